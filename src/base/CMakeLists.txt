@@ -1,0 +1,1 @@
+gpulog_add_part(base buffer.c pool.c)

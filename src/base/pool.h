@@ -1,0 +1,36 @@
+/* Runs numbered tasks on several cores while their output keeps its order: a task does its heavy
+ * work, awaits its turn, then writes. */
+#ifndef GL_POOL_H
+#define GL_POOL_H
+
+#include <pthread.h>
+#include <stddef.h>
+
+enum { GL_MAX_WORKERS = 16 };
+
+typedef struct gl_pool gl_pool;
+
+typedef struct gl_task {
+  gl_pool *pool;
+  size_t index;
+  unsigned worker; /* below GL_MAX_WORKERS; no two running tasks share one */
+} gl_task;
+
+typedef void gl_work(void *context, const gl_task *task);
+
+/* One worker for each core that the process may use. Threads start at the first run of more than
+ * one task and sleep between runs. NULL if memory ran out. */
+gl_pool *gl_pool_create(void);
+void gl_pool_destroy(gl_pool *pool);
+unsigned gl_pool_workers(const gl_pool *pool);
+
+/* Returns when all tasks have. The caller is worker 0. One run at a time. */
+void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context);
+
+/* Returns when every earlier task has returned. It may be called any number of times. */
+void gl_task_await_turn(const gl_task *task);
+
+/* pthread_create with signals blocked, so that they keep going to the program's own threads. */
+int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+#endif

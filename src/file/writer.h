@@ -1,0 +1,32 @@
+/* Writes batches to a log file, one chunk each. Encoding needs no writer, so it runs on many
+ * threads; appending is done by one at a time. */
+#ifndef GL_WRITER_H
+#define GL_WRITER_H
+
+#include "base/buffer.h"
+#include "record/group.h"
+
+/* One thread's working memory, and the chunk that it last encoded. */
+typedef struct gl_encoder gl_encoder;
+
+gl_encoder *gl_encoder_create(void);
+void gl_encoder_destroy(gl_encoder *encoder);
+
+/* Encodes every record of a batch that is not empty, selected or not. False if memory ran out. */
+bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch);
+
+typedef struct gl_writer {
+  int descriptor; /* the caller opens and closes it */
+  uint64_t log_id;
+  uint64_t sequence;
+  uint64_t records;
+} gl_writer;
+
+/* These return 0 or an errno. A log may start where an earlier one finished, in the same file.
+ * While the caller holds an exclusive flock on the file, readers take the log as still growing
+ * rather than cut short. */
+int gl_writer_start(gl_writer *writer, int descriptor);
+int gl_writer_append(gl_writer *writer, const gl_encoder *encoder);
+int gl_writer_finish(gl_writer *writer);
+
+#endif

@@ -1,0 +1,1 @@
+gpulog_add_part(record group.c site.c)

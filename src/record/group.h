@@ -1,0 +1,96 @@
+/* A group is the records that the lanes of one warp logged together at one site; a batch is a run
+ * of groups. Rings and log files both yield batches, and every sink takes them.
+ *
+ * A group of n records holds site->columns columns of n words, then its tail. A 32-bit number takes
+ * one column and a 64-bit number two, low half first. A string, vector or array takes one column of
+ * extents and keeps its contents in the tail: record by record, and within a record argument by
+ * argument. A string there ends with one to four NULs, which fill its last word. */
+#ifndef GL_GROUP_H
+#define GL_GROUP_H
+
+#include "base/buffer.h"
+#include "record/site.h"
+
+/* An extent is a gpulog_argument's length with its CUT and NULL flags shifted above it. */
+enum { GL_EXTENT_BITS = 24, GL_EXTENT_LENGTH = (1 << GL_EXTENT_BITS) - 1 };
+
+/* What a batch may hold. A producer closes a batch before it passes any of these. */
+enum {
+  GL_BATCH_RECORDS = 1 << 15,
+  GL_BATCH_GROUPS = 1 << 13,
+  GL_BATCH_WORDS = 1 << 18,
+  GL_BATCH_SITES_TEXT = 1 << 23 /* bytes in the strings of its distinct sites */
+};
+
+typedef struct gl_group {
+  const gl_site *site;
+  const uint32_t *words; /* belong to the producer of the batch */
+  uint32_t word_count;
+  uint32_t lanes;    /* a bit for each record; never 0 */
+  uint32_t selected; /* the lanes that filters have left; producers set it to `lanes` */
+  uint32_t launch;
+  int64_t time_ns;
+  int32_t rank;
+  int32_t device;
+  /* A host group has one record, in lane 0, and its thread's number in block[0]. Its launch, sm
+   * and warp are 0 and its sizes 1. */
+  uint32_t block[3];
+  uint32_t grid_size[3];
+  uint16_t block_size[3]; /* none is 0 */
+  uint16_t sm;
+  uint16_t warp;
+} gl_group;
+
+typedef struct gl_batch {
+  gl_group *groups;
+  size_t count;
+} gl_batch;
+
+static inline uint32_t gl_count_lanes(uint32_t lanes) {
+  return (uint32_t)__builtin_popcount(lanes);
+}
+
+static inline uint64_t gl_linear_block(const gl_group *group) {
+  return ((uint64_t)group->block[2] * group->grid_size[1] + group->block[1]) * group->grid_size[0] +
+         group->block[0];
+}
+
+static inline uint32_t gl_linear_thread(const gl_group *group, uint32_t lane) {
+  return group->device == GPULOG_HOST ? group->block[0] : group->warp * 32U + lane;
+}
+
+/* The words that an argument with this type code and extent takes in the tail. */
+static inline uint32_t gl_tail_words(uint8_t code, uint32_t extent) {
+  uint32_t length = extent & GL_EXTENT_LENGTH;
+  return code == GPULOG_TYPE_STRING ? length / 4 + 1
+                                    : length * gl_scalar_words(gl_type_scalar(code));
+}
+
+/* How many of the group's `word_count` words its records take, or -1 if they do not fit there or
+ * an extent or string is malformed. Everything below needs a group that has passed. */
+int64_t gl_group_measure(const gl_group *group);
+
+/* Walks a group's selected records: for (gl_cursor c = gl_cursor_at(g); gl_cursor_next(&c, a);) */
+typedef struct gl_cursor {
+  const gl_group *group;
+  const uint32_t *tail;
+  uint32_t remaining; /* lanes not yet visited */
+  uint32_t row;       /* of the next record */
+  uint32_t lane;      /* of the record that gl_cursor_next last gave */
+} gl_cursor;
+
+gl_cursor gl_cursor_at(const gl_group *group);
+
+/* Fills one argument for each of the site's. They point into the group. */
+bool gl_cursor_next(gl_cursor *cursor, gpulog_argument *arguments);
+
+/* The public form of one record, with no message yet. */
+gpulog_record gl_group_record(const gl_group *group, uint32_t lane,
+                              const gpulog_argument *arguments);
+
+/* Appends the words of a group of `count` records, whose arguments follow each other in
+ * `arguments`, and returns how many words that was. */
+uint32_t gl_group_encode(gl_buffer *words, const gl_site *site, const gpulog_argument *arguments,
+                         uint32_t count);
+
+#endif

@@ -1,0 +1,75 @@
+/* A site is what all records of one logging call share: its place, format and argument types. */
+#ifndef GL_SITE_H
+#define GL_SITE_H
+
+#include <gpulog/record.h>
+
+#include <stdbool.h>
+
+enum { GL_MAX_SITE_TEXT = 65535 }; /* bytes in each of a site's strings */
+
+/* A type code is a gpulog_type, a vector's width (0 to 4) and whether it is an array. */
+enum { GL_TYPE_MASK = 15, GL_WIDTH_SHIFT = 4, GL_WIDTH_MASK = 7, GL_TYPE_ARRAY = 128 };
+
+static inline gpulog_type gl_type_scalar(uint8_t code) {
+  return (gpulog_type)(code & GL_TYPE_MASK);
+}
+
+static inline uint32_t gl_type_width(uint8_t code) {
+  return code >> GL_WIDTH_SHIFT & GL_WIDTH_MASK;
+}
+
+/* Strings, vectors and arrays keep their contents in a group's tail. */
+static inline bool gl_type_has_tail(uint8_t code) {
+  return code >= GPULOG_TYPE_STRING;
+}
+
+static inline uint32_t gl_scalar_words(gpulog_type type) {
+  return type == GPULOG_TYPE_INT32 || type == GPULOG_TYPE_UINT32 || type == GPULOG_TYPE_FLOAT32 ? 1
+                                                                                                : 2;
+}
+
+/* No string is NULL. The format is untrusted and need not fit the types. */
+typedef struct gl_site_definition {
+  gpulog_kind kind;
+  gpulog_level level;
+  uint32_t line;
+  const char *file;
+  const char *function;
+  const char *format; /* a message's optional trailing newline is already gone */
+  /* One more than the limit: a format that is no literal travels as an argument. */
+  uint32_t argument_count;
+  uint8_t types[GPULOG_MAX_ARGUMENTS + 1];
+  const char *names[GPULOG_MAX_ARGUMENTS + 1]; /* NULL is taken as "" */
+} gl_site_definition;
+
+/* Never changes once made, so threads share it freely. */
+typedef struct gl_site {
+  gl_site_definition is;
+  uint32_t index;        /* in its table, from 0 */
+  const char *base_name; /* of the file */
+  uint32_t columns;      /* 32-bit words in each record, without its tail */
+  uint8_t first_column[GPULOG_MAX_ARGUMENTS + 1];
+  bool has_tail;
+} gl_site;
+
+/* Keeps one site for each distinct definition, so that equal sites are equal pointers. A zeroed
+ * table is empty. The caller serializes its use. */
+typedef struct gl_site_table {
+  gl_site **slots;
+  uint32_t slot_count;
+  uint32_t count;
+  size_t bytes; /* of memory that the sites take */
+} gl_site_table;
+
+bool gl_site_definition_valid(const gl_site_definition *definition);
+
+/* Copies a valid definition. NULL if memory ran out. */
+const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *definition);
+
+void gl_site_table_free(gl_site_table *table);
+
+/* "trace" to "error", or "off". */
+const char *gl_level_name(gpulog_level level);
+
+#endif
