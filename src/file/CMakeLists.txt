@@ -1,2 +1,1 @@
-gpulog_add_part(file ../base/buffer.h)
-set_target_properties(gpulog_file PROPERTIES LINKER_LANGUAGE C)
+gpulog_add_part(file chunk.c decoder.c encoder.c pack.c reader.c scanner.c unpack.c writer.c)

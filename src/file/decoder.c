@@ -1,0 +1,220 @@
+#include "file/decoder.h"
+
+#include "file/section.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct gl_decoder {
+  gl_catalog *catalog;
+  gl_unpacker unpacker;
+  gl_input payload;
+  gl_buffer words;
+  size_t site_count, group_count;
+  const gl_site *sites[GL_CHUNK_MAX_GROUPS];
+  gl_group groups[GL_CHUNK_MAX_GROUPS];
+  gl_site_order order;
+  uint32_t fields[GL_FIELD_COUNT * GL_CHUNK_MAX_GROUPS];
+  uint32_t heads[GL_CHUNK_MAX_GROUPS];
+  uint32_t column[GL_CHUNK_MAX_RECORDS];
+  uint8_t rows[GL_CHUNK_MAX_GROUPS];
+};
+
+gl_decoder *gl_decoder_create(gl_catalog *catalog) {
+  gl_decoder *decoder = calloc(1, sizeof *decoder);
+  if (decoder)
+    decoder->catalog = catalog;
+  return decoder;
+}
+
+void gl_decoder_destroy(gl_decoder *decoder) {
+  if (!decoder)
+    return;
+  gl_unpacker_free(&decoder->unpacker);
+  gl_buffer_free(&decoder->words);
+  free(decoder);
+}
+
+static gpulog_status damaged_unless(bool sound) {
+  return sound ? GPULOG_OK : GPULOG_ERROR_DAMAGED;
+}
+
+static gpulog_status read_site(gl_catalog *catalog, gl_input *input, const gl_site **site) {
+  gl_site_definition definition = {0};
+  definition.kind = (gpulog_kind)gl_get_number(input, GPULOG_KIND_REPORT);
+  definition.level = (gpulog_level)gl_get_number(input, GPULOG_LEVEL_ERROR);
+  definition.line = (uint32_t)gl_get_number(input, UINT32_MAX);
+  definition.file = gl_get_text(input);
+  definition.function = gl_get_text(input);
+  definition.format = gl_get_text(input);
+  definition.argument_count = (uint32_t)gl_get_number(input, GL_COUNT(definition.types));
+  for (uint32_t i = 0; i < definition.argument_count; i++) {
+    definition.types[i] = (uint8_t)gl_get_number(input, UINT8_MAX);
+    definition.names[i] = gl_get_text(input);
+  }
+  if (input->failed || !gl_site_definition_valid(&definition))
+    return GPULOG_ERROR_DAMAGED;
+  pthread_mutex_lock(&catalog->lock);
+  bool full = catalog->table.bytes > GL_CATALOG_MAX_BYTES;
+  *site = full ? NULL : gl_site_intern(&catalog->table, &definition);
+  pthread_mutex_unlock(&catalog->lock);
+  return full ? GPULOG_ERROR_FORMAT : *site ? GPULOG_OK : GPULOG_ERROR_MEMORY;
+}
+
+static gpulog_status read_sites(gl_decoder *decoder) {
+  gl_unpacker *unpacker = &decoder->unpacker;
+  gpulog_status status = gl_unpack_section(unpacker, &decoder->payload);
+  if (status)
+    return status;
+  decoder->site_count = gl_get_number(&unpacker->packed, GL_CHUNK_MAX_GROUPS);
+  for (size_t i = 0; i < decoder->site_count && !status; i++)
+    status = read_site(decoder->catalog, &unpacker->packed, &decoder->sites[i]);
+  return status ? status : damaged_unless(gl_unpacked_exactly(unpacker));
+}
+
+static bool gather_fields(gl_decoder *decoder, size_t index) {
+  size_t stride = decoder->group_count;
+  const uint32_t *field = decoder->fields + index;
+  gl_group *group = &decoder->groups[index];
+  uint32_t site = field[GL_FIELD_SITE * stride];
+  uint32_t tail_words = field[GL_FIELD_TAIL_WORDS * stride];
+  uint32_t narrow = field[GL_FIELD_SM * stride] | field[GL_FIELD_WARP * stride];
+  if (site >= decoder->site_count || tail_words > GL_CHUNK_MAX_LONE_WORDS)
+    return false;
+  group->site = decoder->sites[site];
+  group->lanes = group->selected = field[GL_FIELD_LANES * stride];
+  decoder->rows[index] = (uint8_t)gl_count_lanes(group->lanes);
+  group->words = NULL;
+  group->word_count = decoder->rows[index] * group->site->columns + tail_words;
+  group->time_ns = (int64_t)((uint64_t)field[GL_FIELD_TIME_HIGH * stride] << 32 |
+                             field[GL_FIELD_TIME_LOW * stride]);
+  group->rank = (int32_t)field[GL_FIELD_RANK * stride];
+  group->device = (int32_t)field[GL_FIELD_DEVICE * stride];
+  group->launch = field[GL_FIELD_LAUNCH * stride];
+  group->sm = (uint16_t)field[GL_FIELD_SM * stride];
+  group->warp = (uint16_t)field[GL_FIELD_WARP * stride];
+  for (size_t axis = 0; axis < 3; axis++) {
+    uint32_t size = field[(GL_FIELD_BLOCK_SIZE + axis) * stride];
+    group->block[axis] = field[(GL_FIELD_BLOCK + axis) * stride];
+    group->grid_size[axis] = field[(GL_FIELD_GRID_SIZE + axis) * stride];
+    group->block_size[axis] = (uint16_t)size;
+    narrow |= size ? size : UINT32_MAX;
+  }
+  return narrow <= UINT16_MAX && group->lanes &&
+         (group->device >= 0 || (group->device == GPULOG_HOST && group->lanes == 1));
+}
+
+gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_batch *batch) {
+  gl_unpacker *unpacker = &decoder->unpacker;
+  *batch = (gl_batch){decoder->groups, 0};
+  decoder->payload = (gl_input){.next = chunk->payload, .left = chunk->header.payload_size};
+  gpulog_status status = read_sites(decoder);
+  if (status || (status = gl_unpack_section(unpacker, &decoder->payload)))
+    return status;
+  size_t count = decoder->group_count = gl_get_number(&unpacker->plain, GL_CHUNK_MAX_GROUPS);
+  if (!count)
+    return GPULOG_ERROR_DAMAGED;
+  for (size_t field = 0; field < GL_FIELD_COUNT; field++)
+    gl_unpack_series(unpacker, decoder->fields + field * count, count);
+  size_t records = 0;
+  size_t words = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!gather_fields(decoder, i))
+      return GPULOG_ERROR_DAMAGED;
+    records += decoder->rows[i];
+    words += decoder->groups[i].word_count;
+  }
+  if (!gl_unpacked_exactly(unpacker) || records != chunk->header.records ||
+      records > GL_CHUNK_MAX_RECORDS || words > gl_chunk_word_limit(count))
+    return GPULOG_ERROR_DAMAGED;
+  batch->count = count;
+  return GPULOG_OK;
+}
+
+static void read_column(gl_decoder *decoder, const uint32_t *members, size_t count, size_t records,
+                        uint32_t column) {
+  bool delta = gl_get_number(&decoder->unpacker.plain, GL_COLUMN_DELTA) == GL_COLUMN_DELTA;
+  if (delta)
+    gl_unpack_series(&decoder->unpacker, decoder->heads, count);
+  gl_unpack_planes(&decoder->unpacker, decoder->column, delta ? records - count : records);
+  const uint32_t *restrict next = decoder->column;
+  for (size_t i = 0; i < count; i++) {
+    size_t rows = decoder->rows[members[i]];
+    uint32_t *restrict words = (uint32_t *)decoder->groups[members[i]].words + column * rows;
+    if (delta) {
+      uint32_t value = words[0] = decoder->heads[i];
+      for (size_t row = 1; row < rows; row++)
+        words[row] = value += gl_unzigzag(*next++);
+    } else {
+      memcpy(words, next, rows * sizeof *words);
+      next += rows;
+    }
+  }
+}
+
+static gpulog_status read_columns(gl_decoder *decoder) {
+  gl_site_order *order = &decoder->order;
+  gpulog_status status = gl_unpack_section(&decoder->unpacker, &decoder->payload);
+  if (status)
+    return status;
+  gl_order_by_site(order, decoder->fields + GL_FIELD_SITE * decoder->group_count,
+                   decoder->group_count, decoder->site_count);
+  for (size_t site = 0; site < decoder->site_count; site++) {
+    const uint32_t *members = order->groups + order->starts[site];
+    size_t count = order->starts[site + 1] - order->starts[site];
+    size_t records = 0;
+    if (!count)
+      return GPULOG_ERROR_DAMAGED;
+    for (size_t i = 0; i < count; i++)
+      records += decoder->rows[members[i]];
+    for (uint32_t column = 0; column < decoder->sites[site]->columns; column++)
+      read_column(decoder, members, count, records, column);
+  }
+  return damaged_unless(gl_unpacked_exactly(&decoder->unpacker));
+}
+
+static gpulog_status read_tails(gl_decoder *decoder) {
+  gpulog_status status = gl_unpack_section(&decoder->unpacker, &decoder->payload);
+  if (status)
+    return status;
+  for (size_t i = 0; i < decoder->group_count; i++) {
+    const gl_group *group = &decoder->groups[i];
+    size_t fixed = (size_t)decoder->rows[i] * group->site->columns;
+    size_t size = (group->word_count - fixed) * sizeof(uint32_t);
+    const uint8_t *tail = gl_get_bytes(&decoder->unpacker.packed, size);
+    if (!tail)
+      return GPULOG_ERROR_DAMAGED;
+    memcpy((uint32_t *)group->words + fixed, tail, size);
+    if (gl_group_measure(group) != group->word_count)
+      return GPULOG_ERROR_DAMAGED;
+  }
+  return damaged_unless(gl_unpacked_exactly(&decoder->unpacker));
+}
+
+gpulog_status gl_decode_values(gl_decoder *decoder) {
+  size_t total = 0;
+  for (size_t i = 0; i < decoder->group_count; i++)
+    total += decoder->groups[i].word_count;
+  const uint32_t *words = (uint32_t *)gl_buffer_reserve(&decoder->words, total * sizeof *words);
+  if (!words)
+    return GPULOG_ERROR_MEMORY;
+  for (size_t i = 0; i < decoder->group_count; i++) {
+    decoder->groups[i].words = words;
+    words += decoder->groups[i].word_count;
+  }
+  gpulog_status status = read_columns(decoder);
+  return status ? status : read_tails(decoder);
+}
+
+void gl_explain_decoding(gpulog_status status, const gl_chunk *chunk, gl_buffer *problem) {
+  if (status == GPULOG_ERROR_DAMAGED)
+    gl_buffer_printf(problem,
+                     "damaged: the chunk at byte %" PRIu64 " is malformed or past the format's "
+                     "limits; its %" PRIu32 " records are missing",
+                     chunk->offset, chunk->header.records);
+  else if (status == GPULOG_ERROR_FORMAT)
+    gl_buffer_printf(problem, "its logging calls take more than the limit of %d MiB to describe",
+                     GL_CATALOG_MAX_BYTES >> 20);
+  else
+    gl_buffer_printf(problem, "out of memory");
+}

@@ -1,0 +1,186 @@
+#include "file/encoder.h"
+
+#include "file/section.h"
+
+#include <stdlib.h>
+
+struct gl_encoder {
+  gl_packer packer;
+  gl_buffer payload;
+  uint32_t records, crc;
+  size_t site_count;
+  const gl_site *sites[GL_CHUNK_MAX_GROUPS];
+  /* A hash table of site numbers plus one. A batch's sites may come from several site tables, so
+   * their own indices will not do. */
+  uint16_t slots[2 * GL_CHUNK_MAX_GROUPS];
+  gl_site_order order;
+  uint32_t fields[GL_FIELD_COUNT * GL_CHUNK_MAX_GROUPS];
+  uint32_t heads[GL_CHUNK_MAX_GROUPS];
+  uint32_t column[GL_CHUNK_MAX_RECORDS];
+  uint8_t rows[GL_CHUNK_MAX_GROUPS];
+};
+
+gl_encoder *gl_encoder_create(void) {
+  return calloc(1, sizeof(gl_encoder));
+}
+
+void gl_encoder_destroy(gl_encoder *encoder) {
+  if (!encoder)
+    return;
+  gl_packer_free(&encoder->packer);
+  gl_buffer_free(&encoder->payload);
+  free(encoder);
+}
+
+static uint32_t number_site(gl_encoder *encoder, const gl_site *site, size_t slot_count) {
+  size_t slot = (size_t)(((uintptr_t)site * 0x9e3779b97f4a7c15ULL >> 32) * slot_count >> 32);
+  while (encoder->slots[slot] && encoder->sites[encoder->slots[slot] - 1] != site)
+    slot = slot + 1 == slot_count ? 0 : slot + 1;
+  if (!encoder->slots[slot]) {
+    encoder->sites[encoder->site_count++] = site;
+    encoder->slots[slot] = (uint16_t)encoder->site_count;
+  }
+  return encoder->slots[slot] - 1U;
+}
+
+static void spread_fields(const gl_group *group, uint32_t *field, size_t stride) {
+  field[GL_FIELD_LANES * stride] = group->lanes;
+  field[GL_FIELD_TIME_LOW * stride] = (uint32_t)group->time_ns;
+  field[GL_FIELD_TIME_HIGH * stride] = (uint32_t)((uint64_t)group->time_ns >> 32);
+  field[GL_FIELD_RANK * stride] = (uint32_t)group->rank;
+  field[GL_FIELD_DEVICE * stride] = (uint32_t)group->device;
+  field[GL_FIELD_LAUNCH * stride] = group->launch;
+  field[GL_FIELD_SM * stride] = group->sm;
+  field[GL_FIELD_WARP * stride] = group->warp;
+  for (size_t axis = 0; axis < 3; axis++) {
+    field[(GL_FIELD_BLOCK + axis) * stride] = group->block[axis];
+    field[(GL_FIELD_GRID_SIZE + axis) * stride] = group->grid_size[axis];
+    field[(GL_FIELD_BLOCK_SIZE + axis) * stride] = group->block_size[axis];
+  }
+}
+
+/* False for a batch that no reader would accept. */
+static bool survey(gl_encoder *encoder, gl_batch batch) {
+  if (!batch.count || batch.count > GL_CHUNK_MAX_GROUPS)
+    return false;
+  memset(encoder->slots, 0, 2 * batch.count * sizeof encoder->slots[0]);
+  encoder->site_count = encoder->records = 0;
+  size_t words = 0;
+  for (size_t i = 0; i < batch.count; i++) {
+    const gl_group *group = &batch.groups[i];
+    uint32_t rows = gl_count_lanes(group->lanes);
+    int64_t used = gl_group_measure(group);
+    if (used < 0 || !rows)
+      return false;
+    uint32_t *field = encoder->fields + i;
+    field[GL_FIELD_SITE * batch.count] = number_site(encoder, group->site, 2 * batch.count);
+    field[GL_FIELD_TAIL_WORDS * batch.count] = (uint32_t)used - rows * group->site->columns;
+    spread_fields(group, field, batch.count);
+    encoder->rows[i] = (uint8_t)rows;
+    encoder->records += rows;
+    words += (size_t)used;
+  }
+  return encoder->records <= GL_CHUNK_MAX_RECORDS && words <= gl_chunk_word_limit(batch.count);
+}
+
+static bool pack_sites(gl_encoder *encoder) {
+  gl_buffer *out = &encoder->packer.packed;
+  gl_put_number(out, encoder->site_count);
+  for (size_t i = 0; i < encoder->site_count; i++) {
+    const gl_site_definition *site = &encoder->sites[i]->is;
+    gl_put_number(out, site->kind);
+    gl_put_number(out, site->level);
+    gl_put_number(out, site->line);
+    gl_put_text(out, site->file);
+    gl_put_text(out, site->function);
+    gl_put_text(out, site->format);
+    gl_put_number(out, site->argument_count);
+    for (uint32_t j = 0; j < site->argument_count; j++) {
+      gl_put_number(out, site->types[j]);
+      gl_put_text(out, site->names[j]);
+    }
+  }
+  return gl_pack_section(&encoder->packer, true, &encoder->payload);
+}
+
+static bool pack_groups(gl_encoder *encoder, size_t count) {
+  gl_put_number(&encoder->packer.plain, count);
+  for (size_t field = 0; field < GL_FIELD_COUNT; field++)
+    gl_pack_series(&encoder->packer, encoder->fields + field * count, count);
+  return gl_pack_section(&encoder->packer, false, &encoder->payload);
+}
+
+/* Warps arrive in any order, so the step from one group to the next is wild while the steps within
+ * a group are tame. Kept apart, the latter are often all the same and take no room. */
+static void pack_column(gl_encoder *encoder, gl_batch batch, size_t site, uint32_t column,
+                        bool delta) {
+  const uint32_t *members = encoder->order.groups + encoder->order.starts[site];
+  size_t count = encoder->order.starts[site + 1] - encoder->order.starts[site];
+  uint32_t *restrict out = encoder->column;
+  for (size_t i = 0; i < count; i++) {
+    size_t rows = encoder->rows[members[i]];
+    const uint32_t *restrict words = batch.groups[members[i]].words + column * rows;
+    if (delta) {
+      encoder->heads[i] = words[0];
+      for (size_t row = 1; row < rows; row++)
+        *out++ = gl_zigzag(words[row] - words[row - 1]);
+    } else {
+      memcpy(out, words, rows * sizeof *words);
+      out += rows;
+    }
+  }
+  gl_put_number(&encoder->packer.plain, delta ? GL_COLUMN_DELTA : GL_COLUMN_RAW);
+  if (delta)
+    gl_pack_series(&encoder->packer, encoder->heads, count);
+  gl_pack_planes(&encoder->packer, encoder->column, (size_t)(out - encoder->column));
+}
+
+static bool pack_values(gl_encoder *encoder, gl_batch batch) {
+  for (size_t i = 0; i < encoder->site_count; i++) {
+    const gl_site *site = encoder->sites[i];
+    for (uint32_t j = 0; j < site->is.argument_count; j++) {
+      uint8_t code = site->is.types[j];
+      bool delta = code != GPULOG_TYPE_FLOAT32 && code != GPULOG_TYPE_FLOAT64;
+      uint32_t end = j + 1 < site->is.argument_count ? site->first_column[j + 1] : site->columns;
+      for (uint32_t column = site->first_column[j]; column < end; column++)
+        pack_column(encoder, batch, i, column, delta);
+    }
+  }
+  return gl_pack_section(&encoder->packer, false, &encoder->payload);
+}
+
+static bool pack_tails(gl_encoder *encoder, gl_batch batch) {
+  for (size_t i = 0; i < batch.count; i++) {
+    const gl_group *group = &batch.groups[i];
+    size_t fixed = (size_t)encoder->rows[i] * group->site->columns;
+    if (group->site->has_tail)
+      gl_buffer_append(&encoder->packer.packed, group->words + fixed,
+                       ((size_t)gl_group_measure(group) - fixed) * sizeof(uint32_t));
+  }
+  return gl_pack_section(&encoder->packer, true, &encoder->payload);
+}
+
+bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch) {
+  encoder->payload.size = 0;
+  if (!survey(encoder, batch))
+    return false;
+  gl_order_by_site(&encoder->order, encoder->fields + GL_FIELD_SITE * batch.count, batch.count,
+                   encoder->site_count);
+  if (pack_sites(encoder) && pack_groups(encoder, batch.count) && pack_values(encoder, batch) &&
+      pack_tails(encoder, batch)) {
+    encoder->crc = gl_crc(encoder->payload.data, encoder->payload.size);
+    return true;
+  }
+  /* Buffers remember a failure, and the next batch deserves a fresh try. */
+  gl_packer_free(&encoder->packer);
+  gl_buffer_free(&encoder->payload);
+  return false;
+}
+
+gl_chunk gl_encoder_chunk(const gl_encoder *encoder) {
+  return (gl_chunk){.header = {.kind = GL_CHUNK_RECORDS,
+                               .payload_size = (uint32_t)encoder->payload.size,
+                               .records = encoder->records,
+                               .payload_crc = encoder->crc},
+                    .payload = (const uint8_t *)encoder->payload.data};
+}
