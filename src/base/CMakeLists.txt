@@ -1,1 +1,1 @@
-gpulog_add_part(base buffer.c pool.c)
+gpulog_add_part(base buffer.c pool.c words.c)

@@ -1,2 +1,2 @@
-gpulog_add_part(text ../base/buffer.h)
-set_target_properties(gpulog_text PROPERTIES LINKER_LANGUAGE C)
+gpulog_add_part(text
+  conversion.c escape.c floating.c format.c frame.c pattern.c plan.c text.c timestamp.c value.c)

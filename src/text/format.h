@@ -27,6 +27,14 @@ typedef struct gl_conversion {
   int precision; /* likewise */
 } gl_conversion;
 
+/* A longer message is cut with a mark. */
+enum { GL_MAX_MESSAGE = 16 << 20 };
+
+static inline bool gl_is_float_letter(char letter) {
+  int lower = letter | ('a' - 'A');
+  return lower == 'a' || (lower >= 'e' && lower <= 'g');
+}
+
 /* Reads the conversion whose '%' is at `text` and returns what follows it. */
 const char *gl_parse_conversion(const char *text, gl_conversion *conversion);
 

@@ -24,11 +24,15 @@ typedef void gl_text_spill(void *context, gl_buffer *text);
 
 /* Appends the selected records. Spans and reports have no line. Whenever `out` passes a few
  * megabytes it goes to `spill`, between two records, so that wide formats cannot exhaust memory.
- * Threads may call this at once, each with its own buffer. */
+ * `spill` may be NULL. Threads may call this at once, each with its own buffer. */
 void gl_text_write(gl_buffer *out, const gl_text_style *style, gl_batch batch, gl_text_spill *spill,
                    void *context);
 
 /* Appends text as a terminal may be given it. */
 void gl_text_escape(gl_buffer *out, const char *text, size_t size);
+
+/* Writes a time in UTC, as 2026-12-25T17:07:07.123456789Z, with a final NUL. */
+enum { GL_TIME_LENGTH = 30 };
+void gl_format_time(char text[GL_TIME_LENGTH + 1], int64_t time_ns);
 
 #endif

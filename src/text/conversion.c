@@ -1,0 +1,99 @@
+#include "text/format.h"
+
+static bool read_flag(char flag, gl_conversion *conversion) {
+  switch (flag) {
+  case '-':
+    return conversion->left = true;
+  case '+':
+    return conversion->plus = true;
+  case ' ':
+    return conversion->space = true;
+  case '#':
+    return conversion->alternate = true;
+  case '0':
+    return conversion->zero = true;
+  default:
+    return flag == '\''; /* asks for groups of digits, which the C locale does not have */
+  }
+}
+
+static bool is_digit(char byte) {
+  return byte >= '0' && byte <= '9';
+}
+
+/* Leaves `amount` alone if there is none. */
+static const char *read_amount(const char *text, int *amount, bool *known) {
+  if (*text == '*') {
+    *amount = GL_FROM_ARGUMENT;
+    return text + 1;
+  }
+  for (int value = 0; is_digit(*text); text++) {
+    value = value * 10 + (*text - '0');
+    *known &= value <= GPULOG_MAX_WIDTH;
+    *amount = value = GL_MIN(value, GPULOG_MAX_WIDTH);
+  }
+  return text;
+}
+
+static const char *read_size(const char *text, gl_size *size) {
+  switch (*text) {
+  case 'h':
+    *size = text[1] == 'h' ? GL_SIZE_HH : GL_SIZE_H;
+    break;
+  case 'l':
+    *size = text[1] == 'l' ? GL_SIZE_LL : GL_SIZE_L;
+    break;
+  case 'j':
+    *size = GL_SIZE_J;
+    break;
+  case 'z':
+    *size = GL_SIZE_Z;
+    break;
+  case 't':
+    *size = GL_SIZE_T;
+    break;
+  default:
+    return text;
+  }
+  return text + (*size == GL_SIZE_HH || *size == GL_SIZE_LL ? 2 : 1);
+}
+
+static bool takes_size(char letter, gl_size size) {
+  switch (letter) {
+  case 'd':
+  case 'i':
+  case 'o':
+  case 'u':
+  case 'x':
+  case 'X':
+    return true;
+  case 'c':
+  case 's':
+  case 'p':
+  case '%':
+    return size == GL_SIZE_NONE;
+  default:
+    return gl_is_float_letter(letter) && (size == GL_SIZE_NONE || size == GL_SIZE_L);
+  }
+}
+
+const char *gl_parse_conversion(const char *text, gl_conversion *conversion) {
+  *conversion = (gl_conversion){.width = GL_NOT_GIVEN, .precision = GL_NOT_GIVEN};
+  bool known = true;
+  text++;
+  while (read_flag(*text, conversion))
+    text++;
+  text = read_amount(text, &conversion->width, &known);
+  if (*text == '.') {
+    conversion->precision = 0;
+    text = read_amount(text + 1, &conversion->precision, &known);
+  }
+  text = read_size(text, &conversion->size);
+  if (known && takes_size(*text, conversion->size)) {
+    conversion->letter = *text;
+    return text + 1;
+  }
+  /* All of "%1$-8Lf" is one unknown conversion, but a newline or part of a character is text. */
+  text += strspn(text, "0123456789$*.-+#hlLqjzt");
+  return *text > ' ' && *text <= '~' ? text + 1 : text;
+}

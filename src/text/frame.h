@@ -1,0 +1,30 @@
+/* What all lines of a group share, written once: text, with a gap for each field that differs from
+ * one record to the next. */
+#ifndef GL_FRAME_H
+#define GL_FRAME_H
+
+#include "text/digits.h"
+#include "text/pattern.h"
+
+/* Enough for a thread's or block's coordinates, or a time. */
+enum { GL_FIELD_ROOM = 3 * (GL_MAX_DIGITS + 1) + GL_SLACK };
+
+typedef struct gl_gap {
+  size_t text_size; /* of what precedes it */
+  gl_field field;   /* the message or a thread field; the last is GL_FIELD_END */
+} gl_gap;
+
+typedef struct gl_frame {
+  gl_buffer text; /* GL_SLACK more bytes can be read after it */
+  gl_gap gaps[GL_MAX_FIELDS + 1];
+  size_t gap_count;
+  size_t message_count;
+} gl_frame;
+
+/* False if the group's kind has no line, or if `text` failed. */
+bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *group);
+
+/* Fills a gap for a thread field. */
+char *gl_put_thread(char *to, gl_field field, const gl_group *group, uint32_t lane);
+
+#endif

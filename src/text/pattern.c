@@ -1,0 +1,109 @@
+#include "text/pattern.h"
+
+#include "base/words.h"
+
+#include <stdlib.h>
+
+struct gl_pattern {
+  const gl_piece *for_device, *for_host;
+  gl_piece pieces[GL_MAX_FIELDS + 1];
+  char text[];
+};
+
+#define PIECE(text, field)                                                                         \
+  { text, sizeof(text) - 1, GL_FIELD_##field }
+
+static const gl_piece device_default[] = {
+    PIECE("[gpu", DEVICE), PIECE(" block ", BLOCK), PIECE(" thread ", THREAD), PIECE("] ", LEVEL),
+    PIECE(" ", FILE),      PIECE(":", LINE),        PIECE(": ", MESSAGE),      PIECE("", END)};
+static const gl_piece host_default[] = {PIECE("[host] ", LEVEL), PIECE(" ", FILE), PIECE(":", LINE),
+                                        PIECE(": ", MESSAGE), PIECE("", END)};
+static const gl_piece message_alone[] = {PIECE("", MESSAGE), PIECE("", END)};
+static const gl_piece message_with_ids[] = {PIECE("[", LINEAR_BLOCK), PIECE(", ", LINEAR_THREAD),
+                                            PIECE("]: ", MESSAGE), PIECE("", END)};
+
+static const char *const field_names[GL_FIELD_FUNCTION + 1] = {
+    "message", "level", "time",   "rank", "device", "launch",  "sm",
+    "block",   "warp",  "thread", "file", "line",   "function"};
+
+static void list_fields(gl_buffer *problem) {
+  gl_buffer_printf(problem, "; the fields are");
+  for (size_t i = 0; i < GL_COUNT(field_names); i++)
+    gl_buffer_printf(problem, " {%s}", field_names[i]);
+  gl_buffer_printf(problem, ", and {{ and }} give braces");
+}
+
+/* Reads the field whose '{' is at `text` and returns what follows it, or NULL. */
+static const char *read_field(const char *text, gl_field *field, gl_buffer *problem) {
+  const char *close = strpbrk(text + 1, "{}");
+  if (close && *close == '}') {
+    for (size_t i = 0; i < GL_COUNT(field_names); i++) {
+      if (gl_word_is(gl_word_between(text + 1, close), field_names[i])) {
+        *field = (gl_field)i;
+        return close + 1;
+      }
+    }
+    gl_buffer_printf(problem, "the pattern has an unknown field %.*s", (int)(close + 1 - text),
+                     text);
+  } else {
+    gl_buffer_printf(problem, "the pattern has an unclosed brace at '%s'", text);
+  }
+  list_fields(problem);
+  return NULL;
+}
+
+static bool read_pieces(gl_pattern *pattern, const char *text, gl_buffer *problem) {
+  char *kept = pattern->text;
+  gl_piece *piece = pattern->pieces;
+  *piece = (gl_piece){kept, 0, GL_FIELD_END};
+  while (*text) {
+    bool doubled = (*text == '{' || *text == '}') && text[1] == *text;
+    if (*text != '{' || doubled) {
+      *kept++ = *text;
+      piece->size++;
+      text += 1 + doubled;
+    } else if (piece == pattern->pieces + GL_MAX_FIELDS) {
+      gl_buffer_printf(problem, "the pattern has more than %d fields", GL_MAX_FIELDS);
+      return false;
+    } else {
+      text = read_field(text, &piece->field, problem);
+      if (!text)
+        return false;
+      *++piece = (gl_piece){kept, 0, GL_FIELD_END};
+    }
+  }
+  return true;
+}
+
+gl_pattern *gl_pattern_parse(const char *text, gl_buffer *problem) {
+  gl_pattern *pattern = malloc(sizeof *pattern + (text ? strlen(text) : 0));
+  if (!pattern) {
+    gl_buffer_printf(problem, "there is no memory for the pattern");
+    return NULL;
+  }
+  pattern->for_device = text ? pattern->pieces : device_default;
+  pattern->for_host = text ? pattern->pieces : host_default;
+  if (text && !read_pieces(pattern, text, problem)) {
+    free(pattern);
+    return NULL;
+  }
+  return pattern;
+}
+
+void gl_pattern_free(gl_pattern *pattern) {
+  free(pattern);
+}
+
+const gl_piece *gl_layout_for(const gl_text_style *style, const gl_group *group) {
+  switch (group->site->is.kind) {
+  case GPULOG_KIND_MESSAGE:
+    return group->device == GPULOG_HOST ? style->pattern->for_host : style->pattern->for_device;
+  case GPULOG_KIND_PRINT:
+    return style->print_ids ? message_with_ids : message_alone;
+  case GPULOG_KIND_LOSS:
+  case GPULOG_KIND_SKIPPED:
+    return message_alone;
+  default:
+    return NULL;
+  }
+}

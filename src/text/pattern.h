@@ -1,0 +1,39 @@
+/* A parsed pattern: text and fields in turn. */
+#ifndef GL_PATTERN_H
+#define GL_PATTERN_H
+
+#include "text/text.h"
+
+enum { GL_MAX_FIELDS = 64 };
+
+typedef enum gl_field {
+  GL_FIELD_MESSAGE,
+  GL_FIELD_LEVEL,
+  GL_FIELD_TIME,
+  GL_FIELD_RANK,
+  GL_FIELD_DEVICE,
+  GL_FIELD_LAUNCH,
+  GL_FIELD_SM,
+  GL_FIELD_BLOCK,
+  GL_FIELD_WARP,
+  GL_FIELD_THREAD,
+  GL_FIELD_FILE,
+  GL_FIELD_LINE,
+  GL_FIELD_FUNCTION,
+  /* A pattern has no names for the rest. */
+  GL_FIELD_LINEAR_BLOCK,
+  GL_FIELD_LINEAR_THREAD,
+  GL_FIELD_END
+} gl_field;
+
+/* A layout is a run of these that ends with GL_FIELD_END. */
+typedef struct gl_piece {
+  const char *text; /* precedes the field */
+  size_t size;
+  gl_field field;
+} gl_piece;
+
+/* The layout of a group's lines, without the newline, or NULL if its kind has no line. */
+const gl_piece *gl_layout_for(const gl_text_style *style, const gl_group *group);
+
+#endif

@@ -1,0 +1,115 @@
+#include "text/text.h"
+
+#include "text/frame.h"
+#include "text/plan.h"
+
+enum {
+  SPILL_SIZE = 4 << 20,
+  PLAN_COUNT = 8 /* the warps of a kernel take turns among its few sites */
+};
+
+typedef struct text_writer {
+  gl_buffer *out;
+  const gl_text_style *style;
+  gl_text_spill *spill;
+  void *context;
+  gl_frame frame;
+  gl_buffer unescaped;
+} text_writer;
+
+static void spill_if_full(text_writer *writer) {
+  if (writer->out->size > SPILL_SIZE && writer->spill)
+    writer->spill(writer->context, writer->out);
+}
+
+static void append_message(text_writer *writer, const gl_site *site,
+                           const gpulog_argument *arguments) {
+  gl_buffer *unescaped = &writer->unescaped;
+  unescaped->size = 0;
+  gl_format(writer->style->escape ? unescaped : writer->out, site->is.format, arguments,
+            site->is.argument_count);
+  if (unescaped->size)
+    gl_text_escape(writer->out, unescaped->data, unescaped->size);
+}
+
+static void write_any_lines(text_writer *writer, const gl_group *group) {
+  const gl_frame *frame = &writer->frame;
+  gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
+  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+    const char *text = frame->text.data;
+    for (const gl_gap *gap = frame->gaps; gap < frame->gaps + frame->gap_count; gap++) {
+      gl_buffer_append(writer->out, text, gap->text_size);
+      text += gap->text_size;
+      if (gap->field == GL_FIELD_MESSAGE) {
+        append_message(writer, group->site, arguments);
+      } else if (gap->field != GL_FIELD_END) {
+        char thread[GL_FIELD_ROOM];
+        char *end = gl_put_thread(thread, gap->field, group, cursor.lane);
+        gl_buffer_append(writer->out, thread, (size_t)(end - thread));
+      }
+    }
+    spill_if_full(writer);
+  }
+}
+
+/* No string is longer than the group's words. */
+static size_t message_room(const gl_plan *plan, const gl_group *group) {
+  return plan->room + (group->site->has_tail ? group->word_count * sizeof(uint32_t) : 0);
+}
+
+/* A plan neither escapes nor cuts, and finds a record's strings by having written those before. */
+static bool plan_serves(const text_writer *writer, const gl_plan *plan, const gl_group *group) {
+  return plan->usable && !writer->style->escape && message_room(plan, group) <= GL_MAX_MESSAGE &&
+         (!group->site->has_tail ||
+          (group->selected == group->lanes && writer->frame.message_count == 1));
+}
+
+static void write_planned_lines(text_writer *writer, const gl_plan *plan, const gl_group *group) {
+  const gl_frame *frame = &writer->frame;
+  size_t room = frame->text.size + frame->gap_count * GL_FIELD_ROOM +
+                frame->message_count * message_room(plan, group);
+  gl_row row = {.words = group->words,
+                .count = gl_count_lanes(group->lanes),
+                .tail = gl_cursor_at(group).tail};
+  for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1, row.index++) {
+    uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+    if (!(group->selected >> lane & 1))
+      continue;
+    char *to = gl_buffer_reserve(writer->out, room);
+    if (!to)
+      return;
+    const char *text = frame->text.data;
+    for (const gl_gap *gap = frame->gaps;; text += gap++->text_size) {
+      to = gl_put_padded_text(to, text, gap->text_size);
+      if (gap->field == GL_FIELD_END)
+        break;
+      to = gap->field == GL_FIELD_MESSAGE ? gl_put_planned(to, plan, &row)
+                                          : gl_put_thread(to, gap->field, group, lane);
+    }
+    writer->out->size = (size_t)(to - writer->out->data);
+    spill_if_full(writer);
+  }
+}
+
+void gl_text_write(gl_buffer *out, const gl_text_style *style, gl_batch batch, gl_text_spill *spill,
+                   void *context) {
+  text_writer writer = {.out = out, .style = style, .spill = spill, .context = context};
+  gl_plan plans[PLAN_COUNT];
+  for (size_t i = 0; i < PLAN_COUNT; i++)
+    plans[i].site = NULL;
+  for (size_t i = 0; i < batch.count && !out->failed; i++) {
+    const gl_group *group = &batch.groups[i];
+    if (!group->selected || !gl_frame_make(&writer.frame, style, group))
+      continue;
+    gl_plan *plan = &plans[group->site->index % PLAN_COUNT];
+    if (plan->site != group->site)
+      gl_plan_make(plan, group->site);
+    if (plan_serves(&writer, plan, group))
+      write_planned_lines(&writer, plan, group);
+    else
+      write_any_lines(&writer, group);
+  }
+  out->failed |= writer.frame.text.failed || writer.unescaped.failed;
+  gl_buffer_free(&writer.frame.text);
+  gl_buffer_free(&writer.unescaped);
+}

@@ -1,0 +1,99 @@
+#include "text/value.h"
+
+bool gl_conversion_takes(char letter, gpulog_type type) {
+  switch (type) {
+  case GPULOG_TYPE_FLOAT32:
+  case GPULOG_TYPE_FLOAT64:
+    return gl_is_float_letter(letter);
+  case GPULOG_TYPE_POINTER:
+    return letter == 'p';
+  case GPULOG_TYPE_STRING:
+    return letter == 's';
+  default:
+    return letter == 'd' || letter == 'i' || letter == 'u' || letter == 'x' || letter == 'X' ||
+           letter == 'o' || letter == 'c';
+  }
+}
+
+static char *insert(char *at, char *end, char filler, size_t count) {
+  memmove(at + count, at, (size_t)(end - at));
+  memset(at, filler, count);
+  return end + count;
+}
+
+char *gl_widen(char *start, char *digits, char *end, const gl_conversion *conversion) {
+  size_t lacking = (size_t)(conversion->width - (end - start));
+  if (conversion->left)
+    return insert(end, end, ' ', lacking);
+  return digits && conversion->zero ? insert(digits, end, '0', lacking)
+                                    : insert(start, end, ' ', lacking);
+}
+
+static uint64_t narrow(uint64_t bits, gl_size size, gpulog_type type, bool is_signed) {
+  if (size == GL_SIZE_HH)
+    return is_signed ? (uint64_t)(int8_t)bits : (uint8_t)bits;
+  if (size == GL_SIZE_H)
+    return is_signed ? (uint64_t)(int16_t)bits : (uint16_t)bits;
+  if (size == GL_SIZE_NONE && (type == GPULOG_TYPE_INT32 || type == GPULOG_TYPE_UINT32))
+    return is_signed ? (uint64_t)(int32_t)bits : (uint32_t)bits;
+  return bits;
+}
+
+static char *put_in_base(char *to, uint64_t value, char letter) {
+  if (letter == 'd' || letter == 'i' || letter == 'u')
+    return gl_put_decimal(to, value);
+  const char *symbols = letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
+  unsigned step = letter == 'o' ? 3 : 4;
+  unsigned highest_bit = 63 - (unsigned)__builtin_clzll(value | 1);
+  char *end = to + (letter == 'o' ? highest_bit / 3 : highest_bit / 4) + 1;
+  for (char *digit = end; digit > to; value >>= step)
+    *--digit = symbols[value & ((1U << step) - 1)];
+  return end;
+}
+
+char *gl_put_integer(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t bits) {
+  char letter = conversion->letter;
+  if (letter == 'c') {
+    *to = (char)bits;
+    return gl_pad(to, NULL, to + 1, conversion);
+  }
+  if (letter == 'p' && !bits)
+    return gl_pad(to, NULL, stpcpy(to, "(nil)"), conversion);
+  bool is_signed = letter == 'd' || letter == 'i';
+  bits = narrow(bits, conversion->size, type, is_signed);
+  bool negative = is_signed && (int64_t)bits < 0;
+  char *digits = is_signed || letter == 'p' ? gl_put_sign(to, conversion, negative) : to;
+  if (letter == 'p' || (conversion->alternate && bits && (letter == 'x' || letter == 'X')))
+    digits = stpcpy(digits, letter == 'X' ? "0X" : "0x");
+  char *end = digits;
+  if (bits || conversion->precision != 0)
+    end = put_in_base(digits, negative ? -bits : bits, letter);
+  if (end - digits < conversion->precision)
+    end = insert(digits, end, '0', (size_t)(conversion->precision - (end - digits)));
+  if (conversion->alternate && letter == 'o' && (end == digits || *digits != '0'))
+    end = insert(digits, end, '0', 1);
+  return gl_pad(to, conversion->precision < 0 ? digits : NULL, end, conversion);
+}
+
+char *gl_put_string(char *to, const gl_conversion *conversion, const char *text, size_t size,
+                    uint32_t flags) {
+  size_t limit = conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
+  if (flags & GPULOG_ARGUMENT_NULL) /* glibc prints all of the word or none of it */
+    return gl_pad(to, NULL, stpcpy(to, limit < strlen("(null)") ? "" : "(null)"), conversion);
+  char *end = mempcpy(to, text, GL_MIN(size, limit));
+  if (flags & GPULOG_ARGUMENT_CUT && size < limit)
+    end = stpcpy(end, GL_CUT_MARK);
+  return gl_pad(to, NULL, end, conversion);
+}
+
+char *gl_put_value(char *to, const gl_conversion *conversion, const gpulog_argument *argument) {
+  switch (argument->type) {
+  case GPULOG_TYPE_FLOAT32:
+  case GPULOG_TYPE_FLOAT64:
+    return gl_put_float(to, conversion, argument->value.f);
+  case GPULOG_TYPE_STRING:
+    return gl_put_string(to, conversion, argument->value.s, argument->length, argument->flags);
+  default:
+    return gl_put_integer(to, conversion, argument->type, argument->value.u);
+  }
+}
