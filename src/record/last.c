@@ -132,7 +132,7 @@ static bool grow(gl_last *last, launch_entry *launch) {
 }
 
 static bool remember(gl_last *last, launch_entry *launch, const warp_entry *warp) {
-  warp_entry *slot = launch->slots ? find_slot(launch->slots, launch->slot_count, warp) : NULL;
+  warp_entry *slot = launch->slot_count ? find_slot(launch->slots, launch->slot_count, warp) : NULL;
   if (!slot || !slot->site) {
     if (!slot || launch->warp_count * 4 >= launch->slot_count * 3) {
       if (!grow(last, launch))

@@ -10,34 +10,36 @@ __extension__ typedef unsigned __int128 uint128;
 
 enum { MAX_POWER_OF_FIVE = 27, MAX_DECIMALS = 19, MAX_SIGNIFICANT = 18 };
 
-static const uint64_t powers_of_five[MAX_POWER_OF_FIVE + 1] = {1,
-                                                               5,
-                                                               25,
-                                                               125,
-                                                               625,
-                                                               3125,
-                                                               15625,
-                                                               78125,
-                                                               390625,
-                                                               1953125,
-                                                               9765625,
-                                                               48828125,
-                                                               244140625,
-                                                               1220703125,
-                                                               6103515625,
-                                                               30517578125,
-                                                               152587890625,
-                                                               762939453125,
-                                                               3814697265625,
-                                                               19073486328125,
-                                                               95367431640625,
-                                                               476837158203125,
-                                                               2384185791015625,
-                                                               11920928955078125,
-                                                               59604644775390625,
-                                                               298023223876953125,
-                                                               1490116119384765625,
-                                                               7450580596923828125};
+static const uint64_t powers_of_five[MAX_POWER_OF_FIVE + 1] = {
+    1,
+    5,
+    25,
+    125,
+    625,
+    3125,
+    15625,
+    78125,
+    390625,
+    1953125,
+    9765625,
+    48828125,
+    244140625,
+    1220703125,
+    6103515625,
+    30517578125,
+    152587890625,
+    762939453125,
+    3814697265625,
+    19073486328125,
+    95367431640625,
+    476837158203125,
+    2384185791015625,
+    11920928955078125,
+    59604644775390625,
+    298023223876953125,
+    1490116119384765625,
+    7450580596923828125,
+};
 
 static uint64_t power_of_ten(int power) {
   return powers_of_five[power] << power;
@@ -85,7 +87,7 @@ static inline bool scale_up(binary number, int power, uint64_t *result) {
 
 /* Rounds to `count` significant digits, the first of which stands for 10^exponent. */
 static bool round_significant(binary number, int count, uint64_t *digits, int *exponent) {
-  if (count > MAX_SIGNIFICANT)
+  if (count < 1 || count > MAX_SIGNIFICANT)
     return false;
   /* 78913 / 2^18 is log10(2), so this is the exponent or one less. */
   for (*exponent = (number.exponent + 52) * 78913 >> 18;; ++*exponent) {

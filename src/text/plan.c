@@ -51,7 +51,7 @@ static inline char *put_step(char *to, const gl_step *step, gl_row *row) {
   if (step->plain_decimal) {
     bool negative = (int32_t)*word < 0;
     *to = '-';
-    return gl_put_decimal(to + negative, negative ? -*word : *word);
+    return gl_put_decimal(to + negative, negative ? 0U - *word : *word);
   }
   if (step->type == GPULOG_TYPE_FLOAT32) {
     float value;

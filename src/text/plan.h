@@ -19,12 +19,12 @@ typedef struct gl_step {
 
 typedef struct gl_plan {
   const gl_site *site;
-  bool usable;
   size_t room; /* enough for a message, apart from its strings */
   size_t step_count;
   size_t last_text_size;
   gl_step steps[GPULOG_MAX_ARGUMENTS + 1];
   char text[GL_PLAN_TEXT + GL_SLACK]; /* all that is not a conversion */
+  bool usable;
 } gl_plan;
 
 void gl_plan_make(gl_plan *plan, const gl_site *site);

@@ -20,7 +20,8 @@ bool gl_conversion_takes(char letter, gpulog_type type);
 char *gl_put_value(char *to, const gl_conversion *conversion, const gpulog_argument *argument);
 
 /* `bits` is a gpulog_argument's value.u. */
-char *gl_put_integer(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t bits);
+__attribute__((nonnull)) char *gl_put_integer(char *to, const gl_conversion *conversion,
+                                              gpulog_type type, uint64_t bits);
 char *gl_put_float(char *to, const gl_conversion *conversion, double value);
 char *gl_put_string(char *to, const gl_conversion *conversion, const char *text, size_t size,
                     uint32_t flags);

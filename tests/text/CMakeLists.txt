@@ -1,0 +1,3 @@
+foreach(name against_snprintf escape format lines)
+  gpulog_add_test(text/${name} ${name}.c)
+endforeach()
