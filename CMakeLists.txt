@@ -5,9 +5,27 @@ string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version . version)
 project(gpulog VERSION ${version} DESCRIPTION "printf and logging for CUDA kernels" LANGUAGES C)
 
+include(CheckLanguage)
+if(NOT DEFINED GPULOG_CUDA)
+  check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "gpulog: no nvcc, so only the reader and gpulog-dump are built")
+    set(GPULOG_CUDA OFF CACHE BOOL "Build the parts that need the CUDA toolkit")
+  endif()
+endif()
+option(GPULOG_CUDA "Build the parts that need the CUDA toolkit" ON)
 option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+
 include(GNUInstallDirs)
 include(cmake/Compile.cmake)
+
+if(GPULOG_CUDA)
+  if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "For tests, examples and benchmarks")
+  endif()
+  enable_language(CXX CUDA)
+  find_package(CUDAToolkit 12.0 REQUIRED)
+endif()
 
 add_subdirectory(src)
 

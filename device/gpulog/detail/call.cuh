@@ -1,0 +1,155 @@
+// From a logging macro to the side that runs it: the device or the host.
+#ifndef GPULOG_DETAIL_CALL_CUH
+#define GPULOG_DETAIL_CALL_CUH
+
+#include <gpulog/detail/site.cuh>
+
+#if defined(GPULOG_DISABLE)
+#define GPULOG_ON_THIS_SIDE(...) inert::__VA_ARGS__
+#elif defined(GPULOG_USE_PRINTF)
+#include <gpulog/detail/portable.cuh>
+#define GPULOG_ON_THIS_SIDE(...) portable::__VA_ARGS__
+#elif defined(GPULOG_HARDWARE)
+#include <gpulog/detail/device.cuh>
+#include <gpulog/detail/host.cuh>
+#define GPULOG_ON_THIS_SIDE(...) (hardware::present() ? device::__VA_ARGS__ : host::__VA_ARGS__)
+#elif defined(__CUDA_ARCH__)
+#include <gpulog/detail/device.cuh>
+#define GPULOG_ON_THIS_SIDE(...) device::__VA_ARGS__
+#else
+#include <gpulog/detail/host.cuh>
+#define GPULOG_ON_THIS_SIDE(...) host::__VA_ARGS__
+#endif
+
+namespace gpulog_detail {
+
+// The side of a call that was removed at compile time.
+namespace inert {
+
+template <class Site> GPULOG_SHARED constexpr bool wanted() {
+  return false;
+}
+
+template <class Site, bool Limited, class... Fields>
+GPULOG_SHARED bool write(field_list<Fields...>, gl_u64, gl_u64) {
+  static_assert(check_format<Site, Fields...>());
+  return false;
+}
+
+GPULOG_SHARED gl_u64 now() {
+  return 0;
+}
+
+GPULOG_SHARED void stop(bool) {}
+
+} // namespace inert
+
+// `Kept` is false below GPULOG_MIN_LEVEL. It is a parameter because files may differ in that.
+template <class Site, bool Kept> GPULOG_SHARED bool wanted() {
+  if constexpr (Kept)
+    return GPULOG_ON_THIS_SIDE(wanted<Site>());
+  else
+    return false;
+}
+
+template <class Site, bool Kept, bool Limited, class Fields>
+GPULOG_SHARED bool write(Fields fields, gl_u64 first) {
+  if constexpr (Kept)
+    return GPULOG_ON_THIS_SIDE(write<Site, Limited>(fields, first, GPULOG_ON_THIS_SIDE(now())));
+  else
+    return inert::write<Site, Limited>(fields, first, 0);
+}
+
+// Arguments come by value, as they do to printf: a reference could not bind to a bit field, or in
+// a kernel to a constexpr variable.
+template <class Site, bool Kept, bool Limited = false, class... Arguments>
+GPULOG_SHARED bool log(long long first, const char *, Arguments... arguments) {
+  walk state{format_scanner(""), 0};
+  return write<Site, Kept, Limited>(make_fields<Site, 0, false>(state, reduce(arguments)...),
+                                    first < 0 ? 0 : gl_u64(first));
+}
+
+// As CUDA's printf does, returns the number of arguments; -1 if the record was not kept.
+template <class Site, bool Kept, class... Arguments>
+GPULOG_SHARED int print(const char *format, Arguments... arguments) {
+  constexpr bool scan = (same<decltype(reduce(arguments)), characters> || ...);
+  walk state{format_scanner(format ? format : ""), 0};
+  auto fields = prepend(field<characters>::measure(format, no_precision),
+                        make_fields<Site, 0, scan>(state, reduce(arguments)...));
+  return write<Site, Kept, false>(fields, 0) ? int(sizeof...(Arguments)) : -1;
+}
+
+// How many threads' values a failed assert shows.
+constexpr long long asserts_shown = 8;
+
+GPULOG_SHARED void stop(bool wrote) {
+  GPULOG_ON_THIS_SIDE(stop(wrote));
+}
+
+template <class Site, bool Kept> class span {
+public:
+  GPULOG_SHARED span() : start(wanted<Site, Kept>() ? GPULOG_ON_THIS_SIDE(now()) : 0) {}
+  span(const span &) = delete;
+
+  // One reading of the clock gives both the end and the length, so nested spans stay nested.
+  GPULOG_SHARED ~span() {
+    if constexpr (Kept) {
+      if (start) {
+        gl_u64 end = GPULOG_ON_THIS_SIDE(now());
+        auto fields = prepend(field<gl_u64>{end - start}, field_list<>{});
+        GPULOG_ON_THIS_SIDE(write<Site, false>(fields, 0, end));
+      }
+    }
+  }
+
+private:
+  gl_u64 start;
+};
+
+template <class T> constexpr bool is_literal = false;
+template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
+
+} // namespace gpulog_detail
+
+#define GPULOG_FIRST(first, ...) first
+#define GPULOG_JOIN(a, b) GPULOG_JOIN_EXPANDED(a, b)
+#define GPULOG_JOIN_EXPANDED(a, b) a##b
+
+#ifdef GPULOG_DISABLE
+#define GPULOG_KEPT(level) false
+#else
+#define GPULOG_KEPT(level) (int(level) >= int(GPULOG_MIN_LEVEL))
+#endif
+
+// Declares the class `name`, which carries the call's constants into the templates.
+#define GPULOG_SITE(name, style, level, format, arguments, condition)                              \
+  constexpr const char *GPULOG_JOIN(name, _function) = __func__;                                   \
+  struct name {                                                                                    \
+    static GPULOG_SHARED constexpr ::gpulog_detail::site_source get() {                            \
+      return {::gpulog_detail::style,       level,  __LINE__,  __FILE__,                           \
+              GPULOG_JOIN(name, _function), format, arguments, condition};                         \
+    }                                                                                              \
+  }
+
+// `text` is the arguments' source, taken by the outermost macro before anything in it expands.
+#define GPULOG_CALL(style, level, limited, first, text, ...)                                       \
+  do {                                                                                             \
+    static_assert(::gpulog_detail::is_literal<decltype((GPULOG_FIRST(__VA_ARGS__, 0)))>,           \
+                  "gpulog: the format must be a string literal; gpulog_printf takes any other");   \
+    GPULOG_SITE(gpulog_site, style, level, GPULOG_FIRST(__VA_ARGS__, 0), text, "");                \
+    if (::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(level)>())                                \
+      ::gpulog_detail::log<gpulog_site, GPULOG_KEPT(level), limited>(first, __VA_ARGS__);          \
+  } while (0)
+
+#define GPULOG_MESSAGE(level, text, ...)                                                           \
+  GPULOG_CALL(GL_STYLE_MESSAGE, level, false, 0, text, __VA_ARGS__)
+
+#define GPULOG_PRINT(text, ...)                                                                    \
+  (__extension__({                                                                                 \
+    GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, "", text, "");                    \
+    ::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>()                         \
+        ? ::gpulog_detail::print<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>(__VA_ARGS__)         \
+        : 0;                                                                                       \
+  }))
+
+#endif

@@ -1,0 +1,214 @@
+// A field is an argument that knows its type code, its size, and how to put itself into a packet.
+// Everything is unrolled at compile time, so the fields live in registers.
+#ifndef GPULOG_DETAIL_FIELDS_CUH
+#define GPULOG_DETAIL_FIELDS_CUH
+
+#include <gpulog/detail/format.cuh>
+#include <gpulog/detail/types.cuh>
+
+namespace gpulog_detail {
+
+constexpr gl_u8 width_unit = 16;
+constexpr gl_u8 array_bit = 128;
+
+template <class T> constexpr gl_u8 code_of = 0;
+template <> inline constexpr gl_u8 code_of<int> = GPULOG_TYPE_INT32;
+template <> inline constexpr gl_u8 code_of<unsigned> = GPULOG_TYPE_UINT32;
+template <> inline constexpr gl_u8 code_of<long long> = GPULOG_TYPE_INT64;
+template <> inline constexpr gl_u8 code_of<gl_u64> = GPULOG_TYPE_UINT64;
+template <> inline constexpr gl_u8 code_of<float> = GPULOG_TYPE_FLOAT32;
+template <> inline constexpr gl_u8 code_of<double> = GPULOG_TYPE_FLOAT64;
+template <> inline constexpr gl_u8 code_of<address> = GPULOG_TYPE_POINTER;
+template <class T, int Width>
+constexpr gl_u8 code_of<vector<T, Width>> = code_of<T> + Width *width_unit;
+
+// Hands each 32-bit word of a value to `take`, lowest first.
+template <class T, class Take> GPULOG_SHARED void each_word(const T &value, Take take) {
+  gl_u32 words[sizeof(T) / 4];
+  GPULOG_COPY(words, &value, sizeof(T));
+  for (gl_u32 word : words)
+    take(word);
+}
+
+template <class T> constexpr gl_u32 numbers_in = 1;
+template <class T, int Width> constexpr gl_u32 numbers_in<vector<T, Width>> = Width;
+
+// A packer takes a record's words: column(word) for each column in turn, and tail(word).
+template <class T> struct field {
+  static constexpr gl_u8 code = code_of<T>;
+  static constexpr gl_u32 columns = sizeof(T) / 4;
+  static constexpr bool has_tail = false;
+  T value;
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return 0;
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
+    each_word(value, [&](gl_u32 word) { packer.column(word); });
+  }
+};
+
+template <class T, int Width> struct field<vector<T, Width>> {
+  static_assert(code_of<T> && code_of<T> < width_unit, "gpulog: a vector must hold numbers");
+  static constexpr gl_u8 code = code_of<vector<T, Width>>;
+  static constexpr gl_u32 columns = 1;
+  static constexpr bool has_tail = true;
+  vector<T, Width> value;
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return sizeof value / 4;
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
+    packer.column(Width);
+    each_word(value, [&](gl_u32 word) { packer.tail(word); });
+  }
+};
+
+template <class Source> struct field<array<Source>> {
+  using item = decltype(reduce(some<const Source>()[0]));
+  static_assert(code_of<item>, "gpulog: gpulog_array needs numbers, pointers or vectors");
+  static constexpr gl_u8 code = code_of<item> + array_bit;
+  static constexpr gl_u32 columns = 1;
+  static constexpr bool has_tail = true;
+  array<Source> value;
+
+  GPULOG_SHARED gl_u32 kept() const {
+    return value.length < 0                     ? 0
+           : value.length > GPULOG_MAX_ELEMENTS ? GPULOG_MAX_ELEMENTS
+                                                : gl_u32(value.length);
+  }
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return kept() * gl_u32(sizeof(item) / 4);
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
+    packer.column(kept() * numbers_in<item> | (value.length > kept() ? GL_EXTENT_CUT : 0));
+    GPULOG_LOOP
+    for (int i = 0; i < int(kept()); i++)
+      each_word(reduce(value.source[i]), [&](gl_u32 word) { packer.tail(word); });
+  }
+};
+
+template <> struct field<characters> {
+  static constexpr gl_u8 code = GPULOG_TYPE_STRING;
+  static constexpr gl_u32 columns = 1;
+  static constexpr bool has_tail = true;
+  const char *start;
+  gl_u32 extent;
+
+  // As in C, a string with a precision needs no NUL, so no byte past the precision is read.
+  GPULOG_SHARED static field measure(const char *start, long long precision) {
+    if (!start)
+      return {start, GL_EXTENT_NULL};
+    gl_u32 bound =
+        precision < 0 || precision > GPULOG_MAX_STRING ? GPULOG_MAX_STRING + 1 : gl_u32(precision);
+    gl_u32 length = 0;
+    GPULOG_LOOP
+    while (length < bound && start[length])
+      length++;
+    return {start, length > GPULOG_MAX_STRING ? GPULOG_MAX_STRING | GL_EXTENT_CUT : length};
+  }
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return (extent & 0xffffff) / 4 + 1;
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
+    packer.column(extent);
+    if (extent & GL_EXTENT_ADDRESS) {
+      each_word(start, [&](gl_u32 word) { packer.tail(word); });
+      packer.tail(0);
+      return;
+    }
+    gl_u32 length = extent & 0xffffff;
+    GPULOG_LOOP
+    for (gl_u32 at = 0; at <= length; at += 4) {
+      gl_u32 word = 0;
+      for (gl_u32 i = 0; i < 4; i++)
+        word |= at + i < length ? gl_u32(gl_u8(start[at + i])) << 8 * i : 0;
+      packer.tail(word);
+    }
+  }
+};
+
+template <class... Fields> struct field_list {
+  static constexpr gl_u32 columns = 0;
+  static constexpr bool has_tail = false;
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return 0;
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &) const {}
+};
+
+template <class First, class... Rest> struct field_list<First, Rest...> {
+  static constexpr gl_u32 columns = First::columns + field_list<Rest...>::columns;
+  static constexpr bool has_tail = First::has_tail || field_list<Rest...>::has_tail;
+  First first;
+  field_list<Rest...> rest;
+
+  GPULOG_SHARED gl_u32 tail_words() const {
+    return first.tail_words() + rest.tail_words();
+  }
+
+  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
+    first.put(packer);
+    rest.put(packer);
+  }
+};
+
+template <class First, class... Rest>
+GPULOG_SHARED field_list<First, Rest...> prepend(First first, field_list<Rest...> rest) {
+  return {first, rest};
+}
+
+// What is known on the way through a call's arguments.
+struct walk {
+  format_scanner scanner; // only for a format that is no literal
+  long long previous;     // a string's precision, if that is a *
+};
+
+GPULOG_SHARED field<characters> string_field(const char *start, demand wanted, long long previous) {
+  return field<characters>::measure(
+      start, wanted.precision == precision_from_argument ? previous : wanted.precision);
+}
+
+// `Scan` is set when the format is only known at run time and some argument may be a string.
+template <class Site, int Index, bool Scan, class T>
+GPULOG_SHARED auto make_field(walk &state, T value) {
+  demand wanted{demand::string, no_precision};
+  if constexpr (Scan)
+    wanted = state.scanner.next();
+  if constexpr (!same<T, characters>) {
+    if constexpr (code_of<T> != 0 && code_of<T> <= GPULOG_TYPE_UINT64)
+      state.previous = static_cast<long long>(value);
+    return field<T>{value};
+  } else if constexpr (Scan) {
+    return wanted.kind == demand::string ? string_field(value.start, wanted, state.previous)
+                                         : field<characters>{value.start, 8 | GL_EXTENT_ADDRESS};
+  } else {
+    constexpr demand known = demand_at(Site::get().format, Index);
+    if constexpr (known.kind == demand::pointer)
+      return field<address>{{reinterpret_cast<gl_u64>(value.start)}};
+    else
+      return string_field(value.start, {wanted.kind, known.precision}, state.previous);
+  }
+}
+
+template <class Site, int Index, bool Scan> GPULOG_SHARED field_list<> make_fields(walk &) {
+  return {};
+}
+
+template <class Site, int Index, bool Scan, class First, class... Rest>
+GPULOG_SHARED auto make_fields(walk &state, First first, Rest... rest) {
+  auto made = make_field<Site, Index, Scan>(state, first);
+  return prepend(made, make_fields<Site, Index + 1, Scan>(state, rest...));
+}
+
+} // namespace gpulog_detail
+
+#endif

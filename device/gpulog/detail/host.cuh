@@ -1,0 +1,56 @@
+// What a logging call does in host code: the same description and words, handed to the library.
+#ifndef GPULOG_DETAIL_HOST_CUH
+#define GPULOG_DETAIL_HOST_CUH
+
+#include <gpulog/detail/private.h>
+#include <gpulog/detail/site.cuh>
+
+namespace gpulog_detail::host {
+
+struct record_packer {
+  gl_u32 *next_column;
+  gl_u32 *next_tail;
+
+  GPULOG_SHARED void column(gl_u32 word) {
+    *next_column++ = word;
+  }
+
+  GPULOG_SHARED void tail(gl_u32 word) {
+    *next_tail++ = word;
+  }
+};
+
+template <class Site> bool wanted() {
+  constexpr site_source source = Site::get();
+  return gpulog_private_wanted(source.level, source.file, source.line);
+}
+
+template <class Site, bool Limited, class Fields>
+bool write(Fields fields, gl_u64 first, gl_u64 time) {
+  const site_facts site = facts_of<Site>(fields);
+  const gl_u32 count = Fields::columns + fields.tail_words();
+  gl_u32 nearby[256] = {0};
+  auto *words = count <= 256 ? nearby : static_cast<gl_u32 *>(__builtin_malloc(count * 4ULL));
+  if (words) {
+    record_packer packer{words, words + Fields::columns};
+    fields.put(packer);
+  }
+  bool written =
+      gpulog_private_write(site.description, words, count, Limited ? first : ~0ULL, time);
+  if (words != nearby)
+    __builtin_free(words);
+  return written;
+}
+
+inline gl_u64 now() {
+  return gpulog_private_now();
+}
+
+inline void stop(bool) {
+  gpulog_private_flush();
+  __builtin_abort();
+}
+
+} // namespace gpulog_detail::host
+
+#endif

@@ -1,0 +1,42 @@
+// gpulog_launch. Its functions are static so that they call this file's copy of cudart: an inline
+// function could bind to another library's.
+#ifndef GPULOG_DETAIL_LAUNCH_CUH
+#define GPULOG_DETAIL_LAUNCH_CUH
+
+#include <gpulog/detail/private.h>
+
+namespace gpulog_detail {
+
+template <class... Parameters, class... Arguments>
+static cudaError_t launch(const char *file, int line, const char *call,
+                          void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
+                          cudaStream_t stream, Arguments &&...arguments) {
+#ifdef GPULOG_INERT
+  (void)file, (void)line, (void)call;
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Arguments &&>(arguments)...);
+  return cudaGetLastError();
+#else
+  gpulog_private_launch facts = {
+      file, line, call, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0,
+      0,    0,    0};
+  gpulog_private_before_launch(&facts, cudaGetLastError());
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Arguments &&>(arguments)...);
+  cudaError_t error = cudaGetLastError();
+  if (error != cudaSuccess) {
+    cudaFuncAttributes attributes;
+    if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess) {
+      facts.max_threads = attributes.maxThreadsPerBlock;
+      facts.registers = attributes.numRegs;
+      facts.max_dynamic_shared = attributes.maxDynamicSharedSizeBytes;
+      facts.static_shared = attributes.sharedSizeBytes;
+    }
+    cudaGetLastError();
+  }
+  gpulog_private_after_launch(&facts, error);
+  return error;
+#endif
+}
+
+} // namespace gpulog_detail
+
+#endif

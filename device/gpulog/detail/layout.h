@@ -1,0 +1,256 @@
+/* The ring's memory, as the writer in C++ and the reader in C both see it. docs/ring.md explains
+ * the protocol. Nothing here is part of gpulog's interface. */
+#ifndef GPULOG_DETAIL_LAYOUT_H
+#define GPULOG_DETAIL_LAYOUT_H
+
+#include <gpulog/constants.h>
+
+#ifdef __CUDACC__
+#define GPULOG_SHARED __host__ __device__ __forceinline__
+#elif defined(__cplusplus)
+#define GPULOG_SHARED inline
+#else
+#define GPULOG_SHARED static inline
+#endif
+
+#ifdef __cplusplus
+#define GPULOG_PURE GPULOG_SHARED constexpr
+namespace gpulog_detail {
+#else
+#define GPULOG_PURE GPULOG_SHARED
+#endif
+
+typedef unsigned char gl_u8;
+typedef unsigned gl_u32;
+typedef unsigned long long gl_u64;
+
+/* Any change to this file needs a new number: the library refuses code built for another. */
+enum { GL_LAYOUT_VERSION = 1 };
+
+enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
+enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };
+
+enum {
+  GL_UNIT = 16, /* packets start at multiples of this */
+  GL_MAX_PACKET = 1 << 20,
+  GL_MIN_CAPACITY = 4096,
+  GL_SIDE_CAPACITY = 1 << 20,
+  GL_CELLS = 1 << 14,
+  GL_CELL_BYTES = 256,
+  GL_NO_CELL = GL_CELLS,
+  GL_MAX_PROBES = 1024,
+  GL_MAX_DESCRIPTION = 32768,
+  GL_RULES = 64 * GL_LISTS,
+  GL_STALL_SECONDS = 5
+};
+
+/* ---- Binding: all zero until gpulog_init, which sends every call to the check of GL_BOUND. ----
+ */
+
+enum {
+  GL_BOUND = 1,
+  GL_HOST_STORE = 2,
+  GL_OVERWRITE = 4,
+  GL_WAIT = 8,
+  GL_LISTS_SHIFT = 4, /* a bit for each list that has rules */
+  GL_LISTS_MASK = 7 << GL_LISTS_SHIFT,
+  GL_RULE_COUNT_SHIFT = 8
+};
+
+typedef struct gl_binding {
+  struct gl_control *control;
+  struct gl_mailbox *mailbox;
+  char *store;
+  gl_u64 capacity;   /* of the main track; a multiple of GL_UNIT */
+  gl_u64 reciprocal; /* 2^64 / capacity, rounded down: a division would be a function call */
+  /* For each level: a site is off if both of its gl_switch bits are set here. */
+  gl_u32 off[GPULOG_LEVEL_OFF];
+  gl_u32 flags; /* the host writes these last */
+} gl_binding;
+
+/* For each level, the description of a site that was called while its file was not bound. */
+typedef struct gl_missed {
+  const void *site[GPULOG_LEVEL_OFF];
+} gl_missed;
+
+/* ---- Control ---- */
+
+/* Apart from its neighbours, so that the L2 cache works on several at once. */
+typedef struct gl_counter {
+  gl_u64 value;
+  gl_u64 gap[31];
+} gl_counter;
+
+/* A box of coordinates, or a range of linear ids. A site's coordinates are the two halves of its
+ * file's hash, and its line. */
+typedef struct gl_rule {
+  gl_u64 first_linear, last_linear;
+  gl_u32 first[3], last[3];
+  gl_u32 list;
+  gl_u32 unused;
+} gl_rule;
+
+/* What the host reads at each look. */
+typedef struct gl_totals {
+  gl_counter head[GL_TRACKS];
+  gl_counter lost_bytes;
+  gl_counter skipped;
+} gl_totals;
+
+/* Records by first cell, and at GL_NO_CELL for sites that got none. With GL_OVERWRITE, `lost`
+ * counts every record. */
+typedef struct gl_tallies {
+  gl_u64 lost[GL_CELLS + 1];
+  gl_u64 skipped[GL_CELLS + 1];
+} gl_tallies;
+
+typedef struct gl_control {
+  gl_counter asked[GL_TRACKS];
+  gl_totals totals;
+  gl_u64 limit[GL_TRACKS];
+  gl_u64 stalled_at;
+  gl_u64 only_thread, only_block; /* cuPrintfRestrict's ids plus one, or 0 */
+  gl_rule rules[GL_RULES];
+  gl_u64 cells[GL_CELLS];    /* 0, a key that claims the cell, or key + 1 once the site is ready */
+  gl_u64 seen[GL_CELLS + 1]; /* by gpulog_first, until it has enough */
+  gl_tallies tallies;
+} gl_control;
+
+typedef struct gl_mailbox {
+  gl_u64 limit[GL_TRACKS];
+  gl_u64 gap[13];
+  gl_u64 bell;
+  gl_u64 lap; /* with GL_OVERWRITE, about the lap that is being written */
+  gl_u64 clock;
+} gl_mailbox;
+
+/* ---- Store: the cells, then the tracks, each with room behind it for a packet to run on. ---- */
+
+GPULOG_PURE gl_u64 gl_track_offset(gl_u32 track) {
+  return (gl_u64)GL_CELLS * GL_CELL_BYTES +
+         (gl_u64)(track == GL_MAIN_TRACK ? GL_TRACKS - 1 : track - 1) *
+             (GL_SIDE_CAPACITY + GL_MAX_PACKET);
+}
+
+GPULOG_PURE gl_u64 gl_store_size(gl_u64 capacity) {
+  return gl_track_offset(GL_MAIN_TRACK) + capacity + GL_MAX_PACKET;
+}
+
+/* ---- Packets: these words, then a group's as src/record/group.h describes them. ---- */
+
+enum {
+  GL_CHECKSUM,
+  GL_WORDS_AND_SM,  /* 20 bits, with the header; 12 bits */
+  GL_CELL_WARP_LAP, /* 14, 5 and 13 bits */
+  GL_LANES,
+  GL_BLOCK_X,
+  GL_BLOCK_YZ,
+  GL_GRID_X,
+  GL_GRID_YZ,
+  GL_SHAPE, /* the block's sizes less one in 10, 10 and 6 bits; then GL_MARK or GL_MARK_LONG */
+  GL_GRID_ID,
+  GL_TIME_LOW,
+  GL_TIME_HIGH,
+  GL_HEADER_WORDS,
+  GL_AFTER_LOW = GL_HEADER_WORDS, /* errors only: where they belong in the main track */
+  GL_AFTER_HIGH,
+  GL_LONG_HEADER_WORDS
+};
+
+enum {
+  GL_SM_SHIFT = 20,
+  GL_WARP_SHIFT = 14,
+  GL_LAP_SHIFT = 19,
+  GL_MARK_SHIFT = 26,
+  GL_MARK = 0x2a,
+  GL_MARK_LONG = 0x2b
+};
+
+/* A string's or array's extent word. ADDRESS is for gpulog_printf alone: the format did not want a
+ * string, so the eight bytes are the pointer. */
+enum { GL_EXTENT_CUT = 2 << 24, GL_EXTENT_NULL = 4 << 24, GL_EXTENT_ADDRESS = 8 << 24 };
+
+GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
+  return (words * 4 + GL_UNIT - 1) / GL_UNIT * GL_UNIT;
+}
+
+/* A checksum is the sum of these, so lanes can work on their words in any order. Folding the two
+ * halves of a product keeps changes in several words from cancelling. */
+GPULOG_PURE gl_u32 gl_mix(gl_u32 index, gl_u32 word) {
+  gl_u64 product = (gl_u64)(word ^ index * 0x85ebca77U) * 0x9e3779b1U;
+  return (gl_u32)product ^ (gl_u32)(product >> 32);
+}
+
+GPULOG_PURE gl_u32 gl_mix_position(gl_u64 position) {
+  return gl_mix(~0U, (gl_u32)position) + gl_mix(~1U, (gl_u32)(position >> 32));
+}
+
+/* ---- Descriptions: these bytes, a type code for each argument, then five strings with their
+ * NULs: file, function, format, the arguments' source text, an assert's condition. ---- */
+
+enum {
+  GL_KEY_AT = 0,
+  GL_SIZE_AT = 8,
+  GL_LINE_AT = 12,
+  GL_STYLE_AT = 16,
+  GL_LEVEL_AT,
+  GL_COUNT_AT,
+  GL_TYPES_AT,
+  GL_STRINGS = 5
+};
+
+typedef enum gl_style {
+  GL_STYLE_MESSAGE,
+  GL_STYLE_VARS,
+  GL_STYLE_ASSERT,
+  GL_STYLE_SPAN,
+  GL_STYLE_PRINTF,   /* the first argument is the format, here and below */
+  GL_STYLE_CUPRINTF, /* whose pieces are not joined */
+  GL_STYLE_LINE,     /* a message from gpulog_host, once the cells are running out */
+  GL_STYLE_REPORT,   /* what the library told the user */
+  GL_STYLES
+} gl_style;
+
+GPULOG_PURE gl_u64 gl_scramble(gl_u64 value) {
+  value = (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;
+  return value ^ value >> 32;
+}
+
+GPULOG_PURE gl_u64 gl_hash(const char *bytes, gl_u32 size, gl_u64 hash) {
+  for (gl_u32 i = 0; i < size; i++) {
+    hash = (hash ^ (gl_u8)bytes[i]) * 0x9e3779b97f4a7c15ULL;
+    hash ^= hash >> 29;
+  }
+  return gl_scramble(hash);
+}
+
+/* Even, and never 0. */
+GPULOG_PURE gl_u64 gl_site_key(const char *description, gl_u32 size) {
+  return (gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 1) | 2) & ~1ULL;
+}
+
+/* Low enough that a search never runs off the end. */
+GPULOG_PURE gl_u32 gl_site_home(const char *description, gl_u32 size) {
+  return (gl_u32)(gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 2) %
+                  (GL_CELLS - GL_MAX_PROBES));
+}
+
+/* Of the file's base name. */
+GPULOG_PURE gl_u64 gl_file_hash(const char *path) {
+  gl_u32 start = 0;
+  gl_u32 end = 0;
+  for (; path[end]; end++)
+    start = path[end] == '/' ? end + 1 : start;
+  return gl_hash(path + start, end - start, 3);
+}
+
+/* Line 0 stands for the whole file. */
+GPULOG_PURE gl_u32 gl_switch(gl_u64 file_hash, gl_u32 line) {
+  return 1U << (gl_u32)((file_hash + line) % 32);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,97 @@
+#include "deliver/collector.h"
+
+#include "deliver/losses.h"
+#include "text/format.h"
+
+/* Formatting can make a queue's own words far larger than the packets that they came from. */
+enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
+
+static void write_queue(gl_collector *collector) {
+  collector->out_of_memory |= !gl_output_write(&collector->output, &collector->queue);
+}
+
+static void note_assert(gl_buffer *out, const gl_group *group) {
+  gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
+  gl_cursor cursor = gl_cursor_at(group);
+  gl_cursor_next(&cursor, arguments);
+  gl_buffer_printf(out, "%s:%u: ", group->site->base_name, group->site->is.line);
+  gl_format(out, group->site->is.format, arguments, group->site->is.argument_count);
+}
+
+static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
+  gl_group group = entry->group;
+  group.rank = collector->rank;
+  size_t before = collector->queue.count;
+  if (gl_style_carries_format(entry->style))
+    gl_lines_add(&collector->lines, &collector->queue, &group, entry->style);
+  else
+    gl_queue_add(&collector->queue, &group);
+  if (collector->queue.count > before)
+    gl_queue_sign(&collector->queue, ring, entry);
+  if (entry->style != GL_STYLE_REPORT)
+    collector->stats.delivered += gl_count_lanes(group.lanes);
+  if (entry->style == GL_STYLE_ASSERT && !collector->first_assert.size)
+    note_assert(&collector->first_assert, &group);
+}
+
+/* Queues entries by time until a ring needs a refill. Returns whether one does. */
+static bool merge(gl_collector *collector, gl_source *sources, size_t count) {
+  for (;;) {
+    gl_ring *earliest = NULL;
+    const gl_entry *entry = NULL;
+    for (size_t i = 0; i < count; i++) {
+      const gl_entry *next = gl_ring_peek(sources[i].ring);
+      if (!next && gl_ring_starved(sources[i].ring))
+        return true;
+      if (next && (!entry || next->group.time_ns < entry->group.time_ns)) {
+        entry = next;
+        earliest = sources[i].ring;
+      }
+    }
+    if (!entry)
+      return false;
+    queue_entry(collector, earliest, entry);
+    gl_ring_take(earliest);
+    if (collector->queue.words.size > MAX_MADE_BYTES)
+      write_queue(collector);
+  }
+}
+
+void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
+  collector->lines.sites = &collector->sites;
+  for (size_t i = 0; i < count; i++)
+    gl_ring_begin(sources[i].ring, &sources[i].look);
+  for (bool more = true; more;) {
+    for (size_t i = 0; i < count; i++)
+      gl_ring_refill(sources[i].ring);
+    more = merge(collector, sources, count);
+    write_queue(collector);
+    for (size_t i = 0; i < count; i++)
+      gl_ring_release_taken(sources[i].ring);
+  }
+  if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))
+    gl_lines_flush(&collector->lines, &collector->queue);
+  for (size_t i = 0; i < count; i++)
+    gl_queue_losses(collector, &sources[i], flags & GL_LAST_ROUND);
+  write_queue(collector);
+}
+
+void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,
+                              gl_buffer *out) {
+  gl_last *last = gl_last_create();
+  if (!last)
+    return;
+  for (size_t i = 0; i < count; i++)
+    if (sources[i].ring->shape.device != GPULOG_HOST)
+      gl_ring_recall(sources[i].ring, collector->rank, last);
+  gl_last_report(last, REPORTED_LAUNCHES, out);
+  gl_last_destroy(last);
+}
+
+void gl_collector_free(gl_collector *collector) {
+  gl_lines_free(&collector->lines);
+  gl_queue_free(&collector->queue);
+  gl_output_free(&collector->output);
+  gl_buffer_free(&collector->first_assert);
+  gl_site_table_free(&collector->sites);
+}

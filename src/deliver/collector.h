@@ -1,0 +1,43 @@
+/* Moves records from rings to the sinks, for the library and for gpulog-rescue alike. The caller
+ * serializes its use. */
+#ifndef GL_COLLECTOR_H
+#define GL_COLLECTOR_H
+
+#include "deliver/lines.h"
+#include "deliver/output.h"
+
+enum { GL_MAX_DEVICES = 64, GL_MAX_RINGS = GL_MAX_DEVICES + 1 };
+
+/* Zeroed, with its output set, it is ready. */
+typedef struct gl_collector {
+  gl_site_table sites;
+  gl_output output;
+  gl_queue queue;
+  gl_lines lines;
+  int32_t rank;
+  gpulog_stats stats;
+  uint64_t skipped[GL_MAX_RINGS]; /* by device, the host first */
+  bool out_of_memory;
+  gl_buffer first_assert; /* its place and message, once one has been delivered */
+} gl_collector;
+
+typedef struct gl_source {
+  gl_ring *ring;
+  gl_look look;
+} gl_source;
+
+enum {
+  GL_FLUSH_LINES = 1, /* unfinished gpulog_printf lines come out */
+  GL_LAST_ROUND = 2   /* and so does every count that was held back */
+};
+
+/* Delivers what the looks show, merged by time, then the losses. */
+void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags);
+
+/* Appends where the warps of these rings last logged. */
+void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,
+                              gl_buffer *out);
+
+void gl_collector_free(gl_collector *collector);
+
+#endif

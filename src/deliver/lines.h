@@ -1,0 +1,26 @@
+/* Takes the records whose format came as an argument, and gives ordinary ones: whole lines from a
+ * thread's pieces, or the typed values at a site with that format. So no sink and no reader has to
+ * keep a thread's state. */
+#ifndef GL_LINES_H
+#define GL_LINES_H
+
+#include "deliver/queue.h"
+
+enum { GL_LINE_BUCKETS = 1 << 16, GL_MAX_LINE = 65536 };
+
+/* Zeroed, but for `sites`, it is ready. */
+typedef struct gl_lines {
+  gl_site_table *sites;
+  struct gl_line **buckets;
+  struct gl_line *oldest, *newest;
+  gl_buffer text, arguments;
+} gl_lines;
+
+void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style);
+
+/* Queues every unfinished line, oldest first. */
+void gl_lines_flush(gl_lines *lines, gl_queue *queue);
+
+void gl_lines_free(gl_lines *lines);
+
+#endif

@@ -1,0 +1,141 @@
+#include "deliver/losses.h"
+
+typedef struct notice {
+  gpulog_kind kind;
+  const char *format; /* takes the count, a place, the ring's name and, if it wants, `detail` */
+  uint64_t count;
+  const gl_site *about; /* or NULL */
+  const char *detail;
+} notice;
+
+static void queue_notice(gl_collector *collector, const gl_ring *ring, notice what) {
+  const gl_site *about = what.about;
+  gl_site_definition site = {
+      .kind = what.kind,
+      .level = GPULOG_LEVEL_WARN,
+      .line = about ? about->is.line : 0,
+      .file = about ? about->is.file : "",
+      .function = about ? about->is.function : "",
+      .format = what.format,
+      .argument_count = what.detail ? 4 : 3,
+      .types = {GPULOG_TYPE_UINT64, GPULOG_TYPE_STRING, GPULOG_TYPE_STRING, GPULOG_TYPE_STRING},
+      .names = {"count", "site", "ring", "detail"}};
+  char place[300] = "unknown sites";
+  char name[32] = "the host";
+  if (about)
+    snprintf(place, sizeof place, "%s:%u", about->base_name, about->is.line);
+  if (ring->shape.device != GPULOG_HOST)
+    snprintf(name, sizeof name, "device %d", ring->shape.device);
+  gpulog_argument arguments[] = {
+      {.type = GPULOG_TYPE_UINT64, .value.u = what.count},
+      gl_string_argument(place, strlen(place)),
+      gl_string_argument(name, strlen(name)),
+      gl_string_argument(what.detail, what.detail ? strlen(what.detail) : 0)};
+  gl_group model = {.lanes = 1,
+                    .time_ns = gl_now_ns(),
+                    .rank = collector->rank,
+                    .device = ring->shape.device,
+                    .grid_size = {1, 1, 1},
+                    .block_size = {1, 1, 1}};
+  gl_queue_make(&collector->queue, model, gl_site_intern(&collector->sites, &site), arguments);
+}
+
+/* A little over, because warps need not split into the same packets next time. */
+static uint64_t ring_needed(const gl_source *source, char text[32]) {
+  const gl_ring *ring = source->ring;
+  uint64_t reported = ring->memory.progress->lost_bytes;
+  uint64_t bytes = GL_MAX(ring->backlog, ring->shape.capacity) +
+                   (GL_MAX(source->look.lost_bytes, reported) - reported);
+  bytes += bytes / 32;
+  int shift = bytes > 4 << 20 ? 20 : 10;
+  unsigned long long units = (bytes >> shift) + 1;
+  snprintf(text, 32, "%llu%s", units, shift == 20 ? "MiB" : "KiB");
+  return units << shift;
+}
+
+static notice loss_notice(const gl_ring *ring, uint32_t cell, const char *size) {
+  notice what = {.kind = GPULOG_KIND_LOSS};
+  if (cell == GL_NO_CELL) {
+    what.format = "gpulog: lost %llu records from %s on %s: its table of sites is full";
+  } else if (ring->shape.device == GPULOG_HOST) {
+    what.format = "gpulog: lost %llu records from %s on %s: they were over 1 MiB, or a sink "
+                  "logged faster than it was called";
+  } else {
+    what.detail = size;
+    what.format = ring->shape.flags & GL_OVERWRITE
+                      ? "gpulog: lost %llu records from %s on %s: newer ones overwrote them; "
+                        "GPULOG_RING=%s would have held them"
+                  : ring->shape.flags & GL_WAIT
+                      ? "gpulog: lost %llu records from %s on %s: the ring was full and the host "
+                        "made no room; GPULOG_RING=%s would have held them"
+                      : "gpulog: lost %llu records from %s on %s: the ring was full; "
+                        "GPULOG_RING=%s would have held them";
+  }
+  return what;
+}
+
+static void queue_lost(gl_collector *collector, const gl_source *source) {
+  gl_ring *ring = source->ring;
+  gl_progress *progress = ring->memory.progress;
+  /* Counted records that are yet to be read must not be taken for lost. */
+  for (uint32_t i = 0; ring->shape.flags & GL_OVERWRITE && i < GL_TRACKS; i++)
+    if (gl_ring_delivered(ring, i) < source->look.head[i])
+      return;
+  char size[32];
+  uint64_t needed = ring_needed(source, size);
+  for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
+    uint64_t counted = source->look.tallies->lost[cell];
+    if (!counted || counted <= progress->reported.lost[cell] + progress->received[cell])
+      continue;
+    notice what = loss_notice(ring, cell, size);
+    what.count = counted - progress->reported.lost[cell] - progress->received[cell];
+    what.about = cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell);
+    queue_notice(collector, ring, what);
+    progress->reported.lost[cell] += what.count;
+    progress->lost_since_drain = true;
+    collector->stats.lost += what.count;
+    if (what.detail)
+      collector->stats.ring_needed = GL_MAX(collector->stats.ring_needed, needed);
+  }
+  progress->lost_bytes = GL_MAX(progress->lost_bytes, source->look.lost_bytes);
+}
+
+/* A line at every drain would defeat gpulog_first, so a count waits until it has grown tenfold. */
+static void queue_skipped(gl_collector *collector, const gl_source *source, bool last_round) {
+  gl_ring *ring = source->ring;
+  gl_u64 *reported = ring->memory.progress->reported.skipped;
+  uint64_t total = 0;
+  for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
+    uint64_t counted = source->look.tallies->skipped[cell];
+    total += counted;
+    if (!counted || counted <= reported[cell] || (!last_round && counted / 10 < reported[cell]))
+      continue;
+    queue_notice(collector, ring,
+                 (notice){GPULOG_KIND_SKIPPED, "gpulog: skipped %llu more records from %s on %s",
+                          counted - reported[cell],
+                          cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell), NULL});
+    reported[cell] = counted;
+  }
+  uint64_t *known = &collector->skipped[ring->shape.device + 1];
+  collector->stats.skipped += GL_MAX(total, *known) - *known;
+  *known = GL_MAX(total, *known);
+}
+
+void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last_round) {
+  gl_ring *ring = source->ring;
+  if (source->look.tallies) {
+    queue_lost(collector, source);
+    queue_skipped(collector, source, last_round);
+  }
+  if (!ring->unreadable)
+    return;
+  char bytes[32];
+  snprintf(bytes, sizeof bytes, "%llu", (unsigned long long)ring->unreadable);
+  queue_notice(collector, ring,
+               (notice){GPULOG_KIND_LOSS,
+                        "gpulog: %.0llurecords from %s on %s were never finished or were damaged: "
+                        "%s bytes are unreadable, so the count of lost records is a lower bound",
+                        0, NULL, bytes});
+  ring->memory.progress->lost_since_drain = true;
+  collector->stats.unreadable_bytes += ring->unreadable;
+}

@@ -1,0 +1,48 @@
+/* The sinks: text, a log file and callbacks. */
+#ifndef GL_OUTPUT_H
+#define GL_OUTPUT_H
+
+#include "base/pool.h"
+#include "deliver/queue.h"
+#include "file/writer.h"
+#include "text/text.h"
+
+#include <gpulog/gpulog.h>
+
+typedef struct gl_callback {
+  gpulog_sink *sink;
+  void *context;
+} gl_callback;
+
+/* A sink that has failed gets no more, since text with a gap would mislead. */
+typedef struct gl_sink_state {
+  int error; /* an errno */
+  uint64_t unwritten;
+} gl_sink_state;
+
+typedef struct gl_output {
+  FILE *text; /* or NULL */
+  gl_text_style style;
+  bool has_file;
+  gl_writer writer;
+  const gl_buffer *callbacks; /* of gl_callback, or NULL */
+  gl_sink_state text_state, file_state;
+  gl_pool *pool;
+  struct gl_scratch {
+    gl_buffer text;
+    gl_encoder *encoder;
+  } scratch[GL_MAX_WORKERS];
+  gl_buffer batches;
+} gl_output;
+
+/* Sets the text's stream, with escapes and colour if it is a terminal. */
+void gl_output_set_text(gl_output *output, FILE *stream);
+
+/* Writes, flushes and empties the queue, releasing ring space batch by batch. Callbacks run on the
+ * calling thread. False if memory ran out. */
+bool gl_output_write(gl_output *output, gl_queue *queue);
+
+/* Leaves the stream and the file open. */
+void gl_output_free(gl_output *output);
+
+#endif

@@ -1,0 +1,63 @@
+#include "deliver/queue.h"
+
+static void append(gl_queue *queue, const gl_group *group, gl_receipt receipt) {
+  gl_buffer_append(&queue->groups, group, sizeof *group);
+  gl_buffer_append(&queue->receipts, &receipt, sizeof receipt);
+  queue->failed |= queue->groups.failed || queue->receipts.failed || queue->words.failed;
+  queue->count += !queue->failed;
+}
+
+void gl_queue_add(gl_queue *queue, const gl_group *group) {
+  append(queue, group, (gl_receipt){0});
+}
+
+void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
+                   const gpulog_argument *arguments) {
+  queue->failed |= !site;
+  if (queue->failed)
+    return;
+  gl_receipt receipt = {.made = true, .words_at = queue->words.size};
+  model.site = site;
+  model.selected = model.lanes;
+  model.word_count = gl_group_encode(&queue->words, site, arguments, gl_count_lanes(model.lanes));
+  append(queue, &model, receipt);
+}
+
+void gl_queue_sign(gl_queue *queue, gl_ring *ring, const gl_entry *entry) {
+  if (!queue->count)
+    return;
+  gl_receipt *receipt = (gl_receipt *)queue->receipts.data + queue->count - 1;
+  receipt->ring = ring;
+  receipt->track = entry->track;
+  receipt->end = entry->end;
+}
+
+gl_batch gl_queue_groups(gl_queue *queue) {
+  gl_batch all = {(gl_group *)queue->groups.data, queue->count};
+  const gl_receipt *receipts = (const gl_receipt *)queue->receipts.data;
+  for (size_t i = 0; queue->words.size && i < all.count; i++)
+    if (receipts[i].made)
+      all.groups[i].words = (const uint32_t *)(queue->words.data + receipts[i].words_at);
+  return all;
+}
+
+void gl_queue_release(const gl_queue *queue, size_t first, size_t count) {
+  const gl_receipt *receipts = (const gl_receipt *)queue->receipts.data;
+  /* Backwards, so that each track's limit moves once. */
+  for (size_t i = first + count; i-- > first;)
+    if (receipts[i].ring)
+      gl_ring_release(receipts[i].ring, receipts[i].track, receipts[i].end);
+}
+
+void gl_queue_empty(gl_queue *queue) {
+  if (queue->failed)
+    gl_queue_free(queue);
+  queue->count = queue->groups.size = queue->receipts.size = queue->words.size = 0;
+}
+
+void gl_queue_free(gl_queue *queue) {
+  gl_buffer_free(&queue->groups);
+  gl_buffer_free(&queue->receipts);
+  gl_buffer_free(&queue->words);
+  *queue = (gl_queue){0};
+}

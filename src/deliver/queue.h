@@ -1,0 +1,44 @@
+/* Groups on their way to the sinks, in order. */
+#ifndef GL_QUEUE_H
+#define GL_QUEUE_H
+
+#include "ring/ring.h"
+
+/* Goes with each group: the ring space that is free once the group is out, if any. */
+typedef struct gl_receipt {
+  gl_ring *ring;
+  uint64_t end;
+  uint32_t track;
+  bool made; /* the group's words are the queue's own, at `words_at` */
+  size_t words_at;
+} gl_receipt;
+
+typedef struct gl_queue {
+  gl_buffer groups, receipts, words;
+  size_t count;
+  bool failed; /* memory ran out, and a group is missing */
+} gl_queue;
+
+/* The group's words must stay where they are until the queue is emptied. */
+void gl_queue_add(gl_queue *queue, const gl_group *group);
+
+/* Adds a group like `model`, of other records: one for each of its lanes. `site` may be NULL for
+ * want of memory. */
+void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
+                   const gpulog_argument *arguments);
+
+/* Puts an entry's receipt on the last group. */
+void gl_queue_sign(gl_queue *queue, gl_ring *ring, const gl_entry *entry);
+
+/* Valid until the queue next changes. */
+gl_batch gl_queue_groups(gl_queue *queue);
+void gl_queue_release(const gl_queue *queue, size_t first, size_t count);
+
+void gl_queue_empty(gl_queue *queue);
+void gl_queue_free(gl_queue *queue);
+
+static inline gpulog_argument gl_string_argument(const char *text, size_t length) {
+  return (gpulog_argument){.type = GPULOG_TYPE_STRING, .length = (uint32_t)length, .value.s = text};
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "ring/host_ring.h"
+
+#include "ring/packet.h"
+
+static void add(gl_u64 *counter, gl_u64 amount) {
+  __atomic_store_n(counter, *counter + amount, __ATOMIC_RELEASE);
+}
+
+uint32_t gl_host_ring_cell(gl_ring *ring, const char *description) {
+  gl_u64 *cells = ring->memory.control->cells;
+  uint32_t size = gl_description_size(description);
+  uint32_t needed = (size + GL_CELL_BYTES - 1) / GL_CELL_BYTES;
+  gl_u64 key;
+  memcpy(&key, description + GL_KEY_AT, sizeof key);
+  uint32_t home = (uint32_t)(key / 2 % (GL_CELLS - GL_MAX_PROBES));
+  uint32_t first = home;
+  for (uint32_t cell = home; cell < first + needed; cell++) {
+    if (cell == home + GL_MAX_PROBES)
+      return GL_NO_CELL;
+    if (cells[cell] == key + 1 &&
+        memcmp(ring->memory.store + (size_t)cell * GL_CELL_BYTES, description, size) == 0)
+      return cell;
+    if (cells[cell])
+      first = cell + 1;
+  }
+  for (uint32_t i = 0; i < needed; i++)
+    cells[first + i] = key + (i == 0);
+  /* Word by word, since the reader copies the neighbours of the cell that it wants. */
+  gl_u64 *copy = (gl_u64 *)(ring->memory.store + (size_t)first * GL_CELL_BYTES);
+  for (uint32_t at = 0; at < size; at += sizeof *copy) {
+    gl_u64 word = 0;
+    memcpy(&word, description + at, GL_MIN(sizeof word, size - at));
+    __atomic_store_n(copy++, word, __ATOMIC_RELAXED);
+  }
+  return needed ? first : GL_NO_CELL;
+}
+
+bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uint32_t count,
+                        uint32_t thread, int64_t time_ns) {
+  gl_u64 *head = &ring->memory.control->totals.head[GL_MAIN_TRACK].value;
+  uint64_t capacity = ring->shape.capacity;
+  uint32_t size = gl_packet_size(GL_HEADER_WORDS + count);
+  if (cell == GL_NO_CELL || size > GL_MAX_PACKET ||
+      *head + size > gl_ring_delivered(ring, GL_MAIN_TRACK) + capacity)
+    return false;
+  uint32_t header[GL_HEADER_WORDS] = {[GL_WORDS_AND_SM] = GL_HEADER_WORDS + count,
+                                      [GL_CELL_WARP_LAP] = cell | (uint32_t)(*head / capacity)
+                                                                      << GL_LAP_SHIFT,
+                                      [GL_LANES] = 1,
+                                      [GL_BLOCK_X] = thread,
+                                      [GL_GRID_X] = 1,
+                                      [GL_GRID_YZ] = 1 | 1 << 16,
+                                      [GL_SHAPE] = (uint32_t)GL_MARK << GL_MARK_SHIFT,
+                                      [GL_TIME_LOW] = (uint32_t)time_ns,
+                                      [GL_TIME_HIGH] = (uint32_t)(time_ns >> 32)};
+  uint32_t *packet =
+      (uint32_t *)(ring->memory.store + gl_track_offset(GL_MAIN_TRACK) + *head % capacity);
+  memcpy(packet, header, sizeof header);
+  if (count)
+    memcpy(packet + GL_HEADER_WORDS, words, count * sizeof *words);
+  packet[GL_CHECKSUM] = gl_packet_checksum(packet, *head);
+  /* Pairs with the acquire in gl_copy_live: the head moves only over whole packets. */
+  add(head, size);
+  return true;
+}
+
+void gl_host_ring_count_lost(gl_ring *ring, uint32_t cell, uint32_t word_count) {
+  gl_control *control = ring->memory.control;
+  add(&control->tallies.lost[cell], 1);
+  add(&control->totals.lost_bytes.value, gl_packet_size(GL_HEADER_WORDS + word_count));
+}
+
+bool gl_host_ring_among_first(gl_ring *ring, uint32_t cell, uint64_t wanted) {
+  gl_control *control = ring->memory.control;
+  if (control->seen[cell]++ < wanted)
+    return true;
+  add(&control->tallies.skipped[cell], 1);
+  add(&control->totals.skipped.value, 1);
+  return false;
+}

@@ -1,0 +1,70 @@
+#include "ring/memory.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int gl_shared_create(size_t size) {
+  int descriptor = memfd_create("gpulog", MFD_CLOEXEC);
+  if (descriptor >= 0 && ftruncate(descriptor, (off_t)size) != 0) {
+    int error = errno;
+    close(descriptor);
+    errno = error;
+    return -1;
+  }
+  return descriptor;
+}
+
+void *gl_shared_map(int descriptor, size_t size) {
+  void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  return start == MAP_FAILED ? NULL : start;
+}
+
+static size_t whole_pages(size_t size) {
+  const size_t largest_page = 65536;
+  return (size + largest_page - 1) / largest_page * largest_page;
+}
+
+int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
+  bool has_control = shape.device == GPULOG_HOST;
+  bool has_store = shape.flags & GL_HOST_STORE;
+  size_t control = whole_pages(sizeof(gl_progress));
+  size_t mailbox = control + (has_control ? whole_pages(sizeof(gl_control)) : 0);
+  size_t store = mailbox + whole_pages(sizeof(gl_mailbox));
+  size_t size = store + (has_store ? whole_pages(gl_store_size(shape.capacity)) : 0);
+  bool is_new = descriptor < 0;
+  if (is_new && (descriptor = gl_shared_create(size)) < 0)
+    return errno;
+  char *start = gl_shared_map(descriptor, size);
+  if (!start) {
+    int error = errno;
+    close(descriptor);
+    return error;
+  }
+  *memory = (gl_memory){.descriptor = descriptor,
+                        .size = size,
+                        .progress = (gl_progress *)start,
+                        .control = has_control ? (gl_control *)(start + control) : NULL,
+                        .mailbox = (gl_mailbox *)(start + mailbox),
+                        .store = has_store ? start + store : NULL};
+  for (uint32_t track = 0; is_new && track < GL_TRACKS; track++)
+    memory->mailbox->limit[track] = gl_track_capacity(shape, track);
+  return 0;
+}
+
+void gl_memory_close(gl_memory *memory) {
+  if (!memory->progress)
+    return;
+  munmap(memory->progress, memory->size);
+  close(memory->descriptor);
+  *memory = (gl_memory){0};
+}
+
+void gl_copy_live(void *to, const void *from, size_t size) {
+  for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+    uint64_t word = __atomic_load_n((const uint64_t *)((const char *)from + at), __ATOMIC_RELAXED);
+    memcpy((char *)to + at, &word, sizeof word);
+  }
+  /* Each later copy is at least as new as this one. */
+  (void)__atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE);
+}

@@ -1,0 +1,53 @@
+/* The part of a ring that is in host memory. It is shared with gpulog-rescue, which can then take
+ * over from wherever the program stopped. */
+#ifndef GL_MEMORY_H
+#define GL_MEMORY_H
+
+#include "ring/timeline.h"
+
+#include <gpulog/detail/layout.h>
+
+/* What never changes about a ring. */
+typedef struct gl_shape {
+  uint64_t capacity;
+  int32_t device; /* or GPULOG_HOST */
+  uint32_t flags; /* GL_HOST_STORE, GL_OVERWRITE, GL_WAIT */
+} gl_shape;
+
+/* How far the reader has got. */
+typedef struct gl_progress {
+  uint64_t delivered[GL_TRACKS];
+  uint64_t drained[GL_TRACKS]; /* `delivered` at the last good drain */
+  bool lost_since_drain;
+  uint64_t lost_bytes;
+  gl_timeline timeline;
+  gl_tallies reported;
+  uint64_t received[GL_CELLS + 1]; /* records, with GL_OVERWRITE */
+} gl_progress;
+
+typedef struct gl_memory {
+  int descriptor;
+  size_t size;
+  gl_progress *progress;
+  gl_control *control; /* only the host's own ring has it here */
+  gl_mailbox *mailbox; /* from here to the end is mapped for the GPU */
+  char *store;         /* NULL without GL_HOST_STORE */
+} gl_memory;
+
+/* A descriptor for `size` zeroed bytes, or -1 with errno set. */
+int gl_shared_create(size_t size);
+/* NULL with errno set on failure. */
+void *gl_shared_map(int descriptor, size_t size);
+
+/* Makes new memory if `descriptor` is -1, and otherwise takes it over. Returns 0 or an errno. */
+int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor);
+void gl_memory_close(gl_memory *memory);
+
+static inline uint64_t gl_track_capacity(gl_shape shape, uint32_t track) {
+  return track == GL_MAIN_TRACK ? shape.capacity : GL_SIDE_CAPACITY;
+}
+
+/* Copies memory that may be changing. Addresses and size are multiples of 8. */
+void gl_copy_live(void *to, const void *from, size_t size);
+
+#endif

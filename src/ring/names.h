@@ -1,0 +1,11 @@
+/* Splits the source text of a call's arguments into a name for each. */
+#ifndef GL_NAMES_H
+#define GL_NAMES_H
+
+#include <stdint.h>
+
+/* Cuts `source` up in place, passes over `skip` pieces, and points `names` at the next `count`. If
+ * the text does not come to that many, as when a macro stands for several, sets none. */
+void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t count);
+
+#endif

@@ -1,0 +1,29 @@
+/* One packet: is it committed, and what does its header say? */
+#ifndef GL_PACKET_H
+#define GL_PACKET_H
+
+#include "record/group.h"
+
+#include <gpulog/detail/layout.h>
+
+static inline uint32_t gl_packet_words(const uint32_t *packet) {
+  return packet[GL_WORDS_AND_SM] & ((1U << GL_SM_SHIFT) - 1);
+}
+
+static inline uint32_t gl_packet_cell(const uint32_t *packet) {
+  return packet[GL_CELL_WARP_LAP] % GL_CELLS;
+}
+
+/* Whether GL_HEADER_WORDS words could be a header from this lap. It spares most checksums while
+ * the reader searches. */
+bool gl_packet_plausible(const uint32_t *packet, uint64_t lap);
+
+uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position);
+
+/* Where a packet from a reserved track belongs in the main one. */
+uint64_t gl_packet_after(const uint32_t *packet);
+
+/* The group has no site, rank or device yet. Its time is the GPU's and its launch the grid id. */
+gl_group gl_packet_group(const uint32_t *packet);
+
+#endif

@@ -1,0 +1,192 @@
+#include "ring/ring.h"
+
+#include "ring/track.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *sites) {
+  *ring = (gl_ring){.shape = shape, .sites = sites};
+  int error = gl_memory_open(&ring->memory, shape, descriptor);
+  if (!error && !(ring->cells = calloc(GL_CELLS, sizeof *ring->cells)))
+    error = ENOMEM;
+  return error;
+}
+
+static void free_tracks(gl_ring *ring) {
+  for (int i = 0; i < GL_TRACKS; i++) {
+    gl_buffer_free(&ring->tracks[i].bytes);
+    gl_buffer_free(&ring->tracks[i].entries);
+  }
+}
+
+void gl_ring_close(gl_ring *ring) {
+  free_tracks(ring);
+  free(ring->cells);
+  gl_memory_close(&ring->memory);
+}
+
+static bool copy_control(const gl_ring *ring, size_t offset, void *out, size_t size) {
+  if (!ring->memory.control)
+    return ring->fetch(ring->context, offset, out, size);
+  gl_copy_live(out, (const char *)ring->memory.control + offset, size);
+  return true;
+}
+
+static bool copy_tallies(const gl_ring *ring, gl_look *look) {
+  look->tallies = malloc(sizeof *look->tallies);
+  return look->tallies &&
+         copy_control(ring, offsetof(gl_control, tallies), look->tallies, sizeof *look->tallies);
+}
+
+bool gl_ring_look(const gl_ring *ring, gl_look *look) {
+  *look = (gl_look){0};
+  gl_totals totals;
+  /* Where every record is counted, the counts come first: each then lies below the head. */
+  bool read = (!(ring->shape.flags & GL_OVERWRITE) || copy_tallies(ring, look)) &&
+              copy_control(ring, offsetof(gl_control, totals), &totals, sizeof totals);
+  if (read && !look->tallies && (totals.lost_bytes.value || totals.skipped.value))
+    read = copy_tallies(ring, look);
+  if (!read) {
+    free(look->tallies);
+    look->tallies = NULL;
+    return false;
+  }
+  look->sighted = true;
+  look->lost_bytes = totals.lost_bytes.value;
+  for (int i = 0; i < GL_TRACKS; i++)
+    look->head[i] = totals.head[i].value;
+  return true;
+}
+
+const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell) {
+  struct gl_known_cell *known = &ring->cells[cell];
+  if (known->site)
+    return known->site;
+  /* The tracks follow the cells, so the longest description can be copied from any cell. */
+  uint64_t offset = (uint64_t)cell * GL_CELL_BYTES;
+  char *bytes = malloc(GL_MAX_DESCRIPTION);
+  gl_description description;
+  const size_t usual = 1024;
+  if (gl_ring_copy_store(ring, offset, bytes, usual) &&
+      (gl_description_size(bytes) <= usual ||
+       gl_ring_copy_store(ring, offset, bytes, GL_MAX_DESCRIPTION)) &&
+      gl_description_read(bytes, &description))
+    *known =
+        (struct gl_known_cell){gl_description_site(ring->sites, &description), description.style};
+  free(bytes);
+  return known->site;
+}
+
+void gl_ring_begin(gl_ring *ring, const gl_look *look) {
+  uint64_t delivered = gl_ring_delivered(ring, GL_MAIN_TRACK);
+  ring->sighted = look->sighted;
+  ring->failed = false;
+  ring->unreadable = 0;
+  ring->backlog = GL_MAX(look->head[GL_MAIN_TRACK], delivered) - delivered;
+  gl_timeline_calibrate(&ring->memory.progress->timeline, look->clock);
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    gl_track_begin(ring, i, look);
+}
+
+static const gl_entry *next_of(const gl_track *track) {
+  return track->taken < track->entries.size / sizeof(gl_entry)
+             ? (const gl_entry *)track->entries.data + track->taken
+             : NULL;
+}
+
+static bool track_starved(const gl_track *track) {
+  return !track->done && !next_of(track);
+}
+
+bool gl_ring_starved(const gl_ring *ring) {
+  for (int i = 0; i < GL_TRACKS; i++)
+    if (track_starved(&ring->tracks[i]))
+      return true;
+  return false;
+}
+
+void gl_ring_refill(gl_ring *ring) {
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    while (track_starved(&ring->tracks[i]))
+      gl_track_refill(ring, i);
+}
+
+const gl_entry *gl_ring_peek(gl_ring *ring) {
+  if (gl_ring_starved(ring))
+    return NULL;
+  const gl_track *main = &ring->tracks[GL_MAIN_TRACK];
+  const gl_entry *next = next_of(main);
+  uint64_t reached = next ? next->order : main->cursor;
+  /* Backwards, so that at one place an error comes before an assert, which ends its thread. */
+  for (int i = GL_TRACKS - 1; i > GL_MAIN_TRACK; i--) {
+    const gl_entry *reserved = next_of(&ring->tracks[i]);
+    if (reserved && reserved->order <= reached) {
+      next = reserved;
+      reached = reserved->order;
+    }
+  }
+  return next;
+}
+
+void gl_ring_take(gl_ring *ring) {
+  const gl_entry *entry = gl_ring_peek(ring);
+  ring->tracks[entry->track].taken++;
+  if (ring->shape.flags & GL_OVERWRITE)
+    ring->memory.progress->received[entry->cell] += gl_count_lanes(entry->group.lanes);
+}
+
+uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
+  return __atomic_load_n(&ring->memory.progress->delivered[track], __ATOMIC_ACQUIRE);
+}
+
+void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
+  if (end <= gl_ring_delivered(ring, track))
+    return;
+  __atomic_store_n(&ring->memory.progress->delivered[track], end, __ATOMIC_RELEASE);
+  __atomic_store_n(&ring->memory.mailbox->limit[track], end + gl_track_capacity(ring->shape, track),
+                   __ATOMIC_RELEASE);
+}
+
+void gl_ring_release_taken(gl_ring *ring) {
+  for (uint32_t i = 0; i < GL_TRACKS; i++) {
+    const gl_track *track = &ring->tracks[i];
+    if (!next_of(track))
+      gl_ring_release(ring, i, track->cursor - track->gap);
+    else if (track->taken)
+      gl_ring_release(ring, i, next_of(track)[-1].end);
+  }
+}
+
+void gl_ring_recall(const gl_ring *ring, int32_t rank, gl_last *last) {
+  const gl_progress *progress = ring->memory.progress;
+  gl_ring again = *ring;
+  memset(again.tracks, 0, sizeof again.tracks);
+  again.memory.progress = malloc(sizeof *progress);
+  if (!again.memory.progress) {
+    gl_last_mark_incomplete(last);
+    return;
+  }
+  *again.memory.progress = *progress;
+  gl_look look = {.sighted = true};
+  gl_look_settle(&look);
+  bool whole = !progress->lost_since_drain;
+  for (uint32_t i = 0; i < GL_TRACKS; i++) {
+    look.head[i] = progress->delivered[i];
+    uint64_t held = GL_MIN(look.head[i] - progress->drained[i], gl_track_capacity(ring->shape, i));
+    again.memory.progress->delivered[i] = look.head[i] - held;
+    whole &= look.head[i] - held == progress->drained[i];
+  }
+  for (gl_ring_begin(&again, &look); gl_ring_starved(&again);) {
+    gl_ring_refill(&again);
+    for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again)) {
+      gl_group group = entry->group;
+      group.rank = rank;
+      gl_last_add(last, &group);
+    }
+  }
+  if (!whole || again.failed || again.unreadable)
+    gl_last_mark_incomplete(last);
+  free_tracks(&again);
+  free(again.memory.progress);
+}

@@ -1,0 +1,133 @@
+#include "ring/track.h"
+
+#include "ring/packet.h"
+
+enum { HEADER_BYTES = GL_HEADER_WORDS * 4, FIRST_BLIND_WINDOW = 4096 };
+
+bool gl_ring_copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) {
+  if (out && ring->memory.store)
+    gl_copy_live(out, ring->memory.store + offset, size);
+  else if (!out || ring->failed || !ring->fetch(ring->context, GL_STORE_AT + offset, out, size))
+    ring->failed = true;
+  return !ring->failed;
+}
+
+static bool overwrites(const gl_ring *ring, uint32_t index) {
+  return index == GL_MAIN_TRACK && ring->shape.flags & GL_OVERWRITE;
+}
+
+/* Moves the start past what later laps have overwritten. */
+static void skip_overwritten(gl_ring *ring, gl_track *track, uint64_t previous_head) {
+  uint64_t capacity = ring->shape.capacity;
+  uint64_t oldest = track->head - GL_MIN(track->head, capacity);
+  if (!ring->sighted) {
+    uint64_t lap = __atomic_load_n(&ring->memory.mailbox->lap, __ATOMIC_RELAXED);
+    track->head = (lap + 2) * capacity;
+    oldest = (lap - GL_MIN(lap, 1)) * capacity;
+  }
+  /* Stepping over a live writer's packet only counts it as lost, so a hole gets one look's grace
+   * at most. */
+  track->settled = GL_MAX(track->settled, oldest > track->cursor ? track->head : previous_head);
+  if (oldest > track->cursor)
+    track->excuse = track->head;
+  track->cursor = GL_MAX(track->cursor, oldest);
+}
+
+void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
+  gl_track *track = &ring->tracks[index];
+  uint64_t previous_head = track->head;
+  track->cursor = gl_ring_delivered(ring, index);
+  track->head =
+      look->sighted ? look->head[index] : track->cursor + gl_track_capacity(ring->shape, index);
+  track->settled = look->settled[index];
+  track->gap = track->excuse = 0;
+  track->window = look->sighted ? GL_MAX_FETCH : FIRST_BLIND_WINDOW;
+  track->taken = track->entries.size = 0;
+  if (overwrites(ring, index))
+    skip_overwritten(ring, track, previous_head);
+  track->done = track->cursor >= track->head;
+}
+
+static void close_gap(gl_ring *ring, gl_track *track) {
+  if (track->cursor > track->excuse)
+    ring->unreadable += track->gap;
+  track->gap = 0;
+}
+
+static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
+  gl_track *track = &ring->tracks[index];
+  gl_entry entry = {.group = gl_packet_group(packet),
+                    .order = index == GL_MAIN_TRACK ? track->cursor : gl_packet_after(packet),
+                    .end = track->cursor + gl_packet_size(gl_packet_words(packet)),
+                    .cell = (uint16_t)gl_packet_cell(packet),
+                    .track = (uint8_t)index};
+  entry.group.site = gl_ring_site(ring, entry.cell);
+  if (!entry.group.site || gl_group_measure(&entry.group) != entry.group.word_count)
+    return false;
+  entry.style = (uint8_t)ring->cells[entry.cell].style;
+  entry.group.device = ring->shape.device;
+  if (ring->shape.device != GPULOG_HOST)
+    gl_timeline_place(&ring->memory.progress->timeline, &entry.group);
+  gl_buffer_append(&track->entries, &entry, sizeof entry);
+  ring->failed |= track->entries.failed;
+  if (ring->failed)
+    return false;
+  close_gap(ring, track);
+  track->cursor = entry.end;
+  return true;
+}
+
+/* The copy holds the positions from the cursor to `end`. Packets start before `lap_end`. */
+static void find_packets(gl_ring *ring, uint32_t index, uint64_t lap, uint64_t lap_end,
+                         uint64_t end) {
+  gl_track *track = &ring->tracks[index];
+  const uint64_t start = track->cursor;
+  while (track->cursor < GL_MIN(end, lap_end)) {
+    const uint32_t *packet = (const uint32_t *)(track->bytes.data + (track->cursor - start));
+    uint64_t needed = track->cursor + HEADER_BYTES;
+    bool plausible = needed <= end && gl_packet_plausible(packet, lap);
+    if (plausible)
+      needed = track->cursor + gl_packet_size(gl_packet_words(packet));
+    if (needed > end && needed <= track->head)
+      return;
+    if (plausible && needed <= end &&
+        gl_packet_checksum(packet, track->cursor) == packet[GL_CHECKSUM] &&
+        add_entry(ring, index, packet))
+      continue;
+    if (ring->failed || track->cursor >= track->settled) {
+      track->done = true;
+      return;
+    }
+    track->cursor += GL_UNIT;
+    track->gap += GL_UNIT;
+  }
+}
+
+/* A packet was reserved before its successor read the main track's head, so that head bounds both.
+ * This keeps a reserved track in order. */
+static void lower_orders(gl_track *track) {
+  gl_entry *entries = (gl_entry *)track->entries.data;
+  for (size_t i = track->entries.size / sizeof *entries; i > 1; i--)
+    entries[i - 2].order = GL_MIN(entries[i - 2].order, entries[i - 1].order);
+}
+
+void gl_track_refill(gl_ring *ring, uint32_t index) {
+  gl_track *track = &ring->tracks[index];
+  uint64_t capacity = gl_track_capacity(ring->shape, index);
+  uint64_t lap = track->cursor / capacity;
+  uint64_t lap_end = (lap + 1) * capacity;
+  uint64_t end =
+      GL_MIN(track->head, GL_MIN(track->cursor + track->window, lap_end + GL_MAX_PACKET));
+  size_t size = end - track->cursor;
+  track->taken = track->entries.size = 0;
+  track->window = GL_MIN(track->window * 8, GL_MAX_FETCH);
+  if (gl_ring_copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
+                         gl_buffer_reserve(&track->bytes, size), size))
+    find_packets(ring, index, lap, lap_end, end);
+  if (index != GL_MAIN_TRACK)
+    lower_orders(track);
+  /* Without a head, there is no telling a last hole from space that was never used. */
+  if (track->cursor >= track->head && ring->sighted)
+    close_gap(ring, track);
+  track->done |= ring->failed || track->cursor >= track->head;
+}
