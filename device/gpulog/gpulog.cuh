@@ -10,7 +10,10 @@
 #error "gpulog needs sm_70 or newer: compile with -arch=sm_70 or your GPU's architecture"
 #endif
 
-#ifndef GPULOG_MIN_LEVEL
+// Plain printf has no level at run time, so the default one is applied here.
+#if !defined(GPULOG_MIN_LEVEL) && defined(GPULOG_USE_PRINTF)
+#define GPULOG_MIN_LEVEL GPULOG_LEVEL_INFO
+#elif !defined(GPULOG_MIN_LEVEL)
 #define GPULOG_MIN_LEVEL GPULOG_LEVEL_TRACE
 #endif
 

@@ -44,10 +44,14 @@ static inline const char *gpulog_explain(int cuda_error) {
 #include <stdarg.h>
 #include <string.h>
 
+#ifndef GPULOG_MIN_LEVEL
+#define GPULOG_MIN_LEVEL GPULOG_LEVEL_INFO
+#endif
+
 GPULOG_CHECK_FORMAT(2, 3)
 static inline gpulog_status gpulog_host(gpulog_level level, const char *format, ...) {
   va_list arguments;
-  if (level < GPULOG_LEVEL_INFO)
+  if ((int)level < (int)GPULOG_MIN_LEVEL)
     return GPULOG_OK;
   va_start(arguments, format);
   vprintf(format, arguments);
@@ -59,9 +63,13 @@ static inline gpulog_status gpulog_host(gpulog_level level, const char *format, 
 
 /* Device printf comes out at a synchronize, which programs leave to the drain. */
 #ifdef __CUDACC__
-#define gpulog_drain() (cudaDeviceSynchronize() ? GPULOG_ERROR_CUDA : gpulog_drain())
-#define gpulog_shutdown() (cudaDeviceSynchronize() ? GPULOG_ERROR_CUDA : gpulog_shutdown())
-#define gpulog_drain_stream(stream) (cudaStreamSynchronize(stream) ? GPULOG_ERROR_CUDA : GPULOG_OK)
+static inline gpulog_status gpulog_status_of(cudaError_t error) {
+  return error == cudaSuccess ? GPULOG_OK : GPULOG_ERROR_CUDA;
+}
+
+#define gpulog_drain() gpulog_status_of(cudaDeviceSynchronize())
+#define gpulog_shutdown() gpulog_status_of(cudaDeviceSynchronize())
+#define gpulog_drain_stream(stream) gpulog_status_of(cudaStreamSynchronize(stream))
 #endif
 #endif
 

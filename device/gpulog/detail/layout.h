@@ -7,6 +7,8 @@
 
 #ifdef __CUDACC__
 #define GPULOG_SHARED __host__ __device__ __forceinline__
+#elif defined(__HIP__)
+#define GPULOG_SHARED __attribute__((host, device)) inline
 #elif defined(__cplusplus)
 #define GPULOG_SHARED inline
 #else

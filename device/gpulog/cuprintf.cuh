@@ -1,0 +1,119 @@
+// The old cuPrintf interface, on top of gpulog. Programs reach it as "cuPrintf.cuh" or
+// "cuPrintf.cu", from any number of files.
+#ifndef GPULOG_CUPRINTF_CUH
+#define GPULOG_CUPRINTF_CUH
+
+#include <gpulog/gpulog.cuh>
+
+#include <gpulog/detail/private.h>
+
+#include <cuda_runtime_api.h>
+
+#define CUPRINTF_UNRESTRICTED (-1)
+
+namespace gpulog_detail::cuprintf {
+
+// cuPrintf is a function, so all calls with the same argument types share this site.
+struct site {
+  static GPULOG_SHARED constexpr site_source get() {
+    return {GL_STYLE_CUPRINTF, GPULOG_LEVEL_INFO, 0, "cuPrintf", "cuPrintf", "", "", ""};
+  }
+};
+
+#if (defined(__CUDA_ARCH__) || defined(GPULOG_HARDWARE)) && !defined(GPULOG_INERT)
+
+// Code that is not bound has no control block. Its calls go on, so that the library learns of them.
+GPULOG_DEVICE bool allowed() {
+  const gl_binding &ring = hardware::binding();
+  if (!(ring.flags & GL_BOUND))
+    return true;
+  const gl_u64 thread = hardware::load(&ring.control->only_thread);
+  const gl_u64 block = hardware::load(&ring.control->only_block);
+  return (!thread || thread - 1 == linear_thread()) && (!block || block - 1 == linear_block());
+}
+
+GPULOG_DEVICE void restrict_half(gl_u64 *only, int id, gl_u64 count) {
+  if (id == CUPRINTF_UNRESTRICTED)
+    hardware::store(only, 0);
+  else if (id >= 0 && gl_u64(id) < count)
+    hardware::store(only, gl_u64(id) + 1);
+}
+
+GPULOG_DEVICE void restrict_to(int thread, int block) {
+  const gl_binding &ring = hardware::binding();
+  if (!(ring.flags & GL_BOUND))
+    return;
+  auto threads = hardware::block_size();
+  auto blocks = hardware::grid_size();
+  restrict_half(&ring.control->only_thread, thread, gl_u64(threads.x) * threads.y * threads.z);
+  restrict_half(&ring.control->only_block, block, gl_u64(blocks.x) * blocks.y * blocks.z);
+}
+
+#else
+
+GPULOG_SHARED bool allowed() {
+  return true;
+}
+
+GPULOG_SHARED void restrict_to(int, int) {}
+
+#endif
+
+} // namespace gpulog_detail::cuprintf
+
+// Returns 0 if nothing was recorded.
+template <class... Arguments>
+GPULOG_SHARED int cuPrintf(const char *format, Arguments... arguments) {
+  using gpulog_detail::cuprintf::site;
+  constexpr bool kept = GPULOG_KEPT(GPULOG_LEVEL_INFO);
+  return gpulog_detail::wanted<site, kept>() && gpulog_detail::cuprintf::allowed() &&
+         gpulog_detail::print<site, kept>(format, arguments...) >= 0;
+}
+
+// Holds for all threads and later launches. An id out of range leaves its half as it was.
+GPULOG_SHARED void cuPrintfRestrict(int threadid, int blockid) {
+  gpulog_detail::cuprintf::restrict_to(threadid, blockid);
+}
+
+// These are static so that they pass this file's copy of cudart. The default arguments are
+// evaluated at the call, which lets a diagnosis name the program's line.
+#ifdef GPULOG_INERT
+
+static inline cudaError_t cudaPrintfInit(size_t = 0) {
+  return cudaSuccess;
+}
+
+static inline cudaError_t cudaPrintfDisplay(void * = NULL, bool = false) {
+  return gpulog_drain() == GPULOG_OK ? cudaSuccess : cudaGetLastError();
+}
+
+static inline void cudaPrintfEnd() {
+  (void)gpulog_shutdown();
+}
+
+#else
+
+static inline cudaError_t cudaPrintfInit(size_t bufferLen = 1048576) {
+  return static_cast<cudaError_t>(gpulog_private_cuprintf_init(bufferLen));
+}
+
+static inline cudaError_t cudaPrintfDisplay(void *outputFP = NULL, bool showThreadID = false,
+                                            const char *file = __builtin_FILE(),
+                                            int line = __builtin_LINE()) {
+  return static_cast<cudaError_t>(gpulog_private_cuprintf_display(
+      static_cast<FILE *>(outputFP), showThreadID, file, line, GPULOG_RUNTIME));
+}
+
+static inline void cudaPrintfEnd(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+  gpulog_private_cuprintf_end(file, line, GPULOG_RUNTIME);
+}
+
+#endif
+
+#if CUDART_VERSION >= 13000
+static inline cudaError_t cudaThreadSynchronize() {
+  return cudaDeviceSynchronize();
+}
+#endif
+
+#endif
