@@ -31,7 +31,8 @@ endif()
 if(GPULOG_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${GPULOG_SANITIZE};-fno-sanitize-recover=all;-g>")
-  add_link_options($<HOST_LINK:-fsanitize=${GPULOG_SANITIZE}>)
+  string(REPLACE , "$<COMMA>" sanitizers ${GPULOG_SANITIZE})
+  add_link_options($<HOST_LINK:-fsanitize=${sanitizers}>)
 endif()
 
 # One folder of src/, compiled once for the static and the shared libraries.
