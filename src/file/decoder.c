@@ -14,7 +14,7 @@ struct gl_decoder {
   const gl_site *sites[GL_CHUNK_MAX_GROUPS];
   gl_group groups[GL_CHUNK_MAX_GROUPS];
   gl_site_order order;
-  uint32_t fields[GL_FIELD_COUNT * GL_CHUNK_MAX_GROUPS];
+  uint32_t fields[GL_GROUP_COUNT * GL_CHUNK_MAX_GROUPS];
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
   uint32_t column[GL_CHUNK_MAX_RECORDS];
   uint8_t rows[GL_CHUNK_MAX_GROUPS];
@@ -76,27 +76,27 @@ static bool gather_fields(gl_decoder *decoder, size_t index) {
   size_t stride = decoder->group_count;
   const uint32_t *field = decoder->fields + index;
   gl_group *group = &decoder->groups[index];
-  uint32_t site = field[GL_FIELD_SITE * stride];
-  uint32_t tail_words = field[GL_FIELD_TAIL_WORDS * stride];
-  uint32_t narrow = field[GL_FIELD_SM * stride] | field[GL_FIELD_WARP * stride];
+  uint32_t site = field[GL_GROUP_SITE * stride];
+  uint32_t tail_words = field[GL_GROUP_TAIL_WORDS * stride];
+  uint32_t narrow = field[GL_GROUP_SM * stride] | field[GL_GROUP_WARP * stride];
   if (site >= decoder->site_count || tail_words > GL_CHUNK_MAX_LONE_WORDS)
     return false;
   group->site = decoder->sites[site];
-  group->lanes = group->selected = field[GL_FIELD_LANES * stride];
+  group->lanes = group->selected = field[GL_GROUP_LANES * stride];
   decoder->rows[index] = (uint8_t)gl_count_lanes(group->lanes);
   group->words = NULL;
   group->word_count = decoder->rows[index] * group->site->columns + tail_words;
-  group->time_ns = (int64_t)((uint64_t)field[GL_FIELD_TIME_HIGH * stride] << 32 |
-                             field[GL_FIELD_TIME_LOW * stride]);
-  group->rank = (int32_t)field[GL_FIELD_RANK * stride];
-  group->device = (int32_t)field[GL_FIELD_DEVICE * stride];
-  group->launch = field[GL_FIELD_LAUNCH * stride];
-  group->sm = (uint16_t)field[GL_FIELD_SM * stride];
-  group->warp = (uint16_t)field[GL_FIELD_WARP * stride];
+  group->time_ns = (int64_t)((uint64_t)field[GL_GROUP_TIME_HIGH * stride] << 32 |
+                             field[GL_GROUP_TIME_LOW * stride]);
+  group->rank = (int32_t)field[GL_GROUP_RANK * stride];
+  group->device = (int32_t)field[GL_GROUP_DEVICE * stride];
+  group->launch = field[GL_GROUP_LAUNCH * stride];
+  group->sm = (uint16_t)field[GL_GROUP_SM * stride];
+  group->warp = (uint16_t)field[GL_GROUP_WARP * stride];
   for (size_t axis = 0; axis < 3; axis++) {
-    uint32_t size = field[(GL_FIELD_BLOCK_SIZE + axis) * stride];
-    group->block[axis] = field[(GL_FIELD_BLOCK + axis) * stride];
-    group->grid_size[axis] = field[(GL_FIELD_GRID_SIZE + axis) * stride];
+    uint32_t size = field[(GL_GROUP_BLOCK_SIZE + axis) * stride];
+    group->block[axis] = field[(GL_GROUP_BLOCK + axis) * stride];
+    group->grid_size[axis] = field[(GL_GROUP_GRID_SIZE + axis) * stride];
     group->block_size[axis] = (uint16_t)size;
     narrow |= size ? size : UINT32_MAX;
   }
@@ -114,7 +114,7 @@ gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_ba
   size_t count = decoder->group_count = gl_get_number(&unpacker->plain, GL_CHUNK_MAX_GROUPS);
   if (!count)
     return GPULOG_ERROR_DAMAGED;
-  for (size_t field = 0; field < GL_FIELD_COUNT; field++)
+  for (size_t field = 0; field < GL_GROUP_COUNT; field++)
     gl_unpack_series(unpacker, decoder->fields + field * count, count);
   size_t records = 0;
   size_t words = 0;
@@ -157,7 +157,7 @@ static gpulog_status read_columns(gl_decoder *decoder) {
   gpulog_status status = gl_unpack_section(&decoder->unpacker, &decoder->payload);
   if (status)
     return status;
-  gl_order_by_site(order, decoder->fields + GL_FIELD_SITE * decoder->group_count,
+  gl_order_by_site(order, decoder->fields + GL_GROUP_SITE * decoder->group_count,
                    decoder->group_count, decoder->site_count);
   for (size_t site = 0; site < decoder->site_count; site++) {
     const uint32_t *members = order->groups + order->starts[site];

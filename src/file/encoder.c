@@ -14,7 +14,7 @@ struct gl_encoder {
    * their own indices will not do. */
   uint16_t slots[2 * GL_CHUNK_MAX_GROUPS];
   gl_site_order order;
-  uint32_t fields[GL_FIELD_COUNT * GL_CHUNK_MAX_GROUPS];
+  uint32_t fields[GL_GROUP_COUNT * GL_CHUNK_MAX_GROUPS];
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
   uint32_t column[GL_CHUNK_MAX_RECORDS];
   uint8_t rows[GL_CHUNK_MAX_GROUPS];
@@ -44,18 +44,18 @@ static uint32_t number_site(gl_encoder *encoder, const gl_site *site, size_t slo
 }
 
 static void spread_fields(const gl_group *group, uint32_t *field, size_t stride) {
-  field[GL_FIELD_LANES * stride] = group->lanes;
-  field[GL_FIELD_TIME_LOW * stride] = (uint32_t)group->time_ns;
-  field[GL_FIELD_TIME_HIGH * stride] = (uint32_t)((uint64_t)group->time_ns >> 32);
-  field[GL_FIELD_RANK * stride] = (uint32_t)group->rank;
-  field[GL_FIELD_DEVICE * stride] = (uint32_t)group->device;
-  field[GL_FIELD_LAUNCH * stride] = group->launch;
-  field[GL_FIELD_SM * stride] = group->sm;
-  field[GL_FIELD_WARP * stride] = group->warp;
+  field[GL_GROUP_LANES * stride] = group->lanes;
+  field[GL_GROUP_TIME_LOW * stride] = (uint32_t)group->time_ns;
+  field[GL_GROUP_TIME_HIGH * stride] = (uint32_t)((uint64_t)group->time_ns >> 32);
+  field[GL_GROUP_RANK * stride] = (uint32_t)group->rank;
+  field[GL_GROUP_DEVICE * stride] = (uint32_t)group->device;
+  field[GL_GROUP_LAUNCH * stride] = group->launch;
+  field[GL_GROUP_SM * stride] = group->sm;
+  field[GL_GROUP_WARP * stride] = group->warp;
   for (size_t axis = 0; axis < 3; axis++) {
-    field[(GL_FIELD_BLOCK + axis) * stride] = group->block[axis];
-    field[(GL_FIELD_GRID_SIZE + axis) * stride] = group->grid_size[axis];
-    field[(GL_FIELD_BLOCK_SIZE + axis) * stride] = group->block_size[axis];
+    field[(GL_GROUP_BLOCK + axis) * stride] = group->block[axis];
+    field[(GL_GROUP_GRID_SIZE + axis) * stride] = group->grid_size[axis];
+    field[(GL_GROUP_BLOCK_SIZE + axis) * stride] = group->block_size[axis];
   }
 }
 
@@ -73,8 +73,8 @@ static bool survey(gl_encoder *encoder, gl_batch batch) {
     if (used < 0 || !rows)
       return false;
     uint32_t *field = encoder->fields + i;
-    field[GL_FIELD_SITE * batch.count] = number_site(encoder, group->site, 2 * batch.count);
-    field[GL_FIELD_TAIL_WORDS * batch.count] = (uint32_t)used - rows * group->site->columns;
+    field[GL_GROUP_SITE * batch.count] = number_site(encoder, group->site, 2 * batch.count);
+    field[GL_GROUP_TAIL_WORDS * batch.count] = (uint32_t)used - rows * group->site->columns;
     spread_fields(group, field, batch.count);
     encoder->rows[i] = (uint8_t)rows;
     encoder->records += rows;
@@ -105,7 +105,7 @@ static bool pack_sites(gl_encoder *encoder) {
 
 static bool pack_groups(gl_encoder *encoder, size_t count) {
   gl_put_number(&encoder->packer.plain, count);
-  for (size_t field = 0; field < GL_FIELD_COUNT; field++)
+  for (size_t field = 0; field < GL_GROUP_COUNT; field++)
     gl_pack_series(&encoder->packer, encoder->fields + field * count, count);
   return gl_pack_section(&encoder->packer, false, &encoder->payload);
 }
@@ -164,7 +164,7 @@ bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch) {
   encoder->payload.size = 0;
   if (!survey(encoder, batch))
     return false;
-  gl_order_by_site(&encoder->order, encoder->fields + GL_FIELD_SITE * batch.count, batch.count,
+  gl_order_by_site(&encoder->order, encoder->fields + GL_GROUP_SITE * batch.count, batch.count,
                    encoder->site_count);
   if (pack_sites(encoder) && pack_groups(encoder, batch.count) && pack_values(encoder, batch) &&
       pack_tails(encoder, batch)) {

@@ -1,0 +1,48 @@
+/* Standard output, messages, progress and the exit status. */
+#ifndef DUMP_CONSOLE_H
+#define DUMP_CONSOLE_H
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+enum { EXIT_DIFFERENT = 1, EXIT_UNUSABLE = 2, EXIT_DAMAGED = 3 };
+
+void console_start(void);
+
+/* Writes to standard output and empties the buffer. A closed pipe ends the program quietly. */
+void console_write(gl_buffer *text);
+
+/* As console_write, for text that quotes a log and has not been escaped. */
+void console_write_report(gl_buffer *text);
+
+/* One or more whole lines for standard error, which are escaped here. */
+void console_write_error(const char *text, size_t size);
+void console_note(const char *format, ...) GL_PRINTF(1, 2);
+_Noreturn void console_fail(const char *format, ...) GL_PRINTF(1, 2);
+
+/* Trouble with a file is held back until the records around it are out, or they would bury it. */
+void console_defer(int status, const char *path, const char *problem);
+void console_show_deferred(void);
+
+/* Keeps the gravest status that it has been given. */
+void console_raise_status(int status);
+int console_status(void);
+
+/* Shown on a terminal once work has taken a second. `total` is 0 when it is not known. */
+void console_progress(const char *activity, uint64_t done, uint64_t total);
+
+/* The viewer cannot go on without memory, so these end it with a message. */
+void *must_have(void *allocation);
+void *allocate(size_t size);
+char *must_hold(const gl_buffer *buffer);
+
+static inline void append_text(gl_buffer *out, const char *text) {
+  gl_buffer_append(out, text, strlen(text));
+}
+
+static inline const char *plural(uint64_t count) {
+  return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,84 @@
+#include "dump/console.h"
+#include "dump/log_output.h"
+#include "dump/stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef struct recover {
+  stage base;
+  const char *path;
+  reading *input;
+  log_output log;
+  uint64_t records;
+  int64_t last_time;
+} recover;
+
+/* Put off until the input has proved to be a log, so that a failure leaves no file behind. */
+static void create_once(recover *state) {
+  if (state->log.encoder)
+    return;
+  bool piped = strcmp(state->path, "-") == 0;
+  if (piped && isatty(STDOUT_FILENO))
+    console_fail("--recover: a log cannot be written to a terminal");
+  int descriptor =
+      piped ? STDOUT_FILENO : open(state->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    console_fail("--recover: cannot create %s: %s%s", state->path, strerror(errno),
+                 errno == EEXIST ? "; the new log is named first, and never replaces a file" : "");
+  log_output_start(&state->log, descriptor, state->path);
+}
+
+static bool put(stage *self, const gl_group *group) {
+  recover *state = (recover *)self;
+  create_once(state);
+  log_output_put(&state->log, group);
+  state->records += gl_count_lanes(group->selected);
+  state->last_time = group->time_ns;
+  return true;
+}
+
+/* The new log is sound, and without this would pass for complete. */
+static void add_warning(recover *state) {
+  static const char text[] = "gpulog: this log was recovered from an incomplete one";
+  gl_site_definition definition = {.kind = GPULOG_KIND_REPORT,
+                                   .level = GPULOG_LEVEL_WARN,
+                                   .file = "",
+                                   .function = "",
+                                   .format = "%s",
+                                   .argument_count = 2,
+                                   .types = {GPULOG_TYPE_STRING, GPULOG_TYPE_INT32}};
+  gpulog_argument arguments[2] = {{.length = sizeof text - 1, .value.s = text}};
+  gl_group group = {
+      .site = must_have((void *)gl_site_intern(&state->input->catalog.table, &definition)),
+      .lanes = 1,
+      .selected = 1,
+      .time_ns = state->last_time,
+      .device = GPULOG_HOST,
+      .grid_size = {1, 1, 1},
+      .block_size = {1, 1, 1}};
+  gl_buffer words = {0};
+  group.word_count = gl_group_encode(&words, group.site, arguments, 1);
+  group.words = (const uint32_t *)must_hold(&words);
+  log_output_put(&state->log, &group);
+  gl_buffer_free(&words);
+}
+
+static void finish(stage *self) {
+  recover *state = (recover *)self;
+  create_once(state);
+  if (state->input->incomplete)
+    add_warning(state);
+  if (close(log_output_finish(&state->log)))
+    console_fail("cannot write %s: %s", state->path, strerror(errno));
+  console_note("wrote %" PRIu64 " record%s to %s", state->records, plural(state->records),
+               state->path);
+}
+
+stage *recover_stage(const char *path, reading *input) {
+  recover *state = allocate(sizeof *state);
+  *state = (recover){.base = {.put = put, .finish = finish}, .path = path, .input = input};
+  return &state->base;
+}

@@ -1,0 +1,104 @@
+#include "dump/commands.h"
+#include "dump/console.h"
+#include "dump/stage.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FOLLOW_MILLISECONDS = 50 };
+
+merge *open_files(reading *input, const options *settings, gl_pool *pool, char *const *paths,
+                  size_t count) {
+  *input = (reading){.filters = &settings->filters,
+                     .pool = pool,
+                     .catalog = GL_CATALOG_INIT,
+                     .follow = settings->follow};
+  /* A mistyped name is refused before the other files have been printed. */
+  for (size_t i = 0; i < count; i++) {
+    struct stat file;
+    if (strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file))
+      console_fail("%s: cannot be opened: %s", paths[i], strerror(errno));
+    input->total_bytes += (uint64_t)file.st_size;
+  }
+  merge *files = merge_create(input, order_by_time);
+  for (size_t i = 0; i < count; i++)
+    merge_add(files, source_open(input, paths[i], count));
+  return files;
+}
+
+bool await_growth(const merge *files) {
+  /* The sleep ends early, with an error, if nobody is left to read the output. */
+  return merge_waiting(files) &&
+         poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_MILLISECONDS) <= 0;
+}
+
+static stage *put_before(stage *next, stage *first) {
+  first->next = next;
+  return first;
+}
+
+static stage *final_stage(const options *settings, reading *input) {
+  switch (settings->mode) {
+  case MODE_STATS:
+    return stats_stage();
+  case MODE_LAST:
+    return last_stage(input);
+  case MODE_RECOVER:
+    return recover_stage(settings->recover_path, input);
+  default:
+    return settings->format == FORMAT_TRACE ? trace_stage() : print_stage(settings, input->pool);
+  }
+}
+
+static stage *make_chain(const options *settings, reading *input) {
+  stage *chain = final_stage(settings, input);
+  if (settings->tail != NO_LIMIT)
+    chain = put_before(chain, tail_stage(settings->tail));
+  if (settings->head != NO_LIMIT)
+    chain = put_before(chain, head_stage(settings->head));
+  /* A report is a summary already, and has to count every record. */
+  if (settings->collapse && settings->mode == MODE_RECORDS)
+    chain = put_before(chain, collapse_stage());
+  return settings->sort == SORT_NONE ? chain : put_before(chain, sort_stage(settings, input));
+}
+
+/* True if the files were read to their ends. */
+static bool feed(stage *chain, merge *files) {
+  do {
+    for (const gl_group *group; (group = merge_next(files));)
+      if (!chain->put(chain, group))
+        return false;
+    if (!merge_waiting(files))
+      return true;
+    for (stage *each = chain; each; each = each->next)
+      if (each->pause)
+        each->pause(each);
+    console_show_deferred();
+  } while (await_growth(files));
+  return false;
+}
+
+void run_replay(const options *settings, gl_pool *pool) {
+  reading input;
+  merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
+  stage *chain = make_chain(settings, &input);
+  bool read_all = feed(chain, files);
+  merge_destroy(files);
+  if (!input.found_log) {
+    /* An empty table or trace would pass for a result. */
+    console_show_deferred();
+    _exit(EXIT_UNUSABLE);
+  }
+  for (stage *next; chain; chain = next) {
+    next = chain->next;
+    if (chain->finish)
+      chain->finish(chain);
+    free(chain);
+  }
+  if (read_all)
+    selection_explain_misses(&settings->filters, &(const gl_site_table *){&input.catalog.table}, 1);
+  gl_site_table_free(&input.catalog.table);
+}

@@ -1,0 +1,66 @@
+/* Typed values as the viewer compares and spells them. */
+#ifndef DUMP_VALUE_H
+#define DUMP_VALUE_H
+
+#include "record/group.h"
+
+#include <float.h>
+
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every integer and float exactly");
+
+typedef gpulog_argument argument_list[GPULOG_MAX_ARGUMENTS + 1];
+
+static inline bool is_float(gpulog_type type) {
+  return type == GPULOG_TYPE_FLOAT32 || type == GPULOG_TYPE_FLOAT64;
+}
+
+static inline bool has_elements(const gpulog_argument *argument) {
+  return argument->width || argument->flags & GPULOG_ARGUMENT_ARRAY;
+}
+
+/* A plain argument counts as its own one element. */
+static inline uint32_t element_count(const gpulog_argument *argument) {
+  return has_elements(argument) ? argument->length : 1;
+}
+
+static inline gpulog_argument element_at(const gpulog_argument *argument, uint32_t index) {
+  return has_elements(argument) ? gpulog_element(argument, index) : *argument;
+}
+
+static inline long double number_of(const gpulog_argument *plain) {
+  if (is_float(plain->type))
+    return plain->value.f;
+  bool is_signed = plain->type == GPULOG_TYPE_INT32 || plain->type == GPULOG_TYPE_INT64;
+  return is_signed ? (long double)plain->value.i : (long double)plain->value.u;
+}
+
+/* A notice is gpulog's own word on a log, not something that the program logged. */
+static inline bool is_notice(const gl_group *group) {
+  return group->site->is.kind >= GPULOG_KIND_LOSS;
+}
+
+/* The sum of the selected records' first arguments, for a loss or a skip. */
+uint64_t counted_records(const gl_group *group);
+
+/* Reads the record of one lane. */
+void read_lane(const gl_group *group, uint32_t lane, gpulog_argument *arguments);
+
+/* A record with its message, which lies in `message` and replaces what was there. */
+gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t lane,
+                          const gpulog_argument *arguments);
+
+/* Spells a number with enough digits to give it back in the given type. */
+void append_number(gl_buffer *out, gpulog_type type, long double number);
+
+/* The argument's source text, or "$N" if it has none. */
+void append_argument_name(gl_buffer *out, const gl_site *site, uint32_t index);
+
+/* Text from a log on one line, cut if it is long. */
+void append_excerpt(gl_buffer *out, const char *text, size_t size);
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* By file, line and then the rest of the definition, so that no order depends on a run. */
+int compare_sites(const gl_site *a, const gl_site *b);
+
+#endif

@@ -1,0 +1,39 @@
+/* The input is the value of each filter in turn, and those that parse are applied. */
+#include "dump/selection.h"
+#include "fuzz/target.h"
+
+static bool parse_filter(selection *filters, int which, const char *text, gl_buffer *problem) {
+  switch (which) {
+  case 0:
+    return where_parse(&filters->condition, text, problem);
+  case 1:
+    return gl_parse_ranges(text, &filters->threads, problem);
+  case 2:
+    return gl_parse_sites(text, &filters->sites, problem);
+  case 3:
+    return gl_parse_level(text, &filters->level, problem);
+  case 4:
+    return selection_add_devices(filters, text, problem);
+  default:
+    return moment_parse(text, &filters->since, problem);
+  }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static selection filters;
+  char *text = fuzz_text(data, size);
+  gl_group original = fuzz_group("", data, size);
+  for (int which = 0; which < 6; which++) {
+    gl_buffer problem = {0};
+    gl_group group = original;
+    memset(&filters, 0, sizeof filters);
+    bool parsed = parse_filter(&filters, which, text, &problem);
+    REQUIRE(parsed == !problem.size);
+    if (parsed && select_groups(&filters, group.time_ns, (gl_batch){&group, 1}))
+      select_records(&filters, 0, (gl_batch){&group, 1});
+    REQUIRE(!(group.selected & ~group.lanes));
+    gl_buffer_free(&problem);
+  }
+  free(text);
+  return 0;
+}
