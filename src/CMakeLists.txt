@@ -1,11 +1,97 @@
-foreach(part base record text file)
-  add_subdirectory(${part})
-  list(APPEND offline_objects $<TARGET_OBJECTS:gpulog_${part}>)
-endforeach()
+# Adds each folder, and appends its objects to `objects`.
+macro(add_parts)
+  foreach(part ${ARGN})
+    add_subdirectory(${part})
+    list(APPEND objects $<TARGET_OBJECTS:gpulog_${part}>)
+  endforeach()
+endmacro()
+
+# Offers a library to programs as gpulog::<name>, here as in the installed package.
+function(publish target name)
+  add_library(gpulog::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} INTERFACE
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/device>"
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endfunction()
+
+set(objects "")
+set(system_libraries ZLIB::ZLIB pthread m)
+
+function(add_shared_library target)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  add_library(${target} SHARED ${objects})
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+  target_link_libraries(${target} PRIVATE ${system_libraries})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
+endfunction()
+
+add_parts(base record text file)
+add_shared_library(gpulog_reader)
+publish(gpulog_reader reader)
 
 # Everything that needs no CUDA, with its private headers, for gpulog's own programs and tests.
-add_library(gpulog_offline STATIC ${offline_objects})
-target_include_directories(gpulog_offline PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(gpulog_offline PUBLIC ZLIB::ZLIB Threads::Threads m)
+add_parts(ring deliver)
+add_library(gpulog_offline STATIC ${objects})
+target_include_directories(gpulog_offline PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device .)
+target_link_libraries(gpulog_offline PUBLIC ${system_libraries})
 
 add_subdirectory(dump)
+
+if(NOT GPULOG_CUDA OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/CMakeLists.txt
+   OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  return()
+endif()
+
+add_parts(cuda runtime)
+target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+
+# The whole library with its private headers, for gpulog's own programs and tests.
+add_library(gpulog_internal STATIC ${objects})
+target_include_directories(gpulog_internal PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device .)
+target_link_libraries(gpulog_internal PUBLIC CUDA::cudart_static ${system_libraries})
+
+# The default, since all libraries in a process then share one session. It is never unloaded: its
+# threads and its exit handler outlive a plugin that brought it in.
+add_shared_library(gpulog_shared)
+target_link_libraries(gpulog_shared PRIVATE CUDA::cudart_static)
+target_link_options(gpulog_shared PRIVATE LINKER:-z,nodelete)
+publish(gpulog_shared gpulog)
+
+# It takes the cudart that the linking target asks for, and CMake's default if that has no kernels.
+# No library lies beside gpulog-rescue here, so the program is told where that is.
+set(wanted_runtime $<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>)
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_BINDIR BASE_DIRECTORY $<INSTALL_PREFIX>
+  OUTPUT_VARIABLE installed_programs)
+add_library(gpulog_static STATIC ${objects})
+target_link_libraries(gpulog_static INTERFACE
+  $<$<STREQUAL:${wanted_runtime},SHARED>:CUDA::cudart>
+  $<$<NOT:$<IN_LIST:${wanted_runtime},SHARED$<SEMICOLON>NONE>>:CUDA::cudart_static>
+  ${system_libraries} ${CMAKE_DL_LIBS})
+target_compile_definitions(gpulog_static INTERFACE
+  $<BUILD_INTERFACE:GPULOG_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}">
+  $<INSTALL_INTERFACE:GPULOG_PROGRAMS="${installed_programs}">)
+publish(gpulog_static static)
+
+add_library(gpulog_cuprintf INTERFACE)
+target_link_libraries(gpulog_cuprintf INTERFACE gpulog_shared)
+target_include_directories(gpulog_cuprintf INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/device/cuprintf>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/gpulog/cuprintf>)
+publish(gpulog_cuprintf cuprintf)
+
+gpulog_add_present(rescue)
+foreach(library gpulog_shared gpulog_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME gpulog)
+  target_compile_features(${library} INTERFACE cuda_std_17)
+  if(TARGET gpulog-rescue)
+    add_dependencies(${library} gpulog-rescue)
+  endif()
+endforeach()
+
+if(GPULOG_KERNELS)
+  gpulog_add_present(doctor)
+endif()
