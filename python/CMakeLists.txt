@@ -1,0 +1,37 @@
+# Assembles the whole package in python/gpulog of the build folder. A wheel is a copy of that, and
+# the tests import it from there.
+add_library(gpulog_python_helper MODULE
+  native/arrow.c native/columns.c native/inbox.c native/tables.c)
+target_link_libraries(gpulog_python_helper PRIVATE gpulog_offline)
+# Its copy of the offline code must not be mixed with the library's.
+target_link_options(gpulog_python_helper PRIVATE LINKER:--exclude-libs,ALL)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/gpulog)
+foreach(program gpulog-dump gpulog-doctor gpulog-rescue)
+  if(TARGET ${program})
+    list(APPEND programs $<TARGET_FILE:${program}>)
+  endif()
+endforeach()
+if(TARGET gpulog_shared)
+  # A wheel holds no links, so the library is there once, under the name that the loader asks for.
+  set(copy_library COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpulog_shared>
+    ${package}/lib/$<TARGET_SONAME_FILE_NAME:gpulog_shared>)
+endif()
+
+add_custom_target(gpulog_python ALL
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${package}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${package}/bin ${package}/lib
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/gpulog ${package}
+  COMMAND ${CMAKE_COMMAND} -E copy_directory
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device ${package}/include
+  COMMAND ${CMAKE_COMMAND} -E copy ${programs} ${package}/bin
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpulog_python_helper> ${package}/lib
+  ${copy_library}
+  VERBATIM)
+
+install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python EXCLUDE_FROM_ALL
+  PATTERN __pycache__ EXCLUDE)
+
+if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/python ${PROJECT_BINARY_DIR}/tests/python)
+endif()

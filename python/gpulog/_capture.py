@@ -1,0 +1,212 @@
+"""`with gpulog.capture():` runs the library for the length of a block."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import functools
+import os
+import sys
+import threading
+import warnings
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _frameworks, _native
+from ._delivery import Delivery, Destination
+from ._errors import CudaError, Error, GpulogWarning, TimedOutError
+from ._native import Status
+from ._settings import Selection, Settings, as_text, make_options
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+_COLLECT_SECONDS = 0.02
+_only_one = threading.Lock()
+
+# Cached, so that a name lasts for as long as the library may quote it.
+_file_name = functools.cache(os.fsencode)
+
+
+def _caller() -> tuple[bytes, int, None]:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return _file_name(frame.f_code.co_filename), frame.f_lineno, None
+
+
+class Stats(NamedTuple):
+    """Counts as of the last drain. `ring_needed` is the size that would have lost nothing, or 0."""
+
+    delivered: int = 0
+    lost: int = 0
+    skipped: int = 0
+    unreadable_bytes: int = 0
+    ring_needed: int = 0
+
+
+class Capture:
+    """What `capture` returns. A process has one open at a time."""
+
+    def __init__(self, to: Destination, last: int, settings: dict[str, Any]) -> None:
+        self._options = make_options(settings)
+        self._delivery = Delivery(to, last)
+        self._process: int | None = None  # that has it open; a forked child must leave it alone
+        self._stats = Stats()
+        self._attached: list[object] = []  # kept loaded until the library has let go of them
+        self._collector: threading.Thread | None = None
+        self._stop = threading.Event()
+        self._collector_error: Exception | None = None
+
+    def __enter__(self) -> Self:
+        library = _native.library()
+        _frameworks.refuse_during_graph_capture("start")
+        if not _only_one.acquire(blocking=False):
+            raise Error("a gpulog.capture() is already open in this process: they do not nest")
+        try:
+            self._delivery.open(self._options)
+            status = library.gpulog_init(self._options)
+            self._process = os.getpid() if status == Status.OK else None
+            self._check(status)
+        except BaseException:
+            if self._process:
+                library.gpulog_shutdown_at(*_caller())
+            self._release()
+            raise
+        atexit.register(self.close)
+        # Either setting makes the library deliver from a thread of its own.
+        if (
+            self._options.flush
+            or self._options.on_full == _native.ON_FULL.index("wait")
+            or any(os.environ.get(name) for name in ("GPULOG_FLUSH", "GPULOG_ON_FULL"))
+        ):
+            self._stop.clear()
+            self._collector = threading.Thread(target=self._collect, name="gpulog", daemon=True)
+            self._collector.start()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        raised: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            self.close()
+        except Error as failure:
+            # A fault repeats at every later call, and its first report is the useful one.
+            if isinstance(raised, (CudaError, TimedOutError)) and type(raised) is type(failure):
+                return
+            if raised is None or isinstance(raised, Exception):
+                raise failure from raised
+            warnings.warn(str(failure), GpulogWarning, stacklevel=2)
+
+    def close(self) -> None:
+        """Drains and stops, as the end of the block does."""
+        if self._process != os.getpid():
+            return
+        _frameworks.refuse_during_graph_capture("end a capture() block")
+        try:
+            status = _native.library().gpulog_shutdown_at(*_caller())
+            self._stop.set()
+            if self._collector:
+                self._collector.join()
+            self._stats = self.stats
+            self._check(status)
+        finally:
+            self._release()
+
+    def drain(self, stream: Any = None) -> None:
+        """Waits for the current device, or for one stream, and delivers."""
+        library = self._library()
+        _frameworks.refuse_during_graph_capture("drain")
+        if stream is None:
+            self._check(library.gpulog_drain_at(*_caller()))
+        else:
+            handle = _frameworks.stream_handle(stream)
+            self._check(library.gpulog_drain_stream_at(handle, 0, *_caller()))
+
+    def poll(self) -> None:
+        """Delivers what is finished, without waiting."""
+        self._check(self._library().gpulog_poll())
+
+    def attach(self, *code: Any) -> None:
+        """Covers the current device, extensions loaded since the block began, and `code`:
+        cupy.RawKernel and RawModule objects, or CUmodule handles."""
+        library = self._library()
+        _frameworks.refuse_during_graph_capture("attach")
+        handles = [_frameworks.module_handle(item) for item in code]
+        self._check(library.gpulog_attach())
+        self._attached += code
+        for handle in handles:
+            self._check(library.gpulog_attach_module(handle))
+
+    def configure(self, **settings: Selection) -> None:
+        """Changes level, site, block, thread or rank for later launches."""
+        library = self._library()
+        _frameworks.refuse_during_graph_capture("change a setting")
+        for name, value in settings.items():
+            self._check(library.gpulog_configure(name.encode(), as_text(name, value)))
+
+    @property
+    def stats(self) -> Stats:
+        if self._process is None:
+            return self._stats
+        stats = _native.Stats(size=ctypes.sizeof(_native.Stats))
+        _native.library().gpulog_get_stats(stats)
+        return Stats(*stats.counts)
+
+    def _library(self) -> ctypes.CDLL:
+        if self._process != os.getpid():
+            raise Error("this capture is not open: use it inside `with gpulog.capture() as log:`")
+        return _native.library()
+
+    def _collect(self) -> None:
+        while not self._stop.wait(_COLLECT_SECONDS):
+            try:
+                self._delivery.collect()
+            except Exception as error:  # noqa: BLE001 - raised by the next call
+                self._collector_error = self._collector_error or error
+
+    def _check(self, status: int) -> None:
+        library = _native.library()
+        code = library.gpulog_last_cuda_error()
+        own = _native.text_of(library.gpulog_last_error()).rstrip()
+        try:
+            self._delivery.collect()
+        finally:
+            # The library's failure matters more than the destination's, which it chains to.
+            if failures := self._delivery.take_failures() or ([(status, own)] if status else []):
+                diagnosis = "\n".join(dict.fromkeys(text for _, text in failures))
+                raise self._error(status or failures[0][0], diagnosis, code)
+        error, self._collector_error = self._collector_error, None
+        if error:
+            raise error
+
+    def _error(self, status: int, diagnosis: str, code: int) -> Exception:
+        if status == Status.CUDA:
+            return CudaError(diagnosis, self._delivery.last_records(), code)
+        if status == Status.TIMEOUT:
+            return TimedOutError(diagnosis, self._delivery.last_records())
+        return ValueError(diagnosis) if status == Status.SETTING else Error(diagnosis)
+
+    def _release(self) -> None:
+        atexit.unregister(self.close)
+        self._stop.set()
+        self._delivery.close()
+        self._attached.clear()
+        self._process = self._collector = None
+        _only_one.release()
+
+
+def capture(
+    to: Destination | None = None, *, last: int = 20, **settings: Unpack[Settings]
+) -> Capture:
+    """Logs from kernels while the block runs, and drains at its end.
+
+    `to` is "stdout", "stderr", "off", a logging.Logger, a list, or a function that takes a Record.
+    The default is "stdout", or "off" when there is a file. A CudaError carries the `last` records.
+    """
+    if to is None:
+        to = "off" if settings.get("file") or os.environ.get("GPULOG_FILE") else "stdout"
+    return Capture(to, last, dict(settings))

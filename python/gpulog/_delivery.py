@@ -1,0 +1,150 @@
+"""Collects from the helper's inbox, and hands text, records and warnings to their destination."""
+
+import codecs
+import ctypes
+import logging
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from . import _native
+from ._errors import GpulogWarning
+from ._record import Record, copy_record, escape, message_of
+
+Destination = (
+    Literal["stdout", "stderr", "off"] | logging.Logger | list[Record] | Callable[[Record], object]
+)
+
+_STREAMS = ("stdout", "stderr")
+_LOGGING_LEVELS = {
+    "trace": 5,
+    "debug": logging.DEBUG,
+    "info": logging.INFO,
+    "warn": logging.WARNING,
+    "error": logging.ERROR,
+}
+
+
+def _log(logger: logging.Logger, record: Record) -> None:
+    level = _LOGGING_LEVELS[record.level]
+    if record.kind == "span" or not logger.isEnabledFor(level):
+        return
+    message = escape(record.message.removesuffix("\n"))
+    entry = logger.makeRecord(
+        logger.name, level, record.file, record.line, message, (), None, record.function
+    )
+    entry.created, entry.msecs = record.time_ns / 1e9, record.time_ns // 10**6 % 1000
+    entry.gpulog = record
+    logger.handle(entry)
+
+
+def _receiver(to: Destination) -> Callable[[Record], object] | None:
+    if isinstance(to, logging.Logger):
+        return lambda record: _log(to, record)
+    if isinstance(to, list):
+        return to.append
+    if callable(to):
+        return to
+    if to not in (*_STREAMS, "off"):
+        raise ValueError(
+            f"to must be 'stdout', 'stderr', 'off', a logger, a list or a function, not {to!r}"
+        )
+    return None
+
+
+def _letters(first: int | None) -> Iterator[_native.Letter]:
+    address = first
+    while address:
+        letter = _native.Letter.from_address(address)
+        yield letter
+        address = letter.next
+
+
+class Delivery:
+    def __init__(self, to: Destination, last: int) -> None:
+        if not isinstance(last, int) or not 0 <= last < 2**31:
+            raise ValueError(f"last must be a number of records, 0 or more, not {last!r}")
+        self._receive = _receiver(to)
+        self._stream = to if isinstance(to, str) and to in _STREAMS else None
+        self._last = last
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self._lock = threading.RLock()
+        self._failures: list[tuple[int, str]] = []
+        # Lists of letters, each with the place reached in it, so that an exception from the
+        # destination costs one record and not the rest.
+        self._pending: deque[tuple[int | None, Iterator[_native.Letter]]] = deque()
+
+    def open(self, options: _native.Options) -> None:
+        library, helper = _native.library(), _native.helper()
+        stream = helper.gl_inbox_open(self._receive is not None, self._last)
+        if not stream:
+            raise MemoryError
+        options.handler = ctypes.cast(helper.gl_inbox_handler, ctypes.c_void_p)
+        if self._stream:
+            options.text_stream = stream
+        else:
+            options.text = b"off"
+        if self._wants_records() and library.gpulog_add_sink(helper.gl_inbox_sink, None):
+            raise MemoryError
+
+    def close(self) -> None:
+        helper = _native.helper()
+        if self._wants_records():
+            _native.library().gpulog_remove_sink(helper.gl_inbox_sink, None)
+        helper.gl_inbox_close()
+        with self._lock:
+            while self._pending:
+                helper.gl_inbox_free(self._pending.pop()[0])
+
+    def _wants_records(self) -> bool:
+        return self._receive is not None or self._last > 0
+
+    def collect(self) -> None:
+        helper = _native.helper()
+        with self._lock:
+            first = helper.gl_inbox_take()
+            self._pending.append((first, _letters(first)))
+            while self._pending:
+                letter = next(self._pending[0][1], None)
+                if letter is None:
+                    helper.gl_inbox_free(self._pending.popleft()[0])
+                else:
+                    self._deliver(letter)
+            if dropped := helper.gl_inbox_dropped():
+                problem = f"gpulog: out of memory: {dropped} records or pieces of text were dropped"
+                self._failures.append((_native.Status.MEMORY, problem))
+
+    def _deliver(self, letter: _native.Letter) -> None:
+        if letter.kind == letter.TEXT:
+            self._write(self._decoder.decode(message_of(letter.record)))
+        elif letter.kind == letter.EXPLANATION:
+            text = _native.text_of(message_of(letter.record)).rstrip()
+            if letter.status:
+                self._failures.append((letter.status, text))
+            else:
+                warnings.warn(text, GpulogWarning, stacklevel=1)
+        elif self._receive:
+            self._receive(copy_record(letter.record))
+
+    def _write(self, text: str) -> None:
+        # Looked up each time: notebooks, pytest and redirect_stdout replace it.
+        stream = getattr(sys, self._stream or "stdout")
+        if stream is not None:
+            stream.write(escape(text) if stream.isatty() else text)
+            stream.flush()
+
+    def take_failures(self) -> list[tuple[int, str]]:
+        with self._lock:
+            failures, self._failures = self._failures, []
+        return failures
+
+    def last_records(self) -> list[Record]:
+        helper = _native.helper()
+        first = helper.gl_inbox_copy_last()
+        try:
+            return [copy_record(letter.record) for letter in _letters(first)]
+        finally:
+            helper.gl_inbox_free(first)

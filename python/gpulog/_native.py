@@ -1,0 +1,185 @@
+"""The C declarations: include/gpulog/*.h for the library, python/native/*.h for the helper."""
+
+import ctypes
+import enum
+import functools
+from ctypes import (
+    POINTER,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_long,
+    c_size_t,
+    c_uint8,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+from typing import Any
+
+from ._install import ROOT, library_path
+
+LEVELS = ("trace", "debug", "info", "warn", "error", "off")
+KINDS = ("message", "print", "span", "loss", "skipped", "report")
+ON_FULL = ("drop", "overwrite", "wait")
+MAX_ARGUMENTS = 65
+
+
+class Status(enum.IntEnum):
+    OK = 0
+    USAGE = 1
+    SETTING = 2
+    CUDA = 3
+    IO = 4
+    MEMORY = 5
+    TIMEOUT = 6
+    FORMAT = 7
+    DAMAGED = 8
+    END = 9
+
+
+class Options(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("file", c_char_p),
+        ("text", c_char_p),
+        ("text_stream", c_void_p),
+        ("pattern", c_char_p),
+        ("level", c_int),
+        ("on_full", c_int),
+        ("ring", c_size_t),
+        ("devices", c_char_p),
+        ("rank", c_long),
+        ("flush", c_double),
+        ("timeout", c_double),
+        ("rescue", c_char_p),
+        ("site", c_char_p),
+        ("block", c_char_p),
+        ("thread", c_char_p),
+        ("handler", c_void_p),
+        ("handler_context", c_void_p),
+    )
+
+
+class Stats(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("counts", c_uint64 * 5))
+
+
+class Value(ctypes.Union):
+    _fields_ = (("i", c_int64), ("u", c_uint64), ("f", c_double), ("address", c_void_p))
+
+
+class Argument(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_int),
+        ("flags", c_uint32),
+        ("width", c_uint32),
+        ("length", c_uint32),
+        ("value", Value),
+    )
+
+
+class Record(ctypes.Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("level", c_int),
+        ("time_ns", c_int64),
+        ("rank", c_int32),
+        ("device", c_int32),
+        ("launch", c_uint32),
+        ("sm", c_uint32),
+        ("warp", c_uint32),
+        ("block", c_uint32 * 3),
+        ("thread", c_uint32 * 3),
+        ("grid_size", c_uint32 * 3),
+        ("block_size", c_uint32 * 3),
+        ("line", c_uint32),
+        ("file", c_char_p),
+        ("function", c_char_p),
+        ("format", c_char_p),
+        ("message", c_void_p),
+        ("message_length", c_size_t),
+        ("argument_count", c_size_t),
+        ("arguments", POINTER(Argument)),
+    )
+
+
+class Letter(ctypes.Structure):
+    TEXT, EXPLANATION, RECORD = range(3)
+    _fields_ = (("next", c_void_p), ("kind", c_int), ("status", c_int), ("record", Record))
+
+
+class SiteDefinition(ctypes.Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("level", c_int),
+        ("line", c_uint32),
+        ("file", c_char_p),
+        ("function", c_char_p),
+        ("format", c_char_p),
+        ("argument_count", c_uint32),
+        ("types", c_uint8 * MAX_ARGUMENTS),
+        ("names", c_char_p * MAX_ARGUMENTS),
+    )
+
+
+class Column(ctypes.Structure):
+    _fields_ = (("counts", c_int64 * 5), ("pointers", c_void_p * 5), ("cut", c_uint64))
+
+
+class Table(ctypes.Structure):
+    _fields_ = (("site", c_void_p), ("columns", POINTER(Column)))
+
+
+def text_of(raw: bytes | None) -> str:
+    return (raw or b"").decode(errors="backslashreplace")
+
+
+def _load(path: Path, **signatures: tuple[Any, ...]) -> ctypes.CDLL:
+    loaded = ctypes.CDLL(str(path))
+    for name, (result, *parameters) in signatures.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    return _load(
+        library_path(),
+        gpulog_init=(c_int, POINTER(Options)),
+        gpulog_shutdown_at=(c_int, c_char_p, c_int, c_void_p),
+        gpulog_drain_at=(c_int, c_char_p, c_int, c_void_p),
+        gpulog_drain_stream_at=(c_int, c_void_p, c_int, c_char_p, c_int, c_void_p),
+        gpulog_poll=(c_int,),
+        gpulog_attach=(c_int,),
+        gpulog_attach_module=(c_int, c_void_p),
+        gpulog_configure=(c_int, c_char_p, c_char_p),
+        gpulog_add_sink=(c_int, c_void_p, c_void_p),
+        gpulog_remove_sink=(c_int, c_void_p, c_void_p),
+        gpulog_get_stats=(c_int, POINTER(Stats)),
+        gpulog_last_error=(c_char_p,),
+        gpulog_last_cuda_error=(c_int,),
+    )
+
+
+@functools.cache
+def helper() -> ctypes.CDLL:
+    return _load(
+        ROOT / "lib" / "libgpulog_python_helper.so",
+        gl_tables_open=(c_void_p, c_int, c_uint32),
+        gl_tables_next=(c_int, c_void_p, POINTER(Table)),
+        gl_tables_problem=(c_char_p, c_void_p),
+        gl_tables_growing=(c_int, c_void_p),
+        gl_tables_close=(None, c_void_p),
+        gl_inbox_open=(c_void_p, c_int, c_size_t),
+        gl_inbox_close=(None,),
+        gl_inbox_take=(c_void_p,),
+        gl_inbox_copy_last=(c_void_p,),
+        gl_inbox_free=(None, c_void_p),
+        gl_inbox_dropped=(c_size_t,),
+    )

@@ -1,0 +1,112 @@
+"""Logs to a folder of Parquet files."""
+
+import dataclasses
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import pyarrow as pa
+
+from ._native import text_of
+from ._read import Notice, PathLike, read_batches, warn
+from ._schema import Site
+
+_HELD_BYTES = 128 << 20
+_NOTICES = pa.schema(
+    [("log", pa.string()), ("kind", pa.string()), ("text", pa.string()), ("count", pa.uint64())]
+)
+_SITES = pa.schema(
+    (name, pa.int64() if name == "line" else pa.string())
+    for name in ("folder", "file", "line", "function", "format", "kind", "level")
+)
+
+
+def _folder_name(site: Site) -> str:
+    # A log's names are untrusted, and query engines pass over names that start with _ or a dot.
+    readable = re.sub(r"[^A-Za-z0-9.]+", "-", str(site))[-80:].lstrip(".-")
+    return f"{readable}-{hashlib.sha256(repr(site).encode()).hexdigest()[:12]}"
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    # Not at the top: it doubles the time that `import gpulog` takes.
+    import pyarrow.parquet
+
+    path.parent.mkdir(exist_ok=True)
+    pyarrow.parquet.write_table(table, path, compression="zstd")
+
+
+class _Parts:
+    """Gathers each site's batches across logs, so that small logs do not make small files."""
+
+    def __init__(self, root: Path) -> None:
+        self.folders: dict[Site, str] = {}
+        self._root = root
+        self._held: dict[Site, list[pa.RecordBatch]] = {}
+        self._bytes = 0
+        self._number = 0
+
+    def add(self, site: Site, batch: pa.RecordBatch) -> None:
+        self._held.setdefault(site, []).append(batch)
+        self._bytes += batch.nbytes
+        if self._bytes > _HELD_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        for site, batches in self._held.items():
+            folder = self._root / self.folders.setdefault(site, _folder_name(site))
+            _write(pa.Table.from_batches(batches), folder / f"part-{self._number:06}.parquet")
+        self._held.clear()
+        self._bytes = 0
+        self._number += 1
+
+
+def _with_source(batch: pa.RecordBatch, path: PathLike) -> pa.RecordBatch:
+    zeros = pa.repeat(pa.scalar(0, pa.int8()), len(batch))
+    source = pa.DictionaryArray.from_arrays(zeros, [text_of(os.fsencode(path))])
+    return batch.append_column("log", source)
+
+
+def to_parquet(
+    logs: PathLike | Iterable[PathLike],
+    folder: PathLike,
+    *,
+    messages: bool = False,
+    coordinates: bool = False,
+    on_notice: Callable[[Notice], object] = warn,
+) -> dict[Site, Path]:
+    """Exports logs into a new or empty folder, and returns each site's folder within it.
+
+    The columns are those of `read`, and `log`, the path that a record came from. sites.parquet
+    describes the folders, and notices.parquet has the losses, reports and damage. An export that
+    fails leaves the folder empty.
+    """
+    paths = [logs] if isinstance(logs, (str, os.PathLike)) else list(logs)
+    if not paths:
+        raise ValueError("there are no logs to export")
+    root = Path(folder)
+    root.mkdir(parents=True, exist_ok=True)
+    if any(root.iterdir()):
+        raise FileExistsError(f"{root} is not empty: a query would mix the old export with the new")
+    notices: list[dict[str, object]] = []
+
+    def note(notice: Notice) -> None:
+        notices.append(dataclasses.asdict(notice))
+        on_notice(notice)
+
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=root) as temporary:
+        unfinished = Path(temporary)
+        parts = _Parts(unfinished)
+        for path in paths:
+            batches = read_batches(path, messages=messages, coordinates=coordinates, on_notice=note)
+            for site, batch in batches:
+                parts.add(site, _with_source(batch, path))
+        parts.flush()
+        sites = [{**vars(site), "folder": name} for site, name in parts.folders.items()]
+        _write(pa.Table.from_pylist(notices, _NOTICES), unfinished / "notices.parquet")
+        _write(pa.Table.from_pylist(sites, _SITES), unfinished / "sites.parquet")
+        for entry in list(unfinished.iterdir()):
+            entry.rename(root / entry.name)
+    return {site: root / name for site, name in parts.folders.items()}

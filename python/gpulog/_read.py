@@ -1,0 +1,171 @@
+"""Log files as Arrow tables, one for each site."""
+
+import ctypes
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from . import _native
+from ._errors import Error, GpulogWarning, IncompleteLogError
+from ._native import Status
+from ._record import escape
+from ._schema import NOTICE_KINDS, Site, field_mask, schema_of, site_at
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What a log says besides its records.
+
+    `kind` is "loss" or "skipped" (with the `count` of records), "report" (what gpulog told the
+    program's user), "cut" (with the `count` of values), "damage" or "growing".
+    """
+
+    log: str
+    kind: str
+    text: str
+    count: int = 0
+
+    def __str__(self) -> str:
+        return escape(f"{self.log}: {self.text}")
+
+
+def warn(notice: Notice) -> None:
+    warnings.warn(str(notice), GpulogWarning, stacklevel=3)
+
+
+def _notices_in(log: str, site: Site, batch: pa.RecordBatch) -> Iterator[Notice]:
+    counted = site.kind != "report" and site.types and pa.types.is_integer(site.types[0])
+    counts = batch[site.names[0]].to_pylist() if counted else [0] * len(batch)
+    for text, count in zip(batch["message"].to_pylist(), counts, strict=True):
+        yield Notice(log, site.kind, text, count)
+
+
+def _take_batch(table: _native.Table, schema: pa.Schema) -> tuple[pa.RecordBatch, int]:
+    columns = table.columns[: len(schema)]
+    arrays = [
+        pa.Array._import_from_c(ctypes.addressof(column), kind)
+        for column, kind in zip(columns, schema.types, strict=True)
+    ]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema), sum(column.cut for column in columns)
+
+
+def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
+    helper = _native.helper()
+    table = _native.Table()
+    known: dict[int, tuple[Site, pa.Schema]] = {}
+    while (status := helper.gl_tables_next(reader, table)) != Status.END:
+        if status != Status.OK:
+            problem = Notice(log, "damage", _native.text_of(helper.gl_tables_problem(reader)))
+            if status != Status.DAMAGED:
+                kinds = {Status.IO: OSError, Status.MEMORY: MemoryError}
+                raise kinds.get(status, Error)(str(problem))
+            yield problem
+            continue
+        if table.site not in known:
+            site = site_at(table.site)
+            known[table.site] = site, schema_of(site, mask)
+        site, schema = known[table.site]
+        batch, cut = _take_batch(table, schema)
+        if site.kind in NOTICE_KINDS:
+            yield from _notices_in(log, site, batch)
+            continue
+        if cut:
+            yield Notice(log, "cut", f"{cut} strings or arrays from {site} were cut short", cut)
+        yield site, batch
+    if helper.gl_tables_growing(reader):
+        yield Notice(log, "growing", "a program is still writing this log, so more may follow")
+
+
+def read_batches(
+    path: PathLike,
+    *,
+    messages: bool = False,
+    coordinates: bool = False,
+    on_notice: Callable[[Notice], object] = warn,
+) -> Iterator[tuple[Site, pa.RecordBatch]]:
+    """Yields a log's records site by site, about a million at a time, in bounded memory."""
+    helper = _native.helper()
+    mask = field_mask(messages=messages, coordinates=coordinates)
+    with open(path, "rb", buffering=0) as file:
+        reader = helper.gl_tables_open(os.dup(file.fileno()), mask)
+    if not reader:
+        raise MemoryError
+    try:
+        for item in _read_open(reader, _native.text_of(os.fsencode(path)), mask):
+            if isinstance(item, Notice):
+                on_notice(item)
+            else:
+                yield item
+    finally:
+        helper.gl_tables_close(reader)
+
+
+class Log(Mapping[Site, pa.Table]):
+    """Each site's table. A key is a Site, or "attn.cu:88", "attn.cu", a function or a format."""
+
+    def __init__(self, tables: dict[Site, pa.Table], notices: list[Notice]) -> None:
+        self._tables = tables
+        self.notices = notices
+
+    @property
+    def lost(self) -> int:
+        """Records that the program logged and counted as lost. Damage is in `notices` alone."""
+        return sum(notice.count for notice in self.notices if notice.kind == "loss")
+
+    def __getitem__(self, key: Site | str) -> pa.Table:
+        if isinstance(key, Site):
+            return self._tables[key]
+        matches = [
+            site
+            for site in self
+            if key in (str(site), str(site).rpartition(":")[0], site.function, site.format)
+        ]
+        if len(matches) != 1:
+            choices = "; ".join(map(self._describe, matches or self)) or "no records"
+            raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")
+        return self._tables[matches[0]]
+
+    def __iter__(self) -> Iterator[Site]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __repr__(self) -> str:
+        lines = [*map(self._describe, self), *map(str, self.notices)]
+        return "\n  ".join([f"gpulog.Log of {len(self)} sites", *lines])
+
+    def _describe(self, site: Site) -> str:
+        columns = ", ".join(map("{}: {}".format, site.names, site.types))
+        return escape(f"{site} in {site.function} ({columns}), {len(self._tables[site])} records")
+
+
+def read(
+    path: PathLike, *, messages: bool = False, coordinates: bool = False, strict: bool = False
+) -> Log:
+    """Reads a whole log. It needs no GPU.
+
+    `messages` adds each record's text, and `coordinates` the columns block_x to thread_z. Losses,
+    reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any but a
+    report or a count from gpulog_first raises IncompleteLogError.
+    """
+    notices: list[Notice] = []
+    batches: dict[Site, list[pa.RecordBatch]] = {}
+    for site, batch in read_batches(
+        path, messages=messages, coordinates=coordinates, on_notice=notices.append
+    ):
+        batches.setdefault(site, []).append(batch)
+    shown = 10
+    summary = "\n".join(map(str, notices[:shown]))
+    if len(notices) > shown:
+        summary += f"\nand {len(notices) - shown} more notices"
+    if strict and any(notice.kind not in ("report", "skipped") for notice in notices):
+        raise IncompleteLogError(summary)
+    if notices:
+        warnings.warn(summary, GpulogWarning, stacklevel=2)
+    return Log({site: pa.Table.from_batches(parts) for site, parts in batches.items()}, notices)

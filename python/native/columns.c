@@ -1,0 +1,204 @@
+#include "columns.h"
+
+#include "text/format.h"
+
+#include <sys/mman.h>
+
+enum { MAX_TEXT = 1 << 30, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+/* Page faults cost more than filling the column does, so large ones ask for huge pages. */
+static void *reserve_values(gl_buffer *values, size_t size) {
+  char *start = gl_buffer_reserve(values, size);
+  if (start && size >= HUGE_PAGE)
+    madvise(start - (uintptr_t)start % PAGE, size, MADV_HUGEPAGE);
+  return start;
+}
+
+static uint64_t shared_value(const gl_group *group, uint32_t column) {
+  bool host = group->device == GPULOG_HOST;
+  switch (column) {
+  case GL_COLUMN_TIME:
+    return (uint64_t)group->time_ns;
+  case GL_COLUMN_RANK:
+    return (uint32_t)group->rank;
+  case GL_COLUMN_DEVICE:
+    return (uint32_t)group->device;
+  case GL_COLUMN_LAUNCH:
+    return group->launch;
+  case GL_COLUMN_SM:
+    return group->sm;
+  case GL_COLUMN_WARP:
+    return group->warp;
+  case GL_COLUMN_BLOCK:
+    return host ? 0 : gl_linear_block(group);
+  default:
+    return host ? 0 : group->block[column - GL_COLUMN_BLOCK_X];
+  }
+}
+
+static void fill_shared(char *out, const gl_rows *rows, uint32_t column, size_t size) {
+  for (size_t i = 0; i < rows->group_count; i++) {
+    uint64_t value = shared_value(rows->groups[i], column);
+    size_t count = gl_count_lanes(rows->groups[i]->lanes);
+    for (size_t row = 0; size == 8 && row < count; row++)
+      ((uint64_t *)out)[row] = value;
+    for (size_t row = 0; size == 4 && row < count; row++)
+      ((uint32_t *)out)[row] = (uint32_t)value;
+    for (size_t row = 0; size == 2 && row < count; row++)
+      ((uint16_t *)out)[row] = (uint16_t)value;
+    out += count * size;
+  }
+}
+
+static void fill_threads(uint32_t *out, const gl_rows *rows, uint32_t column) {
+  for (size_t i = 0; i < rows->group_count; i++) {
+    const gl_group *group = rows->groups[i];
+    for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
+      uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+      *out++ = column == GL_COLUMN_THREAD
+                   ? gl_linear_thread(group, lane)
+                   : gl_group_record(group, lane, NULL).thread[column - GL_COLUMN_THREAD_X];
+    }
+  }
+}
+
+static bool build_place(gl_arrow *array, const gl_rows *rows, uint32_t column) {
+  size_t size = column == GL_COLUMN_TIME || column == GL_COLUMN_BLOCK ? 8
+                : column == GL_COLUMN_SM || column == GL_COLUMN_WARP  ? 2
+                                                                      : 4;
+  gl_buffer buffers[2] = {0};
+  void *out = reserve_values(&buffers[1], rows->count * size);
+  if (out && (column == GL_COLUMN_THREAD || column >= GL_COLUMN_THREAD_X))
+    fill_threads(out, rows, column);
+  else if (out)
+    fill_shared(out, rows, column, size);
+  return gl_arrow_wrap(array, rows->count, buffers, 2);
+}
+
+static bool build_numbers(gl_arrow *array, const gl_rows *rows, uint32_t argument) {
+  const gl_site *site = rows->groups[0]->site;
+  size_t halves = gl_scalar_words(gl_type_scalar(site->is.types[argument]));
+  gl_buffer buffers[2] = {0};
+  uint32_t *out = reserve_values(&buffers[1], rows->count * halves * sizeof *out);
+  for (size_t i = 0; out && i < rows->group_count; i++) {
+    size_t count = gl_count_lanes(rows->groups[i]->lanes);
+    const uint32_t *words = rows->groups[i]->words + site->first_column[argument] * count;
+    if (halves == 1)
+      memcpy(out, words, count * sizeof *out);
+    for (size_t row = 0; halves == 2 && row < count; row++) {
+      out[2 * row] = words[row];
+      out[2 * row + 1] = words[count + row];
+    }
+    out += count * halves;
+  }
+  return gl_arrow_wrap(array, rows->count, buffers, 2);
+}
+
+/* The bytes of the well-formed UTF-8 character at the start of `text`, or 0. */
+static size_t character_size(const uint8_t *text, size_t left) {
+  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (*text < 0x80)
+    return 1;
+  size_t size = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
+  if (!size || size > left)
+    return 0;
+  uint32_t code = *text & 0x7fU >> size;
+  for (size_t i = 1; i < size; i++) {
+    if ((text[i] & 0xc0) != 0x80)
+      return 0;
+    code = code << 6 | (text[i] & 0x3fU);
+  }
+  return code >= smallest[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
+}
+
+/* Arrow's strings must be UTF-8, and a kernel's need not be. */
+static void append_text(gl_buffer *out, const char *text, size_t size) {
+  size_t start = 0;
+  for (size_t at = 0; at < size;) {
+    size_t step = character_size((const uint8_t *)text + at, size - at);
+    at += step;
+    if (!step) {
+      gl_buffer_append(out, text + start, at - start);
+      gl_buffer_printf(out, "\\x%02x", (uint8_t)text[at]);
+      start = ++at;
+    }
+  }
+  gl_buffer_append(out, text + start, size - start);
+  out->failed |= out->size > MAX_TEXT;
+}
+
+static void append_offset(gl_buffer *offsets, size_t offset) {
+  gl_buffer_append(offsets, &(int64_t){(int64_t)offset}, sizeof(int64_t));
+}
+
+static bool build_text(gl_arrow *array, const gl_rows *rows, uint32_t column, uint64_t *cut) {
+  gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
+  gl_buffer buffers[3] = {0};
+  gl_buffer *text = &buffers[2];
+  gl_buffer message = {0};
+  uint8_t *valid = (uint8_t *)gl_buffer_reserve(&buffers[0], rows->count / 8 + 1);
+  if (valid)
+    memset(valid, 0xff, rows->count / 8 + 1);
+  append_offset(&buffers[1], 0);
+  for (size_t i = 0, row = 0; valid && i < rows->group_count; i++) {
+    gl_cursor cursor = gl_cursor_at(rows->groups[i]);
+    for (; !text->failed && gl_cursor_next(&cursor, arguments); row++) {
+      if (column == GL_COLUMN_MESSAGE) {
+        gpulog_record record = gl_group_record(cursor.group, cursor.lane, arguments);
+        message.size = 0;
+        gl_format_record(&message, &record);
+        text->failed |= message.failed;
+        append_text(text, record.message, record.message_length);
+      } else {
+        const gpulog_argument *string = &arguments[column - GL_COLUMN_ARGUMENTS];
+        append_text(text, string->value.s, string->length);
+        *cut += (string->flags & GPULOG_ARGUMENT_CUT) != 0;
+        if (string->flags & GPULOG_ARGUMENT_NULL)
+          valid[row / 8] ^= (uint8_t)(1U << row % 8);
+      }
+      append_offset(&buffers[1], text->size);
+    }
+  }
+  gl_buffer_free(&message);
+  return gl_arrow_wrap(array, rows->count, buffers, 3);
+}
+
+/* Numbers, inside fixed-size lists if they are vectors, inside lists if they are arrays. */
+static bool build_lists(gl_arrow *array, const gl_rows *rows, uint32_t argument, uint64_t *cut) {
+  gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
+  const gpulog_argument *list = &arguments[argument];
+  uint8_t code = rows->groups[0]->site->is.types[argument];
+  size_t number_size = gl_scalar_words(gl_type_scalar(code)) * sizeof(uint32_t);
+  size_t width = GL_MAX(gl_type_width(code), 1);
+  size_t numbers = 0;
+  gl_buffer values[2] = {0};
+  gl_buffer offsets[2] = {0};
+  append_offset(&offsets[1], 0);
+  for (size_t i = 0; i < rows->group_count; i++) {
+    for (gl_cursor cursor = gl_cursor_at(rows->groups[i]); gl_cursor_next(&cursor, arguments);) {
+      gl_buffer_append(&values[1], list->value.elements, list->length * number_size);
+      numbers += list->length;
+      append_offset(&offsets[1], numbers / width);
+      *cut += (list->flags & GPULOG_ARGUMENT_CUT) != 0;
+    }
+  }
+  bool built = gl_arrow_wrap(array, numbers, values, 2) &&
+               (!gl_type_width(code) || gl_arrow_wrap(array, numbers / width, &(gl_buffer){0}, 1));
+  if (built && code & GL_TYPE_ARRAY)
+    return gl_arrow_wrap(array, rows->count, offsets, 2);
+  gl_buffer_free(&offsets[1]);
+  return built;
+}
+
+bool gl_build_column(gl_arrow *array, const gl_rows *rows, uint32_t column, uint64_t *cut) {
+  *array = (gl_arrow){0};
+  *cut = 0;
+  if (column < GL_COLUMN_MESSAGE)
+    return build_place(array, rows, column);
+  uint32_t argument = column - GL_COLUMN_ARGUMENTS;
+  const uint8_t *types = rows->groups[0]->site->is.types;
+  if (column == GL_COLUMN_MESSAGE || types[argument] == GPULOG_TYPE_STRING)
+    return build_text(array, rows, column, cut);
+  return gl_type_has_tail(types[argument]) ? build_lists(array, rows, argument, cut)
+                                           : build_numbers(array, rows, argument);
+}

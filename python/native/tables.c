@@ -1,0 +1,240 @@
+#include "tables.h"
+
+#include "base/pool.h"
+#include "file/decoder.h"
+#include "file/scanner.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A run is about a million records: enough to hide Python's cost for each batch, and to fill huge
+ * pages. */
+enum { RUN_CHUNKS = 32, RUN_BYTES = 64 << 20 };
+
+typedef struct slot {
+  gl_decoder *decoder;
+  gl_buffer payload;
+  gl_chunk chunk;
+  gl_batch batch;
+  gpulog_status status;
+} slot;
+
+typedef struct site_rows {
+  gl_rows rows;
+  size_t first_group; /* in `groups` */
+} site_rows;
+
+typedef struct column_job {
+  const gl_rows *rows;
+  uint32_t column;
+  bool built;
+} column_job;
+
+struct gl_tables {
+  gl_scanner scanner;
+  gl_catalog catalog;
+  gl_pool *pool;
+  uint32_t fields;
+  gpulog_status stop; /* why the scanner ended the run; reported after the run's tables */
+  gl_buffer problem;
+
+  slot slots[RUN_CHUNKS];
+  size_t slot_count, next_slot;
+  gl_buffer place_of_site; /* uint32_t for each site of the catalog: 1 + its place in `sites` */
+  gl_buffer sites;         /* site_rows, in order of appearance */
+  gl_buffer groups;        /* const gl_group *, site by site */
+  gl_buffer jobs;          /* column_job, site by site */
+  gl_buffer columns;       /* gl_table_column, one for each job */
+  size_t next_job;
+};
+
+gl_tables *gl_tables_open(int descriptor, uint32_t fields) {
+  gl_tables *tables = malloc(sizeof *tables);
+  if (!tables) {
+    close(descriptor);
+    return NULL;
+  }
+  *tables = (gl_tables){.catalog = GL_CATALOG_INIT, .pool = gl_pool_create(), .fields = fields};
+  gl_scanner_adopt(&tables->scanner, descriptor);
+  if (!tables->pool)
+    tables->stop = GPULOG_ERROR_MEMORY;
+  return tables;
+}
+
+static void scan_run(gl_tables *tables) {
+  tables->slot_count = tables->next_slot = 0;
+  for (size_t bytes = 0; !tables->stop && tables->slot_count < RUN_CHUNKS && bytes < RUN_BYTES;) {
+    slot *next = &tables->slots[tables->slot_count];
+    tables->stop = gl_scanner_next(&tables->scanner, &next->chunk);
+    if (tables->stop || next->chunk.header.kind != GL_CHUNK_RECORDS)
+      continue;
+    next->payload.size = 0;
+    gl_buffer_append(&next->payload, next->chunk.payload, next->chunk.header.payload_size);
+    next->chunk.payload = (const uint8_t *)next->payload.data;
+    bytes += next->payload.size;
+    tables->slot_count++;
+  }
+}
+
+static void decode_slot(void *context, const gl_task *task) {
+  gl_tables *tables = context;
+  slot *mine = &tables->slots[task->index];
+  if (!mine->decoder)
+    mine->decoder = gl_decoder_create(&tables->catalog);
+  mine->status = mine->decoder && !mine->payload.failed
+                     ? gl_decode_groups(mine->decoder, &mine->chunk, &mine->batch)
+                     : GPULOG_ERROR_MEMORY;
+  if (!mine->status)
+    mine->status = gl_decode_values(mine->decoder);
+  if (mine->status)
+    mine->batch.count = 0;
+}
+
+static void *zeroed(gl_buffer *buffer, size_t size) {
+  buffer->size = 0;
+  char *start = gl_buffer_reserve(buffer, size);
+  return start ? memset(start, 0, size) : NULL;
+}
+
+/* A counting sort, which keeps each site's groups in the order of the file. */
+static bool sort_by_site(gl_tables *tables) {
+  size_t known = tables->catalog.table.count;
+  uint32_t *places = zeroed(&tables->place_of_site, known * sizeof *places);
+  site_rows *sites = zeroed(&tables->sites, known * sizeof *sites);
+  if (!places || !sites)
+    return false;
+  uint32_t site_count = 0;
+  size_t group_count = 0;
+  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++) {
+    group_count += in->batch.count;
+    for (size_t i = 0; i < in->batch.count; i++) {
+      uint32_t *place = &places[in->batch.groups[i].site->index];
+      *place = *place ? *place : ++site_count;
+      sites[*place - 1].rows.group_count++;
+      sites[*place - 1].rows.count += gl_count_lanes(in->batch.groups[i].lanes);
+    }
+  }
+  const gl_group **groups = zeroed(&tables->groups, group_count * sizeof(void *));
+  if (!groups)
+    return false;
+  for (size_t i = 0, first = 0; i < site_count; first += sites[i++].rows.group_count) {
+    sites[i].first_group = first;
+    sites[i].rows.groups = groups + first;
+  }
+  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++)
+    for (size_t i = 0; i < in->batch.count; i++)
+      groups[sites[places[in->batch.groups[i].site->index] - 1].first_group++] =
+          &in->batch.groups[i];
+  tables->sites.size = site_count * sizeof *sites;
+  return true;
+}
+
+static void plan_columns(gl_tables *tables, const gl_rows *rows) {
+  const gl_site_definition *site = &rows->groups[0]->site->is;
+  uint32_t fields = tables->fields | (uint32_t)(site->kind >= GPULOG_KIND_LOSS)
+                                         << GL_COLUMN_MESSAGE;
+  for (uint32_t column = 0; column < GL_COLUMN_ARGUMENTS + site->argument_count; column++)
+    if (column >= GL_COLUMN_ARGUMENTS || fields >> column & 1)
+      gl_buffer_append(&tables->jobs, &(column_job){rows, column, false}, sizeof(column_job));
+}
+
+static void build_column(void *context, const gl_task *task) {
+  gl_tables *tables = context;
+  column_job *job = (column_job *)tables->jobs.data + task->index;
+  gl_table_column *column = (gl_table_column *)tables->columns.data + task->index;
+  job->built = gl_build_column(&column->array, job->rows, job->column, &column->cut);
+}
+
+static void release_columns(gl_tables *tables) {
+  for (size_t i = 0; i < tables->columns.size / sizeof(gl_table_column); i++)
+    gl_arrow_release(&((gl_table_column *)tables->columns.data)[i].array);
+  tables->columns.size = tables->jobs.size = tables->next_job = 0;
+}
+
+static bool read_run(gl_tables *tables) {
+  release_columns(tables);
+  scan_run(tables);
+  gl_pool_run(tables->pool, tables->slot_count, decode_slot, tables);
+  if (!sort_by_site(tables))
+    return false;
+  for (size_t i = 0; i < tables->sites.size / sizeof(site_rows); i++)
+    plan_columns(tables, &((const site_rows *)tables->sites.data)[i].rows);
+  size_t count = tables->jobs.size / sizeof(column_job);
+  if (tables->jobs.failed || !zeroed(&tables->columns, count * sizeof(gl_table_column)))
+    return false;
+  tables->columns.size = count * sizeof(gl_table_column);
+  gl_pool_run(tables->pool, count, build_column, tables);
+  for (size_t i = 0; i < count; i++)
+    if (!((const column_job *)tables->jobs.data)[i].built)
+      return false;
+  return true;
+}
+
+static bool take_table(gl_tables *tables, gl_table *table) {
+  const column_job *jobs = (const column_job *)tables->jobs.data;
+  size_t count = tables->jobs.size / sizeof *jobs;
+  size_t first = tables->next_job;
+  if (first == count)
+    return false;
+  while (tables->next_job < count && jobs[tables->next_job].rows == jobs[first].rows)
+    tables->next_job++;
+  *table = (gl_table){&jobs[first].rows->groups[0]->site->is,
+                      (gl_table_column *)tables->columns.data + first};
+  return true;
+}
+
+static gpulog_status take_failure(gl_tables *tables) {
+  while (tables->next_slot < tables->slot_count) {
+    const slot *next = &tables->slots[tables->next_slot++];
+    if (next->status) {
+      gl_explain_decoding(next->status, &next->chunk, &tables->problem);
+      return next->status;
+    }
+  }
+  gpulog_status status = tables->stop;
+  if (status == GPULOG_ERROR_MEMORY)
+    gl_buffer_printf(&tables->problem, "out of memory, or over 1 GiB of text in one batch");
+  else if (status)
+    gl_buffer_printf(&tables->problem, "%s", gl_buffer_text(&tables->scanner.problem));
+  if (status == GPULOG_ERROR_DAMAGED)
+    tables->stop = GPULOG_OK;
+  return status;
+}
+
+gpulog_status gl_tables_next(gl_tables *tables, gl_table *table) {
+  tables->problem.size = 0;
+  while (!take_table(tables, table)) {
+    gpulog_status status = take_failure(tables);
+    if (status)
+      return status;
+    if (!read_run(tables)) {
+      release_columns(tables);
+      tables->stop = GPULOG_ERROR_MEMORY;
+    }
+  }
+  return GPULOG_OK;
+}
+
+const char *gl_tables_problem(gl_tables *tables) {
+  return gl_buffer_text(&tables->problem);
+}
+
+int gl_tables_growing(const gl_tables *tables) {
+  return tables->scanner.growing;
+}
+
+void gl_tables_close(gl_tables *tables) {
+  release_columns(tables);
+  for (size_t i = 0; i < RUN_CHUNKS; i++) {
+    gl_decoder_destroy(tables->slots[i].decoder);
+    gl_buffer_free(&tables->slots[i].payload);
+  }
+  gl_buffer *buffers[] = {&tables->problem, &tables->place_of_site, &tables->sites,
+                          &tables->groups,  &tables->jobs,          &tables->columns};
+  for (size_t i = 0; i < GL_COUNT(buffers); i++)
+    gl_buffer_free(buffers[i]);
+  gl_pool_destroy(tables->pool);
+  gl_scanner_close(&tables->scanner);
+  gl_site_table_free(&tables->catalog.table);
+  free(tables);
+}

@@ -1,0 +1,33 @@
+/* Reads a log as Arrow columns, a run of chunks at a time, on all cores. gpulog/_native.py mirrors
+ * these declarations. */
+#ifndef GL_TABLES_H
+#define GL_TABLES_H
+
+#include "columns.h"
+
+typedef struct gl_tables gl_tables;
+
+typedef struct gl_table_column {
+  gl_arrow array; /* the caller may move it out */
+  uint64_t cut;
+} gl_table_column;
+
+/* One site's records within one run of chunks. */
+typedef struct gl_table {
+  const gl_site_definition *site; /* lasts until the reader is closed */
+  gl_table_column *columns;       /* the fields that were asked for, then the arguments */
+} gl_table;
+
+/* Takes over the descriptor. `fields` has a bit for each gl_column before the arguments. Losses,
+ * counts and reports always have their message. NULL if memory ran out. */
+GPULOG_API gl_tables *gl_tables_open(int descriptor, uint32_t fields);
+
+/* As gpulog_reader_next. The table lasts until the next call. */
+GPULOG_API gpulog_status gl_tables_next(gl_tables *tables, gl_table *table);
+
+/* What the last failure was, without the file's name. */
+GPULOG_API const char *gl_tables_problem(gl_tables *tables);
+GPULOG_API int gl_tables_growing(const gl_tables *tables);
+GPULOG_API void gl_tables_close(gl_tables *tables);
+
+#endif

@@ -1,0 +1,78 @@
+import subprocess
+import sys
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+import gpulog
+
+PROGRAM = [
+    sys.executable,
+    "-c",
+    "from gpulog._programs import parquet; raise SystemExit(parquet())",
+]
+
+
+def export(*arguments):
+    return subprocess.run([*PROGRAM, *arguments], capture_output=True, text=True, check=False)
+
+
+def test_every_type_comes_back_unchanged(write_log, tmp_path):
+    path = write_log("random", 1)
+    folders = gpulog.to_parquet(path, tmp_path / "out")
+    log = gpulog.read(path)
+    assert folders.keys() == log.keys()
+    for site, folder in folders.items():
+        back = pq.read_table(folder).drop_columns("log")
+        assert back.schema.types == log[site].schema.types
+        assert repr(back.to_pylist()) == repr(log[site].to_pylist())
+
+
+def test_duckdb_queries_several_logs_at_once(write_log, tmp_path):
+    logs = [write_log("benchmark", steps) for steps in (1, 2)]
+    assert export(*logs, "-o", tmp_path / "out").returncode == 0
+    rows = duckdb.sql(
+        f"select log, max(step), count(*) from '{tmp_path}/out/bench.cu-12-*/*.parquet' "
+        "group by log order by log"
+    )
+    assert rows.fetchall() == [(str(logs[0]), 0, 1 << 20), (str(logs[1]), 1, 2 << 20)]
+
+
+def test_losses_are_exported_and_names_cannot_leave_the_folder(write_log, tmp_path):
+    out = tmp_path / "out"
+    with pytest.warns(gpulog.GpulogWarning):
+        folders = gpulog.to_parquet(write_log("awkward", 7), out)
+    assert all(folder.parent == out and folder.name[0].isalnum() for folder in folders.values())
+    listed = pq.read_table(out / "sites.parquet")["folder"].to_pylist()
+    assert listed == [folder.name for folder in folders.values()]
+    lost = duckdb.sql(f"select count from '{out}/notices.parquet' where kind = 'loss'")
+    assert lost.fetchall() == [(7,)]
+
+
+def test_an_earlier_export_is_left_alone(write_log, tmp_path):
+    path = write_log("random", 1)
+    gpulog.to_parquet(path, tmp_path / "out")
+    result = export(path, "-o", tmp_path / "out")
+    assert result.returncode == 2
+    assert "is not empty" in result.stderr
+
+
+@pytest.mark.parametrize("content", [None, "not a log\n" * 20])
+def test_a_bad_log_leaves_no_half_export(write_log, tmp_path, content):
+    bad = tmp_path / "bad"
+    if content:
+        bad.write_text(content)
+    # Enough records that some are written before the bad log is reached.
+    result = export(write_log("benchmark", 4), bad, "-o", tmp_path / "out")
+    assert result.returncode == 2
+    assert str(bad) in result.stderr
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_damaged_log_is_exported_with_status_3(write_log, tmp_path):
+    path = write_log("random", 1)
+    path.write_bytes(path.read_bytes()[:100_000])
+    assert export(path, "-o", tmp_path / "out").returncode == 3
+    assert pq.read_table(tmp_path / "out/notices.parquet")["kind"].to_pylist() == ["damage"]
+    assert len(pq.read_table(tmp_path / "out/sites.parquet")) > 0
