@@ -2,6 +2,8 @@
 
 #include "ring/packet.h"
 
+#include <stdlib.h>
+
 static void add(gl_u64 *counter, gl_u64 amount) {
   __atomic_store_n(counter, *counter + amount, __ATOMIC_RELEASE);
 }
@@ -62,6 +64,27 @@ bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uin
   /* Pairs with the acquire in gl_copy_live: the head moves only over whole packets. */
   add(head, size);
   return true;
+}
+
+void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, int cuda_error,
+                         uint32_t thread) {
+  static const uint8_t types[] = {GPULOG_TYPE_STRING, GPULOG_TYPE_INT32};
+  gl_buffer description = {0};
+  gl_description_write(&description, &(gl_description){GL_STYLE_REPORT, level, 0, 2, types, "", "",
+                                                       "%s", "\"\", text, cuda_error", ""});
+  uint32_t length = (uint32_t)strnlen(text, GL_MAX_SITE_TEXT);
+  uint32_t count = 2 + gl_tail_words(GPULOG_TYPE_STRING, length);
+  uint32_t *words = calloc(count, sizeof *words);
+  if (words && !description.failed) {
+    words[0] = length;
+    words[1] = (uint32_t)cuda_error;
+    memcpy(words + 2, text, length);
+    uint32_t cell = gl_host_ring_cell(ring, description.data);
+    if (!gl_host_ring_write(ring, cell, words, count, thread, gl_now_ns()))
+      gl_host_ring_count_lost(ring, cell, count);
+  }
+  free(words);
+  gl_buffer_free(&description);
 }
 
 void gl_host_ring_count_lost(gl_ring *ring, uint32_t cell, uint32_t word_count) {

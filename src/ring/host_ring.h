@@ -14,6 +14,10 @@ uint32_t gl_host_ring_cell(gl_ring *ring, const char *description);
 bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uint32_t count,
                         uint32_t thread, int64_t time_ns);
 
+/* Records what gpulog told the user. */
+void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, int cuda_error,
+                         uint32_t thread);
+
 void gl_host_ring_count_lost(gl_ring *ring, uint32_t cell, uint32_t word_count);
 
 /* Whether this is among the site's first `wanted` records. If not, it is counted. */

@@ -1,26 +1,5 @@
 #include "ring/timeline.h"
 
-#include <pthread.h>
-#include <time.h>
-
-static int64_t steady_to_wall;
-
-static int64_t read_clock(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
-static void find_offset(void) {
-  steady_to_wall = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
-}
-
-int64_t gl_now_ns(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, find_offset);
-  return read_clock(CLOCK_MONOTONIC) + steady_to_wall;
-}
-
 void gl_timeline_calibrate(gl_timeline *timeline, gl_clock_pair reading) {
   if (reading.wall_ns <= timeline->latest.wall_ns)
     return;

@@ -3,6 +3,7 @@
 #define GL_TIMELINE_H
 
 #include "record/group.h"
+#include "ring/now.h"
 
 enum { GL_REMEMBERED_LAUNCHES = 4096 };
 
@@ -20,9 +21,6 @@ typedef struct gl_timeline {
     int64_t last_ns;
   } launches[GL_REMEMBERED_LAUNCHES];
 } gl_timeline;
-
-/* Wall time that never steps back: the system's at the first call, then its steady clock. */
-int64_t gl_now_ns(void);
 
 void gl_timeline_calibrate(gl_timeline *timeline, gl_clock_pair reading);
 

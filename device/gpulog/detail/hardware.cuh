@@ -11,14 +11,15 @@
 #define GPULOG_DEVICE __device__ __forceinline__
 
 // Without -rdc a device variable cannot be shared between files, so each file has its own. Code
-// that is loaded as a module is searched by name; there the variables must be visible.
+// that is loaded as a module is searched by name; there the variables must be visible. The binding
+// fills one cache line, so a kernel that runs while it is set sees no flags without their pointers.
 #if defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)
 extern "C" {
-__constant__ gpulog_detail::gl_binding gpulog_binding_v1;
+__constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v1;
 __device__ gpulog_detail::gl_missed gpulog_missed_v1;
 }
 #else
-static __constant__ gpulog_detail::gl_binding gpulog_binding_v1;
+static __constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v1;
 static __device__ gpulog_detail::gl_missed gpulog_missed_v1;
 #endif
 

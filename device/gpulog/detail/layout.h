@@ -208,7 +208,7 @@ typedef enum gl_style {
   GL_STYLE_SPAN,
   GL_STYLE_PRINTF,   /* the first argument is the format, here and below */
   GL_STYLE_CUPRINTF, /* whose pieces are not joined */
-  GL_STYLE_LINE,     /* a message from gpulog_host, once the cells are running out */
+  GL_STYLE_LINE,     /* a message from gpulog_host */
   GL_STYLE_REPORT,   /* what the library told the user */
   GL_STYLES
 } gl_style;
