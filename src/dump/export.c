@@ -87,22 +87,41 @@ void append_json_arguments(gl_buffer *out, const gpulog_record *record) {
   append_text(out, "]");
 }
 
+/* What precedes each of the fields from time_ns to thread. */
+typedef struct place_labels {
+  const char *time, *level, *numbers[11];
+} place_labels;
+
+static void append_place(gl_buffer *out, const place_labels *labels, const gpulog_record *record) {
+  const int64_t numbers[] = {record->rank,      record->device,    record->launch,   record->sm,
+                             record->block[0],  record->block[1],  record->block[2], record->warp,
+                             record->thread[0], record->thread[1], record->thread[2]};
+  append_integer(out, labels->time, record->time_ns);
+  append_text(out, labels->level);
+  append_text(out, gl_level_name(record->level));
+  for (size_t i = 0; i < GL_COUNT(numbers); i++)
+    append_integer(out, labels->numbers[i], numbers[i]);
+}
+
 void append_json_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared) {
-  gl_buffer_printf(out,
-                   "{\"time_ns\":%" PRId64 ",\"level\":\"%s\",\"rank\":%d,\"device\":%d,"
-                   "\"launch\":%u,\"sm\":%u,\"block\":[%u,%u,%u],\"warp\":%u,"
-                   "\"thread\":[%u,%u,%u],\"file\":",
-                   record->time_ns, gl_level_name(record->level), record->rank, record->device,
-                   record->launch, record->sm, record->block[0], record->block[1], record->block[2],
-                   record->warp, record->thread[0], record->thread[1], record->thread[2]);
+  static const place_labels labels = {
+      "{\"time_ns\":",
+      ",\"level\":\"",
+      {"\",\"rank\":", ",\"device\":", ",\"launch\":", ",\"sm\":", ",\"block\":[", ",", ",",
+       "],\"warp\":", ",\"thread\":[", ",", ","}};
+  append_place(out, &labels, record);
+  append_text(out, "],\"file\":");
   append_json_string(out, record->file, strlen(record->file));
-  gl_buffer_printf(out, ",\"line\":%u,\"function\":", record->line);
+  append_integer(out, ",\"line\":", record->line);
+  append_text(out, ",\"function\":");
   append_json_string(out, record->function, strlen(record->function));
   append_text(out, ",\"message\":");
   append_json_string(out, record->message, record->message_length);
   append_text(out, ",\"args\":");
   append_json_arguments(out, record);
-  gl_buffer_printf(out, ",\"kind\":\"%s\"", kind_name(record->kind));
+  append_text(out, ",\"kind\":\"");
+  append_text(out, kind_name(record->kind));
+  append_text(out, "\"");
   if (shared)
     gl_buffer_printf(out, ",\"count\":%" PRIu64 ",\"threads\":\"%s\"", shared->count,
                      shared->threads);
@@ -132,18 +151,18 @@ static void append_csv_text(gl_buffer *out, const char *text, size_t size) {
 }
 
 void append_csv_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared) {
+  static const place_labels labels = {
+      "", ",", {",", ",", ",", ",", ",", ":", ":", ",", ",", ":", ":"}};
   gl_buffer arguments = {0};
   append_json_arguments(&arguments, record);
-  gl_buffer_printf(out, "%" PRId64 ",%s,%d,%d,%u,%u,%u:%u:%u,%u,%u:%u:%u", record->time_ns,
-                   gl_level_name(record->level), record->rank, record->device, record->launch,
-                   record->sm, record->block[0], record->block[1], record->block[2], record->warp,
-                   record->thread[0], record->thread[1], record->thread[2]);
+  append_place(out, &labels, record);
   append_csv_text(out, record->file, strlen(record->file));
-  gl_buffer_printf(out, ",%u", record->line);
+  append_integer(out, ",", record->line);
   append_csv_text(out, record->function, strlen(record->function));
   append_csv_text(out, record->message, record->message_length);
   append_csv_text(out, must_hold(&arguments), arguments.size);
-  gl_buffer_printf(out, ",%s", kind_name(record->kind));
+  append_text(out, ",");
+  append_text(out, kind_name(record->kind));
   if (shared)
     gl_buffer_printf(out, ",%" PRIu64 ",\"%s\"", shared->count, shared->threads);
   append_text(out, "\n");

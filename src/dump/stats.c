@@ -33,6 +33,41 @@ static site_stats *stats_for(stats *state, const gl_site *site) {
   return entry;
 }
 
+static bool is_column(const gl_group *group, uint32_t index) {
+  uint8_t code = group->site->is.types[index];
+  return group->selected == group->lanes && !gl_type_has_tail(code) && gl_scalar_words(code) == 1;
+}
+
+static void add_column(summary *numbers, const gl_group *group, uint32_t index) {
+  uint8_t code = group->site->is.types[index];
+  size_t count = gl_count_lanes(group->lanes);
+  const uint32_t *words = group->words + group->site->first_column[index] * count;
+  double column[32];
+  for (size_t i = 0; i < count; i++) {
+    float narrow;
+    memcpy(&narrow, &words[i], sizeof narrow);
+    column[i] = code == GPULOG_TYPE_FLOAT32 ? (double)narrow
+                : code == GPULOG_TYPE_INT32 ? (double)(int32_t)words[i]
+                                            : (double)words[i];
+  }
+  summary_add_column(numbers, column, count);
+}
+
+static void add_others(summary *summaries, const gl_group *group) {
+  const gl_site_definition *site = &group->site->is;
+  argument_list arguments;
+  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+    for (uint32_t i = 0; i < site->argument_count; i++) {
+      if (site->types[i] == GPULOG_TYPE_STRING || is_column(group, i))
+        continue;
+      for (uint32_t j = 0; j < element_count(&arguments[i]); j++) {
+        gpulog_argument element = element_at(&arguments[i], j);
+        summary_add(&summaries[i], number_of(&element));
+      }
+    }
+  }
+}
+
 static bool put(stage *self, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
   if (site->kind == GPULOG_KIND_REPORT)
@@ -42,17 +77,16 @@ static bool put(stage *self, const gl_group *group) {
     *(site->kind == GPULOG_KIND_LOSS ? &entry->lost : &entry->skipped) += counted_records(group);
     return true;
   }
-  argument_list arguments;
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    entry->records++;
-    for (uint32_t i = 0; i < site->argument_count; i++) {
-      uint32_t count = site->types[i] == GPULOG_TYPE_STRING ? 0 : element_count(&arguments[i]);
-      for (uint32_t j = 0; j < count; j++) {
-        gpulog_argument element = element_at(&arguments[i], j);
-        summary_add(&entry->arguments[i], number_of(&element));
-      }
-    }
+  entry->records += gl_count_lanes(group->selected);
+  bool others = false;
+  for (uint32_t i = 0; i < site->argument_count; i++) {
+    if (is_column(group, i))
+      add_column(&entry->arguments[i], group, i);
+    else
+      others |= site->types[i] != GPULOG_TYPE_STRING;
   }
+  if (others)
+    add_others(entry->arguments, group);
   return true;
 }
 

@@ -20,6 +20,9 @@ typedef struct summary {
 
 void summary_add(summary *numbers, long double number);
 
+/* The same for a warp's 32-bit numbers, several times faster. */
+void summary_add_column(summary *numbers, const double *column, size_t count);
+
 /* Bars from the minimum to the maximum. Needs a finite number. */
 void summary_append_histogram(const summary *numbers, gl_buffer *out);
 

@@ -1,10 +1,9 @@
 #include "dump/value.h"
 
 #include "dump/console.h"
-#include "text/format.h"
+#include "text/value.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { LONGEST_EXCERPT = 200 };
@@ -37,26 +36,34 @@ gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t la
 }
 
 static void append_float(gl_buffer *out, bool narrow, double number) {
-  char text[32];
-  for (int digits = narrow ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-    snprintf(text, sizeof text, "%.*g", digits, number);
-    if (digits == DBL_DECIMAL_DIG || (narrow ? strtof(text, NULL) : strtod(text, NULL)) == number)
+  gl_conversion shortest = {.letter = 'g', .precision = DBL_DECIMAL_DIG};
+  char *text = must_have(gl_buffer_reserve(out, gl_value_room(&shortest)));
+  char *end;
+  for (shortest.precision = narrow ? FLT_DIG : DBL_DIG;; shortest.precision++) {
+    *(end = gl_put_float(text, &shortest, number)) = '\0';
+    if (shortest.precision == DBL_DECIMAL_DIG ||
+        (narrow ? strtof(text, NULL) : strtod(text, NULL)) == number)
       break;
   }
-  append_text(out, text);
+  out->size += (size_t)(end - text);
   if (!strpbrk(text, ".en"))
     append_text(out, ".0");
+}
+
+void append_integer(gl_buffer *out, const char *label, int64_t number) {
+  append_text(out, label);
+  char *text = must_have(gl_buffer_reserve(out, GL_MAX_DIGITS + GL_SLACK));
+  out->size += (size_t)(gl_put_signed(text, number) - text);
 }
 
 void append_number(gl_buffer *out, gpulog_type type, long double number) {
   if (is_float(type))
     append_float(out, type == GPULOG_TYPE_FLOAT32, (double)number);
-  else if (type == GPULOG_TYPE_POINTER)
-    gl_buffer_printf(out, "0x%" PRIx64, (uint64_t)number);
-  else if (number < 0)
-    gl_buffer_printf(out, "%" PRId64, (int64_t)number);
+  else if (type == GPULOG_TYPE_POINTER || number > INT64_MAX)
+    gl_buffer_printf(out, type == GPULOG_TYPE_POINTER ? "0x%" PRIx64 : "%" PRIu64,
+                     (uint64_t)number);
   else
-    gl_buffer_printf(out, "%" PRIu64, (uint64_t)number);
+    append_integer(out, "", (int64_t)number);
 }
 
 void append_argument_name(gl_buffer *out, const gl_site *site, uint32_t index) {

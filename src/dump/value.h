@@ -49,6 +49,9 @@ void read_lane(const gl_group *group, uint32_t lane, gpulog_argument *arguments)
 gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t lane,
                           const gpulog_argument *arguments);
 
+/* Appends `label`, then the number. */
+void append_integer(gl_buffer *out, const char *label, int64_t number);
+
 /* Spells a number with enough digits to give it back in the given type. */
 void append_number(gl_buffer *out, gpulog_type type, long double number);
 

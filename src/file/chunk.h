@@ -45,6 +45,9 @@ enum {
   GL_GROUP_COUNT = GL_GROUP_BLOCK_SIZE + 3
 };
 
+/* Each field of all groups. The padding keeps one group's fields out of one set of the cache. */
+typedef uint32_t gl_group_fields[GL_GROUP_COUNT][GL_CHUNK_MAX_GROUPS + 16];
+
 enum { GL_COLUMN_RAW = 0, GL_COLUMN_DELTA = 1 };
 
 /* Laid out as in the file, but for the padding at its end. */

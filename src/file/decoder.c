@@ -14,7 +14,7 @@ struct gl_decoder {
   const gl_site *sites[GL_CHUNK_MAX_GROUPS];
   gl_group groups[GL_CHUNK_MAX_GROUPS];
   gl_site_order order;
-  uint32_t fields[GL_GROUP_COUNT * GL_CHUNK_MAX_GROUPS];
+  gl_group_fields fields;
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
   uint32_t column[GL_CHUNK_MAX_RECORDS];
   uint8_t rows[GL_CHUNK_MAX_GROUPS];
@@ -72,31 +72,29 @@ static gpulog_status read_sites(gl_decoder *decoder) {
   return status ? status : damaged_unless(gl_unpacked_exactly(unpacker));
 }
 
-static bool gather_fields(gl_decoder *decoder, size_t index) {
-  size_t stride = decoder->group_count;
-  const uint32_t *field = decoder->fields + index;
+static bool gather_fields(gl_decoder *decoder, gl_group_fields fields, size_t index) {
   gl_group *group = &decoder->groups[index];
-  uint32_t site = field[GL_GROUP_SITE * stride];
-  uint32_t tail_words = field[GL_GROUP_TAIL_WORDS * stride];
-  uint32_t narrow = field[GL_GROUP_SM * stride] | field[GL_GROUP_WARP * stride];
+  uint32_t site = fields[GL_GROUP_SITE][index];
+  uint32_t tail_words = fields[GL_GROUP_TAIL_WORDS][index];
+  uint32_t narrow = fields[GL_GROUP_SM][index] | fields[GL_GROUP_WARP][index];
   if (site >= decoder->site_count || tail_words > GL_CHUNK_MAX_LONE_WORDS)
     return false;
   group->site = decoder->sites[site];
-  group->lanes = group->selected = field[GL_GROUP_LANES * stride];
+  group->lanes = group->selected = fields[GL_GROUP_LANES][index];
   decoder->rows[index] = (uint8_t)gl_count_lanes(group->lanes);
   group->words = NULL;
   group->word_count = decoder->rows[index] * group->site->columns + tail_words;
-  group->time_ns = (int64_t)((uint64_t)field[GL_GROUP_TIME_HIGH * stride] << 32 |
-                             field[GL_GROUP_TIME_LOW * stride]);
-  group->rank = (int32_t)field[GL_GROUP_RANK * stride];
-  group->device = (int32_t)field[GL_GROUP_DEVICE * stride];
-  group->launch = field[GL_GROUP_LAUNCH * stride];
-  group->sm = (uint16_t)field[GL_GROUP_SM * stride];
-  group->warp = (uint16_t)field[GL_GROUP_WARP * stride];
+  group->time_ns = (int64_t)((uint64_t)fields[GL_GROUP_TIME_HIGH][index] << 32 |
+                             fields[GL_GROUP_TIME_LOW][index]);
+  group->rank = (int32_t)fields[GL_GROUP_RANK][index];
+  group->device = (int32_t)fields[GL_GROUP_DEVICE][index];
+  group->launch = fields[GL_GROUP_LAUNCH][index];
+  group->sm = (uint16_t)fields[GL_GROUP_SM][index];
+  group->warp = (uint16_t)fields[GL_GROUP_WARP][index];
   for (size_t axis = 0; axis < 3; axis++) {
-    uint32_t size = field[(GL_GROUP_BLOCK_SIZE + axis) * stride];
-    group->block[axis] = field[(GL_GROUP_BLOCK + axis) * stride];
-    group->grid_size[axis] = field[(GL_GROUP_GRID_SIZE + axis) * stride];
+    uint32_t size = fields[GL_GROUP_BLOCK_SIZE + axis][index];
+    group->block[axis] = fields[GL_GROUP_BLOCK + axis][index];
+    group->grid_size[axis] = fields[GL_GROUP_GRID_SIZE + axis][index];
     group->block_size[axis] = (uint16_t)size;
     narrow |= size ? size : UINT32_MAX;
   }
@@ -115,11 +113,11 @@ gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_ba
   if (!count)
     return GPULOG_ERROR_DAMAGED;
   for (size_t field = 0; field < GL_GROUP_COUNT; field++)
-    gl_unpack_series(unpacker, decoder->fields + field * count, count);
+    gl_unpack_series(unpacker, decoder->fields[field], count);
   size_t records = 0;
   size_t words = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!gather_fields(decoder, i))
+    if (!gather_fields(decoder, decoder->fields, i))
       return GPULOG_ERROR_DAMAGED;
     records += decoder->rows[i];
     words += decoder->groups[i].word_count;
@@ -157,8 +155,8 @@ static gpulog_status read_columns(gl_decoder *decoder) {
   gpulog_status status = gl_unpack_section(&decoder->unpacker, &decoder->payload);
   if (status)
     return status;
-  gl_order_by_site(order, decoder->fields + GL_GROUP_SITE * decoder->group_count,
-                   decoder->group_count, decoder->site_count);
+  gl_order_by_site(order, decoder->fields[GL_GROUP_SITE], decoder->group_count,
+                   decoder->site_count);
   for (size_t site = 0; site < decoder->site_count; site++) {
     const uint32_t *members = order->groups + order->starts[site];
     size_t count = order->starts[site + 1] - order->starts[site];

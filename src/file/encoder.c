@@ -14,7 +14,7 @@ struct gl_encoder {
    * their own indices will not do. */
   uint16_t slots[2 * GL_CHUNK_MAX_GROUPS];
   gl_site_order order;
-  uint32_t fields[GL_GROUP_COUNT * GL_CHUNK_MAX_GROUPS];
+  gl_group_fields fields;
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
   uint32_t column[GL_CHUNK_MAX_RECORDS];
   uint8_t rows[GL_CHUNK_MAX_GROUPS];
@@ -43,19 +43,19 @@ static uint32_t number_site(gl_encoder *encoder, const gl_site *site, size_t slo
   return encoder->slots[slot] - 1U;
 }
 
-static void spread_fields(const gl_group *group, uint32_t *field, size_t stride) {
-  field[GL_GROUP_LANES * stride] = group->lanes;
-  field[GL_GROUP_TIME_LOW * stride] = (uint32_t)group->time_ns;
-  field[GL_GROUP_TIME_HIGH * stride] = (uint32_t)((uint64_t)group->time_ns >> 32);
-  field[GL_GROUP_RANK * stride] = (uint32_t)group->rank;
-  field[GL_GROUP_DEVICE * stride] = (uint32_t)group->device;
-  field[GL_GROUP_LAUNCH * stride] = group->launch;
-  field[GL_GROUP_SM * stride] = group->sm;
-  field[GL_GROUP_WARP * stride] = group->warp;
+static void spread_fields(const gl_group *group, gl_group_fields fields, size_t index) {
+  fields[GL_GROUP_LANES][index] = group->lanes;
+  fields[GL_GROUP_TIME_LOW][index] = (uint32_t)group->time_ns;
+  fields[GL_GROUP_TIME_HIGH][index] = (uint32_t)((uint64_t)group->time_ns >> 32);
+  fields[GL_GROUP_RANK][index] = (uint32_t)group->rank;
+  fields[GL_GROUP_DEVICE][index] = (uint32_t)group->device;
+  fields[GL_GROUP_LAUNCH][index] = group->launch;
+  fields[GL_GROUP_SM][index] = group->sm;
+  fields[GL_GROUP_WARP][index] = group->warp;
   for (size_t axis = 0; axis < 3; axis++) {
-    field[(GL_GROUP_BLOCK + axis) * stride] = group->block[axis];
-    field[(GL_GROUP_GRID_SIZE + axis) * stride] = group->grid_size[axis];
-    field[(GL_GROUP_BLOCK_SIZE + axis) * stride] = group->block_size[axis];
+    fields[GL_GROUP_BLOCK + axis][index] = group->block[axis];
+    fields[GL_GROUP_GRID_SIZE + axis][index] = group->grid_size[axis];
+    fields[GL_GROUP_BLOCK_SIZE + axis][index] = group->block_size[axis];
   }
 }
 
@@ -72,10 +72,9 @@ static bool survey(gl_encoder *encoder, gl_batch batch) {
     int64_t used = gl_group_measure(group);
     if (used < 0 || !rows)
       return false;
-    uint32_t *field = encoder->fields + i;
-    field[GL_GROUP_SITE * batch.count] = number_site(encoder, group->site, 2 * batch.count);
-    field[GL_GROUP_TAIL_WORDS * batch.count] = (uint32_t)used - rows * group->site->columns;
-    spread_fields(group, field, batch.count);
+    encoder->fields[GL_GROUP_SITE][i] = number_site(encoder, group->site, 2 * batch.count);
+    encoder->fields[GL_GROUP_TAIL_WORDS][i] = (uint32_t)used - rows * group->site->columns;
+    spread_fields(group, encoder->fields, i);
     encoder->rows[i] = (uint8_t)rows;
     encoder->records += rows;
     words += (size_t)used;
@@ -106,7 +105,7 @@ static bool pack_sites(gl_encoder *encoder) {
 static bool pack_groups(gl_encoder *encoder, size_t count) {
   gl_put_number(&encoder->packer.plain, count);
   for (size_t field = 0; field < GL_GROUP_COUNT; field++)
-    gl_pack_series(&encoder->packer, encoder->fields + field * count, count);
+    gl_pack_series(&encoder->packer, encoder->fields[field], count);
   return gl_pack_section(&encoder->packer, false, &encoder->payload);
 }
 
@@ -164,7 +163,7 @@ bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch) {
   encoder->payload.size = 0;
   if (!survey(encoder, batch))
     return false;
-  gl_order_by_site(&encoder->order, encoder->fields + GL_GROUP_SITE * batch.count, batch.count,
+  gl_order_by_site(&encoder->order, encoder->fields[GL_GROUP_SITE], batch.count,
                    encoder->site_count);
   if (pack_sites(encoder) && pack_groups(encoder, batch.count) && pack_values(encoder, batch) &&
       pack_tails(encoder, batch)) {

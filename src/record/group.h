@@ -46,8 +46,11 @@ typedef struct gl_batch {
   size_t count;
 } gl_batch;
 
+/* Without a flag for newer processors, __builtin_popcount is a call into a library. */
 static inline uint32_t gl_count_lanes(uint32_t lanes) {
-  return (uint32_t)__builtin_popcount(lanes);
+  lanes -= lanes >> 1 & 0x55555555U;
+  lanes = (lanes & 0x33333333U) + (lanes >> 2 & 0x33333333U);
+  return ((lanes + (lanes >> 4)) & 0x0f0f0f0fU) * 0x01010101U >> 24;
 }
 
 static inline uint64_t gl_linear_block(const gl_group *group) {

@@ -11,37 +11,45 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's lowest byte 
 
 enum { GL_SLACK = 16, GL_MAX_DIGITS = 20, GL_EIGHT_DIGITS = 100000000 };
 
-/* The digits of a number below 10^8, one in each byte, the first in the lowest. Each step divides
- * all parts of the word at once, by multiplying with a reciprocal that is exact in that range. */
+/* The four characters of each number below 10,000. */
+extern const char gl_four_digits[10000][4];
+
+/* The characters of a number below 10^8, the first in the lowest byte. */
 static inline uint64_t gl_spread_digits(uint32_t value) {
-  uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-  uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fU;
-  uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fU;
-  return tens | (twos - tens * 10) << 8;
+  uint32_t high;
+  uint32_t low;
+  memcpy(&high, gl_four_digits[value / 10000], sizeof high);
+  memcpy(&low, gl_four_digits[value % 10000], sizeof low);
+  return (uint64_t)low << 32 | high;
 }
 
 static inline char *gl_put_spread(char *to, uint64_t digits, unsigned count) {
-  uint64_t text = (digits | 0x3030303030303030U) >> (64 - 8 * count);
+  uint64_t text = digits >> (64 - 8 * count);
   memcpy(to, &text, sizeof text);
   return to + count;
 }
 
+/* For more than eight digits. They are apart so that the usual case is inlined. */
+char *gl_put_long_digits(char *to, uint64_t value, unsigned count);
+char *gl_put_long_decimal(char *to, uint64_t value);
+
 /* Exactly `count` digits, at least one, with leading zeros. The value is below 10^count. */
 static inline char *gl_put_digits(char *to, uint64_t value, unsigned count) {
-  if (count > 8) {
-    to = gl_put_digits(to, value / GL_EIGHT_DIGITS, count - 8);
-    return gl_put_spread(to, gl_spread_digits((uint32_t)(value % GL_EIGHT_DIGITS)), 8);
-  }
-  return gl_put_spread(to, gl_spread_digits((uint32_t)value), count);
+  return count > 8 ? gl_put_long_digits(to, value, count)
+                   : gl_put_spread(to, gl_spread_digits((uint32_t)value), count);
 }
 
 static inline char *gl_put_decimal(char *to, uint64_t value) {
   if (value >= GL_EIGHT_DIGITS)
-    return gl_put_digits(gl_put_decimal(to, value / GL_EIGHT_DIGITS), value % GL_EIGHT_DIGITS, 8);
+    return gl_put_long_decimal(to, value);
   uint64_t digits = gl_spread_digits((uint32_t)value);
-  unsigned leading_zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
-  return gl_put_spread(to, digits, 8 - leading_zeros);
+  uint64_t nonzero = (digits ^ 0x3030303030303030U) | 1ULL << 56;
+  return gl_put_spread(to, digits, 8 - (unsigned)__builtin_ctzll(nonzero) / 8);
+}
+
+static inline char *gl_put_signed(char *to, int64_t value) {
+  *to = '-';
+  return gl_put_decimal(to + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 /* Copies short text faster than memcpy can, by reading up to GL_SLACK bytes past its end too. */

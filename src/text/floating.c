@@ -140,10 +140,23 @@ static char *drop_trailing_zeros(char *end) {
   return end - (end[-1] == '.');
 }
 
+/* As scale_up, for what kernels mostly log. A float has 24 bits and 5^12 has 28, so a double holds
+ * their product exactly, whatever the rounding mode. */
+static inline bool scale_up_float(double magnitude, int power, uint64_t *result) {
+  if (power > 12 || magnitude >= 9e6 || (float)magnitude != magnitude)
+    return false;
+  double scaled = magnitude * (double)(int64_t)power_of_ten(power);
+  int64_t whole = (int64_t)scaled;
+  double rest = scaled - (double)whole;
+  *result = (uint64_t)(whole + ((rest > 0.5) | ((rest == 0.5) & whole)));
+  return true;
+}
+
 /* The three styles return NULL for a number out of their range. */
 static char *put_fixed(char *to, double magnitude, int decimals) {
   uint64_t digits;
-  if (decimals > MAX_DECIMALS || !scale_up(take_apart(magnitude), decimals, &digits))
+  if (!scale_up_float(magnitude, decimals, &digits) &&
+      (decimals > MAX_DECIMALS || !scale_up(take_apart(magnitude), decimals, &digits)))
     return NULL;
   return put_with_point(to, magnitude, digits, decimals);
 }

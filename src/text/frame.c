@@ -1,10 +1,5 @@
 #include "text/frame.h"
 
-static char *put_signed(char *to, int64_t value) {
-  *to = '-';
-  return gl_put_decimal(to + (value < 0), (uint64_t)(value < 0 ? -value : value));
-}
-
 static char *put_coordinates(char *to, uint32_t x, uint32_t y, uint32_t z) {
   to = gl_put_decimal(to, x);
   *to = ':';
@@ -30,7 +25,7 @@ static char *put_place(char *to, gl_field field, const gl_group *group) {
                                                        : "-");
   switch (field) {
   case GL_FIELD_DEVICE:
-    return put_signed(to, group->device);
+    return gl_put_signed(to, group->device);
   case GL_FIELD_LAUNCH:
     return gl_put_decimal(to, group->launch);
   case GL_FIELD_SM:
@@ -52,7 +47,7 @@ static char *put_short_field(char *to, gl_field field, const gl_group *group) {
     gl_format_time(to, group->time_ns);
     return to + GL_TIME_LENGTH;
   case GL_FIELD_RANK:
-    return put_signed(to, group->rank);
+    return gl_put_signed(to, group->rank);
   case GL_FIELD_LINE:
     return gl_put_decimal(to, group->site->is.line);
   default:

@@ -48,11 +48,8 @@ void gl_plan_make(gl_plan *plan, const gl_site *site) {
 static inline char *put_step(char *to, const gl_step *step, gl_row *row) {
   const gl_conversion *conversion = &step->conversion;
   const uint32_t *word = row->words + step->column * row->count + row->index;
-  if (step->plain_decimal) {
-    bool negative = (int32_t)*word < 0;
-    *to = '-';
-    return gl_put_decimal(to + negative, negative ? 0U - *word : *word);
-  }
+  if (step->plain_decimal)
+    return gl_put_signed(to, (int32_t)*word);
   if (step->type == GPULOG_TYPE_FLOAT32) {
     float value;
     memcpy(&value, word, sizeof value);

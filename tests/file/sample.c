@@ -124,30 +124,32 @@ void sample_add_random(sample_log *log, uint64_t *seed) {
   sample_add(log, group, arguments);
 }
 
-static void add_benchmark_warp(sample_log *log, gl_group group, uint32_t step) {
-  gpulog_argument arguments[32 * 3];
+gl_site_definition sample_benchmark_site(void) {
+  return (gl_site_definition){.level = GPULOG_LEVEL_INFO,
+                              .line = 12,
+                              .file = "bench.cu",
+                              .function = "kernel",
+                              .format = "i=%d step=%d x=%f",
+                              .argument_count = 3,
+                              .types = {GPULOG_TYPE_INT32, GPULOG_TYPE_INT32, GPULOG_TYPE_FLOAT32},
+                              .names = {"i", "step", "x"}};
+}
+
+void sample_benchmark_values(const gl_group *group, uint32_t step,
+                             gpulog_argument arguments[32 * 3]) {
   for (uint32_t lane = 0; lane < 32; lane++) {
-    uint32_t thread = group.block[0] * 256 + gl_linear_thread(&group, lane);
+    uint32_t thread = group->block[0] * 256 + gl_linear_thread(group, lane);
     uint64_t seed = (uint64_t)step << 32 | thread;
     arguments[3 * lane].value.i = thread;
     arguments[3 * lane + 1].value.i = step;
     arguments[3 * lane + 2].value.f = (double)(next_random(&seed) >> 11) * 0x1p-53 * 100 + step;
   }
-  sample_add(log, group, arguments);
 }
 
 void sample_add_benchmark(sample_log *log, uint32_t threads, uint32_t steps, int32_t rank,
                           uint64_t seed) {
   enum { RESIDENT = 8192 }; /* warps that a large GPU runs at once */
-  gl_site_definition definition = {
-      .level = GPULOG_LEVEL_INFO,
-      .line = 12,
-      .file = "bench.cu",
-      .function = "kernel",
-      .format = "i=%d step=%d x=%f",
-      .argument_count = 3,
-      .types = {GPULOG_TYPE_INT32, GPULOG_TYPE_INT32, GPULOG_TYPE_FLOAT32},
-      .names = {"i", "step", "x"}};
+  gl_site_definition definition = sample_benchmark_site();
   const gl_site *site = gl_site_intern(&log->sites, &definition);
   CHECK(site);
   int64_t elapsed = 0;
@@ -164,7 +166,9 @@ void sample_add_benchmark(sample_log *log, uint32_t threads, uint32_t steps, int
         gl_group group = sample_warp(site, first + order[i], (threads + 255) / 256);
         group.rank = rank;
         group.time_ns += (elapsed++ + (int64_t)(next_random(&seed) % 512)) / 32 * 32;
-        add_benchmark_warp(log, group, step);
+        gpulog_argument arguments[32 * 3];
+        sample_benchmark_values(&group, step, arguments);
+        sample_add(log, group, arguments);
       }
     }
   }

@@ -29,8 +29,13 @@ gl_group sample_warp(const gl_site *site, uint32_t warp, uint32_t blocks);
 /* Adds a group with a random site, place and values, of every type and shape. */
 void sample_add_random(sample_log *log, uint64_t *seed);
 
-/* Adds "i=%d step=%d x=%f" from each thread at each step. The seed scrambles the order of the warps
- * as a GPU does, and leaves the values alone. */
+/* The benchmark record, "i=%d step=%d x=%f", and its values in a full warp. */
+gl_site_definition sample_benchmark_site(void);
+void sample_benchmark_values(const gl_group *group, uint32_t step,
+                             gpulog_argument arguments[32 * 3]);
+
+/* Adds that record from each thread at each step. The seed scrambles the order of the warps as a
+ * GPU does, and leaves the values alone. */
 void sample_add_benchmark(sample_log *log, uint32_t threads, uint32_t steps, int32_t rank,
                           uint64_t seed);
 
