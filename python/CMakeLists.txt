@@ -31,7 +31,3 @@ add_custom_target(gpulog_python ALL
 
 install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python EXCLUDE_FROM_ALL
   PATTERN __pycache__ EXCLUDE)
-
-if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/python ${PROJECT_BINARY_DIR}/tests/python)
-endif()
