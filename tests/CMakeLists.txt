@@ -16,10 +16,27 @@ function(gpulog_add_gpu_test name)
   set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
+# gpulog_add_script_test(compile/headers headers.sh) runs a script that uses support/script.sh.
+function(gpulog_add_script_test name script)
+  add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
+    CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CUDACXX=${CMAKE_CUDA_COMPILER}
+    CUDA_INCLUDE=${cuda_include} CUTLASS=${GPULOG_CUTLASS})
+endfunction()
+
+set(GPULOG_CUTLASS ${PROJECT_SOURCE_DIR}/.toolkit/cutlass CACHE PATH
+  "CUTLASS's include folder, for the tests and the example that use it")
+
 gpulog_add_present(record text file ring deliver dump)
 if(GPULOG_CUDA)
   gpulog_add_present(runtime simulated)
 endif()
 if(GPULOG_KERNELS)
   gpulog_add_present(compile gpu package)
+endif()
+if(GPULOG_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -1,0 +1,103 @@
+# shellcheck shell=sh
+# Finds or installs what the other scripts need. They source it from the top of the checkout.
+# Debian's packages go to the system, and all else into .toolkit/.
+toolkit=$PWD/.toolkit
+
+say() {
+  echo "== $*" >&2
+}
+
+fail() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+# need PACKAGE TEST...: installs Debian's PACKAGE unless the command TEST succeeds.
+need() {
+  package=$1
+  shift
+  "$@" >/dev/null 2>&1 && return
+  has apt-get || fail "install your system's equivalent of Debian's $package, then run this again"
+  say "Installing $package"
+  sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  [ -n "${apt_updated:-}" ] || $sudo apt-get update -qq
+  apt_updated=yes
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+    "$package" >/dev/null
+}
+
+has_header() {
+  echo "#include <$1>" | cc -E -
+}
+
+need_compilers() {
+  need build-essential has c++
+  need make has make
+  need cmake has cmake
+  need zlib1g-dev has_header zlib.h
+}
+
+# fetch_cuda MAJOR: puts that toolkit in .toolkit/cuda-MAJOR. It uses the system's gcc.
+fetch_cuda() {
+  [ -x "$toolkit/cuda-$1/bin/nvcc" ] && return
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "put CUDA $1's nvcc on PATH, or install micromamba, mamba or conda to have it fetched"
+  say "Fetching CUDA $1 from conda-forge into .toolkit/"
+  "$conda" create --yes --quiet --prefix "$toolkit/cuda-$1" --override-channels \
+    --channel conda-forge "cuda-version=$1.*" \
+    cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev >&2
+}
+
+# Makes sure that CMake will find an nvcc. CUDA 12 is fetched, since it runs on more drivers.
+need_nvcc() {
+  if [ -n "${CUDACXX:-}" ] || has nvcc; then
+    return
+  elif [ -x "${CUDA_HOME:=/usr/local/cuda}/bin/nvcc" ]; then
+    PATH=$PATH:$CUDA_HOME/bin
+  else
+    fetch_cuda 12
+    PATH=$PATH:$toolkit/cuda-12/bin
+  fi
+}
+
+# CUTLASS's headers, which NVIDIA ships in a wheel. Without them two tests are skipped.
+fetch_cutlass() {
+  [ -d "$toolkit/cutlass" ] && return
+  say "Fetching CUTLASS's headers into .toolkit/"
+  python3 -m pip install --quiet --no-deps --no-compile --retries 0 --timeout 20 --upgrade \
+    --target "$toolkit/cutlass-wheel" nvidia-cutlass==4.2.0.0 &&
+    mv "$toolkit/cutlass-wheel/cutlass_library/source/include" "$toolkit/cutlass" &&
+    rm -r "$toolkit/cutlass-wheel"
+}
+
+# need_python REQUIREMENT...: installs them in an environment of ours, and puts that on PATH.
+need_python() {
+  need python3-venv python3 -c 'import ensurepip'
+  [ -x "$toolkit/python/bin/pip" ] || python3 -m venv "$toolkit/python"
+  PATH=$toolkit/python/bin:$PATH
+  pip install --quiet "$@"
+}
+
+# configure FOLDER OPTION...: CMake's progress lines are left out, and its warnings are not.
+configure() {
+  folder=$1
+  shift
+  cmake -S . -B "$folder" --log-level=NOTICE "$@"
+}
+
+# build FOLDER [TARGET]...
+build() {
+  folder=$1
+  shift
+  cmake --build "$folder" --parallel "$(nproc)" ${1:+--target} "$@"
+}
+
+# run_tests FOLDER [CTEST_OPTION]...
+run_tests() {
+  ctest --output-on-failure --no-tests=error --parallel "$(nproc)" --test-dir "$@"
+}

@@ -1,0 +1,34 @@
+# shellcheck shell=sh
+# What a call costs a kernel: nothing once removed, and never a call, a stack or a stalled wgmma.
+. "$SOURCE/tests/support/script.sh"
+
+# code_of FLAG...: saxpy's machine code.
+code_of() {
+  nvcc -arch=sm_90 -cubin "$here/saxpy.cu" "$@"
+  readelf --hex-dump=.text.saxpy saxpy.cubin 2>/dev/null | grep '^ *0x'
+}
+code_of -DBARE >bare
+code_of -DGPULOG_DISABLE >disabled
+code_of -DGPULOG_MIN_LEVEL=GPULOG_LEVEL_WARN >removed
+code_of >logging
+cmp bare disabled
+cmp bare removed
+refused cmp bare logging
+
+for code in 75 80 90; do
+  nvcc -arch=sm_$code -cubin -maxrregcount=24 --resource-usage "$here/saxpy.cu" 2>"sm_$code"
+  contains "sm_$code" ' 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads'
+done
+
+nvcc -ptx "$here/saxpy.cu"
+nvcc -ptx "$here/every_call.cu"
+for ptx in saxpy.ptx every_call.ptx; do
+  ! grep -E '^\s*(@\S+\s+)?call\b' $ptx || fail "$ptx has a call"
+done
+
+# The built-in printf shows that this loop is one that ptxas would serialize.
+for log in printf gpulog; do
+  nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DLOG=$log "$here/wgmma.cu" 2>$log
+done
+contains printf serialized
+lacks gpulog serialized
