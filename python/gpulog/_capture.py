@@ -56,7 +56,6 @@ class Capture:
         self._attached: list[object] = []  # kept loaded until the library has let go of them
         self._collector: threading.Thread | None = None
         self._stop = threading.Event()
-        self._collector_error: Exception | None = None
 
     def __enter__(self) -> Self:
         library = _native.library()
@@ -163,25 +162,19 @@ class Capture:
 
     def _collect(self) -> None:
         while not self._stop.wait(_COLLECT_SECONDS):
-            try:
-                self._delivery.collect()
-            except Exception as error:  # noqa: BLE001 - raised by the next call
-                self._collector_error = self._collector_error or error
+            self._delivery.collect()
 
     def _check(self, status: int) -> None:
         library = _native.library()
         code = library.gpulog_last_cuda_error()
         own = _native.text_of(library.gpulog_last_error()).rstrip()
-        try:
-            self._delivery.collect()
-        finally:
-            # The library's failure matters more than the destination's, which it chains to.
-            if failures := self._delivery.take_failures() or ([(status, own)] if status else []):
-                diagnosis = "\n".join(dict.fromkeys(text for _, text in failures))
-                raise self._error(status or failures[0][0], diagnosis, code)
-        error, self._collector_error = self._collector_error, None
-        if error:
-            raise error
+        self._delivery.collect()
+        raised = self._delivery.take_raised()
+        if failures := self._delivery.take_failures() or ([(status, own)] if status else []):
+            diagnosis = "\n".join(dict.fromkeys(text for _, text in failures))
+            raise self._error(status or failures[0][0], diagnosis, code) from raised
+        if raised:
+            raise raised
 
     def _error(self, status: int, diagnosis: str, code: int) -> Exception:
         if status == Status.CUDA:

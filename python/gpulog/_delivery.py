@@ -13,23 +13,17 @@ from typing import Literal
 from . import _native
 from ._errors import GpulogWarning
 from ._record import Record, copy_record, escape, message_of
+from ._settings import LOGGING_LEVELS
 
 Destination = (
     Literal["stdout", "stderr", "off"] | logging.Logger | list[Record] | Callable[[Record], object]
 )
 
 _STREAMS = ("stdout", "stderr")
-_LOGGING_LEVELS = {
-    "trace": 5,
-    "debug": logging.DEBUG,
-    "info": logging.INFO,
-    "warn": logging.WARNING,
-    "error": logging.ERROR,
-}
 
 
 def _log(logger: logging.Logger, record: Record) -> None:
-    level = _LOGGING_LEVELS[record.level]
+    level = LOGGING_LEVELS[record.level]
     if record.kind == "span" or not logger.isEnabledFor(level):
         return
     message = escape(record.message.removesuffix("\n"))
@@ -73,8 +67,9 @@ class Delivery:
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._lock = threading.RLock()
         self._failures: list[tuple[int, str]] = []
-        # Lists of letters, each with the place reached in it, so that an exception from the
-        # destination costs one record and not the rest.
+        self._raised: Exception | None = None  # the first from the destination
+        # Lists of letters, each with the place reached in it, so that Ctrl-C, or a drain from
+        # within a callback, neither loses nor reorders the rest.
         self._pending: deque[tuple[int | None, Iterator[_native.Letter]]] = deque()
 
     def open(self, options: _native.Options) -> None:
@@ -111,8 +106,11 @@ class Delivery:
                 letter = next(self._pending[0][1], None)
                 if letter is None:
                     helper.gl_inbox_free(self._pending.popleft()[0])
-                else:
+                    continue
+                try:
                     self._deliver(letter)
+                except Exception as error:  # noqa: BLE001 - see take_raised
+                    self._raised = self._raised or error
             if dropped := helper.gl_inbox_dropped():
                 problem = f"gpulog: out of memory: {dropped} records or pieces of text were dropped"
                 self._failures.append((_native.Status.MEMORY, problem))
@@ -140,6 +138,11 @@ class Delivery:
         with self._lock:
             failures, self._failures = self._failures, []
         return failures
+
+    def take_raised(self) -> Exception | None:
+        with self._lock:
+            raised, self._raised = self._raised, None
+        return raised
 
     def last_records(self) -> list[Record]:
         helper = _native.helper()

@@ -1,6 +1,7 @@
 """Keywords to gpulog_options. The library judges the values; this only converts them."""
 
 import ctypes
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -10,13 +11,21 @@ from . import _native
 
 Selection = str | int | Sequence[int]
 
+LOGGING_LEVELS = {
+    "trace": 5,
+    "debug": logging.DEBUG,
+    "info": logging.INFO,
+    "warn": logging.WARNING,
+    "error": logging.ERROR,
+}
+
 
 class Settings(TypedDict, total=False):
     """The keywords of `capture`. Each one's GPULOG_ environment variable wins over it."""
 
     file: str | os.PathLike[str]
     pattern: str
-    level: str
+    level: str | int
     on_full: str
     ring: int | str
     devices: Selection
@@ -32,6 +41,8 @@ class Settings(TypedDict, total=False):
 def as_text(name: str, value: object) -> bytes:
     if isinstance(value, bool):
         value = "on" if value else "off"
+    elif isinstance(value, int) and name == "level":
+        value = next((word for word, level in LOGGING_LEVELS.items() if value <= level), "off")
     elif isinstance(value, int):
         value = str(value)
     elif isinstance(value, tuple) and name in ("block", "thread"):
@@ -44,7 +55,7 @@ def as_text(name: str, value: object) -> bytes:
 
 
 def _as_choice(name: str, value: object, choices: tuple[str, ...]) -> int:
-    word = str(value).strip().lower()
+    word = os.fsdecode(as_text(name, value)).strip().lower().replace("warning", "warn")
     if word not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return choices.index(word)

@@ -2,16 +2,20 @@
 
 #include "text/format.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MAX_TEXT = 1 << 30, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { MAX_TEXT = 1 << 30, HUGE_PAGE = 2 << 20, WARP = 32 };
 
-/* Page faults cost more than filling the column does, so large ones ask for huge pages. */
-static void *reserve_values(gl_buffer *values, size_t size) {
-  char *start = gl_buffer_reserve(values, size);
-  if (start && size >= HUGE_PAGE)
-    madvise(start - (uintptr_t)start % PAGE, size, MADV_HUGEPAGE);
-  return start;
+/* Page faults cost more than filling the column does, so a large one lies on huge pages. There is
+ * room for a warp past the end, because a loop of fixed length is the fastest way to fill it. */
+static void *allocate_values(gl_buffer *values, size_t count, size_t size) {
+  size_t huge = count * size / HUGE_PAGE * HUGE_PAGE;
+  void *start = NULL;
+  values->failed = posix_memalign(&start, huge ? HUGE_PAGE : 64, (count + WARP) * size) != 0;
+  if (start && huge)
+    madvise(start, huge, MADV_HUGEPAGE);
+  return values->data = start;
 }
 
 static uint64_t shared_value(const gl_group *group, uint32_t column) {
@@ -39,20 +43,24 @@ static uint64_t shared_value(const gl_group *group, uint32_t column) {
 static void fill_shared(char *out, const gl_rows *rows, uint32_t column, size_t size) {
   for (size_t i = 0; i < rows->group_count; i++) {
     uint64_t value = shared_value(rows->groups[i], column);
-    size_t count = gl_count_lanes(rows->groups[i]->lanes);
-    for (size_t row = 0; size == 8 && row < count; row++)
+    for (size_t row = 0; size == 8 && row < WARP; row++)
       ((uint64_t *)out)[row] = value;
-    for (size_t row = 0; size == 4 && row < count; row++)
+    for (size_t row = 0; size == 4 && row < WARP; row++)
       ((uint32_t *)out)[row] = (uint32_t)value;
-    for (size_t row = 0; size == 2 && row < count; row++)
+    for (size_t row = 0; size == 2 && row < WARP; row++)
       ((uint16_t *)out)[row] = (uint16_t)value;
-    out += count * size;
+    out += gl_count_lanes(rows->groups[i]->lanes) * size;
   }
 }
 
 static void fill_threads(uint32_t *out, const gl_rows *rows, uint32_t column) {
   for (size_t i = 0; i < rows->group_count; i++) {
     const gl_group *group = rows->groups[i];
+    if (column == GL_COLUMN_THREAD && group->lanes == UINT32_MAX) {
+      for (uint32_t lane = 0, first = gl_linear_thread(group, 0); lane < WARP; lane++)
+        *out++ = first + lane;
+      continue;
+    }
     for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
       uint32_t lane = (uint32_t)__builtin_ctz(lanes);
       *out++ = column == GL_COLUMN_THREAD
@@ -67,7 +75,7 @@ static bool build_place(gl_arrow *array, const gl_rows *rows, uint32_t column) {
                 : column == GL_COLUMN_SM || column == GL_COLUMN_WARP  ? 2
                                                                       : 4;
   gl_buffer buffers[2] = {0};
-  void *out = reserve_values(&buffers[1], rows->count * size);
+  void *out = allocate_values(&buffers[1], rows->count, size);
   if (out && (column == GL_COLUMN_THREAD || column >= GL_COLUMN_THREAD_X))
     fill_threads(out, rows, column);
   else if (out)
@@ -79,7 +87,7 @@ static bool build_numbers(gl_arrow *array, const gl_rows *rows, uint32_t argumen
   const gl_site *site = rows->groups[0]->site;
   size_t halves = gl_scalar_words(gl_type_scalar(site->is.types[argument]));
   gl_buffer buffers[2] = {0};
-  uint32_t *out = reserve_values(&buffers[1], rows->count * halves * sizeof *out);
+  uint32_t *out = allocate_values(&buffers[1], rows->count, halves * sizeof *out);
   for (size_t i = 0; out && i < rows->group_count; i++) {
     size_t count = gl_count_lanes(rows->groups[i]->lanes);
     const uint32_t *words = rows->groups[i]->words + site->first_column[argument] * count;
