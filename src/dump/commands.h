@@ -14,6 +14,9 @@ void run_diff(const options *settings, gl_pool *pool);
 merge *open_files(reading *input, const options *settings, gl_pool *pool, char *const *paths,
                   size_t count);
 
+/* Ends the program unless some file was a log: an empty table or trace would pass for a result. */
+void require_a_log(const reading *input);
+
 /* Whether a followed file is still growing, after a short sleep if so. */
 bool await_growth(const merge *files);
 

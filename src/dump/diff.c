@@ -4,11 +4,11 @@
 #include "dump/commands.h"
 #include "dump/console.h"
 #include "dump/difference.h"
+#include "dump/launches.h"
 #include "dump/sorter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { DEFAULT_SHOWN = 10, NOWHERE = -1 };
 
@@ -17,9 +17,6 @@ typedef struct run {
   sorter *groups;
   bundle current;
   uint64_t lost;
-  /* Of the first records; a run with only one rank or device matches any other such run. */
-  int32_t rank, device;
-  bool several_ranks, several_devices;
 } run;
 
 typedef struct finding {
@@ -32,6 +29,8 @@ typedef struct finding {
 typedef struct diff {
   const options *settings;
   run runs[2];
+  launch_list launches[2];
+  own_numbers *own_launches; /* NULL unless the groups have been given common numbers */
   pairing sites;
   finding firsts[32]; /* of each thread in the warp at hand */
   gl_buffer findings; /* the earliest of those so far, up to twice `shown` */
@@ -48,42 +47,42 @@ static int order_by_warp_and_format(const gl_group *a, const gl_group *b) {
   return order ? order : order_by_format(a, b);
 }
 
-static void read_run(run *one, const options *settings, gl_pool *pool, char *const *path) {
-  merge *files = open_files(&one->input, settings, pool, path, 1);
+static void read_run(diff *state, int side, gl_pool *pool) {
+  const options *settings = state->settings;
+  run *one = &state->runs[side];
+  merge *files = open_files(&one->input, settings, pool, &settings->paths[side], 1);
+  one->input.launches = &state->launches[side];
   one->groups = sorter_create(&one->input, order_by_warp_and_format, settings->sort_memory);
-  one->device = GPULOG_HOST;
   int64_t position = 0;
   do {
     for (const gl_group *group; (group = merge_next(files));) {
-      one->lost += group->site->is.kind == GPULOG_KIND_LOSS ? counted_records(group) : 0;
+      if (group->site->is.kind == GPULOG_KIND_LOSS) {
+        one->lost += counted_records(group);
+        one->input.incomplete = true; /* some losses have no count */
+      }
       if (is_notice(group))
         continue;
-      one->rank = position ? one->rank : group->rank;
-      one->device = one->device == GPULOG_HOST ? group->device : one->device;
-      one->several_ranks |= group->rank != one->rank;
-      one->several_devices |= group->device != one->device && group->device != GPULOG_HOST;
       gl_group placed = *group;
       placed.time_ns = position++;
       sorter_put(one->groups, &placed);
     }
   } while (await_growth(files));
   merge_destroy(files);
-  if (!one->input.found_log) {
-    console_show_deferred();
-    _exit(EXIT_UNUSABLE);
-  }
+  require_a_log(&one->input);
   sorter_start(one->groups);
 }
 
-/* A group's place as the first run would name it. */
-static gl_group common_place(const diff *state, const gl_group *group) {
-  const run *runs = state->runs;
-  gl_group place = *group;
-  if (!runs[0].several_ranks && !runs[1].several_ranks)
-    place.rank = 0;
-  if (!runs[0].several_devices && !runs[1].several_devices && place.device != GPULOG_HOST)
-    place.device = 0;
-  return place;
+static void renumber_launches(diff *state, int side) {
+  run *one = &state->runs[side];
+  sorter *again =
+      sorter_create(&one->input, order_by_warp_and_format, state->settings->sort_memory);
+  for (; sorter_head(one->groups); sorter_advance(one->groups)) {
+    gl_group group = *sorter_head(one->groups);
+    group.launch = launches_common_number(state->launches, side, &group);
+    sorter_put(again, &group);
+  }
+  sorter_destroy(one->groups);
+  sorter_start(one->groups = again);
 }
 
 static int compare_findings(const void *first, const void *second) {
@@ -116,7 +115,9 @@ static void note_difference(diff *state, const record_pair *records) {
     return;
   if (state->shown && (!state->latest.found || compare_findings(&next, &state->latest) < 0)) {
     gl_buffer text = {0};
-    describe_difference(&text, records);
+    describe_difference(&text, records,
+                        state->own_launches ? state->own_launches[next.launch]
+                                            : (own_numbers){next.launch, next.launch});
     /* A message may hold a NUL, which has to be escaped before the text is a C string. */
     gl_buffer escaped = {0};
     gl_text_escape(&escaped, must_hold(&text), text.size);
@@ -221,8 +222,8 @@ static void compare_runs(diff *state) {
                                 sorter_head(state->runs[1].groups)};
     if (!heads[0] && !heads[1])
       break;
-    gl_group a = common_place(state, heads[0] ? heads[0] : heads[1]);
-    gl_group b = common_place(state, heads[1] ? heads[1] : heads[0]);
+    gl_group a = launches_common_place(state->launches, heads[0] ? heads[0] : heads[1]);
+    gl_group b = launches_common_place(state->launches, heads[1] ? heads[1] : heads[0]);
     int order = !heads[0] ? 1 : !heads[1] ? -1 : order_by_warp_and_format(&a, &b);
     if (warp.site && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
       close_warp(state);
@@ -250,9 +251,10 @@ static void report(diff *state) {
     gl_buffer_printf(&out, "The runs part in %" PRIu64 " thread%s.", parted, plural(parted));
   else
     append_text(&out, "No differences.");
-  if (count)
-    gl_buffer_printf(&out, " The first difference in %s, earliest first:\n",
-                     count < parted ? "the first of them" : "each");
+  if (count && count < parted)
+    gl_buffer_printf(&out, " The first difference in each of the earliest %zu:\n", count);
+  else if (count)
+    append_text(&out, " The first difference in each, earliest first:\n");
   append_text(&out, "\n");
   for (size_t i = 0; i < count; i++)
     append_text(&out, all[i].text);
@@ -260,14 +262,15 @@ static void report(diff *state) {
   describe_pairs(&out, &state->sites);
   for (int side = 0; side < 2; side++) {
     const run *one = &state->runs[side];
+    if (!one->input.incomplete)
+      continue;
+    gl_buffer_printf(&out, "\nThe answer is uncertain: %s ", side ? "B" : "A");
     if (one->lost)
-      gl_buffer_printf(&out, "\nThe answer is uncertain: %c lost %" PRIu64 " record%s", "AB"[side],
-                       one -> lost, plural(one->lost));
-    else if (one->input.incomplete)
-      gl_buffer_printf(&out, "\nThe answer is uncertain: %c is incomplete", "AB"[side]);
-    if (one->lost || one->input.incomplete)
-      append_text(&out, ". A missing record can hide a difference,\nor shift a thread's later "
-                        "records so that they seem to differ.\n");
+      gl_buffer_printf(&out, "lost %" PRIu64 " record%s", one->lost, plural(one->lost));
+    else
+      append_text(&out, "is incomplete");
+    append_text(&out, ". A missing record can hide a difference,\nor shift a thread's later "
+                      "records so that they seem to differ.\n");
   }
   console_raise_status(parted ? EXIT_DIFFERENT : 0);
   console_write_report(&out);
@@ -279,17 +282,22 @@ void run_diff(const options *settings, gl_pool *pool) {
                 .shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head};
   const gl_site_table *tables[2];
   for (int side = 0; side < 2; side++) {
-    read_run(&state.runs[side], settings, pool, &settings->paths[side]);
+    read_run(&state, side, pool);
     tables[side] = &state.runs[side].input.catalog.table;
   }
   state.sites = pair_sites(tables[0], tables[1]);
+  state.own_launches = launches_match(state.launches, &state.sites);
+  for (int side = 0; side < 2 && state.own_launches; side++)
+    renumber_launches(&state, side);
   compare_runs(&state);
   report(&state);
   selection_explain_misses(&settings->filters, tables, 2);
   trim_findings(&state, 0);
   gl_buffer_free(&state.findings);
   pairing_free(&state.sites);
+  free(state.own_launches);
   for (int side = 0; side < 2; side++) {
+    gl_buffer_free(&state.launches[side].sightings);
     bundle_free(&state.runs[side].current);
     sorter_destroy(state.runs[side].groups);
     gl_site_table_free(&state.runs[side].input.catalog.table);

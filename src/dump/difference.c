@@ -52,13 +52,15 @@ static void append_coordinates(gl_buffer *out, const char *name, const uint32_t 
     gl_buffer_printf(out, ":%u:%u", place[1], place[2]);
 }
 
-static void append_thread(gl_buffer *out, const gpulog_record *record) {
+static void append_thread(gl_buffer *out, const gpulog_record *record, uint32_t in_second) {
   if (record->rank)
     gl_buffer_printf(out, "rank %d ", record->rank);
   if (record->device == GPULOG_HOST) {
     append_text(out, "host");
   } else {
     gl_buffer_printf(out, "device %d launch %u", record->device, record->launch);
+    if (in_second && in_second != record->launch)
+      gl_buffer_printf(out, " (%u in B)", in_second);
     append_coordinates(out, "block", record->block, record->grid_size);
   }
   append_coordinates(out, "thread", record->thread, record->block_size);
@@ -94,11 +96,12 @@ static void append_values(gl_buffer *out, const record_pair *records) {
   append_text(out, " in B");
 }
 
-void describe_difference(gl_buffer *out, const record_pair *records) {
+void describe_difference(gl_buffer *out, const record_pair *records, const uint32_t launches[2]) {
   int present = !records->groups[0];
   const gl_group *group = records->groups[present];
   gpulog_record record = gl_group_record(group, records->lane, records->arguments[present]);
-  append_thread(out, &record);
+  record.launch = launches[present];
+  append_thread(out, &record, launches[1]);
   gl_buffer_printf(out, ", %s:%u, occurrence %" PRIu64 ": ", group->site->base_name, record.line,
                    records->occurrence);
   if (records->groups[!present])

@@ -16,8 +16,8 @@ typedef struct record_pair {
 /* Reads the arguments of the groups that are there, and finds the first that differs. */
 bool records_differ(const options *settings, record_pair *records);
 
-/* Appends a few lines on records that differ. */
-void describe_difference(gl_buffer *out, const record_pair *records);
+/* Appends a few lines on records that differ. `launches` has each run's number for theirs. */
+void describe_difference(gl_buffer *out, const record_pair *records, const uint32_t launches[2]);
 
 /* Appends a row for each pair that has records. */
 void describe_pairs(gl_buffer *out, const pairing *sites);

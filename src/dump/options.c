@@ -89,7 +89,9 @@ static uint64_t parse_count(option which, const char *text, unsigned thousand) {
     unit = gl_word_of(unit.text + 1);
   }
   bool bytes = thousand == 1024 && (gl_word_is(unit, "b") || gl_word_is(unit, "ib"));
-  if (end == text || (unit.size && !bytes) || !(count >= 0 && count < 0x1p62L) ||
+  /* To some people 1.000 is a thousand. */
+  bool ambiguous = !prefix && strchr(text, '.') && !strpbrk(text, "eE");
+  if (end == text || ambiguous || (unit.size && !bytes) || !(count >= 0 && count < 0x1p62L) ||
       count != floorl(count))
     console_fail("--%s: '%s' is not a %s", names[which], text,
                  thousand == 1024 ? "size such as 64M" : "count such as 20 or 5k");
@@ -182,6 +184,9 @@ static bool goes_with(const options *settings, option which) {
     return settings->mode == MODE_DIFF;
   if (which == OPTION_FORMAT)
     return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT;
+  /* Sorted by thread, a warp would seem to end where its highest lane did. */
+  if (which == OPTION_SORT && settings->mode == MODE_LAST)
+    return settings->sort != SORT_THREAD || !has_limit(settings);
   if (settings->mode == MODE_DIFF)
     return which != OPTION_SORT && which != OPTION_TAIL && which != OPTION_COLLAPSE;
   return settings->mode != MODE_CHECK &&

@@ -22,6 +22,10 @@ typedef struct options {
   size_t path_count;
 } options;
 
+static inline bool has_limit(const options *settings) {
+  return settings->head != NO_LIMIT || settings->tail != NO_LIMIT;
+}
+
 /* `settings` is zeroed. Wrong usage, --help and --version end the program. */
 void options_parse(options *settings, int argc, char **argv);
 

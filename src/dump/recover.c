@@ -35,35 +35,34 @@ static bool put(stage *self, const gl_group *group) {
   recover *state = (recover *)self;
   create_once(state);
   log_output_put(&state->log, group);
-  state->records += gl_count_lanes(group->selected);
+  state->records += is_notice(group) ? 0 : gl_count_lanes(group->selected);
   state->last_time = group->time_ns;
   return true;
 }
 
 /* The new log is sound, and without this would pass for complete. */
 static void add_warning(recover *state) {
-  static const char text[] = "gpulog: this log was recovered from an incomplete one";
-  gl_site_definition definition = {.kind = GPULOG_KIND_REPORT,
-                                   .level = GPULOG_LEVEL_WARN,
-                                   .file = "",
-                                   .function = "",
-                                   .format = "%s",
-                                   .argument_count = 2,
-                                   .types = {GPULOG_TYPE_STRING, GPULOG_TYPE_INT32}};
-  gpulog_argument arguments[2] = {{.length = sizeof text - 1, .value.s = text}};
+  gl_site_definition definition = {
+      .kind = GPULOG_KIND_LOSS,
+      .level = GPULOG_LEVEL_WARN,
+      .file = "",
+      .function = "",
+      .format =
+          "gpulog: %.0llurecords may be missing: this log was recovered from an incomplete one",
+      .argument_count = 1,
+      .types = {GPULOG_TYPE_UINT64},
+      .names = {"count"}};
   gl_group group = {
       .site = must_have((void *)gl_site_intern(&state->input->catalog.table, &definition)),
+      .words = (const uint32_t[2]){0},
+      .word_count = 2,
       .lanes = 1,
       .selected = 1,
       .time_ns = state->last_time,
       .device = GPULOG_HOST,
       .grid_size = {1, 1, 1},
       .block_size = {1, 1, 1}};
-  gl_buffer words = {0};
-  group.word_count = gl_group_encode(&words, group.site, arguments, 1);
-  group.words = (const uint32_t *)must_hold(&words);
   log_output_put(&state->log, &group);
-  gl_buffer_free(&words);
 }
 
 static void finish(stage *self) {

@@ -29,6 +29,13 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
   return files;
 }
 
+void require_a_log(const reading *input) {
+  if (input->found_log)
+    return;
+  console_show_deferred();
+  _exit(EXIT_UNUSABLE);
+}
+
 bool await_growth(const merge *files) {
   /* The sleep ends early, with an error, if nobody is left to read the output. */
   return merge_waiting(files) &&
@@ -53,6 +60,12 @@ static stage *final_stage(const options *settings, reading *input) {
   }
 }
 
+/* A report takes no order from its records, but order decides which of them a limit keeps. */
+static bool order_matters(const options *settings) {
+  bool report = settings->mode == MODE_STATS || settings->mode == MODE_LAST;
+  return settings->sort != SORT_NONE && (!report || has_limit(settings));
+}
+
 static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
   if (settings->tail != NO_LIMIT)
@@ -62,7 +75,7 @@ static stage *make_chain(const options *settings, reading *input) {
   /* A report is a summary already, and has to count every record. */
   if (settings->collapse && settings->mode == MODE_RECORDS)
     chain = put_before(chain, collapse_stage());
-  return settings->sort == SORT_NONE ? chain : put_before(chain, sort_stage(settings, input));
+  return order_matters(settings) ? put_before(chain, sort_stage(settings, input)) : chain;
 }
 
 /* True if the files were read to their ends. */
@@ -87,11 +100,7 @@ void run_replay(const options *settings, gl_pool *pool) {
   stage *chain = make_chain(settings, &input);
   bool read_all = feed(chain, files);
   merge_destroy(files);
-  if (!input.found_log) {
-    /* An empty table or trace would pass for a result. */
-    console_show_deferred();
-    _exit(EXIT_UNUSABLE);
-  }
+  require_a_log(&input);
   for (stage *next; chain; chain = next) {
     next = chain->next;
     if (chain->finish)

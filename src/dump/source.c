@@ -41,6 +41,7 @@ source *source_open(reading *input, const char *path, size_t sharers) {
     console_defer(EXIT_UNUSABLE, file->path, gl_buffer_text(&file->scanner.problem));
     file->ended = input->incomplete = true;
   }
+  file->scanner.impatient = input->follow;
   return file;
 }
 
@@ -74,13 +75,12 @@ static void decode(void *context, const gl_task *task) {
   if (one->status)
     return;
   one->status = gl_decode_groups(one->decoder, &one->chunk, &batch);
-  if (!one->status && filters && !select_groups(filters, file->origin, batch))
-    return;
-  if (one->status || (one->status = gl_decode_values(one->decoder))) {
+  bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch));
+  if (one->status || (wanted && (one->status = gl_decode_values(one->decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
-  if (filters)
+  if (wanted && filters)
     select_records(filters, task->worker, batch);
   one->batch = batch;
 }
@@ -170,9 +170,13 @@ const gl_group *source_next(source *file) {
     slot *one = &file->slots[file->current];
     if (one->status)
       report_problem(file, one);
-    while (file->next_group < one->batch.count)
-      if (one->batch.groups[file->next_group++].selected)
-        return &one->batch.groups[file->next_group - 1];
+    while (file->next_group < one->batch.count) {
+      const gl_group *group = &one->batch.groups[file->next_group++];
+      if (file->input->launches && file->path)
+        launches_observe(file->input->launches, group);
+      if (group->selected)
+        return group;
+    }
   }
 }
 

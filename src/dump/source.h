@@ -2,6 +2,7 @@
 #ifndef DUMP_SOURCE_H
 #define DUMP_SOURCE_H
 
+#include "dump/launches.h"
 #include "dump/selection.h"
 #include "file/decoder.h"
 
@@ -10,6 +11,7 @@ typedef struct reading {
   const selection *filters;
   gl_pool *pool;
   gl_catalog catalog;
+  launch_list *launches; /* or NULL */
   bool follow;
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */

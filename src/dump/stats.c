@@ -17,6 +17,7 @@ typedef struct stats {
   stage base;
   gl_buffer sites; /* site_stats, by the sites' indices */
   size_t argument_count;
+  bool uncounted_loss;
 } stats;
 
 static site_stats *stats_for(stats *state, const gl_site *site) {
@@ -74,6 +75,7 @@ static bool put(stage *self, const gl_group *group) {
     return true;
   site_stats *entry = stats_for((stats *)self, group->site);
   if (is_notice(group)) {
+    ((stats *)self)->uncounted_loss |= !counted_records(group);
     *(site->kind == GPULOG_KIND_LOSS ? &entry->lost : &entry->skipped) += counted_records(group);
     return true;
   }
@@ -208,6 +210,8 @@ static void finish(stage *self) {
   }
   append_text(&out, "total: ");
   append_counts(&out, &total);
+  if (state->uncounted_loss)
+    append_text(&out, "The log tells of further losses that nobody could count.\n");
   console_write_report(&out);
   for (size_t i = 0; i < count; i++)
     free(entries[i].arguments);

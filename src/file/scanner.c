@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 1 << 16, SEARCH_LIMIT = 2 * GL_CHUNK_MAX_PAYLOAD };
+enum { READ_SIZE = 1 << 16, SEARCH_LIMIT = 2 * GL_CHUNK_MAX_PAYLOAD, QUIET_MILLISECONDS = 20 };
 
 static GL_PRINTF(3, 4) gpulog_status
     fail(gl_scanner *scanner, gpulog_status status, const char *format, ...) {
@@ -69,6 +70,11 @@ static bool writer_holds(int descriptor) {
 
 static bool have(gl_scanner *scanner, size_t size) {
   while (buffered(scanner) < size && !scanner->error) {
+    struct pollfd input = {.fd = scanner->descriptor, .events = POLLIN};
+    if (scanner->impatient && poll(&input, 1, QUIET_MILLISECONDS) == 0) {
+      scanner->growing = true;
+      return false;
+    }
     if (read_more(scanner, size - buffered(scanner)))
       continue;
     /* A writer may have finished between that read and the look at its lock, so read again. A
@@ -102,6 +108,8 @@ static void sniff(gl_scanner *scanner) {
       scanner->guess = "is not a gpulog log";
   if (size >= 2 && memcmp(start, "\x1f\x8b", 2) == 0)
     scanner->guess = "is compressed with gzip: unpack it first, or pipe it in from zcat";
+  if (size >= GL_MAGIC_SIZE && memcmp(start, "\x89GPULOG\r", GL_MAGIC_SIZE) == 0)
+    scanner->guess = "is a log whose line ends were converted: copy the original as a binary file";
 }
 
 static bool header_sound(const gl_scanner *scanner, gl_header *header) {

@@ -8,6 +8,7 @@ typedef struct gl_scanner {
   int descriptor;
   gl_buffer problem; /* what the last failure was, without the file's name */
   bool growing;      /* at GPULOG_END: a writer holds the file, so a later call may find more */
+  bool impatient;    /* the caller may set it: a pipe that has gone quiet counts as growing */
   bool open_log;     /* chunks of a log have been seen, but not its end */
 
   gl_buffer bytes;

@@ -1,3 +1,18 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# gpulog_add_viewer_test(dump/diff diff [TEST...]) runs a Python module's tests of gpulog-dump.
+function(gpulog_add_viewer_test name)
+  set(tests ${PROJECT_SOURCE_DIR}/tests)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${tests}/dump/harness.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "GPULOG_BIN=$<TARGET_FILE_DIR:gpulog-dump>;PYTHONPATH=${tests}/file:${tests}/golden")
+endfunction()
+
+foreach(name diff exports files filters order reports usage)
+  gpulog_add_viewer_test(dump/${name} ${name})
+endforeach()
+
+add_subdirectory(../golden golden)
 add_subdirectory(../fuzz fuzz)
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(../../bench/viewer bench)

@@ -1,0 +1,195 @@
+import math
+from dataclasses import replace
+
+from harness import (
+    LOSS,
+    STEP,
+    contains,
+    dump,
+    lines,
+    random_log,
+    records,
+    refused,
+    said,
+    same,
+    save,
+)
+from spec_writer import (
+    EPOCH,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    STRING,
+    UINT64,
+    Group,
+    Log,
+    Site,
+    array,
+    encode_records,
+    vector,
+)
+
+
+def test_each_filter_keeps_what_the_export_says_it_should():
+    log = random_log()
+    every = records(log)
+    middle = sorted(record["time_ns"] for record in every)[len(every) // 2]
+    cases = {
+        ("--level", "warn"): lambda r: r["level"] in ("warn", "error"),
+        ("--site", "bench.cu"): lambda r: r["file"] == "bench.cu",
+        ("--site", "random.cu:3-9,x/bench.cu:12"): lambda r: (
+            3 <= r["line"] <= 9 or r["file"] == "bench.cu"
+        ),
+        ("--block", "1:2:0"): lambda r: r["block"] == [1, 2, 0],
+        ("--block", "0-2:*:1"): lambda r: r["block"][0] <= 2 and r["block"][2] == 1,
+        ("--thread", "3:1:2"): lambda r: r["thread"] == [3, 1, 2],
+        ("--thread", "0-31,64-95"): lambda r: r["warp"] in (0, 2),
+        ("--device", "1"): lambda r: r["device"] == 1,
+        ("--rank", "2-3"): lambda r: r["rank"] == 3,
+        ("--launch", "2"): lambda r: r["launch"] == 2,
+        ("--since", middle): lambda r: r["time_ns"] >= middle,
+        ("--until", middle): lambda r: r["time_ns"] <= middle,
+        ("--grep", "caf|^i=5 "): lambda r: "caf" in r["message"] or r["message"][:4] == "i=5 ",
+        ("--where", "step == 1"): lambda r: r["file"] == "bench.cu" and r["args"][1] == 1,
+        ("--level", "info", "--device", "0", "--thread", "0-31", "--grep", "1"): lambda r: (
+            r["level"] in ("info", "warn", "error")
+            and (r["device"], r["warp"]) == (0, 0)
+            and "1" in r["message"]
+        ),
+    }
+    for options, wanted in cases.items():
+        expected = list(filter(wanted, every))
+        assert 0 < len(expected) < len(every), options
+        same(records(*options, log), expected)
+
+
+def test_filters_apply_to_every_output():
+    log = random_log()
+    chosen = ("--thread", "5,40-44", "--level", "info", "--where", "$1 > 0")
+    dump(*chosen, "--recover", "part", log)
+    for output in ([], ["--format=csv"], ["--format=trace"], ["--stats"], ["--last"]):
+        same(dump(*chosen, *output, log).out, dump(*output, "part").out)
+        assert dump(*output, log).out != dump(*output, "part").out
+
+
+def test_a_linear_block_counts_x_first():
+    places = [(x, y, 0) for y in range(2) for x in range(3)]
+    log = save([said("here", block=block, grid_size=(3, 2, 1)) for block in places])
+    same(lines("--block", "4", log, pattern="{block}"), ["1:1:0"])
+
+
+def test_host_records_belong_to_no_block_or_device():
+    log = save([said("host", device=-1, block=(2, 0, 0)), said("gpu")])
+    same(lines("--device", "host", log), ["host"])
+    same(lines("--device", "HOST, 0", log), ["host", "gpu"])
+    same(lines("--device", "host", "--thread", "1", log), [])
+    same(lines("--block", "0", log), ["gpu"])
+
+
+def test_times_can_be_spelled_in_many_ways():
+    log = save([said(str(second), time=second * 10**9) for second in range(4)])
+    for moment in (
+        "2027-01-15T08:00:01.5Z",
+        "2027-01-15 08:00:02",
+        "2027-01-15t09:00:02+01:00",
+        " 1500 MS ",
+        "2",
+        "1800000002",
+        EPOCH + 10**9 + 1,
+    ):
+        same(lines("--since", moment, log), ["2", "3"])
+    same(lines("--since", "1s", "--until", "2s", log), ["1", "2"])
+    for moment in ("2027-02-30", "01/02/2027", "soon", "-1s"):
+        refused("--since", moment, log, saying="is not a time")
+
+
+def test_losses_pass_every_filter():
+    log = save([said("kept"), Group(LOSS, {0: (5,)})])
+    options = ("--level", "error", "--block", "3", "--grep", "z", "--where", "nonfinite")
+    same(lines(*options, log), ["gpulog: lost 5 records"])
+
+
+def test_the_values_of_a_chunk_that_cannot_match_are_not_read():
+    log = Log()
+    spoiled = encode_records([Group(STEP, {0: (1, 2.0)}, block=(1, 0, 0))])[:-4]
+    log.add_chunk(2, spoiled, records=1)
+    log.add([said("sound")])
+    data = log.finish()
+    same(lines("--block", "0", "-", input=data), ["sound"])
+    contains(dump("-", input=data, status=3).errors, "malformed")
+
+
+def test_a_filter_that_names_nothing_gets_a_suggestion():
+    log = save([Group(replace(STEP, file="attn.cu", line=88), {0: (1, 2.0)})])
+    contains(dump("--site", "atn.cu", log).errors, "did you mean attn.cu?")
+    contains(dump("--site", "ATTN.CU", log).errors, "did you mean attn.cu?")
+    contains(dump("--site", "attn.cu:87", log).errors, "did you mean attn.cu:88?")
+    contains(dump("--where", "x[j] > 1", log).errors, "did you mean 'x[i]'?")
+    same(dump("--site", " src/attn.cu:88: ", log).errors, "")
+
+
+def matching(site, rows, condition):
+    log = save([Group(site, dict(enumerate(rows)))])
+    return [int(lane) for lane in lines("--where", condition, log, pattern="{thread}")]
+
+
+def test_where_compares_numbers():
+    rows = [(0, 0.1), (1, 2e6), (-2, math.nan), (3, -math.inf)]
+    for condition, lanes in {
+        "$2 > 1e6": [1],
+        "x[ i ] == 0.1": [0],
+        "x[i] != 0.1f": [1, 2, 3],
+        "0 > i": [2],
+        "i < x[i]": [0, 1],
+        "nonfinite": [2, 3],
+        "NaN": [2],
+        "x[i] == nan": [2],
+        "isinf(x[i])": [3],
+        "i >= 1 && !nonfinite": [1],
+        "i = 0 OR (i > 0 and not inf)": [0, 1],
+        "i == 0x3": [3],
+    }.items():
+        same((condition, matching(STEP, rows, condition)), (condition, lanes))
+
+
+def test_where_keeps_every_bit_of_an_integer():
+    site = Site("%d %d", (("big", UINT64), ("small", INT64)))
+    rows = [(2**64 - 1, -(2**63)), (2**64 - 2, 1 - 2**63)]
+    same(matching(site, rows, "big == 18446744073709551614"), [1])
+    same(matching(site, rows, "small < -9223372036854775807"), [0])
+
+
+def test_where_reaches_into_strings_vectors_and_arrays():
+    arguments = (("p->name", STRING), ("v", vector(FLOAT32, 2)), ("a", array(FLOAT64)))
+    site = Site("%s %g %g %d", (*arguments, ("n < m", INT32)))
+    rows = [("in && out", (1, 2), (5, math.nan), 0), ("b", (2, 1), (), 1), ("", (0, 0), (0, 5), 0)]
+    for condition, lanes in {
+        "p->name == 'in && out'": [0],
+        "v == 2": [0, 1],
+        "v.y == 2": [0],
+        "a[1] == 5": [2],
+        "$3[0] == 5": [0],
+        "nonfinite": [0],
+        "`n < m` == true": [1],
+    }.items():
+        same((condition, matching(site, rows, condition)), (condition, lanes))
+
+
+def test_a_bad_filter_is_refused_with_the_cause():
+    log = save([said("here")])
+    for option, value, cause in (
+        ("--where", " > 1", "single quotes"),
+        ("--where", "1 < i < 5", "join comparisons"),
+        ("--where", "(i > 1", "not matched"),
+        ("--where", "i > 1,000", "not a number"),
+        ("--where", "$0 > 1", "a position is"),
+        ("--where", "(" * 500 + "nan" + ")" * 500, "nested too deeply"),
+        ("--where", "i" * 5000, "longer than"),
+        ("--grep", "(", "not an extended regular expression"),
+        ("--level", "loud", "is not a level"),
+        ("--thread", "9-3", "ends before it starts"),
+        ("--block", "1:2:3:4", "more than three"),
+        ("--site", "a.cu:x", "whole number"),
+    ):
+        refused(option, value, log, saying=cause)

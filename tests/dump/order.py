@@ -1,0 +1,120 @@
+"""--sort, --collapse, --head, --tail, and the merging of files."""
+
+import os
+import resource
+from dataclasses import replace
+from pathlib import Path
+
+from harness import (
+    LOSS,
+    STEP,
+    contains,
+    dump,
+    environment,
+    lines,
+    random_log,
+    records,
+    refused,
+    said,
+    same,
+    save,
+)
+from spec_writer import Group, Site
+
+WARP = dict.fromkeys(range(32), ())
+
+
+def test_sorts_are_stable_in_memory_and_on_disk():
+    shapes = [(warp, block) for warp in range(2) for block in range(3)]
+    groups = []
+    for step in range(600):
+        warp, block = shapes[step * 7 % 11 % 6]
+        rows = {lane: (step, lane) for lane in range(step % 5, 32, 5 + step % 3)}
+        place = {"time": step * 37 % 101, "launch": 1 + step % 2, "block": (block, 0, 0)}
+        groups.append(Group(STEP, rows, warp=warp, **place))
+    log = save(groups)
+    every = records(log)
+    by_time = sorted(every, key=lambda r: r["time_ns"])
+    by_thread = sorted(every, key=lambda r: (r["launch"], r["block"], r["thread"]))
+    os.mkdir("scratch")
+    for memory in ("96M", "8 KiB", "1k"):
+        for order, expected in (("time", by_time), ("THREAD", by_thread)):
+            options = ("--sort", order, "--sort-memory", memory, log)
+            same(records(*options, **environment(TMPDIR="scratch")), expected)
+    same(os.listdir("scratch"), [])
+
+
+def test_a_sort_on_disk_keeps_every_type():
+    log = random_log()
+    in_memory = dump("--sort", "thread", log).stdout
+    same(dump("--sort", "thread", "--sort-memory", "64K", log).stdout, in_memory)
+    same(sorted(in_memory.splitlines()), sorted(dump(log).stdout.splitlines()))
+
+
+def test_a_sort_with_nowhere_to_spill_says_so():
+    options = ("--sort", "time", "--sort-memory", "1K", random_log())
+    refused(*options, saying="set TMPDIR", **environment(TMPDIR="missing"))
+
+
+def test_head_and_tail_count_records_after_filters_and_sorts():
+    log = random_log()
+    for options in ([], ["--level", "warn"], ["--sort", "thread"], ["--collapse"]):
+        every = records(*options, log)
+        for count in (0, 1, 45, 10**6):
+            same(records(*options, "--head", count, log), every[:count])
+            same(records(*options, "--tail", count, log), every[-count:] if count else [])
+        same(records(*options, "--tail", 3, "--head", "1k", log), every[997:1000])
+
+
+def test_a_tail_tells_of_losses_before_it():
+    done = dump("--tail", 1, save([said("a"), Group(LOSS, {0: (7,)}), said("b"), said("c")]))
+    contains(done.errors, "records lost before this tail: 7")
+
+
+def test_collapse_names_the_threads_that_share_a_message():
+    places = [{"block": (block, 0, 0), "warp": warp} for block in (2, 0, 1) for warp in (1, 0)]
+    groups = [said("start", rows=WARP, **place) for place in places]
+    groups.append(Group(STEP, {3: (1, 0.5), 4: (2, 0.5), 9: (1, 0.5)}))
+    groups.append(said("start", rows={3: (), 9: ()}, block=(3, 0, 0)))
+    groups.append(said("start", launch=2))
+    log = save(groups)
+    expected = [
+        "start  [194 times: block 0-2 thread 0-63; block 3 thread 3,9]",
+        "i=1 x=0.5  [2 times: block 0 thread 3,9]",
+        "i=2 x=0.5",
+        "start",
+    ]
+    same(lines("--collapse", log), expected)
+    same([record["count"] for record in records("--collapse", log)], [194, 2, 1, 1])
+    contains(dump("--collapse", "--format", "csv", log).out, ',2,"block 0 thread 3,9"\n')
+    contains(dump("--collapse", "--format", "trace", log).out, '"count":194')
+    same(lines("--collapse", "--thread", "3", log)[0], "start  [4 times: block 0-3 thread 3]")
+
+
+def test_collapse_leaves_pieces_of_lines_alone():
+    piece = Site("piece ", kind="print")
+    log = save(
+        [Group(piece, {0: (), 1: ()}), Group(replace(piece, format="end\n"), {0: (), 1: ()})]
+    )
+    same(dump("--collapse", log).out, "piece piece end  [2 times: block 0 thread 0-1]\n")
+
+
+def test_files_merge_by_time_and_each_keeps_its_order():
+    first = save([said("a1", time=1), said("a2", time=5), said("a3", time=4)], "first")
+    second = save([said("b1", time=1), said("b2", time=3), said("b3", time=9)], "second")
+    expected = ["a1", "b1", "b2", "a2", "a3", "b3"]
+    same(lines(first, second), expected)
+    same(lines(first, "-", input=Path(second).read_bytes()), expected)
+
+
+def test_a_thousand_files_merge_with_few_descriptors():
+    count = 1100
+    times = [[(rank * 7 % count) + step * count for step in range(2)] for rank in range(count)]
+    for rank in range(count):
+        save([Group(STEP, {0: (time, 0)}, time=time, rank=rank) for time in times[rank]], f"{rank}")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    merged = records(*range(count), preexec_fn=limit)
+    same([record["args"][0] for record in merged], list(range(2 * count)))

@@ -1,0 +1,119 @@
+"""The command line, and how the program behaves among other Unix tools."""
+
+import os
+import re
+import select
+import subprocess
+import time
+
+from harness import (
+    DUMP,
+    PATIENCE,
+    ROOT,
+    STEP,
+    contains,
+    dump,
+    environment,
+    lines,
+    on_terminal,
+    random_log,
+    refused,
+    said,
+    same,
+    save,
+)
+from spec_writer import INT32, STRING, Group, Site, log_of
+
+
+def test_the_pattern_comes_from_the_option_the_environment_or_the_default():
+    log = save([Group(STEP, {3: (1, 0.5)}, block=(2, 0, 0))])
+    same(dump(log).out, "[gpu0 block 2 thread 3] info a.cu:10: i=1 x=0.5\n")
+    same(dump(log, **environment(GPULOG_PATTERN="{line}")).out, "10\n")
+    same(lines(log, pattern="{thread}", **environment(GPULOG_PATTERN="{line}")), ["3"])
+    refused("--pattern", "{mesage}", log, saying="unknown field {mesage}")
+
+
+def test_reports_go_to_standard_error_as_they_did_live():
+    report = Site("%s", (("", STRING), ("", INT32)), kind="report", level="error")
+    done = dump("--pattern={message}", save([said("a"), Group(report, {0: ("it failed", 700)})]))
+    same((done.out, done.errors), ("a\n", "it failed\n"))
+
+
+def test_options_can_be_spelled_in_the_usual_ways():
+    save([said("a"), said("b")], "-log")
+    for spelling in (["--head", "1"], ["--head=1"], ["-HEAD", " 1 "], ["--head", "1e0"]):
+        same(lines(*spelling, "--", "-log"), ["a"])
+    same(lines("./-log", "--level", " Warning "), [])
+
+
+def test_wrong_usage_is_refused_with_the_cause():
+    log = save([said("here")])
+    for options, cause in (
+        (["--colapse"], "did you mean --collapse?"),
+        (["--stat"], "did you mean --stats?"),
+        (["--xyzzy"], "--help lists"),
+        (["--head"], "needs a value"),
+        (["--head", "-1"], "not a count"),
+        (["--head", "1,000"], "not a count"),
+        (["--head", "1.000"], "not a count"),
+        (["--stats=yes"], "takes no value"),
+        (["--format", "xml"], "text, jsonl, csv or trace"),
+        (["--sort", "block"], "time or thread"),
+        (["--sort-memory", "5"], "less than 1K"),
+        (["--rtol", "1"], "is for --diff"),
+        (["--diff"], "two logs, not 1"),
+        (["--stats", "--last"], "cannot be used with"),
+        (["--stats", "--format", "csv"], "cannot be used with"),
+        (["--check", "--level", "warn"], "cannot be used with"),
+        (["--diff", log, "--tail", "1"], "cannot be used with"),
+        (["--follow", *[log] * 32], "at most 32 files"),
+        (["-", "-"], "only once"),
+    ):
+        refused(log, *options, saying=cause)
+    refused(saying="usage: gpulog-dump")
+
+
+def test_help_and_the_manuals_cover_the_same_options():
+    def options_in(text):
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text.replace("\\-", "-")))
+
+    out = dump("--help").out
+    contains(out, "Examples:")
+    same(dump("-h").out, out)
+    assert re.fullmatch(r"gpulog-dump \d+\.\d+\.\d+\n", dump("--version").out)
+    for page in ("gpulog-dump.1", "viewer.md"):
+        same(options_in((ROOT / "docs" / page).read_text()), options_in(out))
+
+
+def test_a_terminal_gets_colour_and_no_control_bytes_from_the_log():
+    site = Site("%s", (("s\x1b", STRING),), level="error", file="\x1bc.cu")
+    log = save([Group(site, {0: ("\x1b[2J\r",)})])
+    options = ("--pattern", "{file} {message}", log)
+    plain = "\\x1bc.cu \\x1b[2J\\x0d"
+    same(on_terminal(*options), f"\x1b[31m{plain}\x1b[0m\n")
+    same(on_terminal(*options, **environment(NO_COLOR="1")), plain + "\n")
+    same(dump(*options).out, "\x1bc.cu \x1b[2J\r\n")
+    for report in (["--stats"], ["--last"], ["--diff", log]):
+        assert "\x1b" not in on_terminal(*report, log)
+    assert "\x1b" not in dump("--site", "c.cu", log).errors
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    for options in ([], ["--format", "jsonl"], ["--stats"]):
+        same(dump(*options, random_log(), stdout=writing).errors, "")
+    os.close(writing)
+
+
+def test_long_work_shows_progress_on_a_terminal():
+    screen, program = os.openpty()
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": program}
+    shown = b""
+    deadline = time.monotonic() + PATIENCE
+    with subprocess.Popen([DUMP, "--stats", "-"], bufsize=0, **options) as child:
+        while b"records" not in shown and time.monotonic() < deadline:
+            child.stdin.write(log_of([said("here")]))
+            if select.select([screen], [], [], 0.05)[0]:
+                shown += os.read(screen, 4096)
+    contains(shown.decode(), "gpulog-dump: reading: ")
