@@ -39,6 +39,7 @@ need_compilers() {
   need build-essential has c++
   need make has make
   need cmake has cmake
+  need python3 has python3
   need zlib1g-dev has_header zlib.h
 }
 
@@ -83,11 +84,16 @@ need_python() {
   pip install --quiet "$@"
 }
 
+need_python_tests() {
+  need_python pytest pyarrow pandas polars duckdb
+}
+
 # configure FOLDER OPTION...: CMake's progress lines are left out, and its warnings are not.
 configure() {
   folder=$1
   shift
-  cmake -S . -B "$folder" --log-level=NOTICE "$@"
+  cmake -S . -B "$folder" --log-level=NOTICE --no-warn-unused-cli \
+    -DPython_EXECUTABLE="$(command -v python3)" "$@"
 }
 
 # build FOLDER [TARGET]...

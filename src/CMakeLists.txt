@@ -46,7 +46,6 @@ if(NOT GPULOG_CUDA OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/CMakeLists.
 endif()
 
 add_parts(cuda runtime)
-target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 # The whole library with its private headers, for gpulog's own programs and tests.
 add_library(gpulog_internal STATIC ${objects})

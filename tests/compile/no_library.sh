@@ -2,14 +2,14 @@
 # GPULOG_DISABLE and GPULOG_USE_PRINTF link with no library, and do what they promise.
 . "$SOURCE/tests/support/script.sh"
 
-cxx -DGPULOG_USE_PRINTF "$here/every_call.cpp" -o plain
+cxx -O3 -DGPULOG_USE_PRINTF "$here/every_call.cpp" -o plain
 ./plain >printed
 diff -u "$here/every_call.txt" printed
 refused ./plain break the assert
 # shellcheck disable=SC2016
 contains said 'assertion `index % 100 == index` failed: index 107'
 
-cxx -DGPULOG_DISABLE "$here/every_call.cpp" -o disabled
+cxx -O3 -DGPULOG_DISABLE "$here/every_call.cpp" -o disabled
 ./disabled break the assert >printed
 [ ! -s printed ] || fail "a disabled build printed $(cat printed)"
 

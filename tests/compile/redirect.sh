@@ -3,10 +3,10 @@
 . "$SOURCE/tests/support/script.sh"
 
 program=$SOURCE/tests/package/builds/redirect.cu
-nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o redirected.ptx -I"$SOURCE/tests"
+nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o redirected.ptx
 lacks redirected.ptx vprintf
 contains redirected.ptx gpulog_binding
 
-nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o untouched.ptx -I"$SOURCE/tests" \
+nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o untouched.ptx \
   -DGPULOG_DISABLE
 contains untouched.ptx vprintf

@@ -1,4 +1,4 @@
-// Code that knows nothing of gpulog, for -include gpulog/redirect_printf.cuh.
+// Code that knows nothing of gpulog but for main, for -include gpulog/redirect_printf.cuh.
 #include <cassert>
 #include <cooperative_groups.h>
 #include <cstdio>
@@ -27,12 +27,18 @@ __global__ void kernel(int *counter) {
   static_assert(library::checked(1) == 1);
   printf("plain %d\n", ++*counter);
   ::printf("global\n");
-  if (std::printf("standard %s\n", "text") < 0)
+  if (std::printf("standard %s\n", "text") == 1)
     library::show("forwarded %f\n", 1.5);
 }
 
 int main() {
-  volatile int changing = 1;
-  printf("host %Lg %ls %d\n", 1.5L, L"wide", changing);
-  return library::show("both %d\n", 2) != 7;
+  int *counter = nullptr, count = 0;
+  gpulog_init(NULL);
+  cudaMalloc(&counter, sizeof count);
+  cudaMemset(counter, 0, sizeof count);
+  kernel<<<1, 1>>>(counter);
+  cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost);
+  printf("host %Lg %ls %d\n", 1.5L, L"wide", count);
+  library::show("both %d\n", 2);
+  return gpulog_shutdown();
 }

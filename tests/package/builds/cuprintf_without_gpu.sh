@@ -1,0 +1,12 @@
+# shellcheck shell=sh
+# An old program that checks no call still learns why it printed nothing, and what to do.
+. "$SOURCE/tests/support/script.sh"
+
+CUDA_VISIBLE_DEVICES=-1 "$BUILD/bin/old_program" >printed 2>said
+grep -qiE 'driver|CUDA_VISIBLE_DEVICES' said || fail "it gave no cause: $(cat said)"
+contains said gpulog-doctor
+contains printed 'all recorded 0'
+
+"$BUILD/bin/old_program" early >printed 2>said
+contains printed cudaErrorMissingConfiguration
+contains said cudaPrintfInit
