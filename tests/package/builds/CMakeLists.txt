@@ -11,7 +11,12 @@ function(gpu_script name)
 endfunction()
 
 program(every_call_on_host gpulog::gpulog ../../compile/every_call.cpp)
-gpulog_add_script_test(builds/same_as_printf same_as_printf.sh)
+gpulog_add_script_test(builds/same_text_on_host same_text.sh on_host)
+foreach(way on_gpu on_gpu_with_printf)
+  program(every_call_${way} gpulog::gpulog every_call_on_gpu.cu)
+  gpu_script(same_text_${way} same_text.sh ${way})
+endforeach()
+target_compile_definitions(every_call_on_gpu_with_printf PRIVATE GPULOG_USE_PRINTF)
 
 foreach(way optimized debug rdc)
   program(many_files_${way} gpulog::gpulog many_files.cu many_files_other.cu)

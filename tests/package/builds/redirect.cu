@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string>
 
+#include <gpulog/gpulog.h>
+
 void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 namespace library {
