@@ -35,7 +35,8 @@ void append_json_string(gl_buffer *out, const char *text, size_t size) {
     if (step && code >= ' ' && code != '"' && code != '\\' && (code < 0x7f || code >= 0xa0))
       continue;
     gl_buffer_append(out, text + copied, i - copied);
-    if (code == '"' || code == '\\' || code == '\n')
+    /* Perfetto 52 misses the end of a string whose last character is an escaped backslash. */
+    if (code == '"' || (code == '\\' && i + 1 < size) || code == '\n')
       gl_buffer_printf(out, "\\%c", code == '\n' ? 'n' : (int)code);
     else
       gl_buffer_printf(out, "\\u%04x", code);

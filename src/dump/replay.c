@@ -78,6 +78,13 @@ static stage *make_chain(const options *settings, reading *input) {
   return order_matters(settings) ? put_before(chain, sort_stage(settings, input)) : chain;
 }
 
+static void pause_chain(stage *chain) {
+  if (chain->pause)
+    chain->pause(chain);
+  if (chain->next)
+    pause_chain(chain->next);
+}
+
 /* True if the files were read to their ends. */
 static bool feed(stage *chain, merge *files) {
   do {
@@ -86,9 +93,7 @@ static bool feed(stage *chain, merge *files) {
         return false;
     if (!merge_waiting(files))
       return true;
-    for (stage *each = chain; each; each = each->next)
-      if (each->pause)
-        each->pause(each);
+    pause_chain(chain);
     console_show_deferred();
   } while (await_growth(files));
   return false;

@@ -1,6 +1,7 @@
 /* Chrome's trace event format, which Perfetto opens. An SM is a process and a warp is one of its
  * threads. A warp belongs to its launch, because slices on one track must nest and launches in
- * different streams overlap freely. */
+ * different streams overlap freely. So do the spans of divergent lanes, and only one thread's are
+ * sure to nest: a span that leaves out lane 0 goes on a track of its first lane. */
 #include "dump/console.h"
 #include "dump/export.h"
 
@@ -12,7 +13,7 @@ enum { TRACK_SLOTS = 1 << 20, WRITE_SIZE = 1 << 16 };
 
 typedef struct track_key {
   uint32_t process; /* 0 in the key of a process */
-  uint32_t parts[5];
+  uint32_t parts[6];
 } track_key;
 
 typedef struct trace {
@@ -50,7 +51,8 @@ static void open_event(trace *state, char phase, uint32_t process, uint32_t thre
                    state->events++ ? ",\n" : "", phase, process, thread);
 }
 
-static void place_group(trace *state, const gl_group *group, uint32_t *process, uint32_t *thread) {
+static void place_group(trace *state, const gl_group *group, uint32_t lane, uint32_t *process,
+                        uint32_t *thread) {
   gl_buffer *out = &state->out;
   /* Far more tracks than a viewer can show. Forgetting them only repeats their names. */
   if (state->track_count >= TRACK_SLOTS / 2) {
@@ -68,15 +70,18 @@ static void place_group(trace *state, const gl_group *group, uint32_t *process, 
       gl_buffer_printf(out, "GPU %d SM %03u\"}}", group->device, group->sm);
   }
   const uint32_t *block = group->block;
-  track_key warp = {*process, {group->launch, block[0], block[1], block[2], group->warp}};
+  track_key warp = {*process, {group->launch, block[0], block[1], block[2], group->warp, lane}};
   if (find_track(state, warp, thread)) {
     open_event(state, 'M', *process, *thread);
     append_text(out, "\"name\":\"thread_name\",\"args\":{\"name\":\"");
     if (host)
-      gl_buffer_printf(out, "thread %u\"}}", block[0]);
+      gl_buffer_printf(out, "thread %u", block[0]);
     else
-      gl_buffer_printf(out, "launch %u block %u:%u:%u warp %u\"}}", group->launch, block[0],
-                       block[1], block[2], group->warp);
+      gl_buffer_printf(out, "launch %u block %u:%u:%u warp %u", group->launch, block[0], block[1],
+                       block[2], group->warp);
+    if (lane)
+      gl_buffer_printf(out, " lane %u", lane);
+    append_text(out, "\"}}");
   }
 }
 
@@ -96,17 +101,16 @@ static void describe(gl_buffer *out, const gpulog_record *record) {
   gl_buffer_printf(out, ",\"line\":%u", record->line);
 }
 
-/* The lanes of a group ended the span together, so it is one slice, as long as the longest. */
+/* The lanes of a group ended the span together, so it is one slice: that of the first. */
 static void append_span(trace *state, const gl_group *group, uint32_t process, uint32_t thread) {
   argument_list arguments;
-  uint64_t longest = 0;
   gl_cursor cursor = gl_cursor_at(group);
-  while (gl_cursor_next(&cursor, arguments))
-    longest = GL_MAX(longest, GL_MIN(arguments[0].value.u, (uint64_t)INT64_MAX));
+  gl_cursor_next(&cursor, arguments);
+  uint64_t duration = GL_MIN(arguments[0].value.u, (uint64_t)INT64_MAX);
   gpulog_record record = format_lane(&state->message, group, cursor.lane, arguments);
   open_event(state, 'X', process, thread);
-  append_microseconds(&state->out, "ts", (uint64_t)group->time_ns - longest - state->origin);
-  append_microseconds(&state->out, "dur", longest);
+  append_microseconds(&state->out, "ts", (uint64_t)group->time_ns - duration - state->origin);
+  append_microseconds(&state->out, "dur", duration);
   describe(&state->out, &record);
   gl_buffer_printf(&state->out, ",\"lanes\":%u}}", gl_count_lanes(group->selected));
 }
@@ -145,9 +149,10 @@ static bool put(stage *self, const gl_group *group) {
     state->origin = (days - 1) * NANOSECONDS_A_DAY;
   uint32_t process;
   uint32_t thread;
-  place_group(state, group, &process, &thread);
-  if (site->kind == GPULOG_KIND_SPAN && site->argument_count &&
-      site->types[0] == GPULOG_TYPE_UINT64)
+  bool span = site->kind == GPULOG_KIND_SPAN && site->argument_count &&
+              site->types[0] == GPULOG_TYPE_UINT64;
+  place_group(state, group, span ? (uint32_t)__builtin_ctz(group->selected) : 0, &process, &thread);
+  if (span)
     append_span(state, group, process, thread);
   else
     append_instants(state, group, process, thread);

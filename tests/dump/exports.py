@@ -116,7 +116,9 @@ def test_text_stays_text():
     rows = csv_rows(log)
     same([strict_json(row["args"])[0] for row in rows], HOSTILE * 2)
     assert not any(cell.lstrip()[0] in "=+-@" for row in rows for cell in row.values())
-    strict_json(dump("--format", "trace", log).stdout)
+    trace = dump("--format", "trace", log).out
+    strict_json(trace)
+    assert 'c\\u005c"' in trace, "Perfetto misreads a final backslash in its short form"
     for output in (["--format=jsonl"], ["--format=csv"], ["--format=trace"], ["--stats"]):
         text = dump(*output, log).stdout.decode()
         assert all(letter.isprintable() or letter in "\t\n" for letter in text), output
@@ -148,6 +150,7 @@ def test_a_trace_has_a_track_for_each_warp_under_its_sm():
         Group(STEP, {0: (1, 0.5), 1: (2, 0.5)}, time=1500, sm=3),
         Group(span, {0: (1001,), 1: (900,)}, time=2001, sm=3),
         Group(span, {0: (500,)}, time=2200, sm=3, warp=1),
+        Group(span, {4: (500,)}, time=2250, sm=3, warp=1),
         said("elsewhere", time=2300, sm=4, block=(1, 0, 0)),
         said("host", time=2400, device=-1),
         Group(LOSS, {0: (4,)}, time=2500, device=-1),
@@ -168,6 +171,7 @@ def test_a_trace_has_a_track_for_each_warp_under_its_sm():
         (*first, "i", "i=2 x=0.5", 1500, None),
         (*first, "X", "load", 1000, 1.001),
         (first[0], "launch 1 block 0:0:0 warp 1", "X", "load", 1700, 0.5),
+        (first[0], "launch 1 block 0:0:0 warp 1 lane 4", "X", "load", 1750, 0.5),
         ("rank 0 GPU 0 SM 004", "launch 1 block 1:0:0 warp 0", "i", "elsewhere", 2300, None),
         ("rank 0 host", "thread 0", "i", "host", 2400, None),
         ("rank 0 host", "thread 0", "i", "gpulog: lost 4 records", 2500, None),
