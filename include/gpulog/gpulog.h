@@ -128,6 +128,7 @@ GPULOG_API int gpulog_last_cuda_error(void);
 GPULOG_API const char *gpulog_explain(int cuda_error);
 
 /* What the macros call. */
+GPULOG_API gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options);
 GPULOG_API gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runtime);
 GPULOG_API gpulog_status gpulog_drain_at(const char *file, int line, gpulog_runtime runtime);
 GPULOG_API gpulog_status gpulog_drain_stream_at(struct CUstream_st *stream, int per_thread,
@@ -143,6 +144,11 @@ GPULOG_API int gpulog_check_after(int result, const char *call, const char *file
 #define GPULOG_PER_THREAD_STREAM 1
 #else
 #define GPULOG_PER_THREAD_STREAM 0
+#endif
+
+/* The static library's build files define this as the folder of gpulog-rescue. */
+#ifdef GPULOG_PROGRAMS
+#define gpulog_init(...) gpulog_init_at(GPULOG_PROGRAMS, __VA_ARGS__)
 #endif
 
 #define gpulog_shutdown() gpulog_shutdown_at(__FILE__, __LINE__, GPULOG_RUNTIME)

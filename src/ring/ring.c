@@ -54,6 +54,7 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
   }
   look->sighted = true;
   look->lost_bytes = totals.lost_bytes.value;
+  look->skipped = totals.skipped.value;
   for (int i = 0; i < GL_TRACKS; i++)
     look->head[i] = totals.head[i].value;
   return true;

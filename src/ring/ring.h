@@ -20,7 +20,7 @@ typedef struct gl_look {
   bool sighted;
   uint64_t head[GL_TRACKS];
   uint64_t settled[GL_TRACKS]; /* no packet below this is still being written */
-  uint64_t lost_bytes;
+  uint64_t lost_bytes, skipped;
   gl_tallies *tallies; /* NULL if there are none; the taker frees it */
   gl_clock_pair clock;
 } gl_look;

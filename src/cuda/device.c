@@ -1,0 +1,65 @@
+#include "cuda/device.h"
+
+int gl_device_open(gl_device *device, int ordinal) {
+  device->ordinal = ordinal;
+  device->context = NULL;
+  device->stream = NULL;
+  int error = gl_driver_load();
+  return error ? error : gl_device_reopen(device);
+}
+
+int gl_device_reopen(gl_device *device) {
+  CUcontext context = NULL;
+  CUresult error = gl_cu.DevicePrimaryCtxRetain(&context, device->ordinal);
+  if (error)
+    return (int)error;
+  /* A reset keeps both the handle and the earlier reference. */
+  if (device->context)
+    gl_cu.DevicePrimaryCtxRelease(device->ordinal);
+  else
+    device->context = context;
+  unsigned long long id = 0;
+  gl_visit visit = gl_enter(context);
+  error = gl_cu.StreamCreate(&device->stream, CU_STREAM_NON_BLOCKING);
+  if (!error && !(error = gl_cu.CtxGetId(context, &id)))
+    device->context_id = id;
+  gl_leave(visit);
+  return (int)error;
+}
+
+void gl_device_close(gl_device *device) {
+  if (device->stream && !gl_device_was_reset(device))
+    gl_cu.StreamDestroy(device->stream);
+  if (device->context)
+    gl_cu.DevicePrimaryCtxRelease(device->ordinal);
+  device->context = NULL;
+  device->stream = NULL;
+}
+
+bool gl_device_was_reset(const gl_device *device) {
+  unsigned long long id = 0;
+  CUresult error = gl_cu.CtxGetId(device->context, &id);
+  return error == CUDA_ERROR_CONTEXT_IS_DESTROYED || (!error && id != device->context_id);
+}
+
+static int finish(const gl_device *device, gl_visit visit, CUresult error) {
+  if (!error)
+    error = gl_cu.StreamSynchronize(device->stream);
+  gl_leave(visit);
+  return (int)error;
+}
+
+int gl_device_read(const gl_device *device, void *to, CUdeviceptr from, size_t size) {
+  gl_visit visit = gl_enter(device->context);
+  return finish(device, visit, gl_cu.MemcpyDtoHAsync(to, from, size, device->stream));
+}
+
+int gl_device_write(const gl_device *device, CUdeviceptr to, const void *from, size_t size) {
+  gl_visit visit = gl_enter(device->context);
+  return finish(device, visit, gl_cu.MemcpyHtoDAsync(to, from, size, device->stream));
+}
+
+int gl_device_clear(const gl_device *device, CUdeviceptr start, size_t size) {
+  gl_visit visit = gl_enter(device->context);
+  return finish(device, visit, gl_cu.MemsetD8Async(start, 0, size, device->stream));
+}

@@ -1,0 +1,87 @@
+/* The driver's functions, taken from the runtime so that programs start where there is no driver.
+ * gpulog works through these and not the runtime's, which would disturb the program's pending
+ * error. Their results are returned as int: the codes are those of cudaError_t. */
+#ifndef GL_DRIVER_H
+#define GL_DRIVER_H
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <stdbool.h>
+
+#define GL_DRIVER_FUNCTIONS(X)                                                                     \
+  X(Init, 2000)                                                                                    \
+  X(DeviceGetCount, 2000)                                                                          \
+  X(DeviceGetName, 2000)                                                                           \
+  X(DeviceGetAttribute, 2000)                                                                      \
+  X(DevicePrimaryCtxRetain, 7000)                                                                  \
+  X(DevicePrimaryCtxRelease, 11000)                                                                \
+  X(DevicePrimaryCtxGetState, 7000)                                                                \
+  X(CtxGetCurrent, 4000)                                                                           \
+  X(CtxGetDevice, 2000)                                                                            \
+  X(CtxGetId, 12000)                                                                               \
+  X(CtxPushCurrent, 4000)                                                                          \
+  X(CtxPopCurrent, 4000)                                                                           \
+  X(CtxSynchronize, 2000)                                                                          \
+  X(ThreadExchangeStreamCaptureMode, 10010)                                                        \
+  X(StreamCreate, 2000)                                                                            \
+  X(StreamDestroy, 4000)                                                                           \
+  X(StreamQuery, 2000)                                                                             \
+  X(StreamSynchronize, 2000)                                                                       \
+  X(StreamIsCapturing, 10000)                                                                      \
+  X(MemGetInfo, 3020)                                                                              \
+  X(MemAlloc, 3020)                                                                                \
+  X(MemFree, 3020)                                                                                 \
+  X(MemGetAllocationGranularity, 10020)                                                            \
+  X(MemCreate, 10020)                                                                              \
+  X(MemRelease, 10020)                                                                             \
+  X(MemExportToShareableHandle, 10020)                                                             \
+  X(MemImportFromShareableHandle, 10020)                                                           \
+  X(MemAddressReserve, 10020)                                                                      \
+  X(MemAddressFree, 10020)                                                                         \
+  X(MemMap, 10020)                                                                                 \
+  X(MemUnmap, 10020)                                                                               \
+  X(MemSetAccess, 10020)                                                                           \
+  X(MemHostRegister, 6050)                                                                         \
+  X(MemHostUnregister, 4000)                                                                       \
+  X(MemHostGetDevicePointer, 3020)                                                                 \
+  X(MemsetD8Async, 3020)                                                                           \
+  X(MemcpyDtoHAsync, 3020)                                                                         \
+  X(MemcpyHtoDAsync, 3020)                                                                         \
+  X(ModuleLoadData, 2000)                                                                          \
+  X(ModuleUnload, 2000)                                                                            \
+  X(ModuleGetFunction, 2000)                                                                       \
+  X(ModuleGetGlobal, 3020)                                                                         \
+  X(LibraryGetGlobal, 12000)                                                                       \
+  X(LaunchKernel, 4000)
+
+/* Usable once gl_driver_load has succeeded. */
+extern struct gl_driver {
+#define GL_DECLARE(name, version) PFN_cu##name##_v##version name;
+  GL_DRIVER_FUNCTIONS(GL_DECLARE)
+#undef GL_DECLARE
+} gl_cu;
+
+/* Tries once, and repeats its answer. It creates no context. */
+int gl_driver_load(void);
+bool gl_driver_loaded(void);
+
+/* These give 0 if the driver cannot tell. */
+int gl_device_count(void);
+int gl_device_attribute(int ordinal, CUdevice_attribute attribute);
+
+/* The device that the runtime would use on this thread. */
+int gl_current_device(void);
+
+/* The device's primary context, retained, if the program has made it. Otherwise NULL. */
+CUcontext gl_retain_if_active(int ordinal);
+
+/* Between these, `context` is current and calls on gpulog's own streams break no graph capture. */
+typedef struct gl_visit {
+  bool pushed;
+  CUstreamCaptureMode mode;
+} gl_visit;
+
+gl_visit gl_enter(CUcontext context);
+void gl_leave(gl_visit visit);
+
+#endif

@@ -1,0 +1,28 @@
+/* What is known of each CUDA error, whatever the machine. */
+#ifndef GL_ERRORS_H
+#define GL_ERRORS_H
+
+#include <stdbool.h>
+
+/* What can have left an error. */
+typedef enum gl_origin {
+  GL_FROM_LAUNCH_OR_CALL,
+  GL_FROM_LAUNCH, /* a refusal: the kernel never ran */
+  GL_FROM_CALL,   /* never a launch */
+  GL_FROM_MACHINE,
+  GL_FROM_FAULT /* fatal: every later call in the process repeats it */
+} gl_origin;
+
+typedef struct gl_error {
+  int code;
+  gl_origin origin;
+  const char *meaning, *remedy;
+} gl_error;
+
+const gl_error *gl_error_of(int code);
+
+static inline bool gl_is_fatal(int code) {
+  return code > 0 && gl_error_of(code)->origin == GL_FROM_FAULT;
+}
+
+#endif

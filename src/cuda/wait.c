@@ -1,0 +1,95 @@
+#include "cuda/wait.h"
+
+#include "base/buffer.h"
+#include "base/pool.h"
+#include "ring/now.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+bool gl_is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return gl_cu.StreamIsCapturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static int poll_stream(CUstream stream, int64_t limit_ns) {
+  const int64_t start = gl_now_ns();
+  for (;;) {
+    CUresult error = gl_cu.StreamQuery(stream);
+    int64_t waited = gl_now_ns() - start;
+    if (error != CUDA_ERROR_NOT_READY)
+      return (int)error;
+    if (waited > limit_ns)
+      return GL_TIMED_OUT;
+    /* In proportion, so that a short wait stays short and a long one costs no core. */
+    if (waited > GL_MILLISECOND)
+      gl_sleep_ns(GL_MIN(waited / 16, 5 * GL_MILLISECOND));
+  }
+}
+
+int gl_wait_for_stream(CUstream stream, int64_t limit_ns) {
+  if (gl_is_capturing(stream))
+    return GL_CAPTURING;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  gl_cu.ThreadExchangeStreamCaptureMode(&mode);
+  int error = limit_ns ? poll_stream(stream, limit_ns) : (int)gl_cu.StreamSynchronize(stream);
+  gl_cu.ThreadExchangeStreamCaptureMode(&mode);
+  return error;
+}
+
+/* A context cannot be queried, so another thread waits for it, and may be left behind. */
+typedef struct errand {
+  CUcontext context;
+  atomic_int error;
+  sem_t done;
+  atomic_int owners;
+} errand;
+
+static void drop(errand *job) {
+  if (--job->owners)
+    return;
+  sem_destroy(&job->done);
+  free(job);
+}
+
+static void *synchronize(void *argument) {
+  errand *job = argument;
+  gl_visit visit = gl_enter(job->context);
+  job->error = (int)gl_cu.CtxSynchronize();
+  gl_leave(visit);
+  sem_post(&job->done);
+  drop(job);
+  return NULL;
+}
+
+static int wait_on_another_thread(CUcontext context, int64_t limit_ns) {
+  errand *job = malloc(sizeof *job);
+  if (!job)
+    return CUDA_ERROR_OPERATING_SYSTEM;
+  *job = (errand){.context = context, .error = GL_TIMED_OUT, .owners = 2};
+  sem_init(&job->done, 0, 0);
+  pthread_t thread;
+  if (gl_start_thread(&thread, synchronize, job)) {
+    free(job);
+    return CUDA_ERROR_OPERATING_SYSTEM;
+  }
+  pthread_detach(thread);
+  struct timespec deadline = gl_deadline(limit_ns);
+  while (sem_clockwait(&job->done, CLOCK_MONOTONIC, &deadline) && errno == EINTR)
+    continue;
+  int error = job->error;
+  drop(job);
+  return error;
+}
+
+int gl_wait_for_context(CUcontext context, int64_t limit_ns) {
+  gl_visit visit = gl_enter(context);
+  int error = gl_is_capturing(CU_STREAM_LEGACY) ? GL_CAPTURING
+              : limit_ns                        ? wait_on_another_thread(context, limit_ns)
+                                                : (int)gl_cu.CtxSynchronize();
+  gl_leave(visit);
+  return error;
+}

@@ -1,0 +1,20 @@
+/* Waits for the GPU, with or without a limit. */
+#ifndef GL_WAIT_H
+#define GL_WAIT_H
+
+#include "cuda/driver.h"
+
+#include <stdint.h>
+
+/* Beside CUDA's codes: the time ran out; or a graph capture is under way, and is left intact. */
+enum { GL_TIMED_OUT = -1, GL_CAPTURING = -2 };
+
+/* A limit of 0 is none. `stream` belongs to the current context. */
+int gl_wait_for_stream(CUstream stream, int64_t limit_ns);
+int gl_wait_for_context(CUcontext context, int64_t limit_ns);
+
+/* Whether a wait for the stream would break a capture. The legacy stream stands for the current
+ * context, though it knows nothing of captures on non-blocking streams. */
+bool gl_is_capturing(CUstream stream);
+
+#endif

@@ -1,0 +1,11 @@
+#include "doctor/probe.h"
+
+#include <gpulog/gpulog.cuh>
+
+static __global__ void probe() {
+  gpulog("%u", threadIdx.x * threadIdx.x);
+}
+
+gpulog_status gl_run_probe(void) {
+  return gpulog_launch(probe, 1, GL_PROBE_THREADS, 0, nullptr) ? GPULOG_ERROR_CUDA : gpulog_drain();
+}

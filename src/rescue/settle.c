@@ -1,0 +1,116 @@
+/* The program has died: its last records go to its text and to FILE.rescued. */
+#include "rescue/estate.h"
+
+#include "cuda/explain.h"
+#include "ring/host_ring.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* The program's kernels may run on for a moment, until the driver has torn them down. */
+static void look_when_still(gl_source *source) {
+  gl_ring_look(source->ring, &source->look);
+  for (int i = 0; i < 200 && source->look.sighted && source->ring->shape.device != GPULOG_HOST;
+       i++) {
+    gl_look before = source->look;
+    free(before.tallies);
+    gl_sleep_ns(10 * GL_MILLISECOND);
+    gl_ring_look(source->ring, &source->look);
+    if (memcmp(before.head, source->look.head, sizeof before.head) == 0 &&
+        before.lost_bytes == source->look.lost_bytes)
+      break;
+  }
+  gl_look_settle(&source->look);
+}
+
+static bool holds_news(const gl_source *source) {
+  const gl_progress *progress = source->ring->memory.progress;
+  const uint64_t *known =
+      source->ring->shape.device == GPULOG_HOST ? progress->delivered : progress->drained;
+  return !source->look.sighted || source->look.lost_bytes > progress->lost_bytes ||
+         memcmp(source->look.head, known, sizeof source->look.head) != 0;
+}
+
+static void open_outputs(gl_estate *estate, gl_buffer *path) {
+  gl_output *output = &estate->collector.output;
+  gl_buffer problem = {0};
+  output->style.pattern = gl_pattern_parse(*estate->pattern ? estate->pattern : NULL, &problem);
+  gl_buffer_free(&problem);
+  if (*estate->log) {
+    gl_buffer_printf(path, "%s.rescued", estate->log);
+    int descriptor = open(gl_buffer_text(path), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    flock(descriptor, LOCK_EX | LOCK_NB);
+    output->file_state.error =
+        descriptor < 0 ? errno : gl_writer_start(&output->writer, descriptor);
+    output->has_file = !output->file_state.error;
+  }
+  /* Where nothing else would keep them, as when the program had only callbacks. */
+  FILE *text = estate->text >= 0 ? fdopen(estate->text, "w") : output->has_file ? NULL : stderr;
+  gl_output_set_text(output, output->style.pattern ? text : NULL);
+}
+
+static void describe(gl_estate *estate, const gl_source *sources, const char *path,
+                     gl_buffer *out) {
+  gl_collector *collector = &estate->collector;
+  const gl_output *output = &collector->output;
+  gl_buffer_printf(out, "gpulog: ");
+  if (collector->rank)
+    gl_buffer_printf(out, "rank %d: ", collector->rank);
+  gl_buffer_printf(
+      out, "the program ended with no gpulog_shutdown; gpulog-rescue saved %llu record%s",
+      (unsigned long long)collector->stats.delivered, collector->stats.delivered == 1 ? "" : "s");
+  if (output->has_file)
+    gl_buffer_printf(out, " in %s", path);
+  if (collector->stats.lost || collector->stats.unreadable_bytes)
+    gl_buffer_printf(out, "\n  lost: %llu records, and %llu bytes that were never finished",
+                     (unsigned long long)collector->stats.lost,
+                     (unsigned long long)collector->stats.unreadable_bytes);
+  if (output->file_state.error)
+    gl_buffer_printf(out, "\n  cannot write %s: %s", path, strerror(output->file_state.error));
+  if (output->text_state.error)
+    gl_buffer_printf(out, "\n  cannot write the text: %s", strerror(output->text_state.error));
+  for (size_t i = 0; i < estate->count; i++) {
+    const gl_holding *holding = &estate->holdings[i];
+    if (!holding->error)
+      continue;
+    gl_buffer_printf(out, "\n  the %s of device %d cannot be read: ",
+                     holding->ring.memory.store ? "count of lost records" : "ring",
+                     holding->ring.shape.device);
+    gl_name_error(out, holding->error);
+  }
+  gl_buffer_printf(out, "\n");
+  if (estate->count > 1)
+    gl_collector_report_last(collector, sources, estate->count, out);
+}
+
+void gl_estate_settle(gl_estate *estate) {
+  gl_source sources[GL_MAX_RINGS];
+  bool any = false;
+  for (size_t i = 0; i < estate->count; i++) {
+    sources[i].ring = &estate->holdings[i].ring;
+    look_when_still(&sources[i]);
+    any |= holds_news(&sources[i]);
+  }
+  if (!any)
+    return;
+  gl_collector *collector = &estate->collector;
+  gl_buffer path = {0};
+  gl_buffer report = {0};
+  gl_buffer escaped = {0};
+  open_outputs(estate, &path);
+  gl_collect(collector, sources, estate->count, GL_LAST_ROUND);
+  describe(estate, sources, gl_buffer_text(&path), &report);
+
+  /* The program may have died halfway through a record, but had not yet moved the head over it. */
+  gl_host_ring_report(sources[0].ring, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0, 0);
+  free(sources[0].look.tallies);
+  gl_ring_look(sources[0].ring, &sources[0].look);
+  gl_collect(collector, sources, 1, GL_LAST_ROUND);
+  if (collector->output.has_file && !collector->output.file_state.error)
+    gl_writer_finish(&collector->output.writer);
+  gl_text_escape(&escaped, report.data, report.size);
+  fputs(gl_buffer_text(&escaped), stderr);
+}

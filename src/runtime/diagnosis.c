@@ -1,0 +1,176 @@
+#include "runtime/diagnosis.h"
+
+#include "cuda/driver.h"
+#include "cuda/errors.h"
+#include "cuda/explain.h"
+#include "runtime/history.h"
+#include "runtime/modules.h"
+#include "runtime/report.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Once `code` is set, the rest never changes. */
+static pthread_mutex_t fault_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+  int code;
+  gl_buffer place, text;
+} first_fault;
+
+void gl_name_place(gl_buffer *out, gl_place place) {
+  gl_buffer_printf(out, "%.200s", place.call);
+  if (place.file)
+    gl_buffer_printf(out, " at %s:%d", basename(place.file), place.line);
+}
+
+static void add_device(gl_buffer *out, int ordinal) {
+  if (ordinal < 0)
+    return;
+  gl_buffer_printf(out, "\n  on: ");
+  gl_name_device(out, ordinal);
+}
+
+/* What follows the headline. */
+static void add_facts(gl_buffer *out, int code, int ordinal, const gl_place *noticed) {
+  if (code) {
+    gl_buffer_printf(out, "\n  error: ");
+    gl_name_error(out, code);
+  }
+  if (noticed) {
+    gl_buffer_printf(out, "\n  noticed by: ");
+    gl_name_place(out, *noticed);
+  }
+  add_device(out, gl_error_of(code)->origin == GL_FROM_MACHINE ? -1 : ordinal);
+}
+
+static void add_explanation(gl_buffer *out, int code, int ordinal) {
+  gl_buffer built_for = {0};
+  gl_modules_built_for(&built_for);
+  gl_explain_error(out, code, ordinal, gl_buffer_text(&built_for));
+  gl_buffer_free(&built_for);
+}
+
+static gpulog_status send(gpulog_status status, int code, gl_buffer *text) {
+  gl_report(status, code, gl_buffer_text(text));
+  gl_buffer_free(text);
+  return status;
+}
+
+gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place) {
+  static const char *const headlines[] = {
+      [GL_FROM_LAUNCH_OR_CALL] =
+          "either a launch was refused, so its kernel never ran, or an earlier unchecked call on "
+          "this thread failed: both leave this error",
+      [GL_FROM_LAUNCH] = "a launch was refused, so its kernel never ran",
+      [GL_FROM_CALL] = "an earlier unchecked call on this thread failed; a launch cannot cause "
+                       "this error",
+      [GL_FROM_MACHINE] = "CUDA cannot start, so no kernel has run"};
+  gl_origin origin = gl_error_of(code)->origin;
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "%s", headlines[origin]);
+  add_facts(&text, code, ordinal, &place);
+  if (origin != GL_FROM_MACHINE)
+    gl_describe_last_check(&text);
+  add_explanation(&text, code, ordinal);
+  if (origin == GL_FROM_CALL || origin == GL_FROM_LAUNCH_OR_CALL)
+    gl_buffer_printf(&text, "\n  to find it: put GPULOG_CHECK around the calls since then");
+  return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
+gpulog_status gl_diagnose_call(int code, int ordinal, gl_place place) {
+  gl_buffer text = {0};
+  gl_name_place(&text, place);
+  gl_buffer_printf(&text, " failed");
+  add_facts(&text, code, ordinal, NULL);
+  add_explanation(&text, code, ordinal);
+  return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
+gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch) {
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "the launch of ");
+  gl_name_launch(&text, launch);
+  gl_buffer_printf(&text, " was refused, so the kernel never ran");
+  add_facts(&text, code, ordinal, NULL);
+  bool about_limits = code == CUDA_ERROR_INVALID_VALUE || code == 9 /* invalid configuration */ ||
+                      code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+  if (!about_limits || !gl_explain_limits(&text, launch, ordinal))
+    add_explanation(&text, code, ordinal);
+  return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
+gpulog_status gl_diagnose_own(int code, int ordinal, const char *what) {
+  if (gl_is_fatal(code))
+    return gl_diagnose_fault(code, ordinal, (gl_place){"gpulog's own work", NULL, 0}, "", false);
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "%s", what);
+  add_facts(&text, code, ordinal, NULL);
+  add_explanation(&text, code, ordinal);
+  return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
+static gpulog_status diagnose_repeat(gl_place place, bool closing) {
+  static atomic_bool told;
+  gl_buffer text = {0};
+  gl_name_place(&text, place);
+  gl_buffer_printf(&text, " only repeats the fatal error that was noticed by %s",
+                   first_fault.place.data);
+  if (!closing && !atomic_exchange(&told, true))
+    gl_warn("%s; more repeats are not shown", gl_buffer_text(&text));
+  gl_buffer_printf(&text, ":\n%s", first_fault.text.data);
+  gl_remember(GPULOG_ERROR_CUDA, first_fault.code, gl_buffer_text(&text));
+  gl_buffer_free(&text);
+  return GPULOG_ERROR_CUDA;
+}
+
+gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const char *evidence,
+                                bool closing) {
+  pthread_mutex_lock(&fault_lock);
+  bool is_repeat = first_fault.code;
+  if (!is_repeat) {
+    gl_buffer *text = &first_fault.text;
+    first_fault.code = code;
+    gl_name_place(&first_fault.place, place);
+    gl_buffer_printf(text, "a kernel failed while it ran");
+    add_facts(text, code, ordinal, &place);
+    gl_describe_launches(text, ordinal);
+    gl_buffer_printf(text, "%s", evidence);
+    add_explanation(text, code, ordinal);
+    gl_buffer_printf(text, "\n  from now on: CUDA calls in this process fail with the same error");
+  }
+  pthread_mutex_unlock(&fault_lock);
+  if (first_fault.place.failed || first_fault.text.failed)
+    return gl_report(GPULOG_ERROR_CUDA, code, "a kernel failed, and the host is out of memory");
+  return is_repeat ? diagnose_repeat(place, closing)
+                   : gl_report(GPULOG_ERROR_CUDA, code, first_fault.text.data);
+}
+
+gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,
+                                  const char *evidence) {
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow",
+                   seconds);
+  add_facts(&text, 0, ordinal, &place);
+  gl_describe_launches(&text, ordinal);
+  gl_buffer_printf(&text, "%s", evidence);
+  return send(GPULOG_ERROR_TIMEOUT, 0, &text);
+}
+
+const char *gpulog_explain(int cuda_error) {
+  gl_buffer text = {0};
+  gl_name_error(&text, cuda_error);
+  if (cuda_error) {
+    gl_origin origin = gl_error_of(cuda_error)->origin;
+    int ordinal = origin == GL_FROM_MACHINE || !gl_device_count() ? -1 : gl_current_device();
+    add_device(&text, ordinal);
+    if (origin == GL_FROM_LAUNCH)
+      gl_buffer_printf(&text, "\n  cause: a launch was refused, so its kernel never ran");
+    if (origin == GL_FROM_CALL)
+      gl_buffer_printf(&text, "\n  cause: a call failed; a launch cannot cause this error");
+    if (origin == GL_FROM_FAULT)
+      gl_buffer_printf(&text, "\n  cause: a kernel failed while it ran; every later call in this "
+                              "process repeats the error");
+    add_explanation(&text, cuda_error, ordinal);
+  }
+  return gl_keep_for_thread(&text);
+}

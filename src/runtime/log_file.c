@@ -1,0 +1,109 @@
+#include "runtime/log_file.h"
+
+#include "runtime/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The files that this process has finished, as it left them. A second gpulog_init adds to one. */
+static gl_buffer finished;
+
+static bool finished_here(const struct stat *file) {
+  const struct stat *list = (const struct stat *)finished.data;
+  for (size_t i = 0; i < finished.size / sizeof *list; i++)
+    if (list[i].st_dev == file->st_dev && list[i].st_ino == file->st_ino &&
+        list[i].st_size == file->st_size)
+      return true;
+  return false;
+}
+
+/* Sets `unique` if the name differs from rank to rank. */
+static bool expand(gl_buffer *path, const char *name, gl_job job, bool *unique) {
+  struct utsname system;
+  uname(&system);
+  for (const char *at = name; *at; at++) {
+    int letter = *at == '%' ? *++at | ('a' - 'A') : 0;
+    *unique |= letter == 'p' || letter == 'r';
+    if (letter == 'p')
+      gl_buffer_printf(path, "%d", (int)getpid());
+    else if (letter == 'r')
+      gl_buffer_printf(path, "%ld", GL_MAX(job.rank, 0));
+    else if (letter == 'h')
+      gl_buffer_printf(path, "%s", system.nodename);
+    else if (!letter || *at == '%')
+      gl_buffer_append(path, at, 1);
+    else
+      return false;
+  }
+  return true;
+}
+
+/* Returns 0, an errno, or EWOULDBLOCK if another writer has the file. */
+static int claim(gl_log_file *file, gl_writer *writer) {
+  int descriptor =
+      open(gl_buffer_text(&file->path), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    return errno;
+  struct stat status;
+  int error = 0;
+  /* Some cluster file systems have no locks. There, ranks' names still differ. */
+  if (file->regular && flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+    error = EWOULDBLOCK;
+  else if (file->regular &&
+           (fstat(descriptor, &status) || (!finished_here(&status) && ftruncate(descriptor, 0))))
+    error = errno;
+  if (error || (error = gl_writer_start(writer, descriptor)))
+    close(descriptor);
+  return error;
+}
+
+/* It belongs to the log that has just been replaced. */
+static void remove_stale_rescue(gl_log_file *file) {
+  gl_buffer rescued = {0};
+  gl_buffer_printf(&rescued, "%s.rescued", gl_buffer_text(&file->path));
+  if (!rescued.failed)
+    unlink(gl_buffer_text(&rescued));
+  gl_buffer_free(&rescued);
+}
+
+gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
+  bool unique = false;
+  if (!expand(&file->path, name, job, &unique))
+    return gl_fail(GPULOG_ERROR_SETTING,
+                   "GPULOG_FILE=\"%s\" is not valid: after %%, use p (process id), h (host name), "
+                   "r (rank) or %%",
+                   name);
+  struct stat status;
+  file->regular = stat(gl_buffer_text(&file->path), &status) || S_ISREG(status.st_mode);
+  bool shared = file->regular && !unique && job.rank >= 0 && (job.size > 1 || job.rank > 0);
+  if (shared)
+    gl_buffer_printf(&file->path, ".rank%ld", job.rank);
+  int error = file->path.failed ? ENOMEM : claim(file, writer);
+  bool taken = error == EWOULDBLOCK;
+  if (taken) {
+    gl_buffer_printf(&file->path, ".pid%d", (int)getpid());
+    error = file->path.failed ? ENOMEM : claim(file, writer);
+  }
+  const char *path = gl_buffer_text(&file->path);
+  if (error)
+    return gl_fail(GPULOG_ERROR_IO, "cannot write the log file %s: %s", path, strerror(error));
+  if (file->regular)
+    remove_stale_rescue(file);
+  if (taken)
+    gl_warn("another process is writing that log file, so this one writes %s", path);
+  else if (shared && (job.rank == 0 || job.size < 0))
+    gl_warn("GPULOG_FILE has no %%r, so each rank adds its number: this one writes %s", path);
+  return GPULOG_OK;
+}
+
+int gl_log_file_close(gl_writer *writer, bool sound) {
+  struct stat status;
+  int error = sound ? gl_writer_finish(writer) : 0;
+  if (fstat(writer->descriptor, &status) == 0)
+    gl_buffer_append(&finished, &status, sizeof status);
+  return close(writer->descriptor) && !error ? errno : error;
+}

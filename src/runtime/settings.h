@@ -1,0 +1,71 @@
+/* gpulog_options and the environment, checked and merged. */
+#ifndef GL_SETTINGS_H
+#define GL_SETTINGS_H
+
+#include "record/filter.h"
+#include "text/text.h"
+
+#include <gpulog/gpulog.h>
+
+typedef enum gl_setting {
+  GL_SET_FILE,
+  GL_SET_TEXT,
+  GL_SET_PATTERN,
+  GL_SET_RING,
+  GL_SET_DEVICES,
+  GL_SET_FLUSH,
+  GL_SET_RESCUE,
+  GL_SET_ON_FULL,
+  GL_SET_TIMEOUT,
+  GL_SET_LEVEL, /* from here on, gpulog_configure can change them */
+  GL_SET_SITE,
+  GL_SET_BLOCK,
+  GL_SET_THREAD,
+  GL_SET_RANK,
+  GL_SETTINGS
+} gl_setting;
+
+extern const char *const gl_setting_variables[GL_SETTINGS];
+
+typedef struct gl_filters {
+  gpulog_level level;
+  gl_site_list sites;
+  gl_range_list blocks, threads;
+} gl_filters;
+
+typedef struct gl_job {
+  long rank, size; /* -1 if not known */
+} gl_job;
+
+typedef struct gl_settings {
+  char *given[GL_SETTINGS]; /* as text; NULL for a default */
+  FILE *text;
+  gl_pattern *pattern;
+  uint64_t ring;
+  enum { GL_CURRENT_DEVICE, GL_ALL_DEVICES, GL_LISTED_DEVICES } which_devices;
+  uint64_t devices; /* a bit for each that is listed */
+  int64_t flush_ns, timeout_ns;
+  bool rescue;
+  const char *rescue_path; /* or NULL to search */
+  gpulog_on_full on_full;
+  gl_filters filters;
+  gl_job job;
+} gl_settings;
+
+/* Fills a gpulog_options of this release from the caller's, which may be of another, or NULL. */
+bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem);
+
+/* On failure these append the setting's name and what is allowed. Free the settings either way. */
+bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);
+bool gl_settings_change(gl_settings *settings, const char *name, const char *value,
+                        gl_buffer *problem);
+
+/* Appends the names of those that `later` gives and `first` does not share. */
+void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_buffer *out);
+
+void gl_settings_free(gl_settings *settings);
+
+/* From GPULOG_RANK or the launcher's variables. */
+gl_job gl_job_from_environment(void);
+
+#endif
