@@ -18,12 +18,12 @@ set(find_shared [[-L${libdir} -Xlinker -rpath=${libdir}]])
 
 install(DIRECTORY include/gpulog device/gpulog TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(FILES docs/gpulog-dump.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
+install(FILES docs/gpulog-dump.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(TARGETS gpulog_reader gpulog-dump EXPORT gpulog-targets)
 install_pkg_config(gpulog-reader "Reads gpulog's files, with no CUDA" ""
   "${find_shared} -lgpulog_reader")
 
-if(TARGET gpulog-rescue)
+if(GPULOG_CUDA)
   install(DIRECTORY device/cuprintf DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpulog)
   install(TARGETS gpulog_shared gpulog_cuprintf EXPORT gpulog-targets)
   install(TARGETS gpulog_static EXPORT gpulog-static-targets)
@@ -35,7 +35,7 @@ if(TARGET gpulog-rescue)
   install_pkg_config(gpulog-static "gpulog as a static library, for the program's own cudart" ""
     [[-L${libdir} -l:libgpulog.a -lz -lpthread -lm -ldl]])
 endif()
-if(TARGET gpulog-doctor)
+if(GPULOG_KERNELS)
   install(TARGETS gpulog-doctor)
 endif()
 

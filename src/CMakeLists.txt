@@ -40,8 +40,7 @@ target_link_libraries(gpulog_offline PUBLIC ${system_libraries})
 
 add_subdirectory(dump)
 
-if(NOT GPULOG_CUDA OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/CMakeLists.txt
-   OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+if(NOT GPULOG_CUDA)
   return()
 endif()
 
@@ -82,15 +81,17 @@ target_include_directories(gpulog_cuprintf INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/gpulog/cuprintf>)
 publish(gpulog_cuprintf cuprintf)
 
-gpulog_add_present(rescue)
+add_subdirectory(rescue)
 foreach(library gpulog_shared gpulog_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gpulog)
   target_compile_features(${library} INTERFACE cuda_std_17)
-  if(TARGET gpulog-rescue)
-    add_dependencies(${library} gpulog-rescue)
-  endif()
+  add_dependencies(${library} gpulog-rescue)
 endforeach()
 
 if(GPULOG_KERNELS)
-  gpulog_add_present(doctor)
+  add_subdirectory(doctor)
+  # CUDA 12's all-major starts below sm_70.
+  if(CUDAToolkit_VERSION_MAJOR LESS 13)
+    set_target_properties(gpulog-doctor PROPERTIES CUDA_ARCHITECTURES "70-real;80-real;90")
+  endif()
 endif()

@@ -12,8 +12,6 @@ foreach(name diff exports files filters order reports usage)
   gpulog_add_viewer_test(dump/${name} ${name})
 endforeach()
 
-add_subdirectory(../golden golden)
-add_subdirectory(../fuzz fuzz)
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(../../bench/viewer bench)
 endif()
