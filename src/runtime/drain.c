@@ -24,12 +24,10 @@ static gpulog_status log_report(gl_session *session, gpulog_status status) {
   return status;
 }
 
-static void add_indented(gl_buffer *out, const char *heading, gl_buffer *lines) {
-  if (lines->size)
-    gl_buffer_printf(out, "\n  %s", heading);
+static void add_indented(gl_buffer *out, gl_buffer *lines) {
   for (const char *line = lines->size ? gl_buffer_text(lines) : ""; *line;) {
     size_t length = strcspn(line, "\n");
-    gl_buffer_printf(out, "\n    %.*s", (int)length, line);
+    gl_buffer_printf(out, "\n  %.*s", (int)length, line);
     line += length + (line[length] != '\0');
   }
 }
@@ -59,7 +57,7 @@ gpulog_status gl_handle_fault(gl_session *session, int code, int ordinal, const 
     gl_buffer_printf(&evidence, "\n  cause: gpulog_assert at %s", gl_buffer_text(&assertion));
   if (station && station->fault)
     gl_buffer_printf(&evidence, "\n  records: %s", fate_of_records(session, station));
-  add_indented(&evidence, "where the warps last logged:", &last);
+  add_indented(&evidence, &last);
   gl_diagnose_fault(code, ordinal, drain->place, gl_buffer_text(&evidence), drain->closing);
   gl_buffer_free(&last);
   gl_buffer_free(&assertion);
@@ -75,7 +73,7 @@ static gpulog_status handle_timeout(gl_session *session, int ordinal, const gl_d
   round.last = &last;
   gl_run_round(session, &round);
   gl_buffer_printf(&evidence, "\n  records: those that are finished have been delivered");
-  add_indented(&evidence, "where the warps last logged:", &last);
+  add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);
   gl_buffer_free(&evidence);

@@ -144,12 +144,26 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 #define GPULOG_MESSAGE(level, text, ...)                                                           \
   GPULOG_CALL(GL_STYLE_MESSAGE, level, false, 0, text, __VA_ARGS__)
 
-#define GPULOG_PRINT(text, ...)                                                                    \
+// NVRTC has no statement expressions. Elsewhere they are better: a lambda hides its caller's name.
+#ifdef __CUDACC_RTC__
+#define GPULOG_YIELD(declaration, ...)                                                             \
+  ([&]() -> int {                                                                                  \
+    declaration;                                                                                   \
+    return __VA_ARGS__;                                                                            \
+  }())
+#else
+#define GPULOG_YIELD(declaration, ...)                                                             \
   (__extension__({                                                                                 \
-    GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, "", text, "");                    \
-    ::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>()                         \
-        ? ::gpulog_detail::print<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>(__VA_ARGS__)         \
-        : 0;                                                                                       \
+    declaration;                                                                                   \
+    __VA_ARGS__;                                                                                   \
   }))
+#endif
+
+#define GPULOG_PRINT(text, ...)                                                                    \
+  GPULOG_YIELD(                                                                                    \
+      GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, "", text, ""),                  \
+      ::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>()                       \
+          ? ::gpulog_detail::print<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>(__VA_ARGS__)       \
+          : 0)
 
 #endif

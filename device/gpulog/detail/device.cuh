@@ -12,6 +12,10 @@ GPULOG_DEVICE bool inside(const gl_rule &rule, gl_u64 linear, gl_u32 x, gl_u32 y
          z <= rule.last[2];
 }
 
+template <class T> GPULOG_DEVICE T pick(const gl_rule &rule, T of_site, T of_block, T of_thread) {
+  return rule.list == GL_SITE_LIST ? of_site : rule.list == GL_BLOCK_LIST ? of_block : of_thread;
+}
+
 // Each list that has rules must have one that matches.
 GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
   const gl_binding &ring = hardware::binding();
@@ -21,14 +25,10 @@ GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
     const gl_rule &rule = ring.control->rules[i];
     auto block = hardware::block();
     auto thread = hardware::thread();
-    auto pick = [&](auto of_site, auto of_block, auto of_thread) {
-      return rule.list == GL_SITE_LIST    ? of_site
-             : rule.list == GL_BLOCK_LIST ? of_block
-                                          : of_thread;
-    };
-    if (inside(rule, pick(0ULL, linear_block(), linear_thread()),
-               pick(gl_u32(file_hash), block.x, thread.x),
-               pick(gl_u32(file_hash >> 32), block.y, thread.y), pick(line, block.z, thread.z)))
+    if (inside(rule, pick<gl_u64>(rule, 0, linear_block(), linear_thread()),
+               pick(rule, gl_u32(file_hash), block.x, thread.x),
+               pick(rule, gl_u32(file_hash >> 32), block.y, thread.y),
+               pick(rule, line, block.z, thread.z)))
       unmatched &= ~(1U << rule.list);
   }
   return !unmatched;

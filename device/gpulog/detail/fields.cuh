@@ -103,6 +103,10 @@ template <> struct field<characters> {
   GPULOG_SHARED static field measure(const char *start, long long precision) {
     if (!start)
       return {start, GL_EXTENT_NULL};
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+    // Hides a literal's size from gcc, which would warn of reads that the length rules out.
+    asm("" : "+r"(start));
+#endif
     gl_u32 bound =
         precision < 0 || precision > GPULOG_MAX_STRING ? GPULOG_MAX_STRING + 1 : gl_u32(precision);
     gl_u32 length = 0;
