@@ -29,3 +29,7 @@ __all__ = [
     "read_batches",
     "to_parquet",
 ]
+
+# So that tracebacks show the names under which they are caught.
+for _kind in (CudaError, Error, GpulogWarning, IncompleteLogError, TimedOutError):
+    _kind.__module__ = __name__

@@ -105,6 +105,7 @@ class Capture:
         if self._process != os.getpid():
             return
         _frameworks.refuse_during_graph_capture("end a capture() block")
+        status = None
         try:
             status = _native.library().gpulog_shutdown_at(*_caller())
             self._stop.set()
@@ -113,7 +114,9 @@ class Capture:
             self._stats = self.stats
             self._check(status)
         finally:
-            self._release()
+            # Refused, during a graph capture: the library is still running.
+            if status != Status.USAGE:
+                self._release()
 
     def drain(self, stream: Any = None) -> None:
         """Waits for the current device, or for one stream, and delivers."""

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 
-import duckdb
 import pyarrow.parquet as pq
 import pytest
 
@@ -30,6 +29,7 @@ def test_every_type_comes_back_unchanged(write_log, tmp_path):
 
 
 def test_duckdb_queries_several_logs_at_once(write_log, tmp_path):
+    duckdb = pytest.importorskip("duckdb")
     logs = [write_log("benchmark", steps) for steps in (1, 2)]
     assert export(*logs, "-o", tmp_path / "out").returncode == 0
     rows = duckdb.sql(
@@ -46,8 +46,8 @@ def test_losses_are_exported_and_names_cannot_leave_the_folder(write_log, tmp_pa
     assert all(folder.parent == out and folder.name[0].isalnum() for folder in folders.values())
     listed = pq.read_table(out / "sites.parquet")["folder"].to_pylist()
     assert listed == [folder.name for folder in folders.values()]
-    lost = duckdb.sql(f"select count from '{out}/notices.parquet' where kind = 'loss'")
-    assert lost.fetchall() == [(7,)]
+    losses = pq.read_table(out / "notices.parquet", filters=[("kind", "=", "loss")])
+    assert losses["count"].to_pylist() == [7]
 
 
 def test_an_earlier_export_is_left_alone(write_log, tmp_path):

@@ -8,9 +8,8 @@ import sys
 import warnings
 from collections import defaultdict
 
-import pandas as pd
-import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import gpulog
@@ -63,6 +62,8 @@ def test_every_value_equals_the_viewers_export(write_log, seed):
 
 
 def test_pandas_and_polars_take_every_type(write_log):
+    pytest.importorskip("pandas")
+    pl = pytest.importorskip("polars")
     for table in gpulog.read(write_log("random", 1)).values():
         assert table.to_pandas().shape == pl.from_arrow(table).shape == table.shape
 
@@ -71,15 +72,10 @@ def test_columns_have_the_arguments_types_and_outlive_the_reader(write_log):
     table = gpulog.read(write_log("benchmark", 2))["bench.cu:12"]
     gc.collect()
     assert table.select(["i", "step", "x"]).schema.types == [pa.int32(), pa.int32(), pa.float32()]
-    frame = table.to_pandas()
-    assert (frame.i == frame.block * 256 + frame.thread).all()
-    assert (frame.x - frame.step).between(0, 100).all()
-    pd.testing.assert_series_equal(
-        frame.groupby("step").i.nunique(),
-        pd.Series([1 << 20] * 2),
-        check_names=False,
-        check_index=False,
-    )
+    threads = pc.add(pc.multiply(table["block"], 256), table["thread"])
+    assert pc.all(pc.equal(table["i"], threads)).as_py()
+    assert pc.count_distinct(table["i"]).as_py() == len(table) / 2 == 1 << 20
+    assert pc.mean(table["x"]).as_py() == pytest.approx(50.5, abs=0.1)
 
 
 def test_batches_are_bounded_and_can_be_left_early(write_log):

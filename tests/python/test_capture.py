@@ -1,0 +1,263 @@
+"""capture() with host records, which need no GPU. They come from a library that is built as an
+extension would be, with the package's own flags."""
+
+import contextlib
+import ctypes
+import io
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import gpulog
+
+SOURCE = r"""
+#include <gpulog/gpulog.cuh>
+#line 1 "plugin.cpp"
+extern "C" void say(const char *text) { gpulog("%s", text); }
+extern "C" void count(int limit) { for (int i = 0; i < limit; i++) gpulog("i=%d", i); }
+extern "C" void levels() { gpulog_debug("fine"); gpulog_warn("100%% odd"); gpulog_error("bad"); }
+struct pair { float x, y; };
+extern "C" void every_type() {
+  const double wide[] = {0.1, 2};
+  const pair pairs[] = {{1, 2}, {3, 4.5F}};
+  const char *nothing = nullptr;
+  gpulog_vars(-1, ~0ULL, 0.5F, nothing, pairs[1], gpulog_array(wide, 2), gpulog_array(pairs, 2),
+              gpulog_array(wide, 0));
+}
+extern "C" int start() { return gpulog_init(nullptr); }
+extern "C" int stop() { return gpulog_shutdown(); }
+"""
+
+
+@pytest.fixture(scope="module")
+def plugin_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("plugin") / "plugin.so"
+    command = ["c++", "-std=c++17", "-shared", "-fPIC", "-xc++", "-", "-o", path]
+    flags = [f"-I{gpulog.include_dir()}", *gpulog.link_flags()]
+    subprocess.run([*command, *flags], input=SOURCE, text=True, check=True)
+    return path
+
+
+@pytest.fixture
+def plugin(plugin_path):
+    # PyDLL keeps the interpreter's lock during a call, as most extensions do.
+    return ctypes.PyDLL(plugin_path)
+
+
+@pytest.fixture
+def run_script(plugin_path):
+    def run(script):
+        start = f"import ctypes, gpulog, os; plugin = ctypes.PyDLL({str(plugin_path)!r})\n"
+        return subprocess.run(
+            [sys.executable, "-c", start + script],
+            env={**os.environ, "GPULOG_DEVICES": "none", "GPULOG_PATTERN": "{message}"},
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+
+    return run
+
+
+def capture(to=None, **settings):
+    return gpulog.capture(to, **{"devices": "none", "pattern": "{message}", **settings})
+
+
+def messages(records):
+    return [record.message for record in records]
+
+
+def test_text_goes_to_sys_stdout_and_not_the_descriptor(plugin, capfd):
+    with contextlib.redirect_stdout(io.StringIO()) as cell, capture(pattern="{line}: {message}"):
+        plugin.say("café".encode())
+        plugin.say(b"\xff\x1b")
+    assert cell.getvalue() == "1: café\n1: \\xff\x1b\n"
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_terminal_gets_no_control_bytes(plugin):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    with contextlib.redirect_stderr(Terminal()) as terminal, capture("stderr"):
+        plugin.say(b"\x1b[2J")
+    assert terminal.getvalue() == "\\x1b[2J\n"
+
+
+def test_long_text_arrives_whole(plugin, capsys):
+    line = "€" * 1000
+    with capture():
+        for _ in range(100):
+            plugin.say(line.encode())
+    assert capsys.readouterr().out == f"{line}\n" * 100
+
+
+def test_a_list_gets_typed_values(plugin, capsys):
+    records = []
+    with capture(records):
+        plugin.every_type()
+    (record,) = records
+    assert record.args == (-1, 2**64 - 1, 0.5, None, (3, 4.5), [0.1, 2], [(1, 2), (3, 4.5)], [])
+    assert record["pairs[1]"] == (3, 4.5)
+    assert (record.file, record.function, record.device) == ("plugin.cpp", "every_type", -1)
+    assert abs(record.time_ns - time.time_ns()) < 60e9
+    assert capsys.readouterr().out == ""
+
+
+def test_a_logger_gets_level_and_place(plugin, caplog):
+    caplog.set_level(logging.WARNING, "kernels")
+    with capture(logging.getLogger("kernels"), level="trace"):
+        plugin.levels()
+    assert [(r.levelname, r.getMessage(), r.filename, r.lineno) for r in caplog.records] == [
+        ("WARNING", "100% odd", "plugin.cpp", 3),
+        ("ERROR", "bad", "plugin.cpp", 3),
+    ]
+    assert caplog.records[0].gpulog.function == "levels"
+
+
+def test_drain_poll_configure_and_stats(plugin):
+    records = []
+    with capture(records) as log:
+        plugin.say(b"first")
+        log.poll()
+        assert messages(records) == ["first"]
+        log.configure(level="error", rank=3)
+        plugin.levels()
+        log.drain()
+        assert (records[-1].message, records[-1].rank) == ("bad", 3)
+        with pytest.raises(ValueError, match="colour"):
+            log.configure(colour="red")
+    assert log.stats == gpulog.Stats(delivered=2)
+    with pytest.raises(gpulog.Error, match="not open"):
+        log.drain()
+
+
+def test_a_file_silences_the_text_and_reads_back(plugin, tmp_path, capsys):
+    with capture(file=tmp_path / "run.gpulog"):
+        plugin.count(100_000)
+    table = gpulog.read(tmp_path / "run.gpulog", strict=True)["count"]
+    assert table["i"].to_pylist() == list(range(100_000))
+    assert capsys.readouterr().out == ""
+
+
+def test_flush_delivers_while_the_extension_holds_the_interpreters_lock(plugin):
+    records, done = [], threading.Event()
+
+    def receive(record):
+        records.append(record)
+        if record["i"] == 49_999:
+            done.set()
+
+    with capture(receive, flush=0.001):
+        plugin.count(50_000)
+        assert done.wait(60)
+    assert [record["i"] for record in records] == list(range(50_000))
+
+
+def test_records_are_delivered_when_the_block_raises(plugin):
+    records = []
+    with contextlib.suppress(ZeroDivisionError), capture(records):
+        plugin.say(b"before")
+        raise ZeroDivisionError
+    assert messages(records) == ["before"]
+
+
+@pytest.mark.parametrize("drain_first", [True, False])
+def test_a_callback_that_raises_costs_one_record(plugin, drain_first):
+    shares = []
+
+    def run():
+        with capture(lambda record: shares.append(6 // (record["i"] - 1))) as log:
+            plugin.count(4)
+            if drain_first:
+                log.drain()
+
+    with pytest.raises(ZeroDivisionError):
+        run()
+    assert shares == [-6, 6, 3]
+
+
+def test_captures_follow_each_other_but_do_not_nest(plugin):
+    for word in ("one", "two"):
+        records = []
+        with capture(records):
+            with pytest.raises(gpulog.Error, match="do not nest"), capture():
+                pass
+            plugin.say(word.encode())
+        assert messages(records) == [word]
+
+
+@pytest.mark.parametrize("level", ["warn", " WARN ", "Warning", logging.WARNING])
+def test_spellings_of_a_level(plugin, level):
+    records = []
+    with capture(records, level=level, ring=" 1.5 MiB"):
+        plugin.levels()
+    assert messages(records) == ["100% odd", "bad"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("level", "loud"),
+        ("ring", "big"),
+        ("timeout", -1),
+        ("pattern", "{nothing}"),
+        ("thread", "7-3"),
+        ("to", "printer"),
+        ("last", -1),
+    ],
+)
+def test_a_bad_setting_is_named_and_leaves_nothing_open(name, value):
+    with pytest.raises(ValueError, match=f"(?i){name}"), capture(**{name: value}):
+        pass
+    with capture() as log:
+        assert log.stats.delivered == 0
+
+
+def test_a_file_that_cannot_be_written_is_named(tmp_path):
+    with pytest.raises(gpulog.Error, match="absent"), capture(file=tmp_path / "absent/run.gpulog"):
+        pass
+
+
+def test_no_usable_gpu_raises_with_a_diagnosis(run_script):
+    result = run_script(
+        "os.environ.update(CUDA_VISIBLE_DEVICES='', GPULOG_DEVICES='current')\n"
+        "try:\n    gpulog.capture().__enter__()\n"
+        "except gpulog.CudaError as error:\n    print(error.code, error)"
+    )
+    code, diagnosis = result.stdout.split(maxsplit=1)
+    assert int(code) in (34, 35, 100)
+    assert "driver" in diagnosis or "CUDA_VISIBLE_DEVICES" in diagnosis
+    assert result.stderr == ""
+
+
+def test_a_capture_left_open_delivers_at_exit(run_script):
+    result = run_script("gpulog.capture().__enter__(); plugin.say(b'late')")
+    assert (result.stdout, result.stderr, result.returncode) == ("late\n", "", 0)
+
+
+def test_a_forked_child_does_not_repeat_the_records(run_script):
+    result = run_script(
+        "with gpulog.capture():\n    plugin.say(b'once')\n    if os.fork():\n        os.wait()"
+    )
+    assert (result.stdout, result.returncode) == ("once\n", 0)
+
+
+def test_an_extension_that_started_the_library_too_keeps_logging(run_script):
+    result = run_script(
+        "with gpulog.capture():\n    plugin.start()\nplugin.say(b'after'); plugin.stop()"
+    )
+    assert (result.stdout, result.returncode) == ("after\n", 0)
+
+
+def test_the_rescuer_lies_where_the_library_looks():
+    library = Path(gpulog.link_flags()[0].removeprefix("-L"))
+    assert os.access(library / "../bin/gpulog-rescue", os.X_OK)

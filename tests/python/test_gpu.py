@@ -1,0 +1,162 @@
+"""PyTorch and CuPy on a real GPU. Whatever faults runs in a process of its own."""
+
+import ctypes
+import importlib
+import os
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+
+import gpulog
+
+EXAMPLES = Path(__file__).parents[2] / "examples/frameworks"
+SOURCE = r"""
+#include <gpulog/gpulog.cuh>
+extern "C" __global__ void hello(int step) { gpulog("step %d", step); }
+extern "C" __global__ void check(int limit) {
+  gpulog_assert(threadIdx.x < limit, "index %d", threadIdx.x);
+}
+extern "C" __global__ void spin(long long cycles) {
+  gpulog("waiting");
+  for (long long start = clock64(); clock64() - start < cycles;) {}
+}
+"""
+
+
+def require(package):
+    try:
+        if ctypes.CDLL("libcuda.so.1").cuInit(0):
+            raise OSError("the driver finds no GPU")
+        return importlib.import_module(package)
+    except (OSError, ImportError) as error:
+        stop = pytest.fail if os.environ.get("GPULOG_REQUIRE_GPU") == "1" else pytest.skip
+        stop(f"needs a GPU and {package}: {error}")
+
+
+@pytest.fixture
+def cupy():
+    return require("cupy")
+
+
+@pytest.fixture
+def module(cupy):
+    return cupy.RawModule(code=SOURCE, options=gpulog.nvrtc_options())
+
+
+def run_python(*arguments, **environment):
+    result = subprocess.run(
+        [sys.executable, *arguments],
+        env={**os.environ, **environment},
+        stdout=subprocess.PIPE,
+        text=True,
+        timeout=280,
+        check=False,
+    )
+    print(result.stdout)
+    assert result.returncode == 0
+    return result.stdout
+
+
+def run_until_error(kernel, argument, settings):
+    return run_python(
+        "-c",
+        f"""
+import cupy, gpulog
+kernel = cupy.RawKernel({SOURCE!r}, {kernel!r}, options=gpulog.nvrtc_options())
+try:
+    with gpulog.capture("off", {settings}) as log:
+        log.attach(kernel)
+        kernel((1,), (32,), ({argument},))
+        log.drain()
+except gpulog.Error as error:
+    print(type(error).__name__, len(error.records), error)
+""",
+    )
+
+
+def test_the_pytorch_example(tmp_path):
+    require("torch")
+    output = run_python(EXAMPLES / "torch_extension.py", TORCH_EXTENSIONS_DIR=str(tmp_path))
+    assert "x[0] = 0.200195" in output
+    assert f"index={1 << 44}" in output
+
+
+@pytest.mark.usefixtures("cupy")
+def test_the_cupy_example():
+    assert "1.414214" in run_python(EXAMPLES / "cupy_kernel.py")
+
+
+@pytest.mark.parametrize("backend", ["nvrtc", "nvcc"])
+def test_a_module_logs_in_one_capture_after_another(cupy, backend):
+    options = gpulog.nvrtc_options() if backend == "nvrtc" else gpulog.nvcc_module_options()
+    # CuPy would share an equal module with the other tests, and this one leaves a loss in it.
+    module = cupy.RawModule(code=SOURCE, options=(*options, "-DAPART"), backend=backend)
+    hello = module.get_function("hello")
+    for step in range(2):
+        records = []
+        with gpulog.capture(records) as log:
+            with pytest.warns(gpulog.GpulogWarning, match="lost") if step else nullcontext():
+                log.attach(module)
+            hello((2,), (40,), (cupy.int32(step),))
+        seen = sorted((record.block[0], record.thread[0], record["step"]) for record in records)
+        assert seen == [(block, thread, step) for block in range(2) for thread in range(40)]
+        # With no capture open, the kernel must not touch the ring that is gone.
+        hello((2,), (40,), (cupy.int32(-1),))
+        cupy.cuda.Device().synchronize()
+
+
+def test_filters_change_between_launches(cupy, module):
+    hello, records = module.get_function("hello"), []
+    with gpulog.capture(records, block=1, thread=[3, 5]) as log, cupy.cuda.Stream() as stream:
+        log.attach(module)
+        hello((4,), (64,), (cupy.int32(0),))
+        log.drain(stream)
+        log.configure(block="all", thread=63)
+        hello((2,), (64,), (cupy.int32(1),))
+    seen = sorted((record["step"], record.block[0], record.thread[0]) for record in records)
+    assert seen == [(0, 1, 3), (0, 1, 5), (1, 0, 63), (1, 1, 63)]
+
+
+def test_a_full_ring_warns_and_counts(cupy, module):
+    def overfill():
+        with gpulog.capture("off", ring="1M") as log:
+            log.attach(module)
+            module.get_function("hello")((4096,), (256,), (cupy.int32(0),))
+        return log.stats
+
+    with pytest.warns(gpulog.GpulogWarning, match="lost"):
+        stats = overfill()
+    assert stats.lost > 0
+    assert stats.delivered + stats.lost == 4096 * 256
+
+
+def test_a_drain_inside_a_graph_capture_is_refused_and_spoils_nothing(cupy, module):
+    hello, records = module.get_function("hello"), []
+    with gpulog.capture(records) as log, cupy.cuda.Stream(non_blocking=True) as stream:
+        log.attach(module)
+        stream.begin_capture()
+        hello((1,), (1,), (cupy.int32(7),))
+        with pytest.raises(gpulog.Error, match="capturing a CUDA graph"):
+            log.drain()
+        graph = stream.end_capture()
+        graph.launch()
+        graph.launch()
+    assert [record.message for record in records] == ["step 7"] * 2
+
+
+@pytest.mark.usefixtures("cupy")
+def test_a_failed_assert_raises_with_its_values():
+    output = run_until_error("check", "cupy.int32(30)", "")
+    assert output.startswith("CudaError 2 ")
+    assert "index 30" in output
+    assert "index 31" in output
+
+
+@pytest.mark.usefixtures("cupy")
+def test_a_hang_raises_with_the_last_records():
+    output = run_until_error("spin", "cupy.int64(6e9)", "timeout=0.5, last=5")
+    assert output.startswith("TimedOutError 5 ")
+    assert "waiting" in output
