@@ -1,0 +1,33 @@
+foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue)
+  add_executable(test_gpu_${program} ${program}.cu)
+  target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
+endforeach()
+set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 75-real)
+
+foreach(program records full_ring waiting wrong_architecture)
+  gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
+endforeach()
+
+gpulog_add_gpu_test(gpu/waiting_with_blocking_launches test_gpu_waiting no_cuda_call_causes_a_loss)
+set_property(TEST gpu/waiting_with_blocking_launches PROPERTY ENVIRONMENT
+  CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1)
+
+gpulog_add_gpu_test(gpu/programs test_gpu_programs
+  a_stream_drain_leaves_other_streams_running records_come_while_the_kernel_runs
+  graphs_log_on_each_replay other_calls_leave_the_pending_error
+  a_forked_child_leaves_the_session_alone a_reset_loses_only_what_it_says)
+gpulog_add_gpu_test(gpu/several_gpus test_gpu_programs several_gpus)
+
+gpulog_add_gpu_test(gpu/diagnosis test_gpu_diagnosis
+  an_earlier_call_is_not_blamed_on_the_launch the_drain_finds_a_refused_launch
+  gpulog_launch_names_the_limit a_checked_call_runs_once_and_is_explained
+  a_bad_ordinal_in_the_settings no_device)
+foreach(fault an_illegal_address a_misaligned_address a_trap_with_no_helper an_assert a_gpulog_assert
+    a_poll_finds_a_fault rescue_off_says_what_is_lost)
+  gpulog_add_gpu_test(gpu/diagnosis/${fault} test_gpu_diagnosis ${fault})
+endforeach()
+
+foreach(ending illegal misaligned trap assert abort kill hang)
+  gpulog_add_gpu_test(gpu/rescue/${ending} test_gpu_rescue ${ending} 10)
+endforeach()
+gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)

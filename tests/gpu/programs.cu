@@ -1,0 +1,161 @@
+// Streams, graphs, polls, resets, forks and several GPUs.
+#include "gpu/session.cuh"
+
+#include <atomic>
+#include <set>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+// words[0] releases it; words[1] says whether that came in time.
+static __global__ void log_then_wait(volatile int *words) {
+  gpulog("waiting");
+  words[1] = await_flag(words, 5);
+}
+
+static void a_stream_drain_leaves_other_streams_running() {
+  session log;
+  volatile int *words = mapped_words();
+  cudaStream_t slow, quick;
+  CHECK_CUDA(cudaStreamCreateWithFlags(&slow, cudaStreamNonBlocking));
+  CHECK_CUDA(cudaStreamCreateWithFlags(&quick, cudaStreamNonBlocking));
+  // A kernel's first launch waits for those that are running.
+  log_steps<<<1, 32, 0, quick>>>(0, 0);
+  log_then_wait<<<1, 1, 0, slow>>>(words);
+  log_steps<<<1, 32, 0, quick>>>(0, 1);
+  CHECK_OK(gpulog_drain_stream(quick));
+  CHECK(log.records.size() >= 32);
+  words[0] = 1;
+  CHECK_OK(gpulog_drain());
+  CHECK(words[1]);
+  CHECK_EQUAL(log.records.size(), 33);
+}
+
+static void records_come_while_the_kernel_runs() {
+  for (int way = 0; way < 3; way++) {
+    gpulog_options options = quiet_options(0, way == 2 ? GPULOG_ON_FULL_WAIT : GPULOG_ON_FULL_DROP);
+    options.flush = way == 1 ? 0.01 : 0;
+    volatile int *words = mapped_words();
+    session log(options);
+    log.take = [&](const gpulog_record &) { words[0] = 1; };
+    log_then_wait<<<1, 1>>>(words);
+    while (way == 0 && cudaStreamQuery(nullptr) == cudaErrorNotReady)
+      CHECK_OK(gpulog_poll());
+    CHECK_CUDA(cudaDeviceSynchronize());
+    CHECK(words[1]);
+  }
+}
+
+static void graphs_log_on_each_replay() {
+  for (unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
+    gpulog_options options = quiet_options();
+    options.flush = 0.001;
+    session log(options);
+    cudaStream_t stream;
+    CHECK_CUDA(cudaStreamCreateWithFlags(&stream, flags));
+    log_steps<<<1, 32, 0, stream>>>(0, 1);
+    CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK_CUDA(gpulog_launch(log_steps, 1, 32, 0, stream, 1, 1));
+    gpulog("from the host");
+    usleep(20000);
+    CHECK_OK(gpulog_poll());
+    CHECK_EQUAL(gpulog_drain_stream(stream), GPULOG_ERROR_USAGE);
+    if (flags == cudaStreamDefault)
+      CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
+    CHECK_CONTAINS(gpulog_last_error(), "graph capture");
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
+    CHECK_CUDA(cudaGraphInstantiate(&runnable, graph, 0));
+    CHECK_OK(gpulog_drain());
+    for (int i = 0; i < 3; i++) {
+      CHECK_CUDA(cudaGraphLaunch(runnable, stream));
+      CHECK_OK(gpulog_drain());
+    }
+    CHECK_OK(log.stop());
+    CHECK_EQUAL(log.records.size(), 4 * 32 + 1);
+  }
+}
+
+static void other_calls_leave_the_pending_error() {
+  require_gpu();
+  CHECK_EQUAL(cudaSetDevice(1000), cudaErrorInvalidDevice);
+  session log;
+  CHECK_OK(gpulog_poll());
+  CHECK_OK(gpulog_attach());
+  CHECK_OK(gpulog_configure("level", "debug"));
+  CHECK_CONTAINS(gpulog_explain(cudaErrorMemoryAllocation), "MiB are free");
+  CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
+  CHECK_OK(log.stop());
+  CHECK_CUDA(cudaGetLastError());
+}
+
+static void a_forked_child_leaves_the_session_alone() {
+  session log;
+  log_steps<<<1, 32>>>(0, 1);
+  pid_t child = fork();
+  if (!child)
+    _exit(gpulog_drain() == GPULOG_ERROR_USAGE && strstr(gpulog_last_error(), "fork") &&
+                  gpulog_init(nullptr) == GPULOG_ERROR_USAGE
+              ? 0
+              : 1);
+  int status = 1;
+  CHECK_EQUAL(wait(&status), child);
+  CHECK_EQUAL(status, 0);
+  CHECK_EQUAL(wait(&status), -1);
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(log.records.size(), 32);
+}
+
+static void a_reset_loses_only_what_it_says() {
+  for (gpulog_on_full on_full : {GPULOG_ON_FULL_DROP, GPULOG_ON_FULL_WAIT}) {
+    session log(quiet_options(0, on_full));
+    log_steps<<<1, 32>>>(0, 1);
+    CHECK_CUDA(cudaDeviceSynchronize());
+    CHECK_CUDA(cudaDeviceReset());
+    log_steps<<<1, 32>>>(1, 1);
+    CHECK_OK(gpulog_drain());
+    std::string reports = log.reports();
+    CHECK_CONTAINS(reports.c_str(), "records were lost");
+    CHECK_CONTAINS(reports.c_str(), "after cudaDeviceReset");
+    CHECK_EQUAL(log.records.size(), 32);
+    log_steps<<<1, 32>>>(2, 1);
+    CHECK_CUDA(cudaDeviceSynchronize());
+    CHECK_CUDA(cudaDeviceReset());
+    CHECK_OK(log.stop());
+    CHECK_EQUAL(log.records.size(), 64);
+  }
+}
+
+static void several_gpus() {
+  require_gpu();
+  int count = 0;
+  CHECK_CUDA(cudaGetDeviceCount(&count));
+  if (count < 2) {
+    fputs("skipped: this needs two GPUs\n", stderr);
+    exit(77);
+  }
+  session log;
+  CHECK_CUDA(cudaSetDevice(1));
+  log_steps<<<1, 32>>>(0, 1);
+  CHECK_OK(gpulog_drain());
+  CHECK_CONTAINS(log.reports().c_str(), "GPULOG_DEVICES=all");
+  std::vector<std::thread> workers;
+  for (int device = 0; device < count; device++)
+    workers.emplace_back([device] {
+      CHECK_CUDA(cudaSetDevice(device));
+      CHECK_OK(gpulog_attach());
+      log_steps<<<1, 32>>>(device, 1);
+      CHECK_OK(gpulog_drain());
+    });
+  for (std::thread &worker : workers)
+    worker.join();
+  CHECK_EQUAL(log.records.size(), 32 * count);
+  for (const kept_record &record : log.records)
+    CHECK_EQUAL(record.device, record.numbers[1]);
+}
+
+TEST_MAIN(TEST(a_stream_drain_leaves_other_streams_running),
+          TEST(records_come_while_the_kernel_runs), TEST(graphs_log_on_each_replay),
+          TEST(other_calls_leave_the_pending_error), TEST(a_forked_child_leaves_the_session_alone),
+          TEST(a_reset_loses_only_what_it_says), TEST(several_gpus))

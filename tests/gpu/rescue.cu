@@ -1,0 +1,190 @@
+// A program dies at a random moment while every SM is logging. Each warp counts its finished
+// records in memory that this test shares, and every one of those must be in the log or in
+// FILE.rescued.
+//
+//   test_gpu_rescue KIND [TRIALS]
+#undef NDEBUG
+#include "gpu/session.cuh"
+
+#include <cassert>
+#include <chrono>
+#include <csignal>
+#include <gpulog/reader.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum ending {
+  illegal,
+  misaligned,
+  trap,
+  failed_assert,
+  exit_on_error,
+  aborted,
+  killed,
+  hang,
+  endings
+};
+static const char *const names[endings] = {"illegal", "misaligned", "trap", "assert",
+                                           "exit",    "abort",      "kill", "hang"};
+enum { block_size = 256, steps = 400, most_warps = 8192, shared_descriptor = 100 };
+
+struct shared_memory {
+  int warps;
+  double drain_seconds;
+  volatile int finished[most_warps];
+};
+
+struct plan {
+  ending how;
+  int warp, step;
+};
+
+static __global__ void work(plan end, volatile int *finished, char *memory) {
+  const int warp = global_thread() / 32;
+  for (int step = 0; step < (end.how == hang ? end.step + 9 : steps); step++) {
+    gpulog("%d %d %u", global_thread(), step, seal(global_thread(), step));
+    __syncwarp();
+    if (threadIdx.x % 32 == 0)
+      finished[warp] = step + 1;
+    // An ending takes a while to stop the GPU, and the warps must still be logging by then.
+    __nanosleep(seal(warp, step) % (end.how == aborted || end.how == killed ? 1000000 : 100000));
+    if (warp != end.warp || step != end.step)
+      continue;
+    if (end.how == illegal || end.how == misaligned || end.how == exit_on_error)
+      *reinterpret_cast<volatile int *>(end.how == misaligned ? memory + 1 : nullptr) = 1;
+    if (end.how == trap)
+      __trap();
+    assert(end.how != failed_assert || threadIdx.x % 32);
+    if (end.how == hang) {
+      gpulog_warn("stuck");
+      await_flag(nullptr, 4);
+    }
+  }
+}
+
+static double seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+static shared_memory *map_shared() {
+  void *start = mmap(nullptr, sizeof(shared_memory), PROT_READ | PROT_WRITE, MAP_SHARED,
+                     shared_descriptor, 0);
+  CHECK(start != MAP_FAILED);
+  return static_cast<shared_memory *>(start);
+}
+
+static int be_the_victim(ending how, uint64_t seed) {
+  shared_memory *shared = map_shared();
+  int blocks = 0;
+  char *memory = nullptr;
+  int *finished = nullptr;
+  CHECK_CUDA(cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, 0));
+  CHECK_CUDA(cudaMalloc(&memory, 64));
+  CHECK_CUDA(cudaHostRegister(shared, sizeof *shared, cudaHostRegisterMapped));
+  CHECK_CUDA(cudaHostGetDevicePointer(&finished, const_cast<int *>(shared->finished), 0));
+  shared->warps = blocks * block_size / 32;
+  gpulog_options options = quiet_options(size_t(shared->warps) * steps * 512);
+  options.timeout = how == hang ? 0.3 : 0;
+  CHECK_OK(gpulog_init(&options));
+  const plan end{how, int(next_random(&seed) % shared->warps), int(10 + next_random(&seed) % 40)};
+  work<<<blocks, block_size>>>(end, finished, memory);
+  if (how == aborted || how == killed) {
+    for (bool polls = seed % 2; shared->finished[end.warp] < end.step; polls = false)
+      if (polls && !usleep(5000))
+        CHECK_OK(gpulog_poll());
+    kill(how == killed ? 0 : getpid(), how == killed ? SIGKILL : SIGABRT);
+  }
+  if (how == exit_on_error && cudaDeviceSynchronize())
+    exit(0);
+  double start = seconds() + options.timeout;
+  CHECK_EQUAL(gpulog_drain(), how == hang ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA);
+  shared->drain_seconds = seconds() - start;
+  if (how != hang)
+    return 0;
+  std::string stuck = "1 warp (block " + std::to_string(end.warp / 8) + ", warp " +
+                      std::to_string(end.warp % 8) + ") at rescue.cu:";
+  CHECK_CONTAINS(gpulog_last_error(), stuck.c_str());
+  _exit(0);
+}
+
+// Returns how many seconds gpulog-rescue outlived the victim by.
+static double run_victim(ending how, int trial, std::string *said) {
+  int ends[2];
+  CHECK(!pipe(ends));
+  pid_t child = fork();
+  if (!child) {
+    setpgid(0, 0);
+    dup2(ends[1], STDERR_FILENO);
+    execl("/proc/self/exe", "rescue", names[how], "victim", std::to_string(trial).c_str(), nullptr);
+    _exit(1);
+  }
+  close(ends[1]);
+  int status = 0;
+  CHECK_EQUAL(waitpid(child, &status, 0), child);
+  double died = seconds();
+  char bytes[4096];
+  for (ssize_t size; (size = read(ends[0], bytes, sizeof bytes)) > 0;)
+    said->append(bytes, size);
+  close(ends[0]);
+  if (how == aborted || how == killed ? !WIFSIGNALED(status) : status != 0)
+    FAIL("the victim ended with status %d:\n%s", status, said->c_str());
+  return seconds() - died;
+}
+
+static void read_log(const std::string &path, step_checker &checker) {
+  gpulog_reader *reader = nullptr;
+  const gpulog_record *record = nullptr;
+  gpulog_status status = gpulog_reader_open(path.c_str(), &reader);
+  while (status == GPULOG_OK || status == GPULOG_ERROR_DAMAGED) {
+    status = gpulog_reader_next(reader, &record);
+    if (status != GPULOG_OK || record->level != GPULOG_LEVEL_INFO)
+      continue;
+    // With no step missing before it, a thread's last record stands for all.
+    size_t thread = record->arguments[0].value.i;
+    CHECK_EQUAL(record->arguments[1].value.i, checker.next.at(thread));
+    checker(*record);
+  }
+  gpulog_reader_close(reader);
+  unlink(path.c_str());
+}
+
+static void run_trial(ending how, int trial, shared_memory *shared) {
+  const std::string path = std::string("rescue.") + names[how] + ".gpulog";
+  setenv("GPULOG_FILE", path.c_str(), 1);
+  memset(static_cast<void *>(shared), 0, sizeof *shared);
+  std::string said;
+  double after_death = run_victim(how, trial, &said);
+  CHECK_CONTAINS(said.c_str(),
+                 how < aborted ? "failed while it ran" : "Where each warp last logged");
+  step_checker checker;
+  checker.next.resize(shared->warps * 32);
+  read_log(path, checker);
+  read_log(path + ".rescued", checker);
+  long long finished = 0;
+  for (int thread = 0; thread < shared->warps * 32; thread++) {
+    if (checker.next[thread] < shared->finished[thread / 32])
+      FAIL("thread %d finished %d records, and %d came back:\n%s", thread,
+           shared->finished[thread / 32], checker.next[thread], said.c_str());
+    finished += shared->finished[thread / 32];
+  }
+  CHECK(finished >= 100000 && finished < shared->warps * 32LL * steps);
+  printf(
+      "%s: %lld finished, %llu came back; the drain took %.2f s, the helper %.2f s after the end\n",
+      names[how], finished, checker.count, shared->drain_seconds, after_death);
+}
+
+int main(int count, char **arguments) {
+  int how = 0;
+  while (count > 1 && how < endings && strcmp(arguments[1], names[how]) != 0)
+    how++;
+  CHECK(count > 1 && how < endings);
+  if (count == 4)
+    return be_the_victim(ending(how), 1000 * how + atoi(arguments[3]));
+  require_gpu();
+  CHECK_EQUAL(dup2(memfd_create("counts", 0), shared_descriptor), shared_descriptor);
+  CHECK(!ftruncate(shared_descriptor, sizeof(shared_memory)));
+  shared_memory *shared = map_shared();
+  for (int trial = 0; trial < (count > 2 ? atoi(arguments[2]) : 10); trial++)
+    run_trial(ending(how), trial, shared);
+}
