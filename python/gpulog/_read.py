@@ -105,6 +105,18 @@ def read_batches(
         helper.gl_tables_close(reader)
 
 
+def _names(key: object, site: Site) -> bool:
+    if not isinstance(key, str):
+        return False
+    ending = f"/{key.strip()}"
+    places = (f"/{site.file}", f"/{site.file}:{site.line}")
+    return (
+        key == site.format
+        or key.strip() == site.function
+        or any(place.endswith(ending) for place in places)
+    )
+
+
 class Log(Mapping[Site, pa.Table]):
     """Each site's table. A key is a Site, or "attn.cu:88", "attn.cu", a function or a format."""
 
@@ -120,11 +132,7 @@ class Log(Mapping[Site, pa.Table]):
     def __getitem__(self, key: Site | str) -> pa.Table:
         if isinstance(key, Site):
             return self._tables[key]
-        matches = [
-            site
-            for site in self
-            if key in (str(site), str(site).rpartition(":")[0], site.function, site.format)
-        ]
+        matches = [site for site in self if _names(key, site)]
         if len(matches) != 1:
             choices = "; ".join(map(self._describe, matches or self)) or "no records"
             raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")

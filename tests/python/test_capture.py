@@ -6,6 +6,7 @@ import ctypes
 import io
 import logging
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import gpulog
+from gpulog import _native
 
 SOURCE = r"""
 #include <gpulog/gpulog.cuh>
@@ -183,6 +185,26 @@ def test_a_callback_that_raises_costs_one_record(plugin, drain_first):
     with pytest.raises(ZeroDivisionError):
         run()
     assert shares == [-6, 6, 3]
+
+
+def test_a_fault_carries_the_last_records_and_what_the_framework_raised(plugin, monkeypatch):
+    """The fault is pretended here. test_gpu.py has real ones."""
+    shutdown = _native.library().gpulog_shutdown_at
+    monkeypatch.setattr(
+        _native.library(), "gpulog_shutdown_at", lambda *at: shutdown(*at) or _native.Status.CUDA
+    )
+
+    def run():
+        with capture("off", last=3):
+            plugin.count(100)
+            raise RuntimeError("an illegal memory access")
+
+    with pytest.raises(gpulog.CudaError, match=r"\[host\] plugin.cpp:2: i=99$") as caught:
+        run()
+    assert str(caught.value.__cause__) == "an illegal memory access"
+    # A worker process sends its exception to its parent.
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert messages(copy.records) == ["i=97", "i=98", "i=99"]
 
 
 def test_captures_follow_each_other_but_do_not_nest(plugin):

@@ -90,12 +90,12 @@ def test_batches_are_bounded_and_can_be_left_early(write_log):
 def test_a_site_is_found_by_place_function_or_format(write_log):
     log = gpulog.read(write_log("benchmark", 1))
     (site,) = log
-    for key in (site, "bench.cu:12", "bench.cu", "kernel", "i=%d step=%d x=%f"):
+    for key in (site, "bench.cu:12", " bench.cu ", "kernel", "i=%d step=%d x=%f"):
         assert len(log[key]) == 1 << 20
     with pytest.raises(KeyError, match=r"matches 0 sites, among: bench.cu:12 in kernel \(i: int32"):
         log["bench.cu:13"]
     with pytest.raises(KeyError, match="matches 40 sites"):
-        gpulog.read(write_log("random", 1))["random.cu"]
+        gpulog.read(write_log("random", 1))["src/random.cu"]
 
 
 def test_strings_may_be_null_empty_or_not_utf8(write_log):
