@@ -54,6 +54,13 @@ void console_progress(const char *activity, uint64_t done, uint64_t total) {
     fprintf(stderr, " (%.0f%%)", 100 * (double)done / (double)total);
 }
 
+void console_fail_to_write(const char *name, int error) {
+  if (error != EPIPE)
+    console_fail("cannot write %s: %s", name, strerror(error));
+  console_show_deferred();
+  _exit(console.status);
+}
+
 void console_write(gl_buffer *text) {
   const char *data = must_hold(text);
   if (console.watched && text->size) {
@@ -62,12 +69,8 @@ void console_write(gl_buffer *text) {
   }
   for (size_t done = 0; done < text->size;) {
     ssize_t written = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, data + done, text->size - done));
-    if (written < 0 && errno == EPIPE) {
-      console_show_deferred();
-      _exit(console.status);
-    }
     if (written < 0)
-      console_fail("cannot write the output: %s", strerror(errno));
+      console_fail_to_write("the output", errno);
     done += (size_t)written;
   }
   text->size = 0;

@@ -10,7 +10,10 @@ enum { EXIT_DIFFERENT = 1, EXIT_UNUSABLE = 2, EXIT_DAMAGED = 3 };
 
 void console_start(void);
 
-/* Writes to standard output and empties the buffer. A closed pipe ends the program quietly. */
+/* Ends the program, quietly if the error is a closed pipe. */
+_Noreturn void console_fail_to_write(const char *name, int error);
+
+/* Writes to standard output and empties the buffer. */
 void console_write(gl_buffer *text);
 
 /* As console_write, for text that quotes a log and has not been escaped. */

@@ -8,7 +8,7 @@
 
 static void check(const log_output *log, int error) {
   if (error)
-    console_fail("cannot write %s: %s", log->name, strerror(error));
+    console_fail_to_write(log->name, error);
 }
 
 void log_output_start(log_output *log, int descriptor, const char *name) {

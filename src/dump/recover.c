@@ -71,7 +71,7 @@ static void finish(stage *self) {
   if (state->input->incomplete)
     add_warning(state);
   if (close(log_output_finish(&state->log)))
-    console_fail("cannot write %s: %s", state->path, strerror(errno));
+    console_fail_to_write(state->path, errno);
   console_note("wrote %" PRIu64 " record%s to %s", state->records, plural(state->records),
                state->path);
 }

@@ -21,9 +21,12 @@ struct gl_decoder {
 };
 
 gl_decoder *gl_decoder_create(gl_catalog *catalog) {
-  gl_decoder *decoder = calloc(1, sizeof *decoder);
-  if (decoder)
-    decoder->catalog = catalog;
+  gl_decoder *decoder = malloc(sizeof *decoder);
+  if (!decoder)
+    return NULL;
+  /* The arrays take a megabyte, and are written before they are read. */
+  memset(decoder, 0, offsetof(gl_decoder, sites));
+  decoder->catalog = catalog;
   return decoder;
 }
 

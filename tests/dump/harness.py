@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ PROGRAMS = Path(os.environ["GPULOG_BIN"]).resolve()
 DUMP = PROGRAMS / "gpulog-dump"
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120  # seconds
+SANITIZER_REPORT = re.compile("Sanitizer|runtime error")  # its exit status is also --diff's
 
 STEP = Site("i=%d x=%g", (("i", INT32), ("x[i]", FLOAT32)))
 LOSS = Site("gpulog: lost %llu records", (("count", UINT64),), level="warn", kind="loss")
@@ -37,7 +39,7 @@ def dump(*arguments, status=0, **options):
     done = subprocess.run([DUMP, *map(str, arguments)], timeout=PATIENCE, check=False, **options)
     done.out = (done.stdout or b"").decode(errors="replace")
     done.errors = (done.stderr or b"").decode()
-    assert "Sanitizer" not in done.errors, done.errors
+    assert not SANITIZER_REPORT.search(done.errors), done.errors
     assert done.returncode == status, f"{arguments} gave {done.returncode}:\n{done.errors}"
     return done
 

@@ -101,7 +101,7 @@ def test_a_terminal_gets_colour_and_no_control_bytes_from_the_log():
 def test_a_closed_pipe_ends_it_quietly():
     reading, writing = os.pipe()
     os.close(reading)
-    for options in ([], ["--format", "jsonl"], ["--stats"]):
+    for options in ([], ["--format", "jsonl"], ["--stats"], ["--recover", "-"]):
         same(dump(*options, random_log(), stdout=writing).errors, "")
     os.close(writing)
 
