@@ -12,7 +12,3 @@ endfunction()
 foreach(name diff exports files filters odd_logs order reports usage)
   gpulog_add_viewer_test(dump/${name} ${name})
 endforeach()
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
-  add_subdirectory(../../bench/viewer bench)
-endif()

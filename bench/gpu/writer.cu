@@ -1,0 +1,119 @@
+// How fast a kernel can log, beside printf and beside a writer that checks nothing.
+#include "measure.cuh"
+
+// The limit: one atomic add, a 32-byte header and three columns. It takes whole warps, never wraps,
+// and has no site table, checksum or test of capacity.
+constexpr unsigned bare_words = 8 + 3 * 32;
+
+__global__ void bare_steps(unsigned long long *head, unsigned *ring, int steps) {
+  int i = global_thread();
+  float x = bench_x(i);
+  unsigned lane = threadIdx.x % 32;
+  for (int step = 0; step < steps; step++) {
+    unsigned long long at = lane ? 0 : atomicAdd(head, bare_words);
+    unsigned *packet = ring + __shfl_sync(~0U, at, 0);
+    if (!lane) {
+      long long time = clock64();
+      reinterpret_cast<uint4 *>(packet)[0] = {1, ~0U, blockIdx.x, threadIdx.x};
+      reinterpret_cast<uint4 *>(packet)[1] = {unsigned(time), unsigned(time >> 32), 0, 0};
+    }
+    packet[8 + lane] = i;
+    packet[40 + lane] = step;
+    packet[72 + lane] = __float_as_uint(x + step);
+  }
+}
+
+__global__ void one_lane(int steps) {
+  int i = global_thread();
+  float x = bench_x(i);
+  for (int step = 0; step < steps && i % 32 == 0; step++)
+    gpulog(BENCH_FORMAT(f), i, step, x + step);
+}
+
+// In each step, a warp's lanes split at random among four sites.
+__global__ void divergent(int steps) {
+  int i = global_thread();
+  float x = bench_x(i);
+  auto choices = unsigned(bench_mix(i) >> 32);
+  for (int step = 0; step < steps; step++) {
+    unsigned choice = choices >> step % 16 * 2 & 3;
+    if (choice == 0)
+      gpulog("first: " BENCH_FORMAT(f), i, step, x + step);
+    else if (choice == 1)
+      gpulog("second: " BENCH_FORMAT(f), i, step, x + step);
+    else if (choice == 2)
+      gpulog("third: " BENCH_FORMAT(f), i, step, x + step);
+    else
+      gpulog("fourth: " BENCH_FORMAT(f), i, step, x + step);
+    __syncwarp();
+  }
+}
+
+__global__ void sixteen_arguments(int steps) {
+  int i = global_thread();
+  float x = bench_x(i);
+  for (int s = 0; s < steps; s++)
+    gpulog("%d %d %f %f %f %f %f %f %f %f %f %f %f %f %f %f", i, s, x + s, x + (s + 1), x + (s + 2),
+           x + (s + 3), x + (s + 4), x + (s + 5), x + (s + 6), x + (s + 7), x + (s + 8),
+           x + (s + 9), x + (s + 10), x + (s + 11), x + (s + 12), x + (s + 13));
+}
+
+template <logger Logger> __global__ void count_cycles(int steps, long long *cycles) {
+  float x = bench_x(threadIdx.x);
+  long long start = clock64();
+  for (int step = 0; step < steps; step++)
+    log_record<Logger>(threadIdx.x, step, x + step);
+  *cycles = clock64() - start;
+}
+
+static void measure_cycles() {
+  const bench_shape shape{32, 1, 256, 5};
+  auto *cycles = device_array<long long>(1);
+  auto each_call = [&](auto kernel) {
+    return median_of(shape.launches, [&] {
+      kernel<<<1, shape.threads>>>(shape.steps, cycles);
+      return double(fetch(cycles)) / shape.steps;
+    });
+  };
+  report("cycles_gpulog",
+         with_log(with_ring(0), shape, [&] { return each_call(count_cycles<with_gpulog>); }));
+  report("cycles_printf", with_printf(shape, [&] { return each_call(count_cycles<built_in>); }));
+}
+
+static void measure_limits() {
+  const size_t words = size_t(bench_records(standard)) / 32 * bare_words;
+  auto *head = device_array<unsigned long long>(1);
+  auto *ring = device_array<unsigned>(words);
+  double bare = median_of(5, [&] {
+    MUST(cudaMemset(head, 0, sizeof *head));
+    double seconds = gpu_seconds([&] {
+      bare_steps<<<standard.threads / block_size, block_size>>>(head, ring, standard.steps);
+    });
+    must(fetch(head) == words, "the bare writer");
+    return seconds;
+  });
+  report("rate_bare", bench_records(standard) / bare);
+  double memset =
+      median_of(5, [&] { return gpu_seconds([&] { MUST(cudaMemsetAsync(ring, 1, words * 4)); }); });
+  report("memset_bytes", words * 4 / memset);
+  MUST(cudaFree(ring));
+}
+
+static double rate_of(void (*kernel)(int), size_t ring, bench_shape shape) {
+  double seconds = logging_seconds(
+      ring, shape, [&] { kernel<<<shape.threads / block_size, block_size>>>(shape.steps); });
+  return bench_records(shape) / shape.launches / seconds;
+}
+
+void measure_writer() {
+  enlarge_printf_fifo();
+  measure_cycles();
+  measure_limits();
+  const int threads = standard.threads;
+  const int steps = standard.steps;
+  report("rate_gpulog", rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5}));
+  report("record_bytes", gpulog_detail::gl_packet_size(gpulog_detail::GL_HEADER_WORDS + 96) / 32.0);
+  report("rate_one_lane", rate_of(one_lane, 64 * MiB, {threads, 32, steps, 5}));
+  report("rate_divergent", rate_of(divergent, 512 * MiB, {threads, 1, steps, 3}));
+  report("rate_sixteen", rate_of(sixteen_arguments, 512 * MiB, {threads, 1, steps / 4, 3}));
+}
