@@ -41,7 +41,7 @@ if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tests)
   add_subdirectory(bench)
   if(GPULOG_KERNELS)
-    gpulog_add_present(examples)
+    add_subdirectory(examples)
   endif()
 endif()
 

@@ -111,8 +111,9 @@ void measure_writer() {
   measure_limits();
   const int threads = standard.threads;
   const int steps = standard.steps;
-  report("rate_gpulog", rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5}));
-  report("record_bytes", gpulog_detail::gl_packet_size(gpulog_detail::GL_HEADER_WORDS + 96) / 32.0);
+  const double rate = rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5});
+  report("rate_gpulog", rate);
+  report("rate_bytes", rate / 32 * (gpulog_detail::GL_HEADER_WORDS + 3 * 32) * 4);
   report("rate_one_lane", rate_of(one_lane, 64 * MiB, {threads, 32, steps, 5}));
   report("rate_divergent", rate_of(divergent, 512 * MiB, {threads, 1, steps, 3}));
   report("rate_sixteen", rate_of(sixteen_arguments, 512 * MiB, {threads, 1, steps / 4, 3}));

@@ -1,0 +1,115 @@
+"""Turns the figures into a table and a chart. What was not measured is left out."""
+
+import math
+from html import escape
+
+from cases import Figures
+
+UNITS = {
+    "G/s": 1e9,
+    "M/s": 1e6,
+    "GB/s": 1e9,
+    "cycles": 1,
+    "bytes": 1,
+    "MiB": 2**20,
+    "s": 1,
+    "ms": 1e-3,
+    "µs": 1e-6,
+}
+
+# A label, a unit, gpulog's figure, and then the figure that it is divided by, with its name.
+ROWS = [
+    ("Records in the kernel", "M/s", "rate_gpulog", "rate_printf", "printf"),
+    ("The same", "G/s", "rate_gpulog", "rate_bare", "bare writer"),
+    ("The same, as bytes", "GB/s", "rate_bytes", "memset_bytes", "cudaMemset"),
+    ("One lane of each warp logs", "M/s", "rate_one_lane", "rate_printf", "printf"),
+    ("Lanes split among 4 sites", "M/s", "rate_divergent", "rate_printf", "printf"),
+    ("16 arguments", "M/s", "rate_sixteen", "rate_printf", "printf"),
+    ("One call, one warp", "cycles", "cycles_gpulog", "cycles_printf", "printf"),
+    ("saxpy, 1 thread in 1,024 logs", "µs", "saxpy_sparse", "saxpy_plain", "no logging"),
+    ("The same", "µs", "saxpy_sparse", "saxpy_printf", "printf"),
+    ("saxpy, site switched off", "µs", "saxpy_off", "saxpy_plain", "no logging"),
+    ("saxpy, every thread logs", "µs", "saxpy_all", "saxpy_plain", "no logging"),
+    ("Tiled matrix multiply", "ms", "matmul_gpulog", "matmul_plain", "no logging"),
+    ("The same", "ms", "matmul_gpulog", "matmul_printf", "printf"),
+    ("wgmma loop", "µs", "wgmma_gpulog", "wgmma_plain", "no logging"),
+    ("Launch to text, `{message}`", "M/s", "text_message", "text_printf", "printf"),
+    ("The same", "M/s", "text_message", "text_limit", "plain write"),
+    ("The same on 2 cores", "M/s", "text_message_2", "text_printf", "printf"),
+    ("Launch to text, default pattern", "M/s", "text_default", "text_printf", "printf"),
+    ("Launch to text, `%g`", "M/s", "text_g", "text_printf", "printf"),
+    ("Launch to text, `%e`", "M/s", "text_e", "text_printf", "printf"),
+    ("Launch to text, `%s`", "M/s", "text_s", "text_printf", "printf"),
+    ("Launch to a log, drained", "M/s", "log_drained", "text_printf", "printf"),
+    ("The same on 2 cores", "M/s", "log_drained_2", "text_printf", "printf"),
+    ("Launch to a log, streamed", "M/s", "log_streamed", "text_printf", "printf"),
+    ("The same on 2 cores", "M/s", "log_streamed_2", "text_printf", "printf"),
+    ("A billion records, streamed", "M/s", "billion_rate", "text_printf", "printf"),
+    ("Its host memory", "MiB", "billion_memory", "empty_memory", "empty CUDA program"),
+    ("Size of a record in the log", "bytes", "size_gpulog", "size_gzip", "gzip -6"),
+    ("Replay to text", "M/s", "replay_gpulog", "replay_zcat", "zcat"),
+    ("Launch and empty drain", "µs", "empty_drain", "empty_synchronize", "synchronize"),
+    ("`gpulog_init`, 1 source file", "ms", "init_1", None, None),
+    ("`gpulog_init`, 200 source files", "ms", "init_200", "init_1", "1 file"),
+    ("Compiling the header", "s", "compile_header", "compile_empty", "empty file"),
+    ("Compiling 200 sites", "s", "compile_sites", "compile_printf", "printf"),
+]
+
+BARS = [
+    ("In the kernel", "rate_bare", "bare writer"),
+    ("", "rate_gpulog", "gpulog"),
+    ("", "rate_printf", "printf"),
+    ("Launch to a file", "log_drained", "gpulog, log"),
+    ("", "text_message", "gpulog, text"),
+    ("", "text_printf", "printf"),
+    ("Replay to text", "replay_gpulog", "gpulog-dump"),
+    ("", "replay_zcat", "zcat"),
+]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def ratio(value: float) -> str:
+    return f"1/{1 / value:,.0f}" if value < 0.1 else f"{number(value)}x"
+
+
+def table(figures: Figures) -> str:
+    lines = ["| Measure | gpulog | Beside | Ratio |", "|---|--:|--:|--:|"]
+    for label, unit, ours, theirs, peer in ROWS:
+        if ours not in figures:
+            continue
+        cells = [label, f"{number(figures[ours] / UNITS[unit])} {unit}", "", ""]
+        if theirs in figures:
+            cells[2] = f"{peer}: {number(figures[theirs] / UNITS[unit])}"
+            cells[3] = ratio(figures[ours] / figures[theirs])
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def chart(figures: Figures, machine: str) -> str:
+    """Dots on a logarithmic axis, where the length of a bar would mean nothing."""
+    rows = [(group, figures[name], label) for group, name, label in BARS if name in figures]
+    bottom = 50 + 26 * len(rows)
+
+    def x(rate: float) -> float:
+        return round(230 + 80 * math.log10(rate / 1e5), 1)
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="780" height="{bottom + 30}" '
+        'font-family="sans-serif" font-size="13">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="10" y="22" font-weight="bold">Records a second ({escape(machine)})</text>',
+    ]
+    for power, tick in enumerate(("100 k", "1 M", "10 M", "100 M", "1 G", "10 G", "100 G"), 5):
+        parts.append(f'<path d="M{x(10**power)} 38V{bottom}" stroke="#ddd"/>')
+        parts.append(f'<text x="{x(10**power)}" y="{bottom + 18}" text-anchor="middle">{tick}</text>')
+    for row, (group, rate, label) in enumerate(rows):
+        y = 60 + 26 * row
+        colour = "#0a6ebd" if label.startswith("gpulog") else "#888"
+        parts.append(f'<text x="10" y="{y}" font-weight="bold">{group}</text>')
+        parts.append(f'<text x="220" y="{y}" text-anchor="end">{label}</text>')
+        parts.append(f'<circle cx="{x(rate)}" cy="{y - 4}" r="6" fill="{colour}"/>')
+        parts.append(f'<text x="{x(rate) + 11:.1f}" y="{y}">{number(rate / 1e6)} M</text>')
+    return "\n".join([*parts, "</svg>", ""])

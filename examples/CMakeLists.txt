@@ -1,0 +1,7 @@
+# tests/examples runs these. cute.cu needs CUTLASS, so tests/package builds it.
+foreach(name hello first_nan overrun deadlock race)
+  add_executable(${name} ${name}.cu)
+  target_link_libraries(${name} PRIVATE gpulog::gpulog)
+endforeach()
+
+add_subdirectory(frameworks)
