@@ -123,6 +123,7 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 
 // Declares the class `name`, which carries the call's constants into the templates.
 #define GPULOG_SITE(name, style, level, format, arguments, condition)                              \
+  /* NOLINTNEXTLINE(bugprone-lambda-function-name): a lambda may log too. */                       \
   constexpr const char *GPULOG_JOIN(name, _function) = __func__;                                   \
   struct name {                                                                                    \
     static GPULOG_SHARED constexpr ::gpulog_detail::site_source get() {                            \

@@ -1,0 +1,17 @@
+# Without this CMake omits -std where gcc defaults to C++17, and clang-tidy would assume C++14.
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# Kernels as plain C++, on CPU threads.
+add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp)
+target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
+target_include_directories(simulated_warps PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device)
+target_link_libraries(simulated_warps PUBLIC Threads::Threads)
+
+# The ring's writer against its reader.
+add_library(simulated_reader STATIC reader.c)
+target_link_libraries(simulated_reader PUBLIC gpulog_offline)
+foreach(name records full_ring dead_writer sites)
+  gpulog_add_test(simulated/${name} ${name}.cpp)
+  target_link_libraries(test_simulated_${name} PRIVATE simulated_warps simulated_reader)
+endforeach()

@@ -1,0 +1,44 @@
+// Runs a kernel on the CPU. Each SM is a thread that runs one warp at a time, and each lane is a
+// fiber. What a GPU leaves open, a seed decides: which lanes reach a call together, which one runs
+// next, in what order a packet's words reach memory, and how stale a cached load is.
+#ifndef TESTS_SIMULATED_LAUNCH_H
+#define TESTS_SIMULATED_LAUNCH_H
+
+#include <gpulog/gpulog.cuh>
+
+#include <functional>
+
+namespace simulated {
+
+using gpulog_detail::hardware::triple;
+using kernel = std::function<void()>;
+
+// What a source file has on each device.
+struct variables {
+  gpulog_detail::gl_binding binding;
+  gpulog_detail::gl_missed missed;
+};
+
+struct launch {
+  triple grid, block;
+  uint64_t seed = 1;
+  unsigned sms = 4;
+  bool converged = false; // lanes that can reach a call together do
+  // The clock is not the host's, so that a busy machine never makes a writer give up waiting.
+  uint64_t nap_ns = 0;
+};
+
+// Returns when the kernel has ended: false if it was stopped by a trap.
+bool run(variables &file, const launch &shape, const kernel &body);
+
+// ---- For kernels. A lane may end at any moment, so it must own no heap memory. ----
+
+// Counts through the grid, block by block.
+unsigned thread_number();
+
+// This lane's warp ends once it has stored that many more words of packets or descriptions.
+void die_after(unsigned words);
+
+} // namespace simulated
+
+#endif

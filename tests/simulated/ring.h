@@ -1,0 +1,106 @@
+// One ring between simulated kernels and the real reader, and a record that can check itself.
+#ifndef TESTS_SIMULATED_RING_H
+#define TESTS_SIMULATED_RING_H
+
+#include "simulated/launch.h"
+#include "simulated/reader.h"
+#include "simulated/transcript.h"
+#include "support/check.h"
+
+#include <atomic>
+#include <map>
+#include <thread>
+#include <unistd.h>
+
+namespace simulated {
+
+enum policy : uint32_t {
+  drop = 0,
+  drop_in_host_memory = gpulog_detail::GL_HOST_STORE,
+  overwrite = gpulog_detail::GL_OVERWRITE,
+  overwrite_in_host_memory = gpulog_detail::GL_OVERWRITE | gpulog_detail::GL_HOST_STORE,
+  wait_for_room = gpulog_detail::GL_WAIT | gpulog_detail::GL_HOST_STORE
+};
+
+constexpr uint64_t tiny = 4096;
+constexpr uint64_t tiny_and_odd = 4096 + 7 * 16;
+constexpr uint64_t roomy = 8 << 20;
+
+class ring : public transcript {
+public:
+  explicit ring(uint64_t capacity, policy on_full = drop)
+      : source(reader_open(capacity, on_full, sink, static_cast<transcript *>(this))),
+        file{reader_binding(source), {}},
+        live(on_full == wait_for_room ? READER_BLIND : READER_POLL) {}
+  ring(const ring &) = delete;
+
+  ~ring() {
+    reader_close(source);
+  }
+
+  bool run_unread(const launch &shape, const kernel &body) {
+    return run(file, shape, body);
+  }
+
+  void run_while_reading(const launch &shape, const kernel &body) {
+    std::atomic<bool> done{false};
+    std::thread reading([&] {
+      for (; !done; usleep(20)) {
+        reader_read(source, live);
+        rounds++;
+      }
+    });
+    CHECK(run(file, shape, body));
+    done = true;
+    reading.join();
+  }
+
+  // For a kernel under run_while_reading, so that no load on the machine can starve the reader.
+  void await_round() const {
+    for (unsigned until = rounds + 2; rounds < until;)
+      gpulog_detail::hardware::nap();
+  }
+
+  gpulog_stats read(reader_round round = READER_POLL) {
+    reader_read(source, round);
+    return reader_stats(source);
+  }
+
+  uint64_t laps() const {
+    return reader_laps(source);
+  }
+
+private:
+  reader *source;
+  variables file;
+  reader_round live;
+  std::atomic<unsigned> rounds{0};
+};
+
+// A value that no other record has.
+inline uint64_t token(unsigned thread, uint64_t step) {
+  uint64_t state = step << 32 | thread;
+  return next_random(&state);
+}
+
+// gpulog(STEP(3)), at any level.
+#define STEP(step) "%u: %llu", step, simulated::token(simulated::thread_number(), step)
+
+// Each record must be a whole STEP, and each thread's steps must rise. Returns each thread's.
+inline std::map<unsigned, std::vector<uint64_t>> check_steps(const transcript &log) {
+  std::map<unsigned, std::vector<uint64_t>> steps;
+  for (const record &one : log.records) {
+    std::string expected =
+        std::to_string(one.first) + ": " + std::to_string(token(one.thread, one.first));
+    CHECK_TEXT(one.message.c_str(), expected.c_str());
+    std::vector<uint64_t> &own = steps[one.thread];
+    if (!own.empty() && own.back() >= one.first)
+      FAIL("thread %u has step %d after %d", one.thread, int(one.first), int(own.back()));
+    own.push_back(one.first);
+  }
+  return steps;
+}
+
+} // namespace simulated
+
+#endif
