@@ -61,9 +61,11 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
     gl_format(&message, skip ? arguments[0].value.s : group.site->is.format, arguments + skip,
               description.argument_count - skip);
   }
-  gl_warn("%s:%u logged \"%s\", but gpulog is not started, so this and others like it are lost: "
-          "call gpulog_init first",
-          basename(description.file), description.line, gl_buffer_text(&message));
+  gl_warn("%s:%u logged \"%s\", but gpulog %s, so this and others like it are lost: %s",
+          basename(description.file), description.line, gl_buffer_text(&message),
+          gl_exited ? "has ended with the program's exit" : "is not started",
+          gl_exited ? "call gpulog_init before making objects whose destructors log"
+                    : "log between gpulog_init and gpulog_shutdown");
   gl_buffer_free(&message);
   gl_site_table_free(&sites);
 }

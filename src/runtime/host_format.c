@@ -99,8 +99,10 @@ gpulog_status gpulog_host_at(gpulog_level level, const char *file, int line, con
     status = gl_fail(GPULOG_ERROR_MEMORY, "gpulog_host: out of memory");
   else if (!gpulog_private_write(description.data, (const unsigned *)out.columns.data,
                                  (unsigned)out.columns.size / 4, ~0ULL, gpulog_private_now()))
-    status = gl_remember(GPULOG_ERROR_USAGE, 0,
-                         "gpulog_host: the record was lost; has gpulog_init been called?");
+    status =
+        gl_remember(GPULOG_ERROR_USAGE, 0,
+                    "gpulog_host: the record was lost: gpulog is not started, its table of sites "
+                    "is full, or a sink has filled the host's ring");
   gl_buffer_free(&description);
   gl_buffer_free(&out.columns);
   gl_buffer_free(&out.tail);

@@ -1,5 +1,6 @@
 #include "runtime/log_file.h"
 
+#include "ring/now.h"
 #include "runtime/report.h"
 
 #include <errno.h>
@@ -8,6 +9,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+enum { READER_PATIENCE_MS = 5000 };
 
 /* The files that this process has finished, as it left them. A second gpulog_init adds to one. */
 static gl_buffer finished;
@@ -21,23 +24,46 @@ static bool finished_here(const struct stat *file) {
   return false;
 }
 
-/* Sets `unique` if the name differs from rank to rank. */
-static bool expand(gl_buffer *path, const char *name, gl_job job, bool *unique) {
+/* Returns whether the name differs from rank to rank. The settings have checked each %. */
+static bool expand(gl_buffer *path, const char *name, gl_job job) {
   struct utsname system;
   uname(&system);
+  bool unique = false;
   for (const char *at = name; *at; at++) {
     int letter = *at == '%' ? *++at | ('a' - 'A') : 0;
-    *unique |= letter == 'p' || letter == 'r';
+    unique |= letter == 'p' || letter == 'r';
     if (letter == 'p')
       gl_buffer_printf(path, "%d", (int)getpid());
     else if (letter == 'r')
       gl_buffer_printf(path, "%ld", GL_MAX(job.rank, 0));
     else if (letter == 'h')
       gl_buffer_printf(path, "%s", system.nodename);
-    else if (!letter || *at == '%')
-      gl_buffer_append(path, at, 1);
     else
+      gl_buffer_append(path, at, 1);
+  }
+  return unique;
+}
+
+/* A descriptor's name may lead to a file, but takes no suffix, and that file is not ours to empty.
+ */
+static bool is_regular(const char *path) {
+  static const char *const descriptors[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+  for (size_t i = 0; i < GL_COUNT(descriptors); i++)
+    if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0)
       return false;
+  struct stat status;
+  return stat(path, &status) || S_ISREG(status.st_mode);
+}
+
+/* False if another writer has it. A reader holds a shared lock for a moment, to look for a writer.
+ * Some cluster file systems have no locks; there, ranks' names still differ. */
+static bool lock(int descriptor) {
+  for (int waited_ms = 0; flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+       waited_ms++) {
+    if (waited_ms == READER_PATIENCE_MS || flock(descriptor, LOCK_SH | LOCK_NB))
+      return false;
+    flock(descriptor, LOCK_UN);
+    gl_sleep_ns(GL_MILLISECOND);
   }
   return true;
 }
@@ -50,8 +76,7 @@ static int claim(gl_log_file *file, gl_writer *writer) {
     return errno;
   struct stat status;
   int error = 0;
-  /* Some cluster file systems have no locks. There, ranks' names still differ. */
-  if (file->regular && flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+  if (file->regular && !lock(descriptor))
     error = EWOULDBLOCK;
   else if (file->regular &&
            (fstat(descriptor, &status) || (!finished_here(&status) && ftruncate(descriptor, 0))))
@@ -71,14 +96,8 @@ static void remove_stale_rescue(gl_log_file *file) {
 }
 
 gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
-  bool unique = false;
-  if (!expand(&file->path, name, job, &unique))
-    return gl_fail(GPULOG_ERROR_SETTING,
-                   "GPULOG_FILE=\"%s\" is not valid: after %%, use p (process id), h (host name), "
-                   "r (rank) or %%",
-                   name);
-  struct stat status;
-  file->regular = stat(gl_buffer_text(&file->path), &status) || S_ISREG(status.st_mode);
+  bool unique = expand(&file->path, name, job);
+  file->regular = is_regular(gl_buffer_text(&file->path));
   bool shared = file->regular && !unique && job.rank >= 0 && (job.size > 1 || job.rank > 0);
   if (shared)
     gl_buffer_printf(&file->path, ".rank%ld", job.rank);
@@ -105,5 +124,7 @@ int gl_log_file_close(gl_writer *writer, bool sound) {
   int error = sound ? gl_writer_finish(writer) : 0;
   if (fstat(writer->descriptor, &status) == 0)
     gl_buffer_append(&finished, &status, sizeof status);
+  /* A child that has just been forked may still have the descriptor, and so keep the lock. */
+  flock(writer->descriptor, LOCK_UN);
   return close(writer->descriptor) && !error ? errno : error;
 }

@@ -101,6 +101,9 @@ gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text) 
     take(status, gl_buffer_text(&whole), context);
     in_handler = false;
     gl_in_callback = was_in_callback;
+    /* Again, since a call in the handler may have failed too. */
+    if (status)
+      gl_remember(status, cuda_error, text);
   } else {
     print(gl_buffer_text(&whole));
   }

@@ -3,6 +3,7 @@
 #include "deliver/collector.h"
 #include "runtime/quantity.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { DEFAULT_RING = 64 << 20, MAX_RING_GIB = 32 };
@@ -17,6 +18,13 @@ static bool allow(bool good, gl_buffer *problem, const char *allowed) {
   if (!good)
     gl_buffer_printf(problem, "use %s", allowed);
   return good;
+}
+
+static bool parse_file(const char *name) {
+  for (const char *at = name; (at = strchr(at, '%')); at += 2)
+    if (!at[1] || !strchr("phrPHR%", at[1]))
+      return false;
+  return true;
 }
 
 static bool parse_text(gl_settings *settings, gl_word word) {
@@ -74,6 +82,9 @@ static bool parse(gl_settings *settings, gl_setting which, const char *text, gl_
   gl_word word = gl_word_of(text);
   gl_filters *filters = &settings->filters;
   switch (which) {
+  case GL_SET_FILE:
+    return allow(parse_file(text), problem,
+                 "% only in %p (process id), %h (host name), %r (rank) or %%");
   case GL_SET_TEXT:
     return allow(parse_text(settings, word), problem, "stdout, stderr or off");
   case GL_SET_PATTERN:
@@ -110,23 +121,26 @@ static bool parse(gl_settings *settings, gl_setting which, const char *text, gl_
   }
 }
 
-/* Spaces at the ends of a pattern are part of it. */
+/* `kept` gets the text that was parsed, to be freed. Spaces at a pattern's ends are part of it. */
 static bool take(gl_settings *settings, gl_setting which, const char *text, const char *origin,
-                 gl_buffer *problem) {
+                 char **kept, gl_buffer *problem) {
   gl_word word = which == GL_SET_PATTERN ? (gl_word){text, strlen(text)} : gl_word_of(text);
-  free(settings->given[which]);
-  settings->given[which] = strndup(word.text, word.size);
+  *kept = strndup(word.text, word.size);
   size_t start = problem->size;
   gl_buffer_printf(problem, "%s=\"%.200s\"%s is not valid: ", gl_setting_variables[which], text,
                    origin);
-  if (!settings->given[which] || !parse(settings, which, settings->given[which], problem))
+  if (!*kept || !parse(settings, which, *kept, problem))
     return false;
   problem->size = start;
   return true;
 }
 
+/* It rounds away from 0, which means off. */
 static const char *print_number(char number[32], double value, double scale, const char *suffix) {
-  snprintf(number, 32, "%.0f%s", value > 0 ? GL_MAX(value * scale, 1) : value * scale, suffix);
+  double scaled = value * scale;
+  if (scaled != 0 && fabs(scaled) < 1)
+    scaled = copysign(1, scaled);
+  snprintf(number, 32, "%.0f%s", scaled, suffix);
   return number;
 }
 
@@ -185,7 +199,7 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
     const char *origin = is_blank(text) ? " (from gpulog_options)" : "";
     if (is_blank(text))
       text = field_text(options, which, number);
-    if (!is_blank(text) && !take(settings, which, text, origin, problem))
+    if (!is_blank(text) && !take(settings, which, text, origin, &settings->given[which], problem))
       return false;
   }
   if (options->text_stream && is_blank(getenv(gl_setting_variables[GL_SET_TEXT])))
@@ -207,7 +221,10 @@ bool gl_settings_change(gl_settings *settings, const char *name, const char *val
       continue;
     gl_filters before = settings->filters;
     gl_job job = settings->job;
-    if (take(settings, GL_SET_LEVEL + i, value, "", problem))
+    char *text = NULL;
+    bool good = take(settings, GL_SET_LEVEL + i, value, "", &text, problem);
+    free(text);
+    if (good)
       return true;
     settings->filters = before;
     settings->job = job;
@@ -220,15 +237,62 @@ bool gl_settings_change(gl_settings *settings, const char *name, const char *val
   return false;
 }
 
+static bool same_text(const char *a, const char *b) {
+  return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_sites(const gl_site_list *a, const gl_site_list *b) {
+  return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof *a->items) == 0;
+}
+
+static bool same_ranges(const gl_range_list *a, const gl_range_list *b) {
+  bool same = a->count == b->count;
+  for (size_t i = 0; same && i < a->count; i++) {
+    const gl_range *one = &a->items[i];
+    const gl_range *other = &b->items[i];
+    same = one->coordinates == other->coordinates &&
+           memcmp(one->first, other->first, sizeof one->first) == 0 &&
+           memcmp(one->last, other->last, sizeof one->last) == 0;
+  }
+  return same;
+}
+
+static bool same_value(const gl_settings *a, const gl_settings *b, gl_setting which) {
+  switch (which) {
+  case GL_SET_TEXT:
+    return a->text == b->text;
+  case GL_SET_RING:
+    return a->ring == b->ring;
+  case GL_SET_FLUSH:
+    return a->flush_ns == b->flush_ns;
+  case GL_SET_RESCUE:
+    return a->rescue == b->rescue && same_text(a->rescue_path, b->rescue_path);
+  case GL_SET_ON_FULL:
+    return a->on_full == b->on_full;
+  case GL_SET_TIMEOUT:
+    return a->timeout_ns == b->timeout_ns;
+  case GL_SET_LEVEL:
+    return a->filters.level == b->filters.level;
+  case GL_SET_SITE:
+    return same_sites(&a->filters.sites, &b->filters.sites);
+  case GL_SET_BLOCK:
+    return same_ranges(&a->filters.blocks, &b->filters.blocks);
+  case GL_SET_THREAD:
+    return same_ranges(&a->filters.threads, &b->filters.threads);
+  case GL_SET_RANK:
+    return GL_MAX(a->job.rank, 0) == GL_MAX(b->job.rank, 0);
+  default:
+    return same_text(a->given[which], b->given[which]);
+  }
+}
+
 void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_buffer *out) {
   for (gl_setting which = 0; which < GL_SETTINGS; which++) {
     const char *wanted = later->given[which];
-    bool differs = wanted && (!first->given[which] || strcmp(first->given[which], wanted) != 0);
-    if (which == GL_SET_TEXT)
-      differs = later->text != first->text && (wanted || (later->text && later->text != stdout));
-    if (which == GL_SET_RING)
-      differs = wanted && later->ring != first->ring;
-    if (differs && which != GL_SET_DEVICES)
+    /* To repeat the first call is no conflict, whatever gpulog_configure has done since. */
+    bool asks = which == GL_SET_TEXT ? wanted || (later->text && later->text != stdout)
+                                     : wanted && !same_text(wanted, first->given[which]);
+    if (asks && which != GL_SET_DEVICES && !same_value(first, later, which))
       gl_buffer_printf(out, "%s%s", out->size ? ", " : "", gl_setting_variables[which]);
   }
 }

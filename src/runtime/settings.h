@@ -38,7 +38,7 @@ typedef struct gl_job {
 } gl_job;
 
 typedef struct gl_settings {
-  char *given[GL_SETTINGS]; /* as text; NULL for a default */
+  char *given[GL_SETTINGS]; /* as gpulog_init's text; NULL for a default */
   FILE *text;
   gl_pattern *pattern;
   uint64_t ring;

@@ -8,7 +8,9 @@
 #include "runtime/report.h"
 #include "runtime/round.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Without gpulog, exit would end a running kernel at once. So this wait has a bound. */
 #define EXIT_PATIENCE_NS (10 * GL_SECOND)
@@ -159,9 +161,22 @@ static void in_forked_child(void) {
   gl_report_after_fork();
 }
 
+/* A ring or the log would get the free number, and then the program's output. These are opened the
+ * wrong way round, so that using them fails as it did. */
+static void plug_closed_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+    if (fcntl(stream, F_GETFD) >= 0)
+      continue;
+    int plug = open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    if (plug > STDERR_FILENO)
+      close(plug);
+  }
+}
+
 void gl_watch_process(void) {
   static atomic_bool watching;
   static atomic_bool watching_since_cuda;
+  plug_closed_streams();
   bool first = !atomic_exchange(&watching, true);
   if (first)
     pthread_atfork(NULL, NULL, in_forked_child);

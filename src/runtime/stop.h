@@ -13,7 +13,7 @@ typedef enum gl_ending {
 /* Delivers the rest and closes the log. It needs gl_life, and copes with a half-made session. */
 gpulog_status gl_end_session(gl_session *session, gl_ending ending);
 
-/* Arranges for exit and fork. Call it again once CUDA has started. */
+/* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */
 void gl_watch_process(void);
 
 #endif
