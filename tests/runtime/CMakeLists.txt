@@ -1,0 +1,37 @@
+add_library(gpulog_runtime_harness STATIC harness.c)
+target_include_directories(gpulog_runtime_harness PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+function(add_runtime_test name library)
+  add_executable(test_runtime_${name} ${name}.c)
+  target_link_libraries(test_runtime_${name} PRIVATE gpulog_runtime_harness ${library})
+  add_dependencies(test_runtime_${name} gpulog-rescue)
+  add_test(NAME runtime/${name} COMMAND test_runtime_${name})
+  set_tests_properties(runtime/${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_runtime_test(spellings gpulog_internal)
+foreach(name calls files host_records process rescue settings sinks threads)
+  add_runtime_test(${name} gpulog::gpulog)
+endforeach()
+target_compile_definitions(test_runtime_sinks PRIVATE DUMP="$<TARGET_FILE:gpulog-dump>")
+add_dependencies(test_runtime_sinks gpulog-dump)
+
+foreach(library gpulog static)
+  add_executable(test_dying_with_${library} dying.c)
+  target_link_libraries(test_dying_with_${library} PRIVATE gpulog::${library})
+endforeach()
+gpulog_add_script_test(runtime/finding_rescue finding_rescue.sh)
+
+if(TARGET gpulog-doctor)
+  gpulog_add_script_test(runtime/doctor doctor.sh)
+endif()
+
+# The program in the host library's manual.
+set(manual ${PROJECT_SOURCE_DIR}/docs/host.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} page)
+string(REGEX MATCH "```c\n([^`]*)```" page "${page}")
+file(CONFIGURE OUTPUT manual.c CONTENT "${CMAKE_MATCH_1}" @ONLY)
+add_executable(test_host_manual ${CMAKE_CURRENT_BINARY_DIR}/manual.c)
+target_link_libraries(test_host_manual PRIVATE gpulog::gpulog)
+gpulog_add_script_test(runtime/manual manual.sh)

@@ -1,0 +1,189 @@
+/* The log file's name, among ranks and other processes. */
+#include "runtime/harness.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+static void write_log(const char *name, const char *message) {
+  start(name);
+  LOG("%s", message);
+  CHECK_OK(gpulog_shutdown());
+}
+
+static void the_name_takes_the_process_the_host_and_the_rank(void) {
+  struct utsname system;
+  CHECK_EQUAL(uname(&system), 0);
+  write_log("%p-%h-%r-%%p-%R.log", "no rank");
+  CHECK(exists(text_of("%d-%s-0-%%p-0.log", getpid(), system.nodename)));
+  gpulog_options options = plain_options();
+  options.file = "%r.log";
+  options.rank = 12;
+  CHECK_OK(gpulog_init(&options));
+  LOG("ranked");
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(read_log("12.log").rank, 12);
+  CHECK_TEXT(said, "");
+}
+
+/* The outermost first, so that each is set inside those before it. */
+static const char *const launchers[][2] = {
+    {"PMIX_RANK", "PMIX_SIZE"}, {"SLURM_PROCID", "SLURM_NTASKS"},
+    {"PMI_RANK", "PMI_SIZE"},   {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"RANK", "WORLD_SIZE"},     {"GPULOG_RANK", "WORLD_SIZE"}};
+
+static void the_innermost_launcher_gives_the_rank(void) {
+  for (int i = 0; i < (int)COUNT(launchers); i++) {
+    setenv(launchers[i][0], text_of("%d", i + 1), 1);
+    write_log("%r.log", launchers[i][0]);
+    CHECK_EQUAL(read_log(text_of("%d.log", i + 1)).rank, i + 1);
+  }
+}
+
+static void a_variable_that_is_no_rank_is_passed_over(void) {
+  setenv("RANK", "captain", 1);
+  setenv("PMI_RANK", "2", 1);
+  write_log("%r.log", "two");
+  CHECK_TEXT(read_log("2.log").messages, "two\n");
+}
+
+/* One after another, so that no lock can be what keeps them apart. */
+static void ranks_that_forget_their_number_get_it_added(void) {
+  for (size_t i = 1; i < COUNT(launchers); i++) {
+    forget_said();
+    setenv(launchers[i][1], "3", 1);
+    for (int rank = 0; rank < 3; rank++) {
+      setenv(launchers[i][0], text_of("%d", rank), 1);
+      write_log(launchers[i][0], text_of("%d", rank));
+    }
+    for (int rank = 0; rank < 3; rank++)
+      CHECK_TEXT(read_log(text_of("%s.rank%d", launchers[i][0], rank)).messages,
+                 numbers(rank, rank + 1));
+    CHECK(!exists(launchers[i][0]));
+    CHECK_EQUAL(occurrences(said, "GPULOG_FILE has no %r"), 1);
+  }
+}
+
+static void a_job_of_one_keeps_the_name(void) {
+  setenv("SLURM_PROCID", "0", 1);
+  setenv("SLURM_NTASKS", "1", 1);
+  write_log("run.log", "alone");
+  CHECK_TEXT(read_log("run.log").messages, "alone\n");
+  CHECK_TEXT(said, "");
+}
+
+static void write_this_run(void) {
+  write_log("run.log", "this run");
+}
+
+static void a_new_run_replaces_the_log_and_its_rescued_part(void) {
+  run(write_this_run);
+  CHECK_EQUAL(close(creat("run.log.rescued", 0666)), 0);
+  run(write_this_run);
+  CHECK_TEXT(read_log("run.log").messages, "this run\n");
+  CHECK(!exists("run.log.rescued"));
+}
+
+static int started[2], may_end[2];
+
+static void write_beside_others(void) {
+  char byte = 0;
+  close(may_end[1]);
+  start("run.log");
+  LOG("%d", getpid());
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(write(started[1], &byte, 1), 1);
+  close(started[1]);
+  CHECK_EQUAL(read(may_end[0], &byte, 1), 0);
+  CHECK_OK(gpulog_shutdown());
+  CHECK(!*said || strstr(said, text_of("so this one writes run.log.pid%d", getpid())));
+}
+
+static void processes_that_start_together_each_get_a_file(void) {
+  pid_t ids[6];
+  char byte = 0;
+  CHECK(!pipe(started) && !pipe(may_end));
+  for (size_t i = 0; i < COUNT(ids); i++)
+    ids[i] = launch(write_beside_others);
+  close(started[1]);
+  for (size_t i = 0; i < COUNT(ids); i++)
+    CHECK_EQUAL(read(started[0], &byte, 1), 1);
+  close(may_end[1]);
+  CHECK_EQUAL(finish(ids[0]), 0);
+  int with_the_plain_name = 0;
+  for (size_t i = 0; i < COUNT(ids); i++) {
+    const char *own = text_of("run.log.pid%d", ids[i]);
+    with_the_plain_name += !exists(own);
+    log_contents log = read_log(exists(own) ? own : "run.log");
+    CHECK_TEXT(log.messages, text_of("%d\n", ids[i]));
+    CHECK(!log.damaged);
+  }
+  CHECK_EQUAL(with_the_plain_name, 1);
+}
+
+static void *unlock_soon(void *descriptor) {
+  usleep(20000);
+  close(*(int *)descriptor);
+  return NULL;
+}
+
+/* A reader takes a shared lock for a moment, to see whether the log is still being written. */
+static void a_reader_is_not_taken_for_another_writer(void) {
+  setenv("GPULOG_RESCUE", "off", 1);
+  int reader = open("run.log", O_RDONLY | O_CREAT, 0666);
+  CHECK_EQUAL(flock(reader, LOCK_SH), 0);
+  pthread_t thread;
+  CHECK_EQUAL(pthread_create(&thread, NULL, unlock_soon, &reader), 0);
+  write_log("run.log", "followed");
+  pthread_join(thread, NULL);
+  CHECK_TEXT(read_log("run.log").messages, "followed\n");
+  CHECK_TEXT(said, "");
+}
+
+static void a_child_that_was_just_forked_does_not_hold_the_file(void) {
+  setenv("GPULOG_RESCUE", "off", 1);
+  CHECK_EQUAL(pipe(may_end), 0);
+  start("run.log");
+  /* This form runs no fork handlers, so the child stays as one that has not been scheduled yet. */
+  pid_t id = _Fork();
+  if (!id) {
+    close(may_end[1]);
+    _exit((int)read(may_end[0], &(char){0}, 1));
+  }
+  CHECK_OK(gpulog_shutdown());
+  write_log("run.log", "again");
+  close(may_end[1]);
+  CHECK_EQUAL(waitpid(id, NULL, 0), id);
+  CHECK_TEXT(said, "");
+}
+
+static void a_pipe_keeps_its_name_under_a_launcher(void) {
+  setenv("RANK", "1", 1);
+  CHECK_EQUAL(mkfifo("pipe", 0666), 0);
+  int end = open("pipe", O_RDONLY | O_NONBLOCK);
+  write_log("pipe", "piped");
+  CHECK_EQUAL(dup2(end, STDIN_FILENO), STDIN_FILENO);
+  CHECK_TEXT(read_log("-").messages, "piped\n");
+  CHECK_TEXT(said, "");
+}
+
+static void a_descriptor_that_leads_to_a_file_is_written_as_a_stream(void) {
+  setenv("RANK", "1", 1);
+  write_log("/dev/fd/1", "redirected");
+  CHECK_TEXT(read_log("stdout").messages, "redirected\n");
+  CHECK_TEXT(said, "");
+}
+
+ISOLATED_MAIN(TEST(the_name_takes_the_process_the_host_and_the_rank),
+              TEST(the_innermost_launcher_gives_the_rank),
+              TEST(a_variable_that_is_no_rank_is_passed_over),
+              TEST(ranks_that_forget_their_number_get_it_added), TEST(a_job_of_one_keeps_the_name),
+              TEST(a_new_run_replaces_the_log_and_its_rescued_part),
+              TEST(processes_that_start_together_each_get_a_file),
+              TEST(a_reader_is_not_taken_for_another_writer),
+              TEST(a_child_that_was_just_forked_does_not_hold_the_file),
+              TEST(a_pipe_keeps_its_name_under_a_launcher),
+              TEST(a_descriptor_that_leads_to_a_file_is_written_as_a_stream))
