@@ -55,7 +55,8 @@ int main(int count, char **arguments) {
   }
   closefrom(STDERR_FILENO + 1);
   /* A scheduler signals every process of a job. This one ends when the program does. */
-  const int ignored[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGTTOU, SIGXFSZ};
+  const int ignored[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
+                         SIGTTOU, SIGUSR1, SIGUSR2, SIGXFSZ};
   for (size_t i = 0; i < GL_COUNT(ignored); i++)
     signal(ignored[i], SIG_IGN);
   static gl_estate estate = {.text = -1};

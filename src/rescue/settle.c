@@ -59,10 +59,13 @@ static void describe(gl_estate *estate, const gl_source *sources, const char *pa
   gl_buffer_printf(out, "gpulog: ");
   if (collector->rank)
     gl_buffer_printf(out, "rank %d: ", collector->rank);
-  gl_buffer_printf(
-      out, "the program ended with no gpulog_shutdown; gpulog-rescue saved %llu record%s",
-      (unsigned long long)collector->stats.delivered, collector->stats.delivered == 1 ? "" : "s");
-  if (output->has_file)
+  bool in_file = output->has_file && !output->file_state.error;
+  bool in_text = output->text && !output->text_state.error;
+  gl_buffer_printf(out, "the program ended with no gpulog_shutdown; gpulog-rescue %s %llu record%s",
+                   in_file || in_text ? "saved" : "could not save",
+                   (unsigned long long)collector->stats.delivered,
+                   collector->stats.delivered == 1 ? "" : "s");
+  if (in_file)
     gl_buffer_printf(out, " in %s", path);
   if (collector->stats.lost || collector->stats.unreadable_bytes)
     gl_buffer_printf(out, "\n  lost: %llu records, and %llu bytes that were never finished",

@@ -15,11 +15,11 @@ typedef struct gl_session {
   gl_settings settings; /* a change takes both binding and host_lock */
   gl_rescuer rescuer;
   const char *no_rescuer; /* why it could not be started */
-  bool told_of_host_store;
 
   pthread_mutex_t binding;
   _Atomic(gl_station *) stations[GL_MAX_DEVICES]; /* by ordinal; none goes before the end */
   atomic_bool uses_cuda;
+  bool told_of_host_store;
 
   /* gl_delivery guards these. */
   gl_collector collector;

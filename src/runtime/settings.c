@@ -135,7 +135,7 @@ static bool take(gl_settings *settings, gl_setting which, const char *text, cons
   return true;
 }
 
-/* It rounds away from 0, which means off. */
+/* Nothing is rounded to 0, which means off. */
 static const char *print_number(char number[32], double value, double scale, const char *suffix) {
   double scaled = value * scale;
   if (scaled != 0 && fabs(scaled) < 1)

@@ -15,6 +15,7 @@ foreach(name calls files host_records process rescue settings sinks threads)
 endforeach()
 target_compile_definitions(test_runtime_sinks PRIVATE DUMP="$<TARGET_FILE:gpulog-dump>")
 add_dependencies(test_runtime_sinks gpulog-dump)
+target_compile_definitions(test_runtime_rescue PRIVATE RESCUE="$<TARGET_FILE:gpulog-rescue>")
 
 foreach(library gpulog static)
   add_executable(test_dying_with_${library} dying.c)

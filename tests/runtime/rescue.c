@@ -73,6 +73,18 @@ static void with_no_text_and_no_file_the_rest_goes_to_stderr(void) {
   CHECK_CONTAINS(contents("err"), numbers(10, 1000));
 }
 
+static void die_with_text_on_a_full_disk(void) {
+  CHECK(freopen("/dev/full", "w", stdout));
+  start(NULL);
+  LOG("last");
+  abort();
+}
+
+static void it_does_not_claim_what_it_could_not_write(void) {
+  finish(launch(die_with_text_on_a_full_disk));
+  CHECK_CONTAINS(contents("err"), "could not save 1 record\n  cannot write the text: No space");
+}
+
 static void change_folder_and_rank_and_die(void) {
   CHECK(!mkdir("elsewhere", 0777) && !chdir("elsewhere"));
   CHECK_OK(gpulog_configure("rank", "4"));
@@ -154,6 +166,45 @@ static void close_pipes_and_die(void) {
 static void it_holds_no_descriptor_that_it_does_not_write_to(void) {
   run(close_pipes_and_die);
   CHECK_TEXT(read_log("run.log.rescued").messages, "closed\n");
+}
+
+/* A script in its place writes down the process id that it will have. */
+static void have_it_leave_its_id(void) {
+  FILE *script = fopen("wrapper", "w");
+  CHECK(script);
+  fprintf(script, "#!/bin/sh\necho $$ >id\nexec '%s' \"$@\"\n", RESCUE);
+  CHECK(!fclose(script) && !chmod("wrapper", 0777));
+  setenv("GPULOG_RESCUE", "./wrapper", 1);
+}
+
+static pid_t its_id(void) {
+  pid_t id = (pid_t)strtol(contents("id"), NULL, 10);
+  CHECK(id > 1);
+  return id;
+}
+
+static void signal_it_and_die(void) {
+  const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+  for (size_t i = 0; i < COUNT(signals); i++)
+    CHECK_EQUAL(kill(its_id(), signals[i]), 0);
+  abort();
+}
+
+static void it_outlives_the_signals_that_a_scheduler_sends_to_a_whole_job(void) {
+  have_it_leave_its_id();
+  die = signal_it_and_die;
+  CHECK_EQUAL(WTERMSIG(finish(launch(log_and_die))), SIGABRT);
+  CHECK_TEXT(contents("out"), numbers(0, 1000));
+}
+
+static void the_program_outlives_it(void) {
+  have_it_leave_its_id();
+  start(NULL);
+  CHECK_EQUAL(kill(its_id(), SIGKILL), 0);
+  LOG("alone");
+  CHECK_OK(gpulog_configure("rank", "1"));
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(contents("stdout"), "alone\n");
 }
 
 static int gone[2];
@@ -248,5 +299,8 @@ ISOLATED_MAIN(TEST(each_kind_of_death_gives_the_rest_as_text_and_as_a_file),
               TEST(a_child_that_lives_on_does_not_delay_it),
               TEST(the_program_sees_no_child_and_no_signal),
               TEST(it_holds_no_descriptor_that_it_does_not_write_to), TEST(it_ends_at_shutdown),
+              TEST(it_does_not_claim_what_it_could_not_write),
+              TEST(it_outlives_the_signals_that_a_scheduler_sends_to_a_whole_job),
+              TEST(the_program_outlives_it),
               TEST(a_path_that_does_not_work_is_told_once_and_logging_goes_on),
               TEST(a_kill_at_any_moment_loses_nothing_and_repeats_only_the_last_batch))
