@@ -52,6 +52,15 @@ void raise(gl_u64 *address, gl_u64 value);
 gl_u64 claim(gl_u64 *address, gl_u64 value);
 void fence();
 
+inline void fill_if(bool wanted, gl_u32 *address, gl_u32 a, gl_u32 b, gl_u32 c, gl_u32 d) {
+  if (wanted)
+    fill(address, a, b, c, d);
+}
+
+inline gl_u64 fetch_add_if(bool wanted, gl_u64 *address, gl_u64 amount) {
+  return wanted ? fetch_add(address, amount) : 0;
+}
+
 inline gl_u64 multiply_high(gl_u64 a, gl_u64 b) {
   return gl_u64(static_cast<unsigned __int128>(a) * b >> 64);
 }
