@@ -125,3 +125,8 @@ const gl_error *gl_error_of(int code) {
       return &known[i];
   return &other;
 }
+
+bool gl_lacks_code(int code) {
+  return code == cudaErrorNoKernelImageForDevice || code == cudaErrorInvalidDeviceFunction ||
+         code == cudaErrorUnsupportedPtxVersion;
+}

@@ -25,4 +25,7 @@ static inline bool gl_is_fatal(int code) {
   return code > 0 && gl_error_of(code)->origin == GL_FROM_FAULT;
 }
 
+/* Whether it says that the program has no code that the GPU can run. */
+bool gl_lacks_code(int code);
+
 #endif

@@ -72,9 +72,7 @@ static void add_free_memory(gl_buffer *out, int ordinal) {
 
 void gl_explain_error(gl_buffer *out, int code, int ordinal, const char *built_for) {
   const gl_error *error = gl_error_of(code);
-  bool lacks_code = code == cudaErrorNoKernelImageForDevice ||
-                    code == cudaErrorInvalidDeviceFunction ||
-                    code == cudaErrorUnsupportedPtxVersion;
+  bool lacks_code = gl_lacks_code(code);
   if (error->meaning)
     gl_buffer_printf(out, "\n  meaning: %s", error->meaning);
   if (code == cudaErrorInsufficientDriver || code == cudaErrorUnsupportedPtxVersion)

@@ -7,6 +7,7 @@
 #include "runtime/modules.h"
 #include "runtime/report.h"
 
+#include <gpulog/detail/layout.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -56,6 +57,39 @@ static gpulog_status send(gpulog_status status, int code, gl_buffer *text) {
   return status;
 }
 
+static void try_loading(const gpulog_private_module *module, uint64_t number, void *refused) {
+  (void)number;
+  void *binding = NULL;
+  void *missed = NULL;
+  if (module->layout_version == GL_LAYOUT_VERSION)
+    *(bool *)refused |= gl_lacks_code(module->locate(&binding, &missed));
+}
+
+/* A pending error belongs to a thread, which may have changed its device since. This moves
+ * `ordinal` to a device in use that explains the error, and returns whether it stays a guess. */
+static bool trace_to_device(int code, int *ordinal) {
+  const int count = gl_device_count();
+  int culprit = -1;
+  bool others_in_use = false;
+  for (int i = 0; count > 1 && i < count && culprit < 0; i++) {
+    const int candidate = (*ordinal + i) % count;
+    CUcontext context = gl_retain_if_active(candidate);
+    if (!context)
+      continue;
+    others_in_use |= i > 0;
+    bool refused = false;
+    if (gl_lacks_code(code)) {
+      gl_visit visit = gl_enter(context);
+      gl_modules_each(0, try_loading, &refused);
+      gl_leave(visit);
+    }
+    gl_cu.DevicePrimaryCtxRelease(candidate);
+    culprit = refused ? candidate : -1;
+  }
+  *ordinal = culprit < 0 ? *ordinal : culprit;
+  return others_in_use && culprit < 0;
+}
+
 gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place) {
   static const char *const headlines[] = {
       [GL_FROM_LAUNCH_OR_CALL] =
@@ -68,7 +102,10 @@ gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place) {
   gl_origin origin = gl_error_of(code)->origin;
   gl_buffer text = {0};
   gl_buffer_printf(&text, "%s", headlines[origin]);
+  bool guessed = origin != GL_FROM_MACHINE && trace_to_device(code, &ordinal);
   add_facts(&text, code, ordinal, &place);
+  if (guessed)
+    gl_buffer_printf(&text, ", or another that this thread has used");
   if (origin != GL_FROM_MACHINE)
     gl_describe_last_check(&text);
   add_explanation(&text, code, ordinal);
