@@ -15,3 +15,19 @@ foreach(name records full_ring dead_writer sites)
   gpulog_add_test(simulated/${name} ${name}.cpp)
   target_link_libraries(test_simulated_${name} PRIVATE simulated_warps simulated_reader)
 endforeach()
+
+# The whole library, and gpulog-rescue, on a stand-in for CUDA.
+add_library(simulated_machine STATIC driver.cpp runtime.cpp
+  $<TARGET_OBJECTS:gpulog_cuda> $<TARGET_OBJECTS:gpulog_runtime>)
+target_include_directories(simulated_machine SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline ${CMAKE_DL_LIBS})
+add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
+target_link_libraries(simulated_rescue PRIVATE simulated_machine)
+add_dependencies(simulated_rescue gpulog-rescue)
+foreach(name several_gpus platforms)
+  gpulog_add_test(simulated/${name} ${name}.cpp)
+  target_link_libraries(test_simulated_${name} PRIVATE simulated_machine)
+  target_compile_definitions(test_simulated_${name} PRIVATE
+    RESCUE_PROGRAM="$<TARGET_FILE:simulated_rescue>")
+  add_dependencies(test_simulated_${name} simulated_rescue)
+endforeach()
