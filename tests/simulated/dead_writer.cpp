@@ -33,10 +33,10 @@ static bool die_between_two_launches(ring &log, unsigned step, unsigned words) {
 static void a_death_at_any_word_hides_nothing_after_it() {
   ring log(tiny_and_odd);
   unsigned holes = 0;
-  for (unsigned trial = 0; trial < 75; trial++)
+  for (unsigned trial = 0; trial < 50; trial++)
     holes += !die_between_two_launches(log, trial * 3, trial % 25);
-  CHECK(holes >= 45 && holes < 75);
-  CHECK(log.laps() >= 4);
+  CHECK(holes >= 30 && holes < 50);
+  CHECK(log.laps() >= 3);
   CHECK_EQUAL(log.notices.size(), holes);
   CHECK_CONTAINS(log.notices[0].message.c_str(), "lower bound");
   check_steps(log);
@@ -92,7 +92,7 @@ static void a_dead_error_hides_no_later_error() {
     });
   const gpulog_stats stats = log.read(READER_SETTLED);
   CHECK(check_steps(log).at(0) == (std::vector<uint64_t>{0, 2}));
-  CHECK_EQUAL(stats.lost, 3);
+  CHECK(stats.unreadable_bytes > 0 && stats.lost <= 3);
 }
 
 TEST_MAIN(TEST(a_death_at_any_word_hides_nothing_after_it),

@@ -31,6 +31,7 @@ triple grid_size();
 // The line stands for the instruction. All sites share it, as if a compiler had merged their code.
 gl_u32 lanes_with(gl_u64 key, int line = __builtin_LINE());
 gl_u32 from_lane(gl_u32 lanes, gl_u32 value, gl_u32 lane);
+constexpr bool sum_is_one_instruction = true;
 gl_u32 sum(gl_u32 lanes, gl_u32 value);
 
 inline gl_u32 count(gl_u32 lanes) {
@@ -51,15 +52,6 @@ void add(gl_u64 *address, gl_u64 amount);
 void raise(gl_u64 *address, gl_u64 value);
 gl_u64 claim(gl_u64 *address, gl_u64 value);
 void fence();
-
-inline void fill_if(bool wanted, gl_u32 *address, gl_u32 a, gl_u32 b, gl_u32 c, gl_u32 d) {
-  if (wanted)
-    fill(address, a, b, c, d);
-}
-
-inline gl_u64 fetch_add_if(bool wanted, gl_u64 *address, gl_u64 amount) {
-  return wanted ? fetch_add(address, amount) : 0;
-}
 
 inline gl_u64 multiply_high(gl_u64 a, gl_u64 b) {
   return gl_u64(static_cast<unsigned __int128>(a) * b >> 64);

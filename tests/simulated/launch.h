@@ -4,6 +4,8 @@
 #ifndef TESTS_SIMULATED_LAUNCH_H
 #define TESTS_SIMULATED_LAUNCH_H
 
+#include "support/check.h"
+
 #include <gpulog/gpulog.cuh>
 
 #include <functional>
@@ -35,6 +37,13 @@ bool run(variables &file, const launch &shape, const kernel &body);
 
 // Counts through the grid, block by block.
 unsigned thread_number();
+
+// A value that no other record has. Where a ring wraps under a reader, records end with one: a lane
+// that only repeats the last lap's words is not waited for, and a thread can lag by a whole lap.
+inline uint64_t token(unsigned thread, uint64_t step) {
+  uint64_t state = step << 32 | thread;
+  return next_random(&state);
+}
 
 // This lane's warp ends once it has stored that many more words of packets or descriptions.
 void die_after(unsigned words);

@@ -77,12 +77,6 @@ private:
   std::atomic<unsigned> rounds{0};
 };
 
-// A value that no other record has.
-inline uint64_t token(unsigned thread, uint64_t step) {
-  uint64_t state = step << 32 | thread;
-  return next_random(&state);
-}
-
 // gpulog(STEP(3)), at any level.
 #define STEP(step) "%u: %llu", step, simulated::token(simulated::thread_number(), step)
 

@@ -84,12 +84,15 @@ private:
 };
 
 constexpr unsigned records_per_launch = 2 * 40;
-constexpr unsigned logging_line = __LINE__ + 5;
+constexpr unsigned logging_line = __LINE__ + 8;
 
 // Makes the device current, and launches a kernel that logs its ordinal.
 inline void log_device(int ordinal) {
   CHECK_EQUAL(cudaSetDevice(ordinal), cudaSuccess);
-  launch_kernel({{2}, {40}, 1, 2}, [=] { gpulog("on device %d", ordinal); });
+  static std::atomic<uint64_t> launches;
+  const uint64_t number = ++launches;
+  launch_kernel({{2}, {40}, 1, 2},
+                [=] { gpulog("on device %d: %llx", ordinal, token(thread_number(), number)); });
 }
 
 // The driver is loaded once and a fault is for good, so each test has a process of its own.
