@@ -58,22 +58,31 @@ __global__ void sixteen_arguments(int steps) {
            x + (s + 9), x + (s + 10), x + (s + 11), x + (s + 12), x + (s + 13));
 }
 
-template <logger Logger> __global__ void count_cycles(int steps, long long *cycles) {
-  float x = bench_x(threadIdx.x);
+template <logger Logger>
+__global__ void count_cycles(unsigned block, int steps, long long *cycles) {
+  if (blockIdx.x != block)
+    return;
+  int i = global_thread();
+  float x = bench_x(i);
   long long start = clock64();
   for (int step = 0; step < steps; step++)
-    log_record<Logger>(threadIdx.x, step, x + step);
+    log_record<Logger>(i, step, x + step);
   *cycles = clock64() - start;
 }
 
+// An atomic takes far longer from some SMs than from others, so one warp on each takes a turn.
 static void measure_cycles() {
-  const bench_shape shape{32, 1, 256, 5};
+  int blocks = 0;
+  MUST(cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, 0));
+  const bench_shape shape{32 * blocks, 1, 256, 1};
   auto *cycles = device_array<long long>(1);
   auto each_call = [&](auto kernel) {
-    return median_of(shape.launches, [&] {
-      kernel<<<1, shape.threads>>>(shape.steps, cycles);
-      return double(fetch(cycles)) / shape.steps;
-    });
+    double total = 0;
+    for (int block = 0; block < blocks; block++) {
+      kernel<<<blocks, 32>>>(block, shape.steps, cycles);
+      total += double(fetch(cycles));
+    }
+    return total / blocks / shape.steps;
   };
   report("cycles_gpulog",
          with_log(with_ring(0), shape, [&] { return each_call(count_cycles<with_gpulog>); }));

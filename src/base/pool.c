@@ -74,7 +74,8 @@ void gl_task_await_turn(const gl_task *task) {
 
 /* Called, and returns, with the lock held. */
 static void take_tasks(gl_pool *pool, unsigned worker) {
-  while (pool->taken < pool->count) {
+  /* A lone task is the caller's, even if a worker happens to be awake. */
+  while (pool->taken < pool->count && (pool->count > 1 || !worker)) {
     gl_task task = {pool, pool->taken++, worker};
     pthread_mutex_unlock(&pool->lock);
     pool->work(pool->context, &task);
@@ -94,7 +95,7 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context) {
+void gl_pool_start(gl_pool *pool, size_t count, gl_work *work, void *context) {
   pthread_mutex_lock(&pool->lock);
   pool->work = work;
   pool->context = context;
@@ -106,7 +107,17 @@ void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context) {
     pool->started++;
   if (count > 1)
     pthread_cond_broadcast(&pool->posted);
-  take_tasks(pool, 0);
-  wait_until_finished(pool, count);
   pthread_mutex_unlock(&pool->lock);
+}
+
+void gl_pool_finish(gl_pool *pool) {
+  pthread_mutex_lock(&pool->lock);
+  take_tasks(pool, 0);
+  wait_until_finished(pool, pool->count);
+  pthread_mutex_unlock(&pool->lock);
+}
+
+void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context) {
+  gl_pool_start(pool, count, work, context);
+  gl_pool_finish(pool);
 }

@@ -27,6 +27,10 @@ unsigned gl_pool_workers(const gl_pool *pool);
 /* Returns when all tasks have. The caller is worker 0. One run at a time. */
 void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context);
 
+/* The same in two halves. Between them the other workers run tasks, and the caller is free. */
+void gl_pool_start(gl_pool *pool, size_t count, gl_work *work, void *context);
+void gl_pool_finish(gl_pool *pool);
+
 /* Returns when every earlier task has returned. It may be called any number of times. */
 void gl_task_await_turn(const gl_task *task);
 

@@ -6,8 +6,21 @@
 /* Formatting can make a queue's own words far larger than the packets that they came from. */
 enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 
-static void write_queue(gl_collector *collector) {
-  collector->out_of_memory |= !gl_output_write(&collector->output, &collector->queue);
+typedef struct source_list {
+  gl_source *sources;
+  size_t count;
+} source_list;
+
+static void refill(void *context) {
+  const source_list *list = context;
+  for (size_t i = 0; i < list->count; i++)
+    gl_ring_refill(list->sources[i].ring);
+}
+
+/* Reads on in the rings of `ahead` meanwhile, unless that is NULL. */
+static void write_queue(gl_collector *collector, source_list *ahead) {
+  collector->out_of_memory |=
+      !gl_output_write(&collector->output, &collector->queue, ahead ? refill : NULL, ahead);
 }
 
 static void note_assert(gl_buffer *out, const gl_group *group) {
@@ -53,7 +66,7 @@ static bool merge(gl_collector *collector, gl_source *sources, size_t count) {
     queue_entry(collector, earliest, entry);
     gl_ring_take(earliest);
     if (collector->queue.words.size > MAX_MADE_BYTES)
-      write_queue(collector);
+      write_queue(collector, NULL);
   }
 }
 
@@ -61,11 +74,11 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   collector->lines.sites = &collector->sites;
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
+  source_list all = {sources, count};
+  refill(&all);
   for (bool more = true; more;) {
-    for (size_t i = 0; i < count; i++)
-      gl_ring_refill(sources[i].ring);
     more = merge(collector, sources, count);
-    write_queue(collector);
+    write_queue(collector, more ? &all : NULL);
     for (size_t i = 0; i < count; i++)
       gl_ring_release_taken(sources[i].ring);
   }
@@ -73,7 +86,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     gl_lines_flush(&collector->lines, &collector->queue);
   for (size_t i = 0; i < count; i++)
     gl_queue_losses(collector, &sources[i], flags & GL_LAST_ROUND);
-  write_queue(collector);
+  write_queue(collector, NULL);
 }
 
 void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,

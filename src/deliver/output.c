@@ -115,7 +115,7 @@ static gl_batch first_batch(gl_batch rest) {
   return batch;
 }
 
-bool gl_output_write(gl_output *output, gl_queue *queue) {
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_errand *errand, void *context) {
   output->batches.size = 0;
   for (gl_batch rest = gl_queue_groups(queue); rest.count;) {
     gl_batch batch = first_batch(rest);
@@ -132,8 +132,15 @@ bool gl_output_write(gl_output *output, gl_queue *queue) {
     job work = {output, queue, (const gl_batch *)output->batches.data + first,
                 output->text && !output->text_state.error,
                 output->has_file && !output->file_state.error};
-    gl_pool_run(output->pool, step, write_batch, &work);
+    gl_pool_start(output->pool, step, write_batch, &work);
+    if (errand && step > 1) {
+      errand(context);
+      errand = NULL;
+    }
+    gl_pool_finish(output->pool);
   }
+  if (errand)
+    errand(context);
   gl_queue_empty(queue);
   return whole;
 }

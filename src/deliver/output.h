@@ -38,9 +38,12 @@ typedef struct gl_output {
 /* Sets the text's stream, with escapes and colour if it is a terminal. */
 void gl_output_set_text(gl_output *output, FILE *stream);
 
+typedef void gl_errand(void *context);
+
 /* Writes, flushes and empties the queue, releasing ring space batch by batch. Callbacks run on the
- * calling thread. False if memory ran out. */
-bool gl_output_write(gl_output *output, gl_queue *queue);
+ * calling thread. So does `errand`, if it is not NULL: once, and while workers write if any do.
+ * False if memory ran out. */
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_errand *errand, void *context);
 
 /* Leaves the stream and the file open. */
 void gl_output_free(gl_output *output);

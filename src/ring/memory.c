@@ -2,9 +2,16 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 int gl_shared_create(size_t size) {
+  /* Past this limit ftruncate would raise SIGXFSZ. */
+  struct rlimit limit;
+  if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur) {
+    errno = EFBIG;
+    return -1;
+  }
   int descriptor = memfd_create("gpulog", MFD_CLOEXEC);
   if (descriptor >= 0 && ftruncate(descriptor, (off_t)size) != 0) {
     int error = errno;

@@ -15,8 +15,8 @@ bool gl_packet_plausible(const uint32_t *packet, uint64_t lap) {
 uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position) {
   uint32_t sum = gl_mix_position(position);
   uint32_t words = gl_packet_words(packet);
-  for (uint32_t i = GL_CHECKSUM + 1; i < words; i++)
-    sum += gl_mix(i, packet[i]);
+  for (size_t i = GL_CHECKSUM + 1; i < words; i++)
+    sum += gl_mix((uint32_t)i, packet[i]);
   return sum;
 }
 

@@ -16,6 +16,7 @@ int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *s
 static void free_tracks(gl_ring *ring) {
   for (int i = 0; i < GL_TRACKS; i++) {
     gl_buffer_free(&ring->tracks[i].bytes);
+    gl_buffer_free(&ring->tracks[i].earlier_bytes);
     gl_buffer_free(&ring->tracks[i].entries);
   }
 }
@@ -108,13 +109,28 @@ bool gl_ring_starved(const gl_ring *ring) {
 }
 
 void gl_ring_refill(gl_ring *ring) {
-  for (uint32_t i = 0; i < GL_TRACKS; i++)
-    while (track_starved(&ring->tracks[i]))
+  for (uint32_t i = 0; i < GL_TRACKS; i++) {
+    gl_track *track = &ring->tracks[i];
+    if (track_starved(track) && track->taken) {
+      gl_buffer in_use = track->bytes;
+      track->bytes = track->earlier_bytes;
+      track->earlier_bytes = in_use;
+    }
+    while (track_starved(track))
       gl_track_refill(ring, i);
+  }
+}
+
+/* An unfinished error, or one behind it, may belong before anything in the main track. */
+static bool awaits_reserved(const gl_ring *ring) {
+  for (int i = GL_MAIN_TRACK + 1; ring->sighted && i < GL_TRACKS; i++)
+    if (ring->tracks[i].done && ring->tracks[i].cursor < ring->tracks[i].head)
+      return true;
+  return false;
 }
 
 const gl_entry *gl_ring_peek(gl_ring *ring) {
-  if (gl_ring_starved(ring))
+  if (gl_ring_starved(ring) || awaits_reserved(ring))
     return NULL;
   const gl_track *main = &ring->tracks[GL_MAIN_TRACK];
   const gl_entry *next = next_of(main);

@@ -40,7 +40,7 @@ typedef struct gl_track {
   uint64_t excuse; /* a gap below this is only what a later lap overwrote */
   bool done;
   size_t window; /* bytes to copy next */
-  gl_buffer bytes;
+  gl_buffer bytes, earlier_bytes;
   gl_buffer entries;
   size_t taken;
 } gl_track;
@@ -80,7 +80,7 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look);
 const gl_entry *gl_ring_peek(gl_ring *ring);
 void gl_ring_take(gl_ring *ring);
 bool gl_ring_starved(const gl_ring *ring);
-/* Ends the life of the entries taken so far. */
+/* The words of the entries taken so far last until the refill after this one. */
 void gl_ring_refill(gl_ring *ring);
 
 /* Gives the space below `end` back to the writers, once its records are safely out. */

@@ -43,9 +43,10 @@ static gpulog_status open_session(gl_session *session, uint64_t devices, const c
   const gl_settings *settings = &session->settings;
   if (settings->rescue)
     session->no_rescuer = gl_rescuer_start(&session->rescuer, settings->rescue_path, programs);
-  if (session->no_rescuer && settings->rescue_path && !devices)
-    gl_warn("cannot start %s: %s. So records are lost if the program dies", settings->rescue_path,
-            session->no_rescuer);
+  if (session->no_rescuer && !devices)
+    gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
+            "PATH, or set GPULOG_RESCUE to its path or to off",
+            settings->rescue_path ? settings->rescue_path : "gpulog-rescue", session->no_rescuer);
   int error = gl_ring_open(&session->host_ring, GL_HOST_SHAPE, -1, &session->collector.sites);
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",

@@ -38,6 +38,8 @@ saved $shared LD_LIBRARY_PATH=alone GPULOG_RESCUE=moved/bin/gpulog-rescue
 
 dies $shared LD_LIBRARY_PATH=alone
 lacks said "last words"
+contains said "cannot start gpulog-rescue: it was not found"
+[ "$(wc -l <said)" = 1 ] || fail "it said more than one line"
 
 mv moved/bin/gpulog-rescue program/folder
 saved $shared LD_LIBRARY_PATH=alone

@@ -55,7 +55,7 @@ template <class Site, bool Kept> GPULOG_SHARED bool wanted() {
 template <class Site, bool Kept, bool Limited, class Fields>
 GPULOG_SHARED bool write(Fields fields, gl_u64 first) {
   if constexpr (Kept)
-    return GPULOG_ON_THIS_SIDE(write<Site, Limited>(fields, first, GPULOG_ON_THIS_SIDE(now())));
+    return GPULOG_ON_THIS_SIDE(write<Site, Limited>(fields, first, 0));
   else
     return inert::write<Site, Limited>(fields, first, 0);
 }

@@ -83,6 +83,8 @@ GPULOG_DEVICE gl_u32 from_lane(gl_u32 lanes, gl_u32 value, gl_u32 lane) {
   return __shfl_sync(lanes, value, lane);
 }
 
+constexpr bool sum_is_one_instruction = __CUDA_ARCH__ >= 800;
+
 GPULOG_DEVICE gl_u32 sum(gl_u32 lanes, gl_u32 value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(lanes, value);

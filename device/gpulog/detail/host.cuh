@@ -35,8 +35,8 @@ bool write(Fields fields, gl_u64 first, gl_u64 time) {
     record_packer packer{words, words + Fields::columns};
     fields.put(packer);
   }
-  bool written =
-      gpulog_private_write(site.description, words, count, Limited ? first : ~0ULL, time);
+  bool written = gpulog_private_write(site.description, words, count, Limited ? first : ~0ULL,
+                                      time ? time : gpulog_private_now());
   if (words != nearby)
     __builtin_free(words);
   return written;

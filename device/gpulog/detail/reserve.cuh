@@ -38,7 +38,7 @@ GPULOG_DEVICE gl_u32 find_cell(site_facts site) {
   GPULOG_LOOP
   for (gl_u32 cell = site.home; cell < site.home + GL_MAX_PROBES; cell++) {
     gl_u64 owner = hardware::load_cached(&cells[cell]);
-    if (__builtin_expect(owner == site.key + 1, 1))
+    if (owner == site.key + 1)
       return cell;
     if (!owner)
       break;
@@ -74,59 +74,129 @@ GPULOG_DEVICE bool await_room(gl_u32 track, gl_u64 end) {
   }
 }
 
-GPULOG_DEVICE bool admit(gl_u32 track, gl_u32 size) {
+GPULOG_DEVICE void take_back(gl_u32 track, gl_u32 size) {
+  hardware::add(&hardware::binding().control->asked[track].value, 0 - gl_u64(size));
+}
+
+GPULOG_DEVICE bool admit(gl_u32 track, gl_u64 ticket, gl_u32 size) {
   const gl_binding &ring = hardware::binding();
   gl_u64 limit = hardware::load_cached(&ring.control->limit[track]);
-  gl_u64 ticket = hardware::fetch_add(&ring.control->asked[track].value, size);
   if (track != GL_MAIN_TRACK || ticket + ring.capacity == limit)
     hardware::store(&ring.mailbox->bell, 1);
-  if (__builtin_expect(ticket + size <= limit, 1) || await_room(track, ticket + size))
+  if (ticket + size <= limit || await_room(track, ticket + size))
     return true;
-  hardware::add(&ring.control->asked[track].value, 0 - gl_u64(size));
+  take_back(track, size);
   return false;
 }
 
 constexpr gl_u32 no_track = GL_TRACKS;
 
-// `Spare` is the site's reserved track, or the main one if it has none.
-template <gl_u32 Spare> GPULOG_DEVICE gl_u32 choose_track(gl_u32 size) {
-  const gl_binding &ring = hardware::binding();
-  const bool fits = size <= ring.capacity;
-  const bool overwrite = ring.flags & GL_OVERWRITE;
-  if (Spare == GL_ASSERT_TRACK)
-    return admit(Spare, size) ? Spare : no_track;
-  if (!overwrite && fits && admit(GL_MAIN_TRACK, size))
-    return GL_MAIN_TRACK;
-  if (Spare != GL_MAIN_TRACK && admit(Spare, size))
-    return Spare;
-  return overwrite && fits ? gl_u32(GL_MAIN_TRACK) : no_track;
+GPULOG_DEVICE bool fits_main_track(gl_u32 size) {
+  return size <= GL_MIN_CAPACITY || (size <= GL_MAX_PACKET && size <= hardware::binding().capacity);
 }
 
-struct reservation {
-  gl_u64 position;
+// `Spare` is the site's reserved track, or the main one if it has none.
+template <gl_u32 Spare> GPULOG_DEVICE bool asks_main_track(gl_u32 size) {
+  return Spare != GL_ASSERT_TRACK && !(hardware::binding().flags & GL_OVERWRITE) &&
+         fits_main_track(size);
+}
+
+template <gl_u32 Spare> GPULOG_DEVICE gl_u32 choose_track(gl_u64 ticket, gl_u32 size) {
+  const gl_binding &ring = hardware::binding();
+  if (asks_main_track<Spare>(size) && admit(GL_MAIN_TRACK, ticket, size))
+    return GL_MAIN_TRACK;
+  if (Spare != GL_MAIN_TRACK && size <= GL_MAX_PACKET &&
+      admit(Spare, hardware::fetch_add(&ring.control->asked[Spare].value, size), size))
+    return Spare;
+  const bool overwrites = Spare != GL_ASSERT_TRACK && ring.flags & GL_OVERWRITE;
+  return overwrites && fits_main_track(size) ? gl_u32(GL_MAIN_TRACK) : no_track;
+}
+
+struct lap_and_offset {
+  gl_u64 lap;
+  gl_u32 offset; // in units, where twice the largest ring still has 32 bits
+};
+
+GPULOG_DEVICE lap_and_offset wrap(gl_u32 track, gl_u64 position) {
+  if (track != GL_MAIN_TRACK)
+    return {position / GL_SIDE_CAPACITY, gl_u32(position) % GL_SIDE_CAPACITY / GL_UNIT};
+  const gl_binding &ring = hardware::binding();
+  const auto units = gl_u32(ring.capacity / GL_UNIT);
+  const gl_u64 lap = hardware::multiply_high(position, ring.reciprocal);
+  const gl_u32 offset = gl_u32(position / GL_UNIT) - gl_u32(lap) * units;
+  return offset < units ? lap_and_offset{lap, offset} : lap_and_offset{lap + 1, offset - units};
+}
+
+struct admission {
   gl_u32 track;
   gl_u32 cell;
 };
 
 template <gl_u32 Spare>
-GPULOG_DEVICE reservation reserve(site_facts site, gl_u32 size, gl_u32 records) {
+GPULOG_DEVICE admission admit_or_count(site_facts site, gl_u64 ticket, gl_u32 size,
+                                       gl_u32 records) {
   const gl_binding &ring = hardware::binding();
-  reservation made{0, no_track, find_cell(site)};
-  if (made.cell != GL_NO_CELL && size <= GL_MAX_PACKET)
-    made.track = choose_track<Spare>(size);
-  if (__builtin_expect(made.track != no_track, 1)) {
-    made.position = hardware::fetch_add(&ring.control->totals.head[made.track].value, size);
-    // Counted only once it has a position (which is never all ones), so that every record that
-    // the reader finds counted lies below the head that it reads next.
-    if ((ring.flags & GL_OVERWRITE) && made.position != ~0ULL)
-      hardware::add(&ring.control->tallies.lost[made.cell], records);
+  const admission made{choose_track<Spare>(ticket, size), find_cell(site)};
+  if (made.track != no_track && made.cell != GL_NO_CELL)
     return made;
-  }
+  if (made.track != no_track && (made.track != GL_MAIN_TRACK || asks_main_track<Spare>(size)))
+    take_back(made.track, size);
   hardware::add(&ring.control->tallies.lost[made.cell], records);
   hardware::add(&ring.control->totals.lost_bytes.value, size);
-  if (made.cell == GL_NO_CELL || size > ring.capacity || size > GL_MAX_PACKET)
+  if (made.cell == GL_NO_CELL || !fits_main_track(size))
     hardware::store(&ring.mailbox->bell, 1);
-  return made;
+  return {no_track, GL_NO_CELL};
+}
+
+// The first step. Its answer takes hundreds of cycles, which the caller fills with other work.
+struct request {
+  gl_u64 ticket;
+  gl_u64 limit;
+  bool usual; // the main track was asked, and the site is ready in its home cell
+};
+
+template <gl_u32 Spare> GPULOG_DEVICE request ask(site_facts site, bool leads, gl_u32 size) {
+  gl_control *control = hardware::binding().control;
+  const bool asks = asks_main_track<Spare>(size);
+  gl_u64 ticket = 0;
+  if (leads && asks)
+    ticket = hardware::fetch_add(&control->asked[GL_MAIN_TRACK].value, size);
+  const gl_u64 limit = hardware::load_cached(&control->limit[GL_MAIN_TRACK]);
+  const bool ready = hardware::load_cached(&control->cells[site.home]) == site.key + 1;
+  return {ticket, limit, asks && ready};
+}
+
+struct reservation : admission {
+  gl_u64 position;
+};
+
+// The second step. All lanes call both, and the result is good for the one that leads.
+template <gl_u32 Spare>
+GPULOG_DEVICE reservation reserve(site_facts site, bool leads, request asked, gl_u32 size,
+                                  gl_u32 records) {
+  const gl_binding &ring = hardware::binding();
+  // One comparison picks out both a ticket past the limit and the first of an empty ring.
+  const gl_u64 usual_room = asked.usual ? ring.capacity - size : 0;
+  admission made{GL_MAIN_TRACK, site.home};
+  if (__builtin_expect(leads && asked.limit - size - asked.ticket >= usual_room, 0))
+    made = admit_or_count<Spare>(site, asked.ticket, size, records);
+  const gl_u32 track = Spare == GL_MAIN_TRACK ? Spare : made.track;
+  gl_u64 position = 0;
+  if (leads && made.track != no_track)
+    position = hardware::fetch_add(&ring.control->totals.head[track].value, size);
+  return {made, position};
+}
+
+// With GL_OVERWRITE every record is counted, but only once it has an offset (which is never all
+// ones): each record that the reader finds counted then lies below the head that it reads next.
+GPULOG_DEVICE void count_written(admission place, lap_and_offset start, gl_u32 size,
+                                 gl_u32 records) {
+  const gl_binding &ring = hardware::binding();
+  if (place.track == no_track || start.offset == ~0U)
+    return;
+  hardware::add(&ring.control->tallies.lost[place.cell], records);
+  if (place.track == GL_MAIN_TRACK && start.offset + size / GL_UNIT >= ring.capacity / GL_UNIT)
+    hardware::store(&ring.mailbox->lap, start.lap + 1);
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.

@@ -45,7 +45,8 @@ template <class Fields> GPULOG_DEVICE share share_out(gl_u64 key, gl_u32 header,
   return {lanes, words, tail};
 }
 
-struct packet_packer {
+// Adds up the checksum of the words that it is given, and with `Stores` also stores them.
+template <bool Stores> struct packet_packer {
   gl_u32 *packet;
   gl_u32 next_column;
   gl_u32 stride;
@@ -53,14 +54,9 @@ struct packet_packer {
   gl_u32 checksum;
 
   GPULOG_DEVICE void put(gl_u32 index, gl_u32 word) {
-    hardware::fill(packet + index, word);
+    if constexpr (Stores)
+      hardware::fill(packet + index, word);
     checksum += gl_mix(index, word);
-  }
-
-  GPULOG_DEVICE void put(gl_u32 index, gl_u32 a, gl_u32 b, gl_u32 c, gl_u32 d) {
-    hardware::fill(packet + index, a, b, c, d);
-    checksum +=
-        gl_mix(index, a) + gl_mix(index + 1, b) + gl_mix(index + 2, c) + gl_mix(index + 3, d);
   }
 
   GPULOG_DEVICE void column(gl_u32 word) {
@@ -73,78 +69,92 @@ struct packet_packer {
   }
 };
 
-struct location {
-  gl_u32 unit; // from the start of the store; 0 if the packet was refused
-  gl_u32 cell_and_lap;
-  gl_u32 checksum;
+// Four words of a header.
+struct header_unit {
+  gl_u32 index, a, b, c, d;
+
+  GPULOG_DEVICE gl_u32 checksum() const {
+    return gl_mix(index, a) + gl_mix(index + 1, b) + gl_mix(index + 2, c) + gl_mix(index + 3, d);
+  }
+
+  GPULOG_DEVICE void store(gl_u32 *packet) const {
+    hardware::fill(packet + index, a, b, c, d);
+  }
 };
 
-GPULOG_DEVICE location locate(reservation reserved, gl_u32 size) {
-  const gl_binding &ring = hardware::binding();
-  gl_u64 lap = reserved.position / GL_SIDE_CAPACITY;
-  gl_u64 offset = reserved.position % GL_SIDE_CAPACITY;
-  if (reserved.track == GL_MAIN_TRACK) {
-    lap = hardware::multiply_high(reserved.position, ring.reciprocal);
-    offset = reserved.position - lap * ring.capacity;
-    if (offset >= ring.capacity) {
-      lap++;
-      offset -= ring.capacity;
-    }
-    if ((ring.flags & GL_OVERWRITE) && offset + size >= ring.capacity)
-      hardware::store(&ring.mailbox->lap, lap + 1);
-  }
-  return {gl_u32((gl_track_offset(reserved.track) + offset) / GL_UNIT),
-          reserved.cell | gl_u32(lap) << GL_LAP_SHIFT, gl_mix_position(reserved.position)};
-}
-
-// The unit with the checksum goes last, after every lane has issued its stores.
-GPULOG_DEVICE void commit(packet_packer &packer, share mine, gl_u32 cell_and_lap, bool is_long,
-                          gl_u64 time) {
+GPULOG_DEVICE header_unit block_unit() {
   auto block = hardware::block();
   auto grid = hardware::grid_size();
-  auto size = hardware::block_size();
-  packer.put(GL_BLOCK_X, block.x, block.y | block.z << 16, grid.x, grid.y | grid.z << 16);
-  gl_u32 shape = (size.x - 1) | (size.y - 1) << 10 | (size.z - 1) << 20 |
-                 gl_u32(is_long ? GL_MARK_LONG : GL_MARK) << GL_MARK_SHIFT;
-  packer.put(GL_SHAPE, shape, gl_u32(hardware::grid_id()), gl_u32(time), gl_u32(time >> 32));
-  if (is_long) {
-    gl_u64 after = hardware::load(&hardware::binding().control->totals.head[GL_MAIN_TRACK].value);
-    packer.put(GL_AFTER_LOW, gl_u32(after));
-    packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
-  }
-  gl_u32 words_and_sm = mine.words | hardware::sm() << GL_SM_SHIFT;
-  gl_u32 cell_warp_lap = cell_and_lap | linear_thread() / 32 << GL_WARP_SHIFT;
-  gl_u32 checksum = packer.checksum + gl_mix(GL_WORDS_AND_SM, words_and_sm) +
-                    gl_mix(GL_CELL_WARP_LAP, cell_warp_lap) + gl_mix(GL_LANES, mine.lanes);
-  hardware::fill(packer.packet, checksum, words_and_sm, cell_warp_lap, mine.lanes);
+  return {GL_BLOCK_X, block.x, block.y | block.z << 16, grid.x, grid.y | grid.z << 16};
 }
 
-// False if the record was lost.
+GPULOG_DEVICE header_unit launch_unit(bool is_long, gl_u64 time) {
+  auto size = hardware::block_size();
+  gl_u32 shape = (size.x - 1) | (size.y - 1) << 10 | (size.z - 1) << 20 |
+                 gl_u32(is_long ? GL_MARK_LONG : GL_MARK) << GL_MARK_SHIFT;
+  return {GL_SHAPE, shape, gl_u32(hardware::grid_id()), gl_u32(time), gl_u32(time >> 32)};
+}
+
+// Says where an error belongs in the main track.
+GPULOG_DEVICE void put_after(packet_packer<true> &packer) {
+  gl_u64 after = hardware::load(&hardware::binding().control->totals.head[GL_MAIN_TRACK].value);
+  packer.put(GL_AFTER_LOW, gl_u32(after));
+  packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
+}
+
+// False if the record was lost. A `time` of 0 stands for now. All that needs no position is done
+// while the ticket is on its way.
 template <gl_u32 Spare, class Fields>
 GPULOG_DEVICE bool write_packet(site_facts site, Fields fields, gl_u64 time) {
   constexpr bool is_long = Spare != GL_MAIN_TRACK;
   constexpr gl_u32 header = is_long ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
+  // A tail is summed as it is stored, since its source may change between two readings. An error's
+  // late sum keeps the other lanes from their next records until put_after is done. A sum that is
+  // a loop would need too many registers beside the ticket.
+  constexpr bool sums_late = Fields::has_tail || is_long || !hardware::sum_is_one_instruction;
   const share mine = share_out(site.key, header, fields);
-  const gl_u32 row = hardware::count(mine.lanes & hardware::lanes_below());
+  const bool leads = !(mine.lanes & hardware::lanes_below());
   const gl_u32 records = hardware::count(mine.lanes);
+  const gl_u32 size = gl_packet_size(mine.words);
+  const request asked = ask<Spare>(site, leads, size);
 
-  location where{};
-  if (row == 0) {
-    gl_u32 size = gl_packet_size(mine.words);
-    reservation reserved = reserve<Spare>(site, size, records);
-    if (reserved.track != no_track)
-      where = locate(reserved, size);
+  const header_unit launch = launch_unit(is_long, time ? time : hardware::nanoseconds());
+  const gl_u32 words_and_sm = mine.words | hardware::sm() << GL_SM_SHIFT;
+  const gl_u32 column = header + hardware::count(mine.lanes & hardware::lanes_below());
+  gl_u32 checksum = gl_mix(GL_WORDS_AND_SM, words_and_sm) + gl_mix(GL_LANES, mine.lanes) +
+                    block_unit().checksum() + launch.checksum();
+  if constexpr (!sums_late) {
+    packet_packer<false> adder{nullptr, column, records, 0, leads ? checksum : 0};
+    fields.put(adder);
+    checksum = hardware::sum(mine.lanes, adder.checksum);
   }
-  gl_u32 unit = hardware::from_lane(mine.lanes, where.unit, hardware::lowest(mine.lanes));
-  if (!unit)
+
+  const reservation place = reserve<Spare>(site, leads, asked, size, records);
+  const gl_u32 track = is_long ? place.track : Spare;
+  const lap_and_offset wrapped = wrap(track, place.position);
+  if (__builtin_expect(hardware::binding().flags & GL_OVERWRITE, 0) && leads)
+    count_written(place, wrapped, size, records);
+  gl_u32 unit = gl_u32(gl_track_offset(track) / GL_UNIT) + wrapped.offset;
+  unit = hardware::from_lane(mine.lanes, place.track == no_track ? 0 : unit,
+                             hardware::lowest(mine.lanes));
+  const gl_u32 cell_warp_lap =
+      place.cell | linear_thread() / 32 << GL_WARP_SHIFT | gl_u32(wrapped.lap) << GL_LAP_SHIFT;
+  checksum += gl_mix_position(place.position) + gl_mix(GL_CELL_WARP_LAP, cell_warp_lap);
+  if (__builtin_expect(!unit, 0))
     return false;
 
   auto *packet = reinterpret_cast<gl_u32 *>(hardware::binding().store + gl_u64(unit) * GL_UNIT);
-  packet_packer packer{packet, header + row, records, mine.tail, where.checksum};
+  packet_packer<true> packer{packet, column, records, mine.tail, leads ? checksum : 0};
+  if (is_long && leads)
+    put_after(packer);
   fields.put(packer);
-  packer.checksum = hardware::sum(mine.lanes, packer.checksum);
-  if (row == 0)
-    commit(packer, mine, where.cell_and_lap, is_long, time);
+  if constexpr (sums_late)
+    checksum = hardware::sum(mine.lanes, packer.checksum);
+  if (leads) {
+    block_unit().store(packet);
+    launch.store(packet);
+    header_unit{GL_CHECKSUM, checksum, words_and_sm, cell_warp_lap, mine.lanes}.store(packet);
+  }
   return true;
 }
 
