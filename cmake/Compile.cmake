@@ -42,12 +42,3 @@ function(gpulog_add_part name)
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device ${PROJECT_SOURCE_DIR}/src
     ${ZLIB_INCLUDE_DIRS})
 endfunction()
-
-# Adds those of the folders that have been written.
-function(gpulog_add_present)
-  foreach(folder ${ARGN})
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-      add_subdirectory(${folder})
-    endif()
-  endforeach()
-endfunction()

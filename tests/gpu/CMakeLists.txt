@@ -1,10 +1,12 @@
-foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue)
+foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
 set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 75-real)
+target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
+target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
-foreach(program records full_ring waiting wrong_architecture)
+foreach(program records full_ring waiting wrong_architecture openmp)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 

@@ -17,6 +17,20 @@ skip() {
   exit 77
 }
 
+# missing TOOL: a skip, but a failure where all GPU tests are required.
+missing() {
+  [ "${GPULOG_REQUIRE_GPU:-}" != 1 ] || fail "there is no $1"
+  skip "there is no $1"
+}
+
+# shown_in PAGE FILE...: the page has each of their lines.
+shown_in() {
+  page=$1
+  shift
+  for file; do [ -s "$file" ] || fail "$file is empty"; done
+  ! grep -vxFf "$SOURCE/$page" "$@" || fail "$page does not show those lines"
+}
+
 # contains FILE TEXT
 contains() {
   grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\":$(echo && head -n 60 "$1")"

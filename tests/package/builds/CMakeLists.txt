@@ -4,17 +4,11 @@ function(program name library)
   target_link_libraries(${name} PRIVATE ${library})
 endfunction()
 
-# gpulog_add_script_test, for a script that needs a GPU.
-function(gpu_script name)
-  gpulog_add_script_test(builds/${name} ${ARGN})
-  set_tests_properties(builds/${name} PROPERTIES LABELS gpu)
-endfunction()
-
 program(every_call_on_host gpulog::gpulog ../../compile/every_call.cpp)
 gpulog_add_script_test(builds/same_text_on_host same_text.sh on_host)
 foreach(way on_gpu on_gpu_with_printf)
   program(every_call_${way} gpulog::gpulog every_call_on_gpu.cu)
-  gpu_script(same_text_${way} same_text.sh ${way})
+  gpulog_add_gpu_script(builds/same_text_${way} same_text.sh ${way})
 endforeach()
 target_compile_definitions(every_call_on_gpu_with_printf PRIVATE GPULOG_USE_PRINTF)
 
@@ -63,11 +57,11 @@ endforeach()
 program(old_program gpulog::gpulog
   ${CMAKE_CURRENT_BINARY_DIR}/old_program.cu ${CMAKE_CURRENT_BINARY_DIR}/old_program_other.cu)
 gpulog_add_script_test(builds/cuprintf_without_gpu cuprintf_without_gpu.sh)
-gpu_script(cuprintf cuprintf.sh)
+gpulog_add_gpu_script(builds/cuprintf cuprintf.sh)
 
 program(redirect gpulog::gpulog redirect.cu)
 target_compile_options(redirect PRIVATE --pre-include=gpulog/redirect_printf.cuh)
-gpu_script(redirect redirect.sh)
+gpulog_add_gpu_script(builds/redirect redirect.sh)
 
 if(EXISTS ${GPULOG_CUTLASS}/cute/tensor.hpp)
   program(cute gpulog::gpulog ${PROJECT_SOURCE_DIR}/examples/cute.cu)
@@ -75,4 +69,4 @@ if(EXISTS ${GPULOG_CUTLASS}/cute/tensor.hpp)
   target_compile_options(cute PRIVATE
     --expt-relaxed-constexpr --pre-include=gpulog/redirect_printf.cuh)
 endif()
-gpu_script(cute cute.sh)
+gpulog_add_gpu_script(builds/cute cute.sh)
