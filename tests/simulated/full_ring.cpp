@@ -194,6 +194,20 @@ static void errors_keep_their_place_while_a_reader_runs() {
   }
 }
 
+// The second look may give up on step 0, but must wait at step 2.
+static void an_error_does_not_overtake_a_record_that_is_finished_late() {
+  ring log(tiny, overwrite);
+  log.run_unfinished({}, steps(0, 1));
+  log.read();
+  log.run_unread({}, [] { gpulog_error(STEP(1U)); });
+  log.run_unfinished({}, steps(2, 3));
+  log.read();
+  log.finish_packets();
+  const gpulog_stats stats = log.read();
+  CHECK_EQUAL(stats.delivered + stats.lost, 3);
+  CHECK_EQUAL(check_steps(log).at(0).back(), 2);
+}
+
 static void an_assert_outlasts_a_flood_of_errors() {
   const std::string text(4000, 'x');
   ring log(tiny);
@@ -216,4 +230,5 @@ TEST_MAIN(TEST(drop_counts_every_loss_while_a_reader_runs),
           TEST(a_record_larger_than_the_ring_is_counted_and_blocks_nothing),
           TEST(errors_outlast_a_full_ring_and_keep_their_place),
           TEST(errors_keep_their_place_while_a_reader_runs),
+          TEST(an_error_does_not_overtake_a_record_that_is_finished_late),
           TEST(an_assert_outlasts_a_flood_of_errors))

@@ -11,6 +11,7 @@
 #include <map>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace simulated {
 
@@ -40,6 +41,21 @@ public:
 
   bool run_unread(const launch &shape, const kernel &body) {
     return run(file, shape, body);
+  }
+
+  // What the kernel stores in the main track does not arrive until finish_packets.
+  void run_unfinished(const launch &shape, const kernel &body) {
+    char *track = file.binding.store + gpulog_detail::gl_track_offset(gpulog_detail::GL_MAIN_TRACK);
+    const std::string before(track, file.binding.capacity);
+    CHECK(run(file, shape, body));
+    for (size_t i = 0; i < before.size(); i++)
+      if (track[i] != before[i])
+        held_back[track + i] = std::exchange(track[i], before[i]);
+  }
+
+  void finish_packets() {
+    for (auto [address, byte] : std::exchange(held_back, {}))
+      *address = byte;
   }
 
   void run_while_reading(const launch &shape, const kernel &body) {
@@ -74,6 +90,7 @@ private:
   reader *source;
   variables file;
   reader_round live;
+  std::map<char *, char> held_back;
   std::atomic<unsigned> rounds{0};
 };
 
