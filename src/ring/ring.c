@@ -134,7 +134,7 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
     return NULL;
   const gl_track *main = &ring->tracks[GL_MAIN_TRACK];
   const gl_entry *next = next_of(main);
-  uint64_t reached = next ? next->order : main->cursor;
+  uint64_t reached = next ? next->order : main->cursor - main->gap;
   /* Backwards, so that at one place an error comes before an assert, which ends its thread. */
   for (int i = GL_TRACKS - 1; i > GL_MAIN_TRACK; i--) {
     const gl_entry *reserved = next_of(&ring->tracks[i]);
