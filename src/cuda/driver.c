@@ -54,8 +54,12 @@ int gl_device_attribute(int ordinal, CUdevice_attribute attribute) {
 }
 
 int gl_current_device(void) {
+  CUcontext context = NULL;
   CUdevice device = 0;
-  return gl_driver_load() || gl_cu.CtxGetDevice(&device) ? 0 : device;
+  /* With no context the call would fail, and compute-sanitizer reports each call that does. */
+  if (gl_driver_load() || gl_cu.CtxGetCurrent(&context) || !context)
+    return 0;
+  return gl_cu.CtxGetDevice(&device) ? 0 : device;
 }
 
 CUcontext gl_retain_if_active(int ordinal) {

@@ -15,7 +15,7 @@ static const gl_error known[] = {
     {cudaErrorInsufficientDriver, GL_FROM_MACHINE,
      "there is no NVIDIA driver, or it is older than this program's CUDA runtime",
      "install or update the driver until nvidia-smi works; start a container with --gpus all; on a "
-     "cluster, run on a GPU node"},
+     "cluster, run on a GPU node; gpulog-doctor checks a machine"},
     {cudaErrorStubLibrary, GL_FROM_MACHINE,
      "the libcuda that was loaded is the toolkit's stub, which is only for linking",
      "take the stubs folder out of LD_LIBRARY_PATH and the program's rpath"},

@@ -55,10 +55,9 @@ int main(int count, char **arguments) {
   }
   closefrom(STDERR_FILENO + 1);
   /* A scheduler signals every process of a job. This one ends when the program does. */
-  const int ignored[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
-                         SIGTTOU, SIGUSR1, SIGUSR2, SIGXFSZ};
-  for (size_t i = 0; i < GL_COUNT(ignored); i++)
-    signal(ignored[i], SIG_IGN);
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, NULL);
   static gl_estate estate = {.text = -1};
   if (!serve(&estate) && estate.log && estate.pattern)
     gl_estate_settle(&estate);

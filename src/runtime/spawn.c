@@ -10,13 +10,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define NAME "gpulog-rescue"
+
+enum { STACK_SIZE = 64 << 10 };
 
 /* glibc's clone under its other name: ThreadSanitizer takes every clone for a fork. */
 int clone_unseen(int (*run)(void *), void *stack, int flags, void *argument,
@@ -24,8 +26,8 @@ int clone_unseen(int (*run)(void *), void *stack, int flags, void *argument,
 
 typedef struct launch {
   const char *program;
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
+  int input;
+  char *stack;
   int error;
 } launch;
 
@@ -43,56 +45,74 @@ static bool found_near(const char *file, char path[PATH_MAX]) {
          (strstr(folder, "-linux-") && found_in(folder, "../../bin/", path));
 }
 
-static const char *search(const char *folder, char path[PATH_MAX]) {
-  static const char inside_this_library = 0;
-  Dl_info library;
-  bool found = (dladdr(&inside_this_library, &library) && strstr(library.dli_fname, ".so") &&
-                found_near(library.dli_fname, path)) ||
-               found_near("/proc/self/exe", path) || (folder && found_in(folder, "", path));
-  return found ? path : NAME;
+static bool found_on_path(char path[PATH_MAX]) {
+  for (const char *rest = getenv("PATH"); rest && *rest; rest += *rest == ':') {
+    char folder[PATH_MAX];
+    size_t length = strcspn(rest, ":");
+    snprintf(folder, sizeof folder, "%.*s", (int)length, rest);
+    if (length && found_in(folder, "", path))
+      return true;
+    rest += length;
+  }
+  return false;
 }
 
-/* It shares the caller's memory, and the caller sleeps until it ends. */
-__attribute__((no_sanitize("address", "thread"))) static int go_between(void *argument) {
+static bool search(const char *folder, char path[PATH_MAX]) {
+  static const char inside_this_library = 0;
+  Dl_info library;
+  return (dladdr(&inside_this_library, &library) && strstr(library.dli_fname, ".so") &&
+          found_near(library.dli_fname, path)) ||
+         found_near("/proc/self/exe", path) || (folder && found_in(folder, "", path)) ||
+         found_on_path(path);
+}
+
+/* This and the go-between share the caller's memory, and the caller sleeps until they are done.
+ * They make bare system calls: compute-sanitizer wraps posix_spawn and exec to follow children, and
+ * crashes on a call from a process that it does not know. */
+__attribute__((no_sanitize("address", "thread"))) static int become_helper(void *argument) {
   launch *job = argument;
   char *arguments[] = {NAME, "--serve", NULL};
-  pid_t id = 0;
-  job->error = posix_spawnp(&id, job->program, &job->actions, &job->attributes, arguments, environ);
+  /* In a session of its own, Ctrl-C and a signal to the program's group do not reach it. */
+  if (syscall(SYS_setsid) >= 0 && syscall(SYS_dup3, job->input, STDIN_FILENO, 0) >= 0 &&
+      !syscall(SYS_close, STDOUT_FILENO) &&
+      syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY) >= 0)
+    syscall(SYS_execve, job->program, arguments, environ);
+  job->error = errno;
+  return 1;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static int go_between(void *argument) {
+  launch *job = argument;
+  const int flags = CLONE_VM | CLONE_VFORK | SIGCHLD;
+  if (clone_unseen(become_helper, job->stack + STACK_SIZE, flags, job) < 0)
+    job->error = errno;
   return 0;
 }
 
 /* The helper must be no child of the program, whose wait() would find it. So a go-between starts it
- * and ends. With no exit signal, that one raises no SIGCHLD and is hidden from wait() too. */
+ * and ends. With no exit signal, that one raises no SIGCHLD and is hidden from wait() too. Signals
+ * are blocked so that neither runs the program's handlers. */
 static int start_as_orphan(launch *job) {
-  enum { STACK = 256 << 10 };
-  char *stack = malloc(STACK);
-  if (!stack)
-    return ENOMEM;
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  pid_t id = clone_unseen(go_between, stack + STACK, CLONE_VM | CLONE_VFORK, job);
+  pid_t id =
+      clone_unseen(go_between, job->stack + (size_t)2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, job);
   if (id < 0)
     job->error = errno;
   else
     waitpid(id, NULL, (int)__WCLONE);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  free(stack);
   return job->error;
 }
 
 int gl_spawn_rescue(const char *path, const char *folder, int input) {
   char found[PATH_MAX];
-  launch job = {.program = path ? path : search(folder, found)};
-  posix_spawn_file_actions_init(&job.actions);
-  posix_spawn_file_actions_adddup2(&job.actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&job.actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  /* In a session of its own, Ctrl-C and a signal to the program's group do not reach it. */
-  posix_spawnattr_init(&job.attributes);
-  posix_spawnattr_setflags(&job.attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  int error = start_as_orphan(&job);
-  posix_spawnattr_destroy(&job.attributes);
-  posix_spawn_file_actions_destroy(&job.actions);
+  if (!path && !search(folder, found))
+    return ENOENT;
+  launch job = {.program = path ? path : found, .input = input, .stack = calloc(2, STACK_SIZE)};
+  int error = job.stack ? start_as_orphan(&job) : ENOMEM;
+  free(job.stack);
   return error;
 }

@@ -19,8 +19,13 @@ GPULOG_SHARED void log_every_call(int index, const float *values) {
   gpulog("plain 100%%\n");
   gpulog("%d %5.2f %s %.2s %c", index, values[0], name, name, 'x');
   gpulog("%d %zu %hhd %hx %x %lld", 1ULL << 40, sizeof index, 200, -1, -1, -1);
+#if defined(GPULOG_USE_PRINTF) && defined(__CUDA_ARCH__)
+  gpulog("%*.1f|%d|%d|%p", 6, values[1], colour::green, true, nullptr);
+  gpulog("%.1f and %g and %g.", points[1], gpulog_array(values, 3), gpulog_array(points, 2));
+#else
   gpulog("%*.*f|%d|%d|%p", 6, 1, values[1], colour::green, true, nullptr);
   gpulog("%.*f and %g and %g.", 1, points[1], gpulog_array(values, 3), gpulog_array(points, 2));
+#endif
   gpulog_vars(index % 4, values[1], sum_of<1, 2>, points[0], name);
   gpulog_trace("trace %d", index);
   gpulog_debug("debug %d", index);

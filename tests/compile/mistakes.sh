@@ -51,6 +51,10 @@ while read -r message; do
   contains errors "gpulog: $message"
 done <messages
 
+echo '__global__ void wrong() { gpulog("%.*f", 1, 2.5); }' >star.cu
+refused nvcc -ptx -DGPULOG_USE_PRINTF -include gpulog/gpulog.cuh star.cu
+contains said 'would get a .* precision wrong'
+
 # The limits themselves are allowed.
 cat >limits.cu <<END
 #include <gpulog/gpulog.cuh>

@@ -128,6 +128,10 @@ GPULOG_SHARED bool write(field_list<Fields...> fields, gl_u64 first, gl_u64) {
   if constexpr (style >= GL_STYLE_PRINTF) {
     print_unchecked(fields);
   } else if constexpr (style != GL_STYLE_SPAN) {
+#ifdef __CUDA_ARCH__
+    static_assert(!planner<Site, Fields...>::get().has_star_precision,
+                  "gpulog: with GPULOG_USE_PRINTF, CUDA's printf would get a .* precision wrong");
+#endif
     static constexpr auto text = planner<Site, Fields...>::get().text;
     print_pieces<planner<Site, Fields...>, 0>(text.bytes, fields);
   }

@@ -35,6 +35,7 @@ template <gl_u32 Size, int Fields> struct plan {
   int length = 0;
   int slot_count = 0;
   int piece_count = 1;
+  bool has_star_precision = false;
 
   GPULOG_SHARED constexpr void put(char c) {
     text.bytes[length++] = c;
@@ -131,6 +132,7 @@ GPULOG_SHARED constexpr void plan_format(Plan &made, const char *at, const gl_u8
       at += 2;
     } else {
       conversion wanted = read_conversion(at);
+      made.has_star_precision |= wanted.size[-1] == '*' && wanted.size[-2] == '.';
       field += wanted.stars;
       plan_value(made, wanted, field, codes[field]);
       field++;

@@ -10,7 +10,9 @@ else
   "$BUILD/bin/require_gpu"
 fi
 
-"$program" >printed
+"$program" >all
+case $1 in *printf) ;; *) contains all 'gpulog: skipped 3 more records from every_call.cuh' ;; esac
+grep -v '^gpulog: skipped' all >printed
 diff -u "$SOURCE/tests/compile/every_call.txt" printed
 
 refused "$program" break the assert
