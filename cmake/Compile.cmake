@@ -9,6 +9,8 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
+# Otherwise CMake omits -std where gcc defaults to C++17, and clang-tidy assumes C++14.
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -38,6 +40,8 @@ endif()
 # One folder of src/, compiled once for the static and the shared libraries.
 function(gpulog_add_part name)
   add_library(gpulog_${name} OBJECT ${ARGN})
+  # objcopy, which makes the static library's names local, needs machine code.
+  target_compile_options(gpulog_${name} PRIVATE -fno-lto)
   target_include_directories(gpulog_${name} PRIVATE
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device ${PROJECT_SOURCE_DIR}/src
     ${ZLIB_INCLUDE_DIRS})

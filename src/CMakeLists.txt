@@ -1,7 +1,8 @@
-# Adds each folder, and appends its objects to `objects`.
+# Adds each folder, and appends its target to `parts` and its objects to `objects`.
 macro(add_parts)
   foreach(part ${ARGN})
     add_subdirectory(${part})
+    list(APPEND parts gpulog_${part})
     list(APPEND objects $<TARGET_OBJECTS:gpulog_${part}>)
   endforeach()
 endmacro()
@@ -15,6 +16,7 @@ function(publish target name)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
+set(parts "")
 set(objects "")
 set(system_libraries ZLIB::ZLIB pthread m)
 
@@ -59,12 +61,21 @@ target_link_libraries(gpulog_shared PRIVATE CUDA::cudart_static)
 target_link_options(gpulog_shared PRIVATE LINKER:-z,nodelete)
 publish(gpulog_shared gpulog)
 
+# The static library holds one object, so that the gl_ names can be local and clash with none of a
+# program's. Other hidden symbols stay: they are the compiler's, and the linker must merge them.
+set(whole ${CMAKE_CURRENT_BINARY_DIR}/gpulog.o)
+add_custom_command(OUTPUT ${whole} DEPENDS ${parts} ${objects} COMMAND_EXPAND_LISTS VERBATIM
+  COMMAND ${CMAKE_LINKER} -r -o ${whole}.linked ${objects}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --localize-symbol=gl_* ${whole}.linked ${whole}
+  BYPRODUCTS ${whole}.linked)
+
 # It takes the cudart that the linking target asks for, and CMake's default if that has no kernels.
 # No library lies beside gpulog-rescue here, so the program is told where that is.
 set(wanted_runtime $<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>)
 cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_BINDIR BASE_DIRECTORY $<INSTALL_PREFIX>
   OUTPUT_VARIABLE installed_programs)
-add_library(gpulog_static STATIC ${objects})
+add_library(gpulog_static STATIC ${whole})
+set_target_properties(gpulog_static PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(gpulog_static INTERFACE
   $<$<STREQUAL:${wanted_runtime},SHARED>:CUDA::cudart>
   $<$<NOT:$<IN_LIST:${wanted_runtime},SHARED$<SEMICOLON>NONE>>:CUDA::cudart_static>

@@ -22,6 +22,7 @@ foreach(library gpulog static)
   target_link_libraries(test_dying_with_${library} PRIVATE gpulog::${library})
 endforeach()
 gpulog_add_script_test(runtime/finding_rescue finding_rescue.sh)
+gpulog_add_script_test(runtime/static_names static_names.sh)
 
 if(TARGET gpulog-doctor)
   gpulog_add_script_test(runtime/doctor doctor.sh)
