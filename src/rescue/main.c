@@ -16,6 +16,8 @@ static int answer(gl_estate *estate, const gl_message *request, const int descri
   case GL_ADD_RING:
     return gl_estate_add(estate, request->shape, descriptors, request->size);
   case GL_OUTPUT:
+    if (!estate->area)
+      return CUDA_ERROR_INVALID_VALUE;
     estate->text = descriptors[0];
     estate->log = strdup(estate->area);
     estate->pattern = strdup(estate->area + strlen(estate->area) + 1);

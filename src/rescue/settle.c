@@ -105,6 +105,9 @@ void gl_estate_settle(gl_estate *estate) {
   gl_buffer escaped = {0};
   open_outputs(estate, &path);
   gl_collect(collector, sources, estate->count, GL_LAST_ROUND);
+  /* As after `program | head`: the text's reader has had all that it wants. */
+  if (collector->output.text_state.error == EPIPE && !*estate->log)
+    return;
   describe(estate, sources, gl_buffer_text(&path), &report);
 
   /* The program may have died halfway through a record, but had not yet moved the head over it. */

@@ -10,6 +10,7 @@ typedef struct packer {
   uint8_t types[GPULOG_MAX_ARGUMENTS + 1];
   uint32_t count;
   gl_buffer columns, tail;
+  char problem[96];
 } packer;
 
 static void put(packer *out, gpulog_type type, const void *value, size_t size) {
@@ -63,9 +64,13 @@ static const char *pack(packer *out, const char *format, va_list *list) {
   put_string(out, format, (int)length - (length && format[length - 1] == '\n'));
   for (const char *at = format; (at = strchr(at, '%'));) {
     gl_conversion conversion;
-    at = gl_parse_conversion(at, &conversion);
-    if (!conversion.letter)
-      return "the format has %n or a conversion that gpulog does not know";
+    const char *start = at;
+    at = gl_parse_conversion(start, &conversion);
+    if (!conversion.letter) {
+      snprintf(out->problem, sizeof out->problem, "gpulog does not take the conversion %.*s",
+               (int)GL_MIN(at - start, 32), start);
+      return out->problem;
+    }
     put_conversion(out, conversion, list);
   }
   return out->count > GL_COUNT(out->types) ? "there are more than 64 arguments" : NULL;

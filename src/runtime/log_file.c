@@ -1,5 +1,6 @@
 #include "runtime/log_file.h"
 
+#include "file/chunk.h"
 #include "ring/now.h"
 #include "runtime/report.h"
 
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 enum { READER_PATIENCE_MS = 5000 };
+enum { NOT_A_LOG = -1 }; /* among errnos */
 
 /* The files that this process has finished, as it left them. A second gpulog_init adds to one. */
 static gl_buffer finished;
@@ -24,12 +26,23 @@ static bool finished_here(const struct stat *file) {
   return false;
 }
 
-/* Returns whether the name differs from rank to rank. The settings have checked each %. */
-static bool expand(gl_buffer *path, const char *name, gl_job job) {
+/* Or NULL. It is sought in the name as typed, since the dots of a host's name make no extension. */
+static const char *extension_of(const char *name) {
+  const char *base = basename(name);
+  return strrchr(base + strspn(base, "."), '.');
+}
+
+/* Returns whether the name differs from rank to rank. The settings have checked each %. The suffix
+ * goes before the extension, so that *.gpulog still finds the file. */
+static bool expand(gl_buffer *path, const char *name, gl_job job, const char *suffix) {
   struct utsname system;
   uname(&system);
+  const char *extension = extension_of(name);
   bool unique = false;
+  path->size = 0;
   for (const char *at = name; *at; at++) {
+    if (at == extension)
+      gl_buffer_printf(path, "%s", suffix);
     int letter = *at == '%' ? *++at | ('a' - 'A') : 0;
     unique |= letter == 'p' || letter == 'r';
     if (letter == 'p')
@@ -41,6 +54,8 @@ static bool expand(gl_buffer *path, const char *name, gl_job job) {
     else
       gl_buffer_append(path, at, 1);
   }
+  if (!extension)
+    gl_buffer_printf(path, "%s", suffix);
   return unique;
 }
 
@@ -68,19 +83,27 @@ static bool lock(int descriptor) {
   return true;
 }
 
-/* Returns 0, an errno, or EWOULDBLOCK if another writer has the file. */
+/* A log may have been cut anywhere, so any start of its first bytes will do. */
+static int make_room(int descriptor) {
+  char start[GL_MAGIC_SIZE];
+  struct stat status;
+  ssize_t size = pread(descriptor, start, sizeof start, 0);
+  if (size < 0 || fstat(descriptor, &status))
+    return errno;
+  if (memcmp(start, GL_MAGIC, (size_t)size) != 0)
+    return NOT_A_LOG;
+  return !finished_here(&status) && ftruncate(descriptor, 0) ? errno : 0;
+}
+
+/* Returns 0, an errno, NOT_A_LOG, or EWOULDBLOCK if another writer has the file. */
 static int claim(gl_log_file *file, gl_writer *writer) {
-  int descriptor =
-      open(gl_buffer_text(&file->path), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (file->path.failed)
+    return ENOMEM;
+  int flags = (file->regular ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC;
+  int descriptor = open(gl_buffer_text(&file->path), flags, 0666);
   if (descriptor < 0)
     return errno;
-  struct stat status;
-  int error = 0;
-  if (file->regular && !lock(descriptor))
-    error = EWOULDBLOCK;
-  else if (file->regular &&
-           (fstat(descriptor, &status) || (!finished_here(&status) && ftruncate(descriptor, 0))))
-    error = errno;
+  int error = !file->regular ? 0 : lock(descriptor) ? make_room(descriptor) : EWOULDBLOCK;
   if (error || (error = gl_writer_start(writer, descriptor)))
     close(descriptor);
   return error;
@@ -96,25 +119,34 @@ static void remove_stale_rescue(gl_log_file *file) {
 }
 
 gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
-  bool unique = expand(&file->path, name, job);
+  char suffix[64] = "";
+  bool unique = expand(&file->path, name, job, suffix);
   file->regular = is_regular(gl_buffer_text(&file->path));
   bool shared = file->regular && !unique && job.rank >= 0 && (job.size > 1 || job.rank > 0);
-  if (shared)
-    gl_buffer_printf(&file->path, ".rank%ld", job.rank);
-  int error = file->path.failed ? ENOMEM : claim(file, writer);
+  if (shared) {
+    snprintf(suffix, sizeof suffix, ".rank%ld", job.rank);
+    expand(&file->path, name, job, suffix);
+  }
+  int error = claim(file, writer);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
-    gl_buffer_printf(&file->path, ".pid%d", (int)getpid());
-    error = file->path.failed ? ENOMEM : claim(file, writer);
+    snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), ".pid%d", (int)getpid());
+    expand(&file->path, name, job, suffix);
+    error = claim(file, writer);
   }
   const char *path = gl_buffer_text(&file->path);
+  if (error == NOT_A_LOG)
+    return gl_fail(GPULOG_ERROR_IO,
+                   "%s is not a gpulog log, so it will not be replaced: give GPULOG_FILE another "
+                   "name, or remove that file",
+                   path);
   if (error)
     return gl_fail(GPULOG_ERROR_IO, "cannot write the log file %s: %s", path, strerror(error));
   if (file->regular)
     remove_stale_rescue(file);
   if (taken)
     gl_warn("another process is writing that log file, so this one writes %s", path);
-  else if (shared && (job.rank == 0 || job.size < 0))
+  else if (shared && (job.rank == 0 || job.size <= 1))
     gl_warn("GPULOG_FILE has no %%r, so each rank adds its number: this one writes %s", path);
   return GPULOG_OK;
 }

@@ -6,7 +6,7 @@
 
 pthread_mutex_t gl_life = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t gl_delivery = PTHREAD_MUTEX_INITIALIZER;
-atomic_bool gl_exited;
+atomic_bool gl_exited, gl_shut_down;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unused = PTHREAD_COND_INITIALIZER;
@@ -34,6 +34,11 @@ gpulog_status gl_session_require(gl_session **session, const char *call) {
   gpulog_status status = gl_refuse_in_callback(call);
   if (status || (*session = gl_session_acquire()))
     return status;
+  if (gl_shut_down)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "%s: gpulog is not started any more: each gpulog_init has already had its "
+                   "gpulog_shutdown",
+                   call);
   return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started, so nothing is recorded: %s", call,
                  parents ? "this process is a fork, and gpulog_init was its parent's"
                          : "call gpulog_init before the first launch, and see that it succeeds");

@@ -56,6 +56,8 @@ void gl_session_withdraw(bool await_users);
 
 /* Whether the exit handler has ended a session, so that a destructor's shutdown is no mistake. */
 extern atomic_bool gl_exited;
+/* Whether the last gpulog_shutdown has come, and no gpulog_init since. */
+extern atomic_bool gl_shut_down;
 
 /* Why gpulog cannot use CUDA in this process, or NULL. */
 const char *gl_session_fork_problem(void);

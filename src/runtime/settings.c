@@ -20,10 +20,20 @@ static bool allow(bool good, gl_buffer *problem, const char *allowed) {
   return good;
 }
 
-static bool parse_file(const char *name) {
+static bool parse_file(gl_settings *settings, const char *name, gl_buffer *problem) {
+  gl_word word = gl_word_of(name);
+  if (gl_word_is(word, "-") || gl_word_is(word, "stdout") || gl_word_is(word, "stderr")) {
+    const char *stream = gl_word_is(word, "stderr") ? "stderr" : "stdout";
+    gl_buffer_printf(problem,
+                     "use GPULOG_TEXT=%s for text, /dev/%s for the binary log, or ./%s for a file "
+                     "of that name",
+                     stream, stream, name);
+    return false;
+  }
   for (const char *at = name; (at = strchr(at, '%')); at += 2)
     if (!at[1] || !strchr("phrPHR%", at[1]))
-      return false;
+      return allow(false, problem, "% only in %p (process id), %h (host name), %r (rank) or %%");
+  settings->file = gl_means_off(word) ? NULL : name;
   return true;
 }
 
@@ -83,8 +93,7 @@ static bool parse(gl_settings *settings, gl_setting which, const char *text, gl_
   gl_filters *filters = &settings->filters;
   switch (which) {
   case GL_SET_FILE:
-    return allow(parse_file(text), problem,
-                 "% only in %p (process id), %h (host name), %r (rank) or %%");
+    return parse_file(settings, text, problem);
   case GL_SET_TEXT:
     return allow(parse_text(settings, word), problem, "stdout, stderr or off");
   case GL_SET_PATTERN:
@@ -106,12 +115,15 @@ static bool parse(gl_settings *settings, gl_setting which, const char *text, gl_
     return gl_parse_level(text, &filters->level, problem);
   case GL_SET_SITE:
     filters->sites.count = 0;
+    snprintf(filters->sites_text, sizeof filters->sites_text, "%s", text);
     return gl_parse_sites(text, &filters->sites, problem);
   case GL_SET_BLOCK:
     filters->blocks.count = 0;
+    snprintf(filters->blocks_text, sizeof filters->blocks_text, "%s", text);
     return gl_parse_ranges(text, &filters->blocks, problem);
   case GL_SET_THREAD:
     filters->threads.count = 0;
+    snprintf(filters->threads_text, sizeof filters->threads_text, "%s", text);
     return gl_parse_ranges(text, &filters->threads, problem);
   case GL_SET_RANK:
     return allow(gl_parse_count(word, INT32_MAX, &settings->job.rank), problem,
@@ -204,7 +216,7 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
   }
   if (options->text_stream && is_blank(getenv(gl_setting_variables[GL_SET_TEXT])))
     settings->text = options->text_stream;
-  else if (!settings->given[GL_SET_TEXT] && !settings->given[GL_SET_FILE])
+  else if (!settings->given[GL_SET_TEXT] && !settings->file)
     settings->text = stdout;
   return settings->pattern || (settings->pattern = gl_pattern_parse(NULL, problem));
 }
@@ -259,6 +271,8 @@ static bool same_ranges(const gl_range_list *a, const gl_range_list *b) {
 
 static bool same_value(const gl_settings *a, const gl_settings *b, gl_setting which) {
   switch (which) {
+  case GL_SET_FILE:
+    return same_text(a->file, b->file);
   case GL_SET_TEXT:
     return a->text == b->text;
   case GL_SET_RING:
@@ -295,6 +309,19 @@ void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_
     if (asks && which != GL_SET_DEVICES && !same_value(first, later, which))
       gl_buffer_printf(out, "%s%s", out->size ? ", " : "", gl_setting_variables[which]);
   }
+}
+
+static void name_filter(gl_setting which, const char *text, gl_buffer *out) {
+  gl_buffer_printf(out, "%s%s=\"%s\"", out->size ? ", " : "", gl_setting_variables[which], text);
+}
+
+void gl_filters_name(const gl_filters *filters, gl_buffer *out) {
+  if (filters->sites.count)
+    name_filter(GL_SET_SITE, filters->sites_text, out);
+  if (filters->blocks.count)
+    name_filter(GL_SET_BLOCK, filters->blocks_text, out);
+  if (filters->threads.count)
+    name_filter(GL_SET_THREAD, filters->threads_text, out);
 }
 
 void gl_settings_free(gl_settings *settings) {

@@ -31,6 +31,7 @@ typedef struct gl_filters {
   gpulog_level level;
   gl_site_list sites;
   gl_range_list blocks, threads;
+  char sites_text[128], blocks_text[128], threads_text[128]; /* the start of each, for messages */
 } gl_filters;
 
 typedef struct gl_job {
@@ -39,6 +40,7 @@ typedef struct gl_job {
 
 typedef struct gl_settings {
   char *given[GL_SETTINGS]; /* as gpulog_init's text; NULL for a default */
+  const char *file;         /* or NULL */
   FILE *text;
   gl_pattern *pattern;
   uint64_t ring;
@@ -62,6 +64,9 @@ bool gl_settings_change(gl_settings *settings, const char *name, const char *val
 
 /* Appends the names of those that `later` gives and `first` does not share. */
 void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_buffer *out);
+
+/* Appends the site, block and thread filters that are in force, as variables with their values. */
+void gl_filters_name(const gl_filters *filters, gl_buffer *out);
 
 void gl_settings_free(gl_settings *settings);
 

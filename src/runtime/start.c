@@ -2,11 +2,14 @@
 #include "ring/host_ring.h"
 #include "runtime/background.h"
 #include "runtime/coverage.h"
+#include "runtime/misspelt.h"
 #include "runtime/modules.h"
+#include "runtime/process.h"
 #include "runtime/report.h"
 #include "runtime/sinks.h"
 #include "runtime/stop.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static gpulog_status cover_all(gl_session *session, uint64_t devices, gl_lapse lapse) {
@@ -23,9 +26,9 @@ static gpulog_status open_outputs(gl_session *session) {
   output->style.pattern = settings->pattern;
   output->callbacks = &gl_callbacks;
   session->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
-  if (settings->given[GL_SET_FILE]) {
-    gpulog_status status = gl_log_file_open(&session->file, &output->writer,
-                                            settings->given[GL_SET_FILE], settings->job);
+  if (settings->file) {
+    gpulog_status status =
+        gl_log_file_open(&session->file, &output->writer, settings->file, settings->job);
     if (status)
       return status;
     output->has_file = true;
@@ -41,16 +44,19 @@ static gpulog_status open_outputs(gl_session *session) {
 
 static gpulog_status open_session(gl_session *session, uint64_t devices, const char *programs) {
   const gl_settings *settings = &session->settings;
+  /* First, since a limit that denies it would fail gpulog-rescue too, less clearly. */
+  int error = gl_ring_open(&session->host_ring, GL_HOST_SHAPE, -1, &session->collector.sites);
+  if (error)
+    return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
+                   error == EFBIG ? "it is shared memory, which counts against the limit on a "
+                                    "file's size, so raise ulimit -f"
+                                  : strerror(error));
   if (settings->rescue)
     session->no_rescuer = gl_rescuer_start(&session->rescuer, settings->rescue_path, programs);
   if (session->no_rescuer && !devices)
     gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
             "PATH, or set GPULOG_RESCUE to its path or to off",
             settings->rescue_path ? settings->rescue_path : "gpulog-rescue", session->no_rescuer);
-  int error = gl_ring_open(&session->host_ring, GL_HOST_SHAPE, -1, &session->collector.sites);
-  if (error)
-    return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
-                   strerror(error));
   gl_rescuer_add_ring(&session->rescuer, &session->host_ring, NULL);
   gpulog_status status = open_outputs(session);
   if (status)
@@ -102,6 +108,7 @@ static gpulog_status join(gl_session *session, const gl_settings *settings, uint
 static gpulog_status init(const char *programs, const gpulog_options *given, gl_settings *settings,
                           gl_buffer *problem) {
   gl_session *session = gl_session_current();
+  gl_shut_down = false;
   gpulog_options options;
   if (!gl_options_copy(&options, given, problem))
     return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
@@ -111,6 +118,8 @@ static gpulog_status init(const char *programs, const gpulog_options *given, gl_
     return gl_report(GPULOG_ERROR_SETTING, 0, gl_buffer_text(problem));
   if (!session)
     gl_report_rank(settings->job.rank);
+  /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
+  gl_warn_of_misspelt_variables();
   uint64_t devices = 0;
   gpulog_status status = gl_choose_devices(settings, &devices);
   if (status)

@@ -8,9 +8,7 @@
 #include "runtime/report.h"
 #include "runtime/round.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Without gpulog, exit would end a running kernel at once. So this wait has a bound. */
 #define EXIT_PATIENCE_NS (10 * GL_SECOND)
@@ -91,6 +89,32 @@ static void check_coverage(gl_session *session) {
   gl_buffer_free(&unseen);
 }
 
+static bool saw_no_record(gl_session *session) {
+  /* With no device, nothing has drained the host's ring. The last round repeats any failure. */
+  gl_run_round(session, &(gl_round){.sight = GL_HOST_ONLY});
+  pthread_mutex_lock(&gl_delivery);
+  gpulog_stats stats = session->collector.stats;
+  pthread_mutex_unlock(&gl_delivery);
+  return !stats.delivered && !stats.lost && !stats.skipped && !stats.unreadable_bytes;
+}
+
+/* Only the end can tell a mistyped filter from one whose records are yet to come. */
+static void check_filters(gl_session *session) {
+  gl_buffer names = {0};
+  pthread_mutex_lock(&session->host_lock);
+  const gl_filters *filters = &session->settings.filters;
+  bool has_sites = filters->sites.count;
+  if (filters->level != GPULOG_LEVEL_OFF)
+    gl_filters_name(filters, &names);
+  pthread_mutex_unlock(&session->host_lock);
+  if (names.size && saw_no_record(session))
+    gl_warn("nothing was logged, perhaps because nothing matches %s%s", gl_buffer_text(&names),
+            has_sites ? ". A site is a source file's name, alone or with the line of a logging "
+                        "call, such as attn.cu:88"
+                      : "");
+  gl_buffer_free(&names);
+}
+
 /* A timeout or a capture, which leave kernels that may yet run, win over any other failure. */
 static gpulog_status drain_all(gl_session *session, gl_drain drain) {
   gpulog_status status = GPULOG_OK;
@@ -103,6 +127,8 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
   }
   if (session->uses_cuda)
     check_coverage(session);
+  if (!status)
+    check_filters(session);
   return status;
 }
 
@@ -115,6 +141,7 @@ static gpulog_status shut_down(gl_session *session, const gl_drain *drain) {
   gpulog_status status = drain_all(session, *drain);
   if (status == GPULOG_ERROR_USAGE)
     return status;
+  gl_shut_down = true;
   gpulog_status ended =
       gl_end_session(session, status == GPULOG_ERROR_TIMEOUT ? GL_WHILE_BUSY : GL_RELEASE_ALL);
   return status ? status : ended;
@@ -137,8 +164,7 @@ gpulog_status(gpulog_shutdown)(void) {
   return gpulog_shutdown_at(NULL, 0, NULL);
 }
 
-/* If it cannot have the session, it leaves the rest to gpulog-rescue. */
-static void at_exit(void) {
+void gl_end_at_exit(void) {
   struct timespec deadline;
   clock_gettime(CLOCK_REALTIME, &deadline);
   deadline.tv_sec += EXIT_PATIENCE_NS / GL_SECOND;
@@ -153,34 +179,4 @@ static void at_exit(void) {
     gl_exited = true;
   }
   pthread_mutex_unlock(&gl_life);
-}
-
-static void in_forked_child(void) {
-  gl_session_after_fork();
-  gl_modules_after_fork();
-  gl_report_after_fork();
-}
-
-/* A ring or the log would get the free number, and then the program's output. These are opened the
- * wrong way round, so that using them fails as it did. */
-static void plug_closed_streams(void) {
-  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-    if (fcntl(stream, F_GETFD) >= 0)
-      continue;
-    int plug = open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
-    if (plug > STDERR_FILENO)
-      close(plug);
-  }
-}
-
-void gl_watch_process(void) {
-  static atomic_bool watching;
-  static atomic_bool watching_since_cuda;
-  plug_closed_streams();
-  bool first = !atomic_exchange(&watching, true);
-  if (first)
-    pthread_atfork(NULL, NULL, in_forked_child);
-  /* Handlers run last to first, and this one must come before the driver's. */
-  if ((gl_driver_loaded() && !atomic_exchange(&watching_since_cuda, true)) || first)
-    atexit(at_exit);
 }

@@ -1,7 +1,8 @@
-/* The ends of a session: gpulog_shutdown, the program's exit, and a fork. */
+/* The ends of a session: gpulog_shutdown and the program's exit. */
 #ifndef GL_STOP_H
 #define GL_STOP_H
 
+#include "runtime/process.h"
 #include "runtime/session.h"
 
 typedef enum gl_ending {
@@ -13,7 +14,7 @@ typedef enum gl_ending {
 /* Delivers the rest and closes the log. It needs gl_life, and copes with a half-made session. */
 gpulog_status gl_end_session(gl_session *session, gl_ending ending);
 
-/* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */
-void gl_watch_process(void);
+/* The exit handler. If it cannot have the session, it leaves the rest to gpulog-rescue. */
+void gl_end_at_exit(void);
 
 #endif

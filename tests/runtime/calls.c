@@ -196,6 +196,17 @@ static void with_no_gpu_init_says_why_and_host_records_still_work(void) {
   CHECK_TEXT(read_log("run.log").messages, "host\n");
 }
 
+static void a_shutdown_too_many_does_not_blame_init(void) {
+  start(NULL);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
+  CHECK_CONTAINS(gpulog_last_error(), "already had its gpulog_shutdown");
+  setenv("GPULOG_LEVEL", "loud", 1);
+  CHECK_EQUAL(gpulog_init(NULL), GPULOG_ERROR_SETTING);
+  CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
+  CHECK_CONTAINS(gpulog_last_error(), "see that it succeeds");
+}
+
 ISOLATED_MAIN(TEST(each_init_needs_its_shutdown_and_each_shutdown_drains),
               TEST(a_failed_init_is_not_counted),
               TEST(counts_outlast_shutdown_and_start_afresh_at_init),
@@ -205,4 +216,5 @@ ISOLATED_MAIN(TEST(each_init_needs_its_shutdown_and_each_shutdown_drains),
               TEST(a_sink_is_refused_what_would_deadlock),
               TEST(the_handler_replaces_stderr_until_shutdown_and_the_log_keeps_reports),
               TEST(the_last_error_is_the_threads_own_and_outlasts_a_success),
-              TEST(with_no_gpu_init_says_why_and_host_records_still_work))
+              TEST(with_no_gpu_init_says_why_and_host_records_still_work),
+              TEST(a_shutdown_too_many_does_not_blame_init))

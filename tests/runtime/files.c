@@ -99,7 +99,7 @@ static void write_beside_others(void) {
   close(started[1]);
   CHECK_EQUAL(read(may_end[0], &byte, 1), 0);
   CHECK_OK(gpulog_shutdown());
-  CHECK(!*said || strstr(said, text_of("so this one writes run.log.pid%d", getpid())));
+  CHECK(!*said || strstr(said, text_of("so this one writes run.pid%d.log", getpid())));
 }
 
 static void processes_that_start_together_each_get_a_file(void) {
@@ -115,7 +115,7 @@ static void processes_that_start_together_each_get_a_file(void) {
   CHECK_EQUAL(finish(ids[0]), 0);
   int with_the_plain_name = 0;
   for (size_t i = 0; i < COUNT(ids); i++) {
-    const char *own = text_of("run.log.pid%d", ids[i]);
+    const char *own = text_of("run.pid%d.log", ids[i]);
     with_the_plain_name += !exists(own);
     log_contents log = read_log(exists(own) ? own : "run.log");
     CHECK_TEXT(log.messages, text_of("%d\n", ids[i]));
@@ -177,6 +177,78 @@ static void a_descriptor_that_leads_to_a_file_is_written_as_a_stream(void) {
   CHECK_TEXT(said, "");
 }
 
+static void a_suffix_goes_before_the_extension(void) {
+  const char *const cases[][2] = {{"run.gpulog", "run.rank1.gpulog"},
+                                  {"a.b.c", "a.b.rank1.c"},
+                                  {"./bare", "./bare.rank1"},
+                                  {".hidden", ".hidden.rank1"},
+                                  {"100%%.log", "100%.rank1.log"}};
+  setenv("RANK", "1", 1);
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    write_log(cases[i][0], "one");
+    CHECK_TEXT(read_log(cases[i][1]).messages, "one\n");
+  }
+  CHECK_EQUAL(flock(open("bare.rank1", O_RDONLY), LOCK_EX), 0);
+  write_log("bare", "two");
+  CHECK_TEXT(read_log(text_of("bare.rank1.pid%d", getpid())).messages, "two\n");
+}
+
+static void with_no_size_rank_zero_keeps_the_name_and_the_others_say_theirs(void) {
+  for (int rank = 0; rank < 3; rank++) {
+    setenv("PMIX_RANK", text_of("%d", rank), 1);
+    write_log("run.log", text_of("%d", rank));
+  }
+  CHECK_TEXT(read_log("run.log").messages, "0\n");
+  CHECK_CONTAINS(said, "this one writes run.rank1.log");
+  CHECK_CONTAINS(said, "this one writes run.rank2.log");
+  CHECK_EQUAL(occurrences(said, "\n"), 2);
+}
+
+static void a_file_that_is_no_log_is_not_replaced(void) {
+  const char *const texts[] = {"int main(void) {}\n", "x", "\x89PNG\r\n"};
+  gpulog_options options = plain_options();
+  options.file = "precious.c";
+  for (size_t i = 0; i < COUNT(texts); i++) {
+    FILE *file = fopen(options.file, "w");
+    CHECK(file && fputs(texts[i], file) >= 0 && !fclose(file));
+    CHECK_FAILS(gpulog_init(&options), GPULOG_ERROR_IO, "precious.c is not a gpulog log");
+    CHECK_TEXT(contents(options.file), texts[i]);
+  }
+}
+
+static void a_cut_or_empty_log_is_replaced(void) {
+  const off_t sizes[] = {60, 8, 3, 0};
+  write_log("run.log", "first");
+  for (int i = 0; i < (int)COUNT(sizes); i++) {
+    CHECK_EQUAL(truncate("run.log", sizes[i]), 0);
+    write_log("run.log", text_of("%d", i));
+    CHECK_TEXT(read_log("run.log").messages, numbers(i, i + 1));
+    CHECK(!read_log("run.log").damaged);
+  }
+}
+
+static void off_means_no_file_and_overrules_the_field(void) {
+  setenv("GPULOG_FILE", "off", 1);
+  write_log("field.log", "off");
+  setenv("GPULOG_FILE", " None ", 1);
+  write_log("field.log", "none");
+  CHECK_TEXT(contents("stdout"), "off\nnone\n");
+  CHECK(!exists("off") && !exists("None") && !exists("field.log"));
+}
+
+static void the_name_of_a_stream_is_refused_with_what_was_meant(void) {
+  const char *const cases[][2] = {{"-", "stdout"}, {"stdout", "stdout"}, {"STDERR", "stderr"}};
+  gpulog_options options = plain_options();
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    options.file = cases[i][0];
+    CHECK_FAILS(gpulog_init(&options), GPULOG_ERROR_SETTING,
+                text_of("GPULOG_TEXT=%s for text, /dev/%s for the binary log, or ./%s for",
+                        cases[i][1], cases[i][1], cases[i][0]));
+  }
+  write_log("./stderr", "a file");
+  CHECK_TEXT(read_log("stderr").messages, "a file\n");
+}
+
 ISOLATED_MAIN(TEST(the_name_takes_the_process_the_host_and_the_rank),
               TEST(the_innermost_launcher_gives_the_rank),
               TEST(a_variable_that_is_no_rank_is_passed_over),
@@ -186,4 +258,9 @@ ISOLATED_MAIN(TEST(the_name_takes_the_process_the_host_and_the_rank),
               TEST(a_reader_is_not_taken_for_another_writer),
               TEST(a_child_that_was_just_forked_does_not_hold_the_file),
               TEST(a_pipe_keeps_its_name_under_a_launcher),
-              TEST(a_descriptor_that_leads_to_a_file_is_written_as_a_stream))
+              TEST(a_descriptor_that_leads_to_a_file_is_written_as_a_stream),
+              TEST(a_suffix_goes_before_the_extension),
+              TEST(with_no_size_rank_zero_keeps_the_name_and_the_others_say_theirs),
+              TEST(a_file_that_is_no_log_is_not_replaced), TEST(a_cut_or_empty_log_is_replaced),
+              TEST(off_means_no_file_and_overrules_the_field),
+              TEST(the_name_of_a_stream_is_refused_with_what_was_meant))

@@ -78,8 +78,18 @@ static void what_cannot_be_logged_is_refused_with_its_place(void) {
   CHECK_FAILS(
       gpulog_host(GPULOG_LEVEL_INFO, EIGHT_JOINED(EIGHT_JOINED("%d")) "%d", EIGHT(EIGHT(1)), 1),
       GPULOG_ERROR_USAGE, "more than 64 arguments");
-  CHECK_FAILS(gpulog_host(GPULOG_LEVEL_INFO, "%n", &count), GPULOG_ERROR_USAGE, "%n");
-  CHECK_FAILS(gpulog_host(GPULOG_LEVEL_INFO, "%Lf", 1.0L), GPULOG_ERROR_USAGE, "does not know");
+  CHECK_FAILS(gpulog_host(GPULOG_LEVEL_INFO, "%n", &count), GPULOG_ERROR_USAGE,
+              "the conversion %n");
+  CHECK_FAILS(gpulog_host(GPULOG_LEVEL_INFO, "%d %Lf %d", 1, 1.0L, 2), GPULOG_ERROR_USAGE,
+              "the conversion %Lf");
+  CHECK_CONTAINS(said, "the conversion %Lf\n");
+  /* Through variables, since -Wpedantic refuses these in a literal. */
+  const char *extensions[][2] = {{"%d: %m.", "conversion %m\n"},
+                                 {"%2$d %1$d", "conversion %2$d\n"}};
+  for (size_t i = 0; i < COUNT(extensions); i++) {
+    CHECK_EQUAL(gpulog_host(GPULOG_LEVEL_INFO, extensions[i][0], 1, 2), GPULOG_ERROR_USAGE);
+    CHECK_CONTAINS(said, extensions[i][1]);
+  }
   CHECK_FAILS(gpulog_host(GPULOG_LEVEL_OFF, "x"), GPULOG_ERROR_USAGE, "host_records.c:");
   CHECK_OK(gpulog_drain());
   CHECK_EQUAL(occurrences(contents("stdout"), "\n"), 1);

@@ -132,7 +132,7 @@ static void a_child_may_start_a_log_of_its_own(void) {
   pid_t child = fork_and_wait(start_in_the_child);
   CHECK_OK(gpulog_shutdown());
   CHECK_TEXT(read_log("run.log").messages, "parent\n");
-  CHECK_TEXT(read_log(text_of("run.log.pid%d", child)).messages, "child\n");
+  CHECK_TEXT(read_log(text_of("run.pid%d.log", child)).messages, "child\n");
 }
 
 static void log_with_no_standard_streams(void) {

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -98,8 +99,8 @@ static void the_rescue_is_beside_the_log_and_has_the_latest_rank(void) {
   die = change_folder_and_rank_and_die;
   finish(launch(log_and_die));
   CHECK_TEXT(contents("out"), "");
-  CHECK_TEXT(read_log("run.log.rank3.rescued").messages, "last\n");
-  CHECK_EQUAL(read_log("run.log.rank3.rescued").rank, 4);
+  CHECK_TEXT(read_log("run.rank3.log.rescued").messages, "last\n");
+  CHECK_EQUAL(read_log("run.rank3.log.rescued").rank, 4);
   CHECK_CONTAINS(contents("err"), "gpulog: rank 4: ");
 }
 
@@ -292,6 +293,31 @@ static void a_kill_at_any_moment_loses_nothing_and_repeats_only_the_last_batch(v
   }
 }
 
+static void write_to_a_closed_pipe(void) {
+  int ends[2];
+  CHECK(!pipe(ends) && !close(ends[0]) && dup2(ends[1], STDOUT_FILENO) >= 0);
+  signal(SIGPIPE, SIG_DFL);
+  start(NULL);
+  log_numbers(0, 10);
+  gpulog_drain();
+}
+
+static void it_is_silent_when_the_texts_reader_has_gone_unless_there_is_a_log(void) {
+  CHECK_EQUAL(WTERMSIG(finish(launch(write_to_a_closed_pipe))), SIGPIPE);
+  CHECK_TEXT(contents("err"), "");
+  setenv("GPULOG_FILE", "run.log", 1);
+  setenv("GPULOG_TEXT", "stdout", 1);
+  CHECK_EQUAL(WTERMSIG(finish(launch(write_to_a_closed_pipe))), SIGPIPE);
+  CHECK_CONTAINS(contents("err"), "saved 10 records in run.log.rescued");
+}
+
+static void a_limit_on_file_sizes_is_named_as_the_cause(void) {
+  const gpulog_options options = plain_options();
+  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4 << 20, 4 << 20}), 0);
+  CHECK_FAILS(gpulog_init(&options), GPULOG_ERROR_MEMORY, "raise ulimit -f");
+  CHECK_LACKS(said, "gpulog-rescue");
+}
+
 ISOLATED_MAIN(TEST(each_kind_of_death_gives_the_rest_as_text_and_as_a_file),
               TEST(with_no_text_and_no_file_the_rest_goes_to_stderr),
               TEST(the_rescue_is_beside_the_log_and_has_the_latest_rank),
@@ -303,4 +329,6 @@ ISOLATED_MAIN(TEST(each_kind_of_death_gives_the_rest_as_text_and_as_a_file),
               TEST(it_outlives_the_signals_that_a_scheduler_sends_to_a_whole_job),
               TEST(the_program_outlives_it),
               TEST(a_path_that_does_not_work_is_told_once_and_logging_goes_on),
-              TEST(a_kill_at_any_moment_loses_nothing_and_repeats_only_the_last_batch))
+              TEST(a_kill_at_any_moment_loses_nothing_and_repeats_only_the_last_batch),
+              TEST(it_is_silent_when_the_texts_reader_has_gone_unless_there_is_a_log),
+              TEST(a_limit_on_file_sizes_is_named_as_the_cause))

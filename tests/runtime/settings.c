@@ -229,10 +229,87 @@ static void a_refused_change_changes_nothing(void) {
   CHECK_TEXT(contents("stdout"), "a.c:1\n");
 }
 
+static void a_filter_that_let_nothing_through_is_named_once_at_the_last_shutdown(void) {
+  const char *const sites[] = {"hh.c", "main", "h.c:3"};
+  for (size_t i = 0; i < COUNT(sites); i++) {
+    forget_said();
+    setenv("GPULOG_SITE", sites[i], 1);
+    start("run.log");
+    start("run.log");
+    CHECK_OK(log_at("h.c", 4));
+    CHECK_OK(gpulog_shutdown());
+    CHECK_TEXT(said, "");
+    CHECK_OK(gpulog_shutdown());
+    const char *expected = text_of("nothing matches GPULOG_SITE=\"%s\"", sites[i]);
+    CHECK_CONTAINS(said, expected);
+    CHECK_EQUAL(occurrences(said, "\n"), 1);
+    CHECK_CONTAINS(read_log("run.log").reports, expected);
+  }
+}
+
+static void change_filters_and_exit(void) {
+  CHECK_OK(gpulog_init(NULL));
+  CHECK_OK(gpulog_configure("site", "all"));
+  CHECK_OK(gpulog_configure("thread", "2000"));
+  CHECK_EQUAL(gpulog_configure("thread", "x"), GPULOG_ERROR_SETTING);
+}
+
+static void exit_names_the_filters_that_are_in_force_by_then(void) {
+  setenv("GPULOG_SITE", "a.c", 1);
+  setenv("GPULOG_BLOCK", "9:9", 1);
+  run(change_filters_and_exit);
+  CHECK_CONTAINS(contents("err"), "matches GPULOG_BLOCK=\"9:9\", GPULOG_THREAD=\"2000\"\n");
+}
+
+static void a_filter_is_not_blamed_after_a_record_or_with_logging_off(void) {
+  setenv("GPULOG_SITE", "h.c", 1);
+  start(NULL);
+  CHECK_OK(log_at("h.c", 4));
+  CHECK_OK(gpulog_shutdown());
+  setenv("GPULOG_LEVEL", "off", 1);
+  start(NULL);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(said, "");
+}
+
+static void misspelt_variables_are_named_once(void) {
+  const char *const cases[][2] = {
+      {"GPULOG_THREADS", "GPULOG_THREAD"}, {"GPULOG_LEVLE", "GPULOG_LEVEL"},
+      {"GPULOG_DEVICE", "GPULOG_DEVICES"}, {"GPULOG_ONFULL", "GPULOG_ON_FULL"},
+      {"GPULOG_FLASH", "GPULOG_FLUSH"},    {"gpulog_file", "GPULOG_FILE"}};
+  for (size_t i = 0; i < COUNT(cases); i++)
+    setenv(cases[i][0], "1", 1);
+  log_each_level_with(plain_options());
+  log_each_level_with(plain_options());
+  for (size_t i = 0; i < COUNT(cases); i++)
+    CHECK_CONTAINS(said, text_of("%s is not a setting, so it is ignored: did you mean %s?",
+                                 cases[i][0], cases[i][1]));
+  CHECK_EQUAL(occurrences(said, "\n"), COUNT(cases));
+}
+
+static void variables_that_are_near_no_setting_are_left_alone(void) {
+  const char *const names[] = {"GPULOG_REQUIRE_GPU",
+                               "GPULOG_BIN",
+                               "GPULOG_DUMP",
+                               "GPULOG_DIR",
+                               "GPULOG_",
+                               "GPULOG",
+                               "GPULOG_RING_AND_A_NAME_THAT_IS_LONGER_THAN_ANY_SETTING"};
+  for (size_t i = 0; i < COUNT(names); i++)
+    setenv(names[i], "1", 1);
+  log_each_level_with(plain_options());
+  CHECK_TEXT(said, "");
+}
+
 ISOLATED_MAIN(TEST(with_no_options_text_goes_to_stdout), TEST(fields_take_effect),
               TEST(variables_win_over_fields), TEST(block_and_thread_filters_let_host_records_pass),
               TEST(a_bad_variable_is_named_with_what_is_allowed), TEST(a_bad_field_is_named_too),
               TEST(options_carry_their_size), TEST(the_first_settings_hold_and_a_conflict_is_named),
               TEST(defaults_and_other_spellings_are_no_conflict),
               TEST(configure_changes_the_level_and_sites),
-              TEST(a_new_rank_marks_only_later_records), TEST(a_refused_change_changes_nothing))
+              TEST(a_new_rank_marks_only_later_records), TEST(a_refused_change_changes_nothing),
+              TEST(a_filter_that_let_nothing_through_is_named_once_at_the_last_shutdown),
+              TEST(exit_names_the_filters_that_are_in_force_by_then),
+              TEST(a_filter_is_not_blamed_after_a_record_or_with_logging_off),
+              TEST(misspelt_variables_are_named_once),
+              TEST(variables_that_are_near_no_setting_are_left_alone))
