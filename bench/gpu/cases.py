@@ -91,6 +91,16 @@ def compiling(_: Path) -> Figures:
     return figures
 
 
-NATIVE = ("printf", "writer", "saxpy", "matmul", "wgmma", "text", "patterns", "logs", "empty_drain")
+NATIVE: tuple[str, ...] = (
+    "printf",
+    "writer",
+    "saxpy",
+    "matmul",
+    "wgmma",
+    "text",
+    "patterns",
+    "logs",
+)
+NATIVE += ("empty_drain", "latency")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}

@@ -1,4 +1,4 @@
-// Runs one case of the benchmark. bench/run.py runs them all, each in a process of its own.
+// Runs one case of the benchmark. run.py runs them all, each in a process of its own.
 #include "measure.cuh"
 
 #include <map>
@@ -22,6 +22,7 @@ int main(int count, char **arguments) {
                                                    {"replay", measure_replay},
                                                    {"billion", measure_billion},
                                                    {"empty_program", measure_empty_program},
+                                                   {"latency", measure_latency},
                                                    {"empty_drain", measure_empty_drain}};
   if (count != 2 || !cases.count(arguments[1])) {
     fprintf(stderr, "usage: %s CASE, which is one of:\n", arguments[0]);

@@ -18,9 +18,9 @@
 // Each prints lines of "name value", and leaves its files in the current folder.
 void measure_writer(), measure_saxpy(), measure_matmul(), measure_wgmma();
 void measure_printf(), measure_text(), measure_patterns(), measure_logs(), measure_replay();
-void measure_billion(), measure_empty_program(), measure_empty_drain();
+void measure_billion(), measure_empty_program(), measure_empty_drain(), measure_latency();
 
-constexpr int block_size = 256;
+constexpr int block_size = BENCH_BLOCK_SIZE;
 constexpr bench_shape standard{1 << 20, 1, 16, 1};
 constexpr size_t MiB = 1 << 20;
 

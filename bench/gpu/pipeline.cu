@@ -51,16 +51,17 @@ void measure_printf() {
   report("text_printf", bench_records(shape) / to_text);
 }
 
-static double text_rate(kernel logging, char conversion, const char *pattern) {
+static double text_rate(kernel logging, char conversion, const char *pattern,
+                        bench_shape shape = standard) {
   return median_of(3, [&] {
     gpulog_options options = with_ring(large_ring);
     options.pattern = pattern;
     options.text_stream = fopen("timed.txt", "w");
     must(options.text_stream, "opening timed.txt");
     MUST(gpulog_init(&options));
-    double rate = launch_and_drain(logging, standard);
+    double rate = launch_and_drain(logging, shape);
     MUST(gpulog_shutdown() || fclose(options.text_stream));
-    bench_verify_text("timed.txt", standard, conversion);
+    bench_verify_text("timed.txt", shape, conversion);
     MUST(remove("timed.txt"));
     return rate;
   });
@@ -83,6 +84,8 @@ static double plain_write_rate() {
 
 void measure_text() {
   report("text_message", text_rate(log_steps<with_gpulog>, 'f', "{message}"));
+  report("text_short",
+         text_rate(log_steps<with_gpulog>, 'f', "{message}", {standard.threads, 1, 1, 1}));
   report("text_limit", plain_write_rate());
 }
 
@@ -143,6 +146,35 @@ void measure_empty_program() {
   launch(log_steps<no_logger>, 0);
   MUST(cudaDeviceSynchronize());
   report("empty_memory", peak_bytes());
+}
+
+// Runs until the host has seen its record, or for about a second.
+__global__ void log_and_wait(volatile int *seen) {
+  gpulog("waiting");
+  for (long long start = clock64(); !*seen && clock64() - start < 2000000000;)
+    continue;
+}
+
+// The longest that a running kernel's record takes to reach a sink, after the ring has been idle.
+void measure_latency() {
+  int *seen = nullptr;
+  gpulog_options options = streaming();
+  options.text = "off";
+  auto notice = [](const gpulog_record *, void *flag) { *static_cast<volatile int *>(flag) = 1; };
+  MUST(cudaMallocHost(&seen, sizeof *seen) || gpulog_add_sink(notice, seen) ||
+       gpulog_init(&options));
+  double longest = 0;
+  for (int i = 0; i < 20; i++) {
+    *seen = 0;
+    usleep(50000 + 1000 * i);
+    longest = std::max(longest, wall_seconds([&] {
+                         log_and_wait<<<1, 1>>>(seen);
+                         MUST(cudaDeviceSynchronize());
+                       }));
+    must(*seen, "seeing the record");
+  }
+  MUST(gpulog_shutdown());
+  report("latency", longest);
 }
 
 // The two take turns, so that a change in the machine's pace falls on both.

@@ -11,6 +11,8 @@
 #define BENCH_SHARED static inline
 #endif
 
+enum { BENCH_BLOCK_SIZE = 256 };
+
 #define BENCH_FORMAT(conversion) "i=%d step=%d x=%" #conversion "\n"
 
 BENCH_SHARED uint64_t bench_mix(uint64_t value) {

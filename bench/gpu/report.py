@@ -22,9 +22,10 @@ ROWS = [
     ("Records in the kernel", "M/s", "rate_gpulog", "rate_printf", "printf"),
     ("The same", "G/s", "rate_gpulog", "rate_bare", "bare writer"),
     ("The same, as bytes", "GB/s", "rate_bytes", "memset_bytes", "cudaMemset"),
-    ("One lane of each warp logs", "M/s", "rate_one_lane", "rate_printf", "printf"),
-    ("Lanes split among 4 sites", "M/s", "rate_divergent", "rate_printf", "printf"),
-    ("16 arguments", "M/s", "rate_sixteen", "rate_printf", "printf"),
+    ("The same with 1 M records", "M/s", "rate_short", "rate_printf", "printf"),
+    ("One lane of each warp logs", "G/s", "rate_one_lane", "rate_gpulog", "first row"),
+    ("Lanes split among 4 sites", "G/s", "rate_divergent", "rate_gpulog", "first row"),
+    ("16 arguments", "G/s", "rate_sixteen", "rate_gpulog", "first row"),
     ("One call, one warp", "cycles", "cycles_gpulog", "cycles_printf", "printf"),
     ("saxpy, 1 thread in 1,024 logs", "µs", "saxpy_sparse", "saxpy_plain", "no logging"),
     ("The same", "µs", "saxpy_sparse", "saxpy_printf", "printf"),
@@ -35,17 +36,19 @@ ROWS = [
     ("wgmma loop", "µs", "wgmma_gpulog", "wgmma_plain", "no logging"),
     ("Launch to text, `{message}`", "M/s", "text_message", "text_printf", "printf"),
     ("The same", "M/s", "text_message", "text_limit", "plain write"),
+    ("The same with 1 M records", "M/s", "text_short", "text_printf", "printf"),
     ("The same on 2 cores", "M/s", "text_message_2", "text_printf", "printf"),
     ("Launch to text, default pattern", "M/s", "text_default", "text_printf", "printf"),
-    ("Launch to text, `%g`", "M/s", "text_g", "text_printf", "printf"),
-    ("Launch to text, `%e`", "M/s", "text_e", "text_printf", "printf"),
-    ("Launch to text, `%s`", "M/s", "text_s", "text_printf", "printf"),
+    ("Launch to text, `%g`", "M/s", "text_g", "text_printf", "printf with `%f`"),
+    ("Launch to text, `%e`", "M/s", "text_e", "text_printf", "printf with `%f`"),
+    ("Launch to text, `%s`", "M/s", "text_s", "text_printf", "printf with `%f`"),
     ("Launch to a log, drained", "M/s", "log_drained", "text_printf", "printf"),
     ("The same on 2 cores", "M/s", "log_drained_2", "text_printf", "printf"),
     ("Launch to a log, streamed", "M/s", "log_streamed", "text_printf", "printf"),
     ("The same on 2 cores", "M/s", "log_streamed_2", "text_printf", "printf"),
     ("A billion records, streamed", "M/s", "billion_rate", "text_printf", "printf"),
     ("Its host memory", "MiB", "billion_memory", "empty_memory", "empty CUDA program"),
+    ("Longest delay of a streamed record", "ms", "latency", None, None),
     ("Size of a record in the log", "bytes", "size_gpulog", "size_gzip", "gzip -6"),
     ("Replay to text", "M/s", "replay_gpulog", "replay_zcat", "zcat"),
     ("Launch and empty drain", "µs", "empty_drain", "empty_synchronize", "synchronize"),
@@ -72,7 +75,9 @@ def number(value: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return f"1/{1 / value:,.0f}" if value < 0.1 else f"{number(value)}x"
+    if value < 0.1:
+        return f"1/{1 / value:,.0f}"
+    return f"{value:.3f}x" if 1 <= value < 1.1 else f"{number(value)}x"
 
 
 def table(figures: Figures) -> str:
@@ -104,7 +109,9 @@ def chart(figures: Figures, machine: str) -> str:
     ]
     for power, tick in enumerate(("100 k", "1 M", "10 M", "100 M", "1 G", "10 G", "100 G"), 5):
         parts.append(f'<path d="M{x(10**power)} 38V{bottom}" stroke="#ddd"/>')
-        parts.append(f'<text x="{x(10**power)}" y="{bottom + 18}" text-anchor="middle">{tick}</text>')
+        parts.append(
+            f'<text x="{x(10**power)}" y="{bottom + 18}" text-anchor="middle">{tick}</text>'
+        )
     for row, (group, rate, label) in enumerate(rows):
         y = 60 + 26 * row
         colour = "#0a6ebd" if label.startswith("gpulog") else "#888"

@@ -138,6 +138,17 @@ void bench_verify_log(const char *path, bench_shape shape) {
   gl_scanner_close(&scanner);
 }
 
+static bool has_default_prefix(const char *line, const char *message) {
+  static const char start[] = "[gpu0 block ", middle[] = " thread ";
+  char *rest = NULL;
+  if (strncmp(line, start, strlen(start)) != 0)
+    return false;
+  long block = strtol(line + strlen(start), &rest, 10);
+  return strncmp(rest, middle, strlen(middle)) == 0 &&
+         block * BENCH_BLOCK_SIZE + strtol(rest + strlen(middle), NULL, 10) ==
+             strtol(message + strlen("i="), NULL, 10);
+}
+
 void bench_verify_text(const char *path, bench_shape shape, char conversion) {
   job work = {.path = path, .shape = shape, .conversion = conversion};
   static char buffer[1 << 20];
@@ -146,7 +157,7 @@ void bench_verify_text(const char *path, bench_shape shape, char conversion) {
   setvbuf(file, buffer, _IOFBF, sizeof buffer);
   for (char line[256]; fgets_unlocked(line, sizeof line, file); work.found.count++) {
     const char *message = strstr(line, "i=");
-    require(message, &work, line);
+    require(message && (message == line || has_default_prefix(line, message)), &work, line);
     work.found.sum += hash_text(message);
   }
   fclose(file);

@@ -123,6 +123,7 @@ void measure_writer() {
   const double rate = rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5});
   report("rate_gpulog", rate);
   report("rate_bytes", rate / 32 * (gpulog_detail::GL_HEADER_WORDS + 3 * 32) * 4);
+  report("rate_short", rate_of(log_steps<with_gpulog>, 0, {threads, 1, 1, 5}));
   report("rate_one_lane", rate_of(one_lane, 64 * MiB, {threads, 32, steps, 5}));
   report("rate_divergent", rate_of(divergent, 512 * MiB, {threads, 1, steps, 3}));
   report("rate_sixteen", rate_of(sixteen_arguments, 512 * MiB, {threads, 1, steps / 4, 3}));

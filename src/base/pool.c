@@ -57,10 +57,6 @@ void gl_pool_destroy(gl_pool *pool) {
   free(pool);
 }
 
-unsigned gl_pool_workers(const gl_pool *pool) {
-  return pool->workers;
-}
-
 static void wait_until_finished(gl_pool *pool, size_t count) {
   while (pool->finished < count)
     pthread_cond_wait(&pool->turn[count % GL_MAX_WORKERS], &pool->lock);

@@ -22,7 +22,6 @@ typedef void gl_work(void *context, const gl_task *task);
  * one task and sleep between runs. NULL if memory ran out. */
 gl_pool *gl_pool_create(void);
 void gl_pool_destroy(gl_pool *pool);
-unsigned gl_pool_workers(const gl_pool *pool);
 
 /* Returns when all tasks have. The caller is worker 0. One run at a time. */
 void gl_pool_run(gl_pool *pool, size_t count, gl_work *work, void *context);

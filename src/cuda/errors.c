@@ -25,7 +25,7 @@ static const gl_error known[] = {
     {cudaErrorInitializationError, GL_FROM_MACHINE,
      "CUDA could not start, as in a process that was forked after its parent had used CUDA",
      "start child processes with exec or spawn; otherwise see whether nvidia-smi works"},
-    {cudaErrorDevicesUnavailable, GL_FROM_MACHINE,
+    {cudaErrorDevicesUnavailable, GL_FROM_LAUNCH_OR_CALL,
      "the GPU is in exclusive mode and in use, or is closed to compute work",
      "see who holds it with nvidia-smi, or choose another with CUDA_VISIBLE_DEVICES"},
     {cudaErrorSystemNotReady, GL_FROM_MACHINE, "a service that the GPUs need is not running",

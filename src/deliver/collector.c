@@ -72,6 +72,10 @@ static bool merge(gl_collector *collector, gl_source *sources, size_t count) {
 
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
   collector->lines.sites = &collector->sites;
+  /* The two counts differ only in gpulog-rescue. */
+  uint64_t *open_lines = &sources[0].ring->memory.progress->open_lines;
+  if (*open_lines > collector->lines.open)
+    gl_queue_lost_lines(collector, sources[0].ring, *open_lines - collector->lines.open);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
   source_list all = {sources, count};
@@ -82,11 +86,12 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     for (size_t i = 0; i < count; i++)
       gl_ring_release_taken(sources[i].ring);
   }
-  if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))
-    gl_lines_flush(&collector->lines, &collector->queue);
   for (size_t i = 0; i < count; i++)
     gl_queue_losses(collector, &sources[i], flags & GL_LAST_ROUND);
+  if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))
+    gl_lines_flush(&collector->lines, &collector->queue);
   write_queue(collector, NULL);
+  *open_lines = collector->lines.open;
 }
 
 void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,

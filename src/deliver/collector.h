@@ -31,7 +31,7 @@ enum {
   GL_LAST_ROUND = 2   /* and so does every count that was held back */
 };
 
-/* Delivers what the looks show, merged by time, then the losses. */
+/* Delivers what the looks show, merged by time, then the losses. The host's ring comes first. */
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags);
 
 /* Appends where the warps of these rings last logged. */

@@ -33,6 +33,7 @@ static gl_line *open_line(gl_lines *lines, gl_line **link, const gl_group *threa
   if (!line)
     return NULL;
   line->start = *thread;
+  lines->open++;
   line->older = lines->newest;
   *(line->older ? &line->older->newer : &lines->oldest) = line;
   lines->newest = line;
@@ -45,6 +46,7 @@ static void close_line(gl_lines *lines, gl_line *line) {
   *(line->newer ? &line->newer->older : &lines->newest) = line->older;
   gl_buffer_free(&line->text);
   free(line);
+  lines->open--;
 }
 
 static void queue_text(gl_lines *lines, gl_queue *queue, const gl_group *thread, const char *text,

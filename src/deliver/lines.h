@@ -13,6 +13,7 @@ typedef struct gl_lines {
   gl_site_table *sites;
   struct gl_line **buckets;
   struct gl_line *oldest, *newest;
+  uint64_t open;
   gl_buffer text, arguments;
 } gl_lines;
 

@@ -121,12 +121,30 @@ static void queue_skipped(gl_collector *collector, const gl_source *source, bool
   *known = GL_MAX(total, *known);
 }
 
+void gl_queue_lost_lines(gl_collector *collector, const gl_ring *ring, uint64_t count) {
+  queue_notice(collector, ring,
+               (notice){GPULOG_KIND_LOSS,
+                        "gpulog: lost %llu unfinished gpulog_printf lines from %s, which were "
+                        "waiting on %s for their ends",
+                        count, NULL, NULL});
+  collector->stats.lost += count;
+}
+
 void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
   if (source->look.tallies) {
     queue_lost(collector, source);
     queue_skipped(collector, source, last_round);
   }
+  if (source->look.damaged && !ring->memory.progress->damage_reported) {
+    queue_notice(collector, ring,
+                 (notice){GPULOG_KIND_LOSS,
+                          "gpulog: %.0llurecords from %s on %s may be lost in unknown number: a "
+                          "stray store has overwritten the ring's counters",
+                          0, NULL, NULL});
+    ring->memory.progress->damage_reported = true;
+  }
+  ring->memory.progress->lost_since_drain |= source->look.damaged;
   if (!ring->unreadable)
     return;
   char bytes[32];

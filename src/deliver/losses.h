@@ -7,4 +7,7 @@
 /* At the end of a round. Adds to the collector's queue and counts. */
 void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last_round);
 
+/* For lines that died with the program. */
+void gl_queue_lost_lines(gl_collector *collector, const gl_ring *ring, uint64_t count);
+
 #endif

@@ -19,10 +19,13 @@ typedef struct gl_progress {
   uint64_t delivered[GL_TRACKS];
   uint64_t drained[GL_TRACKS]; /* `delivered` at the last good drain */
   bool lost_since_drain;
+  bool damage_reported;
+  uint64_t open_lines; /* taken from the rings, but held in the program's own memory */
   uint64_t lost_bytes;
   gl_timeline timeline;
   gl_tallies reported;
   uint64_t received[GL_CELLS + 1]; /* records, with GL_OVERWRITE */
+  uint64_t received_to[GL_TRACKS]; /* so that gpulog-rescue counts none of them again */
 } gl_progress;
 
 typedef struct gl_memory {

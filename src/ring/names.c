@@ -41,6 +41,21 @@ static uint32_t count_pieces(char *source, bool templates) {
   return count;
 }
 
+/* "gpulog_array(row, 4)" is called "row". */
+static char *without_wrapper(char *name) {
+  static const char wrapper[] = "gpulog_array(";
+  if (strncmp(name, wrapper, strlen(wrapper)) != 0)
+    return name;
+  char *inner = name + strlen(wrapper);
+  char *end = end_of_piece(inner, true);
+  if (*end != ',')
+    return name;
+  while (end > inner && end[-1] == ' ')
+    end--;
+  *end = '\0';
+  return inner + strspn(inner, " ");
+}
+
 void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t count) {
   /* Only the compiler knows a template from a comparison, but the count tells which it saw. */
   bool templates = count_pieces(source, false) != skip + count;
@@ -54,6 +69,6 @@ void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t co
       end--;
     *end = '\0';
     if (i >= skip)
-      names[i - skip] = start;
+      names[i - skip] = without_wrapper(start);
   }
 }

@@ -40,6 +40,18 @@ static bool copy_tallies(const gl_ring *ring, gl_look *look) {
          copy_control(ring, offsetof(gl_control, tallies), look->tallies, sizeof *look->tallies);
 }
 
+/* A kernel's stray stores can reach the control like any other memory. */
+static bool heads_possible(const gl_ring *ring, const gl_totals *totals) {
+  for (uint32_t i = 0; i < GL_TRACKS; i++) {
+    uint64_t head = totals->head[i].value;
+    bool bounded = i != GL_MAIN_TRACK || !(ring->shape.flags & GL_OVERWRITE);
+    if (head % GL_UNIT ||
+        (bounded && head > gl_ring_delivered(ring, i) + gl_track_capacity(ring->shape, i)))
+      return false;
+  }
+  return true;
+}
+
 bool gl_ring_look(const gl_ring *ring, gl_look *look) {
   *look = (gl_look){0};
   gl_totals totals;
@@ -48,7 +60,8 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
               copy_control(ring, offsetof(gl_control, totals), &totals, sizeof totals);
   if (read && !look->tallies && (totals.lost_bytes.value || totals.skipped.value))
     read = copy_tallies(ring, look);
-  if (!read) {
+  look->damaged = read && !heads_possible(ring, &totals);
+  if (!read || look->damaged) {
     free(look->tallies);
     look->tallies = NULL;
     return false;
@@ -134,7 +147,10 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
     return NULL;
   const gl_track *main = &ring->tracks[GL_MAIN_TRACK];
   const gl_entry *next = next_of(main);
-  uint64_t reached = next ? next->order : main->cursor - main->gap;
+  /* While writers live, a hole in the main track may yet be filled. */
+  uint64_t reached = next                          ? next->order
+                     : main->settled == UINT64_MAX ? UINT64_MAX
+                                                   : main->cursor - main->gap;
   /* Backwards, so that at one place an error comes before an assert, which ends its thread. */
   for (int i = GL_TRACKS - 1; i > GL_MAIN_TRACK; i--) {
     const gl_entry *reserved = next_of(&ring->tracks[i]);
@@ -148,9 +164,13 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
 
 void gl_ring_take(gl_ring *ring) {
   const gl_entry *entry = gl_ring_peek(ring);
+  gl_progress *progress = ring->memory.progress;
   ring->tracks[entry->track].taken++;
-  if (ring->shape.flags & GL_OVERWRITE)
-    ring->memory.progress->received[entry->cell] += gl_count_lanes(entry->group.lanes);
+  ring->tracks[entry->track].taken_to = entry->end;
+  if (ring->shape.flags & GL_OVERWRITE && entry->end > progress->received_to[entry->track]) {
+    progress->received[entry->cell] += gl_count_lanes(entry->group.lanes);
+    progress->received_to[entry->track] = entry->end;
+  }
 }
 
 uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
@@ -168,10 +188,7 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
 void gl_ring_release_taken(gl_ring *ring) {
   for (uint32_t i = 0; i < GL_TRACKS; i++) {
     const gl_track *track = &ring->tracks[i];
-    if (!next_of(track))
-      gl_ring_release(ring, i, track->cursor - track->gap);
-    else if (track->taken)
-      gl_ring_release(ring, i, next_of(track)[-1].end);
+    gl_ring_release(ring, i, next_of(track) ? track->taken_to : track->cursor - track->gap);
   }
 }
 

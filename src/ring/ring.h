@@ -18,6 +18,7 @@ _Static_assert(sizeof(gl_control) <= GL_STORE_AT, "the control must end before t
  * finds packets, which needs no CUDA call if the store is in host memory. */
 typedef struct gl_look {
   bool sighted;
+  bool damaged; /* blind, because the heads are impossible */
   uint64_t head[GL_TRACKS];
   uint64_t settled[GL_TRACKS]; /* no packet below this is still being written */
   uint64_t lost_bytes, skipped;
@@ -43,6 +44,7 @@ typedef struct gl_track {
   gl_buffer bytes, earlier_bytes;
   gl_buffer entries;
   size_t taken;
+  uint64_t taken_to;
 } gl_track;
 
 typedef struct gl_ring {

@@ -40,7 +40,7 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
   track->head =
       look->sighted ? look->head[index] : track->cursor + gl_track_capacity(ring->shape, index);
   track->settled = look->settled[index];
-  track->gap = track->excuse = 0;
+  track->gap = track->excuse = track->taken_to = 0;
   track->window = look->sighted ? GL_MAX_FETCH : FIRST_BLIND_WINDOW;
   track->taken = track->entries.size = 0;
   if (overwrites(ring, index))

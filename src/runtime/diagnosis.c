@@ -160,6 +160,41 @@ static gpulog_status diagnose_repeat(gl_place place, bool closing) {
   return GPULOG_ERROR_CUDA;
 }
 
+static bool has_failed(int ordinal) {
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext context = NULL;
+  if (gl_cu.DevicePrimaryCtxGetState(ordinal, &flags, &active) || !active)
+    return false;
+  CUresult error = gl_cu.DevicePrimaryCtxRetain(&context, ordinal);
+  if (error)
+    return gl_is_fatal((int)error);
+  gl_visit visit = gl_enter(context);
+  error = gl_cu.StreamQuery(CU_STREAM_PER_THREAD);
+  gl_leave(visit);
+  gl_cu.DevicePrimaryCtxRelease(ordinal);
+  return gl_is_fatal((int)error);
+}
+
+/* A fault can fail every device that the process uses. Then none of them may be singled out. */
+static void add_suspects(gl_buffer *out, int code, int ordinal, gl_place place) {
+  uint64_t others = 0;
+  for (int i = 0; i < GL_MIN(gl_device_count(), 64); i++)
+    others |= (uint64_t)(i != ordinal && has_failed(i)) << i;
+  add_facts(out, code, others ? -1 : ordinal, &place);
+  if (!others) {
+    gl_describe_launches(out, ordinal, "this device");
+    return;
+  }
+  gl_buffer_printf(out, "\n  on: one of the devices below, which all report the error");
+  for (uint64_t rest = others | 1ULL << ordinal % 64; rest; rest &= rest - 1) {
+    gl_buffer name = {0};
+    gl_name_device(&name, __builtin_ctzll(rest));
+    gl_describe_launches(out, __builtin_ctzll(rest), gl_buffer_text(&name));
+    gl_buffer_free(&name);
+  }
+}
+
 gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const char *evidence,
                                 bool closing) {
   pthread_mutex_lock(&fault_lock);
@@ -169,8 +204,7 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const cha
     first_fault.code = code;
     gl_name_place(&first_fault.place, place);
     gl_buffer_printf(text, "a kernel failed while it ran");
-    add_facts(text, code, ordinal, &place);
-    gl_describe_launches(text, ordinal);
+    add_suspects(text, code, ordinal, place);
     gl_buffer_printf(text, "%s", evidence);
     add_explanation(text, code, ordinal);
     gl_buffer_printf(text, "\n  from now on: CUDA calls in this process fail with the same error");
@@ -188,7 +222,7 @@ gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,
   gl_buffer_printf(&text, "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow",
                    seconds);
   add_facts(&text, 0, ordinal, &place);
-  gl_describe_launches(&text, ordinal);
+  gl_describe_launches(&text, ordinal, "this device");
   gl_buffer_printf(&text, "%s", evidence);
   return send(GPULOG_ERROR_TIMEOUT, 0, &text);
 }

@@ -71,8 +71,10 @@ static gpulog_status handle_timeout(gl_session *session, int ordinal, const gl_d
   gl_buffer evidence = {0};
   gl_round round = round_for(drain, GL_HUNG);
   round.last = &last;
-  gl_run_round(session, &round);
-  gl_buffer_printf(&evidence, "\n  records: those that are finished have been delivered");
+  gl_buffer_printf(&evidence, "\n  records: %s",
+                   gl_run_round(session, &round) == GPULOG_ERROR_CUDA
+                       ? "some could not be read"
+                       : "those that are finished have been delivered");
   add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);

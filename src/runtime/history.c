@@ -84,12 +84,12 @@ void gl_name_launch(gl_buffer *out, const gpulog_private_launch *launch) {
                    launch->line);
 }
 
-void gl_describe_launches(gl_buffer *out, int ordinal) {
+void gl_describe_launches(gl_buffer *out, int ordinal, const char *device) {
   struct device_history *history = history_of(ordinal);
   pthread_mutex_lock(&lock);
   unsigned long long count = history->launched - history->cleared;
   unsigned long long shown = GL_MIN(count, KEPT_LAUNCHES);
-  gl_buffer_printf(out, "\n  suspects: any work on this device since the last good drain");
+  gl_buffer_printf(out, "\n  suspects: any work on %s since the last good drain", device);
   if (count)
     gl_buffer_printf(out, ", with these checked launches:");
   else

@@ -17,7 +17,7 @@ void gl_clear_launches(int ordinal, unsigned long long mark);
 
 /* Each appends details. */
 void gl_describe_last_check(gl_buffer *out);
-void gl_describe_launches(gl_buffer *out, int ordinal);
+void gl_describe_launches(gl_buffer *out, int ordinal, const char *device);
 
 /* "scale<<<(2, 1, 1), (64, 1, 1), 0>>> at main.cu:12" */
 void gl_name_launch(gl_buffer *out, const gpulog_private_launch *launch);

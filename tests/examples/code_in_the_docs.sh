@@ -3,6 +3,7 @@
 . "$SOURCE/tests/support/script.sh"
 
 for page in "$SOURCE/README.md" "$SOURCE"/docs/*.md; do
+  # shellcheck disable=SC2016
   sed -n '/^```cuda$/,/^```$/{/^```/!p}' "$page" >code.cu
   case $page in */README.md) cmp code.cu "$SOURCE/examples/hello.cu" ;; esac
   [ ! -s code.cu ] || nvcc -include gpulog/gpulog.cuh -c code.cu || fail "the code in $page"

@@ -11,8 +11,8 @@ contains first 'row 2718: exp(91.5) = inf'
 contains stats 'total: 131072 records, 0 lost'
 
 if [ "$1" = gpu ]; then
-  "$BUILD/bin/gpulog-dump" --where nan run.gpulog >nan
-  shown_in docs/hunts.md first nan
+  "$BUILD/bin/gpulog-dump" --where nan run.gpulog >result
+  shown_in docs/hunts.md first result
 else
   contains printed 'CPU threads'
 fi

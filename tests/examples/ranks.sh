@@ -7,9 +7,9 @@ command -v mpirun >/dev/null || missing mpirun
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 GPULOG_FILE=with-%r mpirun -n 2 "$BUILD/bin/hello"
-GPULOG_FILE=without mpirun -n 2 "$BUILD/bin/hello" 2>said
-contains said without.rank0
-for logs in 'with-0 with-1' 'without.rank0 without.rank1'; do
+GPULOG_FILE=without.gpulog mpirun -n 2 "$BUILD/bin/hello" 2>said
+contains said without.rank0.gpulog
+for logs in 'with-0 with-1' 'without.rank0.gpulog without.rank1.gpulog'; do
   # shellcheck disable=SC2086
   "$BUILD/bin/gpulog-dump" --pattern 'rank {rank}: {message}' $logs >merged
   [ "$(sort -u merged | wc -l)" = 8 ] || fail "$logs do not hold four records of each rank"

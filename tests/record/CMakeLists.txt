@@ -1,3 +1,3 @@
-foreach(name filter group last pool site)
+foreach(name filter group last site)
   gpulog_add_test(record/${name} ${name}.c)
 endforeach()

@@ -1,6 +1,3 @@
-# Without this CMake omits -std where gcc defaults to C++17, and clang-tidy would assume C++14.
-set(CMAKE_CXX_EXTENSIONS OFF)
-
 # Kernels as plain C++, on CPU threads.
 add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp)
 target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
@@ -24,7 +21,7 @@ target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline ${
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms)
+foreach(name several_gpus platforms evidence)
   gpulog_add_test(simulated/${name} ${name}.cpp)
   target_link_libraries(test_simulated_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_simulated_${name} PRIVATE

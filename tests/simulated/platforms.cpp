@@ -131,8 +131,8 @@ static void a_watchdog_timeout_says_where_the_warps_were() {
   CHECK_EQUAL(cudaSetDevice(1), cudaSuccess);
   run_until_the_watchdog_ends_it();
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_CUDA);
-  log.expect_report({"cudaErrorLaunchTimeout", "on: device 1", "watchdog", "GPU with no display",
-                     "every finished one has been delivered",
+  log.expect_report({"cudaErrorLaunchTimeout", "work on device 1", "watchdog",
+                     "GPU with no display", "every finished one has been delivered",
                      "1 warp (block 1, warp 1) at platforms.cpp:" + std::to_string(stuck_line),
                      "5 warps"});
   CHECK_EQUAL(log.delivered_from(0), records_per_launch);

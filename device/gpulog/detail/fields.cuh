@@ -84,6 +84,10 @@ template <class Source> struct field<array<Source>> {
     return kept() * gl_u32(sizeof(item) / 4);
   }
 
+  // In host code the source may be a class that only the host can index.
+#if defined(__CUDACC__) && !defined(__clang__) && !defined(__CUDACC_RTC__)
+#pragma nv_exec_check_disable
+#endif
   template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
     packer.column(kept() * numbers_in<item> | (value.length > kept() ? GL_EXTENT_CUT : 0));
     GPULOG_LOOP

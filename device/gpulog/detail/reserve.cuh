@@ -209,7 +209,8 @@ GPULOG_DEVICE bool among_first(site_facts site, gl_u64 wanted) {
   gl_u32 lanes = hardware::lanes_with(site.key);
   if (!(lanes & hardware::lanes_below())) {
     hardware::add(&control->tallies.skipped[cell], hardware::count(lanes));
-    hardware::add(&control->totals.skipped.value, hardware::count(lanes));
+    if (!hardware::fetch_add(&control->totals.skipped.value, hardware::count(lanes)))
+      hardware::store(&hardware::binding().mailbox->bell, 1);
   }
   return false;
 }

@@ -12,7 +12,7 @@ typedef struct progress {
 /* Every third task returns without awaiting its turn, which must not let later ones pass. */
 static void write_in_turn(void *context, const gl_task *task) {
   progress *run = context;
-  CHECK(task->worker < gl_pool_workers(task->pool));
+  CHECK(task->worker < GL_MAX_WORKERS);
   CHECK(atomic_fetch_add(&run->busy[task->worker], 1) == 0);
   if (task->index % 5 == 0)
     sched_yield();
@@ -35,6 +35,12 @@ static void tasks_write_in_order_run_after_run(void) {
   gl_pool_destroy(pool);
 }
 
+static void stay_with_the_caller(void *context, const gl_task *task) {
+  (void)context;
+  sched_yield();
+  CHECK_EQUAL(task->worker, 0);
+}
+
 static void workers_follow_the_affinity(void) {
   cpu_set_t before;
   cpu_set_t one;
@@ -43,7 +49,7 @@ static void workers_follow_the_affinity(void) {
   CPU_SET((size_t)sched_getcpu(), &one);
   CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
   gl_pool *pool = gl_pool_create();
-  CHECK_EQUAL(gl_pool_workers(pool), 1);
+  gl_pool_run(pool, 100, stay_with_the_caller, NULL);
   gl_pool_destroy(pool);
   CHECK(sched_setaffinity(0, sizeof before, &before) == 0);
 }

@@ -1,0 +1,1 @@
+gpulog_add_test(base/pool pool.c)

@@ -1,0 +1,1 @@
+gpulog_add_test(ring/names names.c)
