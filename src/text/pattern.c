@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct gl_pattern {
-  const gl_piece *for_device, *for_host;
+  bool is_default;
   gl_piece pieces[GL_MAX_FIELDS + 1];
   char text[];
 };
@@ -18,6 +18,15 @@ static const gl_piece device_default[] = {
     PIECE(" ", FILE),      PIECE(":", LINE),        PIECE(": ", MESSAGE),      PIECE("", END)};
 static const gl_piece host_default[] = {PIECE("[host] ", LEVEL), PIECE(" ", FILE), PIECE(":", LINE),
                                         PIECE(": ", MESSAGE), PIECE("", END)};
+static const gl_piece ranked_device_default[] = {
+    PIECE("[rank", RANK),      PIECE(" gpu", DEVICE), PIECE(" block ", BLOCK),
+    PIECE(" thread ", THREAD), PIECE("] ", LEVEL),    PIECE(" ", FILE),
+    PIECE(":", LINE),          PIECE(": ", MESSAGE),  PIECE("", END)};
+static const gl_piece ranked_host_default[] = {PIECE("[rank", RANK), PIECE(" host] ", LEVEL),
+                                               PIECE(" ", FILE),     PIECE(":", LINE),
+                                               PIECE(": ", MESSAGE), PIECE("", END)};
+static const gl_piece ranked_notice[] = {PIECE("[rank", RANK), PIECE("] ", MESSAGE),
+                                         PIECE("", END)};
 static const gl_piece message_alone[] = {PIECE("", MESSAGE), PIECE("", END)};
 static const gl_piece message_with_ids[] = {PIECE("[", LINEAR_BLOCK), PIECE(", ", LINEAR_THREAD),
                                             PIECE("]: ", MESSAGE), PIECE("", END)};
@@ -81,8 +90,7 @@ gl_pattern *gl_pattern_parse(const char *text, gl_buffer *problem) {
     gl_buffer_printf(problem, "there is no memory for the pattern");
     return NULL;
   }
-  pattern->for_device = text ? pattern->pieces : device_default;
-  pattern->for_host = text ? pattern->pieces : host_default;
+  pattern->is_default = !text;
   if (text && !read_pieces(pattern, text, problem)) {
     free(pattern);
     return NULL;
@@ -94,15 +102,21 @@ void gl_pattern_free(gl_pattern *pattern) {
   free(pattern);
 }
 
+static const gl_piece *default_layout(const gl_group *group) {
+  if (group->device == GPULOG_HOST)
+    return group->rank ? ranked_host_default : host_default;
+  return group->rank ? ranked_device_default : device_default;
+}
+
 const gl_piece *gl_layout_for(const gl_text_style *style, const gl_group *group) {
   switch (group->site->is.kind) {
   case GPULOG_KIND_MESSAGE:
-    return group->device == GPULOG_HOST ? style->pattern->for_host : style->pattern->for_device;
+    return style->pattern->is_default ? default_layout(group) : style->pattern->pieces;
   case GPULOG_KIND_PRINT:
     return style->print_ids ? message_with_ids : message_alone;
   case GPULOG_KIND_LOSS:
   case GPULOG_KIND_SKIPPED:
-    return message_alone;
+    return group->rank ? ranked_notice : message_alone;
   default:
     return NULL;
   }

@@ -41,6 +41,21 @@ static void the_default_says_who_where_and_what(void) {
   CHECK_TEXT(lines(NULL, on_host(message(1), 2)), "[host] info ring.cu:71: x=1\n");
 }
 
+static gl_group of_rank(gl_group group, int32_t rank) {
+  group.rank = rank;
+  return group;
+}
+
+static void a_rank_other_than_zero_leads_the_default_and_notices(void) {
+  gl_group group = of_rank(message(1), 3);
+  CHECK_TEXT(lines(NULL, group), "[rank3 gpu0 block 17 thread 96] info ring.cu:71: x=1\n");
+  CHECK_TEXT(lines(NULL, on_host(group, 2)), "[rank3 host] info ring.cu:71: x=1\n");
+  CHECK_TEXT(lines("{message}", group), "x=1\n");
+  CHECK_TEXT(lines(NULL, of_rank(sample(GPULOG_KIND_PRINT, GPULOG_LEVEL_INFO, 1), 3)), "x=1");
+  CHECK_TEXT(lines("{message}", of_rank(sample(GPULOG_KIND_LOSS, GPULOG_LEVEL_WARN, 1), 3)),
+             "[rank3] x=1\n");
+}
+
 static void every_field_has_its_value(void) {
   const char *pattern = "{time} {rank} {device} {launch} {sm} {block} {warp} {thread} {level} "
                         "{file} {line} {function} {message}";
@@ -189,9 +204,11 @@ static void times_agree_with_gmtime(void) {
   CHECK_TEXT(actual, "1677-09-21T00:12:43.145224192Z");
 }
 
-TEST_MAIN(TEST(the_default_says_who_where_and_what), TEST(every_field_has_its_value),
-          TEST(ids_are_coordinates_in_more_dimensions), TEST(patterns_take_what_people_type),
-          TEST(a_bad_pattern_is_explained), TEST(only_messages_take_the_pattern),
-          TEST(colour_follows_the_level), TEST(a_terminal_gets_no_control_from_the_log),
+TEST_MAIN(TEST(the_default_says_who_where_and_what),
+          TEST(a_rank_other_than_zero_leads_the_default_and_notices),
+          TEST(every_field_has_its_value), TEST(ids_are_coordinates_in_more_dimensions),
+          TEST(patterns_take_what_people_type), TEST(a_bad_pattern_is_explained),
+          TEST(only_messages_take_the_pattern), TEST(colour_follows_the_level),
+          TEST(a_terminal_gets_no_control_from_the_log),
           TEST(a_batch_equals_its_records_one_by_one), TEST(long_text_spills_between_records),
           TEST(times_agree_with_gmtime))
