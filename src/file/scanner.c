@@ -93,6 +93,11 @@ static void advance(gl_scanner *scanner, size_t size) {
 }
 
 static void skip(gl_scanner *scanner, size_t size) {
+  if (!size)
+    return;
+  const char *here = scanner->bytes.data + scanner->position;
+  scanner->torn |= memcmp(here, GL_MAGIC, GL_MIN(size, GL_MAGIC_SIZE)) == 0 ||
+                   memmem(here, size, GL_MAGIC, GL_MAGIC_SIZE);
   advance(scanner, size);
   scanner->skipped += size;
 }
@@ -171,17 +176,31 @@ static void report_skipped(gl_scanner *scanner) {
                      scanner->skipped, plural(scanner->skipped),
                      scanner->offset - scanner->skipped);
   scanner->skipped = 0;
+  scanner->torn = false;
 }
 
 static gpulog_status report_cut(gl_scanner *scanner) {
   uint64_t records = scanner->open_log ? scanner->expected.records_before : 0;
   scanner->open_log = false;
+  scanner->damage = GL_DAMAGE_CUT;
   gl_buffer_printf(&scanner->problem, "cut short: ");
   report_skipped(scanner);
   return fail(scanner, GPULOG_ERROR_DAMAGED,
               "the log stops after %" PRIu64 " record%s with no end mark, so later ones may be "
               "missing (its program did not finish, or the file is incomplete)",
               records, plural(records));
+}
+
+/* Bytes that lie outside any log are strays, unless they are a log that was cut in its start. */
+static gpulog_status report_outside(gl_scanner *scanner, const char *place) {
+  uint64_t count = scanner->skipped;
+  if (scanner->torn)
+    return report_cut(scanner);
+  scanner->skipped = 0;
+  scanner->damage = GL_DAMAGE_STRAY;
+  return fail(scanner, GPULOG_ERROR_DAMAGED,
+              "%" PRIu64 " stray byte%s at byte %" PRIu64 ", %s; no record is missing there", count,
+              plural(count), scanner->offset - count, place);
 }
 
 static gpulog_status report_end(gl_scanner *scanner) {
@@ -196,7 +215,9 @@ static gpulog_status report_end(gl_scanner *scanner) {
   if (scanner->growing)
     return GPULOG_END;
   skip(scanner, buffered(scanner));
-  return scanner->open_log || scanner->skipped ? report_cut(scanner) : GPULOG_END;
+  if (scanner->open_log)
+    return report_cut(scanner);
+  return scanner->skipped ? report_outside(scanner, "after the end of the log") : GPULOG_END;
 }
 
 /* Reports whatever is missing before this chunk, once. */
@@ -204,6 +225,8 @@ static gpulog_status check_continuity(gl_scanner *scanner, const gl_header *head
   gl_header *expected = &scanner->expected;
   if (scanner->open_log && (header->log_id != expected->log_id || header->kind == GL_CHUNK_START))
     return report_cut(scanner);
+  if (scanner->skipped && header->kind == GL_CHUNK_START)
+    return report_outside(scanner, "before the start of a log");
   if (!scanner->open_log)
     *expected = (gl_header){.log_id = header->log_id};
   scanner->open_log = true;
@@ -234,6 +257,7 @@ gpulog_status gl_scanner_next(gl_scanner *scanner, gl_chunk *chunk) {
   const gl_header *header = &chunk->header;
   scanner->problem.size = 0;
   scanner->growing = false;
+  scanner->damage = GL_DAMAGE_OTHER;
   while (find_chunk(scanner, chunk)) {
     if (header->version != GL_FILE_VERSION)
       return fail(scanner, GPULOG_ERROR_FORMAT,

@@ -4,9 +4,16 @@
 
 #include "file/chunk.h"
 
+typedef enum gl_damage {
+  GL_DAMAGE_OTHER,
+  GL_DAMAGE_CUT,  /* a log has no end */
+  GL_DAMAGE_STRAY /* bytes outside any log, so no log lacks anything */
+} gl_damage;
+
 typedef struct gl_scanner {
   int descriptor;
   gl_buffer problem; /* what the last failure was, without the file's name */
+  gl_damage damage;  /* what the last call met */
   bool growing;      /* at GPULOG_END: a writer holds the file, so a later call may find more */
   bool impatient;    /* the caller may set it: a pipe that has gone quiet counts as growing */
   bool open_log;     /* chunks of a log have been seen, but not its end */
@@ -16,6 +23,7 @@ typedef struct gl_scanner {
   uint64_t offset;    /* of that byte in the file */
   uint64_t skipped;   /* bytes before it that belong to no sound chunk and are yet to be reported */
   uint64_t rechecked; /* bytes of payloads that failed their check */
+  bool torn;          /* the skipped bytes hold the beginning of a header */
   bool recognized;    /* the file is a log, if perhaps a damaged one */
   const char *guess;  /* what else it looks like */
   int error;

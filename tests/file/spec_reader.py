@@ -6,6 +6,7 @@ from itertools import accumulate, islice
 
 MAGIC = b"\x89GPULOG\n"
 HEADER = struct.Struct("<8sHBBIQQQIII")
+START, RECORDS, END = 1, 2, 3
 WORD = 0xFFFFFFFF
 LEVELS = ["trace", "debug", "info", "warn", "error"]
 KINDS = ["message", "print", "span", "loss", "skipped", "report"]
@@ -136,15 +137,23 @@ def read_chunk(payload):
     assert all(section.used_up() for section in sections)
 
 
+def find_log(file):
+    """Passes over stray bytes, and says whether a log follows them."""
+    start = file.data.find(MAGIC, file.position)
+    stray = file.take((start if start >= 0 else len(file.data)) - file.position)
+    assert not (stray and MAGIC.startswith(stray)), "cut short"
+    return start >= 0
+
+
 def read(data):
     """Yields each record of a file's bytes as a dictionary."""
-    file = Bytes(data)
-    while file.position < len(data):
+    file, kind = Bytes(data), END
+    while kind != END or find_log(file):
         header = file.take(HEADER.size)
         magic, version, kind, _, size, _, _, _, count, crc, header_crc = HEADER.unpack(header)
         payload = file.take(size)
         assert (magic, version) == (MAGIC, 1)
         assert (crc, header_crc) == (zlib.crc32(payload), zlib.crc32(header[:48]))
-        records = list(read_chunk(Bytes(payload))) if kind == 2 else []
+        records = list(read_chunk(Bytes(payload))) if kind == RECORDS else []
         assert len(records) == count
         yield from records

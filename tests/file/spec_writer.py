@@ -6,10 +6,22 @@ import zlib
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from spec_reader import ARRAY, HEADER, KINDS, LEVELS, MAGIC, NULL, SCALARS, STRING, WORD
+from spec_reader import (
+    ARRAY,
+    END,
+    HEADER,
+    KINDS,
+    LEVELS,
+    MAGIC,
+    NULL,
+    RECORDS,
+    SCALARS,
+    START,
+    STRING,
+    WORD,
+)
 
 INT32, UINT32, INT64, UINT64, FLOAT32, FLOAT64, POINTER = SCALARS
-START, RECORDS, END = 1, 2, 3
 EPOCH = 1_800_000_000 * 10**9  # 2027-01-15T08:00:00Z
 
 
