@@ -1,6 +1,7 @@
 /* --check: decodes every chunk, and lists every problem where it is met. */
 #include "dump/commands.h"
 #include "dump/console.h"
+#include "dump/rescued.h"
 #include "file/scanner.h"
 #include "file/section.h"
 
@@ -12,7 +13,7 @@ typedef struct checker {
   gl_decoder *decoder;
   gl_buffer out;
   uint64_t records, lost;
-  bool damaged;
+  bool damaged, strays;
 } checker;
 
 static void describe_start(checker *state, const gl_chunk *chunk) {
@@ -54,23 +55,26 @@ static gpulog_status check_next_chunk(checker *state) {
   return GPULOG_OK;
 }
 
-static void check_file(const char *path) {
+static void check_file(const options *settings, const char *path) {
   gl_catalog catalog = GL_CATALOG_INIT;
   checker state = {.path = path, .decoder = must_have(gl_decoder_create(&catalog))};
   gpulog_status status = gl_scanner_open(&state.scanner, path);
   for (; status != GPULOG_END; status = check_next_chunk(&state)) {
     if (!status)
       continue;
+    mention_rescued(&state.scanner, path, settings->paths, settings->path_count);
     console_note("%s: %s", path, gl_buffer_text(&state.scanner.problem));
     console_raise_status(status == GPULOG_ERROR_DAMAGED ? EXIT_DAMAGED : EXIT_UNUSABLE);
     if (status != GPULOG_ERROR_DAMAGED)
       break;
-    state.damaged = true;
+    *(state.scanner.damage == GL_DAMAGE_STRAY ? &state.strays : &state.damaged) = true;
   }
   if (status == GPULOG_END)
     gl_buffer_printf(&state.out,
                      "%s: %s%s: %" PRIu64 " record%s, and %" PRIu64 " lost in logging\n", path,
-                     state.damaged ? "incomplete" : "sound",
+                     state.damaged  ? "incomplete"
+                     : state.strays ? "sound but for stray bytes"
+                                    : "sound",
                      state.scanner.growing ? ", still being written" : "", state.records,
                      plural(state.records), state.lost);
   console_write_report(&state.out);
@@ -82,5 +86,5 @@ static void check_file(const char *path) {
 
 void run_check(const options *settings) {
   for (size_t i = 0; i < settings->path_count; i++)
-    check_file(settings->paths[i]);
+    check_file(settings, settings->paths[i]);
 }

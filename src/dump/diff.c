@@ -241,25 +241,53 @@ static void compare_runs(diff *state) {
   trim_findings(state, state->shown);
 }
 
-static void report(diff *state) {
-  gl_buffer out = {0};
+static bool any_record_seen(const pairing *sites) {
+  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++)
+    if (pair->matched || pair->only[0] || pair->only[1])
+      return true;
+  return false;
+}
+
+/* A log describes only the sites that have records, so any site means that filters took them. */
+static void report_nothing(const diff *state, gl_buffer *out) {
+  const selection *filters = &state->settings->filters;
+  if (!state->sites.count) {
+    append_text(out, "Nothing was compared: neither log has a record.\n");
+    return;
+  }
+  append_text(out, "Nothing was compared: the filters leave no record of either log.\n");
+  if ((filters->blocks.count || filters->threads.count) && !filters->host)
+    append_text(out, "--block and --thread leave out host records unless --device names host.\n");
+  console_raise_status(EXIT_UNUSABLE);
+}
+
+static void report_findings(const diff *state, gl_buffer *out) {
   const finding *all = (const finding *)must_hold(&state->findings);
   size_t count = state->findings.size / sizeof *all;
   uint64_t parted = state->parted_threads;
-  gl_buffer_printf(&out, "A: %s\nB: %s\n\n", state->settings->paths[0], state->settings->paths[1]);
   if (parted)
-    gl_buffer_printf(&out, "The runs part in %" PRIu64 " thread%s.", parted, plural(parted));
+    gl_buffer_printf(out, "The runs part in %" PRIu64 " thread%s.", parted, plural(parted));
   else
-    append_text(&out, "No differences.");
+    append_text(out, "No differences.");
   if (count && count < parted)
-    gl_buffer_printf(&out, " The first difference in each of the earliest %zu:\n", count);
+    gl_buffer_printf(out, " The first difference in each of the earliest %zu:\n", count);
   else if (count)
-    append_text(&out, " The first difference in each, earliest first:\n");
-  append_text(&out, "\n");
+    append_text(out, " The first difference in each, earliest first:\n");
+  append_text(out, "\n");
   for (size_t i = 0; i < count; i++)
-    append_text(&out, all[i].text);
-  append_text(&out, "\n");
-  describe_pairs(&out, &state->sites);
+    append_text(out, all[i].text);
+  append_text(out, "\n");
+  describe_pairs(out, &state->sites);
+  console_raise_status(parted ? EXIT_DIFFERENT : 0);
+}
+
+static void report(diff *state) {
+  gl_buffer out = {0};
+  gl_buffer_printf(&out, "A: %s\nB: %s\n\n", state->settings->paths[0], state->settings->paths[1]);
+  if (any_record_seen(&state->sites))
+    report_findings(state, &out);
+  else
+    report_nothing(state, &out);
   for (int side = 0; side < 2; side++) {
     const run *one = &state->runs[side];
     if (!one->input.incomplete)
@@ -272,7 +300,6 @@ static void report(diff *state) {
     append_text(&out, ". A missing record can hide a difference,\nor shift a thread's later "
                       "records so that they seem to differ.\n");
   }
-  console_raise_status(parted ? EXIT_DIFFERENT : 0);
   console_write_report(&out);
   gl_buffer_free(&out);
 }

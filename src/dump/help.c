@@ -5,12 +5,12 @@ static const char help[] =
     "usage: gpulog-dump [options] FILE...\n"
     "Replays gpulog's log files. '-' is standard input. Several files merge by time.\n"
     "\n"
-    "Filters (commas make lists, colons coordinates; losses always show):\n"
+    "Filters (commas make lists, colons coordinates; no filter hides a loss):\n"
     "  --level LEVEL      trace, debug, info, warn or error, and all above it\n"
     "  --site LIST        attn.cu, attn.cu:88 or attn.cu:80-90\n"
     "  --block LIST       3, 0-7 or 1:0:0\n"
     "  --thread LIST      0-31,64 or 0:1, within the block\n"
-    "  --device LIST      CUDA ordinals, or host\n"
+    "  --device LIST      0, gpu0, 0-3 or host\n"
     "  --rank LIST, --launch LIST\n"
     "  --since T, --until T   2026-12-25T17:07:07Z, a time_ns, or 250ms after the start\n"
     "  --grep RE          an extended regular expression, on the message\n"
@@ -19,7 +19,8 @@ static const char help[] =
     "Order and amount, applied in this order:\n"
     "  --sort time|thread  --sort-memory SIZE (96M) of records, then files in TMPDIR\n"
     "  --collapse         a message that threads share appears once, with their ranges\n"
-    "  --head N, --tail N\n"
+    "  --head N, --tail N  the first or last records. --head stops reading, and so misses\n"
+    "                     later losses, except with --sort, --stats, --last or --recover\n"
     "  -f, --follow       keep reading while the program writes the log\n"
     "\n"
     "Output:\n"
@@ -37,10 +38,11 @@ static const char help[] =
     "  gpulog-dump --where nonfinite --head 1 run.gpulog      the first NaN or infinity\n"
     "  gpulog-dump --block 3 --thread 17 run.gpulog           what one thread did\n"
     "  gpulog-dump --diff good.gpulog bad.gpulog --rtol 1e-5  where two runs part\n"
-    "  gpulog-dump --level warn --collapse rank*.gpulog       a whole job's warnings\n"
+    "  gpulog-dump --level warn --collapse run.gpulog.rank*   each rank's warnings\n"
     "\n"
-    "Exit status: 0 fine, 1 --diff found a difference, 2 wrong usage or not a readable\n"
-    "log, 3 damaged or cut short (all that could be read was printed).\n";
+    "Exit status: 0 fine, 1 --diff found a difference, 2 wrong usage, not a readable\n"
+    "log, or filters that left --diff nothing, 3 damaged or cut short (all that could\n"
+    "be read was printed).\n";
 
 void print_help(void) {
   gl_buffer text = {0};

@@ -18,22 +18,23 @@ static uint32_t counted_lanes(const gl_group *group) {
 typedef struct head {
   stage base;
   uint64_t left;
+  bool all_notices;
 } head;
 
 static bool put_head(stage *self, const gl_group *group) {
   head *state = (head *)self;
-  if (!state->left)
-    return false;
+  if (!state->left && !(state->all_notices && is_notice(group)))
+    return state->all_notices;
   gl_group part = *group;
   if (counted_lanes(group) > state->left)
     part.selected ^= without_first(part.selected, state->left);
   state->left -= counted_lanes(&part);
-  return self->next->put(self->next, &part) && state->left;
+  return self->next->put(self->next, &part) && (state->left || state->all_notices);
 }
 
-stage *head_stage(uint64_t count) {
+stage *head_stage(uint64_t count, bool all_notices) {
   head *state = allocate(sizeof *state);
-  *state = (head){.base.put = put_head, .left = count};
+  *state = (head){.base.put = put_head, .left = count, .all_notices = all_notices};
   return &state->base;
 }
 
@@ -43,13 +44,14 @@ typedef struct tail {
   /* The older store is dropped when the newer has enough by itself. */
   store stores[2];
   uint64_t counts[2];
-  uint64_t lost, lost_shown;
+  uint64_t unshown_losses, unshown_lost; /* notices, and the records that they count */
+  bool all_notices;
   bool passing; /* the tail is out, and --follow shows all that comes after it */
 } tail;
 
 static bool put_tail(stage *self, const gl_group *group) {
   tail *state = (tail *)self;
-  if (state->passing)
+  if (state->passing || (state->all_notices && is_notice(group)))
     return self->next->put(self->next, group);
   if (counted_lanes(group) && state->counts[1] >= state->wanted) {
     store oldest = state->stores[0];
@@ -61,8 +63,10 @@ static bool put_tail(stage *self, const gl_group *group) {
   }
   store_add(&state->stores[1], group);
   state->counts[1] += counted_lanes(group);
-  if (group->site->is.kind == GPULOG_KIND_LOSS)
-    state->lost += counted_records(group);
+  if (group->site->is.kind == GPULOG_KIND_LOSS) {
+    state->unshown_losses++;
+    state->unshown_lost += counted_records(group);
+  }
   return true;
 }
 
@@ -78,21 +82,26 @@ static void release_tail(stage *self) {
       uint32_t count = counted_lanes(group);
       group->selected = !count && excess ? 0 : without_first(group->selected, excess);
       excess -= GL_MIN(excess, count);
-      if (group->site->is.kind == GPULOG_KIND_LOSS)
-        state->lost_shown += counted_records(group);
+      if (group->selected && group->site->is.kind == GPULOG_KIND_LOSS) {
+        state->unshown_losses--;
+        state->unshown_lost -= counted_records(group);
+      }
       if (group->selected)
         self->next->put(self->next, group);
     }
     store_free(&state->stores[i]);
   }
   state->passing = true;
-  if (state->lost != state->lost_shown)
-    console_note("records lost before this tail: %" PRIu64, state->lost - state->lost_shown);
+  if (state->unshown_lost)
+    console_note("records lost before this tail: %" PRIu64, state->unshown_lost);
+  else if (state->unshown_losses)
+    console_note("records lost before this tail: some that nobody could count");
 }
 
-stage *tail_stage(uint64_t count) {
+stage *tail_stage(uint64_t count, bool all_notices) {
   tail *state = allocate(sizeof *state);
   state->base = (stage){.put = put_tail, .pause = release_tail, .finish = release_tail};
   state->wanted = count;
+  state->all_notices = all_notices;
   return &state->base;
 }

@@ -3,6 +3,7 @@
 #include "dump/selection.h"
 #include "dump/suggest.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -55,6 +56,67 @@ static void explain_operand(const where *condition, size_t index, site_list all)
   free(typed);
 }
 
+static bool named_earlier(const where *condition, size_t index) {
+  const where_operand *operand = &condition->operands[index];
+  for (const where_operand *other = condition->operands; other < operand; other++)
+    if (other->kind == operand->kind && other->text.size == operand->text.size &&
+        memcmp(other->text.text, operand->text.text, operand->text.size) == 0)
+      return true;
+  return false;
+}
+
+typedef enum operand_type { IS_ABSENT, IS_NUMBER, IS_STRING } operand_type;
+
+static operand_type type_at(const where *condition, const where_binding *binding, size_t index) {
+  int argument = binding->places[index].argument;
+  if (condition->operands[index].kind != OPERAND_ARGUMENT)
+    return condition->operands[index].kind == OPERAND_STRING ? IS_STRING : IS_NUMBER;
+  if (argument < 0)
+    return IS_ABSENT;
+  return binding->site->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING : IS_NUMBER;
+}
+
+static void explain_types(const where *condition, const where_node *comparison, site_list all) {
+  operand_type unmatched = IS_ABSENT; /* the left side's */
+  where_binding binding;
+  for (size_t i = 0; i < all.count; i++) {
+    where_bind(condition, all.sites[i], &binding);
+    operand_type left = type_at(condition, &binding, comparison->left);
+    operand_type right = type_at(condition, &binding, comparison->right);
+    if (left == IS_ABSENT || right == IS_ABSENT || all.sites[i]->is.kind >= GPULOG_KIND_LOSS)
+      continue;
+    if (left == right)
+      return;
+    unmatched = left;
+  }
+  if (unmatched == IS_ABSENT)
+    return;
+  bool number_first = unmatched == IS_NUMBER;
+  gl_word number = condition->operands[number_first ? comparison->left : comparison->right].text;
+  const where_operand *string =
+      &condition->operands[number_first ? comparison->right : comparison->left];
+  gl_word text = string->text;
+  gl_buffer advice = {0};
+  if (string->kind != OPERAND_STRING)
+    append_text(&advice, "a string goes in quotes");
+  else if (text.size == 1 && !isdigit((unsigned char)*text.text))
+    gl_buffer_printf(&advice, "give the character as its code, %d", *text.text);
+  else
+    append_text(&advice, "a number goes without quotes");
+  console_note("--where: '%.*s' is a number and '%.*s' a string, so the comparison is false; %s",
+               (int)number.size, number.text, (int)text.size, text.text, gl_buffer_text(&advice));
+  gl_buffer_free(&advice);
+}
+
+static void explain_condition(const where *condition, site_list all) {
+  for (size_t i = 0; i < condition->operand_count; i++)
+    if (condition->operands[i].kind == OPERAND_ARGUMENT && !named_earlier(condition, i))
+      explain_operand(condition, i, all);
+  for (size_t i = 0; i < condition->node_count; i++)
+    if (condition->nodes[i].kind == NODE_COMPARE)
+      explain_types(condition, &condition->nodes[i], all);
+}
+
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count) {
   gl_buffer sites = {0};
@@ -65,8 +127,6 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
   site_list all = {(const gl_site **)must_hold(&sites), sites.size / sizeof(gl_site *)};
   for (size_t i = 0; i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
-  for (size_t i = 0; i < filters->condition.operand_count; i++)
-    if (filters->condition.operands[i].kind == OPERAND_ARGUMENT)
-      explain_operand(&filters->condition, i, all);
+  explain_condition(&filters->condition, all);
   gl_buffer_free(&sites);
 }

@@ -119,9 +119,9 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_DEVICE:
     return selection_add_devices(filters, text, problem);
   case OPTION_RANK:
-    return gl_parse_ranges(text, &filters->ranks, problem);
+    return selection_add_ranks(filters, text, problem);
   case OPTION_LAUNCH:
-    return gl_parse_ranges(text, &filters->launches, problem);
+    return gl_parse_numbers(text, &filters->launches, "numbers (3) or ranges (1-8)", problem);
   case OPTION_SINCE:
     return moment_parse(text, &filters->since, problem);
   case OPTION_UNTIL:

@@ -15,6 +15,8 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
   *input = (reading){.filters = &settings->filters,
                      .pool = pool,
                      .catalog = GL_CATALOG_INIT,
+                     .named = settings->paths,
+                     .named_count = settings->path_count,
                      .follow = settings->follow};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
@@ -60,18 +62,27 @@ static stage *final_stage(const options *settings, reading *input) {
   }
 }
 
+static bool is_report(const options *settings) {
+  return settings->mode == MODE_STATS || settings->mode == MODE_LAST;
+}
+
 /* A report takes no order from its records, but order decides which of them a limit keeps. */
 static bool order_matters(const options *settings) {
-  bool report = settings->mode == MODE_STATS || settings->mode == MODE_LAST;
-  return settings->sort != SORT_NONE && (!report || has_limit(settings));
+  return settings->sort != SORT_NONE && (!is_report(settings) || has_limit(settings));
+}
+
+/* A loss is told after the records around it, so a report or a new log that stopped at its head
+ * would pass for complete. A sort reads everything anyway, and a followed log may never end. */
+static bool head_reads_on(const options *settings) {
+  return settings->sort != SORT_NONE || (settings->mode != MODE_RECORDS && !settings->follow);
 }
 
 static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
   if (settings->tail != NO_LIMIT)
-    chain = put_before(chain, tail_stage(settings->tail));
+    chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));
   if (settings->head != NO_LIMIT)
-    chain = put_before(chain, head_stage(settings->head));
+    chain = put_before(chain, head_stage(settings->head, head_reads_on(settings)));
   /* A report is a summary already, and has to count every record. */
   if (settings->collapse && settings->mode == MODE_RECORDS)
     chain = put_before(chain, collapse_stage());

@@ -2,6 +2,8 @@
 
 #include "dump/console.h"
 
+#include <ctype.h>
+
 bool selection_set_expression(selection *filters, const char *text, gl_buffer *problem) {
   if (filters->has_expression) {
     append_text(problem, "it is given twice; write 'one|other' for either");
@@ -19,6 +21,19 @@ bool selection_set_expression(selection *filters, const char *text, gl_buffer *p
   return filters->has_expression = true;
 }
 
+/* Lines spell a device "gpu0" and a rank "rank3", and PyTorch spells a device "cuda:0". */
+static gl_word without_label(gl_word item, const char *label) {
+  size_t size = strlen(label);
+  if (item.size <= size || !gl_word_is((gl_word){item.text, size}, label))
+    return item;
+  gl_word rest = gl_word_between(item.text + size, item.text + item.size);
+  return isdigit((unsigned char)*rest.text) ? rest : item;
+}
+
+static void append_item(gl_buffer *list, gl_word item) {
+  gl_buffer_printf(list, "%s%.*s", list->size ? "," : "", (int)item.size, item.text);
+}
+
 bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem) {
   gl_buffer numbers = {0};
   gl_word rest = gl_word_of(text);
@@ -28,9 +43,24 @@ bool selection_add_devices(selection *filters, const char *text, gl_buffer *prob
     if (gl_word_is(item, "host") || gl_word_is(item, "-1"))
       filters->host = true;
     else
-      gl_buffer_printf(&numbers, "%s%.*s", numbers.size ? "," : "", (int)item.size, item.text);
+      append_item(&numbers, without_label(without_label(item, "gpu"), "cuda:"));
   }
-  bool parsed = gl_parse_ranges(gl_buffer_text(&numbers), &filters->devices, problem);
+  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->devices,
+                                 "CUDA ordinals (0 or gpu0), ranges (0-3) or host", problem);
+  gl_buffer_free(&numbers);
+  return parsed;
+}
+
+bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem) {
+  gl_buffer numbers = {0};
+  gl_word rest = gl_word_of(text);
+  gl_word item;
+  for (bool more = true; more;) {
+    more = gl_word_split(&rest, ',', &item);
+    append_item(&numbers, without_label(item, "rank"));
+  }
+  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->ranks,
+                                 "numbers (3 or rank3) or ranges (0-7)", problem);
   gl_buffer_free(&numbers);
   return parsed;
 }

@@ -25,6 +25,7 @@ typedef struct selection {
 /* On failure these append the cause to `problem`. */
 bool selection_set_expression(selection *filters, const char *text, gl_buffer *problem);
 bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem);
+bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem);
 
 /* Needs no values, and says whether anything is left. `origin` is the file's first time. */
 bool select_groups(const selection *filters, int64_t origin, gl_batch batch);
@@ -32,7 +33,8 @@ bool select_groups(const selection *filters, int64_t origin, gl_batch batch);
 /* Needs the values. */
 void select_records(const selection *filters, unsigned worker, gl_batch batch);
 
-/* Points out each site or argument that the filters name and none of the tables has. */
+/* Points out each site or argument that the filters name and none of the tables has, and each
+ * comparison of a number with a string. */
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count);
 

@@ -1,6 +1,7 @@
 #include "dump/source.h"
 
 #include "dump/console.h"
+#include "dump/rescued.h"
 #include "file/scanner.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ typedef struct slot {
   gl_chunk chunk;
   gl_buffer payload, problem;
   gpulog_status status;
+  bool stray; /* the problem leaves the log complete */
   gl_batch batch;
 } slot;
 
@@ -110,6 +112,9 @@ static bool fill_slot(source *file, slot *one) {
       !one->status || one->status == GPULOG_ERROR_DAMAGED || one->status == GPULOG_END;
   if (one->status == GPULOG_END && (file->waiting || !scanner->growing))
     return false;
+  one->stray = scanner->damage == GL_DAMAGE_STRAY;
+  if (file->path)
+    mention_rescued(scanner, file->path, file->input->named, file->input->named_count);
   if (!one->status)
     keep_chunk(file, one);
   else
@@ -151,7 +156,7 @@ static void report_problem(source *file, slot *one) {
   const char *problem = gl_buffer_text(&one->problem);
   if (!file->path)
     console_fail("a temporary file: %s", problem);
-  file->input->incomplete = true;
+  file->input->incomplete |= !one->stray;
   if (one->status == GPULOG_ERROR_DAMAGED) {
     console_defer(EXIT_DAMAGED, file->path, problem);
     return;

@@ -12,6 +12,8 @@ typedef struct reading {
   gl_pool *pool;
   gl_catalog catalog;
   launch_list *launches; /* or NULL */
+  char *const *named;    /* all files of the command line */
+  size_t named_count;
   bool follow;
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */

@@ -20,8 +20,9 @@ struct stage {
 
 stage *sort_stage(const options *settings, reading *input);
 stage *collapse_stage(void);
-stage *head_stage(uint64_t count);
-stage *tail_stage(uint64_t count);
+/* With `all_notices`, these pass on the notices beyond their limit too; a tail, out of order. */
+stage *head_stage(uint64_t count, bool all_notices);
+stage *tail_stage(uint64_t count, bool all_notices);
 
 stage *print_stage(const options *settings, gl_pool *pool);
 stage *trace_stage(void);

@@ -202,7 +202,8 @@ static void finish(stage *self) {
       entry.lost += entries[i + 1].lost;
       entry.skipped += entries[i + 1].skipped;
     }
-    append_site(&out, &entry);
+    if (entry.records || entry.lost || entry.skipped)
+      append_site(&out, &entry);
     console_write_report(&out);
     total.records += entry.records;
     total.lost += entry.lost;

@@ -31,7 +31,8 @@ void suggestion_consider(suggestion *search, const char *candidate) {
   size_t size = strnlen(candidate, LONGEST);
   size_t distance = edit_distance(search->typed, typed_size, candidate, size);
   bool near = distance <= 1 + typed_size / 3 || strncmp(search->typed, candidate, typed_size) == 0;
-  if (size && near && (!search->best || distance < search->distance)) {
+  bool share_a_letter = distance < GL_MAX(typed_size, size);
+  if (size && share_a_letter && near && (!search->best || distance < search->distance)) {
     search->best = candidate;
     search->distance = distance;
   }

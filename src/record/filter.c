@@ -48,6 +48,12 @@ static const char *parse_range(gl_word item, void *list, size_t index) {
   return "has more than three coordinates";
 }
 
+static const char *parse_plain_range(gl_word item, void *list, size_t index) {
+  gl_range *range = &((gl_range_list *)list)->items[index];
+  *range = (gl_range){0};
+  return parse_interval(item, UINT64_MAX, &range->first[0], &range->last[0]);
+}
+
 static const char *parse_site(gl_word item, void *list, size_t index) {
   gl_site_rule *rule = &((gl_site_list *)list)->items[index];
   const char *slash = memrchr(item.text, '/', item.size);
@@ -102,6 +108,11 @@ static bool parse_list(const char *text, item_parser *parse, void *list, size_t 
 bool gl_parse_ranges(const char *text, gl_range_list *list, gl_buffer *problem) {
   return parse_list(text, parse_range, list, &list->count,
                     "numbers (3), ranges (0-31) or coordinates (1:0:0, 0-3:*:0)", problem);
+}
+
+bool gl_parse_numbers(const char *text, gl_range_list *list, const char *allowed,
+                      gl_buffer *problem) {
+  return parse_list(text, parse_plain_range, list, &list->count, allowed, problem);
 }
 
 bool gl_parse_sites(const char *text, gl_site_list *list, gl_buffer *problem) {

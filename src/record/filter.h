@@ -34,6 +34,9 @@ typedef struct gl_site_list {
 /* These add a comma-separated list's items to `list`; "" and "all" add none. On failure they append
  * the cause, with what is allowed, to `problem`, and add nothing. */
 bool gl_parse_ranges(const char *text, gl_range_list *list, gl_buffer *problem);
+/* Takes no coordinates. `allowed` tells the user what the items may be. */
+bool gl_parse_numbers(const char *text, gl_range_list *list, const char *allowed,
+                      gl_buffer *problem);
 bool gl_parse_sites(const char *text, gl_site_list *list, gl_buffer *problem);
 bool gl_parse_level(const char *text, gpulog_level *level, gl_buffer *problem);
 

@@ -139,3 +139,16 @@ def test_losses_and_damage_make_the_answer_uncertain():
     cut = Path("b").read_bytes()[:-1]
     contains(dump("--diff", "b", "-", input=cut, status=3).out, "uncertain: B is incomplete")
     assert "uncertain" not in diff(run(1), run(2), status=0)
+
+
+def test_comparing_nothing_is_not_taken_for_agreement():
+    host = [said("here", device=-1)]
+    for groups, options in ((run(1), ["--site", "b.cu"]), (host, ["--thread", "0"])):
+        out = diff(groups, groups, *options, status=2)
+        contains(out, "Nothing was compared: the filters leave no record")
+        assert "No differences" not in out
+    contains(out, "unless --device names host")
+    contains(diff(host, host, "--thread", "0", "--device", "host", status=0), "No differences.")
+    out = diff([], [Group(LOSS, {0: (2,)})], status=0)
+    contains(out, "Nothing was compared: neither log has a record.", "B lost 2 records")
+    contains(diff([], host, status=1), "only in B")

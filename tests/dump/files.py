@@ -8,6 +8,7 @@ import select
 import subprocess
 from pathlib import Path
 
+import spec_reader
 from harness import (
     DUMP,
     LOSS,
@@ -97,6 +98,45 @@ def test_joined_files_are_one_log_after_another():
     same(lines("-", input=b"".join(chunks_of("one") + chunks_of("two"))), ["one", "two"])
 
 
+def test_stray_bytes_around_a_complete_log_are_called_just_that():
+    log = b"".join(chunks_of("one"))
+    for stray in (b"hello\n", b"a banner that is longer than a header\n" * 3000):
+        for data, places in (
+            (log + stray, [f"{len(log)}, after the end"]),
+            (stray + log, ["0, before the start"]),
+            (stray + log + stray + log, ["0, before", f"{len(stray + log)}, before"]),
+        ):
+            done = dump("--pattern", "{message}", "-", input=data, status=3)
+            same(done.out, "one\n" * len(places))
+            same(len(list(spec_reader.read(data))), len(places))
+            same(len(done.errors.splitlines()), len(places))
+            contains(done.errors, *(f"{len(stray)} stray bytes at byte {at}" for at in places))
+            contains(dump("--check", "-", input=data, status=3).out, "sound but for stray bytes")
+            assert "incomplete" not in dump("--last", "-", input=data, status=3).out
+
+
+def test_a_log_cut_inside_its_start_is_not_taken_for_stray_bytes():
+    chunks = chunks_of("one")
+    log = b"".join(chunks)
+    for size in (1, 7, 8, 51, 52, len(chunks[0]) - 1):
+        for data in (log[:size], log + log[:size], log[:size] + log):
+            errors = dump("-", input=data, status=3).errors
+            contains(errors, "cut short", "stops after 0 records")
+            assert "stray" not in errors
+
+
+def test_a_cut_log_points_to_the_rescued_file_unless_that_was_named():
+    Path("run").write_bytes(b"".join(chunks_of("early")[:-1]))
+    assert "rescued" not in dump("run", status=3).errors
+    save([said("late")], "run.rescued")
+    for mode in ([], ["--stats"], ["--check"], ["--diff", save([])]):
+        contains(dump(*mode, "run", status=3).errors, "read both: gpulog-dump run run.rescued")
+    for mode in ([], ["--check"]):
+        for name in ("run.rescued", "./run.rescued"):
+            assert "read both" not in dump(*mode, "run", name, status=3).errors
+    same(dump(save([said("whole")], "run")).errors, "")
+
+
 def test_check_tells_sound_from_damaged():
     out = dump("--check", save([said("a"), said("b"), Group(LOSS, {0: (3,)})])).out
     contains(out, "2027-01-15T08:00:00.000000000Z by process 42 on node7")
@@ -112,6 +152,9 @@ def test_recover_writes_a_sound_log_that_remembers_the_damage():
     warning = "gpulog: records may be missing: this log was recovered from an incomplete one"
     same(lines("new"), ["first", "third", warning])
     contains(dump("--diff", "new", "new").out, "uncertain")
+    stats = dump("--stats", "new").out
+    assert stats.startswith("a.cu:10 ") and "not known" not in stats
+    contains(stats, "nobody could count")
 
 
 def test_recovering_a_sound_log_changes_no_record():

@@ -87,6 +87,16 @@ def test_host_records_belong_to_no_block_or_device():
     same(lines("--block", "0", log), ["gpu"])
 
 
+def test_devices_and_ranks_can_be_spelled_as_lines_spell_them():
+    log = save([said("first"), said("second", device=1, rank=3)])
+    for device in ("gpu1", " GPU 1 ", "cuda:1", "gpu1-3", "host,gpu1"):
+        same(lines("--device", device, log), ["second"])
+    same(lines("--rank", "rank3, 5", log), ["second"])
+    for device in ("gpu", "cpu0", "0:0"):
+        refused("--device", device, log, saying=f"'{device}' has something other")
+        refused("--device", device, log, saying="(0 or gpu0), ranges (0-3) or host")
+
+
 def test_times_can_be_spelled_in_many_ways():
     log = save([said(str(second), time=second * 10**9) for second in range(4)])
     for moment in (
@@ -129,6 +139,28 @@ def test_a_filter_that_names_nothing_gets_a_suggestion():
     same(dump("--site", " src/attn.cu:88: ", log).errors, "")
 
 
+def test_a_missing_argument_gets_one_hint_and_no_wild_guess():
+    log = save([Group(Site("%d", (("1", INT32),)), {0: (1,)})])
+    for condition in ("isnan(x)", "x[1] != x[1]"):
+        errors = dump("--where", condition, log).errors
+        same(errors.count("no site has an argument"), 1)
+        assert "did you mean" not in errors
+
+
+def test_comparing_a_number_with_a_string_gets_a_hint():
+    mixed = Group(Site("%d %s", (("c", INT32), ("name", STRING))), {0: (97, "7")})
+    log = save([mixed])
+    for condition, hint in {
+        'c == "7"': "a number goes without quotes",
+        "'a' == c": "its code, 97",
+        "name == 7": "'7' is a number and 'name' a string",
+    }.items():
+        contains(dump("--where", condition, log).errors, hint)
+    same(dump("--where", "c == 97 && name == '7'", log).errors, "")
+    log = save([mixed, Group(Site("%s", (("c", STRING),)), {0: ("b",)})])
+    same(dump("--where", "c == 'a'", log).errors, "")
+
+
 def matching(site, rows, condition):
     log = save([Group(site, dict(enumerate(rows)))])
     return [int(lane) for lane in lines("--where", condition, log, pattern="{thread}")]
@@ -144,6 +176,7 @@ def test_where_compares_numbers():
         "i < x[i]": [0, 1],
         "nonfinite": [2, 3],
         "NaN": [2],
+        "isnan(x[i])": [2],
         "x[i] == nan": [2],
         "isinf(x[i])": [3],
         "i >= 1 && !nonfinite": [1],

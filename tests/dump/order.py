@@ -69,6 +69,19 @@ def test_head_and_tail_count_records_after_filters_and_sorts():
 def test_a_tail_tells_of_losses_before_it():
     done = dump("--tail", 1, save([said("a"), Group(LOSS, {0: (7,)}), said("b"), said("c")]))
     contains(done.errors, "records lost before this tail: 7")
+    done = dump("--tail", 1, save([Group(LOSS, {0: (0,)}), said("a"), said("b")]))
+    contains(done.errors, "records lost before this tail: some")
+    same(dump("--tail", 1, save([said("a"), said("b"), Group(LOSS, {0: (0,)})])).errors, "")
+
+
+def test_the_head_of_a_sort_or_a_new_log_keeps_later_losses():
+    log = save([said("a"), said("b", time=1), Group(LOSS, {0: (7,)}, time=2)])
+    expected = ["a", "gpulog: lost 7 records"]
+    for options in (["--sort", "thread"], ["--sort", "time"], ["--sort", "time", "--collapse"]):
+        same(lines(*options, "--head", 1, log), expected)
+    dump("--head", 1, "--recover", "new", log)
+    same(lines("new"), expected)
+    same(lines("--head", 1, log), ["a"])
 
 
 def test_collapse_names_the_threads_that_share_a_message():

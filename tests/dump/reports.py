@@ -72,3 +72,12 @@ def test_last_puts_the_odd_warp_first():
 def test_last_says_when_it_is_incomplete():
     contains(dump("--last", save([*hung_groups(), Group(LOSS, {0: (1,)})])).out, "incomplete")
     contains(dump("--last", "-", input=log_of(hung_groups())[:-1], status=3).out, "incomplete")
+
+
+def test_a_limit_hides_no_loss_from_a_report():
+    loss = Group(LOSS, {0: (5,)})
+    for groups, limit in (([*hung_groups(), loss], "--head"), ([loss, *hung_groups()], "--tail")):
+        log = save(groups, groups_in_chunk=2)
+        contains(dump("--stats", limit, 3, log).out, "total: 3 records, 5 lost")
+        contains(dump("--last", limit, 3, log).out, "incomplete")
+    contains(dump("--last", "--head", 1, "-", input=log_of(groups)[:-1], status=3).errors, "cut")
