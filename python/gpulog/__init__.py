@@ -1,5 +1,6 @@
 """printf and logging for CUDA kernels: capture it in Python, and read logs as Arrow tables."""
 
+from . import _install
 from ._capture import Capture, Stats, capture
 from ._errors import CudaError, Error, GpulogWarning, IncompleteLogError, TimedOutError
 from ._install import include_dir, link_flags, nvcc_module_options, nvrtc_options
@@ -7,6 +8,8 @@ from ._parquet import to_parquet
 from ._read import Log, Notice, read, read_batches
 from ._record import Record
 from ._schema import Site
+
+__version__ = _install.version()
 
 __all__ = [
     "Capture",

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from pathlib import Path
 
 from ._errors import Error
@@ -12,6 +13,12 @@ ROOT = Path(__file__).resolve().parent
 def include_dir() -> str:
     """The folder for `extra_include_paths` or `-I`."""
     return str(ROOT / "include")
+
+
+def version() -> str:
+    """The release, from the header that is its one source."""
+    header = Path(include_dir(), "gpulog", "constants.h").read_bytes()
+    return b".".join(re.findall(rb"#define GPULOG_VERSION_\w+ (\d+)", header)[:3]).decode()
 
 
 def library_path() -> Path:

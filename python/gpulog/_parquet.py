@@ -6,12 +6,13 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from ._native import text_of
-from ._read import Notice, PathLike, read_batches, warn
+from ._read import Notice, PathLike, read_batches, rescued_beside, warn
 from ._schema import Site
 
 _HELD_BYTES = 128 << 20
@@ -91,8 +92,11 @@ def to_parquet(
     if any(root.iterdir()):
         raise FileExistsError(f"{root} is not empty: a query would mix the old export with the new")
     notices: list[dict[str, object]] = []
+    named = {os.path.realpath(path) for path in paths}
 
-    def note(notice: Notice) -> None:
+    def note(path: PathLike, notice: Notice) -> None:
+        if notice.kind == "rescued" and os.path.realpath(rescued_beside(path)) in named:
+            return
         notices.append(dataclasses.asdict(notice))
         on_notice(notice)
 
@@ -100,7 +104,9 @@ def to_parquet(
         unfinished = Path(temporary)
         parts = _Parts(unfinished)
         for path in paths:
-            batches = read_batches(path, messages=messages, coordinates=coordinates, on_notice=note)
+            batches = read_batches(
+                path, messages=messages, coordinates=coordinates, on_notice=partial(note, path)
+            )
             for site, batch in batches:
                 parts.add(site, _with_source(batch, path))
         parts.flush()

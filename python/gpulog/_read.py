@@ -22,7 +22,8 @@ class Notice:
     """What a log says besides its records.
 
     `kind` is "loss" or "skipped" (with the `count` of records), "report" (what gpulog told the
-    program's user), "cut" (with the `count` of values), "damage" or "growing".
+    program's user), "cut" (with the `count` of values), "damage", "growing" or "rescued" (the log
+    is cut short, and its program's last records are in a file beside it).
     """
 
     log: str
@@ -35,7 +36,24 @@ class Notice:
 
 
 def warn(notice: Notice) -> None:
-    warnings.warn(str(notice), GpulogWarning, stacklevel=3)
+    if notice.kind != "skipped":  # gpulog_first leaves records out on purpose
+        warnings.warn(str(notice), GpulogWarning, stacklevel=3)
+
+
+def rescued_beside(path: PathLike) -> str:
+    return f"{os.fsdecode(path)}.rescued"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _point_to_rescued(path: PathLike, notice: Notice) -> Iterator[Notice]:
+    cut_short = notice.kind == "damage" and notice.text.startswith("cut short")
+    if cut_short and os.path.exists(rescued_beside(path)):
+        name = f"{notice.log}.rescued"
+        advice = "give that file too to gpulog.read, gpulog-parquet or gpulog-dump"
+        yield Notice(notice.log, "rescued", f"its program's last records are in {name}; {advice}")
 
 
 def _notices_in(log: str, site: Site, batch: pa.RecordBatch) -> Iterator[Notice]:
@@ -75,7 +93,8 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
             yield from _notices_in(log, site, batch)
             continue
         if cut:
-            yield Notice(log, "cut", f"{cut} strings or arrays from {site} were cut short", cut)
+            values, verb = ("string or array", "was") if cut == 1 else ("strings or arrays", "were")
+            yield Notice(log, "cut", f"{cut} {values} from {site} {verb} cut short", cut)
         yield site, batch
     if helper.gl_tables_growing(reader):
         yield Notice(log, "growing", "a program is still writing this log, so more may follow")
@@ -98,7 +117,8 @@ def read_batches(
     try:
         for item in _read_open(reader, _native.text_of(os.fsencode(path)), mask):
             if isinstance(item, Notice):
-                on_notice(item)
+                for notice in (item, *_point_to_rescued(path, item)):
+                    on_notice(notice)
             else:
                 yield item
     finally:
@@ -146,11 +166,20 @@ class Log(Mapping[Site, pa.Table]):
 
     def __repr__(self) -> str:
         lines = [*map(self._describe, self), *map(str, self.notices)]
-        return "\n  ".join([f"gpulog.Log of {len(self)} sites", *lines])
+        return "\n  ".join([f"gpulog.Log of {_count(len(self), 'site')}", *lines])
 
     def _describe(self, site: Site) -> str:
         columns = ", ".join(map("{}: {}".format, site.names, site.types))
-        return escape(f"{site} in {site.function} ({columns}), {len(self._tables[site])} records")
+        records = _count(len(self._tables[site]), "record")
+        return escape(f"{site} in {site.function} ({columns}), {records}")
+
+
+def _summary(notices: list[Notice]) -> str:
+    # A rescued file is told of last, and must not be crowded out by the losses before it.
+    shown = notices[:10] + [notice for notice in notices[10:] if notice.kind == "rescued"]
+    hidden = len(notices) - len(shown)
+    ending = [f"and {_count(hidden, 'more notice')}"] if hidden else []
+    return "\n".join([*map(str, shown), *ending])
 
 
 def read(
@@ -160,7 +189,7 @@ def read(
 
     `messages` adds each record's text, and `coordinates` the columns block_x to thread_z. Losses,
     reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any but a
-    report or a count from gpulog_first raises IncompleteLogError.
+    report raises IncompleteLogError. A count from gpulog_first is kept there, and does neither.
     """
     notices: list[Notice] = []
     batches: dict[Site, list[pa.RecordBatch]] = {}
@@ -168,12 +197,9 @@ def read(
         path, messages=messages, coordinates=coordinates, on_notice=notices.append
     ):
         batches.setdefault(site, []).append(batch)
-    shown = 10
-    summary = "\n".join(map(str, notices[:shown]))
-    if len(notices) > shown:
-        summary += f"\nand {len(notices) - shown} more notices"
-    if strict and any(notice.kind not in ("report", "skipped") for notice in notices):
-        raise IncompleteLogError(summary)
-    if notices:
-        warnings.warn(summary, GpulogWarning, stacklevel=2)
+    troubles = [notice for notice in notices if notice.kind != "skipped"]
+    if strict and any(notice.kind != "report" for notice in troubles):
+        raise IncompleteLogError(_summary(troubles))
+    if troubles:
+        warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)
     return Log({site: pa.Table.from_batches(parts) for site, parts in batches.items()}, notices)

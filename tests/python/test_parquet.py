@@ -76,3 +76,13 @@ def test_a_damaged_log_is_exported_with_status_3(write_log, tmp_path):
     assert export(path, "-o", tmp_path / "out").returncode == 3
     assert pq.read_table(tmp_path / "out/notices.parquet")["kind"].to_pylist() == ["damage"]
     assert len(pq.read_table(tmp_path / "out/sites.parquet")) > 0
+
+
+def test_a_rescued_file_is_pointed_out_unless_it_is_exported_too(write_log, tmp_path):
+    path = write_log("random", 1)
+    path.write_bytes(path.read_bytes()[:100_000])
+    rescued = write_log("random", 2).rename(f"{path}.rescued")
+    assert f"last records are in {rescued}" in export(path, "-o", tmp_path / "one").stderr
+    both = export(path, rescued, "-o", tmp_path / "both")
+    assert both.returncode == 3
+    assert "last records are in" not in both.stderr

@@ -140,6 +140,37 @@ def test_losses_reports_and_cuts_are_never_silent(write_log):
     assert len(caught) == 3
 
 
+def test_records_skipped_on_purpose_give_no_warning(write_log):
+    path = write_log("skipped", 3)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        log = gpulog.read(path, strict=True)
+        assert len(list(gpulog.read_batches(path))) == 1
+    assert [(notice.kind, notice.count) for notice in log.notices] == [("skipped", 3)]
+
+
+def test_one_of_a_thing_is_singular(write_log):
+    heading, site, _ = repr(gpulog.read(write_log("skipped", 3))).splitlines()
+    assert heading == "gpulog.Log of 1 site"
+    assert site.endswith(", 1 record")
+
+
+def test_the_version_is_the_viewers():
+    said = subprocess.check_output([*DUMP, "--version"], text=True)
+    assert said == f"gpulog-dump {gpulog.__version__}\n"
+
+
+def test_a_cut_log_points_to_the_rescued_file(write_log):
+    path = write_log("losses", 20)
+    rescued = write_log("skipped", 1).rename(f"{path}.rescued")
+    assert "rescued" not in {notice.kind for notice in read_quietly(path).notices}
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.warns(gpulog.GpulogWarning, match=r"last records are in .*\.gpulog\.rescued"):
+        assert gpulog.read(path).notices[-1].kind == "rescued"
+    rescued.unlink()
+    assert read_quietly(path).notices[-1].kind == "damage"
+
+
 def test_damage_costs_only_its_chunk(write_log):
     path = write_log("random", 1)
     sound = path.read_bytes()

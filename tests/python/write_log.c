@@ -1,4 +1,4 @@
-/* Writes logs as a GPU would have, to standard output: write_log random|awkward|benchmark NUMBER */
+/* Writes logs as a GPU would have, to standard output: write_log KIND NUMBER */
 #include "file/sample.h"
 #include "support/batches.h"
 
@@ -42,6 +42,12 @@ static void add_notices(sample_log *log, uint64_t lost) {
   add_one(log, report, fault);
 }
 
+static void add_skipped(sample_log *log, uint64_t count) {
+  gl_site_definition site = define_site("skipped %llu more records", ARGUMENTS(UINT64(0)));
+  site.kind = GPULOG_KIND_SKIPPED;
+  add_one(log, site, &UINT64(count));
+}
+
 static void add_host_record(sample_log *log) {
   gl_site_definition site = define_site("on the host", NULL, 0);
   site.function = "main";
@@ -67,6 +73,12 @@ int main(int argc, char **argv) {
     add_clashing_names(&log);
     add_notices(&log, number);
     add_host_record(&log);
+  } else if (strcmp(argv[1], "skipped") == 0) {
+    add_host_record(&log);
+    add_skipped(&log, number);
+  } else if (strcmp(argv[1], "losses") == 0) {
+    for (uint64_t i = 0; i < number; i++)
+      add_notices(&log, 1);
   } else {
     CHECK_TEXT(argv[1], "benchmark");
     sample_add_benchmark(&log, 1 << 20, (uint32_t)number, 0, 1);
