@@ -159,7 +159,7 @@ static void check_rings_in_host_memory() {
   log_device(3);
   machine.fault = cudaErrorIllegalAddress;
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_CUDA);
-  log.expect_report({"on: device 3", "every finished one has been delivered"});
+  log.expect_report({"work on device 3", "every finished one has been delivered"});
   CHECK_EQUAL(log.delivered_from(3), 2 * records_per_launch);
   CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_CUDA);
 }
