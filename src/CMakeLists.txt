@@ -93,9 +93,18 @@ target_include_directories(gpulog_cuprintf INTERFACE
 publish(gpulog_cuprintf cuprintf)
 
 add_subdirectory(rescue)
+
+# CMake rejects a CUDA feature in a folder that has not enabled CUDA, once another folder has. So an
+# outer project with no CUDA, as yet, is left with nvcc's default, which is C++17.
+get_directory_property(top_has_cuda DIRECTORY ${CMAKE_SOURCE_DIR}
+  DEFINITION CMAKE_CUDA_COMPILER_LOADED)
+set(standard $<INSTALL_INTERFACE:cuda_std_17>)
+if(top_has_cuda)
+  set(standard cuda_std_17)
+endif()
 foreach(library gpulog_shared gpulog_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gpulog)
-  target_compile_features(${library} INTERFACE cuda_std_17)
+  target_compile_features(${library} INTERFACE ${standard})
   add_dependencies(${library} gpulog-rescue)
 endforeach()
 

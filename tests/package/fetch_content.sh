@@ -12,3 +12,7 @@ logs_from_host fetched $programs/gpulog-dump host_shared host_static kernel_shar
 lacks fetched/CMakeCache.txt BUILD_TESTING
 lacks fetched/CMakeCache.txt CMAKE_BUILD_TYPE:STRING=Release
 lacks fetched/CMakeFiles/host_static.dir/flags.make -Wconversion
+
+# A project with no CUDA language can take it too.
+quietly "$CMAKE" -S consumer -B plain -DGPULOG_GIT=unused -DGPULOG_COMMIT=unused \
+  -DFETCHCONTENT_SOURCE_DIR_GPULOG="$work/fetched/_deps/gpulog-src"
