@@ -23,9 +23,17 @@ void measure_saxpy() {
   auto launch = [&](auto kernel) {
     return [=] { kernel<<<length / block_size, block_size>>>(x, y); };
   };
-  report("saxpy_plain", median_of(21, [&] { return gpu_seconds(launch(saxpy<no_logger, 1>)); }));
-  report("saxpy_sparse",
-         logging_seconds(0, {length, 1024, 1, 21}, launch(saxpy<with_gpulog, 1024>)));
+  // The two take turns, so that a change in the GPU's pace falls on both.
+  std::vector<double> plain;
+  report("saxpy_sparse", with_log(with_ring(0), {length, 1024, 1, 41}, [&] {
+           return median_of(41, [&] {
+             plain.push_back(gpu_seconds(launch(saxpy<no_logger, 1>)));
+             double seconds = gpu_seconds(launch(saxpy<with_gpulog, 1024>));
+             MUST(gpulog_drain());
+             return seconds;
+           });
+         }));
+  report("saxpy_plain", median(plain));
   report("saxpy_off", with_log(with_ring(0), {length, 1, 0, 21}, [&] {
            MUST(gpulog_configure("site", "saxpy.cu:1"));
            return median_of(21, [&] { return gpu_seconds(launch(saxpy<with_gpulog, 1>)); });

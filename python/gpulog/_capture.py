@@ -204,5 +204,7 @@ def capture(
     The default is "stdout", or "off" when there is a file. A CudaError carries the `last` records.
     """
     if to is None:
-        to = "off" if settings.get("file") or os.environ.get("GPULOG_FILE") else "stdout"
+        file = os.environ.get("GPULOG_FILE", "").strip() or str(settings.get("file") or "")
+        no_file = file.strip().lower() in ("", "off", "none", "no", "false", "0")
+        to = "stdout" if no_file else "off"
     return Capture(to, last, dict(settings))

@@ -1,9 +1,9 @@
 /* The calls that change what a running session covers and keeps. */
 #include "runtime/coverage.h"
 #include "runtime/diagnosis.h"
+#include "runtime/process.h"
 #include "runtime/report.h"
 #include "runtime/round.h"
-#include "runtime/stop.h"
 
 #define BINDING_NAME "gpulog_binding_v1"
 #define MISSED_NAME "gpulog_missed_v1"

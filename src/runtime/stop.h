@@ -2,7 +2,6 @@
 #ifndef GL_STOP_H
 #define GL_STOP_H
 
-#include "runtime/process.h"
 #include "runtime/session.h"
 
 typedef enum gl_ending {

@@ -150,6 +150,13 @@ def test_a_file_silences_the_text_and_reads_back(plugin, tmp_path, capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_a_file_that_is_off_leaves_the_text_on(plugin, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("GPULOG_FILE", " Off")
+    with capture(file=tmp_path / "run.gpulog"):
+        plugin.count(3)
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
 def test_flush_delivers_while_the_extension_holds_the_interpreters_lock(plugin):
     records, done = [], threading.Event()
 
