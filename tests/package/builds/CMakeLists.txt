@@ -43,7 +43,9 @@ foreach(runtime static shared)
   foreach(library static gpulog)
     set(name refused_${library}_with_${runtime}_cudart)
     program(${name} gpulog::${library} $<TARGET_OBJECTS:refused>)
-    set_target_properties(${name} PROPERTIES CUDA_RUNTIME_LIBRARY ${runtime})
+    # CMake gives no run path for the toolkit's own folder, which the loader may not know.
+    set_target_properties(${name} PROPERTIES
+      CUDA_RUNTIME_LIBRARY ${runtime} BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
     gpulog_add_gpu_test(builds/${name} ${name})
   endforeach()
 endforeach()
