@@ -16,8 +16,10 @@ const gl_binding &binding() {
   return this_warp->grid->file.binding;
 }
 
-gl_missed &missed() {
-  return this_warp->grid->file.missed;
+void note_missed(gpulog_level level, const void *description) {
+  const void **site = &this_warp->grid->file.missed.site[level];
+  if (!__atomic_load_n(site, __ATOMIC_RELAXED))
+    __atomic_store_n(site, description, __ATOMIC_RELAXED);
 }
 
 // ---- Where and when ----

@@ -17,7 +17,7 @@ struct triple {
 bool present();
 
 const gl_binding &binding();
-gl_missed &missed();
+void note_missed(gpulog_level level, const void *description);
 
 gl_u32 lanes_below();
 gl_u32 sm();

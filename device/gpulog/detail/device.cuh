@@ -54,8 +54,7 @@ GPULOG_DEVICE bool write(Fields fields, gl_u64 first, gl_u64 time) {
                                                                 : GL_MAIN_TRACK;
   const site_facts site = facts_of<Site>(fields);
   if (__builtin_expect(!(hardware::binding().flags & GL_BOUND), 0)) {
-    if (!hardware::missed().site[level])
-      hardware::missed().site[level] = site.description;
+    hardware::note_missed(level, site.description);
     return false;
   }
   if constexpr (Limited)

@@ -30,8 +30,10 @@ GPULOG_DEVICE const gl_binding &binding() {
   return gpulog_binding_v1;
 }
 
-GPULOG_DEVICE gl_missed &missed() {
-  return gpulog_missed_v1;
+// Warps may race here. Any one's site will do, and the GPU stores an aligned word whole.
+GPULOG_DEVICE void note_missed(gpulog_level level, const void *description) {
+  if (!gpulog_missed_v1.site[level])
+    gpulog_missed_v1.site[level] = description;
 }
 
 // ---- Where and when ----
