@@ -32,11 +32,13 @@ def test_duckdb_queries_several_logs_at_once(write_log, tmp_path):
     duckdb = pytest.importorskip("duckdb")
     logs = [write_log("benchmark", steps) for steps in (1, 2)]
     assert export(*logs, "-o", tmp_path / "out").returncode == 0
-    rows = duckdb.sql(
-        f"select log, max(step), count(*) from '{tmp_path}/out/bench.cu-12-*/*.parquet' "
-        "group by log order by log"
-    )
-    assert rows.fetchall() == [(str(logs[0]), 0, 1 << 20), (str(logs[1]), 1, 2 << 20)]
+    # The default connection would keep its threads until the interpreter exits.
+    with duckdb.connect() as database:
+        rows = database.sql(
+            f"select log, max(step), count(*) from '{tmp_path}/out/bench.cu-12-*/*.parquet' "
+            "group by log order by log"
+        ).fetchall()
+    assert rows == [(str(logs[0]), 0, 1 << 20), (str(logs[1]), 1, 2 << 20)]
 
 
 def test_losses_are_exported_and_names_cannot_leave_the_folder(write_log, tmp_path):
