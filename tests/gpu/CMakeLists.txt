@@ -1,4 +1,5 @@
-foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp)
+foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
+    killed_writer)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
@@ -6,7 +7,7 @@ set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
-foreach(program records full_ring waiting wrong_architecture openmp)
+foreach(program records full_ring waiting wrong_architecture openmp killed_writer)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 
@@ -29,7 +30,9 @@ foreach(fault an_illegal_address a_misaligned_address a_trap_with_no_helper an_a
   gpulog_add_gpu_test(gpu/diagnosis/${fault} test_gpu_diagnosis ${fault})
 endforeach()
 
-foreach(ending illegal misaligned trap assert abort kill hang)
+foreach(ending illegal misaligned trap assert abort kill hang interrupt)
   gpulog_add_gpu_test(gpu/rescue/${ending} test_gpu_rescue ${ending} 10)
 endforeach()
 gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)
+
+gpulog_add_gpu_script(gpu/doctor doctor.sh)

@@ -23,11 +23,17 @@ enum ending {
   aborted,
   killed,
   hang,
+  interrupted,
   endings
 };
-static const char *const names[endings] = {"illegal", "misaligned", "trap", "assert",
-                                           "exit",    "abort",      "kill", "hang"};
+static const char *const names[endings] = {"illegal", "misaligned", "trap", "assert",   "exit",
+                                           "abort",   "kill",       "hang", "interrupt"};
 enum { block_size = 256, steps = 400, most_warps = 8192, shared_descriptor = 100 };
+
+// Or 0, where no signal ends the program.
+static __host__ __device__ int signal_of(ending how) {
+  return how == aborted ? SIGABRT : how == killed ? SIGKILL : how == interrupted ? SIGINT : 0;
+}
 
 struct shared_memory {
   int warps;
@@ -48,7 +54,7 @@ static __global__ void work(plan end, volatile int *finished, char *memory) {
     if (threadIdx.x % 32 == 0)
       finished[warp] = step + 1;
     // An ending takes a while to stop the GPU, and the warps must still be logging by then.
-    __nanosleep(seal(warp, step) % (end.how == aborted || end.how == killed ? 1000000 : 100000));
+    __nanosleep(seal(warp, step) % (signal_of(end.how) ? 1000000 : 100000));
     if (warp != end.warp || step != end.step)
       continue;
     if (end.how == illegal || end.how == misaligned || end.how == exit_on_error)
@@ -89,11 +95,12 @@ static int be_the_victim(ending how, uint64_t seed) {
   CHECK_OK(gpulog_init(&options));
   const plan end{how, int(next_random(&seed) % shared->warps), int(10 + next_random(&seed) % 40)};
   work<<<blocks, block_size>>>(end, finished, memory);
-  if (how == aborted || how == killed) {
+  if (signal_of(how)) {
     for (bool polls = seed % 2; shared->finished[end.warp] < end.step; polls = false)
       if (polls && !usleep(5000))
         CHECK_OK(gpulog_poll());
-    kill(how == killed ? 0 : getpid(), how == killed ? SIGKILL : SIGABRT);
+    // As a terminal or a scheduler does, signal the whole process group.
+    kill(how == aborted ? getpid() : 0, signal_of(how));
   }
   if (how == exit_on_error && cudaDeviceSynchronize())
     exit(0);
@@ -115,6 +122,7 @@ static double run_victim(ending how, int trial, std::string *said) {
   pid_t child = fork();
   if (!child) {
     setpgid(0, 0);
+    signal(SIGINT, SIG_DFL); // a shell's background jobs ignore it
     dup2(ends[1], STDERR_FILENO);
     execl("/proc/self/exe", "rescue", names[how], "victim", std::to_string(trial).c_str(), nullptr);
     _exit(1);
@@ -127,7 +135,7 @@ static double run_victim(ending how, int trial, std::string *said) {
   for (ssize_t size; (size = read(ends[0], bytes, sizeof bytes)) > 0;)
     said->append(bytes, size);
   close(ends[0]);
-  if (how == aborted || how == killed ? !WIFSIGNALED(status) : status != 0)
+  if (signal_of(how) ? !WIFSIGNALED(status) || WTERMSIG(status) != signal_of(how) : status != 0)
     FAIL("the victim ended with status %d:\n%s", status, said->c_str());
   return seconds() - died;
 }

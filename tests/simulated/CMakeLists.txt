@@ -28,3 +28,8 @@ foreach(name several_gpus platforms evidence)
     RESCUE_PROGRAM="$<TARGET_FILE:simulated_rescue>")
   add_dependencies(test_simulated_${name} simulated_rescue)
 endforeach()
+
+add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c)
+target_link_libraries(simulated_doctor PRIVATE simulated_machine)
+add_dependencies(simulated_doctor simulated_rescue)
+gpulog_add_script_test(simulated/doctor ../gpu/doctor.sh simulated)
