@@ -27,7 +27,7 @@ _SITES = pa.schema(
 
 def _folder_name(site: Site) -> str:
     # A log's names are untrusted, and query engines pass over names that start with _ or a dot.
-    readable = re.sub(r"[^A-Za-z0-9.]+", "-", str(site))[-80:].lstrip(".-")
+    readable = re.sub(r"[^A-Za-z0-9_.]+", "-", str(site))[-80:].lstrip("_.-")
     return f"{readable}-{hashlib.sha256(repr(site).encode()).hexdigest()[:12]}"
 
 

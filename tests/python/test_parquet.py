@@ -14,7 +14,9 @@ PROGRAM = [
 
 
 def export(*arguments):
-    return subprocess.run([*PROGRAM, *arguments], capture_output=True, text=True, check=False)
+    result = subprocess.run([*PROGRAM, *arguments], capture_output=True, text=True, check=False)
+    print(f"status {result.returncode}\n{result.stderr}")  # shown whole if the test fails
+    return result
 
 
 def test_every_type_comes_back_unchanged(write_log, tmp_path):
@@ -50,6 +52,13 @@ def test_losses_are_exported_and_names_cannot_leave_the_folder(write_log, tmp_pa
     assert listed == [folder.name for folder in folders.values()]
     losses = pq.read_table(out / "notices.parquet", filters=[("kind", "=", "loss")])
     assert losses["count"].to_pylist() == [7]
+
+
+def test_a_folder_keeps_the_underscore_in_its_source_files_name(write_log, tmp_path):
+    with pytest.warns(gpulog.GpulogWarning):
+        folders = gpulog.to_parquet(write_log("awkward", 7), tmp_path / "out")
+    (folder,) = (folder for site, folder in folders.items() if site.function == "names")
+    assert folder.name.startswith("2J_up.cu-")
 
 
 def test_an_earlier_export_is_left_alone(write_log, tmp_path):
