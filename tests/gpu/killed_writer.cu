@@ -63,6 +63,8 @@ static void check_the_log(int drains) {
   CHECK_OK(gpulog_reader_open(path.c_str(), &reader));
   gpulog_status status;
   while (!(status = gpulog_reader_next(reader, &record))) {
+    if (record->kind == GPULOG_KIND_REPORT)
+      continue;
     CHECK_EQUAL(record->kind, GPULOG_KIND_MESSAGE);
     CHECK_EQUAL(record->arguments[1].value.i, checker.next.at(record->arguments[0].value.i));
     checker(*record);

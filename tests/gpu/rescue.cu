@@ -12,6 +12,7 @@
 #include <gpulog/reader.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 enum ending {
@@ -31,12 +32,17 @@ static const char *const names[endings] = {"illegal", "misaligned", "trap", "ass
 enum { block_size = 256, steps = 400, most_warps = 8192, shared_descriptor = 100 };
 
 // Or 0, where no signal ends the program.
-static __host__ __device__ int signal_of(ending how) {
+static int signal_of(ending how) {
   return how == aborted ? SIGABRT : how == killed ? SIGKILL : how == interrupted ? SIGINT : 0;
 }
 
+// One warp gets stuck. The drain then times out, or is still waiting when Ctrl-C comes.
+static __device__ bool hangs(ending how) {
+  return how == hang || how == interrupted;
+}
+
 struct shared_memory {
-  int warps;
+  int warps, chosen_warp;
   double drain_seconds;
   volatile int finished[most_warps];
 };
@@ -48,13 +54,13 @@ struct plan {
 
 static __global__ void work(plan end, volatile int *finished, char *memory) {
   const int warp = global_thread() / 32;
-  for (int step = 0; step < (end.how == hang ? end.step + 9 : steps); step++) {
+  for (int step = 0; step < (hangs(end.how) ? end.step + 9 : steps); step++) {
     gpulog("%d %d %u", global_thread(), step, seal(global_thread(), step));
     __syncwarp();
     if (threadIdx.x % 32 == 0)
       finished[warp] = step + 1;
     // An ending takes a while to stop the GPU, and the warps must still be logging by then.
-    __nanosleep(seal(warp, step) % (signal_of(end.how) ? 1000000 : 100000));
+    __nanosleep(seal(warp, step) % (end.how == aborted || end.how == killed ? 1000000 : 100000));
     if (warp != end.warp || step != end.step)
       continue;
     if (end.how == illegal || end.how == misaligned || end.how == exit_on_error)
@@ -62,7 +68,7 @@ static __global__ void work(plan end, volatile int *finished, char *memory) {
     if (end.how == trap)
       __trap();
     assert(end.how != failed_assert || threadIdx.x % 32);
-    if (end.how == hang) {
+    if (hangs(end.how)) {
       gpulog_warn("stuck");
       await_flag(nullptr, 4);
     }
@@ -80,6 +86,19 @@ static shared_memory *map_shared() {
   return static_cast<shared_memory *>(start);
 }
 
+static void check_hang_report(const char *report, int warp) {
+  std::string stuck = "1 warp (block " + std::to_string(warp / 8) + ", warp " +
+                      std::to_string(warp % 8) + ") at rescue.cu:";
+  CHECK_CONTAINS(report, stuck.c_str());
+}
+
+static void press_ctrl_c(const shared_memory *shared, plan end) {
+  while (shared->finished[end.warp] <= end.step)
+    usleep(1000);
+  usleep(300000);
+  kill(0, SIGINT);
+}
+
 static int be_the_victim(ending how, uint64_t seed) {
   shared_memory *shared = map_shared();
   int blocks = 0;
@@ -94,14 +113,16 @@ static int be_the_victim(ending how, uint64_t seed) {
   options.timeout = how == hang ? 0.3 : 0;
   CHECK_OK(gpulog_init(&options));
   const plan end{how, int(next_random(&seed) % shared->warps), int(10 + next_random(&seed) % 40)};
+  shared->chosen_warp = end.warp;
   work<<<blocks, block_size>>>(end, finished, memory);
-  if (signal_of(how)) {
+  if (how == aborted || how == killed) {
     for (bool polls = seed % 2; shared->finished[end.warp] < end.step; polls = false)
       if (polls && !usleep(5000))
         CHECK_OK(gpulog_poll());
-    // As a terminal or a scheduler does, signal the whole process group.
-    kill(how == aborted ? getpid() : 0, signal_of(how));
+    kill(how == killed ? 0 : getpid(), signal_of(how));
   }
+  if (how == interrupted)
+    std::thread(press_ctrl_c, shared, end).detach();
   if (how == exit_on_error && cudaDeviceSynchronize())
     exit(0);
   double start = seconds() + options.timeout;
@@ -109,9 +130,7 @@ static int be_the_victim(ending how, uint64_t seed) {
   shared->drain_seconds = seconds() - start;
   if (how != hang)
     return 0;
-  std::string stuck = "1 warp (block " + std::to_string(end.warp / 8) + ", warp " +
-                      std::to_string(end.warp % 8) + ") at rescue.cu:";
-  CHECK_CONTAINS(gpulog_last_error(), stuck.c_str());
+  check_hang_report(gpulog_last_error(), end.warp);
   _exit(0);
 }
 
@@ -165,6 +184,8 @@ static void run_trial(ending how, int trial, shared_memory *shared) {
   double after_death = run_victim(how, trial, &said);
   CHECK_CONTAINS(said.c_str(),
                  how < aborted ? "failed while it ran" : "Where each warp last logged");
+  if (how == interrupted)
+    check_hang_report(said.c_str(), shared->chosen_warp);
   step_checker checker;
   checker.next.resize(shared->warps * 32);
   read_log(path, checker);
