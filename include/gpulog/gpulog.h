@@ -139,6 +139,7 @@ GPULOG_API gpulog_status gpulog_host_at(gpulog_level level, const char *file, in
 GPULOG_API void gpulog_check_before(int pending);
 GPULOG_API int gpulog_check_after(int result, const char *call, const char *file, int line,
                                   gpulog_runtime runtime);
+GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define GPULOG_PER_THREAD_STREAM 1
@@ -181,5 +182,7 @@ static inline unsigned gpulog_as_cuda_error(int error) {
   return (unsigned)error;
 }
 #endif
+
+#include <gpulog/begin_capture.h>
 
 #endif

@@ -7,5 +7,6 @@ set_source_files_properties(clock.c PROPERTIES
   OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "GL_CLOCK_IMAGE=\"${image}\"")
 
 gpulog_add_part(cuda
-  allocation.c clock.c device.c driver.c errors.c explain.c launch_limits.c wait.c ${image})
+  allocation.c capture.c clock.c device.c driver.c errors.c explain.c launch_limits.c wait.c
+  ${image})
 target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

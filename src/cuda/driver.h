@@ -28,6 +28,11 @@
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \
   X(StreamIsCapturing, 10000)                                                                      \
+  X(StreamGetCtx, 9020)                                                                            \
+  X(StreamWaitEvent, 3020)                                                                         \
+  X(EventCreate, 2000)                                                                             \
+  X(EventRecord, 2000)                                                                             \
+  X(EventDestroy, 4000)                                                                            \
   X(MemGetInfo, 3020)                                                                              \
   X(MemAlloc, 3020)                                                                                \
   X(MemFree, 3020)                                                                                 \

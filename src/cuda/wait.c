@@ -2,18 +2,13 @@
 
 #include "base/buffer.h"
 #include "base/pool.h"
+#include "cuda/capture.h"
 #include "ring/now.h"
 
 #include <errno.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
-bool gl_is_capturing(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return gl_cu.StreamIsCapturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
 
 static int poll_stream(CUstream stream, int64_t limit_ns) {
   const int64_t start = gl_now_ns();
@@ -31,7 +26,7 @@ static int poll_stream(CUstream stream, int64_t limit_ns) {
 }
 
 int gl_wait_for_stream(CUstream stream, int64_t limit_ns) {
-  if (gl_is_capturing(stream))
+  if (gl_stream_is_capturing(stream))
     return GL_CAPTURING;
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   gl_cu.ThreadExchangeStreamCaptureMode(&mode);
@@ -87,9 +82,9 @@ static int wait_on_another_thread(CUcontext context, int64_t limit_ns) {
 
 int gl_wait_for_context(CUcontext context, int64_t limit_ns) {
   gl_visit visit = gl_enter(context);
-  int error = gl_is_capturing(CU_STREAM_LEGACY) ? GL_CAPTURING
-              : limit_ns                        ? wait_on_another_thread(context, limit_ns)
-                                                : (int)gl_cu.CtxSynchronize();
+  int error = gl_context_is_capturing(context) ? GL_CAPTURING
+              : limit_ns                       ? wait_on_another_thread(context, limit_ns)
+                                               : (int)gl_cu.CtxSynchronize();
   gl_leave(visit);
   return error;
 }

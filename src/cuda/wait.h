@@ -13,8 +13,4 @@ enum { GL_TIMED_OUT = -1, GL_CAPTURING = -2 };
 int gl_wait_for_stream(CUstream stream, int64_t limit_ns);
 int gl_wait_for_context(CUcontext context, int64_t limit_ns);
 
-/* Whether a wait for the stream would break a capture. The legacy stream stands for the current
- * context, though it knows nothing of captures on non-blocking streams. */
-bool gl_is_capturing(CUstream stream);
-
 #endif

@@ -1,4 +1,5 @@
 # These run the compilers themselves, since what a compiler says or emits is what they check.
-foreach(name architectures cutlass flags headers machine_code mistakes no_library redirect)
+foreach(name architectures begin_capture cutlass flags headers machine_code mistakes no_library
+    redirect)
   gpulog_add_script_test(compile/${name} ${name}.sh)
 endforeach()

@@ -1,5 +1,5 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer)
+    killed_writer graphs)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
@@ -7,7 +7,7 @@ set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
-foreach(program records full_ring waiting wrong_architecture openmp killed_writer)
+foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 
@@ -17,8 +17,8 @@ set_property(TEST gpu/waiting_with_blocking_launches PROPERTY ENVIRONMENT
 
 gpulog_add_gpu_test(gpu/programs test_gpu_programs
   a_stream_drain_leaves_other_streams_running records_come_while_the_kernel_runs
-  graphs_log_on_each_replay other_calls_leave_the_pending_error
-  a_forked_child_leaves_the_session_alone a_reset_loses_only_what_it_says)
+  other_calls_leave_the_pending_error a_forked_child_leaves_the_session_alone
+  a_reset_loses_only_what_it_says)
 gpulog_add_gpu_test(gpu/several_gpus test_gpu_programs several_gpus)
 
 gpulog_add_gpu_test(gpu/diagnosis test_gpu_diagnosis

@@ -45,11 +45,7 @@ static void kill_a_writer(std::atomic<int> &drains, useconds_t delay) {
     CHECK(!kill(child, SIGKILL));
     CHECK_EQUAL(waitpid(child, &status, 0), child);
   }
-  // The pipe ends when gpulog-rescue does.
-  char bytes[4096];
-  for (ssize_t size; (size = read(ends[0], bytes, sizeof bytes)) > 0;)
-    fwrite(bytes, 1, size, stderr);
-  close(ends[0]);
+  fputs(read_to_end(ends[0]).c_str(), stderr);
   if (WIFEXITED(status) && WEXITSTATUS(status) == 77)
     exit(77);
   CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
@@ -57,6 +53,7 @@ static void kill_a_writer(std::atomic<int> &drains, useconds_t delay) {
 
 static void check_the_log(int drains) {
   step_checker checker;
+  checker.allows_gaps = false;
   checker.next.resize(threads);
   gpulog_reader *reader = nullptr;
   const gpulog_record *record = nullptr;
@@ -66,7 +63,6 @@ static void check_the_log(int drains) {
     if (record->kind == GPULOG_KIND_REPORT)
       continue;
     CHECK_EQUAL(record->kind, GPULOG_KIND_MESSAGE);
-    CHECK_EQUAL(record->arguments[1].value.i, checker.next.at(record->arguments[0].value.i));
     checker(*record);
   }
   CHECK_EQUAL(status, GPULOG_ERROR_DAMAGED); // it has no end mark

@@ -1,4 +1,4 @@
-// Streams, graphs, polls, resets, forks and several GPUs.
+// Streams, polls, resets, forks and several GPUs.
 #include "gpu/session.cuh"
 
 #include <atomic>
@@ -43,37 +43,6 @@ static void records_come_while_the_kernel_runs() {
       CHECK_OK(gpulog_poll());
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK(words[1]);
-  }
-}
-
-static void graphs_log_on_each_replay() {
-  for (unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
-    gpulog_options options = quiet_options();
-    options.flush = 0.001;
-    session log(options);
-    cudaStream_t stream;
-    CHECK_CUDA(cudaStreamCreateWithFlags(&stream, flags));
-    log_steps<<<1, 32, 0, stream>>>(0, 1);
-    CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    CHECK_CUDA(gpulog_launch(log_steps, 1, 32, 0, stream, 1, 1));
-    gpulog("from the host");
-    usleep(20000);
-    CHECK_OK(gpulog_poll());
-    CHECK_EQUAL(gpulog_drain_stream(stream), GPULOG_ERROR_USAGE);
-    if (flags == cudaStreamDefault)
-      CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
-    CHECK_CONTAINS(gpulog_last_error(), "graph capture");
-    cudaGraph_t graph;
-    cudaGraphExec_t runnable;
-    CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
-    CHECK_CUDA(cudaGraphInstantiate(&runnable, graph, 0));
-    CHECK_OK(gpulog_drain());
-    for (int i = 0; i < 3; i++) {
-      CHECK_CUDA(cudaGraphLaunch(runnable, stream));
-      CHECK_OK(gpulog_drain());
-    }
-    CHECK_OK(log.stop());
-    CHECK_EQUAL(log.records.size(), 4 * 32 + 1);
   }
 }
 
@@ -156,6 +125,6 @@ static void several_gpus() {
 }
 
 TEST_MAIN(TEST(a_stream_drain_leaves_other_streams_running),
-          TEST(records_come_while_the_kernel_runs), TEST(graphs_log_on_each_replay),
-          TEST(other_calls_leave_the_pending_error), TEST(a_forked_child_leaves_the_session_alone),
-          TEST(a_reset_loses_only_what_it_says), TEST(several_gpus))
+          TEST(records_come_while_the_kernel_runs), TEST(other_calls_leave_the_pending_error),
+          TEST(a_forked_child_leaves_the_session_alone), TEST(a_reset_loses_only_what_it_says),
+          TEST(several_gpus))

@@ -150,10 +150,7 @@ static double run_victim(ending how, int trial, std::string *said) {
   int status = 0;
   CHECK_EQUAL(waitpid(child, &status, 0), child);
   double died = seconds();
-  char bytes[4096];
-  for (ssize_t size; (size = read(ends[0], bytes, sizeof bytes)) > 0;)
-    said->append(bytes, size);
-  close(ends[0]);
+  *said = read_to_end(ends[0]);
   if (signal_of(how) ? !WIFSIGNALED(status) || WTERMSIG(status) != signal_of(how) : status != 0)
     FAIL("the victim ended with status %d:\n%s", status, said->c_str());
   return seconds() - died;
@@ -165,12 +162,8 @@ static void read_log(const std::string &path, step_checker &checker) {
   gpulog_status status = gpulog_reader_open(path.c_str(), &reader);
   while (status == GPULOG_OK || status == GPULOG_ERROR_DAMAGED) {
     status = gpulog_reader_next(reader, &record);
-    if (status != GPULOG_OK || record->level != GPULOG_LEVEL_INFO)
-      continue;
-    // With no step missing before it, a thread's last record stands for all.
-    size_t thread = record->arguments[0].value.i;
-    CHECK_EQUAL(record->arguments[1].value.i, checker.next.at(thread));
-    checker(*record);
+    if (status == GPULOG_OK && record->level == GPULOG_LEVEL_INFO)
+      checker(*record);
   }
   gpulog_reader_close(reader);
   unlink(path.c_str());
@@ -187,6 +180,7 @@ static void run_trial(ending how, int trial, shared_memory *shared) {
   if (how == interrupted)
     check_hang_report(said.c_str(), shared->chosen_warp);
   step_checker checker;
+  checker.allows_gaps = false; // so a thread's last record stands for all
   checker.next.resize(shared->warps * 32);
   read_log(path, checker);
   read_log(path + ".rescued", checker);

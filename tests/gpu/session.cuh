@@ -9,6 +9,7 @@
 #include <functional>
 #include <mutex>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 #define CHECK_OK(call) CHECK_EQUAL(call, GPULOG_OK)
@@ -111,6 +112,7 @@ static __global__ void log_steps(int first_step, int steps) {
 struct step_checker {
   std::vector<int> next;
   unsigned long long count = 0;
+  bool allows_gaps = true;
 
   void operator()(const gpulog_record &record) {
     size_t thread = record.arguments[0].value.i;
@@ -119,7 +121,7 @@ struct step_checker {
     CHECK_EQUAL(record.arguments[2].value.u, seal(unsigned(thread), step));
     if (thread >= next.size())
       next.resize(thread + 1);
-    CHECK(step >= next[thread]);
+    CHECK(allows_gaps ? step >= next[thread] : step == next[thread]);
     next[thread] = step + 1;
     count++;
   }
@@ -135,6 +137,16 @@ __device__ inline bool await_flag(const volatile int *flag, double seconds) {
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   } while (!(flag && *flag) && now - start < seconds * 1e9);
   return flag && *flag;
+}
+
+// All that a child wrote to the pipe. It ends when the child's gpulog-rescue does.
+inline std::string read_to_end(int descriptor) {
+  std::string said;
+  char bytes[4096];
+  for (ssize_t size; (size = read(descriptor, bytes, sizeof bytes)) > 0;)
+    said.append(bytes, size);
+  close(descriptor);
+  return said;
 }
 
 // Zeroed words that both sides can use.

@@ -5,13 +5,17 @@
 #include "support/check.h"
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <sys/mman.h>
 #include <unistd.h>
 
 struct CUstream_st {
   simulated::gpu *device;
+  std::shared_ptr<bool> capture{}; // true until it ends, for all the streams that have joined it
 };
+
+struct CUevent_st : CUstream_st {};
 
 struct CUmod_st {
   simulated::gpu *device;
@@ -127,7 +131,7 @@ static CUresult CtxPopCurrent(CUcontext *context) {
 }
 
 static CUresult CtxSynchronize() {
-  current();
+  CHECK(!current().captures);
   return fault();
 }
 
@@ -152,10 +156,13 @@ static CUresult StreamDestroy(CUstream stream) {
   return CUDA_SUCCESS;
 }
 
+static bool is_default(CUstream stream) {
+  return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
 static CUresult StreamSynchronize(CUstream stream) {
-  const bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   const gpu &device = current();
-  CHECK(is_default || stream->device == &device);
+  CHECK(is_default(stream) || stream->device == &device);
   return fault();
 }
 
@@ -163,8 +170,53 @@ static CUresult StreamQuery(CUstream stream) {
   return StreamSynchronize(stream);
 }
 
-static CUresult StreamIsCapturing(CUstream, CUstreamCaptureStatus *status) {
-  return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+static CUresult StreamGetCtx(CUstream stream, CUcontext *context) {
+  return give(context, stream->device);
+}
+
+// ---- Graph captures, on non-blocking streams ----
+
+static CUresult StreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+  return give(status, !is_default(stream) && stream->capture && *stream->capture
+                          ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                          : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+static CUresult EventCreate(CUevent *event, unsigned) {
+  current().resources++;
+  return give(event, new CUevent_st{{&current()}});
+}
+
+static CUresult EventDestroy(CUevent event) {
+  event->device->resources--;
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+static CUresult EventRecord(CUevent event, CUstream stream) {
+  CHECK(event->device == stream->device);
+  return give(&event->capture, stream->capture);
+}
+
+static CUresult StreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  return give(&stream->capture, event->capture);
+}
+
+cudaStream_t create_stream() {
+  CUstream stream = nullptr;
+  CHECK_EQUAL(StreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+  return stream;
+}
+
+void begin_capture(cudaStream_t stream) {
+  stream->device->captures++;
+  stream->capture = std::make_shared<bool>(true);
+}
+
+void end_capture_and_destroy(cudaStream_t stream) {
+  stream->device->captures--;
+  *stream->capture = false;
+  StreamDestroy(stream);
 }
 
 // ---- Memory. A handle is a descriptor, so that gpulog-rescue can import it. ----

@@ -26,6 +26,7 @@ struct gpu {
   std::atomic<bool> ever_had_context{false};
   std::atomic<bool> held_by_runtime{false};
   std::atomic<int> resources{0}; // allocations, registrations, streams and modules
+  std::atomic<int> captures{0};  // under way
   variables file{};              // of the program's one source file, kernels.cu
 };
 
@@ -43,6 +44,10 @@ extern machine_state machine;
 // As <<<>>> does: on this thread's device, leaving any refusal as its pending error.
 void launch_kernel(const launch &shape, const kernel &body);
 
+// A non-blocking stream on this thread's device.
+cudaStream_t create_stream();
+void end_capture_and_destroy(cudaStream_t stream);
+
 // ---- Between the two stand-ins ----
 
 // Null if this thread has no context.
@@ -51,6 +56,7 @@ void make_current(gpu &device);
 void retain(gpu &device);
 // Null for host memory.
 gpu *owner_of(const void *address);
+void begin_capture(cudaStream_t stream);
 void *driver_function(const char *name);
 
 } // namespace simulated

@@ -97,6 +97,11 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  begin_capture(stream);
+  return cudaSuccess;
+}
+
 cudaError_t cudaPeekAtLastError() {
   return pending;
 }

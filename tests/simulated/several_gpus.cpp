@@ -35,6 +35,24 @@ static void each_gpu_has_a_ring_and_each_record_names_its_gpu() {
   check_nothing_is_held();
 }
 
+static void a_capture_holds_up_the_drains_of_its_own_gpu_alone() {
+  session log("all");
+  CHECK_OK(log.start());
+  log_device(1);
+  cudaStream_t stream = create_stream();
+  log_device(0);
+  CHECK_EQUAL(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
+  log.expect_report({"gpulog_shutdown at several_gpus.cpp:", "The capture is intact"});
+  log_device(1);
+  CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
+  end_capture_and_destroy(stream);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(log.delivered_from(1), 2 * records_per_launch);
+  check_nothing_is_held();
+}
+
 static void use_every_call(session &log) {
   const gpu *before = current_gpu();
   auto unchanged = [=](gpulog_status status) { return !status && current_gpu() == before; };
@@ -189,6 +207,7 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
 }
 
 TEST_MAIN(PROCESS_TEST(each_gpu_has_a_ring_and_each_record_names_its_gpu),
+          PROCESS_TEST(a_capture_holds_up_the_drains_of_its_own_gpu_alone),
           PROCESS_TEST(only_the_current_gpu_gets_a_context_by_default),
           PROCESS_TEST(a_thread_with_no_device_is_left_with_none_and_gpu_0_is_spared),
           PROCESS_TEST(the_callers_device_stays_while_others_are_covered),

@@ -22,7 +22,9 @@ static cudaError_t launch(const char *file, int line, const char *call,
   gpulog_private_before_launch(&facts, cudaGetLastError());
   kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Arguments &&>(arguments)...);
   cudaError_t error = cudaGetLastError();
-  if (error != cudaSuccess) {
+  if (error == cudaSuccess) {
+    gpulog_private_follow_capture(stream);
+  } else {
     cudaFuncAttributes attributes;
     if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess) {
       facts.max_threads = attributes.maxThreadsPerBlock;

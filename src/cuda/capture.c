@@ -1,0 +1,84 @@
+/* CUDA tells of a capture on a non-blocking stream only to those who name the stream: each call
+ * that would find out otherwise invalidates the capture. The program's handle cannot be kept, since
+ * it may be destroyed unseen. So a stream of gpulog's own, a witness, joins the capture. It adds
+ * nothing to the graph, and is capturing for exactly as long as the program's stream. */
+#include "cuda/capture.h"
+
+#include "base/buffer.h"
+
+#include <gpulog/gpulog.h>
+#include <pthread.h>
+
+typedef struct witness {
+  unsigned long long context_id; /* never used again, so a reset's streams are never touched */
+  CUstream followed;             /* only compared */
+  CUstream own;
+} witness;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gl_buffer witnesses;
+
+bool gl_stream_is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return gl_cu.StreamIsCapturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/* Dismisses the context's witnesses whose captures have ended. Returns whether one is left that
+ * follows `stream`, or any stream if that is NULL. */
+static bool is_followed(unsigned long long context_id, CUstream stream) {
+  witness *all = (witness *)witnesses.data;
+  size_t kept = 0;
+  bool found = false;
+  for (size_t i = 0; i < witnesses.size / sizeof *all; i++) {
+    const bool is_here = all[i].context_id == context_id;
+    if (is_here && !gl_stream_is_capturing(all[i].own)) {
+      gl_cu.StreamDestroy(all[i].own);
+      continue;
+    }
+    found |= is_here && (!stream || all[i].followed == stream);
+    all[kept++] = all[i];
+  }
+  witnesses.size = kept * sizeof *all;
+  return found;
+}
+
+/* A witness that fails to join is dismissed like one whose capture has ended. */
+static void add_witness(unsigned long long context_id, CUstream stream) {
+  witness added = {context_id, stream, NULL};
+  CUevent event = NULL;
+  if (!gl_buffer_reserve(&witnesses, sizeof added) ||
+      gl_cu.StreamCreate(&added.own, CU_STREAM_NON_BLOCKING))
+    return;
+  gl_buffer_append(&witnesses, &added, sizeof added);
+  if (gl_cu.EventCreate(&event, CU_EVENT_DISABLE_TIMING))
+    return;
+  if (!gl_cu.EventRecord(event, stream))
+    gl_cu.StreamWaitEvent(added.own, event, 0);
+  gl_cu.EventDestroy(event);
+}
+
+void gpulog_private_follow_capture(struct CUstream_st *stream) {
+  CUcontext context = NULL;
+  unsigned long long context_id = 0;
+  /* A default stream is a blocking one, and needs no witness. */
+  if (!stream || gl_driver_load() || !gl_stream_is_capturing(stream) ||
+      gl_cu.StreamGetCtx(stream, &context) || gl_cu.CtxGetId(context, &context_id))
+    return;
+  gl_visit visit = gl_enter(context);
+  pthread_mutex_lock(&lock);
+  if (!is_followed(context_id, stream))
+    add_witness(context_id, stream);
+  pthread_mutex_unlock(&lock);
+  gl_leave(visit);
+}
+
+bool gl_context_is_capturing(CUcontext context) {
+  unsigned long long context_id = 0;
+  pthread_mutex_lock(&lock);
+  const bool followed =
+      witnesses.size && !gl_cu.CtxGetId(context, &context_id) && is_followed(context_id, NULL);
+  pthread_mutex_unlock(&lock);
+  /* The legacy stream answers for all blocking ones. */
+  return followed || gl_stream_is_capturing(CU_STREAM_LEGACY);
+}
