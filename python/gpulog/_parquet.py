@@ -82,7 +82,7 @@ def to_parquet(
 
     The columns are those of `read`, and `log`, the path that a record came from. sites.parquet
     describes the folders, and notices.parquet has the losses, reports and damage. An export that
-    fails leaves the folder empty.
+    fails leaves the folder empty. A log that is named twice is exported once.
     """
     paths = [logs] if isinstance(logs, (str, os.PathLike)) else list(logs)
     if not paths:
@@ -92,7 +92,9 @@ def to_parquet(
     if any(root.iterdir()):
         raise FileExistsError(f"{root} is not empty: a query would mix the old export with the new")
     notices: list[dict[str, object]] = []
-    named = {os.path.realpath(path) for path in paths}
+    named: dict[str, PathLike] = {}
+    for path in paths:
+        named.setdefault(os.path.realpath(path), path)
 
     def note(path: PathLike, notice: Notice) -> None:
         if notice.kind == "rescued" and os.path.realpath(rescued_beside(path)) in named:
@@ -103,7 +105,7 @@ def to_parquet(
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=root) as temporary:
         unfinished = Path(temporary)
         parts = _Parts(unfinished)
-        for path in paths:
+        for path in named.values():
             batches = read_batches(
                 path, messages=messages, coordinates=coordinates, on_notice=partial(note, path)
             )

@@ -2,6 +2,7 @@
 
 #include "dump/console.h"
 #include "dump/merge.h"
+#include "dump/repeats.h"
 #include "dump/suggest.h"
 
 #include <ctype.h>
@@ -259,4 +260,6 @@ void options_parse(options *settings, int argc, char **argv) {
   set_values(settings, given);
   set_style(&settings->style, given[OPTION_PATTERN]);
   check_usage(settings, given);
+  if (settings->mode != MODE_DIFF)
+    settings->path_count = drop_repeated_files(settings->paths, settings->path_count);
 }

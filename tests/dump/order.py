@@ -120,6 +120,16 @@ def test_files_merge_by_time_and_each_keeps_its_order():
     same(lines(first, "-", input=Path(second).read_bytes()), expected)
 
 
+def test_a_log_that_is_named_twice_is_read_once():
+    first = save([said("a", time=1)], "first")
+    Path("link").symlink_to(first)
+    Path("copy").write_bytes(Path(first).read_bytes())
+    done = dump("--pattern", "{message}", first, "./first", "link", "copy")
+    same(done.out, "a\na\n")
+    contains(done.errors, "./first is a log that is already named", "link is")
+    dump("--diff", first, first)
+
+
 def test_a_thousand_files_merge_with_few_descriptors():
     count = 1100
     times = [[(rank * 7 % count) + step * count for step in range(2)] for rank in range(count)]

@@ -43,6 +43,13 @@ def test_duckdb_queries_several_logs_at_once(write_log, tmp_path):
     assert rows == [(str(logs[0]), 0, 1 << 20), (str(logs[1]), 1, 2 << 20)]
 
 
+def test_a_log_that_is_named_twice_is_exported_once(write_log, tmp_path):
+    path = write_log("benchmark", 1)
+    (tmp_path / "link").symlink_to(path)
+    (folder,) = gpulog.to_parquet([path, tmp_path / "link", path], tmp_path / "out").values()
+    assert pq.read_table(folder).num_rows == 1 << 20
+
+
 def test_losses_are_exported_and_names_cannot_leave_the_folder(write_log, tmp_path):
     out = tmp_path / "out"
     with pytest.warns(gpulog.GpulogWarning):

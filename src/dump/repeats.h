@@ -1,0 +1,10 @@
+/* Overlapping wildcards name a log twice, which would double its records and every count. */
+#ifndef DUMP_REPEATS_H
+#define DUMP_REPEATS_H
+
+#include <stddef.h>
+
+/* Keeps each file's first name, in order, and returns how many are left. */
+size_t drop_repeated_files(char **paths, size_t count);
+
+#endif
