@@ -1,6 +1,7 @@
 #include "ring/memory.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -57,6 +58,12 @@ int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
   for (uint32_t track = 0; is_new && track < GL_TRACKS; track++)
     memory->mailbox->limit[track] = gl_track_capacity(shape, track);
   return 0;
+}
+
+const char *gl_memory_problem(int error) {
+  return error == EFBIG ? "it is shared memory, which counts against the limit on a file's size, "
+                          "so raise ulimit -f"
+                        : strerror(error);
 }
 
 void gl_memory_close(gl_memory *memory) {

@@ -44,6 +44,8 @@ void *gl_shared_map(int descriptor, size_t size);
 
 /* Makes new memory if `descriptor` is -1, and otherwise takes it over. Returns 0 or an errno. */
 int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor);
+/* What an errno from gl_memory_open means to a user. */
+const char *gl_memory_problem(int error);
 void gl_memory_close(gl_memory *memory);
 
 static inline uint64_t gl_track_capacity(gl_shape shape, uint32_t track) {

@@ -72,7 +72,9 @@ static gpulog_status add_station(gl_session *session, int ordinal) {
     char what[100];
     snprintf(what, sizeof what, "cannot set up a ring of %llu KiB (GPULOG_RING)",
              (unsigned long long)settings->ring >> 10);
-    return gl_diagnose_own(error, ordinal, what);
+    return error > 0 ? gl_diagnose_own(error, ordinal, what)
+                     : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
+                               what, ordinal, gl_memory_problem(-error));
   }
   tell_of_host_store(session, station);
   /* So that a kernel launched just before is found to have logged in vain. */

@@ -9,7 +9,6 @@
 #include "runtime/sinks.h"
 #include "runtime/stop.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 static gpulog_status cover_all(gl_session *session, uint64_t devices, gl_lapse lapse) {
@@ -48,9 +47,7 @@ static gpulog_status open_session(gl_session *session, uint64_t devices, const c
   int error = gl_ring_open(&session->host_ring, GL_HOST_SHAPE, -1, &session->collector.sites);
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
-                   error == EFBIG ? "it is shared memory, which counts against the limit on a "
-                                    "file's size, so raise ulimit -f"
-                                  : strerror(error));
+                   gl_memory_problem(error));
   if (settings->rescue)
     session->no_rescuer = gl_rescuer_start(&session->rescuer, settings->rescue_path, programs);
   if (session->no_rescuer && !devices)

@@ -93,8 +93,8 @@ int gl_station_open(gl_station *station, gl_shape shape, gl_rescuer *rescuer,
   if (!error)
     error =
         rescuer ? allocate_for_rescue(station, &shape, rescuer) : allocate(station, shape, false);
-  if (!error && gl_ring_open(&station->ring, shape, -1, sites))
-    error = CUDA_ERROR_OUT_OF_MEMORY;
+  if (!error)
+    error = -gl_ring_open(&station->ring, shape, -1, sites);
   if (error || (error = write_limits(station, station->posted)) || (error = furnish(station)))
     return error;
   station->ring.fetch = fetch;

@@ -38,7 +38,8 @@ typedef struct gl_station {
 } gl_station;
 
 /* `rescuer` is NULL if rescue is off. If it cannot hold the ring, the store goes to host memory,
- * which the ring's shape then shows. Returns 0 or a cudaError_t; close the station either way. */
+ * which the ring's shape then shows. Returns 0, a cudaError_t, or minus an errno if the host's
+ * share of the ring cannot be had. Close the station in any case. */
 int gl_station_open(gl_station *station, gl_shape shape, gl_rescuer *rescuer, gl_site_table *sites);
 void gl_station_close(gl_station *station);
 

@@ -1,6 +1,7 @@
 // Which GPUs a session covers, and what it does and says on each.
 #include "simulated/session.h"
 
+#include <sys/resource.h>
 #include <thread>
 
 using namespace simulated;
@@ -206,6 +207,17 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
   CHECK_OK(gpulog_shutdown());
 }
 
+static void a_limit_of_the_host_is_not_blamed_on_the_gpu() {
+  const rlimit limit = {32 << 20, 32 << 20};
+  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &limit), 0);
+  session log;
+  log.options.on_full = GPULOG_ON_FULL_WAIT;
+  log.options.ring = 64 << 20;
+  CHECK_EQUAL(log.start(), GPULOG_ERROR_MEMORY);
+  log.expect_report({"ring of 65536 KiB (GPULOG_RING)", "host's memory", "raise ulimit -f"});
+  check_nothing_is_held();
+}
+
 TEST_MAIN(PROCESS_TEST(each_gpu_has_a_ring_and_each_record_names_its_gpu),
           PROCESS_TEST(a_capture_holds_up_the_drains_of_its_own_gpu_alone),
           PROCESS_TEST(only_the_current_gpu_gets_a_context_by_default),
@@ -217,4 +229,5 @@ TEST_MAIN(PROCESS_TEST(each_gpu_has_a_ring_and_each_record_names_its_gpu),
           PROCESS_TEST(a_filter_reaches_every_gpu_and_those_attached_later),
           PROCESS_TEST(threads_attach_launch_and_drain_at_once),
           PROCESS_TEST(a_stale_error_on_one_thread_is_not_blamed_on_its_launch),
-          PROCESS_TEST(a_gpu_with_no_memory_fails_init_and_frees_the_others))
+          PROCESS_TEST(a_gpu_with_no_memory_fails_init_and_frees_the_others),
+          PROCESS_TEST(a_limit_of_the_host_is_not_blamed_on_the_gpu))
