@@ -19,7 +19,7 @@ def _capturing() -> bool:
 
 
 def refuse_during_graph_capture(action: str) -> None:
-    """The library cannot see a capture on a non-blocking stream, and would invalidate it."""
+    """The library is not shown a framework's capture, and would invalidate it."""
     if _capturing():
         raise Error(
             f"gpulog cannot {action} while the current stream is capturing a CUDA graph: "
