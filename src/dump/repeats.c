@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct identity {
   dev_t device;
@@ -22,11 +23,13 @@ size_t drop_repeated_files(char **paths, size_t count) {
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     struct stat file;
-    /* A file that cannot be found is left for whoever opens it to report. */
-    if (strcmp(paths[i], "-") != 0 && !stat(paths[i], &file)) {
+    const int failed =
+        strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file);
+    /* What is no file is left for whoever opens it to report. */
+    if (!failed && S_ISREG(file.st_mode)) {
       const identity found = {file.st_dev, file.st_ino};
       if (is_among(found, seen, kept)) {
-        console_note("%s is a log that is already named, so it is read once", paths[i]);
+        console_note("%s is a file that is already named, so it is read once", paths[i]);
         continue;
       }
       seen[kept] = found;

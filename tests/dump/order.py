@@ -124,9 +124,10 @@ def test_a_log_that_is_named_twice_is_read_once():
     first = save([said("a", time=1)], "first")
     Path("link").symlink_to(first)
     Path("copy").write_bytes(Path(first).read_bytes())
-    done = dump("--pattern", "{message}", first, "./first", "link", "copy")
+    with open(first, "rb") as again:
+        done = dump("--pattern", "{message}", first, "./first", "link", "-", "copy", stdin=again)
     same(done.out, "a\na\n")
-    contains(done.errors, "./first is a log that is already named", "link is")
+    contains(done.errors, "./first is a file that is already named", "link is")
     dump("--diff", first, first)
 
 
