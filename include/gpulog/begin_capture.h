@@ -5,17 +5,18 @@
 #ifndef GPULOG_GPULOG_H
 #include <gpulog/gpulog.h>
 #elif defined(__CUDA_RUNTIME_API_H__) && defined(__GNUC__) && !defined(GPULOG_INERT) &&            \
-    !defined(GPULOG_BEGIN_CAPTURE_H)
+    !defined(GPULOG_NO_CAPTURE_WRAPPERS) && !defined(GPULOG_BEGIN_CAPTURE_H)
 #define GPULOG_BEGIN_CAPTURE_H
 
-#define GPULOG_AROUND extern __inline__ __attribute__((__always_inline__, __gnu_inline__))
+#define GPULOG_AROUND                                                                              \
+  extern __inline__ __attribute__((__always_inline__, __gnu_inline__, __visibility__("default")))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-GPULOG_AROUND cudaError_t cudaStreamBeginCapture(cudaStream_t stream,
-                                                 enum cudaStreamCaptureMode mode) {
+GPULOG_AROUND cudaError_t(cudaStreamBeginCapture)(cudaStream_t stream,
+                                                  enum cudaStreamCaptureMode mode) {
   __typeof__(cudaStreamBeginCapture) *volatile gpulog_begin = cudaStreamBeginCapture;
   const cudaError_t gpulog_result = gpulog_begin(stream, mode);
   if (gpulog_result == cudaSuccess)
@@ -24,11 +25,11 @@ GPULOG_AROUND cudaError_t cudaStreamBeginCapture(cudaStream_t stream,
 }
 
 #if CUDART_VERSION >= 12030
-GPULOG_AROUND cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
-                                                        const cudaGraphNode_t *dependencies,
-                                                        const cudaGraphEdgeData *dependencyData,
-                                                        size_t numDependencies,
-                                                        enum cudaStreamCaptureMode mode) {
+GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cudaGraph_t graph,
+                                                         const cudaGraphNode_t *dependencies,
+                                                         const cudaGraphEdgeData *dependencyData,
+                                                         size_t numDependencies,
+                                                         enum cudaStreamCaptureMode mode) {
   __typeof__(cudaStreamBeginCaptureToGraph) *volatile gpulog_begin = cudaStreamBeginCaptureToGraph;
   const cudaError_t gpulog_result =
       gpulog_begin(stream, graph, dependencies, dependencyData, numDependencies, mode);

@@ -173,7 +173,7 @@ GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
 }
 
 /* A function, since a cast whose value goes unused draws a warning. */
-template <class Error> inline Error gpulog_convert_error(int error) {
+extern "C++" template <class Error> inline Error gpulog_convert_error(int error) {
   return static_cast<Error>(error);
 }
 #define gpulog_as_cuda_error gpulog_convert_error<cudaError_t>

@@ -11,7 +11,7 @@
 
 typedef struct witness {
   unsigned long long context_id; /* never used again, so a reset's streams are never touched */
-  CUstream followed;             /* only compared */
+  cuuint64_t capture_id;
   CUstream own;
 } witness;
 
@@ -25,8 +25,8 @@ bool gl_stream_is_capturing(CUstream stream) {
 }
 
 /* Dismisses the context's witnesses whose captures have ended. Returns whether one is left that
- * follows `stream`, or any stream if that is NULL. */
-static bool is_followed(unsigned long long context_id, CUstream stream) {
+ * follows this capture, or any if that is NULL. */
+static bool is_followed(unsigned long long context_id, const cuuint64_t *capture_id) {
   witness *all = (witness *)witnesses.data;
   size_t kept = 0;
   bool found = false;
@@ -36,7 +36,7 @@ static bool is_followed(unsigned long long context_id, CUstream stream) {
       gl_cu.StreamDestroy(all[i].own);
       continue;
     }
-    found |= is_here && (!stream || all[i].followed == stream);
+    found |= is_here && (!capture_id || all[i].capture_id == *capture_id);
     all[kept++] = all[i];
   }
   witnesses.size = kept * sizeof *all;
@@ -44,8 +44,7 @@ static bool is_followed(unsigned long long context_id, CUstream stream) {
 }
 
 /* A witness that fails to join is dismissed like one whose capture has ended. */
-static void add_witness(unsigned long long context_id, CUstream stream) {
-  witness added = {context_id, stream, NULL};
+static void add_witness(witness added, CUstream stream) {
   CUevent event = NULL;
   if (!gl_buffer_reserve(&witnesses, sizeof added) ||
       gl_cu.StreamCreate(&added.own, CU_STREAM_NON_BLOCKING))
@@ -60,15 +59,18 @@ static void add_witness(unsigned long long context_id, CUstream stream) {
 
 void gpulog_private_follow_capture(struct CUstream_st *stream) {
   CUcontext context = NULL;
-  unsigned long long context_id = 0;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  witness wanted = {0};
   /* A default stream is a blocking one, and needs no witness. */
-  if (!stream || gl_driver_load() || !gl_stream_is_capturing(stream) ||
-      gl_cu.StreamGetCtx(stream, &context) || gl_cu.CtxGetId(context, &context_id))
+  if (!stream || gl_driver_load() ||
+      gl_cu.StreamGetCaptureInfo(stream, &status, &wanted.capture_id, NULL, NULL, NULL) ||
+      status != CU_STREAM_CAPTURE_STATUS_ACTIVE || gl_cu.StreamGetCtx(stream, &context) ||
+      gl_cu.CtxGetId(context, &wanted.context_id))
     return;
   gl_visit visit = gl_enter(context);
   pthread_mutex_lock(&lock);
-  if (!is_followed(context_id, stream))
-    add_witness(context_id, stream);
+  if (!is_followed(wanted.context_id, &wanted.capture_id))
+    add_witness(wanted, stream);
   pthread_mutex_unlock(&lock);
   gl_leave(visit);
 }

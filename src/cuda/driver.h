@@ -28,6 +28,7 @@
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \
   X(StreamIsCapturing, 10000)                                                                      \
+  X(StreamGetCaptureInfo, 11030)                                                                   \
   X(StreamGetCtx, 9020)                                                                            \
   X(StreamWaitEvent, 3020)                                                                         \
   X(EventCreate, 2000)                                                                             \

@@ -137,7 +137,7 @@ static gpulog_status refuse_during_capture(gl_place place) {
   gl_name_place(&name, place);
   gl_fail(GPULOG_ERROR_USAGE,
           "%s was refused: a graph capture is under way, and waiting for the GPU would break it. "
-          "The capture is intact. Drain after the graph is launched, or use gpulog_poll",
+          "The capture is untouched. End it first, or use gpulog_poll",
           gl_buffer_text(&name));
   gl_buffer_free(&name);
   return GPULOG_ERROR_USAGE;

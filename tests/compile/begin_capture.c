@@ -1,6 +1,11 @@
 /* Also compiled as C++ and as CUDA. */
 #include <cuda_runtime_api.h>
 
+/* As a program that traces its calls has. */
+#ifndef cudaStreamBeginCapture
+#define cudaStreamBeginCapture(stream, mode) (puts("begin"), cudaStreamBeginCapture(stream, mode))
+#endif
+
 #include <gpulog/gpulog.h>
 
 cudaError_t begin(cudaStream_t stream) {

@@ -18,5 +18,6 @@ for compiler in c11 "cxx -x c++" "nvcc -x cu"; do
     calls "U cudaStreamBeginCapture;$follow" $compiler -O0
     calls "U cudaStreamBeginCapture_ptsz;$follow" $compiler -O3 -DCUDA_API_PER_THREAD_DEFAULT_STREAM
     calls "U cudaStreamBeginCapture;" $compiler -DGPULOG_DISABLE
+    calls "U cudaStreamBeginCapture;" $compiler -DGPULOG_NO_CAPTURE_WRAPPERS
   }
 done

@@ -8,6 +8,8 @@ for header in "$SOURCE"/include/gpulog/*.h; do
     c11 -fsyntax-only $mode alone.c
     strict "$CXX" -std=c++11 -fsyntax-only $mode -x c++ alone.c
   done
+  printf 'extern "C" {\n#include "%s"\n}\n' "$header" >wrapped.cpp
+  cxx -fsyntax-only wrapped.cpp
 done
 
 for header in "$SOURCE"/src/*/*.h; do

@@ -42,6 +42,17 @@ static void check_replays(session &log, cudaStream_t stream, size_t kernels) {
   CHECK_CUDA(cudaGraphDestroy(graph));
 }
 
+// It runs first, so that gpulog's first CUDA calls fall within the capture.
+static void a_capture_may_begin_before_init() {
+  require_gpu();
+  cudaStream_t stream = new_stream();
+  CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  session log;
+  log_steps<<<1, 32, 0, stream>>>(0, 1);
+  check_refused(gpulog_drain());
+  check_replays(log, stream, 1);
+}
+
 static void no_call_breaks_a_capture() {
   for (unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking})
     for (auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
@@ -90,17 +101,30 @@ static void a_drain_waits_for_the_last_of_two_captures() {
   cudaStream_t streams[] = {new_stream(), new_stream()};
   cudaGraph_t graph;
   CHECK_CUDA(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeRelaxed));
-#if CUDART_VERSION >= 12030
-  CHECK_CUDA(cudaGraphCreate(&graph, 0));
-  CHECK_CUDA(cudaStreamBeginCaptureToGraph(streams[1], graph, nullptr, nullptr, 0,
-                                           cudaStreamCaptureModeRelaxed));
-#else
   CHECK_CUDA(cudaStreamBeginCapture(streams[1], cudaStreamCaptureModeRelaxed));
-#endif
   log_steps<<<1, 32, 0, streams[1]>>>(0, 1);
   CHECK_CUDA(cudaStreamEndCapture(streams[0], &graph));
   check_refused(gpulog_drain());
   check_replays(log, streams[1], 1);
+}
+
+static void a_capture_may_continue_a_graph() {
+#if CUDART_VERSION >= 12030
+  session log;
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph;
+  cudaGraphNode_t first;
+  size_t count = 1;
+  CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  log_steps<<<1, 32, 0, stream>>>(0, 1);
+  CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
+  CHECK_CUDA(cudaGraphGetNodes(graph, &first, &count));
+  CHECK_CUDA(cudaStreamBeginCaptureToGraph(stream, graph, &first, nullptr, 1,
+                                           cudaStreamCaptureModeGlobal));
+  log_steps<<<1, 32, 0, stream>>>(1, 1);
+  check_refused(gpulog_drain());
+  check_replays(log, stream, 2);
+#endif
 }
 
 static void gpulog_launch_finds_a_capture_that_began_elsewhere() {
@@ -137,6 +161,7 @@ static void drains_go_on_however_a_capture_ends() {
     log_steps<<<1, 32, 0, stream>>>(0, 1);
     if (how == invalidated) {
       CHECK_EQUAL(cudaDeviceSynchronize(), cudaErrorStreamCaptureUnsupported);
+      check_refused(gpulog_drain());
       CHECK_EQUAL(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
     } else {
       CHECK_CUDA(how == stream_destroyed ? cudaStreamDestroy(stream) : cudaDeviceReset());
@@ -150,8 +175,9 @@ static void drains_go_on_however_a_capture_ends() {
   }
 }
 
-TEST_MAIN(TEST(no_call_breaks_a_capture), TEST(a_capture_may_fork_and_join),
-          TEST(a_drain_waits_for_the_last_of_two_captures),
+TEST_MAIN(TEST(a_capture_may_begin_before_init), TEST(no_call_breaks_a_capture),
+          TEST(a_capture_may_fork_and_join), TEST(a_drain_waits_for_the_last_of_two_captures),
+          TEST(a_capture_may_continue_a_graph),
           TEST(gpulog_launch_finds_a_capture_that_began_elsewhere),
           TEST(a_capture_that_is_never_shown_is_reported_as_broken),
           TEST(drains_go_on_however_a_capture_ends))

@@ -182,6 +182,13 @@ static CUresult StreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status
                           : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
+static CUresult StreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                     CUgraph *, const CUgraphNode **, size_t *) {
+  StreamIsCapturing(stream, status);
+  return *status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? give(id, stream->capture.get())
+                                                    : CUDA_SUCCESS;
+}
+
 static CUresult EventCreate(CUevent *event, unsigned) {
   current().resources++;
   return give(event, new CUevent_st{{&current()}});

@@ -1,5 +1,5 @@
 // The runtime's functions that the library and the tests call, and the program's one source file.
-#define GPULOG_BEGIN_CAPTURE_H // this file stands in for the function that the header wraps
+#define GPULOG_NO_CAPTURE_WRAPPERS // this file stands in for the function that the header wraps
 #include "simulated/machine.h"
 
 #include "support/check.h"

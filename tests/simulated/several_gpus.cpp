@@ -45,7 +45,7 @@ static void a_capture_holds_up_the_drains_of_its_own_gpu_alone() {
   CHECK_EQUAL(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
   CHECK_OK(gpulog_drain());
   CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
-  log.expect_report({"gpulog_shutdown at several_gpus.cpp:", "The capture is intact"});
+  log.expect_report({"gpulog_shutdown at several_gpus.cpp:", "The capture is untouched"});
   log_device(1);
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
   end_capture_and_destroy(stream);
