@@ -169,7 +169,9 @@ static void read_log(const std::string &path, step_checker &checker) {
   unlink(path.c_str());
 }
 
-static void run_trial(ending how, int trial, shared_memory *shared) {
+// Returns whether the trial counts. On a busy machine the kernel can finish before a signal ends
+// it.
+static bool run_trial(ending how, int trial, shared_memory *shared) {
   const std::string path = std::string("rescue.") + names[how] + ".gpulog";
   setenv("GPULOG_FILE", path.c_str(), 1);
   memset(static_cast<void *>(shared), 0, sizeof *shared);
@@ -191,10 +193,11 @@ static void run_trial(ending how, int trial, shared_memory *shared) {
            shared->finished[thread / 32], checker.next[thread], said.c_str());
     finished += shared->finished[thread / 32];
   }
-  CHECK(finished >= 100000 && finished < shared->warps * 32LL * steps);
   printf(
       "%s: %lld finished, %llu came back; the drain took %.2f s, the helper %.2f s after the end\n",
       names[how], finished, checker.count, shared->drain_seconds, after_death);
+  CHECK(finished >= 100000);
+  return finished < shared->warps * 32LL * steps;
 }
 
 int main(int count, char **arguments) {
@@ -208,6 +211,10 @@ int main(int count, char **arguments) {
   CHECK_EQUAL(dup2(memfd_create("counts", 0), shared_descriptor), shared_descriptor);
   CHECK(!ftruncate(shared_descriptor, sizeof(shared_memory)));
   shared_memory *shared = map_shared();
-  for (int trial = 0; trial < (count > 2 ? atoi(arguments[2]) : 10); trial++)
-    run_trial(ending(how), trial, shared);
+  const int wanted = count > 2 ? atoi(arguments[2]) : 10;
+  for (int trial = 0, counted = 0; counted < wanted; trial++) {
+    if (trial == 2 * wanted)
+      FAIL("in %d trials of %d the kernel had finished first", trial - counted, trial);
+    counted += run_trial(ending(how), trial, shared);
+  }
 }
