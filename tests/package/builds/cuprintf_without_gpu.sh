@@ -4,7 +4,7 @@
 
 CUDA_VISIBLE_DEVICES=-1 "$BUILD/bin/old_program" >printed 2>said
 grep -qiE 'driver|CUDA_VISIBLE_DEVICES' said || fail "it gave no cause: $(cat said)"
-contains said gpulog-doctor
+contains said "what to do: "
 contains printed 'all recorded 0'
 
 "$BUILD/bin/old_program" early >printed 2>said
