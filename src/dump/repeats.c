@@ -3,23 +3,21 @@
 #include "dump/console.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct identity {
-  dev_t device;
-  ino_t inode;
-} identity;
+bool is_same_file(const struct stat *one, const struct stat *other) {
+  return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
 
-static bool is_among(identity file, const identity *others, size_t count) {
+static bool is_among(const struct stat *file, const struct stat *others, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (others[i].inode == file.inode && others[i].device == file.device)
+    if (is_same_file(file, &others[i]))
       return true;
   return false;
 }
 
 size_t drop_repeated_files(char **paths, size_t count) {
-  identity *seen = must_have(calloc(count, sizeof *seen));
+  struct stat *seen = must_have(calloc(count, sizeof *seen));
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     struct stat file;
@@ -27,12 +25,11 @@ size_t drop_repeated_files(char **paths, size_t count) {
         strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file);
     /* What is no file is left for whoever opens it to report. */
     if (!failed && S_ISREG(file.st_mode)) {
-      const identity found = {file.st_dev, file.st_ino};
-      if (is_among(found, seen, kept)) {
+      if (is_among(&file, seen, kept)) {
         console_note("%s is a file that is already named, so it is read once", paths[i]);
         continue;
       }
-      seen[kept] = found;
+      seen[kept] = file;
     }
     paths[kept++] = paths[i];
   }

@@ -1,6 +1,7 @@
 #include "dump/rescued.h"
 
 #include "dump/console.h"
+#include "dump/repeats.h"
 
 #include <sys/stat.h>
 
@@ -14,7 +15,7 @@ static bool is_overlooked(const char *path, char *const *named, size_t count) {
     if (strcmp(named[i], path) == 0)
       return false;
   for (size_t i = 0; i < count; i++)
-    if (!stat(named[i], &other) && other.st_dev == file.st_dev && other.st_ino == file.st_ino)
+    if (!stat(named[i], &other) && is_same_file(&file, &other))
       return false;
   return true;
 }
