@@ -65,7 +65,7 @@ static void no_call_breaks_a_capture() {
       log_steps<<<1, 32, 0, stream>>>(0, 1);
       CHECK_CUDA(cudaStreamBeginCapture(stream, mode));
       check_refused(gpulog_drain());
-      log_steps<<<1, 32, 0, stream>>>(1, 1);
+      CHECK_CUDA(gpulog_launch(log_steps, 1, 32, 0, stream, 1, 1));
       gpulog("from the host");
       usleep(20000);
       CHECK_OK(gpulog_poll());

@@ -53,7 +53,7 @@ static void kill_a_writer(std::atomic<int> &drains, useconds_t delay) {
 
 static void check_the_log(int drains) {
   step_checker checker;
-  checker.allows_gaps = false;
+  checker.is_whole = true;
   checker.next.resize(threads);
   gpulog_reader *reader = nullptr;
   const gpulog_record *record = nullptr;

@@ -182,7 +182,7 @@ static bool run_trial(ending how, int trial, shared_memory *shared) {
   if (how == interrupted)
     check_hang_report(said.c_str(), shared->chosen_warp);
   step_checker checker;
-  checker.allows_gaps = false; // so a thread's last record stands for all
+  checker.is_whole = true; // so a thread's last record stands for all
   checker.next.resize(shared->warps * 32);
   read_log(path, checker);
   read_log(path + ".rescued", checker);

@@ -112,16 +112,17 @@ static __global__ void log_steps(int first_step, int steps) {
 struct step_checker {
   std::vector<int> next;
   unsigned long long count = 0;
-  bool allows_gaps = true;
+  bool is_whole = false; // `next` already has every thread, and none may skip a step
 
   void operator()(const gpulog_record &record) {
     size_t thread = record.arguments[0].value.i;
     int step = int(record.arguments[1].value.i);
     CHECK_EQUAL(thread, record.block[0] * record.block_size[0] + record.thread[0]);
     CHECK_EQUAL(record.arguments[2].value.u, seal(unsigned(thread), step));
+    CHECK(!is_whole || (thread < next.size() && step == next[thread]));
     if (thread >= next.size())
       next.resize(thread + 1);
-    CHECK(allows_gaps ? step >= next[thread] : step == next[thread]);
+    CHECK(step >= next[thread]);
     next[thread] = step + 1;
     count++;
   }

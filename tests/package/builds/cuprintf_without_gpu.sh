@@ -4,7 +4,12 @@
 
 CUDA_VISIBLE_DEVICES=-1 "$BUILD/bin/old_program" >printed 2>said
 grep -qiE 'driver|CUDA_VISIBLE_DEVICES' said || fail "it gave no cause: $(cat said)"
-contains said "what to do: "
+# The advice depends on whether the machine has a driver.
+if grep -q cudaErrorNoDevice said; then
+  contains said "what to do: compare with nvidia-smi -L"
+else
+  contains said gpulog-doctor
+fi
 contains printed 'all recorded 0'
 
 "$BUILD/bin/old_program" early >printed 2>said
