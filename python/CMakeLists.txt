@@ -18,7 +18,12 @@ if(TARGET gpulog_shared)
     ${package}/lib/$<TARGET_SONAME_FILE_NAME:gpulog_shared>)
 endif()
 
-add_custom_target(gpulog_python ALL
+# Only when something has changed: cpack builds everything again, while tests may be importing it.
+file(GLOB_RECURSE copied CONFIGURE_DEPENDS
+  gpulog/*.py ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/device/*)
+add_custom_target(gpulog_python ALL DEPENDS assembled)
+add_custom_command(OUTPUT assembled
+  DEPENDS ${copied} ${programs} gpulog_python_helper $<TARGET_NAME_IF_EXISTS:gpulog_shared>
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${package}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${package}/bin ${package}/lib
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/gpulog ${package}
@@ -27,6 +32,7 @@ add_custom_target(gpulog_python ALL
   COMMAND ${CMAKE_COMMAND} -E copy ${programs} ${package}/bin
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpulog_python_helper> ${package}/lib
   ${copy_library}
+  COMMAND ${CMAKE_COMMAND} -E touch assembled
   VERBATIM)
 
 install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python EXCLUDE_FROM_ALL
