@@ -45,13 +45,14 @@ need_compilers() {
 
 # fetch_cuda MAJOR: puts that toolkit in .toolkit/cuda-MAJOR. It uses the system's gcc.
 fetch_cuda() {
-  [ -x "$toolkit/cuda-$1/bin/nvcc" ] && return
+  [ -x "$toolkit/cuda-$1/bin/nvdisasm" ] && return
   conda=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "put CUDA $1's nvcc on PATH, or install micromamba, mamba or conda to have it fetched"
   say "Fetching CUDA $1 from conda-forge into .toolkit/"
   "$conda" create --yes --quiet --prefix "$toolkit/cuda-$1" --override-channels \
     --channel conda-forge "cuda-version=$1.*" \
-    cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev >&2
+    cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev \
+    cuda-nvdisasm >&2
 }
 
 # Makes sure that CMake will find an nvcc. CUDA 12 is fetched, since it runs on more drivers.
@@ -74,6 +75,15 @@ fetch_cutlass() {
     --target "$toolkit/cutlass-wheel" nvidia-cutlass==4.2.0.0 &&
     mv "$toolkit/cutlass-wheel/cutlass_library/source/include" "$toolkit/cutlass" &&
     rm -r "$toolkit/cutlass-wheel"
+}
+
+# Not every toolkit has the disassembler. Without it the tests that read machine code are skipped.
+need_nvdisasm() {
+  PATH=$PATH:$toolkit/nvdisasm/nvidia/cu13/bin
+  has nvdisasm && return
+  say "Fetching nvdisasm into .toolkit/"
+  python3 -m pip install --quiet --no-deps --retries 0 --timeout 20 --upgrade \
+    --target "$toolkit/nvdisasm" nvidia-cuda-nvdisasm==13.5.76
 }
 
 # need_python REQUIREMENT...: installs them in an environment of ours, and puts that on PATH.

@@ -20,7 +20,21 @@ struct site {
   }
 };
 
-#if (defined(__CUDA_ARCH__) || defined(GPULOG_HARDWARE)) && !defined(GPULOG_INERT)
+#if defined(__CUDA_ARCH__) && !defined(GPULOG_INERT)
+
+// Linear ids, and how many there are.
+struct whereabouts {
+  gl_u64 thread, threads, block, blocks;
+};
+
+GPULOG_DEVICE whereabouts here() {
+  const dim3 threads = blockDim;
+  const dim3 blocks = gridDim;
+  return {(threadIdx.z * threads.y + threadIdx.y) * threads.x + threadIdx.x,
+          threads.x * threads.y * threads.z,
+          gl_u64(blockIdx.z * blocks.y + blockIdx.y) * blocks.x + blockIdx.x,
+          gl_u64(blocks.x) * blocks.y * blocks.z};
+}
 
 // Code that is not bound has no control block. Its calls go on, so that the library learns of them.
 GPULOG_DEVICE bool allowed() {
@@ -29,7 +43,7 @@ GPULOG_DEVICE bool allowed() {
     return true;
   const gl_u64 thread = hardware::load(&ring.control->only_thread);
   const gl_u64 block = hardware::load(&ring.control->only_block);
-  return (!thread || thread - 1 == linear_thread()) && (!block || block - 1 == linear_block());
+  return (!thread || thread - 1 == here().thread) && (!block || block - 1 == here().block);
 }
 
 GPULOG_DEVICE void restrict_half(gl_u64 *only, int id, gl_u64 count) {
@@ -43,10 +57,8 @@ GPULOG_DEVICE void restrict_to(int thread, int block) {
   const gl_binding &ring = hardware::binding();
   if (!(ring.flags & GL_BOUND))
     return;
-  auto threads = hardware::block_size();
-  auto blocks = hardware::grid_size();
-  restrict_half(&ring.control->only_thread, thread, gl_u64(threads.x) * threads.y * threads.z);
-  restrict_half(&ring.control->only_block, block, gl_u64(blocks.x) * blocks.y * blocks.z);
+  restrict_half(&ring.control->only_thread, thread, here().threads);
+  restrict_half(&ring.control->only_block, block, here().blocks);
 }
 
 #else

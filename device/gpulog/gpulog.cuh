@@ -65,14 +65,13 @@
 
 // Unless `condition` holds, records it with the values and stops the kernel, or aborts host code.
 #define gpulog_assert(condition, ...)                                                              \
-  do {                                                                                             \
+  GPULOG_DO {                                                                                      \
     GPULOG_SITE(gpulog_site, GL_STYLE_ASSERT, GPULOG_LEVEL_ERROR, GPULOG_FIRST("" __VA_ARGS__, 0), \
                 #__VA_ARGS__, #condition);                                                         \
     if (GPULOG_KEPT(GPULOG_LEVEL_OFF) && !(condition))                                             \
-      ::gpulog_detail::stop(                                                                       \
-          ::gpulog_detail::log<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_OFF), true>(                  \
-              ::gpulog_detail::asserts_shown, "" __VA_ARGS__));                                    \
-  } while (0)
+      ::gpulog_detail::fail<gpulog_site>("" __VA_ARGS__);                                          \
+  }                                                                                                \
+  GPULOG_DONE
 
 // Times the rest of the scope, for gpulog-dump --format trace.
 #define gpulog_span(name)                                                                          \

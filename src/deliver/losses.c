@@ -44,7 +44,7 @@ static void queue_notice(gl_collector *collector, const gl_ring *ring, notice wh
 static uint64_t ring_needed(const gl_source *source, char text[32]) {
   const gl_ring *ring = source->ring;
   uint64_t reported = ring->memory.progress->lost_bytes;
-  uint64_t bytes = GL_MAX(ring->backlog, ring->shape.capacity) +
+  uint64_t bytes = GL_MAX(ring->backlog, gl_track_room(ring->shape, GL_MAIN_TRACK)) +
                    (GL_MAX(source->look.lost_bytes, reported) - reported);
   bytes += bytes / 32;
   int shift = bytes > 4 << 20 ? 20 : 10;

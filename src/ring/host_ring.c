@@ -9,24 +9,24 @@ static void add(gl_u64 *counter, gl_u64 amount) {
 }
 
 uint32_t gl_host_ring_cell(gl_ring *ring, const char *description) {
-  gl_u64 *cells = ring->memory.control->cells;
+  gl_cell *cells = ring->memory.control->cells;
   uint32_t size = gl_description_size(description);
   uint32_t needed = (size + GL_CELL_BYTES - 1) / GL_CELL_BYTES;
   gl_u64 key;
   memcpy(&key, description + GL_KEY_AT, sizeof key);
-  uint32_t home = (uint32_t)(key / 2 % (GL_CELLS - GL_MAX_PROBES));
+  uint32_t home = gl_site_home(key);
   uint32_t first = home;
   for (uint32_t cell = home; cell < first + needed; cell++) {
     if (cell == home + GL_MAX_PROBES)
       return GL_NO_CELL;
-    if (cells[cell] == key + 1 &&
+    if (cells[cell].key == key &&
         memcmp(ring->memory.store + (size_t)cell * GL_CELL_BYTES, description, size) == 0)
       return cell;
-    if (cells[cell])
+    if (cells[cell].claims)
       first = cell + 1;
   }
   for (uint32_t i = 0; i < needed; i++)
-    cells[first + i] = key + (i == 0);
+    cells[first + i] = (gl_cell){.claims = key, .key = i ? 0 : key};
   /* Word by word, since the reader copies the neighbours of the cell that it wants. */
   gl_u64 *copy = (gl_u64 *)(ring->memory.store + (size_t)first * GL_CELL_BYTES);
   for (uint32_t at = 0; at < size; at += sizeof *copy) {
@@ -46,8 +46,8 @@ bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uin
       *head + size > gl_ring_delivered(ring, GL_MAIN_TRACK) + capacity)
     return false;
   uint32_t header[GL_HEADER_WORDS] = {[GL_WORDS_AND_SM] = GL_HEADER_WORDS + count,
-                                      [GL_CELL_WARP_LAP] = cell | (uint32_t)(*head / capacity)
-                                                                      << GL_LAP_SHIFT,
+                                      [GL_CELL_WARP_TAG] = cell | gl_packet_tag(*head)
+                                                                      << GL_TAG_SHIFT,
                                       [GL_LANES] = 1,
                                       [GL_BLOCK_X] = thread,
                                       [GL_GRID_X] = 1,

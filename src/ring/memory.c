@@ -56,7 +56,7 @@ int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
                         .mailbox = (gl_mailbox *)(start + mailbox),
                         .store = has_store ? start + store : NULL};
   for (uint32_t track = 0; is_new && track < GL_TRACKS; track++)
-    memory->mailbox->limit[track] = gl_track_capacity(shape, track);
+    memory->mailbox->limit[track] = gl_track_room(shape, track);
   return 0;
 }
 

@@ -11,7 +11,7 @@
 typedef struct gl_shape {
   uint64_t capacity;
   int32_t device; /* or GPULOG_HOST */
-  uint32_t flags; /* GL_HOST_STORE, GL_OVERWRITE, GL_WAIT */
+  uint32_t flags; /* GL_HOST_STORE, GL_OVERWRITE, GL_WAIT, GL_OVERDRAWS */
 } gl_shape;
 
 /* How far the reader has got. */
@@ -50,6 +50,12 @@ void gl_memory_close(gl_memory *memory);
 
 static inline uint64_t gl_track_capacity(gl_shape shape, uint32_t track) {
   return track == GL_MAIN_TRACK ? shape.capacity : GL_SIDE_CAPACITY;
+}
+
+/* How far a track's limit lies beyond what has been delivered. */
+static inline uint64_t gl_track_room(gl_shape shape, uint32_t track) {
+  bool overdraws = track == GL_MAIN_TRACK && shape.flags & GL_OVERDRAWS;
+  return gl_track_capacity(shape, track) - (overdraws ? GL_OVERDRAFT : 0);
 }
 
 /* Copies memory that may be changing. Addresses and size are multiples of 8. */

@@ -11,12 +11,14 @@ static inline uint32_t gl_packet_words(const uint32_t *packet) {
 }
 
 static inline uint32_t gl_packet_cell(const uint32_t *packet) {
-  return packet[GL_CELL_WARP_LAP] % GL_CELLS;
+  return packet[GL_CELL_WARP_TAG] % GL_CELLS;
 }
 
-/* Whether GL_HEADER_WORDS words could be a header from this lap. It spares most checksums while
+uint32_t gl_packet_tag(uint64_t position);
+
+/* Whether GL_HEADER_WORDS words could be a header at this position. It spares most checksums while
  * the reader searches. */
-bool gl_packet_plausible(const uint32_t *packet, uint64_t lap);
+bool gl_packet_plausible(const uint32_t *packet, uint64_t position);
 
 uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position);
 

@@ -181,7 +181,7 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
   if (end <= gl_ring_delivered(ring, track))
     return;
   __atomic_store_n(&ring->memory.progress->delivered[track], end, __ATOMIC_RELEASE);
-  __atomic_store_n(&ring->memory.mailbox->limit[track], end + gl_track_capacity(ring->shape, track),
+  __atomic_store_n(&ring->memory.mailbox->limit[track], end + gl_track_room(ring->shape, track),
                    __ATOMIC_RELEASE);
 }
 

@@ -21,7 +21,7 @@ static void skip_overwritten(gl_ring *ring, gl_track *track, uint64_t previous_h
   uint64_t capacity = ring->shape.capacity;
   uint64_t oldest = track->head - GL_MIN(track->head, capacity);
   if (!ring->sighted) {
-    uint64_t lap = __atomic_load_n(&ring->memory.mailbox->lap, __ATOMIC_RELAXED);
+    uint64_t lap = __atomic_load_n(&ring->memory.mailbox->lap, __ATOMIC_RELAXED) / capacity;
     track->head = (lap + 2) * capacity;
     oldest = (lap - GL_MIN(lap, 1)) * capacity;
   }
@@ -78,14 +78,13 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
 }
 
 /* The copy holds the positions from the cursor to `end`. Packets start before `lap_end`. */
-static void find_packets(gl_ring *ring, uint32_t index, uint64_t lap, uint64_t lap_end,
-                         uint64_t end) {
+static void find_packets(gl_ring *ring, uint32_t index, uint64_t lap_end, uint64_t end) {
   gl_track *track = &ring->tracks[index];
   const uint64_t start = track->cursor;
   while (track->cursor < GL_MIN(end, lap_end)) {
     const uint32_t *packet = (const uint32_t *)(track->bytes.data + (track->cursor - start));
     uint64_t needed = track->cursor + HEADER_BYTES;
-    bool plausible = needed <= end && gl_packet_plausible(packet, lap);
+    bool plausible = needed <= end && gl_packet_plausible(packet, track->cursor);
     if (plausible)
       needed = track->cursor + gl_packet_size(gl_packet_words(packet));
     if (needed > end && needed <= track->head)
@@ -114,8 +113,7 @@ static void lower_orders(gl_track *track) {
 void gl_track_refill(gl_ring *ring, uint32_t index) {
   gl_track *track = &ring->tracks[index];
   uint64_t capacity = gl_track_capacity(ring->shape, index);
-  uint64_t lap = track->cursor / capacity;
-  uint64_t lap_end = (lap + 1) * capacity;
+  uint64_t lap_end = (track->cursor / capacity + 1) * capacity;
   uint64_t end =
       GL_MIN(track->head, GL_MIN(track->cursor + track->window, lap_end + GL_MAX_PACKET));
   size_t size = end - track->cursor;
@@ -123,7 +121,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
   track->window = GL_MIN(track->window * 8, GL_MAX_FETCH);
   if (gl_ring_copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
                          gl_buffer_reserve(&track->bytes, size), size))
-    find_packets(ring, index, lap, lap_end, end);
+    find_packets(ring, index, lap_end, end);
   if (index != GL_MAIN_TRACK)
     lower_orders(track);
   /* Without a head, there is no telling a last hole from space that was never used. */

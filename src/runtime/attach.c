@@ -5,8 +5,8 @@
 #include "runtime/report.h"
 #include "runtime/round.h"
 
-#define BINDING_NAME "gpulog_binding_v1"
-#define MISSED_NAME "gpulog_missed_v1"
+#define BINDING_NAME "gpulog_binding_v2"
+#define MISSED_NAME "gpulog_missed_v2"
 
 typedef CUresult find_variable(CUdeviceptr *address, void *code, const char *name);
 

@@ -57,15 +57,16 @@ static void tell_of_host_store(gl_session *session, const gl_station *station) {
 }
 
 static gpulog_status add_station(gl_session *session, int ordinal) {
-  static const uint32_t flags[] = {
-      [GPULOG_ON_FULL_OVERWRITE] = GL_OVERWRITE, [GPULOG_ON_FULL_WAIT] = GL_WAIT | GL_HOST_STORE};
+  static const uint32_t flags[] = {[GPULOG_ON_FULL_OVERWRITE] = GL_OVERWRITE,
+                                   [GPULOG_ON_FULL_WAIT] = GL_WAIT | GL_HOST_STORE | GL_OVERDRAWS};
   const gl_settings *settings = &session->settings;
   gl_station *station = malloc(sizeof *station);
   if (!station)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
-  int error =
-      gl_station_open(station, (gl_shape){settings->ring, ordinal, flags[settings->on_full]},
-                      settings->rescue ? &session->rescuer : NULL, &session->collector.sites);
+  gl_shape shape = {settings->ring, ordinal, flags[settings->on_full]};
+  shape.capacity += shape.flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0;
+  int error = gl_station_open(station, shape, settings->rescue ? &session->rescuer : NULL,
+                              &session->collector.sites);
   if (error) {
     gl_station_close(station);
     free(station);

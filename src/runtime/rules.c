@@ -3,17 +3,22 @@
 _Static_assert(GL_RULES == GL_MAX_RULES * GL_LISTS, "the control must hold every list in full");
 
 static gl_rule rule_for_all(uint32_t list) {
-  return (gl_rule){.last_linear = UINT64_MAX, .last = {~0U, ~0U, ~0U}, .list = list};
+  return (gl_rule){.list_bit = 1U << (GL_LISTS_SHIFT + list),
+                   .last_linear = UINT64_MAX,
+                   .axes = {{0, ~0U}, {0, ~0U}, {0, ~0U}}};
+}
+
+static void set_axis(gl_rule *rule, int axis, uint64_t first, uint64_t last) {
+  rule->axes[axis].first = (uint32_t)GL_MIN(first, UINT32_MAX);
+  rule->axes[axis].span = (uint32_t)GL_MIN(last, UINT32_MAX) - rule->axes[axis].first;
 }
 
 static uint32_t add_ranges(gl_rule *rules, const gl_range_list *ranges, uint32_t list) {
   for (size_t i = 0; i < ranges->count; i++) {
     const gl_range *range = &ranges->items[i];
     rules[i] = rule_for_all(list);
-    for (int axis = 0; range->coordinates && axis < 3; axis++) {
-      rules[i].first[axis] = (uint32_t)GL_MIN(range->first[axis], UINT32_MAX);
-      rules[i].last[axis] = (uint32_t)GL_MIN(range->last[axis], UINT32_MAX);
-    }
+    for (int axis = 0; range->coordinates && axis < 3; axis++)
+      set_axis(&rules[i], axis, range->first[axis], range->last[axis]);
     if (!range->coordinates) {
       rules[i].first_linear = range->first[0];
       rules[i].last_linear = range->last[0];
@@ -25,9 +30,9 @@ static uint32_t add_ranges(gl_rule *rules, const gl_range_list *ranges, uint32_t
 /* Returns the switches that must stay on for the rule's sites. */
 static uint32_t set_site_rule(gl_rule *rule, const gl_site_rule *site) {
   gl_u64 hash = gl_file_hash(site->base_name);
-  *rule = (gl_rule){.first = {(uint32_t)hash, (uint32_t)(hash >> 32), site->first_line},
-                    .last = {(uint32_t)hash, (uint32_t)(hash >> 32), site->last_line},
-                    .list = GL_SITE_LIST};
+  *rule = rule_for_all(GL_SITE_LIST);
+  rule->first_linear = rule->last_linear = hash;
+  set_axis(rule, 0, site->first_line, site->last_line);
   if (site->last_line - site->first_line >= 16)
     return gl_switch(hash, 0);
   uint32_t on = 0;
@@ -45,7 +50,7 @@ uint32_t gl_compile_filters(const gl_filters *filters, gl_binding *binding,
   count += add_ranges(rules + count, &filters->blocks, GL_BLOCK_LIST);
   count += add_ranges(rules + count, &filters->threads, GL_THREAD_LIST);
   for (uint32_t i = 0; i < count; i++)
-    binding->flags |= 1U << (GL_LISTS_SHIFT + rules[i].list);
+    binding->flags |= rules[i].list_bit;
   binding->flags |= count << GL_RULE_COUNT_SHIFT;
   for (unsigned level = 0; level < GPULOG_LEVEL_OFF; level++)
     binding->off[level] = level < filters->level ? ~0U : ~on;

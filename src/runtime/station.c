@@ -25,7 +25,7 @@ static bool fetch(void *context, uint64_t offset, void *out, size_t size) {
 static int write_limits(gl_station *station, const uint64_t delivered[GL_TRACKS]) {
   gl_u64 limits[GL_TRACKS];
   for (uint32_t i = 0; i < GL_TRACKS; i++)
-    limits[i] = delivered[i] + gl_track_capacity(station->ring.shape, i);
+    limits[i] = delivered[i] + gl_track_room(station->ring.shape, i);
   return gl_device_write(&station->device,
                          station->allocation.address + offsetof(gl_control, limit), limits,
                          sizeof limits);

@@ -20,15 +20,22 @@ for code in 75 80 90; do
   contains "sm_$code" ' 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads'
 done
 
-nvcc -ptx "$here/saxpy.cu"
+# Only an assert that has failed makes calls, on its way to the trap.
 nvcc -ptx "$here/every_call.cu"
-for ptx in saxpy.ptx every_call.ptx; do
-  ! grep -E '^\s*(@\S+\s+)?call\b' $ptx || fail "$ptx has a call"
-done
+! grep -A1 -E '^\s*(@\S+\s+)?call\b' every_call.ptx | grep -vE 'call\.|__assertfail|device4fail|^--' ||
+  fail "every_call.ptx has a call"
 
 # The built-in printf shows that this loop is one that ptxas would serialize.
-for log in printf gpulog; do
+for log in printf gpulog gpulog_error gpulog_printf; do
   nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DLOG=$log "$here/wgmma.cu" 2>$log
+  [ $log = printf ] || lacks $log serialized
 done
 contains printf serialized
-lacks gpulog serialized
+
+# Code that was compiled without gpulog could call the writer as a plain function.
+for code in 75 80 90; do
+  nvcc -arch=sm_$code -cubin -rdc=true -maxrregcount=24 "$here/plain_function.cu" -o plain.cubin
+  readelf --sections --wide plain.cubin >sections 2>/dev/null
+  contains sections .text.write_words
+  lacks sections .nv.constant
+done

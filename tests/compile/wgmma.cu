@@ -1,4 +1,4 @@
-// A Hopper matrix loop that logs with LOG while multiplies are in flight.
+// A Hopper matrix loop that logs with LOG while multiplies are in flight, and asserts between.
 #include <gpulog/gpulog.cuh>
 
 __global__ void multiply(float *out, unsigned long long a, unsigned long long b, int steps) {
@@ -14,6 +14,7 @@ __global__ void multiply(float *out, unsigned long long a, unsigned long long b,
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
     LOG("step %d of %d\n", step, steps);
     asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    gpulog_assert(sum[0] < 1000, "%f", sum[0]);
   }
   for (int i = 0; i < 4; i++)
     out[4 * threadIdx.x + i] = sum[i];

@@ -1,5 +1,5 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs)
+    killed_writer graphs together)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
@@ -7,9 +7,14 @@ set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
-foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs)
+foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs together)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
+
+add_executable(test_gpu_together_from_ptx together.cu)
+target_link_libraries(test_gpu_together_from_ptx PRIVATE gpulog::gpulog)
+set_target_properties(test_gpu_together_from_ptx PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+gpulog_add_gpu_test(gpu/together_from_ptx test_gpu_together_from_ptx)
 
 gpulog_add_gpu_test(gpu/waiting_with_blocking_launches test_gpu_waiting no_cuda_call_causes_a_loss)
 set_property(TEST gpu/waiting_with_blocking_launches PROPERTY ENVIRONMENT

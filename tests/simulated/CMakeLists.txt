@@ -1,5 +1,5 @@
 # Kernels as plain C++, on CPU threads.
-add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp)
+add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp ptx.cpp)
 target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
 target_include_directories(simulated_warps PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device)
@@ -12,6 +12,10 @@ foreach(name records full_ring dead_writer sites)
   gpulog_add_test(simulated/${name} ${name}.cpp)
   target_link_libraries(test_simulated_${name} PRIVATE simulated_warps simulated_reader)
 endforeach()
+
+gpulog_add_test(simulated/records_before_sm_80 records.cpp)
+target_compile_definitions(test_simulated_records_before_sm_80 PRIVATE SIMULATE_SM_75)
+target_link_libraries(test_simulated_records_before_sm_80 PRIVATE simulated_warps simulated_reader)
 
 # The whole library, and gpulog-rescue, on a stand-in for CUDA.
 add_library(simulated_machine STATIC driver.cpp runtime.cpp

@@ -426,7 +426,7 @@ static CUresult LaunchKernel(CUfunction function, unsigned, unsigned, unsigned, 
   CUresult error = StreamQuery(stream);
   if (!error)
     __atomic_store_n(static_cast<uint64_t *>(pointer(*static_cast<CUdeviceptr *>(arguments[0]))),
-                     gpulog_detail::hardware::nanoseconds(), __ATOMIC_RELEASE);
+                     simulated::nanoseconds(), __ATOMIC_RELEASE);
   return error;
 }
 

@@ -1,6 +1,8 @@
 // Each policy for a full ring, and the space that is kept for errors and asserts.
 #include "simulated/ring.h"
 
+#include <algorithm>
+
 using namespace simulated;
 
 constexpr unsigned threads = 4 * 48;
@@ -97,7 +99,7 @@ static void overwrite_keeps_the_newest() {
     log.run_unread({{1}, {1}, count, 1}, [=] {
       for (unsigned step = 0; step < count; step++) {
         log_step(step);
-        gpulog_detail::hardware::fence();
+        fence();
       }
     });
     const gpulog_stats stats = log.read();
@@ -122,13 +124,17 @@ static void wait_loses_nothing() {
 }
 
 static void wait_gives_up_once_for_a_silent_host_and_resumes_with_it() {
-  using gpulog_detail::hardware::nanoseconds;
   ring log(tiny, wait_for_room);
   launch hurried = grid();
-  hurried.nap_ns = 10'000'000;
-  const uint64_t start = nanoseconds();
-  log.run_unread(hurried, steps(0, 20));
-  const uint64_t simulated_seconds = (nanoseconds() - start) / 1'000'000'000;
+  hurried.nap_ns = 100'000'000;
+  std::vector<uint64_t> waited(threads);
+  log.run_unread(hurried, [&] {
+    steps(0, 20)();
+    waited[thread_number()] = napped_ns();
+  });
+  // A pause reads the clock twice, and only the second nap lies within it.
+  const uint64_t simulated_seconds =
+      *std::max_element(waited.begin(), waited.end()) / 2 / 1'000'000'000;
   CHECK(simulated_seconds >= 5 && simulated_seconds < 10);
   const gpulog_stats stalled = log.read();
   check_accounts(log, stalled, 20);

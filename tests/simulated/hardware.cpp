@@ -1,81 +1,75 @@
 #include "simulated/warp.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace gpulog_detail::hardware {
 
-using simulated::lane_state;
-using simulated::this_warp;
-using simulated::warp;
-
 bool present() {
-  return this_warp;
+  return simulated::this_warp;
 }
 
 const gl_binding &binding() {
-  return this_warp->grid->file.binding;
+  return simulated::this_warp->grid->file.binding;
 }
 
-void note_missed(gpulog_level level, const void *description) {
-  const void **site = &this_warp->grid->file.missed.site[level];
-  if (!__atomic_load_n(site, __ATOMIC_RELAXED))
-    __atomic_store_n(site, description, __ATOMIC_RELAXED);
+gl_missed &missed() {
+  return simulated::this_warp->grid->file.missed;
 }
+
+void stop_kernel() {
+  simulated::this_warp->grid->trapped = true;
+  simulated::this_warp->suspend();
+}
+
+} // namespace gpulog_detail::hardware
+
+namespace simulated {
 
 // ---- Where and when ----
 
 static std::atomic<gl_u64> clock_ns{1};
 
+uint64_t nanoseconds() {
+  return clock_ns.fetch_add(32, std::memory_order_relaxed);
+}
+
 static triple coordinates(unsigned linear, triple size) {
   return {linear % size.x, linear / size.x % size.y, linear / size.x / size.y};
 }
 
-gl_u32 lanes_below() {
-  return (1U << this_warp->current) - 1;
-}
-
-gl_u32 sm() {
-  return this_warp->sm;
-}
-
-gl_u64 grid_id() {
-  return this_warp->grid->id;
-}
-
-gl_u64 nanoseconds() {
-  return clock_ns.fetch_add(32, std::memory_order_relaxed);
-}
-
-triple thread() {
-  return coordinates(this_warp->first_thread + this_warp->current, block_size());
-}
-
-triple block() {
-  return coordinates(this_warp->block, grid_size());
-}
-
-triple block_size() {
-  return this_warp->grid->shape.block;
-}
-
-triple grid_size() {
-  return this_warp->grid->shape.grid;
+uint64_t special_register(std::string_view name) {
+  const warp &self = *this_warp;
+  const launch &shape = self.grid->shape;
+  if (name[name.size() - 2] == '.') {
+    const bool is_size = name[0] == 'n';
+    const triple all = name[is_size] == 't' ? shape.block : shape.grid;
+    const unsigned linear = name[0] == 't' ? self.first_thread + self.current : self.block;
+    const triple found = is_size ? all : coordinates(linear, all);
+    return name.back() == 'x' ? found.x : name.back() == 'y' ? found.y : found.z;
+  }
+  // clang-format off
+  return name == "laneid" ? self.current
+       : name == "lanemask_lt" ? (1U << self.current) - 1
+       : name == "smid" ? self.sm
+       : name == "gridid" ? self.grid->id
+       : name == "globaltimer" ? nanoseconds()
+       : name == "globaltimer_lo" ? gl_u32((nap(), napped_ns())) // only a pause reads it
+       : (FAIL("there is no %%%s", name.data()), 0);
+  // clang-format on
 }
 
 // ---- Lanes ----
 
-gl_u32 lanes_with(gl_u64 key, int line) {
+gl_u32 lanes_with(gl_u64 key) {
   warp &self = *this_warp;
   lane_state &mine = self.lanes[self.current];
   mine.value = key;
-  mine.line = line;
   self.ready &= ~(1U << self.current);
   self.matching |= 1U << self.current;
   self.suspend();
   return mine.result;
 }
-
-constexpr gl_u32 all_lanes = 32;
 
 static void complete_exchange(warp &self, gl_u32 lanes) {
   gl_u32 total = 0;
@@ -90,10 +84,11 @@ static void complete_exchange(warp &self, gl_u32 lanes) {
   self.ready |= lanes;
 }
 
-static gl_u32 exchange(gl_u32 lanes, gl_u32 value, gl_u32 source) {
+gl_u32 exchange(gl_u32 lanes, gl_u32 value, gl_u32 source) {
   warp &self = *this_warp;
   lane_state &mine = self.lanes[self.current];
   CHECK(lanes >> self.current & 1);
+  CHECK(source == all_lanes || lanes >> source & 1);
   mine.value = value;
   mine.partners = lanes;
   mine.source = source;
@@ -103,15 +98,6 @@ static gl_u32 exchange(gl_u32 lanes, gl_u32 value, gl_u32 source) {
     complete_exchange(self, lanes);
   self.suspend();
   return mine.result;
-}
-
-gl_u32 from_lane(gl_u32 lanes, gl_u32 value, gl_u32 lane) {
-  CHECK(lane < 32 && lanes >> lane & 1);
-  return exchange(lanes, value, lane);
-}
-
-gl_u32 sum(gl_u32 lanes, gl_u32 value) {
-  return exchange(lanes, value, all_lanes);
 }
 
 // ---- Memory ----
@@ -125,82 +111,76 @@ template <class Word> static Word *after_a_while(Word *address) {
   return address;
 }
 
-gl_u64 load_cached(const gl_u64 *address) {
-  if (!this_warp->cache.count(address) || this_warp->one_in(8)) {
-    gl_u64 fresh = load(address);
-    this_warp->cache[address] = fresh;
-  }
-  return this_warp->cache[address];
+uint64_t load(const void *address, unsigned size, bool strong) {
+  if (size == 4)
+    return __atomic_load_n(static_cast<const gl_u32 *>(address), __ATOMIC_RELAXED);
+  const auto *word = static_cast<const gl_u64 *>(address);
+  if (!strong && this_warp->cache.count(word) && !this_warp->one_in(8))
+    return this_warp->cache[word];
+  const gl_u64 fresh = __atomic_load_n(after_a_while(word), __ATOMIC_ACQUIRE);
+  if (!strong)
+    this_warp->cache[word] = fresh;
+  return fresh;
 }
 
-gl_u64 load(const gl_u64 *address) {
-  return __atomic_load_n(after_a_while(address), __ATOMIC_ACQUIRE);
-}
-
-void store(gl_u64 *address, gl_u64 value) {
-  __atomic_store_n(after_a_while(address), value, __ATOMIC_RELEASE);
-}
-
-void fill(gl_u32 *address, gl_u32 word) {
+// A word of a packet or a description. Only those to one address keep their order.
+static void store_late(gl_u32 *address, gl_u32 word) {
   warp &self = *this_warp;
   if (!self.words_to_live--) {
     self.dead = true;
     self.suspend();
   }
+  std::vector<late_store> &late = self.late_stores;
+  late.erase(std::remove_if(late.begin(), late.end(),
+                            [&](late_store earlier) { return earlier.address == address; }),
+             late.end());
   // A packet does not wait for a store that changes nothing. If that were held back, it could land
   // on the next lap: a thread can be held up for that long, but a GPU's store cannot.
   if (__atomic_load_n(address, __ATOMIC_RELAXED) != word)
-    self.late_stores.push_back({address, word});
+    late.push_back({address, word});
 }
 
-void fill(gl_u32 *address, gl_u32 a, gl_u32 b, gl_u32 c, gl_u32 d) {
-  CHECK_EQUAL(reinterpret_cast<uintptr_t>(address) % 16, 0);
-  for (gl_u32 word : {a, b, c, d})
-    fill(address++, word);
+void store(void *address, unsigned size, bool strong, uint64_t value) {
+  if (size == 8)
+    __atomic_store_n(after_a_while(static_cast<gl_u64 *>(address)), value, __ATOMIC_RELEASE);
+  else if (strong)
+    __atomic_store_n(after_a_while(static_cast<gl_u32 *>(address)), gl_u32(value),
+                     __ATOMIC_RELEASE);
+  else
+    store_late(static_cast<gl_u32 *>(address), gl_u32(value));
 }
 
-gl_u64 fetch_add(gl_u64 *address, gl_u64 amount) {
-  return __atomic_fetch_add(after_a_while(address), amount, __ATOMIC_ACQ_REL);
-}
-
-void add(gl_u64 *address, gl_u64 amount) {
-  fetch_add(address, amount);
-}
-
-static bool replace(gl_u64 *address, gl_u64 &old, gl_u64 value) {
-  return __atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE);
-}
-
-void raise(gl_u64 *address, gl_u64 value) {
-  for (gl_u64 old = load(address); old < value && !replace(address, old, value);)
+uint64_t update(void *address, char operation, uint64_t value) {
+  auto *word = after_a_while(static_cast<uint64_t *>(address));
+  uint64_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(word, &old,
+                                      operation == 'a'   ? old + value
+                                      : operation == 'o' ? old | value
+                                                         : std::max(old, value),
+                                      false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
     continue;
-}
-
-gl_u64 claim(gl_u64 *address, gl_u64 value) {
-  gl_u64 old = 0;
-  replace(after_a_while(address), old, value);
   return old;
 }
 
 void fence() {
   this_warp->land_stores();
+  this_warp->cache.clear();
 }
-
-// ---- The rest ----
 
 void nap() {
   warp &self = *this_warp;
+  const uint64_t length = std::max<uint64_t>(self.grid->shape.nap_ns, 250000);
   self.land_stores();
+  self.lanes[self.current].napped_ns += length;
   clock_ns.fetch_add(self.grid->shape.nap_ns, std::memory_order_relaxed);
   if (self.one_in(count(self.ready)))
-    usleep(50);
+    usleep(250);
   self.suspend();
+  fence();
 }
 
-void stop_kernel() {
-  this_warp->grid->trapped = true;
-  this_warp->suspend();
+uint64_t napped_ns() {
+  return this_warp->lanes[this_warp->current].napped_ns;
 }
 
-} // namespace gpulog_detail::hardware
+} // namespace simulated

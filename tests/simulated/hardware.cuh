@@ -3,61 +3,51 @@
 #ifndef TESTS_SIMULATED_HARDWARE_CUH
 #define TESTS_SIMULATED_HARDWARE_CUH
 
+#include "simulated/ptx.h"
+
 #include <gpulog/detail/layout.h>
 
 #define GPULOG_DEVICE inline
+#define GPULOG_STOPPING inline
+
+#define GPULOG_PTX(text, outputs, inputs)                                                          \
+  do {                                                                                             \
+    static const simulated::ptx parsed(text);                                                      \
+    parsed.run({GPULOG_UNWRAP outputs}, {GPULOG_UNWRAP inputs});                                   \
+  } while (0)
+#define GPULOG_UNWRAP(...) __VA_ARGS__
+#define GPULOG_OUT32(variable)                                                                     \
+  simulated::ptx::output {                                                                         \
+    &(variable), 4                                                                                 \
+  }
+#define GPULOG_OUT64(variable)                                                                     \
+  simulated::ptx::output {                                                                         \
+    &(variable), 8                                                                                 \
+  }
+#define GPULOG_IN32(value) gl_u32(value)
+#define GPULOG_IN64(value) gl_u64(value)
+#define GPULOG_CONSTANT(value) gl_u64(value)
 
 namespace gpulog_detail::hardware {
-
-struct triple {
-  gl_u32 x = 1, y = 1, z = 1;
-};
 
 // Whether the caller is a kernel.
 bool present();
 
+#ifdef SIMULATE_SM_75
+constexpr bool has_redux = false;
+#else
+constexpr bool has_redux = true;
+#endif
+
 const gl_binding &binding();
-void note_missed(gpulog_level level, const void *description);
+gl_missed &missed();
 
-gl_u32 lanes_below();
-gl_u32 sm();
-gl_u64 grid_id();
-gl_u64 nanoseconds();
-triple thread();
-triple block();
-triple block_size();
-triple grid_size();
-
-// The line stands for the instruction. All sites share it, as if a compiler had merged their code.
-gl_u32 lanes_with(gl_u64 key, int line = __builtin_LINE());
-gl_u32 from_lane(gl_u32 lanes, gl_u32 value, gl_u32 lane);
-constexpr bool sum_is_one_instruction = true;
-gl_u32 sum(gl_u32 lanes, gl_u32 value);
-
-inline gl_u32 count(gl_u32 lanes) {
-  return gl_u32(__builtin_popcount(lanes));
+inline gl_u64 global_address(const void *pointer) {
+  return reinterpret_cast<gl_u64>(pointer);
 }
 
-inline gl_u32 lowest(gl_u32 lanes) {
-  return gl_u32(__builtin_ctz(lanes));
-}
+inline void assert_as_built_in(const char *, const char *, gl_u32, const char *) {}
 
-gl_u64 load_cached(const gl_u64 *address);
-gl_u64 load(const gl_u64 *address);
-void store(gl_u64 *address, gl_u64 value);
-void fill(gl_u32 *address, gl_u32 word);
-void fill(gl_u32 *address, gl_u32 a, gl_u32 b, gl_u32 c, gl_u32 d);
-gl_u64 fetch_add(gl_u64 *address, gl_u64 amount);
-void add(gl_u64 *address, gl_u64 amount);
-void raise(gl_u64 *address, gl_u64 value);
-gl_u64 claim(gl_u64 *address, gl_u64 value);
-void fence();
-
-inline gl_u64 multiply_high(gl_u64 a, gl_u64 b) {
-  return gl_u64(static_cast<unsigned __int128>(a) * b >> 64);
-}
-
-void nap();
 void stop_kernel();
 
 } // namespace gpulog_detail::hardware

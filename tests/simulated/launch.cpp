@@ -5,9 +5,6 @@
 
 namespace simulated {
 
-using gpulog_detail::hardware::count;
-using gpulog_detail::hardware::lowest;
-
 thread_local warp *this_warp;
 
 void warp::land_stores(size_t kept) {
@@ -32,15 +29,13 @@ static unsigned any_of(warp &self, gl_u32 lanes) {
   return lowest(lanes);
 }
 
-// Lets some of the lanes that wait at one lanes_with go on, as the ones that were active together.
+// Lets some of the lanes that wait at lanes_with go on, as the ones that were active together.
 static void match(warp &self) {
   const unsigned chosen = any_of(self, self.matching);
   gl_u32 allowed = ~0U;
   while (!self.grid->shape.converged && self.one_in(2))
     allowed &= gl_u32(next_random(&self.random));
-  gl_u32 active = 0;
-  for (gl_u32 rest = self.matching & (allowed | 1U << chosen); rest; rest &= rest - 1)
-    active |= gl_u32(self.lanes[lowest(rest)].line == self.lanes[chosen].line) << lowest(rest);
+  gl_u32 active = self.matching & (allowed | 1U << chosen);
   self.matching &= ~active;
   self.ready |= active;
   while (active) {
@@ -60,8 +55,10 @@ static void run_warp(warp &self, unsigned lanes) {
   self.dead = false;
   self.words_to_live = ~0ULL;
   self.cache.clear();
-  for (unsigned i = 0; i < lanes; i++)
+  for (unsigned i = 0; i < lanes; i++) {
     self.lanes[i].stack.restart(run_lane);
+    self.lanes[i].napped_ns = 0;
+  }
   while ((self.ready | self.matching) && !self.dead && !self.grid->trapped) {
     if (self.matching && (!self.ready || (!self.grid->shape.converged && self.one_in(64))))
       match(self);

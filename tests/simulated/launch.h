@@ -12,7 +12,10 @@
 
 namespace simulated {
 
-using gpulog_detail::hardware::triple;
+struct triple {
+  unsigned x = 1, y = 1, z = 1;
+};
+
 using kernel = std::function<void()>;
 
 // What a source file has on each device.
@@ -26,12 +29,16 @@ struct launch {
   uint64_t seed = 1;
   unsigned sms = 4;
   bool converged = false; // lanes that can reach a call together do
-  // The clock is not the host's, so that a busy machine never makes a writer give up waiting.
+  // The clock is not the host's, so that a busy machine never makes a writer give up waiting. It
+  // moves on by this much at each nap.
   uint64_t nap_ns = 0;
 };
 
 // Returns when the kernel has ended: false if it was stopped by a trap.
 bool run(variables &file, const launch &shape, const kernel &body);
+
+// The simulated GPU's clock.
+uint64_t nanoseconds();
 
 // ---- For kernels. A lane may end at any moment, so it must own no heap memory. ----
 
@@ -44,6 +51,12 @@ inline uint64_t token(unsigned thread, uint64_t step) {
   uint64_t state = step << 32 | thread;
   return next_random(&state);
 }
+
+// Lets this warp's stores land, and its later loads be fresh.
+void fence();
+// The same after a pause, as in a wait for the host.
+void nap();
+uint64_t napped_ns();
 
 // This lane's warp ends once it has stored that many more words of packets or descriptions.
 void die_after(unsigned words);

@@ -24,13 +24,14 @@ static void post_limits(reader *self) {
   gl_control *control = (gl_control *)self->device;
   for (uint32_t i = 0; i < GL_TRACKS; i++)
     __atomic_store_n(&control->limit[i],
-                     gl_ring_delivered(&self->ring, i) + gl_track_capacity(self->ring.shape, i),
+                     gl_ring_delivered(&self->ring, i) + gl_track_room(self->ring.shape, i),
                      __ATOMIC_RELEASE);
 }
 
 reader *reader_open(uint64_t capacity, uint32_t flags, gpulog_sink *sink, void *context) {
   reader *self = calloc(1, sizeof *self);
   CHECK(self);
+  capacity += flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0;
   self->device_size = GL_STORE_AT + (flags & GL_HOST_STORE ? 0 : gl_store_size(capacity));
   self->device = calloc(1, self->device_size);
   CHECK(self->device);

@@ -20,7 +20,9 @@ enum policy : uint32_t {
   drop_in_host_memory = gpulog_detail::GL_HOST_STORE,
   overwrite = gpulog_detail::GL_OVERWRITE,
   overwrite_in_host_memory = gpulog_detail::GL_OVERWRITE | gpulog_detail::GL_HOST_STORE,
-  wait_for_room = gpulog_detail::GL_WAIT | gpulog_detail::GL_HOST_STORE
+  wait_for_room = gpulog_detail::GL_WAIT | gpulog_detail::GL_HOST_STORE,
+  // As the library has it. Without the overdraft, a tiny ring wraps far more often.
+  wait_with_overdraft = wait_for_room | gpulog_detail::GL_OVERDRAWS
 };
 
 constexpr uint64_t tiny = 4096;
@@ -32,7 +34,7 @@ public:
   explicit ring(uint64_t capacity, policy on_full = drop)
       : source(reader_open(capacity, on_full, sink, static_cast<transcript *>(this))),
         file{reader_binding(source), {}},
-        live(on_full == wait_for_room ? READER_BLIND : READER_POLL) {}
+        live(on_full & gpulog_detail::GL_WAIT ? READER_BLIND : READER_POLL) {}
   ring(const ring &) = delete;
 
   ~ring() {
@@ -74,7 +76,7 @@ public:
   // For a kernel under run_while_reading, so that no load on the machine can starve the reader.
   void await_round() const {
     for (unsigned until = rounds + 2; rounds < until;)
-      gpulog_detail::hardware::nap();
+      nap();
   }
 
   gpulog_stats read(reader_round round = READER_POLL) {

@@ -40,7 +40,9 @@ GPULOG_SHARED gl_u64 now() {
   return 0;
 }
 
-GPULOG_SHARED void stop(bool) {}
+template <class Site, class Fields> GPULOG_SHARED void fail(Fields fields) {
+  write<Site, true>(fields, 0, 0);
+}
 
 } // namespace inert
 
@@ -64,26 +66,24 @@ GPULOG_SHARED bool write(Fields fields, gl_u64 first) {
 // a kernel to a constexpr variable.
 template <class Site, bool Kept, bool Limited = false, class... Arguments>
 GPULOG_SHARED bool log(long long first, const char *, Arguments... arguments) {
-  walk state{format_scanner(""), 0};
-  return write<Site, Kept, Limited>(make_fields<Site, 0, false>(state, reduce(arguments)...),
+  walk state{nullptr, 0};
+  return write<Site, Kept, Limited>(make_fields<Site, 0>(state, reduce(arguments)...),
                                     first < 0 ? 0 : gl_u64(first));
 }
 
 // As CUDA's printf does, returns the number of arguments; -1 if the record was not kept.
 template <class Site, bool Kept, class... Arguments>
 GPULOG_SHARED int print(const char *format, Arguments... arguments) {
-  constexpr bool scan = (same<decltype(reduce(arguments)), characters> || ...);
-  walk state{format_scanner(format ? format : ""), 0};
-  auto fields = prepend(field<characters>::measure(format, no_precision),
-                        make_fields<Site, 0, scan>(state, reduce(arguments)...));
+  walk state{format, 0};
+  auto fields = prepend(field<characters>{format, measure(format, no_precision)},
+                        make_fields<Site, 0>(state, reduce(arguments)...));
   return write<Site, Kept, false>(fields, 0) ? int(sizeof...(Arguments)) : -1;
 }
 
-// How many threads' values a failed assert shows.
-constexpr long long asserts_shown = 8;
-
-GPULOG_SHARED void stop(bool wrote) {
-  GPULOG_ON_THIS_SIDE(stop(wrote));
+template <class Site, class... Arguments>
+GPULOG_SHARED void fail(const char *, Arguments... arguments) {
+  walk state{nullptr, 0};
+  GPULOG_ON_THIS_SIDE(fail<Site>(make_fields<Site, 0>(state, reduce(arguments)...)));
 }
 
 template <class Site, bool Kept> class span {
@@ -121,6 +121,16 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 #define GPULOG_KEPT(level) (int(level) >= int(GPULOG_MIN_LEVEL))
 #endif
 
+// These make a statement of what is between them. Under -G, do and while would stay a loop, and so
+// get a YIELD.
+#if defined(__CUDA_ARCH__) && defined(__CUDACC_DEBUG__)
+#define GPULOG_DO if (true)
+#define GPULOG_DONE else static_cast<void>(0)
+#else
+#define GPULOG_DO do
+#define GPULOG_DONE while (0)
+#endif
+
 // Declares the class `name`, which carries the call's constants into the templates.
 #define GPULOG_SITE(name, style, level, format, arguments, condition)                              \
   /* NOLINTNEXTLINE(bugprone-lambda-function-name): a lambda may log too. */                       \
@@ -134,13 +144,14 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 
 // `text` is the arguments' source, taken by the outermost macro before anything in it expands.
 #define GPULOG_CALL(style, level, limited, first, text, ...)                                       \
-  do {                                                                                             \
+  GPULOG_DO {                                                                                      \
     static_assert(::gpulog_detail::is_literal<decltype((GPULOG_FIRST(__VA_ARGS__, 0)))>,           \
                   "gpulog: the format must be a string literal; gpulog_printf takes any other");   \
     GPULOG_SITE(gpulog_site, style, level, GPULOG_FIRST(__VA_ARGS__, 0), text, "");                \
     if (::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(level)>())                                \
       ::gpulog_detail::log<gpulog_site, GPULOG_KEPT(level), limited>(first, __VA_ARGS__);          \
-  } while (0)
+  }                                                                                                \
+  GPULOG_DONE
 
 #define GPULOG_MESSAGE(level, text, ...)                                                           \
   GPULOG_CALL(GL_STYLE_MESSAGE, level, false, 0, text, __VA_ARGS__)

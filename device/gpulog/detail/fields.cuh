@@ -96,29 +96,43 @@ template <class Source> struct field<array<Source>> {
   }
 };
 
+// Hides a literal's size from gcc, which would warn of reads that the length rules out.
+GPULOG_SHARED const char *of_unknown_size(const char *start) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+r"(start));
+#endif
+  return start;
+}
+
+// As in C, a string with a precision needs no NUL, so no byte past the precision is read.
+GPULOG_SHARED gl_u32 measure(const char *start, long long precision) {
+  if (!start)
+    return GL_EXTENT_NULL;
+  start = of_unknown_size(start);
+  const gl_u32 bound =
+      precision < 0 || precision > GPULOG_MAX_STRING ? GPULOG_MAX_STRING + 1 : gl_u32(precision);
+  gl_u32 length = 0;
+  GPULOG_LOOP
+  while (length < bound && start[length])
+    length++;
+  return length > GPULOG_MAX_STRING ? GPULOG_MAX_STRING | GL_EXTENT_CUT : length;
+}
+
+// The same for an argument of a format that is only known at run time, and may want no string.
+GPULOG_SHARED gl_u32 measure_for(const char *format, int index, const char *start,
+                                 long long previous) {
+  const demand wanted = demand_at(format ? format : "", index);
+  if (wanted.kind != demand::string)
+    return 8 | GL_EXTENT_ADDRESS;
+  return measure(start, wanted.precision == precision_from_argument ? previous : wanted.precision);
+}
+
 template <> struct field<characters> {
   static constexpr gl_u8 code = GPULOG_TYPE_STRING;
   static constexpr gl_u32 columns = 1;
   static constexpr bool has_tail = true;
   const char *start;
   gl_u32 extent;
-
-  // As in C, a string with a precision needs no NUL, so no byte past the precision is read.
-  GPULOG_SHARED static field measure(const char *start, long long precision) {
-    if (!start)
-      return {start, GL_EXTENT_NULL};
-#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-    // Hides a literal's size from gcc, which would warn of reads that the length rules out.
-    asm("" : "+r"(start));
-#endif
-    gl_u32 bound =
-        precision < 0 || precision > GPULOG_MAX_STRING ? GPULOG_MAX_STRING + 1 : gl_u32(precision);
-    gl_u32 length = 0;
-    GPULOG_LOOP
-    while (length < bound && start[length])
-      length++;
-    return {start, length > GPULOG_MAX_STRING ? GPULOG_MAX_STRING | GL_EXTENT_CUT : length};
-  }
 
   GPULOG_SHARED gl_u32 tail_words() const {
     return (extent & 0xffffff) / 4 + 1;
@@ -131,12 +145,13 @@ template <> struct field<characters> {
       packer.tail(0);
       return;
     }
-    gl_u32 length = extent & 0xffffff;
+    const gl_u32 length = extent & 0xffffff;
+    const char *bytes = of_unknown_size(start);
     GPULOG_LOOP
     for (gl_u32 at = 0; at <= length; at += 4) {
       gl_u32 word = 0;
       for (gl_u32 i = 0; i < 4; i++)
-        word |= at + i < length ? gl_u32(gl_u8(start[at + i])) << 8 * i : 0;
+        word |= at + i < length ? gl_u32(gl_u8(bytes[at + i])) << 8 * i : 0;
       packer.tail(word);
     }
   }
@@ -176,45 +191,36 @@ GPULOG_SHARED field_list<First, Rest...> prepend(First first, field_list<Rest...
 
 // What is known on the way through a call's arguments.
 struct walk {
-  format_scanner scanner; // only for a format that is no literal
-  long long previous;     // a string's precision, if that is a *
+  const char *format; // only if it is no literal
+  long long previous; // a string's precision, if that is a *
 };
 
-GPULOG_SHARED field<characters> string_field(const char *start, demand wanted, long long previous) {
-  return field<characters>::measure(
-      start, wanted.precision == precision_from_argument ? previous : wanted.precision);
-}
-
-// `Scan` is set when the format is only known at run time and some argument may be a string.
-template <class Site, int Index, bool Scan, class T>
-GPULOG_SHARED auto make_field(walk &state, T value) {
-  demand wanted{demand::string, no_precision};
-  if constexpr (Scan)
-    wanted = state.scanner.next();
+template <class Site, int Index, class T> GPULOG_SHARED auto make_field(walk &state, T value) {
   if constexpr (!same<T, characters>) {
     if constexpr (code_of<T> != 0 && code_of<T> <= GPULOG_TYPE_UINT64)
       state.previous = static_cast<long long>(value);
     return field<T>{value};
-  } else if constexpr (Scan) {
-    return wanted.kind == demand::string ? string_field(value.start, wanted, state.previous)
-                                         : field<characters>{value.start, 8 | GL_EXTENT_ADDRESS};
+  } else if constexpr (Site::get().style >= GL_STYLE_PRINTF) {
+    return field<T>{value.start, measure_for(state.format, Index, value.start, state.previous)};
   } else {
-    constexpr demand known = demand_at(Site::get().format, Index);
-    if constexpr (known.kind == demand::pointer)
+    constexpr demand wanted = demand_at(Site::get().format, Index);
+    constexpr bool has_star = wanted.precision == precision_from_argument;
+    if constexpr (wanted.kind == demand::pointer)
       return field<address>{{reinterpret_cast<gl_u64>(value.start)}};
     else
-      return string_field(value.start, {wanted.kind, known.precision}, state.previous);
+      return field<T>{value.start,
+                      measure(value.start, has_star ? state.previous : wanted.precision)};
   }
 }
 
-template <class Site, int Index, bool Scan> GPULOG_SHARED field_list<> make_fields(walk &) {
+template <class Site, int Index> GPULOG_SHARED field_list<> make_fields(walk &) {
   return {};
 }
 
-template <class Site, int Index, bool Scan, class First, class... Rest>
+template <class Site, int Index, class First, class... Rest>
 GPULOG_SHARED auto make_fields(walk &state, First first, Rest... rest) {
-  auto made = make_field<Site, Index, Scan>(state, first);
-  return prepend(made, make_fields<Site, Index + 1, Scan>(state, rest...));
+  auto made = make_field<Site, Index>(state, first);
+  return prepend(made, make_fields<Site, Index + 1>(state, rest...));
 }
 
 } // namespace gpulog_detail

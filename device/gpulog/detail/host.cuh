@@ -46,7 +46,8 @@ inline gl_u64 now() {
   return gpulog_private_now();
 }
 
-inline void stop(bool) {
+template <class Site, class Fields> void fail(Fields fields) {
+  write<Site, true>(fields, asserts_shown, 0);
   gpulog_private_flush();
   __builtin_abort();
 }

@@ -27,7 +27,7 @@ typedef unsigned gl_u32;
 typedef unsigned long long gl_u64;
 
 /* Any change to this file needs a new number: the library refuses code built for another. */
-enum { GL_LAYOUT_VERSION = 1 };
+enum { GL_LAYOUT_VERSION = 2 };
 
 enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
 enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };
@@ -37,6 +37,7 @@ enum {
   GL_MAX_PACKET = 1 << 20,
   GL_MIN_CAPACITY = 4096,
   GL_SIDE_CAPACITY = 1 << 20,
+  GL_OVERDRAFT = 1 << 20,
   GL_CELLS = 1 << 14,
   GL_CELL_BYTES = 256,
   GL_NO_CELL = GL_CELLS,
@@ -54,7 +55,8 @@ enum {
   GL_HOST_STORE = 2,
   GL_OVERWRITE = 4,
   GL_WAIT = 8,
-  GL_LISTS_SHIFT = 4, /* a bit for each list that has rules */
+  GL_OVERDRAWS = 16,  /* `limit` leaves out GL_OVERDRAFT bytes, for calls that need them */
+  GL_LISTS_SHIFT = 5, /* a bit for each list that has rules */
   GL_LISTS_MASK = 7 << GL_LISTS_SHIFT,
   GL_RULE_COUNT_SHIFT = 8
 };
@@ -83,13 +85,15 @@ typedef struct gl_counter {
   gl_u64 gap[31];
 } gl_counter;
 
-/* A box of coordinates, or a range of linear ids. A site's coordinates are the two halves of its
- * file's hash, and its line. */
+/* A range of linear ids, and a box whose axes go from `first` to `first + span`. A site's
+ * linear id is its file's hash, and its x is its line. */
 typedef struct gl_rule {
-  gl_u64 first_linear, last_linear;
-  gl_u32 first[3], last[3];
-  gl_u32 list;
+  gl_u32 list_bit; /* as in the binding's flags */
   gl_u32 unused;
+  gl_u64 first_linear, last_linear;
+  struct {
+    gl_u32 first, span;
+  } axes[3];
 } gl_rule;
 
 /* What the host reads at each look. */
@@ -106,6 +110,11 @@ typedef struct gl_tallies {
   gl_u64 skipped[GL_CELLS + 1];
 } gl_tallies;
 
+typedef struct gl_cell {
+  gl_u64 claims; /* the bits of each site that has tried to take it */
+  gl_u64 key;    /* of the site whose description starts here, once it is all there */
+} gl_cell;
+
 typedef struct gl_control {
   gl_counter asked[GL_TRACKS];
   gl_totals totals;
@@ -113,7 +122,7 @@ typedef struct gl_control {
   gl_u64 stalled_at;
   gl_u64 only_thread, only_block; /* cuPrintfRestrict's ids plus one, or 0 */
   gl_rule rules[GL_RULES];
-  gl_u64 cells[GL_CELLS];    /* 0, a key that claims the cell, or key + 1 once the site is ready */
+  gl_cell cells[GL_CELLS];
   gl_u64 seen[GL_CELLS + 1]; /* by gpulog_first, until it has enough */
   gl_tallies tallies;
 } gl_control;
@@ -122,7 +131,7 @@ typedef struct gl_mailbox {
   gl_u64 limit[GL_TRACKS];
   gl_u64 gap[13];
   gl_u64 bell;
-  gl_u64 lap; /* with GL_OVERWRITE, about the lap that is being written */
+  gl_u64 lap; /* with GL_OVERWRITE, a position early in the lap that is being written */
   gl_u64 clock;
 } gl_mailbox;
 
@@ -143,7 +152,7 @@ GPULOG_PURE gl_u64 gl_store_size(gl_u64 capacity) {
 enum {
   GL_CHECKSUM,
   GL_WORDS_AND_SM,  /* 20 bits, with the header; 12 bits */
-  GL_CELL_WARP_LAP, /* 14, 5 and 13 bits */
+  GL_CELL_WARP_TAG, /* 15, 5 and 12 bits; the tag is a hash of the position */
   GL_LANES,
   GL_BLOCK_X,
   GL_BLOCK_YZ,
@@ -161,8 +170,8 @@ enum {
 
 enum {
   GL_SM_SHIFT = 20,
-  GL_WARP_SHIFT = 14,
-  GL_LAP_SHIFT = 19,
+  GL_WARP_SHIFT = 15,
+  GL_TAG_SHIFT = 20,
   GL_MARK_SHIFT = 26,
   GL_MARK = 0x2a,
   GL_MARK_LONG = 0x2b
@@ -176,16 +185,9 @@ GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
   return (words * 4 + GL_UNIT - 1) / GL_UNIT * GL_UNIT;
 }
 
-/* A checksum is the sum of these, so lanes can work on their words in any order. Folding the two
- * halves of a product keeps changes in several words from cancelling. */
-GPULOG_PURE gl_u32 gl_mix(gl_u32 index, gl_u32 word) {
-  gl_u64 product = (gl_u64)(word ^ index * 0x85ebca77U) * 0x9e3779b1U;
-  return (gl_u32)product ^ (gl_u32)(product >> 32);
-}
-
-GPULOG_PURE gl_u32 gl_mix_position(gl_u64 position) {
-  return gl_mix(~0U, (gl_u32)position) + gl_mix(~1U, (gl_u32)(position >> 32));
-}
+/* The checksum's factors. src/ring/packet.c has the sum in C. */
+#define GL_MIX_INDEX 0x85ebca77U
+#define GL_MIX 0x9e3779b1U
 
 /* ---- Descriptions: these bytes, a type code for each argument, then five strings with their
  * NULs: file, function, format, the arguments' source text, an assert's condition. ---- */
@@ -231,10 +233,9 @@ GPULOG_PURE gl_u64 gl_site_key(const char *description, gl_u32 size) {
   return (gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 1) | 2) & ~1ULL;
 }
 
-/* Low enough that a search never runs off the end. */
-GPULOG_PURE gl_u32 gl_site_home(const char *description, gl_u32 size) {
-  return (gl_u32)(gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 2) %
-                  (GL_CELLS - GL_MAX_PROBES));
+/* Where the search for a site's cells starts. Low enough that it never runs off the end. */
+GPULOG_PURE gl_u32 gl_site_home(gl_u64 key) {
+  return (gl_u32)(key >> 32) % (GL_CELLS - GL_MAX_PROBES);
 }
 
 /* Of the file's base name. */

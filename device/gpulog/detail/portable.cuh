@@ -117,12 +117,11 @@ template <class Site> GPULOG_SHARED constexpr bool wanted() {
   return Site::get().style != GL_STYLE_SPAN;
 }
 
-// Every thread that fails an assert prints: one that did not could trap before any line was out.
 template <class Site, bool Limited, class... Fields>
 GPULOG_SHARED bool write(field_list<Fields...> fields, gl_u64 first, gl_u64) {
   static_assert(check_format<Site, Fields...>());
   constexpr gl_style style = Site::get().style;
-  if constexpr (Limited && style != GL_STYLE_ASSERT)
+  if constexpr (Limited)
     if (count_call<Site>() >= first)
       return false;
   if constexpr (style >= GL_STYLE_PRINTF) {
@@ -142,7 +141,9 @@ GPULOG_SHARED gl_u64 now() {
   return 0;
 }
 
-GPULOG_SHARED void stop(bool) {
+// Every thread that fails prints: one that did not could trap before any line was out.
+template <class Site, class Fields> GPULOG_SHARED void fail(Fields fields) {
+  write<Site, false>(fields, 0, 0);
 #if defined(__CUDA_ARCH__)
   __trap();
 #elif defined(__HIP_DEVICE_COMPILE__)

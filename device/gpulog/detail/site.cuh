@@ -18,6 +18,9 @@ struct site_source {
   const char *condition;
 };
 
+// How many threads' values a failed assert shows.
+constexpr gl_u64 asserts_shown = 8;
+
 template <gl_u32 Size> struct alignas(GL_UNIT) description {
   char bytes[(Size + GL_UNIT - 1) / GL_UNIT * GL_UNIT];
 };
@@ -73,6 +76,7 @@ struct site_facts {
   gl_u64 key;
   gl_u32 home;
   gl_u32 size;
+  gpulog_level level;
 };
 
 template <class Site, class... Fields> GPULOG_SHARED constexpr bool check_format() {
@@ -95,8 +99,9 @@ GPULOG_SHARED site_facts facts_of(const field_list<Fields...> &) {
   static_assert(size <= GL_MAX_DESCRIPTION, "gpulog: the call's text is over 32 KiB");
   static constexpr description<size> made = describe<size, Fields::code...>(Site::get());
   constexpr gl_u64 key = key_of(made.bytes);
-  constexpr gl_u32 home = gl_site_home(made.bytes, size);
-  return {made.bytes, key, home, size};
+  constexpr gl_u32 home = gl_site_home(key);
+  constexpr gpulog_level level = Site::get().level;
+  return {made.bytes, key, home, size, level};
 }
 
 } // namespace gpulog_detail

@@ -1,0 +1,53 @@
+# shellcheck shell=sh
+# No call lets a warp's lanes drift apart, on any architecture that this nvcc knows. docs/ring.md
+# says where ptxas adds a YIELD to the kernel's own code.
+. "$SOURCE/tests/support/script.sh"
+
+PATH=$(dirname "$CUDACXX"):$PATH
+command -v nvdisasm >/dev/null || skip "there is no nvdisasm"
+
+# yielding CUBIN: lists the kernels that have a YIELD or a NANOSLEEP. A call that is about to stop
+# the kernel may.
+yielding() {
+  nvdisasm --print-code "$1" >code
+  contains code ATOMG
+  awk '/^\.text\./ { name = substr($1, 7) } /YIELD|NANOSLEEP/ { print name }' code |
+    grep -vE '^stopping:|device4fail' | sort -u
+}
+
+# check PTX CODE: finds only the kernel that is there to be found.
+check() {
+  echo "$1 for sm_$2"
+  ptxas -arch="sm_$2" "$1" -o kernels.cubin
+  yielding kernels.cubin >found
+  echo sleeping: | diff -u - found
+}
+
+codes=$("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_([7-9].|1..)$/\1/p' | sort -n)
+oldest=$(echo "$codes" | head -n 1)
+for virtual in "$oldest" 80; do
+  nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "straight_$virtual.ptx"
+  nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "loop_$virtual.ptx" -DLOOP
+done
+for code in $codes 90a; do
+  virtual=80
+  [ "${code%a}" -ge 80 ] || virtual=$oldest
+  check "straight_$virtual.ptx" "$code"
+  [ "${code%a}" -lt 90 ] || check loop_80.ptx "$code"
+done
+# As the driver compiles the README's -arch=sm_75 for a newer GPU.
+check "straight_$oldest.ptx" 90
+check "loop_$oldest.ptx" 90
+
+nvcc -arch=sm_90 -cubin -G "$here/each_call.cu" -o debug.cubin
+yielding debug.cubin >found
+echo sleeping: | diff -u - found
+
+# Generated kernels, with no lock, function call or assert of their own.
+PYTHONPATH=$SOURCE/tests/generated python3 -B -c '
+from kernels import PRELUDE, Kernel
+print(PRELUDE, *(Kernel(seed, may_yield=False).source() for seed in range(8)))' |
+  grep -v '^gpulog_assert' >generated.cu
+nvcc -arch=sm_90 -cubin -w generated.cu
+yielding generated.cubin >found
+diff -u /dev/null found

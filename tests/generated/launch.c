@@ -1,0 +1,80 @@
+/* Runs generated kernels under each policy for a full ring, and prints what came of it.
+ *
+ *   launch IMAGE BLOCKS KERNEL:THREADS...
+ *
+ * Each policy has a session of its own, so every site has its first use in each. */
+#include "support/gpu.h"
+
+#include <gpulog/gpulog.h>
+
+#include <cuda.h>
+
+enum { MOST_THREADS = 256, TABLE = 16 };
+
+typedef struct memory {
+  unsigned out[MOST_THREADS], table[TABLE], lock, total;
+} memory;
+
+static void print_record(const gpulog_record *record, void *context) {
+  (void)context;
+  if (record->kind == GPULOG_KIND_LOSS || record->kind == GPULOG_KIND_SKIPPED)
+    printf("%s %u %llu\n", record->kind == GPULOG_KIND_LOSS ? "lost" : "skipped", record->line,
+           (unsigned long long)record->arguments[0].value.u);
+  else if (record->kind != GPULOG_KIND_REPORT)
+    printf("record %u %.*s\n", record->block[0] * record->block_size[0] + record->thread[0],
+           (int)strcspn(record->message, "\n"), record->message);
+}
+
+static void run(CUmodule module, const char *name, unsigned blocks, unsigned threads) {
+  memory state = {0};
+  for (unsigned i = 0; i < TABLE; i++)
+    state.table[i] = i;
+  static CUdeviceptr out;
+  CHECK(out || !cuMemAlloc(&out, sizeof state));
+  CUdeviceptr table = out + offsetof(memory, table);
+  CUdeviceptr sum = out + offsetof(memory, lock);
+  CUfunction kernel;
+  CHECK_EQUAL(cuMemcpyHtoD(out, &state, sizeof state), 0);
+  CHECK_EQUAL(cuModuleGetFunction(&kernel, module, name), 0);
+  CHECK_EQUAL(cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, NULL,
+                             (void *[]){&out, &table, &sum}, NULL),
+              0);
+  CHECK_EQUAL(gpulog_drain(), GPULOG_OK);
+  CHECK_EQUAL(cuMemcpyDtoH(&state, out, sizeof state), 0);
+  printf("results %u", state.total);
+  for (unsigned i = 0; i < blocks * threads; i++)
+    printf(" %u", state.out[i]);
+  printf("\n");
+}
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    gpulog_on_full on_full;
+    size_t ring;
+  } policies[] = {{"roomy", GPULOG_ON_FULL_DROP, 0},
+                  {"drop", GPULOG_ON_FULL_DROP, 4096},
+                  {"overwrite", GPULOG_ON_FULL_OVERWRITE, 4096},
+                  {"wait", GPULOG_ON_FULL_WAIT, 4096}};
+  require_gpu();
+  CHECK(argc > 2);
+  CHECK_CUDA(cudaFree(NULL));
+  CUmodule module;
+  CHECK_EQUAL(cuModuleLoad(&module, argv[1]), 0);
+  CHECK_EQUAL(gpulog_add_sink(print_record, NULL), GPULOG_OK);
+  for (size_t i = 0; i < sizeof policies / sizeof *policies; i++) {
+    gpulog_options options = GPULOG_OPTIONS_INIT;
+    options.text = options.rescue = "off";
+    options.on_full = policies[i].on_full;
+    options.ring = policies[i].ring;
+    CHECK_EQUAL(gpulog_init(&options) || gpulog_attach_module(module), GPULOG_OK);
+    for (int j = 3; j < argc; j++) {
+      char name[64];
+      unsigned threads;
+      CHECK_EQUAL(sscanf(argv[j], "%63[^:]:%u", name, &threads), 2);
+      printf("kernel %s %s\n", name, policies[i].name);
+      run(module, name, (unsigned)strtoul(argv[2], NULL, 10), threads);
+    }
+    CHECK_EQUAL(gpulog_shutdown(), GPULOG_OK);
+  }
+}
