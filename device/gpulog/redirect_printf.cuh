@@ -2,8 +2,7 @@
 //
 //   nvcc -include gpulog/redirect_printf.cuh ...
 //
-// Host code keeps the real printf. In a CUDA file, `printf(` must be a call inside a function: a
-// later header cannot declare a function or method of that name.
+// Host code keeps the real printf. docs/building.md says what a macro cannot do.
 #ifndef GPULOG_REDIRECT_PRINTF_CUH
 #define GPULOG_REDIRECT_PRINTF_CUH
 
@@ -22,29 +21,100 @@
 
 namespace gpulog_detail {
 
-// Unlike gpulog_printf, this evaluates its arguments when the call is filtered out: the code was
-// written for printf and may depend on their side effects.
-template <class Site, bool Kept, class... Arguments>
-GPULOG_SHARED int print_redirected(const char *format, Arguments... arguments) {
-  return wanted<Site, Kept>() ? print<Site, Kept>(format, arguments...) : 0;
+// `printf(` may stand in a decltype, where no class can be declared. So the site is a template,
+// whose arguments spell its texts eight bytes at a time. Longer texts are cut.
+constexpr gl_u32 function_at = 0, file_at = 64, arguments_at = 256, spelt_size = 512;
+
+GPULOG_SHARED constexpr gl_u64 spell(const char *text, gl_u32 length, gl_u32 room, gl_u32 at) {
+  gl_u64 bytes = 0;
+  for (gl_u32 i = at; i < at + 8 && i < length && i < room - 1; i++)
+    bytes |= gl_u64(gl_u8(text[i])) << i % 8 * 8;
+  return bytes;
+}
+
+template <gl_u64 File, gl_u64 Arguments>
+GPULOG_SHARED constexpr gl_u64 spell(gl_u32 at, const char *function, const char (&file)[File],
+                                     const char (&arguments)[Arguments]) {
+  constexpr gl_u32 room = arguments_at - file_at;
+  constexpr gl_u32 excess = File > room ? File - room : 0;
+  return at < file_at        ? spell(function, length_of(function), file_at, at)
+         : at < arguments_at ? spell(file + excess, File - excess, room, at - file_at)
+         : Arguments <= spelt_size - arguments_at
+             ? spell(arguments, Arguments, spelt_size - arguments_at, at - arguments_at)
+             : 0;
+}
+
+template <gl_u64... Words> GPULOG_SHARED constexpr literal<spelt_size> unspell() {
+  literal<spelt_size> made{};
+  const gl_u64 words[] = {Words...};
+  for (gl_u32 i = 0; i < sizeof...(Words); i++)
+    if (words[i])
+      put_number(made.text + 8 * i, words[i], 8);
+  return made;
+}
+
+template <gl_u32 Line, gl_u64... Words> struct printf_site {
+  static constexpr auto spelt = unspell<Words...>();
+
+  static GPULOG_SHARED constexpr site_source get() {
+    return {GL_STYLE_PRINTF,
+            GPULOG_LEVEL_INFO,
+            Line,
+            spelt.text + file_at,
+            spelt.text + function_at,
+            spelt.text + arguments_at,
+            spelt.text + arguments_at,
+            ""};
+  }
+
+  // Where a header declares a printf of its own, the macro gives it a first parameter of such a
+  // type. Its callers then pass their sites.
+  template <class Other> using function = Other();
+  template <class Other> GPULOG_SHARED constexpr operator function<Other> *() const {
+    return nullptr;
+  }
+};
+
+// The spare argument is ignored, and keeps compilers from warning of a variable format with none.
+template <class... Arguments>
+GPULOG_SHARED int call_built_in(const char *format, Arguments... arguments) {
+  return printf(format, arguments..., 0);
 }
 
 } // namespace gpulog_detail
 
-// The macro's text starts with a name that `::` or `std::` can stand before.
-GPULOG_SHARED int gpulog_redirected(int result) {
-  return result;
+// Unlike gpulog_printf, this evaluates its arguments when the call is filtered out: the code was
+// written for printf and may depend on their side effects. With no ring it is the built-in printf.
+template <unsigned Line, unsigned long long... Words, class... Arguments>
+GPULOG_SHARED int printf(gpulog_detail::printf_site<Line, Words...>, const char *format,
+                         Arguments... arguments) {
+  using site = gpulog_detail::printf_site<Line, Words...>;
+  constexpr bool kept = GPULOG_KEPT(GPULOG_LEVEL_INFO);
+  if (kept && !gpulog_detail::device::bound())
+    return gpulog_detail::call_built_in(format, arguments...);
+  return gpulog_detail::wanted<site, kept>()
+             ? gpulog_detail::print<site, kept>(format, arguments...)
+             : 0;
 }
 
 namespace std {
-using ::gpulog_redirected;
+using ::printf;
 }
 
+#define GPULOG_SPELL_1(at, text) ::gpulog_detail::spell(at, __builtin_FUNCTION(), __FILE__, text)
+#define GPULOG_SPELL_4(at, text)                                                                   \
+  GPULOG_SPELL_1(at, text), GPULOG_SPELL_1(at + 8, text), GPULOG_SPELL_1(at + 16, text),           \
+      GPULOG_SPELL_1(at + 24, text)
+#define GPULOG_SPELL_16(at, text)                                                                  \
+  GPULOG_SPELL_4(at, text), GPULOG_SPELL_4(at + 32, text), GPULOG_SPELL_4(at + 64, text),          \
+      GPULOG_SPELL_4(at + 96, text)
+
+// The name stays first, so that whatever stands before it keeps its meaning.
 #define printf(...)                                                                                \
-  gpulog_redirected(__extension__({                                                                \
-    GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, "", #__VA_ARGS__, "");            \
-    ::gpulog_detail::print_redirected<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>(__VA_ARGS__);   \
-  }))
+  printf(::gpulog_detail::printf_site<__LINE__, GPULOG_SPELL_16(0, ""), GPULOG_SPELL_16(128, ""),  \
+                                      GPULOG_SPELL_16(256, #__VA_ARGS__),                          \
+                                      GPULOG_SPELL_16(384, #__VA_ARGS__)>(),                       \
+         __VA_ARGS__)
 
 #endif
 #endif

@@ -33,7 +33,8 @@ typedef enum gpulog_status {
 enum {
   GPULOG_ARGUMENT_ARRAY = 1, /* from gpulog_array */
   GPULOG_ARGUMENT_CUT = 2,   /* the string or array was longer than its limit */
-  GPULOG_ARGUMENT_NULL = 4   /* the string was a null pointer */
+  GPULOG_ARGUMENT_NULL = 4,  /* the string was a null pointer */
+  GPULOG_ARGUMENT_WIDE = 8   /* each vector of two is a 128-bit integer, low half first */
 };
 
 /* Handed over in arrays, so its size never changes. */

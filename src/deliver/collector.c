@@ -35,7 +35,7 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
   gl_group group = entry->group;
   group.rank = collector->rank;
   size_t before = collector->queue.count;
-  if (gl_style_carries_format(entry->style))
+  if (entry->style == GL_STYLE_PRINTF_LITERAL || gl_style_carries_format(entry->style))
     gl_lines_add(&collector->lines, &collector->queue, &group, entry->style);
   else
     gl_queue_add(&collector->queue, &group);

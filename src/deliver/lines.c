@@ -54,6 +54,7 @@ static void queue_text(gl_lines *lines, gl_queue *queue, const gl_group *thread,
   gl_site_definition definition = thread->site->is;
   definition.format = "%s";
   definition.argument_count = 1;
+  definition.types[0] = GPULOG_TYPE_STRING;
   definition.names[0] = "";
   const gl_site *site = gl_site_intern(lines->sites, &definition);
   /* A string ends at a NUL, which %c can print; and a group's size has a limit. */
@@ -146,9 +147,20 @@ static bool add_typed(gl_lines *lines, gl_queue *queue, const gl_group *group, b
   return true;
 }
 
+/* Whether each record at a site with its own format is a whole line. */
+static bool has_whole_lines(gl_lines *lines, const gl_group *group) {
+  const char *format = group->site->is.format;
+  gl_group thread = *group;
+  for (uint32_t rest = lines->open ? group->lanes : 0; rest; rest &= rest - 1) {
+    thread.lanes = rest & -rest;
+    if (*find(lines, &thread))
+      return false;
+  }
+  return *format && format[strlen(format) - 1] == '\n';
+}
+
 static void format_piece(gl_buffer *text, const gpulog_argument *arguments, size_t count) {
   const gpulog_argument *format = &arguments[0];
-  text->size = 0;
   gl_format(text, format->flags & GPULOG_ARGUMENT_NULL ? "(null)" : format->value.s, arguments + 1,
             count - 1);
   if (format->flags & GPULOG_ARGUMENT_CUT)
@@ -156,17 +168,27 @@ static void format_piece(gl_buffer *text, const gpulog_argument *arguments, size
 }
 
 void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style) {
-  bool joins = style == GL_STYLE_PRINTF;
+  bool is_literal = style == GL_STYLE_PRINTF_LITERAL;
+  bool joins = is_literal || style == GL_STYLE_PRINTF;
+  if (is_literal && has_whole_lines(lines, group)) {
+    gl_queue_add(queue, group);
+    return;
+  }
   if (!lines->buckets)
     lines->buckets = calloc(GL_LINE_BUCKETS, sizeof(gl_line *));
   queue->failed |= !lines->buckets;
-  if (queue->failed || add_typed(lines, queue, group, joins))
+  if (queue->failed || (!is_literal && add_typed(lines, queue, group, joins)))
     return;
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
   gl_group thread = *group;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    restore_addresses(&cursor, arguments);
-    format_piece(&lines->text, arguments, group->site->is.argument_count);
+    lines->text.size = 0;
+    if (is_literal) {
+      gl_format(&lines->text, group->site->is.format, arguments, group->site->is.argument_count);
+    } else {
+      restore_addresses(&cursor, arguments);
+      format_piece(&lines->text, arguments, group->site->is.argument_count);
+    }
     const char *piece = gl_buffer_text(&lines->text);
     queue->failed |= lines->text.failed;
     thread.lanes = 1U << cursor.lane;

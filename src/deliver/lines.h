@@ -1,6 +1,6 @@
-/* Takes the records whose format came as an argument, and gives ordinary ones: whole lines from a
- * thread's pieces, or the typed values at a site with that format. So no sink and no reader has to
- * keep a thread's state. */
+/* Takes the records of gpulog_printf, and others whose format came as an argument, and gives
+ * ordinary ones: whole lines from a thread's pieces, or the typed values at a site with that
+ * format. So no sink and no reader has to keep a thread's state. */
 #ifndef GL_LINES_H
 #define GL_LINES_H
 

@@ -83,6 +83,9 @@ static void read_row(gl_cursor *cursor, gpulog_argument *arguments) {
     argument->flags = (*word >> GL_EXTENT_BITS & (GPULOG_ARGUMENT_CUT | GPULOG_ARGUMENT_NULL)) |
                       (code & GL_TYPE_ARRAY ? GPULOG_ARGUMENT_ARRAY : 0);
     argument->width = gl_type_width(code);
+    if (argument->width == 2 &&
+        (argument->type == GPULOG_TYPE_INT64 || argument->type == GPULOG_TYPE_UINT64))
+      argument->flags |= *word >> GL_EXTENT_BITS & GPULOG_ARGUMENT_WIDE;
     argument->length = *word & GL_EXTENT_LENGTH;
     argument->value.elements = cursor->tail;
     cursor->tail += gl_tail_words(code, *word);

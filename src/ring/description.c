@@ -77,13 +77,15 @@ static void compose_format(gl_buffer *format, const gl_description *description,
   }
   size_t length = strlen(description->format);
   gl_buffer_append(format, description->format,
-                   length - (length && description->format[length - 1] == '\n'));
+                   length - (description->style != GL_STYLE_PRINTF_LITERAL && length &&
+                             description->format[length - 1] == '\n'));
 }
 
 static gpulog_kind kind_of(gl_style style) {
   switch (style) {
   case GL_STYLE_SPAN:
     return GPULOG_KIND_SPAN;
+  case GL_STYLE_PRINTF_LITERAL:
   case GL_STYLE_PRINTF:
   case GL_STYLE_CUPRINTF:
     return GPULOG_KIND_PRINT;

@@ -34,8 +34,25 @@ static void append_single(message *text, const gl_conversion *conversion,
     text->out->size += (size_t)(gl_put_value(to, conversion, argument) - to);
 }
 
+static void append_wide(message *text, const gl_conversion *conversion,
+                        const gpulog_argument *argument) {
+  for (uint32_t i = 0; i < argument->length && !too_long(text); i += 2) {
+    append_text(text, i ? ", " : "");
+    char *to = gl_buffer_reserve(text->out, gl_value_room(conversion));
+    if (to)
+      text->out->size +=
+          (size_t)(gl_put_wide(to, conversion, argument->type, gpulog_element(argument, i).value.u,
+                               gpulog_element(argument, i + 1).value.u) -
+                   to);
+  }
+}
+
 static void append_elements(message *text, const gl_conversion *conversion,
                             const gpulog_argument *argument) {
+  if (argument->flags & GPULOG_ARGUMENT_WIDE) {
+    append_wide(text, conversion, argument);
+    return;
+  }
   uint32_t width = argument->width;
   for (uint32_t i = 0; i < argument->length && !too_long(text); i++) {
     if (i)

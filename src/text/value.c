@@ -1,5 +1,7 @@
 #include "text/value.h"
 
+__extension__ typedef unsigned __int128 gl_wide;
+
 bool gl_conversion_takes(char letter, gpulog_type type) {
   switch (type) {
   case GPULOG_TYPE_FLOAT32:
@@ -51,6 +53,30 @@ static char *put_in_base(char *to, uint64_t value, char letter) {
   return end;
 }
 
+static char *put_wide_in_base(char *to, gl_wide value, char letter) {
+  if (!(value >> 64))
+    return put_in_base(to, (uint64_t)value, letter);
+  unsigned base = letter == 'o' ? 8 : letter == 'x' || letter == 'X' ? 16 : 10;
+  return put_in_base(put_wide_in_base(to, value / base, letter), (uint64_t)(value % base), letter);
+}
+
+static inline char *put_magnitude(char *to, const gl_conversion *conversion, gl_wide magnitude,
+                                  bool negative) {
+  char letter = conversion->letter;
+  char *digits =
+      letter == 'd' || letter == 'i' || letter == 'p' ? gl_put_sign(to, conversion, negative) : to;
+  if (letter == 'p' || (conversion->alternate && magnitude && (letter == 'x' || letter == 'X')))
+    digits = stpcpy(digits, letter == 'X' ? "0X" : "0x");
+  char *end = digits;
+  if (magnitude || conversion->precision != 0)
+    end = put_wide_in_base(digits, magnitude, letter);
+  if (end - digits < conversion->precision)
+    end = insert(digits, end, '0', (size_t)(conversion->precision - (end - digits)));
+  if (conversion->alternate && letter == 'o' && (end == digits || *digits != '0'))
+    end = insert(digits, end, '0', 1);
+  return gl_pad(to, conversion->precision < 0 ? digits : NULL, end, conversion);
+}
+
 char *gl_put_integer(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t bits) {
   char letter = conversion->letter;
   if (letter == 'c') {
@@ -62,17 +88,17 @@ char *gl_put_integer(char *to, const gl_conversion *conversion, gpulog_type type
   bool is_signed = letter == 'd' || letter == 'i';
   bits = narrow(bits, conversion->size, type, is_signed);
   bool negative = is_signed && (int64_t)bits < 0;
-  char *digits = is_signed || letter == 'p' ? gl_put_sign(to, conversion, negative) : to;
-  if (letter == 'p' || (conversion->alternate && bits && (letter == 'x' || letter == 'X')))
-    digits = stpcpy(digits, letter == 'X' ? "0X" : "0x");
-  char *end = digits;
-  if (bits || conversion->precision != 0)
-    end = put_in_base(digits, negative ? -bits : bits, letter);
-  if (end - digits < conversion->precision)
-    end = insert(digits, end, '0', (size_t)(conversion->precision - (end - digits)));
-  if (conversion->alternate && letter == 'o' && (end == digits || *digits != '0'))
-    end = insert(digits, end, '0', 1);
-  return gl_pad(to, conversion->precision < 0 ? digits : NULL, end, conversion);
+  return put_magnitude(to, conversion, negative ? -bits : bits, negative);
+}
+
+char *gl_put_wide(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t low,
+                  uint64_t high) {
+  char letter = conversion->letter;
+  if (letter == 'c' || conversion->size == GL_SIZE_H || conversion->size == GL_SIZE_HH)
+    return gl_put_integer(to, conversion, type, low);
+  gl_wide bits = (gl_wide)high << 64 | low;
+  bool negative = (letter == 'd' || letter == 'i') && high >> 63;
+  return put_magnitude(to, conversion, negative ? -bits : bits, negative);
 }
 
 char *gl_put_string(char *to, const gl_conversion *conversion, const char *text, size_t size,

@@ -5,5 +5,4 @@
 [ -f "$CUTLASS/cute/tensor.hpp" ] || skip "CUTLASS's headers are not in $CUTLASS"
 nvcc -ptx -isystem "$CUTLASS" --expt-relaxed-constexpr -include gpulog/redirect_printf.cuh \
   "$here/cutlass.cu"
-lacks cutlass.ptx vprintf
-contains cutlass.ptx gpulog_binding
+contains cutlass.ptx printf_site

@@ -4,9 +4,12 @@
 
 program=$SOURCE/tests/package/builds/redirect.cu
 nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o redirected.ptx
-lacks redirected.ptx vprintf
-contains redirected.ptx gpulog_binding
+# Six calls are reached. Each has a site, and falls back on the built-in printf.
+sites=$(grep -c '^\.global .*printf_site.*made' redirected.ptx)
+calls=$(grep -c '^\s*vprintf,' redirected.ptx)
+[ "$sites $calls" = "6 6" ] || fail "$sites sites and $calls calls"
 
 nvcc -ptx "$program" -include gpulog/redirect_printf.cuh -o untouched.ptx \
   -DGPULOG_DISABLE
 contains untouched.ptx vprintf
+lacks untouched.ptx printf_site

@@ -164,7 +164,8 @@ class Locked:
 
     def source(self):
         return (
-            "while (atomicCAS(&sum->lock, 0, 1));\n__threadfence();\n"
+            "for (long long start = clock64(); atomicCAS(&sum->lock, 0, 1);)\n"
+            "  if (clock64() - start > 40'000'000'000) __trap();\n__threadfence();\n"
             f"{self.body.source()}\n*(volatile unsigned *)&sum->total += v;\n"
             "__threadfence();\natomicExch(&sum->lock, 0);"
         )

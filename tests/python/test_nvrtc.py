@@ -64,6 +64,14 @@ def test_every_call_compiles_with_no_warning_and_can_be_attached(options, tmp_pa
     assert global_symbols(tmp_path / "kernel.cubin") == {"gpulog_binding_v2", "gpulog_missed_v2"}
 
 
+def test_a_redirected_printf_compiles():
+    source = """#include <gpulog/redirect_printf.cuh>
+    extern "C" __global__ void kernel() { printf("size %zu\\n", sizeof(int)); }"""
+    log, cubin = compile_kernel(source, "-arch=sm_90")
+    assert log == ""
+    assert b"printf_site" in cubin
+
+
 @pytest.mark.parametrize("switch", ["-DGPULOG_DISABLE", "-DGPULOG_USE_PRINTF"])
 def test_logging_can_be_compiled_out(switch):
     log, cubin = compile_kernel(EVERY_CALL, "-arch=sm_90", switch)

@@ -42,10 +42,6 @@ constexpr bool has_redux = true;
 const gl_binding &binding();
 gl_missed &missed();
 
-inline gl_u64 global_address(const void *pointer) {
-  return reinterpret_cast<gl_u64>(pointer);
-}
-
 inline void assert_as_built_in(const char *, const char *, gl_u32, const char *) {}
 
 void stop_kernel();

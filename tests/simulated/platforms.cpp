@@ -192,7 +192,18 @@ static void with_rescue_off_the_ring_stays_on_such_a_gpu() {
   log.expect_silence();
 }
 
-TEST_MAIN(PROCESS_TEST(an_old_driver_is_named_with_both_versions),
+static void a_file_built_with_older_headers_is_named_and_left_alone() {
+  static const gpulog_private_module old = {1, "src/old.cu", "900",
+                                            [](void **, void **) -> int { FAIL("it was bound"); },
+                                            GPULOG_RUNTIME};
+  gpulog_private_add_module(&old);
+  session log;
+  CHECK_OK(log.start());
+  log.expect_report({"src/old.cu", "another release's gpulog.cuh", "rebuilt"});
+}
+
+TEST_MAIN(PROCESS_TEST(a_file_built_with_older_headers_is_named_and_left_alone),
+          PROCESS_TEST(an_old_driver_is_named_with_both_versions),
           PROCESS_TEST(a_driver_that_lacks_a_function_counts_as_too_old),
           PROCESS_TEST(ptx_from_a_newer_toolkit_is_explained),
           PROCESS_TEST(a_gpu_without_code_is_named_and_the_others_log),

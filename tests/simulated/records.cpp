@@ -138,6 +138,39 @@ static void printf_joins_the_pieces_of_each_thread_across_wraps() {
   }
 }
 
+#define UNIT "ms"
+
+// `literal` is whether the format is read at compile time, where no macro in it has been expanded.
+#define BOTH_WAYS(literal, format, ...)                                                            \
+  log.run_unread({}, [] {                                                                          \
+    const char *copied = format;                                                                   \
+    gpulog_printf(format, __VA_ARGS__);                                                            \
+    gpulog_printf(copied, __VA_ARGS__);                                                            \
+  });                                                                                              \
+  static_assert(gpulog_detail::read_literal<99>(#format ", 1").found == (literal))
+
+static void printf_gives_the_same_text_whether_its_format_is_copied_or_not() {
+  ring log(roomy);
+  BOTH_WAYS(true, "%d\t\"%s\" \\n\'\n", 1, "a");
+  BOTH_WAYS(true,
+            "%.*s"
+            "|%.1s,\n",
+            2, "abc", "def");
+  BOTH_WAYS(true, "%d %d and a mistake\n", static_cast<const char *>(nullptr));
+  BOTH_WAYS(true, "two\nlines %c\n", 'x');
+  BOTH_WAYS(false,
+            "\x25"
+            "d \033[m\n",
+            7);
+  BOTH_WAYS(false, &"skipped %d\n"[8], 7);
+  BOTH_WAYS(false, "%d " UNIT "\n", 7);
+  log.read();
+  CHECK_EQUAL(log.records.size(), 14);
+  for (size_t i = 0; i < log.records.size(); i += 2)
+    CHECK_TEXT(log.records[i].message.c_str(), log.records[i + 1].message.c_str());
+  CHECK_TEXT(log.records[0].message.c_str(), "1\t\"a\" \\n\'\n");
+}
+
 static void spans_and_vars_come_through() {
   ring log(roomy);
   log.run_unread({}, [] {
@@ -177,4 +210,5 @@ TEST_MAIN(TEST(each_thread_keeps_its_order_in_any_grouping),
           TEST(strings_and_arrays_differ_in_length_from_lane_to_lane),
           TEST(a_warp_with_more_than_one_packet_can_hold_loses_nothing),
           TEST(printf_joins_the_pieces_of_each_thread_across_wraps),
+          TEST(printf_gives_the_same_text_whether_its_format_is_copied_or_not),
           TEST(spans_and_vars_come_through), TEST(first_keeps_that_many_and_counts_the_rest))

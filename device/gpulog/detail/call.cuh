@@ -2,7 +2,7 @@
 #ifndef GPULOG_DETAIL_CALL_CUH
 #define GPULOG_DETAIL_CALL_CUH
 
-#include <gpulog/detail/site.cuh>
+#include <gpulog/detail/literal.cuh>
 
 #if defined(GPULOG_DISABLE)
 #define GPULOG_ON_THIS_SIDE(...) inert::__VA_ARGS__
@@ -66,24 +66,33 @@ GPULOG_SHARED bool write(Fields fields, gl_u64 first) {
 // a kernel to a constexpr variable.
 template <class Site, bool Kept, bool Limited = false, class... Arguments>
 GPULOG_SHARED bool log(long long first, const char *, Arguments... arguments) {
-  walk state{nullptr, 0};
-  return write<Site, Kept, Limited>(make_fields<Site, 0>(state, reduce(arguments)...),
-                                    first < 0 ? 0 : gl_u64(first));
+  return write<Site, Kept, Limited>(
+      fields_of<site_if_needed<Site, Arguments...>>(nullptr, arguments...),
+      first < 0 ? 0 : gl_u64(first));
 }
 
 // As CUDA's printf does, returns the number of arguments; -1 if the record was not kept.
 template <class Site, bool Kept, class... Arguments>
 GPULOG_SHARED int print(const char *format, Arguments... arguments) {
-  walk state{format, 0};
-  auto fields = prepend(field<characters>{format, measure(format, no_precision)},
-                        make_fields<Site, 0>(state, reduce(arguments)...));
-  return write<Site, Kept, false>(fields, 0) ? int(sizeof...(Arguments)) : -1;
+#ifdef GPULOG_USE_PRINTF
+  using site = Site;
+#else
+  using site = literal_site<Site>;
+#endif
+  const auto values = fields_of<site_if_needed<site, Arguments...>>(format, arguments...);
+  bool kept = false;
+  if constexpr (site::get().style == GL_STYLE_PRINTF_LITERAL)
+    kept = write<site, Kept, false>(values, 0);
+  else
+    kept = write<site, Kept, false>(
+        prepend(field<characters>{format, measure(format, no_precision)}, values), 0);
+  return kept ? int(sizeof...(Arguments)) : -1;
 }
 
 template <class Site, class... Arguments>
 GPULOG_SHARED void fail(const char *, Arguments... arguments) {
-  walk state{nullptr, 0};
-  GPULOG_ON_THIS_SIDE(fail<Site>(make_fields<Site, 0>(state, reduce(arguments)...)));
+  GPULOG_ON_THIS_SIDE(
+      fail<Site>(fields_of<site_if_needed<Site, Arguments...>>(nullptr, arguments...)));
 }
 
 template <class Site, bool Kept> class span {
@@ -173,7 +182,7 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 
 #define GPULOG_PRINT(text, ...)                                                                    \
   GPULOG_YIELD(                                                                                    \
-      GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, "", text, ""),                  \
+      GPULOG_SITE(gpulog_site, GL_STYLE_PRINTF, GPULOG_LEVEL_INFO, #__VA_ARGS__, text, ""),        \
       ::gpulog_detail::wanted<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>()                       \
           ? ::gpulog_detail::print<gpulog_site, GPULOG_KEPT(GPULOG_LEVEL_INFO)>(__VA_ARGS__)       \
           : 0)

@@ -49,7 +49,7 @@ GPULOG_DEVICE found_cell find_cell(site_facts site) {
     sub.u32 cell, cell, needed; mov.b32 left, pieces;
   COPY:)" GPULOG_COLD R"(
     sub.u32 left, left, 1;
-    mad.wide.u32 at, left, 8, description; ld.global.u64 bits, [at];
+    mad.wide.u32 at, left, 8, description; ld.u64 bits, [at];
     mad.lo.u32 pieces, cell, 32, left;
     mad.wide.u32 at, pieces, 8, store; st.global.u64 [at], bits;
     setp.ne.u32 p, left, 0; @p bra COPY;
@@ -59,9 +59,8 @@ GPULOG_DEVICE found_cell find_cell(site_facts site) {
     mov.b32 %0, cell; selp.u32 %1, 1, 0, fenced;)",
              (GPULOG_OUT32(found), GPULOG_OUT32(first_use)),
              (GPULOG_OFFSET(gl_control, cells), GPULOG_CONSTANT(GL_NO_CELL),
-              GPULOG_IN64(ring.control), GPULOG_IN64(ring.store),
-              GPULOG_IN64(hardware::global_address(site.description)), GPULOG_IN64(site.key),
-              GPULOG_IN32(site.home), GPULOG_IN32(site.home + GL_MAX_PROBES),
+              GPULOG_IN64(ring.control), GPULOG_IN64(ring.store), GPULOG_IN64(site.description),
+              GPULOG_IN64(site.key), GPULOG_IN32(site.home), GPULOG_IN32(site.home + GL_MAX_PROBES),
               GPULOG_IN32((site.size + GL_CELL_BYTES - 1) / GL_CELL_BYTES),
               GPULOG_IN32((site.size + 7) / 8), GPULOG_IN32(site.key >> 29 & 7)));
   return {found, first_use != 0};

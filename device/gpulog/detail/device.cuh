@@ -12,12 +12,16 @@ GPULOG_DEVICE bool bound() {
 }
 
 // A site that is switched off costs one test of constant memory.
+GPULOG_DEVICE bool is_on(gpulog_level level, gl_u32 switches, gl_u64 file_hash, gl_u32 line) {
+  return ~hardware::binding().off[level] & switches && passes_rules(file_hash, line);
+}
+
 template <class Site> GPULOG_DEVICE bool wanted() {
   constexpr gpulog_level level = Site::get().level;
   constexpr gl_u32 line = Site::get().line;
   constexpr gl_u64 file_hash = gl_file_hash(Site::get().file);
   constexpr gl_u32 switches = gl_switch(file_hash, 0) | gl_switch(file_hash, line);
-  return ~hardware::binding().off[level] & switches && passes_rules<file_hash, line>();
+  return is_on(level, switches, file_hash, line);
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.

@@ -22,6 +22,8 @@ template <> inline constexpr gl_u8 code_of<address> = GPULOG_TYPE_POINTER;
 template <class T, int Width>
 constexpr gl_u8 code_of<vector<T, Width>> = code_of<T> + Width *width_unit;
 
+template <class T> constexpr gl_u8 code_of<wide<T>> = code_of<vector<T, 2>>;
+
 // Hands each 32-bit word of a value to `take`, lowest first.
 template <class T, class Take> GPULOG_SHARED void each_word(const T &value, Take take) {
   gl_u32 words[sizeof(T) / 4];
@@ -33,36 +35,30 @@ template <class T, class Take> GPULOG_SHARED void each_word(const T &value, Take
 template <class T> constexpr gl_u32 numbers_in = 1;
 template <class T, int Width> constexpr gl_u32 numbers_in<vector<T, Width>> = Width;
 
+template <class T> constexpr gl_u32 numbers_in<wide<T>> = 2;
+
+template <class T> constexpr gl_u32 flags_of = 0;
+template <class T> constexpr gl_u32 flags_of<wide<T>> = GL_EXTENT_WIDE;
+
 // A packer takes a record's words: column(word) for each column in turn, and tail(word).
+// A number is in the columns, and a vector in the tail.
 template <class T> struct field {
   static constexpr gl_u8 code = code_of<T>;
-  static constexpr gl_u32 columns = sizeof(T) / 4;
-  static constexpr bool has_tail = false;
+  static constexpr bool has_tail = code >= width_unit;
+  static constexpr gl_u32 columns = has_tail ? 1 : sizeof(T) / 4;
   T value;
 
   GPULOG_SHARED gl_u32 tail_words() const {
-    return 0;
+    return has_tail ? sizeof value / 4 : 0;
   }
 
   template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
-    each_word(value, [&](gl_u32 word) { packer.column(word); });
-  }
-};
-
-template <class T, int Width> struct field<vector<T, Width>> {
-  static_assert(code_of<T> && code_of<T> < width_unit, "gpulog: a vector must hold numbers");
-  static constexpr gl_u8 code = code_of<vector<T, Width>>;
-  static constexpr gl_u32 columns = 1;
-  static constexpr bool has_tail = true;
-  vector<T, Width> value;
-
-  GPULOG_SHARED gl_u32 tail_words() const {
-    return sizeof value / 4;
-  }
-
-  template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
-    packer.column(Width);
-    each_word(value, [&](gl_u32 word) { packer.tail(word); });
+    if constexpr (has_tail) {
+      packer.column(numbers_in<T> | flags_of<T>);
+      each_word(value, [&](gl_u32 word) { packer.tail(word); });
+    } else {
+      each_word(value, [&](gl_u32 word) { packer.column(word); });
+    }
   }
 };
 
@@ -89,7 +85,8 @@ template <class Source> struct field<array<Source>> {
 #pragma nv_exec_check_disable
 #endif
   template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
-    packer.column(kept() * numbers_in<item> | (value.length > kept() ? GL_EXTENT_CUT : 0));
+    packer.column(kept() * numbers_in<item> | flags_of<item> |
+                  (value.length > kept() ? GL_EXTENT_CUT : 0));
     GPULOG_LOOP
     for (int i = 0; i < int(kept()); i++)
       each_word(reduce(value.source[i]), [&](gl_u32 word) { packer.tail(word); });
@@ -205,7 +202,8 @@ template <class Site, int Index, class T> GPULOG_SHARED auto make_field(walk &st
   } else {
     constexpr demand wanted = demand_at(Site::get().format, Index);
     constexpr bool has_star = wanted.precision == precision_from_argument;
-    if constexpr (wanted.kind == demand::pointer)
+    if constexpr (wanted.kind != demand::string &&
+                  (wanted.kind == demand::pointer || Site::get().style == GL_STYLE_PRINTF_LITERAL))
       return field<address>{{reinterpret_cast<gl_u64>(value.start)}};
     else
       return field<T>{value.start,
@@ -221,6 +219,18 @@ template <class Site, int Index, class First, class... Rest>
 GPULOG_SHARED auto make_fields(walk &state, First first, Rest... rest) {
   auto made = make_field<Site, Index>(state, first);
   return prepend(made, make_fields<Site, Index + 1>(state, rest...));
+}
+
+// Only strings depend on the site. Calls without one share their functions, and so compile sooner.
+template <class Site, class... Arguments>
+using site_if_needed =
+    typename either<(same<decltype(reduce(some<Arguments>())), characters> || ...), Site,
+                    void>::type;
+
+template <class Site, class... Arguments>
+GPULOG_SHARED auto fields_of(const char *format, Arguments... arguments) {
+  walk state{format, 0};
+  return make_fields<Site, 0>(state, reduce(arguments)...);
 }
 
 } // namespace gpulog_detail

@@ -49,10 +49,6 @@ GPULOG_DEVICE gl_missed &missed() {
   return gpulog_missed_v2;
 }
 
-GPULOG_DEVICE gl_u64 global_address(const void *pointer) {
-  return __cvta_generic_to_global(pointer);
-}
-
 // An assert that holds must leave the warp as it would be without one. If the failure were inlined
 // and never came back, ptxas would not bring together the lanes of a branch around it. So it is a
 // function. But any call makes ptxas serialize wgmma, so code that may have some inlines it, and

@@ -81,8 +81,10 @@ struct running_sum {
 // can speak for the block. Before sm_80, a loop with a shuffle would get a YIELD.
 GPULOG_DEVICE running_sum add_up(gl_u32 lanes, gl_u32 value) {
   running_sum sum{0, value};
-#ifdef __CUDA_ARCH__
-#pragma unroll(has_redux ? 1 : 5)
+#if __CUDA_ARCH__ >= 800
+#pragma unroll 1
+#elif defined(__CUDA_ARCH__)
+#pragma unroll
 #endif
   for (gl_u32 width = 1; width < 32; width *= 2)
     GPULOG_PTX(

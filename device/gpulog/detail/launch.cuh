@@ -7,20 +7,24 @@
 
 namespace gpulog_detail {
 
-template <class... Parameters, class... Arguments>
+// The kernel alone decides the types, so that NULL and braces convert as they do in a launch.
+template <class T> struct as_declared { using type = T; };
+
+template <class... Parameters>
 static cudaError_t launch(const char *file, int line, const char *call,
                           void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
-                          cudaStream_t stream, Arguments &&...arguments) {
+                          cudaStream_t stream,
+                          typename as_declared<Parameters>::type... arguments) {
 #ifdef GPULOG_INERT
   (void)file, (void)line, (void)call;
-  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Arguments &&>(arguments)...);
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Parameters &&>(arguments)...);
   return cudaGetLastError();
 #else
   gpulog_private_launch facts = {
       file, line, call, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0,
       0,    0,    0};
   gpulog_private_before_launch(&facts, cudaGetLastError());
-  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Arguments &&>(arguments)...);
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Parameters &&>(arguments)...);
   cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess) {
     gpulog_private_follow_capture(stream);

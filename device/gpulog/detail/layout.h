@@ -179,7 +179,12 @@ enum {
 
 /* A string's or array's extent word. ADDRESS is for gpulog_printf alone: the format did not want a
  * string, so the eight bytes are the pointer. */
-enum { GL_EXTENT_CUT = 2 << 24, GL_EXTENT_NULL = 4 << 24, GL_EXTENT_ADDRESS = 8 << 24 };
+enum {
+  GL_EXTENT_CUT = 2 << 24,
+  GL_EXTENT_NULL = 4 << 24,
+  GL_EXTENT_WIDE = 8 << 24,
+  GL_EXTENT_ADDRESS = 16 << 24
+};
 
 GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
   return (words * 4 + GL_UNIT - 1) / GL_UNIT * GL_UNIT;
@@ -208,6 +213,7 @@ typedef enum gl_style {
   GL_STYLE_VARS,
   GL_STYLE_ASSERT,
   GL_STYLE_SPAN,
+  GL_STYLE_PRINTF_LITERAL,
   GL_STYLE_PRINTF,   /* the first argument is the format, here and below */
   GL_STYLE_CUPRINTF, /* whose pieces are not joined */
   GL_STYLE_LINE,     /* a message from gpulog_host */

@@ -8,7 +8,7 @@ namespace gpulog_detail {
 
 // Each list that has rules must have one that matches. A match clears the list's bit in a copy of
 // the flags, whose upper part counts the rules that are left.
-template <gl_u64 FileHash, gl_u32 Line> GPULOG_DEVICE bool passes_rules() {
+GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
   static_assert(sizeof(gl_rule) == 48 && GL_LISTS_SHIFT == 5 && GL_RULE_COUNT_SHIFT == 8);
   const gl_binding &ring = hardware::binding();
   gl_u32 flags;
@@ -46,7 +46,7 @@ template <gl_u64 FileHash, gl_u32 Line> GPULOG_DEVICE bool passes_rules() {
     mov.b32 %0, flags;)",
              (GPULOG_OUT32(flags)),
              (GPULOG_IN32(ring.flags), GPULOG_IN64(ring.control), GPULOG_OFFSET(gl_control, rules),
-              GPULOG_CONSTANT(FileHash), GPULOG_CONSTANT(Line)));
+              GPULOG_IN64(file_hash), GPULOG_IN32(line)));
   return !(flags & GL_LISTS_MASK);
 }
 

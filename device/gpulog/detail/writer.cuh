@@ -108,10 +108,9 @@ GPULOG_DEVICE void note_missed(site_facts site) {
   GPULOG_PTX(R"(
     .reg .b64 noted;
     .reg .pred p;
-    ld.global.u64 noted, [%0]; setp.eq.u64 p, noted, 0; @p st.global.u64 [%0], %1;)",
+    ld.u64 noted, [%0]; setp.eq.u64 p, noted, 0; @p st.u64 [%0], %1;)",
              (),
-             (GPULOG_IN64(hardware::global_address(&hardware::missed().site[site.level])),
-              GPULOG_IN64(site.description)));
+             (GPULOG_IN64(&hardware::missed().site[site.level]), GPULOG_IN64(site.description)));
 }
 
 // False if the record was lost. A `time` of 0 stands for now.

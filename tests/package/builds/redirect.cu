@@ -14,7 +14,9 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 namespace library {
 using std::printf;
 
-template <class... Values> __host__ __device__ int show(const char *format, Values... values) {
+template <class... Values>
+__host__ __device__ auto show(const char *format, Values... values)
+    -> decltype(printf(format, values...)) {
   return printf(format, values...);
 }
 
@@ -25,12 +27,21 @@ __host__ __device__ constexpr int checked(int value) {
 }
 } // namespace library
 
+// As Kokkos has.
+namespace portable {
+template <class... Values> __host__ __device__ void printf(const char *format, Values... values) {
+  ::printf(format, values...);
+}
+} // namespace portable
+
 __global__ void kernel(int *counter) {
   static_assert(library::checked(1) == 1);
   printf("plain %d\n", ++*counter);
   ::printf("global\n");
   if (std::printf("standard %s\n", "text") == 1)
     library::show("forwarded %f\n", 1.5);
+  library::printf("named %d\n", int(sizeof(printf("never\n"))));
+  portable::printf("portable %d\n", 5);
 }
 
 int main() {
