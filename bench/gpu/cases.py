@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -71,29 +72,47 @@ def start_up(build: Path) -> Figures:
     return figures
 
 
+def cpu_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
 def compiling(_: Path) -> Figures:
-    def kernels(call: str) -> str:
-        body = f'(const float *x) {{ {call}("i=%d x=%f\\n", threadIdx.x, x[threadIdx.x]); }}\n'
-        return "".join(f"__global__ void kernel{i}{body}" for i in range(200))
+    def site(call: str, number: int) -> str:
+        return f'if (x[{number}] > 0) {call}("i=%d x=%f\\n", threadIdx.x, x[threadIdx.x]);\n'
+
+    def kernels(call: str, count: int, sites: int) -> str:
+        body = "".join(site(call, number) for number in range(sites))
+        return "".join(f"__global__ void k{i}(float *x) {{\n{body}}}\n" for i in range(count))
+
+    def template(call: str) -> str:
+        body = "".join(site(call, number) + "x[N] += N;\n" for number in range(3))
+        uses = "".join(f"template __global__ void k<{i}>(float *);\n" for i in range(64))
+        return f"template <int N> __global__ void k(float *x) {{\n{body}}}\n{uses}"
 
     header = "#include <gpulog/gpulog.cuh>\n"
-    files = {
-        "empty": ("", 5),
-        "header": (header, 5),
-        "printf": ("#include <cstdio>\n" + kernels("printf"), 1),
-        "sites": (header + kernels("gpulog"), 1),
-    }
+    files = {"empty": "", "header": header}
+    for call in ("printf", "gpulog", "gpulog_printf"):
+        start = "#include <cstdio>\n" if call == "printf" else header
+        files[f"sites_{call}"] = start + kernels(call, 200, 1)
+        files[f"crowded_{call}"] = start + kernels(call, 10, 20)
+        files[f"template_{call}"] = start + template(call)
     figures = {}
-    for name, (text, samples) in files.items():
+    for name, text in files.items():
         Path(f"{name}.cu").write_text(text)
-        command = [*NVCC, "-arch=native", "-c", f"{name}.cu"]
-        figures[f"compile_{name}"] = statistics.median(seconds(command) for _ in range(samples))
+        command = [*NVCC, "-arch=sm_90", "-c", f"{name}.cu"]
+        samples = 1 if "_" in name else 3
+        figures[f"compile_{name}"] = statistics.median(cpu_seconds(command) for _ in range(samples))
     return figures
 
 
 NATIVE: tuple[str, ...] = (
     "printf",
     "writer",
+    "idle",
+    "training",
     "saxpy",
     "matmul",
     "wgmma",

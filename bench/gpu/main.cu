@@ -12,6 +12,8 @@ static void name_gpu() {
 int main(int count, char **arguments) {
   const std::map<std::string, void (*)()> cases = {{"gpu", name_gpu},
                                                    {"writer", measure_writer},
+                                                   {"idle", measure_idle},
+                                                   {"training", measure_training},
                                                    {"saxpy", measure_saxpy},
                                                    {"matmul", measure_matmul},
                                                    {"wgmma", measure_wgmma},

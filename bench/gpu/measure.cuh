@@ -17,6 +17,7 @@
 
 // Each prints lines of "name value", and leaves its files in the current folder.
 void measure_writer(), measure_saxpy(), measure_matmul(), measure_wgmma();
+void measure_idle(), measure_training();
 void measure_printf(), measure_text(), measure_patterns(), measure_logs(), measure_replay();
 void measure_billion(), measure_empty_program(), measure_empty_drain(), measure_latency();
 
@@ -127,11 +128,13 @@ template <class Launch> static double printf_seconds(bench_shape shape, Launch l
       shape, [&] { return median_of(shape.launches, [&] { return gpu_seconds(launch); }); });
 }
 
-enum logger { no_logger, with_gpulog, built_in };
+enum logger { no_logger, with_gpulog, with_gpulog_printf, built_in };
 
 template <logger Logger> __device__ __forceinline__ void log_record(int i, int step, float x) {
   if constexpr (Logger == with_gpulog)
     gpulog(BENCH_FORMAT(f), i, step, x);
+  else if constexpr (Logger == with_gpulog_printf)
+    gpulog_printf(BENCH_FORMAT(f), i, step, x);
   else if constexpr (Logger == built_in)
     printf(BENCH_FORMAT(f), i, step, x);
 }

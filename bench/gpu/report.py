@@ -23,10 +23,12 @@ ROWS = [
     ("The same", "G/s", "rate_gpulog", "rate_bare", "bare writer"),
     ("The same, as bytes", "GB/s", "rate_bytes", "memset_bytes", "cudaMemset"),
     ("The same with 1 M records", "M/s", "rate_short", "rate_printf", "printf"),
+    ("The same with `gpulog_printf`", "M/s", "rate_gpulog_printf", "rate_printf", "printf"),
     ("One lane of each warp logs", "G/s", "rate_one_lane", "rate_gpulog", "first row"),
     ("Lanes split among 4 sites", "G/s", "rate_divergent", "rate_gpulog", "first row"),
     ("16 arguments", "G/s", "rate_sixteen", "rate_gpulog", "first row"),
     ("One call, one warp", "cycles", "cycles_gpulog", "cycles_printf", "printf"),
+    ("The same with `gpulog_printf`", "cycles", "cycles_gpulog_printf", "cycles_printf", "printf"),
     ("saxpy, 1 thread in 1,024 logs", "µs", "saxpy_sparse", "saxpy_plain", "no logging"),
     ("The same", "µs", "saxpy_sparse", "saxpy_printf", "printf"),
     ("saxpy, site switched off", "µs", "saxpy_off", "saxpy_plain", "no logging"),
@@ -55,8 +57,47 @@ ROWS = [
     ("`gpulog_init`, 1 source file", "ms", "init_1", None, None),
     ("`gpulog_init`, 200 source files", "ms", "init_200", "init_1", "1 file"),
     ("Compiling the header", "s", "compile_header", "compile_empty", "empty file"),
-    ("Compiling 200 sites", "s", "compile_sites", "compile_printf", "printf"),
 ]
+for label, shape in (
+    ("200 sites in 200 kernels", "sites"),
+    ("200 sites in 10 kernels", "crowded"),
+    ("3 sites in a template, 64 times", "template"),
+):
+    for text, call in (
+        (f"Compiling {label}", "gpulog"),
+        ("The same with `gpulog_printf`", "gpulog_printf"),
+    ):
+        ROWS.append((text, "s", f"compile_{shape}_{call}", f"compile_{shape}_printf", "printf"))
+for label, part in (
+    ("layer norm", "layer_norm"),
+    ("forward matmul", "forward"),
+    ("softmax", "softmax"),
+    ("backward matmul", "backward"),
+    ("Adam", "adam"),
+):
+    ROWS.append(
+        (
+            f"Guarded training: {label}",
+            "µs",
+            f"training_{part}_guarded",
+            f"training_{part}_plain",
+            "no guard",
+        )
+    )
+
+IDLE_KERNELS = {
+    "saxpy": "saxpy, blocks of 256",
+    "wide_saxpy": "saxpy, blocks of 1,024",
+    "adam": "Adam",
+    "loop": "Site in a hot loop",
+}
+IDLE_CALLS = {
+    "printf": "printf",
+    "warn": "`gpulog_warn`",
+    "error": "`gpulog_error`",
+    "assert": "`gpulog_assert`",
+    "gpulog_printf": "`gpulog_printf`",
+}
 
 BARS = [
     ("In the kernel", "rate_bare", "bare writer"),
@@ -90,6 +131,21 @@ def table(figures: Figures) -> str:
             cells[2] = f"{peer}: {number(figures[theirs] / UNITS[unit])}"
             cells[3] = ratio(figures[ours] / figures[theirs])
         lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def idle_table(figures: Figures) -> str:
+    """Each call's time over that of no site, and its registers."""
+    lines = [f"| Time (registers) | No site | {' | '.join(IDLE_CALLS.values())} |"]
+    lines.append("|---|--:|" + "--:|" * len(IDLE_CALLS))
+    for kernel, label in IDLE_KERNELS.items():
+        plain = figures[f"idle_{kernel}_plain"]
+        times = {"plain": f"{number(plain * 1e6)} µs"}
+        times |= {call: f"{figures[f'idle_{kernel}_{call}'] / plain:.2f}x" for call in IDLE_CALLS}
+        cells = [
+            f"{time} ({figures[f'registers_{kernel}_{call}']:.0f})" for call, time in times.items()
+        ]
+        lines.append(f"| {label} | {' | '.join(cells)} |")
     return "\n".join(lines)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import CalledProcessError
 
 from cases import CASES, output
-from report import chart, table
+from report import chart, idle_table, table
 
 
 def main() -> None:
@@ -35,6 +35,8 @@ def main() -> None:
             os.chdir(build)
         print(f"{name}: measured in {time.perf_counter() - start:.0f} s", file=sys.stderr)
     print(f"{machine}\n\n{table(figures)}")
+    if "idle" in arguments.only:
+        print(f"\n{idle_table(figures)}")
     if chart_path:
         chart_path.write_text(chart(figures, machine))
 

@@ -86,6 +86,9 @@ static void measure_cycles() {
   };
   report("cycles_gpulog",
          with_log(with_ring(0), shape, [&] { return each_call(count_cycles<with_gpulog>); }));
+  report("cycles_gpulog_printf", with_log(with_ring(0), shape, [&] {
+           return each_call(count_cycles<with_gpulog_printf>);
+         }));
   report("cycles_printf", with_printf(shape, [&] { return each_call(count_cycles<built_in>); }));
 }
 
@@ -123,6 +126,8 @@ void measure_writer() {
   const double rate = rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5});
   report("rate_gpulog", rate);
   report("rate_bytes", rate / 32 * (gpulog_detail::GL_HEADER_WORDS + 3 * 32) * 4);
+  report("rate_gpulog_printf",
+         rate_of(log_steps<with_gpulog_printf>, 256 * MiB, {threads, 1, steps, 3}));
   report("rate_short", rate_of(log_steps<with_gpulog>, 0, {threads, 1, 1, 5}));
   report("rate_one_lane", rate_of(one_lane, 64 * MiB, {threads, 32, steps, 5}));
   report("rate_divergent", rate_of(divergent, 512 * MiB, {threads, 1, steps, 3}));

@@ -1,0 +1,91 @@
+// What a site costs a kernel when it never fires. Each kernel has values that live across the call.
+#include "measure.cuh"
+
+enum call { no_call, by_printf, by_warn, by_error, by_assert, by_gpulog_printf, call_count };
+
+#define GUARD(wrong, ...)                                                                          \
+  if constexpr (Call == by_assert)                                                                 \
+    gpulog_assert(!(wrong), __VA_ARGS__);                                                          \
+  else if (wrong) {                                                                                \
+    if constexpr (Call == by_printf)                                                               \
+      printf(__VA_ARGS__);                                                                         \
+    else if constexpr (Call == by_warn)                                                            \
+      gpulog_warn(__VA_ARGS__);                                                                    \
+    else if constexpr (Call == by_error)                                                           \
+      gpulog_error(__VA_ARGS__);                                                                   \
+    else if constexpr (Call == by_gpulog_printf)                                                   \
+      gpulog_printf(__VA_ARGS__);                                                                  \
+  }
+
+constexpr int length = 1 << 26;
+
+template <call Call> __global__ void guarded_saxpy(float *y, float *x) {
+  const int i = global_thread();
+  const float sum = 2 * x[i] + y[i];
+  GUARD(sum < 0, "y[%d] = %f\n", i, sum)
+  y[i] = sum;
+}
+
+template <call Call> __global__ void guarded_adam(float *weights, float *gradients) {
+  const int i = global_thread();
+  float *means = weights + length, *squares = gradients + length;
+  const float gradient = gradients[i];
+  const float mean = 0.9F * means[i] + 0.1F * gradient;
+  const float square = 0.999F * squares[i] + 0.001F * gradient * gradient;
+  means[i] = mean;
+  squares[i] = square;
+  const float step = mean / (sqrtf(square + 1) + 1e-8F);
+  GUARD(!isfinite(step), "i=%d g=%f m=%f v=%f\n", i, gradient, mean, square)
+  weights[i] -= 1e-3F * (step + 0.1F * weights[i]);
+}
+
+// Solves x^3 + x = goal by halving.
+template <call Call> __global__ void guarded_loop(float *roots, float *goals) {
+  const int i = global_thread();
+  const double goal = goals[i];
+  double low = 0, high = 10, middle = 0;
+  for (int turn = 0; turn < 40; turn++) {
+    middle = (low + high) / 2;
+    const double miss = middle * middle * middle + middle - goal;
+    GUARD(miss != miss, "%g in [%g, %g] for %g at %d\n", miss, low, high, goal, i)
+    (miss > 0 ? high : low) = middle;
+  }
+  roots[i] = goal ? float(middle) : 0;
+}
+
+#define EACH_CALL(kernel)                                                                          \
+  {                                                                                                \
+    kernel<no_call>, kernel<by_printf>, kernel<by_warn>, kernel<by_error>, kernel<by_assert>,      \
+        kernel<by_gpulog_printf>                                                                   \
+  }
+
+void measure_idle() {
+  const char *const calls[] = {"plain", "printf", "warn", "error", "assert", "gpulog_printf"};
+  const struct {
+    std::string name;
+    int threads;
+    void (*kernels[call_count])(float *, float *);
+  } cases[] = {{"saxpy", 256, EACH_CALL(guarded_saxpy)},
+               {"wide_saxpy", 1024, EACH_CALL(guarded_saxpy)},
+               {"adam", 512, EACH_CALL(guarded_adam)},
+               {"loop", 256, EACH_CALL(guarded_loop)}};
+  auto *a = device_array<float>(2 * length);
+  auto *b = device_array<float>(2 * length);
+  MUST(gpulog_init(NULL));
+  for (const auto &[name, threads, kernels] : cases) {
+    // They take turns, so that a change in the GPU's pace falls on all.
+    std::vector<double> samples[call_count];
+    for (size_t turn = 0; turn < 21 * call_count; turn++)
+      samples[turn % call_count].push_back(
+          gpu_seconds([&, kernel = kernels[turn % call_count], size = threads] {
+            kernel<<<length / size, size>>>(a, b);
+          }));
+    for (size_t i = 0; i < call_count; i++) {
+      cudaFuncAttributes facts;
+      MUST(cudaFuncGetAttributes(&facts, kernels[i]));
+      report("idle_" + name + "_" + calls[i], median(samples[i]));
+      report("registers_" + name + "_" + calls[i], facts.numRegs);
+    }
+  }
+  MUST(gpulog_shutdown());
+}
