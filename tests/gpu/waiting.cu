@@ -45,14 +45,14 @@ static void no_cuda_call_causes_a_loss() {
 }
 
 static __global__ void count_to_the_end(volatile int *finished, int first_step) {
-  for (int step = first_step; step < first_step + 100; step++)
+  for (int step = first_step; step < first_step + 1000; step++)
     gpulog("%d %d %u", global_thread(), step, seal(global_thread(), step));
   __syncthreads();
   if (!threadIdx.x)
     finished[blockIdx.x] = 1;
 }
 
-// Were each of the 100 steps to wait its five seconds, the sink would give up first.
+// Were each of the 1,000 steps to wait its five seconds, the sink would give up first.
 static void a_stalled_host_turns_waits_into_counted_drops() {
   volatile int *finished = mapped_words();
   session log(quiet_options(16 << 10, GPULOG_ON_FULL_WAIT));
@@ -66,10 +66,10 @@ static void a_stalled_host_turns_waits_into_counted_drops() {
   CHECK_OK(gpulog_drain());
   unsigned long long lost = log.stats().lost;
   CHECK(lost > 0);
-  CHECK_EQUAL(checker.count + lost, 51200);
-  count_to_the_end<<<2, 256>>>(finished, 100);
+  CHECK_EQUAL(checker.count + lost, 512000);
+  count_to_the_end<<<2, 256>>>(finished, 1000);
   CHECK_OK(gpulog_drain());
-  CHECK_EQUAL(checker.count + lost, 2 * 51200);
+  CHECK_EQUAL(checker.count + lost, 2 * 512000);
 }
 
 TEST_MAIN(TEST(no_cuda_call_causes_a_loss), TEST(a_stalled_host_turns_waits_into_counted_drops))

@@ -37,7 +37,9 @@ enum {
   GL_MAX_PACKET = 1 << 20,
   GL_MIN_CAPACITY = 4096,
   GL_SIDE_CAPACITY = 1 << 20,
-  GL_OVERDRAFT = 1 << 20,
+  GL_LANES_OVERDRAFT = 1 << 20, /* for lanes that ask together */
+  GL_STALL_OVERDRAFT = 4 << 20, /* for waiters, once the limit stands still */
+  GL_OVERDRAFT = GL_LANES_OVERDRAFT + GL_STALL_OVERDRAFT,
   GL_CELLS = 1 << 14,
   GL_CELL_BYTES = 256,
   GL_NO_CELL = GL_CELLS,

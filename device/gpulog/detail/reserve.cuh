@@ -21,9 +21,13 @@ template <gl_u32 Track> GPULOG_DEVICE gl_u64 ask(bool asks, gl_u32 size) {
 // The limit of a store in host memory is polled there. With GL_WAIT that goes on for as long as it
 // keeps moving, with a pause of a quarter of a millisecond, since thousands of warps may be
 // polling. `waited` is in units of 16 ns.
+//
+// What holds the limit back may be a packet that other lanes of this very warp have half written,
+// and they cannot run while this lane polls. So after 20 ms it moves on by GL_STALL_OVERDRAFT.
 template <gl_u32 Track>
 GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
-  static_assert(GL_HOST_STORE == 2 && GL_STALL_SECONDS == 5);
+  static_assert(GL_HOST_STORE == 2 && GL_STALL_SECONDS == 5 && GL_OVERDRAWS == 16 &&
+                GL_STALL_OVERDRAFT == 16 * 0x40000);
   const gl_binding &ring = hardware::binding();
   gl_u32 admitted;
   GPULOG_PTX(R"(
@@ -52,6 +56,11 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     ld.global.u64 stalled, [control + %4]; setp.eq.u64 p, stalled, limit; @p bra DECIDE;
     cvt.u32.u64 bit, limit; setp.ne.u32 p, bit, seen; @p mov.u32 waited, 0; mov.b32 seen, bit;
     setp.gt.u32 p, waited, 312500000; @p st.relaxed.gpu.global.u64 [control + %4], limit;
+    setp.le.u32 p, waited, 1250000; @p bra START;
+    and.b32 bit, flags, 16; mad.wide.u32 limit, bit, 0x40000, limit;
+    red.relaxed.gpu.global.max.u64 [control + %1], limit;
+    setp.le.s64 p, end, limit; @p bra DECIDE;
+  START:
     mov.u32 start, %%globaltimer_lo;
   PAUSE:)" GPULOG_COLD R"(
     mov.u32 spent, %%globaltimer_lo; sub.u32 spent, spent, start;

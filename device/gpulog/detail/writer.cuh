@@ -53,11 +53,12 @@ struct share {
 
 // Lanes that have a packet each cannot write, and so make room, until all have been admitted. So
 // with GL_WAIT they take one ticket, which may overdraw a ring that is too small for them.
-GPULOG_DEVICE gl_u64 ask_together(gl_u32 lanes, gl_u32 size, gl_u32 total, gl_u64 room) {
+GPULOG_DEVICE gl_u64 ask_together(gl_u32 lanes, gl_u32 size, gl_u32 total, gl_u64 room,
+                                  gl_u64 most) {
   const gl_u64 own = ask<GL_MAIN_TRACK>(!(lanes & hardware::lanes_below()), total);
   const gl_u64 ticket = gl_u64(hardware::from_first(lanes, lanes, gl_u32(own >> 32))) << 32 |
                         hardware::from_first(lanes, lanes, gl_u32(own));
-  return ticket + total - size - (total > room ? hardware::binding().capacity - room : 0);
+  return ticket + total - size - (total > room ? most - room : 0);
 }
 
 // For records that may be large. Lanes whose packet would be very large write one each.
@@ -65,6 +66,7 @@ GPULOG_DEVICE share share_out(gl_u32 lanes, gl_u32 header, gl_u32 columns, gl_u3
                               bool may_ask) {
   const gl_binding &ring = hardware::binding();
   const gl_u64 room = ring.capacity - (ring.flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0);
+  const gl_u64 most = room + (ring.flags & GL_OVERDRAWS ? GL_LANES_OVERDRAFT : 0);
   const hardware::running_sum tails = hardware::add_up(lanes, tail_words);
   const gl_u32 fixed = header + columns * hardware::count(lanes);
   share mine{lanes, fixed + tails.total, fixed + tails.before, true, false, 0};
@@ -73,11 +75,11 @@ GPULOG_DEVICE share share_out(gl_u32 lanes, gl_u32 header, gl_u32 columns, gl_u3
     mine.tail = header + columns;
     mine.words = mine.tail + tail_words;
     const gl_u32 size = gl_packet_size(mine.words);
-    mine.fits = size <= GL_MAX_PACKET && size <= ring.capacity;
+    mine.fits = size <= GL_MAX_PACKET && size <= most;
     const gl_u32 total = hardware::sum(lanes, mine.fits ? size : 0);
     if (may_ask && ring.flags & GL_WAIT) {
-      mine.asked = mine.fits = mine.fits && total <= ring.capacity;
-      mine.ticket = ask_together(lanes, size, total <= ring.capacity ? total : 0, room);
+      mine.asked = mine.fits = mine.fits && total <= most;
+      mine.ticket = ask_together(lanes, size, total <= most ? total : 0, room, most);
       return mine;
     }
   }

@@ -11,7 +11,7 @@ diff -u expected printed
 printf 'plain 1\nglobal\nstandard text\nforwarded 1.500000\nnamed 4\nportable 5\n' |
   diff -u - replayed
 "$BUILD/bin/gpulog-dump" --format jsonl --head 1 redirect.gpulog >first
-for fact in redirect.cu '"kernel"' '++*counter'; do
+for fact in redirect.cu '"kernel"' '"line":39'; do
   contains first "$fact"
 done
 
