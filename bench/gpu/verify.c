@@ -76,7 +76,7 @@ static void compare(job *work, gl_pool *pool) {
 
 static void check_group(const job *work, const gl_group *group, digest *part) {
   gpulog_argument values[GPULOG_MAX_ARGUMENTS + 1];
-  require(group->site->is.kind == GPULOG_KIND_MESSAGE, work, "it tells of a loss or an error");
+  require(group->site->is.kind <= GPULOG_KIND_PRINT, work, "it tells of a loss or an error");
   uint64_t first = gl_linear_block(group) * group->block_size[0] * group->block_size[1];
   for (gl_cursor at = gl_cursor_at(group); gl_cursor_next(&at, values); part->count++) {
     int thread = (int)(first + gl_linear_thread(group, at.lane));
