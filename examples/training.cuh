@@ -47,9 +47,11 @@ template <bool Guarded> __global__ void layer_norm(const float *inputs, float *n
     gpulog_first(4, "layer norm: step %d, row %u sums to %g", step, blockIdx.x, sum);
 }
 
-// out = a b, or a' b if `Transposed`. A block makes 64 by 64 values, and a thread 4 by 4.
+// out = a b, or a' b if `Transposed`. A block makes 64 by 64 values, and a thread 4 by 4. Without
+// its bounds, the guard would tempt ptxas to take more registers than four blocks can have.
 template <bool Guarded, bool Transposed>
-__global__ void matmul(const float *a, const float *b, float *out, int rows, int inner, int step) {
+__global__ __launch_bounds__(threads, 4) void matmul(const float *a, const float *b, float *out,
+                                                     int rows, int inner, int step) {
   __shared__ __align__(16) float a_tile[16][68], b_tile[16][64];
   const int top = blockIdx.y * 64, left = blockIdx.x * 64;
   const int y = threadIdx.x / 16 * 4, x = threadIdx.x % 16 * 4;

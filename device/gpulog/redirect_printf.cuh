@@ -75,30 +75,25 @@ template <gl_u32 Line, gl_u64... Words> struct printf_site {
   }
 };
 
-// The spare argument is ignored, and keeps compilers from warning of a variable format with none.
-template <class... Arguments>
-GPULOG_SHARED int call_built_in(const char *format, Arguments... arguments) {
-  return printf(format, arguments..., 0);
+// Unlike gpulog_printf, this evaluates its arguments when the call is filtered out: the code was
+// written for printf and may depend on their side effects. With no ring it is the built-in printf,
+// whose spare argument keeps compilers from warning of a variable format with none.
+template <gl_u32 Line, gl_u64... Words, class... Arguments>
+GPULOG_SHARED int printf(printf_site<Line, Words...>, const char *format, Arguments... arguments) {
+  using site = printf_site<Line, Words...>;
+  constexpr bool kept = GPULOG_KEPT(GPULOG_LEVEL_INFO);
+  if constexpr (kept && !(__is_class(Arguments) || ...))
+    if (!device::bound())
+      return ::printf(format, arguments..., 0);
+  return wanted<site, kept>() ? print<site, kept>(format, arguments...) : 0;
 }
 
 } // namespace gpulog_detail
 
-// Unlike gpulog_printf, this evaluates its arguments when the call is filtered out: the code was
-// written for printf and may depend on their side effects. With no ring it is the built-in printf.
-template <unsigned Line, unsigned long long... Words, class... Arguments>
-GPULOG_SHARED int printf(gpulog_detail::printf_site<Line, Words...>, const char *format,
-                         Arguments... arguments) {
-  using site = gpulog_detail::printf_site<Line, Words...>;
-  constexpr bool kept = GPULOG_KEPT(GPULOG_LEVEL_INFO);
-  if (kept && !gpulog_detail::device::bound())
-    return gpulog_detail::call_built_in(format, arguments...);
-  return gpulog_detail::wanted<site, kept>()
-             ? gpulog_detail::print<site, kept>(format, arguments...)
-             : 0;
-}
+using gpulog_detail::printf;
 
 namespace std {
-using ::printf;
+using gpulog_detail::printf;
 }
 
 #define GPULOG_SPELL_1(at, text) ::gpulog_detail::spell(at, __builtin_FUNCTION(), __FILE__, text)

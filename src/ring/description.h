@@ -17,11 +17,6 @@ typedef struct gl_description {
   const char *file, *function, *format, *source, *condition;
 } gl_description;
 
-/* Whether the first argument is the format. */
-static inline bool gl_style_carries_format(gl_style style) {
-  return style == GL_STYLE_PRINTF || style == GL_STYLE_CUPRINTF || style == GL_STYLE_LINE;
-}
-
 /* From the first GL_UNIT bytes. 0 if no description can have the size that they give. */
 uint32_t gl_description_size(const char *bytes);
 

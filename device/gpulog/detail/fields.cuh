@@ -197,7 +197,7 @@ template <class Site, int Index, class T> GPULOG_SHARED auto make_field(walk &st
     if constexpr (code_of<T> != 0 && code_of<T> <= GPULOG_TYPE_UINT64)
       state.previous = static_cast<long long>(value);
     return field<T>{value};
-  } else if constexpr (Site::get().style >= GL_STYLE_PRINTF) {
+  } else if constexpr (gl_style_carries_format(Site::get().style) != 0) {
     return field<T>{value.start, measure_for(state.format, Index, value.start, state.previous)};
   } else {
     constexpr demand wanted = demand_at(Site::get().format, Index);
@@ -228,9 +228,9 @@ using site_if_needed =
                     void>::type;
 
 template <class Site, class... Arguments>
-GPULOG_SHARED auto fields_of(const char *format, Arguments... arguments) {
+GPULOG_SHARED auto fields_of(const char *format, const Arguments &...arguments) {
   walk state{format, 0};
-  return make_fields<Site, 0>(state, reduce(arguments)...);
+  return make_fields<Site, 0>(state, reduce(overloaded(arguments))...);
 }
 
 } // namespace gpulog_detail

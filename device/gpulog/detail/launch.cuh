@@ -3,12 +3,15 @@
 #ifndef GPULOG_DETAIL_LAUNCH_CUH
 #define GPULOG_DETAIL_LAUNCH_CUH
 
+#include <gpulog/detail/overloads.cuh>
 #include <gpulog/detail/private.h>
 
 namespace gpulog_detail {
 
 // The kernel alone decides the types, so that NULL and braces convert as they do in a launch.
 template <class T> struct as_declared { using type = T; };
+
+template <class T> using handed_on = typename either<__is_constructible(T, T &&), T &&, T &>::type;
 
 template <class... Parameters>
 static cudaError_t launch(const char *file, int line, const char *call,
@@ -17,14 +20,14 @@ static cudaError_t launch(const char *file, int line, const char *call,
                           typename as_declared<Parameters>::type... arguments) {
 #ifdef GPULOG_INERT
   (void)file, (void)line, (void)call;
-  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Parameters &&>(arguments)...);
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<handed_on<Parameters>>(arguments)...);
   return cudaGetLastError();
 #else
   gpulog_private_launch facts = {
       file, line, call, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0,
       0,    0,    0};
   gpulog_private_before_launch(&facts, cudaGetLastError());
-  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<Parameters &&>(arguments)...);
+  kernel<<<grid, block, shared_bytes, stream>>>(static_cast<handed_on<Parameters>>(arguments)...);
   cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess) {
     gpulog_private_follow_capture(stream);

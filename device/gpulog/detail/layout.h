@@ -180,12 +180,12 @@ enum {
 };
 
 /* A string's or array's extent word. ADDRESS is for gpulog_printf alone: the format did not want a
- * string, so the eight bytes are the pointer. */
+ * string, so the eight bytes are the pointer. In a vector's, that bit is WIDE. */
 enum {
   GL_EXTENT_CUT = 2 << 24,
   GL_EXTENT_NULL = 4 << 24,
   GL_EXTENT_WIDE = 8 << 24,
-  GL_EXTENT_ADDRESS = 16 << 24
+  GL_EXTENT_ADDRESS = 8 << 24
 };
 
 GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
@@ -210,18 +210,24 @@ enum {
   GL_STRINGS = 5
 };
 
+/* Host code that was built with older headers still logs, so these keep their numbers. */
 typedef enum gl_style {
   GL_STYLE_MESSAGE,
   GL_STYLE_VARS,
   GL_STYLE_ASSERT,
   GL_STYLE_SPAN,
-  GL_STYLE_PRINTF_LITERAL,
-  GL_STYLE_PRINTF,   /* the first argument is the format, here and below */
+  GL_STYLE_PRINTF,
   GL_STYLE_CUPRINTF, /* whose pieces are not joined */
   GL_STYLE_LINE,     /* a message from gpulog_host */
   GL_STYLE_REPORT,   /* what the library told the user */
+  GL_STYLE_PRINTF_LITERAL,
   GL_STYLES
 } gl_style;
+
+/* Whether the first argument is the format. */
+GPULOG_PURE int gl_style_carries_format(gl_style style) {
+  return style == GL_STYLE_PRINTF || style == GL_STYLE_CUPRINTF || style == GL_STYLE_LINE;
+}
 
 GPULOG_PURE gl_u64 gl_scramble(gl_u64 value) {
   value = (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;

@@ -29,10 +29,15 @@ template <class First, class Second> struct second { using type = Second; };
 
 } // namespace gpulog_detail
 
-// Lets argument-dependent lookup find a global overload for a type in someone else's namespace. It
-// derives from that type where it can, so that a template's parameters are deduced.
-template <class T, bool = __is_class(T) && !__is_final(T)> struct gpulog_stand_in : T {
-  GPULOG_SHARED explicit gpulog_stand_in(const T &value) : T(value) {}
+// These let argument-dependent lookup find a global overload for a type in someone else's
+// namespace. The first converts to that type or its bases, and the second, for an enum, to nothing
+// but itself.
+template <class T, bool = __is_class(T) || __is_union(T)> struct gpulog_stand_in {
+  const T &value;
+
+  GPULOG_SHARED operator const T &() const {
+    return value;
+  }
 };
 
 template <class T> struct gpulog_stand_in<T, false> {
@@ -44,6 +49,9 @@ template <class T> struct gpulog_stand_in<T, false> {
     return value;
   }
 };
+
+// From this one a template's parameters can be deduced.
+template <class T> struct gpulog_derived : T {};
 
 namespace gpulog_detail {
 
@@ -67,11 +75,24 @@ GPULOG_DETECT(wins, plain(gpulog_value(some<const T>())))
 template <class T>
 constexpr bool has_own_value = has_converting_value<T> && !any_conversion::loses<T>;
 
-// An overload for a base class applies too.
+template <class T> constexpr bool has_global_value = has_converting_value<gpulog_stand_in<T>>;
+
+template <class T, bool = __is_class(T) && !__is_final(T) && __is_trivially_copyable(T)>
+constexpr bool has_global_template = false;
 template <class T>
-constexpr bool has_global_value = __is_class(T) && !__is_final(T)
-                                      ? class_conversion::wins<gpulog_stand_in<T>>
-                                      : has_converting_value<gpulog_stand_in<T>>;
+constexpr bool has_global_template<T, true> = class_conversion::wins<gpulog_derived<T>>;
+
+// What the overload for T gives, or else the value. It may point into the value.
+template <class T> GPULOG_SHARED decltype(auto) overloaded(const T &value) {
+  if constexpr (!__is_class(T) && !__is_union(T))
+    return value;
+  else if constexpr (has_own_value<T>)
+    return gpulog_value(value);
+  else if constexpr (has_global_value<T>)
+    return gpulog_value(gpulog_stand_in<T>{value});
+  else
+    return value;
+}
 
 } // namespace gpulog_detail
 

@@ -124,7 +124,7 @@ GPULOG_SHARED bool write(field_list<Fields...> fields, gl_u64 first, gl_u64) {
   if constexpr (Limited)
     if (count_call<Site>() >= first)
       return false;
-  if constexpr (style >= GL_STYLE_PRINTF) {
+  if constexpr (gl_style_carries_format(style) != 0) {
     print_unchecked(fields);
   } else if constexpr (style != GL_STYLE_SPAN) {
 #ifdef __CUDA_ARCH__

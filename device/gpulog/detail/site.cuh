@@ -81,7 +81,7 @@ struct site_facts {
 
 template <class Site, class... Fields> GPULOG_SHARED constexpr bool check_format() {
   constexpr site_source source = Site::get();
-  constexpr bool is_literal = source.style < GL_STYLE_PRINTF;
+  constexpr bool is_literal = !gl_style_carries_format(source.style);
   static_assert(sizeof...(Fields) <= GPULOG_MAX_ARGUMENTS + !is_literal,
                 "gpulog: more than 64 arguments");
   if constexpr (source.style == GL_STYLE_MESSAGE || source.style == GL_STYLE_ASSERT) {

@@ -38,7 +38,7 @@ GPULOG_DETECT(has_w, +sizeof(some<T>().w))
 GPULOG_DETECT(has_parts, some<const T>().real(), some<const T>().imag())
 GPULOG_DETECT(has_value_type, some<typename T::value_type>())
 GPULOG_DETECT(has_items, some<T>().items[0])
-GPULOG_DETECT(has_get, plain(some<const T>().get()))
+GPULOG_DETECT(has_get, static_cast<double>(plain(some<const T>().get())))
 #undef GPULOG_DETECT
 
 // Whether `From` has an operator for exactly `To`.
@@ -170,6 +170,8 @@ template <class T> GPULOG_SHARED auto reduce(T value) {
     return reduce(gpulog_value(value));
   else if constexpr (has_global_value<T>)
     return reduce(gpulog_value(gpulog_stand_in<T>{value}));
+  else if constexpr (has_global_template<T>)
+    return reduce(gpulog_value(gpulog_derived<T>{value}));
 #ifdef __SIZEOF_INT128__
   else if constexpr (same<T, int128>)
     return wide<long long>{{static_cast<long long>(value), static_cast<long long>(value >> 64)}};

@@ -23,6 +23,14 @@ struct meters {
 template <class T> struct range { T low, high; };
 struct tagged_range : range<int> {};
 
+struct height final : meters {
+  using meters::meters;
+};
+
+struct named {
+  char name[16];
+};
+
 struct counter {
   SHARED operator int() const {
     return 4;
@@ -72,6 +80,10 @@ SHARED const char *gpulog_value(theirs::mode) {
   return "mode";
 }
 
+SHARED const char *gpulog_value(const theirs::named &thing) {
+  return thing.name;
+}
+
 enum global_stage { storing = 5 };
 
 SHARED const char *gpulog_value(const cuda::std::complex<double> &) {
@@ -82,6 +94,7 @@ SHARED void log_types(std::complex<float> standard) {
   using namespace theirs;
   gpulog("converting: %d %d %d %d", loading, storing, counter{}, point{1, 2});
   gpulog("own: %s %s %s %s %s", meters(1), mode::fast, odd, proxy{}, cuda::std::complex<double>());
+  gpulog("derived and borrowed: %s %s", height(1), named{"inside"});
   gpulog("templates: %g %g", range<double>{1, 2}, tagged_range{{3, 4}});
   gpulog("complex: %g %g", standard, cuda::std::complex<float>(3, -4));
   const __half2 halves = __floats2half2_rn(1.5F, -2);

@@ -12,6 +12,7 @@ fi
 cat >expected <<END
 converting: 3 5 4 (1, 2)
 own: meters mode kind label own complex
+derived and borrowed: meters inside
 templates: (1, 2) (3, 4)
 complex: (1, 2) (3, -4)
 raw: 1.5 (1.5, -2) 0.5 (0.5, 3)
