@@ -57,7 +57,7 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
     gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
     gl_cursor cursor = gl_cursor_at(&group);
     gl_cursor_next(&cursor, arguments);
-    size_t skip = gl_style_carries_format(description.style);
+    size_t skip = gl_style_carries_format(description.style) != 0;
     gl_format(&message, skip ? arguments[0].value.s : group.site->is.format, arguments + skip,
               description.argument_count - skip);
   }

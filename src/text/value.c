@@ -88,7 +88,8 @@ char *gl_put_integer(char *to, const gl_conversion *conversion, gpulog_type type
   bool is_signed = letter == 'd' || letter == 'i';
   bits = narrow(bits, conversion->size, type, is_signed);
   bool negative = is_signed && (int64_t)bits < 0;
-  return put_magnitude(to, conversion, negative ? -bits : bits, negative);
+  uint64_t magnitude = negative ? -bits : bits;
+  return put_magnitude(to, conversion, magnitude, negative);
 }
 
 char *gl_put_wide(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t low,

@@ -22,8 +22,8 @@ char *gl_put_value(char *to, const gl_conversion *conversion, const gpulog_argum
 /* `bits` is a gpulog_argument's value.u. */
 __attribute__((nonnull)) char *gl_put_integer(char *to, const gl_conversion *conversion,
                                               gpulog_type type, uint64_t bits);
-char *gl_put_wide(char *to, const gl_conversion *conversion, gpulog_type type, uint64_t low,
-                  uint64_t high);
+__attribute__((nonnull)) char *gl_put_wide(char *to, const gl_conversion *conversion,
+                                           gpulog_type type, uint64_t low, uint64_t high);
 char *gl_put_float(char *to, const gl_conversion *conversion, double value);
 char *gl_put_string(char *to, const gl_conversion *conversion, const char *text, size_t size,
                     uint32_t flags);

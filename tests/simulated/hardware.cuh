@@ -16,14 +16,8 @@
     parsed.run({GPULOG_UNWRAP outputs}, {GPULOG_UNWRAP inputs});                                   \
   } while (0)
 #define GPULOG_UNWRAP(...) __VA_ARGS__
-#define GPULOG_OUT32(variable)                                                                     \
-  simulated::ptx::output {                                                                         \
-    &(variable), 4                                                                                 \
-  }
-#define GPULOG_OUT64(variable)                                                                     \
-  simulated::ptx::output {                                                                         \
-    &(variable), 8                                                                                 \
-  }
+#define GPULOG_OUT32(variable) simulated::output_to(&(variable), 4)
+#define GPULOG_OUT64(variable) simulated::output_to(&(variable), 8)
 #define GPULOG_IN32(value) gl_u32(value)
 #define GPULOG_IN64(value) gl_u64(value)
 #define GPULOG_CONSTANT(value) gl_u64(value)

@@ -59,8 +59,9 @@ static unsigned slot_of(program &code, const std::string &word) {
     CHECK(slot < most_slots);
     code.names.push_back(word);
     // A register starts as junk.
-    code.initial.push_back(isdigit(word[0]) || word[0] == '-' ? std::stoll(word, nullptr, 0)
-                                                              : 0x5a5a5a5a5a5a5a5a);
+    code.initial.push_back(isdigit(word[0]) || word[0] == '-'
+                               ? uint64_t(std::stoll(word, nullptr, 0))
+                               : 0x5a5a5a5a5a5a5a5a);
   }
   return unsigned(slot);
 }
@@ -105,6 +106,10 @@ ptx::ptx(const char *text) : code(new program) {
 
 ptx::~ptx() {
   delete code;
+}
+
+ptx::output output_to(void *variable, unsigned size) {
+  return {variable, size};
 }
 
 // ---- Running ----

@@ -25,6 +25,9 @@ private:
   struct program *code;
 };
 
+// Not inline, so that clang-tidy knows that the variable may be set.
+ptx::output output_to(void *variable, unsigned size);
+
 } // namespace simulated
 
 #endif

@@ -85,7 +85,7 @@ constexpr bool has_global_template<T, true> = class_conversion::wins<gpulog_deri
 // What the overload for T gives, or else the value. It may point into the value.
 template <class T> GPULOG_SHARED decltype(auto) overloaded(const T &value) {
   if constexpr (!__is_class(T) && !__is_union(T))
-    return value;
+    return value; // NOLINT(bugprone-branch-clone): numbers are spared the tests below.
   else if constexpr (has_own_value<T>)
     return gpulog_value(value);
   else if constexpr (has_global_value<T>)

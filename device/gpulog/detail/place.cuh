@@ -28,7 +28,7 @@ struct placement {
 //
 // With GL_OVERWRITE every record is counted as if it were lost, but only once it has been placed:
 // each that the reader finds counted then lies below the head that it reads next.
-template <gl_u32 Spare>
+template <gl_u32 Spare> // NOLINTNEXTLINE(readability-function-size): its branches need one text.
 GPULOG_DEVICE placement place(bool leads, outcome fate, gl_u64 position, packet_facts packet) {
   static_assert(GL_SM_SHIFT == 20 && GL_WARP_SHIFT == 15 && GL_TAG_SHIFT == 20 && GL_UNIT == 16 &&
                 GL_SIDE_CAPACITY == 1 << 20 && GL_OVERWRITE == 4);
