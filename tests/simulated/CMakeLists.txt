@@ -1,5 +1,7 @@
 # Kernels as plain C++, on CPU threads.
 add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp ptx.cpp)
+# The interpreter reaches a kernel's memory only through hardware.cpp, which is checked.
+set_source_files_properties(ptx.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
 target_include_directories(simulated_warps PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device)

@@ -131,6 +131,9 @@ static void store_late(gl_u32 *address, gl_u32 word) {
     self.suspend();
   }
   std::vector<late_store> &late = self.late_stores;
+  // Each store searches them all.
+  if (late.size() > 128)
+    self.land_stores(64);
   late.erase(std::remove_if(late.begin(), late.end(),
                             [&](late_store earlier) { return earlier.address == address; }),
              late.end());

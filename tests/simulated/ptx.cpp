@@ -17,16 +17,32 @@ struct operand {
   bool negated;
 };
 
+// A short word as a number, since comparing text at each step is slow under a sanitizer.
+struct word {
+  uint64_t letters = 0;
+
+  constexpr word(const char *text = "") {
+    for (; *text; text++)
+      letters = letters << 8 | uint8_t(*text);
+  }
+
+  bool operator==(word other) const {
+    return letters == other.letters;
+  }
+};
+
 struct instruction {
-  std::string name, opcode;
-  std::vector<std::string> parts; // of the opcode, between its dots
+  std::string opcode;
+  word name;
+  std::vector<word> parts; // of the opcode, between its dots
   operand guard;
   std::vector<operand> operands;
   std::string target;
   unsigned bits;
   bool is_signed;
+  char operation; // an atomic's, by its first letter
 
-  bool has(const char *part) const {
+  bool has(word part) const {
     return std::find(parts.begin(), parts.end(), part) != parts.end();
   }
 };
@@ -46,21 +62,21 @@ static std::vector<std::string> split(std::string text, const std::string &separ
       ' ');
   std::istringstream stream(text);
   std::vector<std::string> words;
-  for (std::string word; stream >> word;)
-    words.push_back(word);
+  for (std::string one; stream >> one;)
+    words.push_back(one);
   return words;
 }
 
-static unsigned slot_of(program &code, const std::string &word) {
-  if (word[0] == '%' && word[1] != '%')
-    return unsigned(std::stoul(word.substr(1)));
-  auto slot = size_t(std::find(code.names.begin(), code.names.end(), word) - code.names.begin());
+static unsigned slot_of(program &code, const std::string &name) {
+  if (name[0] == '%' && name[1] != '%')
+    return unsigned(std::stoul(name.substr(1)));
+  auto slot = size_t(std::find(code.names.begin(), code.names.end(), name) - code.names.begin());
   if (slot == code.names.size()) {
     CHECK(slot < most_slots);
-    code.names.push_back(word);
+    code.names.push_back(name);
     // A register starts as junk.
-    code.initial.push_back(isdigit(word[0]) || word[0] == '-'
-                               ? uint64_t(std::stoll(word, nullptr, 0))
+    code.initial.push_back(isdigit(name[0]) || name[0] == '-'
+                               ? uint64_t(std::stoll(name, nullptr, 0))
                                : 0x5a5a5a5a5a5a5a5a);
   }
   return unsigned(slot);
@@ -68,8 +84,8 @@ static unsigned slot_of(program &code, const std::string &word) {
 
 static operand read_operand(program &code, const std::string &text) {
   operand made{{}, text.find('!') != std::string::npos};
-  for (const std::string &word : split(text, "@!{}[]+,"))
-    made.slots.push_back(slot_of(code, word));
+  for (const std::string &name : split(text, "@!{}[]+,"))
+    made.slots.push_back(slot_of(code, name));
   return made;
 }
 
@@ -83,10 +99,13 @@ static void read_statement(program &code, std::istringstream stream) {
   }
   if (!stream || made.opcode[0] == '.' || made.opcode[0] == '/')
     return;
-  made.parts = split(made.opcode, ".");
+  const std::vector<std::string> parts = split(made.opcode, ".");
+  for (const std::string &part : parts)
+    made.parts.emplace_back(part.c_str());
   made.name = made.parts[0];
-  made.bits = made.parts.back().find("64") == std::string::npos ? 32 : 64;
-  made.is_signed = made.parts.back()[0] == 's';
+  made.operation = parts.size() > 4 ? parts[4][0] : 0;
+  made.bits = parts.back().find("64") == std::string::npos ? 32 : 64;
+  made.is_signed = parts.back()[0] == 's';
   if (made.name == "bra")
     stream >> made.target;
   for (std::string text, more; std::getline(stream, text, ',');) {
@@ -122,9 +141,10 @@ static bool compare(const instruction &step, uint64_t a, uint64_t b) {
   const uint64_t bias = uint64_t(step.is_signed) << (step.bits - 1);
   a = cut(a, step.bits) ^ bias;
   b = cut(b, step.bits) ^ bias;
-  const std::string &test = step.parts[1];
-  return a == b ? test == "eq" || test == "le" || test == "ge"
-                : test == "ne" || test[0] == "gl"[a < b];
+  const word test = step.parts[1];
+  return a == b  ? test == "eq" || test == "le" || test == "ge"
+         : a < b ? test == "ne" || test == "lt" || test == "le"
+                 : test == "ne" || test == "gt" || test == "ge";
 }
 
 static uint64_t multiply(const instruction &step, uint64_t a, uint64_t b) {
@@ -140,7 +160,7 @@ static uint64_t reverse(uint64_t bits) {
 }
 
 static uint64_t compute(const instruction &step, uint64_t a, uint64_t b, uint64_t c) {
-  const std::string &name = step.name;
+  const word name = step.name;
   if (name == "setp")
     return step.has("or") ? compare(step, a, b) || c
                           : compare(step, a, b) && (c || !step.has("and"));
@@ -204,9 +224,9 @@ struct frame {
       for (size_t i = 0; i < of[1].slots.size(); i++)
         store(address(of[0]) + i * size, size, strong, slots[of[1].slots[i]]);
     } else if (step.name == "atom") {
-      slots[of[0].slots[0]] = update(address(of[1]), step.parts[4][0], value(of[2]));
+      slots[of[0].slots[0]] = update(address(of[1]), step.operation, value(of[2]));
     } else if (step.name == "red") {
-      update(address(of[0]), step.parts[4][0], value(of[1]));
+      update(address(of[0]), step.operation, value(of[1]));
     } else if (step.name == "fence") {
       fence();
     } else {
