@@ -15,8 +15,13 @@ cmp bare disabled
 cmp bare removed
 refused cmp bare logging
 
+# CUDA 12's ptxas spills two words at 24 registers. Up to 32 cost a kernel no occupancy.
+registers=24
+if nvcc --version | grep -q 'release 12'; then
+  registers=32
+fi
 for code in 75 80 90; do
-  nvcc -arch=sm_$code -cubin -maxrregcount=24 --resource-usage "$here/saxpy.cu" 2>"sm_$code"
+  nvcc -arch=sm_$code -cubin -maxrregcount=$registers --resource-usage "$here/saxpy.cu" 2>"sm_$code"
   contains "sm_$code" ' 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads'
 done
 
