@@ -1,9 +1,13 @@
-# All but main, so that the fuzz targets can link it.
+# All but main, so that the fuzz targets can link it. Each folder uses only those above it.
 add_library(gpulog_viewer STATIC
-  check.c collapse.c console.c diff.c difference.c export.c help.c last.c launches.c limit.c
-  log_output.c merge.c misses.c moment.c options.c pairing.c print.c recover.c repeats.c replay.c
-  rescued.c selection.c sort.c sorter.c source.c stats.c store.c suggest.c summary.c trace.c value.c
-  where.c where_parse.c)
+  common/console.c common/log_output.c common/store.c common/suggest.c common/value.c
+  filter/misses.c filter/moment.c filter/selection.c filter/where.c filter/where_parse.c
+  pairing/launches.c pairing/pairing.c
+  input/merge.c input/repeats.c input/rescued.c input/sorter.c input/source.c
+  options/help.c options/options.c
+  stages/collapse.c stages/export.c stages/last.c stages/limit.c stages/print.c stages/recover.c
+  stages/sort.c stages/stats.c stages/summary.c stages/trace.c
+  commands/check.c commands/diff.c commands/difference.c commands/replay.c)
 target_link_libraries(gpulog_viewer PUBLIC gpulog_offline)
 
 add_executable(gpulog-dump main.c)

@@ -1,5 +1,5 @@
-#include "dump/commands.h"
-#include "dump/console.h"
+#include "dump/commands/commands.h"
+#include "dump/common/console.h"
 
 int main(int argc, char **argv) {
   static options settings;

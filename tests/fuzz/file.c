@@ -2,8 +2,8 @@
  * of all that looks like a chunk put right. */
 #include <gpulog/reader.h>
 
-#include "dump/export.h"
-#include "dump/store.h"
+#include "dump/stages/export.h"
+#include "dump/common/store.h"
 #include "file/encoder.h"
 #include "fuzz/target.h"
 

@@ -1,5 +1,5 @@
 /* The input is the value of each filter in turn, and those that parse are applied. */
-#include "dump/selection.h"
+#include "dump/filter/selection.h"
 #include "fuzz/target.h"
 
 static bool parse_filter(selection *filters, int which, const char *text, gl_buffer *problem) {

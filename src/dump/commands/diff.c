@@ -1,0 +1,332 @@
+/* --diff. Both runs are sorted by warp and then by format, which an edit that moves a call leaves
+ * alone, and walked side by side. Times are not compared, so each group's time is replaced by its
+ * position in its log: that survives the sort, and unlike a time it has no ties. */
+#include "dump/commands/commands.h"
+#include "dump/common/console.h"
+#include "dump/commands/difference.h"
+#include "dump/pairing/launches.h"
+#include "dump/input/sorter.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { DEFAULT_SHOWN = 10, NOWHERE = -1 };
+
+typedef struct run {
+  reading input;
+  sorter *groups;
+  bundle current;
+  uint64_t lost;
+} run;
+
+typedef struct finding {
+  bool found;
+  int64_t positions[2]; /* in each log, or NOWHERE */
+  uint32_t launch, lane;
+  char *text; /* NULL if it is too late to be shown */
+} finding;
+
+typedef struct diff {
+  const options *settings;
+  run runs[2];
+  launch_list launches[2];
+  own_numbers *own_launches; /* NULL unless the groups have been given common numbers */
+  pairing sites;
+  finding firsts[32]; /* of each thread in the warp at hand */
+  gl_buffer findings; /* the earliest of those so far, up to twice `shown` */
+  finding latest;     /* once found, nothing after it can be shown */
+  uint64_t shown, parted_threads;
+} diff;
+
+static int order_by_format(const gl_group *a, const gl_group *b) {
+  return a->site == b->site ? 0 : strcmp(a->site->is.format, b->site->is.format);
+}
+
+static int order_by_warp_and_format(const gl_group *a, const gl_group *b) {
+  int order = order_by_warp(a, b);
+  return order ? order : order_by_format(a, b);
+}
+
+static void read_run(diff *state, int side, gl_pool *pool) {
+  const options *settings = state->settings;
+  run *one = &state->runs[side];
+  merge *files = open_files(&one->input, settings, pool, &settings->paths[side], 1);
+  one->input.launches = &state->launches[side];
+  one->groups = sorter_create(&one->input, order_by_warp_and_format, settings->sort_memory);
+  int64_t position = 0;
+  do {
+    for (const gl_group *group; (group = merge_next(files));) {
+      if (group->site->is.kind == GPULOG_KIND_LOSS) {
+        one->lost += counted_records(group);
+        one->input.incomplete = true; /* some losses have no count */
+      }
+      if (is_notice(group))
+        continue;
+      gl_group placed = *group;
+      placed.time_ns = position++;
+      sorter_put(one->groups, &placed);
+    }
+  } while (await_growth(files));
+  merge_destroy(files);
+  require_a_log(&one->input);
+  sorter_start(one->groups);
+}
+
+static void renumber_launches(diff *state, int side) {
+  run *one = &state->runs[side];
+  sorter *again =
+      sorter_create(&one->input, order_by_warp_and_format, state->settings->sort_memory);
+  for (; sorter_head(one->groups); sorter_advance(one->groups)) {
+    gl_group group = *sorter_head(one->groups);
+    group.launch = launches_common_number(state->launches, side, &group);
+    sorter_put(again, &group);
+  }
+  sorter_destroy(one->groups);
+  sorter_start(one->groups = again);
+}
+
+static int compare_findings(const void *first, const void *second) {
+  const finding *a = first;
+  const finding *b = second;
+  int64_t a_position = a->positions[a->positions[0] == NOWHERE];
+  int64_t b_position = b->positions[b->positions[0] == NOWHERE];
+  if (a->launch != b->launch)
+    return COMPARE(a->launch, b->launch);
+  return a_position != b_position ? COMPARE(a_position, b_position) : COMPARE(a->lane, b->lane);
+}
+
+/* Within a thread, positions tell the order only where both records are in the same log. */
+static bool earlier_in_thread(const finding *a, const finding *b) {
+  for (int side = 0; side < 2; side++)
+    if (a->positions[side] != NOWHERE && b->positions[side] != NOWHERE)
+      return a->positions[side] < b->positions[side];
+  return a->positions[0] != NOWHERE;
+}
+
+static void note_difference(diff *state, const record_pair *records) {
+  finding next = {.found = true, .lane = records->lane};
+  for (int side = 0; side < 2; side++) {
+    const gl_group *group = records->groups[side];
+    next.positions[side] = group ? group->time_ns : NOWHERE;
+    next.launch = group ? group->launch : next.launch;
+  }
+  finding *first = &state->firsts[records->lane];
+  if (first->found && !earlier_in_thread(&next, first))
+    return;
+  if (state->shown && (!state->latest.found || compare_findings(&next, &state->latest) < 0)) {
+    gl_buffer text = {0};
+    describe_difference(&text, records,
+                        state->own_launches ? state->own_launches[next.launch]
+                                            : (own_numbers){next.launch, next.launch});
+    /* A message may hold a NUL, which has to be escaped before the text is a C string. */
+    gl_buffer escaped = {0};
+    gl_text_escape(&escaped, must_hold(&text), text.size);
+    gl_buffer_append(&escaped, "", 1);
+    next.text = must_hold(&escaped);
+    gl_buffer_free(&text);
+  }
+  free(first->text);
+  *first = next;
+}
+
+/* Sorts the findings, and keeps the first `kept`. */
+static void trim_findings(diff *state, uint64_t kept) {
+  finding *all = (finding *)must_hold(&state->findings);
+  size_t count = state->findings.size / sizeof *all;
+  qsort(all, count, sizeof *all, compare_findings);
+  if (count <= kept)
+    return;
+  state->latest = all[kept];
+  for (size_t i = kept; i < count; i++)
+    free(all[i].text);
+  state->findings.size = kept * sizeof *all;
+}
+
+static void close_warp(diff *state) {
+  for (finding *first = state->firsts; first < state->firsts + 32; first++) {
+    state->parted_threads += first->found;
+    if (first->text)
+      gl_buffer_append(&state->findings, first, sizeof *first);
+    *first = (finding){0};
+  }
+  if (state->findings.size / sizeof(finding) > 2 * state->shown)
+    trim_findings(state, state->shown);
+}
+
+static const gl_group *next_at_site(bundle *groups, const gl_site *site, uint32_t lane) {
+  const gl_group *group;
+  do
+    group = bundle_next(groups, lane);
+  while (group && group->site != site);
+  return group;
+}
+
+static void compare_thread(diff *state, site_pair *pair, uint32_t lane) {
+  record_pair records;
+  records.lane = lane;
+  bundle_rewind(&state->runs[0].current);
+  bundle_rewind(&state->runs[1].current);
+  for (records.occurrence = 1;; records.occurrence++) {
+    for (int side = 0; side < 2; side++)
+      records.groups[side] = next_at_site(&state->runs[side].current, pair->sites[side], lane);
+    bool both = records.groups[0] && records.groups[1];
+    if (!records.groups[0] && !records.groups[1])
+      return;
+    ++*(both ? &pair->matched : &pair->only[!records.groups[0]]);
+    if (records_differ(state->settings, &records)) {
+      pair->different += both;
+      note_difference(state, &records);
+    }
+  }
+}
+
+/* Most warps do just what they did before, which shows without reading any record. */
+static bool count_if_identical(diff *state) {
+  const bundle *first = &state->runs[0].current;
+  const bundle *second = &state->runs[1].current;
+  if (first->spilled || second->spilled || first->batch.count != second->batch.count)
+    return false;
+  for (size_t i = 0; i < first->batch.count; i++) {
+    const gl_group *a = &first->batch.groups[i];
+    const gl_group *b = &second->batch.groups[i];
+    if (state->sites.by_index[0][a->site->index]->sites[1] != b->site || a->lanes != b->lanes ||
+        a->word_count != b->word_count ||
+        memcmp(a->site->is.types, b->site->is.types, a->site->is.argument_count) != 0 ||
+        memcmp(a->words, b->words, a->word_count * sizeof(uint32_t)) != 0)
+      return false;
+  }
+  for (const gl_group *a = first->batch.groups; a < first->batch.groups + first->batch.count; a++)
+    state->sites.by_index[0][a->site->index]->matched += gl_count_lanes(a->lanes);
+  return true;
+}
+
+static void compare_bundles(diff *state) {
+  const bundle *first = &state->runs[0].current;
+  uint32_t all_lanes = first->lanes | state->runs[1].current.lanes;
+  for (int side = 0; side < 2; side++) {
+    const bundle *groups = &state->runs[side].current;
+    for (size_t i = 0; i < bundle_site_count(groups); i++) {
+      site_pair *pair = state->sites.by_index[side][bundle_site(groups, i)->index];
+      if (side && bundle_has_site(first, pair->sites[0]))
+        continue;
+      for (uint32_t lanes = all_lanes; lanes; lanes &= lanes - 1)
+        compare_thread(state, pair, (uint32_t)__builtin_ctz(lanes));
+    }
+  }
+}
+
+static void compare_runs(diff *state) {
+  gl_group warp = {0};
+  for (;;) {
+    const gl_group *heads[2] = {sorter_head(state->runs[0].groups),
+                                sorter_head(state->runs[1].groups)};
+    if (!heads[0] && !heads[1])
+      break;
+    gl_group a = launches_common_place(state->launches, heads[0] ? heads[0] : heads[1]);
+    gl_group b = launches_common_place(state->launches, heads[1] ? heads[1] : heads[0]);
+    int order = !heads[0] ? 1 : !heads[1] ? -1 : order_by_warp_and_format(&a, &b);
+    if (warp.site && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
+      close_warp(state);
+    warp = order <= 0 ? a : b;
+    for (int side = 0; side < 2; side++) {
+      if (side ? order >= 0 : order <= 0)
+        bundle_take(&state->runs[side].current, state->runs[side].groups);
+      else
+        bundle_clear(&state->runs[side].current);
+    }
+    if (!count_if_identical(state))
+      compare_bundles(state);
+  }
+  close_warp(state);
+  trim_findings(state, state->shown);
+}
+
+static bool any_record_seen(const pairing *sites) {
+  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++)
+    if (pair->matched || pair->only[0] || pair->only[1])
+      return true;
+  return false;
+}
+
+/* A log describes only the sites that have records, so any site means that filters took them. */
+static void report_nothing(const diff *state, gl_buffer *out) {
+  const selection *filters = &state->settings->filters;
+  if (!state->sites.count) {
+    append_text(out, "Nothing was compared: neither log has a record.\n");
+    return;
+  }
+  append_text(out, "Nothing was compared: the filters leave no record of either log.\n");
+  if ((filters->blocks.count || filters->threads.count) && !filters->host)
+    append_text(out, "--block and --thread leave out host records unless --device names host.\n");
+  console_raise_status(EXIT_UNUSABLE);
+}
+
+static void report_findings(const diff *state, gl_buffer *out) {
+  const finding *all = (const finding *)must_hold(&state->findings);
+  size_t count = state->findings.size / sizeof *all;
+  uint64_t parted = state->parted_threads;
+  if (parted)
+    gl_buffer_printf(out, "The runs part in %" PRIu64 " thread%s.", parted, plural(parted));
+  else
+    append_text(out, "No differences.");
+  if (count && count < parted)
+    gl_buffer_printf(out, " The first difference in each of the earliest %zu:\n", count);
+  else if (count)
+    append_text(out, " The first difference in each, earliest first:\n");
+  append_text(out, "\n");
+  for (size_t i = 0; i < count; i++)
+    append_text(out, all[i].text);
+  append_text(out, "\n");
+  describe_pairs(out, &state->sites);
+  console_raise_status(parted ? EXIT_DIFFERENT : 0);
+}
+
+static void report(diff *state) {
+  gl_buffer out = {0};
+  gl_buffer_printf(&out, "A: %s\nB: %s\n\n", state->settings->paths[0], state->settings->paths[1]);
+  if (any_record_seen(&state->sites))
+    report_findings(state, &out);
+  else
+    report_nothing(state, &out);
+  for (int side = 0; side < 2; side++) {
+    const run *one = &state->runs[side];
+    if (!one->input.incomplete)
+      continue;
+    gl_buffer_printf(&out, "\nThe answer is uncertain: %s ", side ? "B" : "A");
+    if (one->lost)
+      gl_buffer_printf(&out, "lost %" PRIu64 " record%s", one->lost, plural(one->lost));
+    else
+      append_text(&out, "is incomplete");
+    append_text(&out, ". A missing record can hide a difference,\nor shift a thread's later "
+                      "records so that they seem to differ.\n");
+  }
+  console_write_report(&out);
+  gl_buffer_free(&out);
+}
+
+void run_diff(const options *settings, gl_pool *pool) {
+  diff state = {.settings = settings,
+                .shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head};
+  const gl_site_table *tables[2];
+  for (int side = 0; side < 2; side++) {
+    read_run(&state, side, pool);
+    tables[side] = &state.runs[side].input.catalog.table;
+  }
+  state.sites = pair_sites(tables[0], tables[1]);
+  state.own_launches = launches_match(state.launches, &state.sites);
+  for (int side = 0; side < 2 && state.own_launches; side++)
+    renumber_launches(&state, side);
+  compare_runs(&state);
+  report(&state);
+  selection_explain_misses(&settings->filters, tables, 2);
+  trim_findings(&state, 0);
+  gl_buffer_free(&state.findings);
+  pairing_free(&state.sites);
+  free(state.own_launches);
+  for (int side = 0; side < 2; side++) {
+    gl_buffer_free(&state.launches[side].sightings);
+    bundle_free(&state.runs[side].current);
+    sorter_destroy(state.runs[side].groups);
+    gl_site_table_free(&state.runs[side].input.catalog.table);
+  }
+}

@@ -1,0 +1,141 @@
+#include "dump/commands/difference.h"
+
+#include "dump/common/console.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static bool elements_differ(const options *settings, gpulog_argument a, gpulog_argument b) {
+  if (a.type == GPULOG_TYPE_STRING || b.type == GPULOG_TYPE_STRING)
+    return a.type != b.type || a.length != b.length || a.flags != b.flags ||
+           memcmp(a.value.s, b.value.s, a.length) != 0;
+  /* Addresses change from run to run; being null does not. */
+  if (a.type == GPULOG_TYPE_POINTER && b.type == GPULOG_TYPE_POINTER)
+    return !a.value.u != !b.value.u;
+  long double x = number_of(&a);
+  long double y = number_of(&b);
+  if (x == y || (isnan(x) && isnan(y)))
+    return false;
+  if ((!is_float(a.type) && !is_float(b.type)) || !isfinite(x) || !isfinite(y))
+    return true;
+  return fabsl(x - y) >
+         settings->absolute_tolerance + settings->relative_tolerance * GL_MAX(fabsl(x), fabsl(y));
+}
+
+bool records_differ(const options *settings, record_pair *records) {
+  for (int side = 0; side < 2; side++)
+    if (records->groups[side])
+      read_lane(records->groups[side], records->lane, records->arguments[side]);
+  if (!records->groups[0] || !records->groups[1])
+    return true;
+  const gl_site_definition *site = &records->groups[0]->site->is;
+  /* No span takes the same time twice. */
+  uint32_t count = site->kind == GPULOG_KIND_SPAN ? 0 : site->argument_count;
+  for (records->argument = 0; records->argument < count; records->argument++) {
+    const gpulog_argument *a = &records->arguments[0][records->argument];
+    const gpulog_argument *b = &records->arguments[1][records->argument];
+    uint32_t shared = GL_MIN(element_count(a), element_count(b));
+    for (records->element = 0; records->element < shared; records->element++)
+      if (elements_differ(settings, element_at(a, records->element),
+                          element_at(b, records->element)))
+        return true;
+    if (element_count(a) != element_count(b))
+      return true;
+  }
+  return false;
+}
+
+static void append_coordinates(gl_buffer *out, const char *name, const uint32_t place[3],
+                               const uint32_t size[3]) {
+  gl_buffer_printf(out, " %s %u", name, place[0]);
+  if (size[1] > 1 || size[2] > 1)
+    gl_buffer_printf(out, ":%u:%u", place[1], place[2]);
+}
+
+static void append_thread(gl_buffer *out, const gpulog_record *record, uint32_t in_second) {
+  if (record->rank)
+    gl_buffer_printf(out, "rank %d ", record->rank);
+  if (record->device == GPULOG_HOST) {
+    append_text(out, "host");
+  } else {
+    gl_buffer_printf(out, "device %d launch %u", record->device, record->launch);
+    if (in_second && in_second != record->launch)
+      gl_buffer_printf(out, " (%u in B)", in_second);
+    append_coordinates(out, "block", record->block, record->grid_size);
+  }
+  append_coordinates(out, "thread", record->thread, record->block_size);
+}
+
+static void append_element(gl_buffer *out, const gpulog_argument *argument, uint32_t index) {
+  if (index >= element_count(argument)) {
+    append_text(out, "absent");
+  } else if (argument->type != GPULOG_TYPE_STRING) {
+    gpulog_argument element = element_at(argument, index);
+    append_number(out, element.type, number_of(&element));
+  } else if (argument->flags & GPULOG_ARGUMENT_NULL) {
+    append_text(out, "null");
+  } else {
+    append_text(out, "\"");
+    append_excerpt(out, argument->value.s, argument->length);
+    append_text(out, "\"");
+  }
+}
+
+static void append_values(gl_buffer *out, const record_pair *records) {
+  const gpulog_argument *first = &records->arguments[0][records->argument];
+  uint32_t width = GL_MAX(first->width, 1);
+  append_argument_name(out, records->groups[0]->site, records->argument);
+  if (first->flags & GPULOG_ARGUMENT_ARRAY)
+    gl_buffer_printf(out, "[%u]", records->element / width);
+  if (first->width)
+    gl_buffer_printf(out, ".%c", "xyzw"[records->element % width]);
+  append_text(out, " is ");
+  append_element(out, first, records->element);
+  append_text(out, " in A and ");
+  append_element(out, &records->arguments[1][records->argument], records->element);
+  append_text(out, " in B");
+}
+
+void describe_difference(gl_buffer *out, const record_pair *records, const uint32_t launches[2]) {
+  int present = !records->groups[0];
+  const gl_group *group = records->groups[present];
+  gpulog_record record = gl_group_record(group, records->lane, records->arguments[present]);
+  record.launch = launches[present];
+  append_thread(out, &record, launches[1]);
+  gl_buffer_printf(out, ", %s:%u, occurrence %" PRIu64 ": ", group->site->base_name, record.line,
+                   records->occurrence);
+  if (records->groups[!present])
+    append_values(out, records);
+  else
+    gl_buffer_printf(out, "only in %c", "AB"[present]);
+  gl_buffer message = {0};
+  for (int side = 0; side < 2; side++) {
+    if (!records->groups[side])
+      continue;
+    record = format_lane(&message, records->groups[side], records->lane, records->arguments[side]);
+    gl_buffer_printf(out, "\n  %c: ", "AB"[side]);
+    append_excerpt(out, record.message, record.message_length);
+  }
+  append_text(out, "\n");
+  gl_buffer_free(&message);
+}
+
+void describe_pairs(gl_buffer *out, const pairing *sites) {
+  gl_buffer_printf(out, "%12s %12s %12s %12s  site\n", "compared", "differ", "only in A",
+                   "only in B");
+  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++) {
+    const gl_site *site = either_site(pair);
+    const gl_site *other = pair->sites[1];
+    if (!pair->matched && !pair->only[0] && !pair->only[1])
+      continue;
+    gl_buffer_printf(out, "%12" PRIu64 " %12" PRIu64 " %12" PRIu64 " %12" PRIu64 "  %s:%u",
+                     pair->matched, pair->different, pair->only[0], pair->only[1], site->base_name,
+                     site->is.line);
+    if (other &&
+        (other->is.line != site->is.line || strcmp(other->base_name, site->base_name) != 0))
+      gl_buffer_printf(out, " (%s:%u in B)", other->base_name, other->is.line);
+    append_text(out, " \"");
+    append_excerpt(out, site->is.format, strlen(site->is.format));
+    append_text(out, "\"\n");
+  }
+}

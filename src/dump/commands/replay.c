@@ -1,0 +1,129 @@
+#include "dump/commands/commands.h"
+#include "dump/common/console.h"
+#include "dump/stages/stage.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FOLLOW_MILLISECONDS = 50 };
+
+merge *open_files(reading *input, const options *settings, gl_pool *pool, char *const *paths,
+                  size_t count) {
+  *input = (reading){.filters = &settings->filters,
+                     .pool = pool,
+                     .catalog = GL_CATALOG_INIT,
+                     .named = settings->paths,
+                     .named_count = settings->path_count,
+                     .follow = settings->follow};
+  /* A mistyped name is refused before the other files have been printed. */
+  for (size_t i = 0; i < count; i++) {
+    struct stat file;
+    if (strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file))
+      console_fail("%s: cannot be opened: %s", paths[i], strerror(errno));
+    input->total_bytes += (uint64_t)file.st_size;
+  }
+  merge *files = merge_create(input, order_by_time);
+  for (size_t i = 0; i < count; i++)
+    merge_add(files, source_open(input, paths[i], count));
+  return files;
+}
+
+void require_a_log(const reading *input) {
+  if (input->found_log)
+    return;
+  console_show_deferred();
+  _exit(EXIT_UNUSABLE);
+}
+
+bool await_growth(const merge *files) {
+  /* The sleep ends early, with an error, if nobody is left to read the output. */
+  return merge_waiting(files) &&
+         poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_MILLISECONDS) <= 0;
+}
+
+static stage *put_before(stage *next, stage *first) {
+  first->next = next;
+  return first;
+}
+
+static stage *final_stage(const options *settings, reading *input) {
+  switch (settings->mode) {
+  case MODE_STATS:
+    return stats_stage();
+  case MODE_LAST:
+    return last_stage(input);
+  case MODE_RECOVER:
+    return recover_stage(settings->recover_path, input);
+  default:
+    return settings->format == FORMAT_TRACE ? trace_stage() : print_stage(settings, input->pool);
+  }
+}
+
+static bool is_report(const options *settings) {
+  return settings->mode == MODE_STATS || settings->mode == MODE_LAST;
+}
+
+/* A report takes no order from its records, but order decides which of them a limit keeps. */
+static bool order_matters(const options *settings) {
+  return settings->sort != SORT_NONE && (!is_report(settings) || has_limit(settings));
+}
+
+/* A loss is told after the records around it, so a report or a new log that stopped at its head
+ * would pass for complete. A sort reads everything anyway, and a followed log may never end. */
+static bool head_reads_on(const options *settings) {
+  return settings->sort != SORT_NONE || (settings->mode != MODE_RECORDS && !settings->follow);
+}
+
+static stage *make_chain(const options *settings, reading *input) {
+  stage *chain = final_stage(settings, input);
+  if (settings->tail != NO_LIMIT)
+    chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));
+  if (settings->head != NO_LIMIT)
+    chain = put_before(chain, head_stage(settings->head, head_reads_on(settings)));
+  /* A report is a summary already, and has to count every record. */
+  if (settings->collapse && settings->mode == MODE_RECORDS)
+    chain = put_before(chain, collapse_stage());
+  return order_matters(settings) ? put_before(chain, sort_stage(settings, input)) : chain;
+}
+
+static void pause_chain(stage *chain) {
+  if (chain->pause)
+    chain->pause(chain);
+  if (chain->next)
+    pause_chain(chain->next);
+}
+
+/* True if the files were read to their ends. */
+static bool feed(stage *chain, merge *files) {
+  do {
+    for (const gl_group *group; (group = merge_next(files));)
+      if (!chain->put(chain, group))
+        return false;
+    if (!merge_waiting(files))
+      return true;
+    pause_chain(chain);
+    console_show_deferred();
+  } while (await_growth(files));
+  return false;
+}
+
+void run_replay(const options *settings, gl_pool *pool) {
+  reading input;
+  merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
+  stage *chain = make_chain(settings, &input);
+  bool read_all = feed(chain, files);
+  merge_destroy(files);
+  require_a_log(&input);
+  for (stage *next; chain; chain = next) {
+    next = chain->next;
+    if (chain->finish)
+      chain->finish(chain);
+    free(chain);
+  }
+  if (read_all)
+    selection_explain_misses(&settings->filters, &(const gl_site_table *){&input.catalog.table}, 1);
+  gl_site_table_free(&input.catalog.table);
+}

@@ -1,0 +1,160 @@
+#include "dump/common/console.h"
+
+#include "text/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_DEFERRED = 50 };
+
+static struct {
+  int status;
+  gl_buffer deferred;
+  uint64_t deferred_count;
+  bool watched; /* a person may be reading standard output, directly or through a pager */
+  bool progress_wanted, progress_shown;
+  double next_progress;
+} console;
+
+static double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void console_start(void) {
+  /* Workers block signals, so a closed pipe is met as EPIPE on every thread alike. */
+  signal(SIGPIPE, SIG_IGN);
+  struct stat output;
+  console.watched =
+      isatty(STDOUT_FILENO) || (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode));
+  console.progress_wanted = isatty(STDERR_FILENO);
+  console.next_progress = seconds_now() + 1;
+}
+
+static void clear_progress(void) {
+  if (console.progress_shown)
+    fputs("\r\033[K", stderr);
+  console.progress_shown = false;
+}
+
+void console_progress(const char *activity, uint64_t done, uint64_t total) {
+  if (!console.progress_wanted || seconds_now() < console.next_progress)
+    return;
+  console.next_progress = seconds_now() + 0.2;
+  console.progress_shown = true;
+  fprintf(stderr, "\r\033[Kgpulog-dump: %s: %" PRIu64 " records", activity, done);
+  if (total >= done && total)
+    fprintf(stderr, " (%.0f%%)", 100 * (double)done / (double)total);
+}
+
+void console_fail_to_write(const char *name, int error) {
+  if (error != EPIPE)
+    console_fail("cannot write %s: %s", name, strerror(error));
+  console_show_deferred();
+  _exit(console.status);
+}
+
+void console_write(gl_buffer *text) {
+  const char *data = must_hold(text);
+  if (console.watched && text->size) {
+    clear_progress();
+    console.progress_wanted = false;
+  }
+  for (size_t done = 0; done < text->size;) {
+    ssize_t written = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, data + done, text->size - done));
+    if (written < 0)
+      console_fail_to_write("the output", errno);
+    done += (size_t)written;
+  }
+  text->size = 0;
+}
+
+void console_write_report(gl_buffer *text) {
+  gl_buffer escaped = {0};
+  gl_text_escape(&escaped, must_hold(text), text->size);
+  console_write(&escaped);
+  gl_buffer_free(&escaped);
+  text->size = 0;
+}
+
+void console_write_error(const char *text, size_t size) {
+  gl_buffer escaped = {0};
+  gl_text_escape(&escaped, text, size);
+  if (!size || text[size - 1] != '\n')
+    append_text(&escaped, "\n");
+  clear_progress();
+  fputs(gl_buffer_text(&escaped), stderr);
+  gl_buffer_free(&escaped);
+}
+
+static GL_PRINTF(1, 0) void write_note(const char *format, va_list arguments) {
+  gl_buffer line = {0};
+  append_text(&line, "gpulog-dump: ");
+  gl_buffer_vprintf(&line, format, arguments);
+  const char *text = gl_buffer_text(&line);
+  console_write_error(text, strlen(text));
+  gl_buffer_free(&line);
+}
+
+void console_note(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  write_note(format, arguments);
+  va_end(arguments);
+}
+
+void console_fail(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  write_note(format, arguments);
+  va_end(arguments);
+  /* Workers may still be running, and nothing is left to flush. */
+  _exit(EXIT_UNUSABLE);
+}
+
+void console_defer(int status, const char *path, const char *problem) {
+  console_raise_status(status);
+  if (++console.deferred_count <= MOST_DEFERRED)
+    gl_buffer_printf(&console.deferred, "gpulog-dump: %s: %s\n", path, problem);
+}
+
+void console_show_deferred(void) {
+  clear_progress();
+  if (console.deferred.size)
+    console_write_error(console.deferred.data, console.deferred.size);
+  if (console.deferred_count > MOST_DEFERRED)
+    console_note("and %" PRIu64 " more; --check lists them all",
+                 console.deferred_count - MOST_DEFERRED);
+  console.deferred.size = console.deferred_count = 0;
+}
+
+void console_raise_status(int status) {
+  if (console.status != EXIT_UNUSABLE)
+    console.status = status == EXIT_UNUSABLE ? status : GL_MAX(status, console.status);
+}
+
+int console_status(void) {
+  return console.status;
+}
+
+void *must_have(void *allocation) {
+  if (!allocation)
+    console_fail("out of memory");
+  return allocation;
+}
+
+void *allocate(size_t size) {
+  return must_have(calloc(1, GL_MAX(size, 1)));
+}
+
+char *must_hold(const gl_buffer *buffer) {
+  static max_align_t nothing;
+  return must_have(buffer->failed ? NULL : buffer->data ? buffer->data : (char *)&nothing);
+}

@@ -1,0 +1,64 @@
+#include "dump/common/log_output.h"
+
+#include "dump/common/console.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void check(const log_output *log, int error) {
+  if (error)
+    console_fail_to_write(log->name, error);
+}
+
+void log_output_start(log_output *log, int descriptor, const char *name) {
+  *log = (log_output){.name = name, .encoder = must_have(gl_encoder_create())};
+  check(log, gl_writer_start(&log->writer, descriptor));
+}
+
+void log_output_start_temporary(log_output *log) {
+  const char *folder = getenv("TMPDIR");
+  if (!folder || !*folder)
+    folder = "/tmp";
+  gl_buffer path = {0};
+  gl_buffer_printf(&path, "%s/gpulog-dump-XXXXXX", folder);
+  int descriptor = mkstemp(must_hold(&path));
+  if (descriptor < 0 || unlink(path.data))
+    console_fail("cannot make a temporary file in %s: %s; set TMPDIR to another folder", folder,
+                 strerror(errno));
+  gl_buffer_free(&path);
+  log_output_start(log, descriptor, "a temporary file (TMPDIR says where they go)");
+}
+
+static void flush(log_output *log) {
+  if (log->pending.records) {
+    check(log, gl_encoder_encode(log->encoder, store_batch(&log->pending)) ? 0 : ENOMEM);
+    check(log, gl_writer_append(&log->writer, log->encoder));
+  }
+  store_clear(&log->pending);
+  log->last_site = NULL;
+  log->site_text = 0;
+}
+
+void log_output_put(log_output *log, const gl_group *group) {
+  /* One site's text is at most a little over half of the limit. */
+  if (!store_has_room(&log->pending, group) || log->site_text > GL_BATCH_SITES_TEXT / 4)
+    flush(log);
+  if (group->site != log->last_site) {
+    const gl_site_definition *site = &group->site->is;
+    log->site_text += strlen(site->file) + strlen(site->function) + strlen(site->format);
+    for (uint32_t i = 0; i < site->argument_count; i++)
+      log->site_text += strlen(site->names[i]);
+    log->last_site = group->site;
+  }
+  store_add(&log->pending, group);
+}
+
+int log_output_finish(log_output *log) {
+  flush(log);
+  check(log, gl_writer_finish(&log->writer));
+  gl_encoder_destroy(log->encoder);
+  log->encoder = NULL;
+  store_free(&log->pending);
+  return log->writer.descriptor;
+}

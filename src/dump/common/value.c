@@ -1,0 +1,96 @@
+#include "dump/common/value.h"
+
+#include "dump/common/console.h"
+#include "text/value.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { LONGEST_EXCERPT = 200 };
+
+uint64_t counted_records(const gl_group *group) {
+  const gl_site_definition *site = &group->site->is;
+  if (!site->argument_count || site->types[0] > GPULOG_TYPE_UINT64)
+    return 0;
+  uint64_t count = 0;
+  argument_list arguments;
+  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
+    count += arguments[0].value.u;
+  return count;
+}
+
+void read_lane(const gl_group *group, uint32_t lane, gpulog_argument *arguments) {
+  gl_group one = *group;
+  one.selected = 1U << lane;
+  gl_cursor cursor = gl_cursor_at(&one);
+  gl_cursor_next(&cursor, arguments);
+}
+
+gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t lane,
+                          const gpulog_argument *arguments) {
+  gpulog_record record = gl_group_record(group, lane, arguments);
+  message->size = 0;
+  gl_format_record(message, &record);
+  must_hold(message);
+  return record;
+}
+
+static void append_float(gl_buffer *out, bool narrow, double number) {
+  gl_conversion shortest = {.letter = 'g', .precision = DBL_DECIMAL_DIG};
+  char *text = must_have(gl_buffer_reserve(out, gl_value_room(&shortest)));
+  char *end;
+  for (shortest.precision = narrow ? FLT_DIG : DBL_DIG;; shortest.precision++) {
+    *(end = gl_put_float(text, &shortest, number)) = '\0';
+    if (shortest.precision == DBL_DECIMAL_DIG ||
+        (narrow ? strtof(text, NULL) : strtod(text, NULL)) == number)
+      break;
+  }
+  out->size += (size_t)(end - text);
+  if (!strpbrk(text, ".en"))
+    append_text(out, ".0");
+}
+
+void append_integer(gl_buffer *out, const char *label, int64_t number) {
+  append_text(out, label);
+  char *text = must_have(gl_buffer_reserve(out, GL_MAX_DIGITS + GL_SLACK));
+  out->size += (size_t)(gl_put_signed(text, number) - text);
+}
+
+void append_number(gl_buffer *out, gpulog_type type, long double number) {
+  if (is_float(type))
+    append_float(out, type == GPULOG_TYPE_FLOAT32, (double)number);
+  else if (type == GPULOG_TYPE_POINTER || number > INT64_MAX)
+    gl_buffer_printf(out, type == GPULOG_TYPE_POINTER ? "0x%" PRIx64 : "%" PRIu64,
+                     (uint64_t)number);
+  else
+    append_integer(out, "", (int64_t)number);
+}
+
+void append_argument_name(gl_buffer *out, const gl_site *site, uint32_t index) {
+  const char *name = site->is.names[index];
+  if (*name)
+    append_excerpt(out, name, strlen(name));
+  else
+    gl_buffer_printf(out, "$%" PRIu32, index + 1);
+}
+
+void append_excerpt(gl_buffer *out, const char *text, size_t size) {
+  for (size_t i = 0; i < GL_MIN(size, LONGEST_EXCERPT); i++) {
+    if (text[i] == '\n')
+      append_text(out, "\\n");
+    else
+      gl_buffer_append(out, text + i, 1);
+  }
+  if (size > LONGEST_EXCERPT)
+    append_text(out, "...");
+}
+
+int compare_sites(const gl_site *a, const gl_site *b) {
+  int order;
+  if ((order = strcmp(a->is.file, b->is.file)) || (order = COMPARE(a->is.line, b->is.line)) ||
+      (order = strcmp(a->is.function, b->is.function)) ||
+      (order = COMPARE(a->is.kind, b->is.kind)) || (order = strcmp(a->is.format, b->is.format)) ||
+      (order = COMPARE(a->is.argument_count, b->is.argument_count)))
+    return order;
+  return memcmp(a->is.types, b->is.types, a->is.argument_count);
+}

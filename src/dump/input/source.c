@@ -1,0 +1,190 @@
+#include "dump/input/source.h"
+
+#include "dump/common/console.h"
+#include "dump/input/rescued.h"
+#include "file/scanner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+  WINDOW_BYTES = 8 << 20,
+  PARALLEL_RECORDS = 8192 /* fewer are decoded sooner than workers wake */
+};
+
+/* A chunk, or a problem, that has been read ahead. */
+typedef struct slot {
+  gl_decoder *decoder;
+  gl_chunk chunk;
+  gl_buffer payload, problem;
+  gpulog_status status;
+  bool stray; /* the problem leaves the log complete */
+  gl_batch batch;
+} slot;
+
+struct source {
+  reading *input;
+  const char *path; /* NULL for a temporary log, whose records have been filtered and counted */
+  gl_scanner scanner;
+  bool ended, waiting, has_origin;
+  int64_t origin;
+  size_t width, filled, current, next_group;
+  slot slots[GL_MAX_WORKERS];
+};
+
+source *source_open(reading *input, const char *path, size_t sharers) {
+  source *file = allocate(sizeof *file);
+  file->input = input;
+  file->path = strcmp(path, "-") == 0 ? "standard input" : path;
+  file->width = input->follow ? 1 : GL_MAX(GL_MAX_WORKERS / sharers, 1);
+  if (gl_scanner_open(&file->scanner, path)) {
+    console_defer(EXIT_UNUSABLE, file->path, gl_buffer_text(&file->scanner.problem));
+    file->ended = input->incomplete = true;
+  }
+  file->scanner.impatient = input->follow;
+  return file;
+}
+
+source *source_open_temporary(reading *input, int descriptor) {
+  source *file = allocate(sizeof *file);
+  file->input = input;
+  file->width = 1;
+  gl_scanner_adopt(&file->scanner, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  if (file->scanner.descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
+    console_fail("cannot read a temporary file: %s", strerror(errno));
+  return file;
+}
+
+void source_close(source *file) {
+  if (!file)
+    return;
+  for (size_t i = 0; i < file->width; i++) {
+    gl_decoder_destroy(file->slots[i].decoder);
+    gl_buffer_free(&file->slots[i].payload);
+    gl_buffer_free(&file->slots[i].problem);
+  }
+  gl_scanner_close(&file->scanner);
+  free(file);
+}
+
+static void decode(void *context, const gl_task *task) {
+  source *file = context;
+  slot *one = &file->slots[task->index];
+  const selection *filters = file->path ? file->input->filters : NULL;
+  gl_batch batch;
+  if (one->status)
+    return;
+  one->status = gl_decode_groups(one->decoder, &one->chunk, &batch);
+  bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch));
+  if (one->status || (wanted && (one->status = gl_decode_values(one->decoder)))) {
+    gl_explain_decoding(one->status, &one->chunk, &one->problem);
+    return;
+  }
+  if (wanted && filters)
+    select_records(filters, task->worker, batch);
+  one->batch = batch;
+}
+
+static void keep_chunk(source *file, slot *one) {
+  gl_batch batch;
+  gl_buffer_append(&one->payload, one->chunk.payload, one->chunk.header.payload_size);
+  one->chunk.payload = (const uint8_t *)must_hold(&one->payload);
+  if (!one->decoder)
+    one->decoder = must_have(gl_decoder_create(&file->input->catalog));
+  if (!file->has_origin && !gl_decode_groups(one->decoder, &one->chunk, &batch)) {
+    file->origin = batch.groups[0].time_ns;
+    file->has_origin = true;
+  }
+}
+
+/* False where the file ends, if only for now. */
+static bool fill_slot(source *file, slot *one) {
+  gl_scanner *scanner = &file->scanner;
+  one->batch.count = one->payload.size = one->problem.size = 0;
+  do
+    one->status = gl_scanner_next(scanner, &one->chunk);
+  while (!one->status && one->chunk.header.kind != GL_CHUNK_RECORDS);
+  file->waiting = one->status == GPULOG_END && scanner->growing && file->input->follow;
+  file->ended = one->status && one->status != GPULOG_ERROR_DAMAGED && !file->waiting;
+  file->input->found_log |=
+      !one->status || one->status == GPULOG_ERROR_DAMAGED || one->status == GPULOG_END;
+  if (one->status == GPULOG_END && (file->waiting || !scanner->growing))
+    return false;
+  one->stray = scanner->damage == GL_DAMAGE_STRAY;
+  if (file->path)
+    mention_rescued(scanner, file->path, file->input->named, file->input->named_count);
+  if (!one->status)
+    keep_chunk(file, one);
+  else
+    append_text(&one->problem, one->status == GPULOG_END
+                                   ? "still being written; --follow waits for the rest"
+                                   : gl_buffer_text(&scanner->problem));
+  return true;
+}
+
+static void show_progress(reading *input, uint64_t records, uint64_t bytes) {
+  input->records += records;
+  input->bytes += bytes;
+  double scale = input->bytes ? (double)input->total_bytes / (double)input->bytes : 0;
+  if (!input->follow)
+    console_progress("reading", input->records,
+                     (uint64_t)GL_MIN((double)input->records * scale, 0x1p63));
+}
+
+static void fill_window(source *file) {
+  uint64_t start = file->scanner.offset;
+  uint64_t records = 0;
+  file->filled = file->current = 0;
+  while (!file->ended && file->filled < file->width &&
+         file->scanner.offset - start < WINDOW_BYTES &&
+         fill_slot(file, &file->slots[file->filled])) {
+    const slot *one = &file->slots[file->filled++];
+    records += one->status ? 0 : one->chunk.header.records;
+  }
+  if (records >= PARALLEL_RECORDS)
+    gl_pool_run(file->input->pool, file->filled, decode, file);
+  else
+    for (size_t i = 0; i < file->filled; i++)
+      decode(file, &(gl_task){.index = i});
+  if (file->path)
+    show_progress(file->input, records, file->scanner.offset - start);
+}
+
+static void report_problem(source *file, slot *one) {
+  const char *problem = gl_buffer_text(&one->problem);
+  if (!file->path)
+    console_fail("a temporary file: %s", problem);
+  file->input->incomplete |= !one->stray;
+  if (one->status == GPULOG_ERROR_DAMAGED) {
+    console_defer(EXIT_DAMAGED, file->path, problem);
+    return;
+  }
+  console_defer(one->status == GPULOG_END ? 0 : EXIT_UNUSABLE, file->path, problem);
+  file->ended = true;
+  file->filled = 0;
+}
+
+const gl_group *source_next(source *file) {
+  for (;; file->current++, file->next_group = 0) {
+    if (file->current >= file->filled)
+      fill_window(file);
+    if (!file->filled)
+      return NULL;
+    slot *one = &file->slots[file->current];
+    if (one->status)
+      report_problem(file, one);
+    while (file->next_group < one->batch.count) {
+      const gl_group *group = &one->batch.groups[file->next_group++];
+      if (file->input->launches && file->path)
+        launches_observe(file->input->launches, group);
+      if (group->selected)
+        return group;
+    }
+  }
+}
+
+bool source_waiting(const source *file) {
+  return file->waiting;
+}

@@ -1,0 +1,37 @@
+/* The selected groups of one log file, in its order. */
+#ifndef DUMP_SOURCE_H
+#define DUMP_SOURCE_H
+
+#include "dump/pairing/launches.h"
+#include "dump/filter/selection.h"
+#include "file/decoder.h"
+
+/* What the sources of one input share, and what they have met. */
+typedef struct reading {
+  const selection *filters;
+  gl_pool *pool;
+  gl_catalog catalog;
+  launch_list *launches; /* or NULL */
+  char *const *named;    /* all files of the command line */
+  size_t named_count;
+  bool follow;
+  bool found_log;                       /* some file was one */
+  bool incomplete;                      /* some file was damaged, cut short or still growing */
+  uint64_t records, bytes, total_bytes; /* for progress; the total is 0 if it is not known */
+} reading;
+
+typedef struct source source;
+
+/* Trouble with the file is deferred to the console. `sharers` is how many sources will be open at
+ * once, which divide the memory for reading ahead. */
+source *source_open(reading *input, const char *path, size_t sharers);
+
+/* Reads a temporary log from its start. The descriptor stays the caller's. */
+source *source_open_temporary(reading *input, int descriptor);
+void source_close(source *file);
+
+/* The group lasts until the next call. After NULL, a source that is waiting may give more. */
+const gl_group *source_next(source *file);
+bool source_waiting(const source *file);
+
+#endif

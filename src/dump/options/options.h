@@ -1,0 +1,34 @@
+/* The command line. */
+#ifndef DUMP_OPTIONS_H
+#define DUMP_OPTIONS_H
+
+#include "dump/filter/selection.h"
+#include "text/text.h"
+
+#define NO_LIMIT UINT64_MAX
+
+typedef struct options {
+  enum { MODE_RECORDS, MODE_STATS, MODE_LAST, MODE_DIFF, MODE_CHECK, MODE_RECOVER } mode;
+  enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE } format;
+  enum { SORT_NONE, SORT_TIME, SORT_THREAD } sort;
+  selection filters;
+  gl_text_style style;
+  bool collapse, follow;
+  uint64_t head, tail;
+  size_t sort_memory;
+  double relative_tolerance, absolute_tolerance;
+  const char *recover_path;
+  char **paths;
+  size_t path_count;
+} options;
+
+static inline bool has_limit(const options *settings) {
+  return settings->head != NO_LIMIT || settings->tail != NO_LIMIT;
+}
+
+/* `settings` is zeroed. Wrong usage, --help and --version end the program. */
+void options_parse(options *settings, int argc, char **argv);
+
+void print_help(void);
+
+#endif

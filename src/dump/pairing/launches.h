@@ -1,0 +1,42 @@
+/* Decides which launch of one run is which launch of another. Their numbers count only launches
+ * that logged, so one extra warning shifts all that follow, and streams may swap two. The nth
+ * launch of a kernel is therefore matched with the nth launch of the same kernel. A log does not
+ * name kernels: here a kernel is a set of sites that share launches or functions. */
+#ifndef DUMP_LAUNCHES_H
+#define DUMP_LAUNCHES_H
+
+#include "dump/pairing/pairing.h"
+#include "record/group.h"
+
+typedef struct sighting {
+  int32_t rank, device;
+  uint32_t launch;
+  uint32_t site;   /* its index; later, the kernel */
+  uint32_t common; /* the launch's number in both runs */
+} sighting;
+
+/* What one run has launched. Zeroed, it is empty. */
+typedef struct launch_list {
+  gl_buffer sightings;
+  sighting recent[256]; /* spares the list most repeats */
+  bool too_many;
+  /* A run with only one rank, or only one device, matches any other such run. */
+  int32_t rank, device;
+  bool has_rank, has_device, several_ranks, several_devices;
+} launch_list;
+
+/* Takes every group of the run, selected or not, so that filters do not change the matching. */
+void launches_observe(launch_list *list, const gl_group *group);
+
+/* The group with the rank and device that both runs know it by. */
+gl_group launches_common_place(const launch_list lists[2], const gl_group *group);
+
+/* For each common number, from 1, the launch's number in each run, or 0 where it has none. NULL if
+ * the runs' own numbers match already, or are too many to match. The caller frees it. */
+typedef uint32_t own_numbers[2];
+own_numbers *launches_match(launch_list lists[2], const pairing *sites);
+
+/* Needs a match that was not NULL. */
+uint32_t launches_common_number(const launch_list lists[2], int side, const gl_group *group);
+
+#endif

@@ -1,0 +1,230 @@
+/* Records collapse when their rank, device, launch, site and message are the same. They come out
+ * in the order of their first appearance. */
+#include "dump/common/console.h"
+#include "dump/stages/stage.h"
+#include "dump/common/store.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_MESSAGES = 1 << 17, MOST_BYTES = 64 << 20, MOST_RANGES = 16 };
+
+typedef struct message {
+  uint64_t hash, count;
+  size_t text_start, text_size;
+  size_t last_warp;
+} message;
+
+typedef struct warp {
+  uint64_t block;
+  uint32_t message, number, lanes;
+} warp;
+
+typedef struct collapse {
+  stage base;
+  store firsts; /* the first record of each message */
+  gl_buffer texts, warps, scratch;
+  size_t count;
+  bool unwanted;
+  message messages[MOST_MESSAGES];
+  uint32_t slots[2 * MOST_MESSAGES]; /* message numbers plus one */
+} collapse;
+
+collapsed collapsed_in(const gl_group *group) {
+  size_t used = (size_t)gl_group_measure(group);
+  collapsed result = {1, ""};
+  if (used < group->word_count) {
+    memcpy(&result.count, group->words + used, sizeof result.count);
+    result.threads = (const char *)(group->words + used) + sizeof result.count;
+  }
+  return result;
+}
+
+static int compare_warps(const void *first, const void *second) {
+  const warp *a = first;
+  const warp *b = second;
+  if (a->message != b->message)
+    return COMPARE(a->message, b->message);
+  return a->block != b->block ? COMPARE(a->block, b->block) : COMPARE(a->number, b->number);
+}
+
+static size_t sort_and_join(warp *warps, size_t count) {
+  size_t kept = 0;
+  qsort(warps, count, sizeof *warps, compare_warps);
+  for (size_t i = 0; i < count; i++) {
+    if (kept && compare_warps(&warps[kept - 1], &warps[i]) == 0)
+      warps[kept - 1].lanes |= warps[i].lanes;
+    else
+      warps[kept++] = warps[i];
+  }
+  return kept;
+}
+
+static void append_range(gl_buffer *out, uint64_t first, uint64_t last) {
+  gl_buffer_printf(out, "%" PRIu64, first);
+  if (last != first)
+    gl_buffer_printf(out, "-%" PRIu64, last);
+}
+
+static void append_threads(gl_buffer *out, const warp *warps, size_t count) {
+  uint64_t first = warps->number * 32ULL + (uint32_t)__builtin_ctz(warps->lanes);
+  uint64_t end = first;
+  size_t ranges = 0;
+  for (size_t i = 0; i < count; i++) {
+    for (uint32_t lanes = warps[i].lanes; lanes; lanes &= lanes - 1, end++) {
+      uint64_t thread = warps[i].number * 32ULL + (uint32_t)__builtin_ctz(lanes);
+      if (thread == end)
+        continue;
+      append_range(out, first, end - 1);
+      append_text(out, ++ranges == MOST_RANGES ? ",..." : ",");
+      if (ranges == MOST_RANGES)
+        return;
+      first = end = thread;
+    }
+  }
+  append_range(out, first, end - 1);
+}
+
+static size_t block_length(const warp *warps, const warp *end) {
+  size_t length = 1;
+  while (warps + length < end && warps[length].block == warps->block)
+    length++;
+  return length;
+}
+
+static bool same_threads(const warp *a, const warp *b, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    if (a[i].number != b[i].number || a[i].lanes != b[i].lanes)
+      return false;
+  return true;
+}
+
+/* "block 0-6 thread 0-255; block 7 thread 3,9", in the linear numbers that the filters take. */
+static void append_places(gl_buffer *out, const warp *warps, const warp *end) {
+  for (size_t ranges = 0; warps < end; ranges++) {
+    append_text(out, ranges == MOST_RANGES ? "; ..." : ranges ? "; block " : "block ");
+    if (ranges == MOST_RANGES)
+      return;
+    size_t length = block_length(warps, end);
+    const warp *last = warps;
+    while (last + length < end && last[length].block == last->block + 1 &&
+           block_length(last + length, end) == length && same_threads(warps, last + length, length))
+      last += length;
+    append_range(out, warps->block, last->block);
+    append_text(out, " thread ");
+    append_threads(out, warps, length);
+    warps = last + length;
+  }
+}
+
+static void attach_summary(gl_buffer *words, gl_group *group, uint64_t count, const warp *warps,
+                           const warp *end) {
+  words->size = 0;
+  gl_buffer_append(words, group->words, group->word_count * sizeof(uint32_t));
+  gl_buffer_append(words, &count, sizeof count);
+  append_places(words, warps, end);
+  gl_buffer_append(words, "\0\0\0", sizeof(uint32_t));
+  group->words = (const uint32_t *)must_hold(words);
+  group->word_count = (uint32_t)(words->size / sizeof(uint32_t));
+}
+
+static void release(stage *self) {
+  collapse *state = (collapse *)self;
+  if (!state->count)
+    return;
+  gl_batch firsts = store_batch(&state->firsts);
+  warp *warps = (warp *)must_hold(&state->warps);
+  const warp *all_end = warps + sort_and_join(warps, state->warps.size / sizeof(warp));
+  for (size_t i = 0; i < state->count && !state->unwanted; i++) {
+    warp *end = warps;
+    while (end < all_end && end->message == i)
+      end++;
+    if (state->messages[i].count > 1)
+      attach_summary(&state->scratch, &firsts.groups[i], state->messages[i].count, warps, end);
+    state->unwanted = !self->next->put(self->next, &firsts.groups[i]);
+    warps = end;
+  }
+  store_clear(&state->firsts);
+  state->count = state->texts.size = state->warps.size = 0;
+  memset(state->slots, 0, sizeof state->slots);
+}
+
+static uint32_t *find_slot(collapse *state, uint64_t hash) {
+  const gl_buffer *key = &state->scratch;
+  for (uint64_t i = hash ^ hash >> 32;; i++) {
+    uint32_t *slot = &state->slots[i % GL_COUNT(state->slots)];
+    const message *known = *slot ? &state->messages[*slot - 1] : NULL;
+    if (!known || (known->hash == hash && known->text_size == key->size &&
+                   memcmp(state->texts.data + known->text_start, key->data, key->size) == 0))
+      return slot;
+  }
+}
+
+/* Finds or adds the message whose key is in `scratch`. */
+static uint32_t number_message(collapse *state, const gl_group *one, bool shareable) {
+  gl_buffer *key = &state->scratch;
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t i = 0; i < key->size; i++)
+    hash = (hash ^ (uint8_t)key->data[i]) * 0x100000001b3;
+  uint32_t *slot = shareable ? find_slot(state, hash) : &(uint32_t){0};
+  if (!*slot) {
+    state->messages[state->count] =
+        (message){.hash = hash, .text_start = state->texts.size, .text_size = key->size};
+    gl_buffer_append(&state->texts, key->data, key->size);
+    must_hold(&state->texts);
+    store_add(&state->firsts, one);
+    *slot = (uint32_t)++state->count;
+  }
+  return *slot - 1;
+}
+
+static void add_record(collapse *state, const gl_group *group, uint32_t lane,
+                       const gpulog_argument *arguments) {
+  gpulog_record record = format_lane(&state->scratch, group, lane, arguments);
+  bool whole_line = record.message_length && record.message[record.message_length - 1] == '\n';
+  bool shareable =
+      group->device != GPULOG_HOST &&
+      (record.kind == GPULOG_KIND_MESSAGE || (record.kind == GPULOG_KIND_PRINT && whole_line));
+  uint32_t scope[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
+                      group->site->index};
+  gl_buffer_append(&state->scratch, scope, sizeof scope);
+  gl_group one = *group;
+  one.selected = 1U << lane;
+  warp place = {gl_linear_block(group), number_message(state, &one, shareable), group->warp,
+                one.selected};
+  message *known = &state->messages[place.message];
+  warp *last = (warp *)must_hold(&state->warps) + known->last_warp;
+  if (known->count++ && compare_warps(last, &place) == 0) {
+    last->lanes |= place.lanes;
+  } else {
+    known->last_warp = state->warps.size / sizeof place;
+    gl_buffer_append(&state->warps, &place, sizeof place);
+  }
+}
+
+static bool put(stage *self, const gl_group *group) {
+  collapse *state = (collapse *)self;
+  argument_list arguments;
+  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+    if (state->count == MOST_MESSAGES ||
+        state->texts.size + state->warps.size + store_bytes(&state->firsts) > MOST_BYTES)
+      release(self);
+    add_record(state, group, cursor.lane, arguments);
+  }
+  return !state->unwanted;
+}
+
+static void finish(stage *self) {
+  collapse *state = (collapse *)self;
+  release(self);
+  store_free(&state->firsts);
+  gl_buffer_free(&state->texts);
+  gl_buffer_free(&state->warps);
+  gl_buffer_free(&state->scratch);
+}
+
+stage *collapse_stage(void) {
+  collapse *state = allocate(sizeof *state);
+  state->base = (stage){.put = put, .pause = release, .finish = finish};
+  return &state->base;
+}

@@ -1,0 +1,18 @@
+/* Records as JSON and CSV. The output is always valid UTF-8 with no control byte but tab and
+ * newline, whatever the log holds. */
+#ifndef DUMP_EXPORT_H
+#define DUMP_EXPORT_H
+
+#include "dump/stages/stage.h"
+
+void append_json_string(gl_buffer *out, const char *text, size_t size);
+void append_json_arguments(gl_buffer *out, const gpulog_record *record);
+
+/* `shared` is NULL without --collapse. */
+void append_json_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared);
+void append_csv_header(gl_buffer *out, bool collapse);
+void append_csv_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared);
+
+const char *kind_name(gpulog_kind kind);
+
+#endif

@@ -1,0 +1,31 @@
+#include "record/last.h"
+#include "dump/common/console.h"
+#include "dump/stages/stage.h"
+
+typedef struct last {
+  stage base;
+  const reading *input;
+  gl_last *warps;
+} last;
+
+static bool put(stage *self, const gl_group *group) {
+  gl_last_add(((last *)self)->warps, group);
+  return true;
+}
+
+static void finish(stage *self) {
+  last *state = (last *)self;
+  gl_buffer out = {0};
+  if (state->input->incomplete)
+    gl_last_mark_incomplete(state->warps);
+  gl_last_report(state->warps, 0, &out);
+  console_write_report(&out);
+  gl_buffer_free(&out);
+  gl_last_destroy(state->warps);
+}
+
+stage *last_stage(const reading *input) {
+  last *state = allocate(sizeof *state);
+  *state = (last){{.put = put, .finish = finish}, input, must_have(gl_last_create())};
+  return &state->base;
+}

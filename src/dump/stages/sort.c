@@ -1,0 +1,54 @@
+#include "dump/common/console.h"
+#include "dump/input/sorter.h"
+#include "dump/stages/stage.h"
+
+typedef struct sort {
+  stage base;
+  sorter *groups;
+  bool by_thread;
+} sort;
+
+static bool put(stage *self, const gl_group *group) {
+  sorter_put(((sort *)self)->groups, group);
+  return true;
+}
+
+static bool pass_lane_by_lane(stage *next, bundle *warp) {
+  for (uint32_t lanes = warp->lanes; lanes; lanes &= lanes - 1) {
+    uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+    bundle_rewind(warp);
+    for (const gl_group *group; (group = bundle_next(warp, lane));) {
+      gl_group one = *group;
+      one.selected = 1U << lane;
+      if (!next->put(next, &one))
+        return false;
+    }
+  }
+  return true;
+}
+
+static void finish(stage *self) {
+  sort *state = (sort *)self;
+  bundle warp = {0};
+  sorter_start(state->groups);
+  for (bool wanted = true; wanted && sorter_head(state->groups);) {
+    if (state->by_thread) {
+      bundle_take(&warp, state->groups);
+      wanted = pass_lane_by_lane(self->next, &warp);
+    } else {
+      wanted = self->next->put(self->next, sorter_head(state->groups));
+      sorter_advance(state->groups);
+    }
+  }
+  bundle_free(&warp);
+  sorter_destroy(state->groups);
+}
+
+stage *sort_stage(const options *settings, reading *input) {
+  sort *state = allocate(sizeof *state);
+  state->base = (stage){.put = put, .finish = finish};
+  state->by_thread = settings->sort == SORT_THREAD;
+  state->groups =
+      sorter_create(input, state->by_thread ? order_by_warp : order_by_time, settings->sort_memory);
+  return &state->base;
+}

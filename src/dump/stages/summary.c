@@ -1,0 +1,81 @@
+#include "dump/stages/summary.h"
+
+#include "dump/common/console.h"
+
+#include <math.h>
+
+enum { BARS = 16, SLICES = 8, FINEST_EXPONENT = 1000, INDEX_BITS = 50 };
+
+static int64_t bin_index(double number, double scale) {
+  double scaled = number * scale;
+  int64_t whole = (int64_t)scaled;
+  return whole - ((double)whole > scaled);
+}
+
+static void widen(summary *numbers, long double minimum, long double maximum) {
+  double largest = (double)GL_MAX(-minimum, maximum);
+  double scale = numbers->finite ? numbers->scale : ldexp(1, FINEST_EXPONENT);
+  if (largest * scale > (double)(1ULL << INDEX_BITS))
+    scale = ldexp(1, INDEX_BITS - 1 - ilogb(largest));
+  while (bin_index((double)maximum, scale) - bin_index((double)minimum, scale) >= SUMMARY_BINS)
+    scale /= 2;
+  if (numbers->finite && scale != numbers->scale) {
+    uint64_t joined[SUMMARY_BINS] = {0};
+    int shift = GL_MIN(ilogb(numbers->scale) - ilogb(scale), 62);
+    int64_t last = bin_index((double)numbers->maximum, numbers->scale);
+    for (int64_t i = bin_index((double)numbers->minimum, numbers->scale); i <= last; i++)
+      joined[(uint64_t)(i >> shift) % SUMMARY_BINS] += numbers->bins[(uint64_t)i % SUMMARY_BINS];
+    memcpy(numbers->bins, joined, sizeof joined);
+  }
+  numbers->scale = scale;
+  numbers->minimum = minimum;
+  numbers->maximum = maximum;
+}
+
+void summary_add(summary *numbers, long double number) {
+  if (!isfinite(number)) {
+    ++*(isnan(number) ? &numbers->nans : &numbers->infinities);
+    return;
+  }
+  if (!numbers->finite)
+    widen(numbers, number, number);
+  else if (number < numbers->minimum || number > numbers->maximum)
+    widen(numbers, GL_MIN(number, numbers->minimum), GL_MAX(number, numbers->maximum));
+  numbers->finite++;
+  numbers->sum += number;
+  numbers->bins[(uint64_t)bin_index((double)number, numbers->scale) % SUMMARY_BINS]++;
+}
+
+void summary_add_column(summary *numbers, const double *column, size_t count) {
+  double minimum = (double)numbers->minimum;
+  double maximum = (double)numbers->maximum;
+  double sum = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (numbers->finite && column[i] >= minimum && column[i] <= maximum) {
+      numbers->finite++;
+      sum += column[i];
+      numbers->bins[(uint64_t)bin_index(column[i], numbers->scale) % SUMMARY_BINS]++;
+    } else {
+      summary_add(numbers, column[i]);
+      minimum = (double)numbers->minimum;
+      maximum = (double)numbers->maximum;
+    }
+  }
+  numbers->sum += sum;
+}
+
+void summary_append_histogram(const summary *numbers, gl_buffer *out) {
+  static const char *const heights[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  double bars[BARS] = {0};
+  double tallest = 0;
+  int64_t first = bin_index((double)numbers->minimum, numbers->scale);
+  int64_t count = bin_index((double)numbers->maximum, numbers->scale) - first + 1;
+  /* A bin may straddle two bars, so it is dealt out in slices. */
+  for (int64_t i = 0; i < count * SLICES; i++) {
+    double *bar = &bars[count == 1 ? 0 : i * BARS / (count * SLICES)];
+    *bar += (double)numbers->bins[(uint64_t)(first + i / SLICES) % SUMMARY_BINS];
+    tallest = GL_MAX(tallest, *bar);
+  }
+  for (size_t i = 0; i < (count == 1 ? 1 : BARS); i++)
+    append_text(out, heights[bars[i] > 0 ? GL_MAX(lround(bars[i] / tallest * 8), 1) : 0]);
+}
