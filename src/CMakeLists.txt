@@ -18,7 +18,7 @@ endfunction()
 
 set(parts "")
 set(objects "")
-set(system_libraries ZLIB::ZLIB pthread m)
+set(system_libraries ZLIB::ZLIB pthread m ${CMAKE_DL_LIBS})
 
 function(add_shared_library target)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
@@ -34,7 +34,7 @@ add_shared_library(gpulog_reader)
 publish(gpulog_reader reader)
 
 # Everything that needs no CUDA, with its private headers, for gpulog's own programs and tests.
-add_parts(ring deliver)
+add_parts(ring settings report deliver)
 add_library(gpulog_offline STATIC ${objects})
 target_include_directories(gpulog_offline PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device .)
@@ -46,7 +46,7 @@ if(NOT GPULOG_CUDA)
   return()
 endif()
 
-add_parts(cuda runtime)
+add_parts(cuda rescue runtime)
 
 # The whole library with its private headers, for gpulog's own programs and tests.
 add_library(gpulog_internal STATIC ${objects})
@@ -79,7 +79,7 @@ set_target_properties(gpulog_static PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(gpulog_static INTERFACE
   $<$<STREQUAL:${wanted_runtime},SHARED>:CUDA::cudart>
   $<$<NOT:$<IN_LIST:${wanted_runtime},SHARED$<SEMICOLON>NONE>>:CUDA::cudart_static>
-  ${system_libraries} ${CMAKE_DL_LIBS})
+  ${system_libraries})
 target_compile_definitions(gpulog_static INTERFACE
   $<BUILD_INTERFACE:GPULOG_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}">
   $<INSTALL_INTERFACE:GPULOG_PROGRAMS="${installed_programs}">)
@@ -92,7 +92,7 @@ target_include_directories(gpulog_cuprintf INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/gpulog/cuprintf>)
 publish(gpulog_cuprintf cuprintf)
 
-add_subdirectory(rescue)
+add_subdirectory(rescue/program)
 
 # CMake rejects a CUDA feature in a folder that has not enabled CUDA, once another folder has. So an
 # outer project with no CUDA, as yet, is left with nvcc's default, which is C++17.

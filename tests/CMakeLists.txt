@@ -38,7 +38,7 @@ set(GPULOG_CUTLASS ${PROJECT_SOURCE_DIR}/.toolkit/cutlass CACHE PATH
 
 set(folders base record text file ring dump golden fuzz)
 if(GPULOG_CUDA)
-  list(APPEND folders runtime simulated)
+  list(APPEND folders runtime simulated machine)
 endif()
 if(GPULOG_KERNELS)
   list(APPEND folders compile gpu generated package examples)

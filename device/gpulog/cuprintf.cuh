@@ -95,11 +95,12 @@ static inline cudaError_t cudaPrintfInit(size_t = 0) {
   return cudaSuccess;
 }
 
-static inline cudaError_t cudaPrintfDisplay(void * = NULL, bool = false) {
+static inline cudaError_t cudaPrintfDisplay(void * = NULL, bool = false, const char * = NULL,
+                                            int = 0) {
   return gpulog_drain() == GPULOG_OK ? cudaSuccess : cudaGetLastError();
 }
 
-static inline void cudaPrintfEnd() {
+static inline void cudaPrintfEnd(const char * = NULL, int = 0) {
   (void)gpulog_shutdown();
 }
 
@@ -121,6 +122,25 @@ static inline void cudaPrintfEnd(const char *file = __builtin_FILE(), int line =
 }
 
 #endif
+
+// For a file that declares those three itself, as the original header did. Each file that includes
+// this one defines them, and the linker keeps one of each.
+#define GPULOG_DEFINE_AS(name, result, function, parameters)                                       \
+  extern "C" __attribute__((weak)) result function parameters __asm__(#name);                      \
+  extern "C" result function parameters
+
+GPULOG_DEFINE_AS(cudaPrintfInit, cudaError_t, gpulog_cuprintf_init, (size_t length)) {
+  return cudaPrintfInit(length);
+}
+
+GPULOG_DEFINE_AS(cudaPrintfDisplay, cudaError_t, gpulog_cuprintf_display,
+                 (void *stream, bool ids)) {
+  return cudaPrintfDisplay(stream, ids, NULL, 0);
+}
+
+GPULOG_DEFINE_AS(cudaPrintfEnd, void, gpulog_cuprintf_end, ()) {
+  cudaPrintfEnd(NULL, 0);
+}
 
 #if CUDART_VERSION >= 13000
 static inline cudaError_t cudaThreadSynchronize() {

@@ -1,9 +1,9 @@
 #include "base/pool.h"
 
 #include "base/buffer.h"
+#include "base/thread.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,16 +20,6 @@ struct gl_pool {
   void *context;
   size_t count, taken, finished;
 };
-
-int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  int error = pthread_create(thread, NULL, run, argument);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  return error;
-}
 
 gl_pool *gl_pool_create(void) {
   gl_pool *pool = calloc(1, sizeof *pool);

@@ -3,7 +3,6 @@
 #ifndef GL_POOL_H
 #define GL_POOL_H
 
-#include <pthread.h>
 #include <stddef.h>
 
 enum { GL_MAX_WORKERS = 16 };
@@ -32,8 +31,5 @@ void gl_pool_finish(gl_pool *pool);
 
 /* Returns when every earlier task has returned. It may be called any number of times. */
 void gl_task_await_turn(const gl_task *task);
-
-/* pthread_create with signals blocked, so that they keep going to the program's own threads. */
-int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/words.h"
 
-#include <string.h>
+#include "base/buffer.h"
 
 static bool is_space(char byte) {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
@@ -18,15 +18,50 @@ gl_word gl_word_of(const char *text) {
   return gl_word_between(text, text + strlen(text));
 }
 
+static int lower(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+static bool same(gl_word a, gl_word b) {
+  size_t at = 0;
+  while (a.size == b.size && at < a.size && lower(a.text[at]) == lower(b.text[at]))
+    at++;
+  return a.size == b.size && at == a.size;
+}
+
 bool gl_word_is(gl_word word, const char *name) {
-  if (word.size != strlen(name))
-    return false;
-  for (size_t i = 0; i < word.size; i++) {
-    char byte = word.text[i];
-    if ((byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte) != name[i])
-      return false;
+  return same(word, (gl_word){name, strlen(name)});
+}
+
+bool gl_word_is_one_of(gl_word word, const char *names) {
+  gl_word rest = gl_word_of(names);
+  for (bool more = true; more;) {
+    gl_word name;
+    more = gl_word_split(&rest, ',', &name);
+    if (same(word, name))
+      return true;
   }
-  return true;
+  return false;
+}
+
+size_t gl_edit_distance(gl_word a, gl_word b) {
+  size_t cost[GL_LONGEST_COMPARED + 1][GL_LONGEST_COMPARED + 1];
+  for (size_t i = 0; i <= a.size; i++) {
+    for (size_t j = 0; j <= b.size; j++) {
+      if (!i || !j) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      const char *x = &a.text[i - 1];
+      const char *y = &b.text[j - 1];
+      size_t best = GL_MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+      best = GL_MIN(best, cost[i - 1][j - 1] + (lower(*x) != lower(*y)));
+      if (i > 1 && j > 1 && lower(*x) == lower(y[-1]) && lower(x[-1]) == lower(*y))
+        best = GL_MIN(best, cost[i - 2][j - 2] + 1);
+      cost[i][j] = best;
+    }
+  }
+  return cost[a.size][b.size];
 }
 
 bool gl_word_split(gl_word *rest, char separator, gl_word *first) {

@@ -15,8 +15,13 @@ typedef struct gl_word {
 gl_word gl_word_of(const char *text);
 gl_word gl_word_between(const char *start, const char *end);
 
-/* Whether `word` is the lower-case `name` in any letter case. */
+/* These ignore letter case. `names` has commas between them. */
 bool gl_word_is(gl_word word, const char *name);
+bool gl_word_is_one_of(gl_word word, const char *names);
+
+/* Counts insertions, deletions, replacements and swaps of neighbours. */
+enum { GL_LONGEST_COMPARED = 64 };
+size_t gl_edit_distance(gl_word a, gl_word b);
 
 /* Moves what precedes the first `separator`, or everything, from `rest` to `first`, and says
  * whether there was a separator. */

@@ -1,12 +1,14 @@
 # Machine code for every architecture, since compiling PTX at run time would slow gpulog_init.
+set(text ${CMAKE_CURRENT_SOURCE_DIR}/clock.ptx)
 set(image ${CMAKE_CURRENT_BINARY_DIR}/clock.fatbin)
 add_custom_command(OUTPUT ${image} DEPENDS clock.ptx VERBATIM
   COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -arch=all-major -Wno-deprecated-gpu-targets
-    ${CMAKE_CURRENT_SOURCE_DIR}/clock.ptx -o ${image})
-set_source_files_properties(clock.c PROPERTIES
-  OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "GL_CLOCK_IMAGE=\"${image}\"")
+    ${text} -o ${image})
+set_source_files_properties(clock.c PROPERTIES OBJECT_DEPENDS ${image}
+  COMPILE_DEFINITIONS "GL_CLOCK_IMAGE=\"${image}\";GL_CLOCK_TEXT=\"${text}\"")
 
+# survey.c is gpulog-doctor's alone.
 gpulog_add_part(cuda
-  allocation.c capture.c clock.c device.c driver.c errors.c explain.c launch_limits.c wait.c
-  ${image})
+  allocation.c binding.c capture.c clock.c device.c diagnosis.c driver.c errors.c explain.c gpu.c
+  import.c launch_limits.c modules.c wait.c ${image})
 target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,5 +1,7 @@
 #include "cuda/allocation.h"
 
+#include "cuda/driver.h"
+
 #include <fcntl.h>
 #include <stdint.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #ifndef GL_ALLOCATION_H
 #define GL_ALLOCATION_H
 
-#include "cuda/driver.h"
+#include "cuda/machine.h"
 
 typedef struct gl_allocation {
   CUdeviceptr address; /* 0 if there is none */

@@ -1,22 +1,23 @@
 /* CUDA tells of a capture on a non-blocking stream only to those who name the stream: each call
  * that would find out otherwise invalidates the capture. The program's handle cannot be kept, since
- * it may be destroyed unseen. So a stream of gpulog's own, a witness, joins the capture. It adds
- * nothing to the graph, and is capturing for exactly as long as the program's stream. */
+ * it may be destroyed unseen. So a stream of gpulog's own, a follower, forks from the capture and
+ * joins it again at once. It adds nothing to the graph, and is capturing for exactly as long as the
+ * program's stream. */
 #include "cuda/capture.h"
 
 #include "base/buffer.h"
+#include "base/thread.h"
 
 #include <gpulog/gpulog.h>
-#include <pthread.h>
 
-typedef struct witness {
+typedef struct follower {
   unsigned long long context_id; /* never used again, so a reset's streams are never touched */
   cuuint64_t capture_id;
   CUstream own;
-} witness;
+} follower;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static gl_buffer witnesses;
+static gl_buffer followers;
 
 bool gl_stream_is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -24,13 +25,13 @@ bool gl_stream_is_capturing(CUstream stream) {
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* Dismisses the context's witnesses whose captures have ended. Returns whether one is left that
+/* Dismisses the context's followers whose captures have ended. Returns whether one is left that
  * follows this capture, or any if that is NULL. */
 static bool is_followed(unsigned long long context_id, const cuuint64_t *capture_id) {
-  witness *all = (witness *)witnesses.data;
+  follower *all = (follower *)followers.data;
   size_t kept = 0;
   bool found = false;
-  for (size_t i = 0; i < witnesses.size / sizeof *all; i++) {
+  for (size_t i = 0; i < followers.size / sizeof *all; i++) {
     const bool is_here = all[i].context_id == context_id;
     if (is_here && !gl_stream_is_capturing(all[i].own)) {
       gl_cu.StreamDestroy(all[i].own);
@@ -39,48 +40,49 @@ static bool is_followed(unsigned long long context_id, const cuuint64_t *capture
     found |= is_here && (!capture_id || all[i].capture_id == *capture_id);
     all[kept++] = all[i];
   }
-  witnesses.size = kept * sizeof *all;
+  followers.size = kept * sizeof *all;
   return found;
 }
 
-/* A witness that fails to join is dismissed like one whose capture has ended. */
-static void add_witness(witness added, CUstream stream) {
+/* A follower that fails to join is dismissed like one whose capture has ended. */
+static void add_follower(follower added, CUstream stream) {
   CUevent event = NULL;
-  if (!gl_buffer_reserve(&witnesses, sizeof added) ||
+  if (!gl_buffer_reserve(&followers, sizeof added) ||
       gl_cu.StreamCreate(&added.own, CU_STREAM_NON_BLOCKING))
     return;
-  gl_buffer_append(&witnesses, &added, sizeof added);
+  gl_buffer_append(&followers, &added, sizeof added);
   if (gl_cu.EventCreate(&event, CU_EVENT_DISABLE_TIMING))
     return;
-  if (!gl_cu.EventRecord(event, stream))
-    gl_cu.StreamWaitEvent(added.own, event, 0);
+  if (!gl_cu.EventRecord(event, stream) && !gl_cu.StreamWaitEvent(added.own, event, 0) &&
+      !gl_cu.EventRecord(event, added.own))
+    gl_cu.StreamWaitEvent(stream, event, 0);
   gl_cu.EventDestroy(event);
 }
 
 void gpulog_private_follow_capture(struct CUstream_st *stream) {
   CUcontext context = NULL;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  witness wanted = {0};
-  /* A default stream is a blocking one, and needs no witness. */
+  follower wanted = {0};
+  /* A default stream is a blocking one, and needs no follower. */
   if (!stream || gl_driver_load() ||
       gl_cu.StreamGetCaptureInfo(stream, &status, &wanted.capture_id, NULL, NULL, NULL) ||
       status != CU_STREAM_CAPTURE_STATUS_ACTIVE || gl_cu.StreamGetCtx(stream, &context) ||
       gl_cu.CtxGetId(context, &wanted.context_id))
     return;
   gl_visit visit = gl_enter(context);
-  pthread_mutex_lock(&lock);
+  gl_lock(&lock);
   if (!is_followed(wanted.context_id, &wanted.capture_id))
-    add_witness(wanted, stream);
-  pthread_mutex_unlock(&lock);
+    add_follower(wanted, stream);
+  gl_unlock(&lock);
   gl_leave(visit);
 }
 
 bool gl_context_is_capturing(CUcontext context) {
   unsigned long long context_id = 0;
-  pthread_mutex_lock(&lock);
+  gl_lock(&lock);
   const bool followed =
-      witnesses.size && !gl_cu.CtxGetId(context, &context_id) && is_followed(context_id, NULL);
-  pthread_mutex_unlock(&lock);
+      followers.size && !gl_cu.CtxGetId(context, &context_id) && is_followed(context_id, NULL);
+  gl_unlock(&lock);
   /* The legacy stream answers for all blocking ones. */
   return followed || gl_stream_is_capturing(CU_STREAM_LEGACY);
 }

@@ -3,8 +3,11 @@
 __asm__(".pushsection .rodata\n"
         ".balign 16\n"
         "gl_clock_image: .incbin \"" GL_CLOCK_IMAGE "\"\n"
+        "gl_clock_text: .incbin \"" GL_CLOCK_TEXT "\"\n"
+        ".byte 0\n"
         ".popsection");
 extern const char gl_clock_image[] __attribute__((visibility("hidden")));
+extern const char gl_clock_text[] __attribute__((visibility("hidden")));
 
 /* About how long a store takes to reach the host, and the longest gap between two glances at it
  * that still dates it well. */
@@ -14,6 +17,9 @@ int gl_clock_open(gl_clock *clock, unsigned long long *word, CUdeviceptr word_on
   *clock = (gl_clock){.word_on_device = word_on_device};
   clock->word = word;
   CUresult error = gl_cu.ModuleLoadData(&clock->module, gl_clock_image);
+  /* A Jetson runs no machine code but its own. */
+  if (error == CUDA_ERROR_NO_BINARY_FOR_GPU)
+    error = gl_cu.ModuleLoadData(&clock->module, gl_clock_text);
   if (!error)
     error = gl_cu.ModuleGetFunction(&clock->kernel, clock->module, "gpulog_clock");
   if (!error)

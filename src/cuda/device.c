@@ -1,5 +1,8 @@
 #include "cuda/device.h"
 
+#include "cuda/driver.h"
+#include "cuda/errors.h"
+
 int gl_device_open(gl_device *device, int ordinal) {
   device->ordinal = ordinal;
   device->context = NULL;
@@ -42,10 +45,26 @@ bool gl_device_was_reset(const gl_device *device) {
   return error == CUDA_ERROR_CONTEXT_IS_DESTROYED || (!error && id != device->context_id);
 }
 
+void gl_device_test_error(const gl_device *device, int error) {
+  if (!gl_might_stick(error))
+    return;
+  gl_visit visit = gl_enter(device->context);
+  if ((int)gl_cu.StreamQuery(device->stream) == error)
+    gl_note_that_it_sticks(error);
+  gl_leave(visit);
+}
+
+bool gl_device_is_active(int ordinal) {
+  unsigned flags = 0;
+  int active = 0;
+  return !gl_cu.DevicePrimaryCtxGetState(ordinal, &flags, &active) && active;
+}
+
 static int finish(const gl_device *device, gl_visit visit, CUresult error) {
   if (!error)
     error = gl_cu.StreamSynchronize(device->stream);
   gl_leave(visit);
+  gl_device_test_error(device, (int)error);
   return (int)error;
 }
 

@@ -3,7 +3,7 @@
 #ifndef GL_DEVICE_H
 #define GL_DEVICE_H
 
-#include "cuda/driver.h"
+#include "cuda/machine.h"
 
 #include <stdatomic.h>
 
@@ -21,6 +21,12 @@ void gl_device_close(gl_device *device);
 /* Whether cudaDeviceReset has destroyed the stream and all else that belonged to the context. */
 bool gl_device_was_reset(const gl_device *device);
 int gl_device_reopen(gl_device *device);
+
+/* Whether the program has a primary context there. */
+bool gl_device_is_active(int ordinal);
+
+/* An error that gpulog does not know is fatal from here on, if a harmless call repeats it. */
+void gl_device_test_error(const gl_device *device, int error);
 
 /* These return when the work is done. */
 int gl_device_read(const gl_device *device, void *to, CUdeviceptr from, size_t size);

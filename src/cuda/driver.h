@@ -1,12 +1,12 @@
 /* The driver's functions, taken from the runtime so that programs start where there is no driver.
  * gpulog works through these and not the runtime's, which would disturb the program's pending
- * error. Their results are returned as int: the codes are those of cudaError_t. */
+ * error. No file outside this folder includes this one. */
 #ifndef GL_DRIVER_H
 #define GL_DRIVER_H
 
-#include <cuda.h>
+#include "cuda/machine.h"
+
 #include <cudaTypedefs.h>
-#include <stdbool.h>
 
 #define GL_DRIVER_FUNCTIONS(X)                                                                     \
   X(Init, 2000)                                                                                    \
@@ -50,6 +50,7 @@
   X(MemHostRegister, 6050)                                                                         \
   X(MemHostUnregister, 4000)                                                                       \
   X(MemHostGetDevicePointer, 3020)                                                                 \
+  X(PointerGetAttributes, 7000)                                                                    \
   X(MemsetD8Async, 3020)                                                                           \
   X(MemcpyDtoHAsync, 3020)                                                                         \
   X(MemcpyHtoDAsync, 3020)                                                                         \
@@ -67,23 +68,15 @@ extern struct gl_driver {
 #undef GL_DECLARE
 } gl_cu;
 
-/* Tries once, and repeats its answer. It creates no context. */
-int gl_driver_load(void);
-bool gl_driver_loaded(void);
-
-/* These give 0 if the driver cannot tell. */
-int gl_device_count(void);
-int gl_device_attribute(int ordinal, CUdevice_attribute attribute);
-
-/* The device that the runtime would use on this thread. */
-int gl_current_device(void);
+/* Whether another process can make a context on the device, after this one's fault too. */
+bool gl_admits_another_process(int ordinal);
 
 /* The device's primary context, retained, if the program has made it. Otherwise NULL. */
 CUcontext gl_retain_if_active(int ordinal);
 
 /* Between these, `context` is current and calls on gpulog's own streams break no graph capture. */
 typedef struct gl_visit {
-  bool pushed;
+  int error; /* if it could not be made current */
   CUstreamCaptureMode mode;
 } gl_visit;
 

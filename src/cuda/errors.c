@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <driver_types.h>
+#include <stdatomic.h>
 
 #define FIND_THE_LINE                                                                              \
   "read the last records for the values that led to it; compute-sanitizer, on a build with "       \
@@ -106,6 +107,7 @@ static const gl_error known[] = {
     {cudaErrorInvalidPc, GL_FROM_FAULT, "a kernel jumped to an address that holds no code",
      "look for a function pointer or virtual object that was made on the host"},
     {cudaErrorECCUncorrectable, GL_FROM_FAULT, "the GPU's memory failed", CHECK_HARDWARE},
+    {cudaErrorNvlinkUncorrectable, GL_FROM_FAULT, "an NVLink between GPUs failed", CHECK_HARDWARE},
     /* By number, since older toolkits lack their names. */
     {226, GL_FROM_FAULT, "the GPU contained an error, such as a bad access to a peer's memory",
      CHECK_HARDWARE},
@@ -116,14 +118,28 @@ static const gl_error known[] = {
      "see that device's log"},
 };
 
+#define LOOK_IT_UP "look the name up under cudaError in the CUDA Runtime API reference"
+
+static const gl_error unknown = {0, GL_FROM_LAUNCH_OR_CALL, NULL, LOOK_IT_UP};
+static const gl_error unknown_fault = {0, GL_FROM_FAULT, NULL, LOOK_IT_UP};
+static atomic_int found_to_stick;
+
 const gl_error *gl_error_of(int code) {
-  static const gl_error other = {
-      0, GL_FROM_LAUNCH_OR_CALL, NULL,
-      "look the name up under cudaError in the CUDA Runtime API reference"};
   for (size_t i = 0; i < GL_COUNT(known); i++)
     if (known[i].code == code)
       return &known[i];
-  return &other;
+  return code && code == found_to_stick ? &unknown_fault : &unknown;
+}
+
+/* Those that only say what state the context or the driver is in do not count. */
+bool gl_might_stick(int code) {
+  return code > 0 && gl_error_of(code) == &unknown && code != cudaErrorCudartUnloading &&
+         code != cudaErrorContextIsDestroyed && code != cudaErrorDeviceUninitialized &&
+         code != cudaErrorNotReady;
+}
+
+void gl_note_that_it_sticks(int code) {
+  found_to_stick = code;
 }
 
 bool gl_lacks_code(int code) {

@@ -25,6 +25,10 @@ static inline bool gl_is_fatal(int code) {
   return code > 0 && gl_error_of(code)->origin == GL_FROM_FAULT;
 }
 
+/* For an error that is not in the table, but may turn out to be fatal. */
+bool gl_might_stick(int code);
+void gl_note_that_it_sticks(int code);
+
 /* Whether it says that the program has no code that the GPU can run. */
 bool gl_lacks_code(int code);
 

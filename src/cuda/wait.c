@@ -1,12 +1,10 @@
 #include "cuda/wait.h"
 
 #include "base/buffer.h"
-#include "base/pool.h"
+#include "base/now.h"
+#include "base/thread.h"
 #include "cuda/capture.h"
-#include "ring/now.h"
 
-#include <errno.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -25,56 +23,52 @@ static int poll_stream(CUstream stream, int64_t limit_ns) {
   }
 }
 
-int gl_wait_for_stream(CUstream stream, int64_t limit_ns) {
-  if (gl_stream_is_capturing(stream))
-    return GL_CAPTURING;
-  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  gl_cu.ThreadExchangeStreamCaptureMode(&mode);
-  int error = limit_ns ? poll_stream(stream, limit_ns) : (int)gl_cu.StreamSynchronize(stream);
-  gl_cu.ThreadExchangeStreamCaptureMode(&mode);
+int gl_wait_for_stream(CUcontext context, CUstream stream, int64_t limit_ns) {
+  gl_visit visit = gl_enter(context);
+  int error = visit.error                      ? visit.error
+              : gl_stream_is_capturing(stream) ? GL_CAPTURING
+              : limit_ns                       ? poll_stream(stream, limit_ns)
+                                               : (int)gl_cu.StreamSynchronize(stream);
+  gl_leave(visit);
   return error;
 }
 
 /* A context cannot be queried, so another thread waits for it, and may be left behind. */
-typedef struct errand {
+typedef struct waiting {
   CUcontext context;
   atomic_int error;
-  sem_t done;
+  gl_event done;
   atomic_int owners;
-} errand;
+} waiting;
 
-static void drop(errand *job) {
-  if (--job->owners)
-    return;
-  sem_destroy(&job->done);
-  free(job);
+static void drop(waiting *job) {
+  if (!--job->owners)
+    free(job);
 }
 
 static void *synchronize(void *argument) {
-  errand *job = argument;
+  waiting *job = argument;
   gl_visit visit = gl_enter(job->context);
-  job->error = (int)gl_cu.CtxSynchronize();
+  job->error = visit.error ? visit.error : (int)gl_cu.CtxSynchronize();
   gl_leave(visit);
-  sem_post(&job->done);
+  gl_event_set(&job->done);
   drop(job);
   return NULL;
 }
 
 static int wait_on_another_thread(CUcontext context, int64_t limit_ns) {
-  errand *job = malloc(sizeof *job);
+  waiting *job = malloc(sizeof *job);
   if (!job)
     return CUDA_ERROR_OPERATING_SYSTEM;
-  *job = (errand){.context = context, .error = GL_TIMED_OUT, .owners = 2};
-  sem_init(&job->done, 0, 0);
+  *job = (waiting){.context = context, .error = GL_TIMED_OUT, .owners = 2};
+  gl_event_init(&job->done);
   pthread_t thread;
   if (gl_start_thread(&thread, synchronize, job)) {
     free(job);
     return CUDA_ERROR_OPERATING_SYSTEM;
   }
   pthread_detach(thread);
-  struct timespec deadline = gl_deadline(limit_ns);
-  while (sem_clockwait(&job->done, CLOCK_MONOTONIC, &deadline) && errno == EINTR)
-    continue;
+  gl_event_wait(&job->done, limit_ns);
   int error = job->error;
   drop(job);
   return error;
@@ -82,9 +76,10 @@ static int wait_on_another_thread(CUcontext context, int64_t limit_ns) {
 
 int gl_wait_for_context(CUcontext context, int64_t limit_ns) {
   gl_visit visit = gl_enter(context);
-  int error = gl_context_is_capturing(context) ? GL_CAPTURING
-              : limit_ns                       ? wait_on_another_thread(context, limit_ns)
-                                               : (int)gl_cu.CtxSynchronize();
+  int error = visit.error                        ? visit.error
+              : gl_context_is_capturing(context) ? GL_CAPTURING
+              : limit_ns                         ? wait_on_another_thread(context, limit_ns)
+                                                 : (int)gl_cu.CtxSynchronize();
   gl_leave(visit);
   return error;
 }

@@ -17,10 +17,20 @@ static void refill(void *context) {
     gl_ring_refill(list->sources[i].ring);
 }
 
-/* Reads on in the rings of `ahead` meanwhile, unless that is NULL. */
-static void write_queue(gl_collector *collector, source_list *ahead) {
-  collector->out_of_memory |=
-      !gl_output_write(&collector->output, &collector->queue, ahead ? refill : NULL, ahead);
+static void show_life(const source_list *list, bool moving) {
+  for (size_t i = 0; i < list->count; i++)
+    if (list->sources[i].ring->shape.flags & GL_WAIT)
+      gl_ring_show_life(list->sources[i].ring, moving);
+}
+
+static void sink_has_moved(void *context) {
+  show_life(context, true);
+}
+
+static void write_queue(gl_collector *collector, source_list *list, bool read_ahead) {
+  const bool kernels_wait = list->sources[list->count - 1].ring->shape.flags & GL_WAIT;
+  gl_output_hooks hooks = {read_ahead ? refill : NULL, kernels_wait ? sink_has_moved : NULL, list};
+  collector->out_of_memory |= !gl_output_write(&collector->output, &collector->queue, hooks);
 }
 
 static void note_assert(gl_buffer *out, const gl_group *group) {
@@ -48,11 +58,12 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
 }
 
 /* Queues entries by time until a ring needs a refill. Returns whether one does. */
-static bool merge(gl_collector *collector, gl_source *sources, size_t count) {
+static bool merge(gl_collector *collector, source_list *list) {
+  const gl_source *sources = list->sources;
   for (;;) {
     gl_ring *earliest = NULL;
     const gl_entry *entry = NULL;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < list->count; i++) {
       const gl_entry *next = gl_ring_peek(sources[i].ring);
       if (!next && gl_ring_starved(sources[i].ring))
         return true;
@@ -66,7 +77,7 @@ static bool merge(gl_collector *collector, gl_source *sources, size_t count) {
     queue_entry(collector, earliest, entry);
     gl_ring_take(earliest);
     if (collector->queue.words.size > MAX_MADE_BYTES)
-      write_queue(collector, NULL);
+      write_queue(collector, list, false);
   }
 }
 
@@ -79,18 +90,22 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
   source_list all = {sources, count};
+  /* A profiler that replays a kernel puts the mailbox back as it was. */
+  show_life(&all, false);
   refill(&all);
   for (bool more = true; more;) {
-    more = merge(collector, sources, count);
-    write_queue(collector, more ? &all : NULL);
+    more = merge(collector, &all);
+    write_queue(collector, &all, more);
     for (size_t i = 0; i < count; i++)
       gl_ring_release_taken(sources[i].ring);
   }
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     gl_queue_losses(collector, &sources[i], flags & GL_LAST_ROUND);
+    collector->out_of_memory |= sources[i].ring->out_of_memory;
+  }
   if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))
     gl_lines_flush(&collector->lines, &collector->queue);
-  write_queue(collector, NULL);
+  write_queue(collector, &all, false);
   *open_lines = collector->lines.open;
 }
 

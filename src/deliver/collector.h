@@ -6,8 +6,6 @@
 #include "deliver/lines.h"
 #include "deliver/output.h"
 
-enum { GL_MAX_DEVICES = 64, GL_MAX_RINGS = GL_MAX_DEVICES + 1 };
-
 /* Zeroed, with its output set, it is ready. */
 typedef struct gl_collector {
   gl_site_table sites;

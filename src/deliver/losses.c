@@ -10,13 +10,17 @@ typedef struct notice {
 
 static void queue_notice(gl_collector *collector, const gl_ring *ring, notice what) {
   const gl_site *about = what.about;
+  char format[256];
+  const char *plural = what.count == 1 ? strstr(what.format, "records") : NULL;
+  snprintf(format, sizeof format, "%.*s%s", plural ? (int)(plural + 6 - what.format) : 0,
+           what.format, plural ? plural + 7 : what.format);
   gl_site_definition site = {
       .kind = what.kind,
       .level = GPULOG_LEVEL_WARN,
       .line = about ? about->is.line : 0,
       .file = about ? about->is.file : "",
       .function = about ? about->is.function : "",
-      .format = what.format,
+      .format = format,
       .argument_count = what.detail ? 4 : 3,
       .types = {GPULOG_TYPE_UINT64, GPULOG_TYPE_STRING, GPULOG_TYPE_STRING, GPULOG_TYPE_STRING},
       .names = {"count", "site", "ring", "detail"}};
@@ -53,23 +57,27 @@ static uint64_t ring_needed(const gl_source *source, char text[32]) {
   return units << shift;
 }
 
-static notice loss_notice(const gl_ring *ring, uint32_t cell, const char *size) {
+#define LOST "gpulog: lost %llu records from %s on %s: "
+
+static notice loss_notice(const gl_ring *ring, uint32_t cell, uint64_t needed, const char *size) {
   notice what = {.kind = GPULOG_KIND_LOSS};
+  const uint32_t flags = ring->shape.flags;
   if (cell == GL_NO_CELL) {
-    what.format = "gpulog: lost %llu records from %s on %s: its table of sites is full";
+    what.format = LOST "its table of sites is full";
   } else if (ring->shape.device == GPULOG_HOST) {
-    what.format = "gpulog: lost %llu records from %s on %s: they were over 1 MiB, or a sink "
-                  "logged faster than it was called";
+    what.format = LOST "they were over 1 MiB, or a sink logged faster than it was called";
+  } else if (needed > GL_MAX_CAPACITY) {
+    what.detail = size;
+    what.format = flags & GL_WAIT ? LOST "the host made no room, and no ring can hold their %s"
+                                  : LOST
+                      "no ring can hold their %s; GPULOG_ON_FULL=wait keeps them";
   } else {
     what.detail = size;
-    what.format = ring->shape.flags & GL_OVERWRITE
-                      ? "gpulog: lost %llu records from %s on %s: newer ones overwrote them; "
-                        "GPULOG_RING=%s would have held them"
-                  : ring->shape.flags & GL_WAIT
-                      ? "gpulog: lost %llu records from %s on %s: the ring was full and the host "
-                        "made no room; GPULOG_RING=%s would have held them"
-                      : "gpulog: lost %llu records from %s on %s: the ring was full; "
-                        "GPULOG_RING=%s would have held them";
+    what.format = flags & GL_OVERWRITE ? LOST
+                      "newer ones overwrote them; GPULOG_RING=%s would have held them"
+                  : flags & GL_WAIT ? LOST "the ring was full and the host made no room; "
+                                           "GPULOG_RING=%s would have held them"
+                                    : LOST "the ring was full; GPULOG_RING=%s would have held them";
   }
   return what;
 }
@@ -78,16 +86,15 @@ static void queue_lost(gl_collector *collector, const gl_source *source) {
   gl_ring *ring = source->ring;
   gl_progress *progress = ring->memory.progress;
   /* Counted records that are yet to be read must not be taken for lost. */
-  for (uint32_t i = 0; ring->shape.flags & GL_OVERWRITE && i < GL_TRACKS; i++)
-    if (gl_ring_delivered(ring, i) < source->look.head[i])
-      return;
+  if (ring->shape.flags & GL_OVERWRITE && gl_ring_is_behind(ring, source->look.head))
+    return;
   char size[32];
   uint64_t needed = ring_needed(source, size);
   for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
     uint64_t counted = source->look.tallies->lost[cell];
     if (!counted || counted <= progress->reported.lost[cell] + progress->received[cell])
       continue;
-    notice what = loss_notice(ring, cell, size);
+    notice what = loss_notice(ring, cell, needed, size);
     what.count = counted - progress->reported.lost[cell] - progress->received[cell];
     what.about = cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell);
     queue_notice(collector, ring, what);

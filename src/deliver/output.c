@@ -1,20 +1,27 @@
 #include "deliver/output.h"
 
+#include "report/stream.h"
 #include "text/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { PIECE = 16 << 10, MAX_PREPARED = 4 << 20 };
+
+/* Some batches, which workers write. Then the calling thread hands them to the callbacks. */
 typedef struct job {
   gl_output *output;
   const gl_queue *queue;
+  gl_output_hooks hooks;
   const gl_batch *batches;
-  bool to_text, to_file;
+  size_t count;
+  bool to_text, to_file, to_callbacks;
+  bool holds_stream;
 } job;
 
 typedef struct turn {
-  gl_output *output;
+  const job *work;
   const gl_task *task;
 } turn;
 
@@ -25,36 +32,82 @@ void gl_output_set_text(gl_output *output, FILE *stream) {
   output->style.colour = output->style.escape && !(no_colour && *no_colour);
 }
 
+static void note_movement(const job *work) {
+  if (work->hooks.moved)
+    work->hooks.moved(work->hooks.context);
+}
+
 static void write_text(void *context, gl_buffer *text) {
   const turn *mine = context;
-  gl_output *output = mine->output;
+  const job *work = mine->work;
+  int *error = &work->output->text_state.error;
   gl_task_await_turn(mine->task);
   if (text->failed) {
-    output->text_state.error = ENOMEM;
-  } else if (!output->text_state.error && text->size &&
-             (fwrite(text->data, 1, text->size, output->text) != text->size ||
-              fflush(output->text) != 0)) {
-    output->text_state.error = errno ? errno : EIO;
+    *error = ENOMEM;
+    gl_buffer_free(text);
+  }
+  for (size_t at = 0, size = 0; !*error && at < text->size; at += size) {
+    /* In pieces, if someone watches for movement. Whole lines, since ranks may share the stream. */
+    size = text->size - at;
+    const char *end =
+        work->hooks.moved && size > PIECE ? memrchr(text->data + at, '\n', PIECE) : NULL;
+    size = end ? (size_t)(end + 1 - text->data) - at : size;
+    *error = (work->holds_stream ? gl_stream_write_unlocked
+                                 : gl_stream_write)(work->output->text, text->data + at, size);
+    note_movement(work);
   }
   text->size = 0;
 }
 
-static void call_back(const gl_buffer *callbacks, gl_batch batch, gl_buffer *message) {
+/* Formats as many of the first records as fit. */
+static void prepare_messages(gl_buffer *messages, gl_batch batch) {
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
-  const gl_callback *list = (const gl_callback *)callbacks->data;
-  for (const gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
+  const gl_group *end = batch.groups + batch.count;
+  for (const gl_group *group = batch.groups; group < end && messages->size < MAX_PREPARED;
+       group++) {
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
       gpulog_record record = gl_group_record(group, cursor.lane, arguments);
-      gl_format_record(message, &record);
-      for (size_t i = 0; i < callbacks->size / sizeof *list; i++)
-        list[i].sink(&record, list[i].context);
-      message->size = 0;
+      const size_t start = messages->size;
+      gl_buffer_append(messages, &start, sizeof start);
+      gl_format_record(messages, &record);
+      gl_buffer_append(messages, "", 1);
+      if (messages->failed) {
+        gl_buffer_free(messages);
+        return;
+      }
+      memcpy(messages->data + start, &record.message_length, sizeof start);
     }
   }
 }
 
-static bool has_callbacks(const gl_output *output) {
-  return output->callbacks && output->callbacks->size;
+/* Uses up the prepared messages. False if memory ran out. */
+static bool call_back(const job *work, gl_batch batch, gl_buffer *messages) {
+  gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
+  const gl_buffer *callbacks = work->output->callbacks;
+  const gl_callback *list = (const gl_callback *)callbacks->data;
+  size_t at = 0;
+  size_t prepared = messages->size;
+  for (const gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
+    for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+      gpulog_record record = gl_group_record(group, cursor.lane, arguments);
+      if (at < prepared) {
+        memcpy(&record.message_length, messages->data + at, sizeof at);
+        record.message = messages->data + at + sizeof at;
+        at += sizeof at + record.message_length + 1;
+      } else {
+        messages->size = 0;
+        gl_format_record(messages, &record);
+      }
+      for (size_t i = 0; i < callbacks->size / sizeof *list; i++)
+        list[i].sink(&record, list[i].context);
+      note_movement(work);
+    }
+  }
+  messages->size = 0;
+  const bool whole = !messages->failed;
+  if (!whole)
+    gl_buffer_free(messages);
+  return whole;
 }
 
 static void count_unwritten(gl_sink_state *state, gl_batch batch) {
@@ -62,15 +115,22 @@ static void count_unwritten(gl_sink_state *state, gl_batch batch) {
     state->unwritten += gl_count_lanes(batch.groups[i].lanes);
 }
 
+static void release(const job *work, gl_batch batch) {
+  gl_queue_release(work->queue, (size_t)(batch.groups - (gl_group *)work->queue->groups.data),
+                   batch.count);
+}
+
 static void write_batch(void *context, const gl_task *task) {
   const job *work = context;
   gl_output *output = work->output;
   struct gl_scratch *scratch = &output->scratch[task->worker];
   gl_batch batch = work->batches[task->index];
-  turn mine = {output, task};
+  turn mine = {work, task};
   if (work->to_file && !scratch->encoder)
     scratch->encoder = gl_encoder_create();
   bool encoded = work->to_file && scratch->encoder && gl_encoder_encode(scratch->encoder, batch);
+  if (work->to_callbacks && work->count > 1)
+    prepare_messages(&output->messages[task->index], batch);
   if (work->to_text) {
     gl_text_write(&scratch->text, &output->style, batch, write_text, &mine);
     write_text(&mine, &scratch->text);
@@ -81,10 +141,36 @@ static void write_batch(void *context, const gl_task *task) {
         encoded ? gl_writer_append(&output->writer, scratch->encoder) : ENOMEM;
   count_unwritten(&output->text_state, batch);
   count_unwritten(&output->file_state, batch);
-  if (has_callbacks(output))
-    call_back(output->callbacks, batch, &scratch->text);
-  gl_queue_release(work->queue, (size_t)(batch.groups - (gl_group *)work->queue->groups.data),
-                   batch.count);
+  if (!work->to_callbacks)
+    release(work, batch);
+}
+
+/* False if memory ran out. */
+static bool run_job(job *work) {
+  gl_output *output = work->output;
+  work->to_text = output->text && !output->text_state.error;
+  work->to_file = output->has_file && !output->file_state.error;
+  work->holds_stream = work->to_text && fileno(output->text) < 0;
+  /* This thread may own the stream's lock, and then no worker can flush what it has printed. */
+  if (work->holds_stream)
+    flockfile(output->text);
+  else if (work->to_text && work->count > 1)
+    gl_stream_write(output->text, NULL, 0);
+  gl_pool_start(output->pool, work->count, write_batch, work);
+  /* Not under the stream's lock: a CUDA call may wait for a thread that prints. */
+  if (work->hooks.meanwhile && work->count > 1 && !work->holds_stream) {
+    work->hooks.meanwhile(work->hooks.context);
+    work->hooks.meanwhile = NULL;
+  }
+  gl_pool_finish(output->pool);
+  if (work->holds_stream)
+    funlockfile(output->text);
+  bool whole = true;
+  for (size_t i = 0; work->to_callbacks && i < work->count; i++) {
+    whole &= call_back(work, work->batches[i], &output->messages[i]);
+    release(work, work->batches[i]);
+  }
+  return whole;
 }
 
 static size_t text_of(const gl_site *site) {
@@ -115,7 +201,7 @@ static gl_batch first_batch(gl_batch rest) {
   return batch;
 }
 
-bool gl_output_write(gl_output *output, gl_queue *queue, gl_errand *errand, void *context) {
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) {
   output->batches.size = 0;
   for (gl_batch rest = gl_queue_groups(queue); rest.count;) {
     gl_batch batch = first_batch(rest);
@@ -126,21 +212,16 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_errand *errand, void
   if (count && !output->pool)
     output->pool = gl_pool_create();
   bool whole = !queue->failed && !output->batches.failed && (output->pool || !count);
-  /* A run of one task stays on this thread, which is where callbacks belong. */
-  size_t step = has_callbacks(output) ? 1 : count;
-  for (size_t first = 0; output->pool && first < count; first += step) {
-    job work = {output, queue, (const gl_batch *)output->batches.data + first,
-                output->text && !output->text_state.error,
-                output->has_file && !output->file_state.error};
-    gl_pool_start(output->pool, step, write_batch, &work);
-    if (errand && step > 1) {
-      errand(context);
-      errand = NULL;
-    }
-    gl_pool_finish(output->pool);
+  job work = {output, queue, hooks, (const gl_batch *)output->batches.data,
+              .to_callbacks = output->callbacks && output->callbacks->size};
+  for (; output->pool && count; count -= work.count, work.batches += work.count) {
+    work.count = work.to_callbacks ? GL_MIN(count, GL_MAX_WORKERS) : count;
+    whole &= run_job(&work);
   }
-  if (errand)
-    errand(context);
+  if (work.hooks.meanwhile)
+    hooks.meanwhile(hooks.context);
+  if (output->batches.failed)
+    gl_buffer_free(&output->batches);
   gl_queue_empty(queue);
   return whole;
 }
@@ -150,7 +231,7 @@ void gl_output_free(gl_output *output) {
   gl_buffer_free(&output->batches);
   for (int i = 0; i < GL_MAX_WORKERS; i++) {
     gl_buffer_free(&output->scratch[i].text);
-    if (output->scratch[i].encoder)
-      gl_encoder_destroy(output->scratch[i].encoder);
+    gl_buffer_free(&output->messages[i]);
+    gl_encoder_destroy(output->scratch[i].encoder);
   }
 }

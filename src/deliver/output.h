@@ -18,6 +18,7 @@ typedef struct gl_callback {
 typedef struct gl_sink_state {
   int error; /* an errno */
   uint64_t unwritten;
+  bool told; /* for the caller */
 } gl_sink_state;
 
 typedef struct gl_output {
@@ -32,18 +33,23 @@ typedef struct gl_output {
     gl_buffer text;
     gl_encoder *encoder;
   } scratch[GL_MAX_WORKERS];
+  gl_buffer messages[GL_MAX_WORKERS]; /* for callbacks: each with its length before it */
   gl_buffer batches;
 } gl_output;
 
 /* Sets the text's stream, with escapes and colour if it is a terminal. */
 void gl_output_set_text(gl_output *output, FILE *stream);
 
-typedef void gl_errand(void *context);
+/* Either function may be NULL. */
+typedef struct gl_output_hooks {
+  void (*meanwhile)(void *context); /* once, on the calling thread, while workers write */
+  void (*moved)(void *context);     /* whenever a sink has taken a little more; one at a time */
+  void *context;
+} gl_output_hooks;
 
 /* Writes, flushes and empties the queue, releasing ring space batch by batch. Callbacks run on the
- * calling thread. So does `errand`, if it is not NULL: once, and while workers write if any do.
- * False if memory ran out. */
-bool gl_output_write(gl_output *output, gl_queue *queue, gl_errand *errand, void *context);
+ * calling thread. False if memory ran out. */
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks);
 
 /* Leaves the stream and the file open. */
 void gl_output_free(gl_output *output);

@@ -1,9 +1,8 @@
 /* gpulog-doctor: can this machine run kernels and log from them? */
-#include "cuda/explain.h"
+#include "cuda/survey.h"
 #include "doctor/probe.h"
 #include "runtime/session.h"
 
-#include <cuda_runtime_api.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,15 +18,9 @@ static void say_report(gpulog_status status, const char *text, void *context) {
   say(text);
 }
 
-static void show_versions(void) {
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  printf("gpulog %d.%d.%d, CUDA runtime %d.%d\n", GPULOG_VERSION_MAJOR, GPULOG_VERSION_MINOR,
-         GPULOG_VERSION_PATCH, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-  if (driver)
-    printf("driver: supports CUDA %d.%d\n", driver / 1000, driver % 1000 / 10);
-  else
-    puts("driver: none");
+static void say_and_free(gl_buffer *text) {
+  say(gl_buffer_text(text));
+  gl_buffer_free(text);
 }
 
 /* Then it drops those that would hide the probe's records, or write over the user's log. */
@@ -41,31 +34,8 @@ static bool check_settings(void) {
   gl_buffer_free(&problem);
   for (gl_setting which = 0; which < GL_SETTINGS; which++)
     if (!good || (which != GL_SET_RESCUE && which != GL_SET_RING))
-      unsetenv(gl_setting_variables[which]);
+      unsetenv(gl_setting_variable(which));
   return good;
-}
-
-static void show_device(int ordinal) {
-  struct cudaDeviceProp device;
-  gl_buffer text = {0};
-  gl_buffer_printf(&text, "\n");
-  gl_name_device(&text, ordinal);
-  if (cudaGetDeviceProperties(&device, ordinal) == cudaSuccess)
-    gl_buffer_printf(
-        &text,
-        "\n  size: %d SMs, %zu MiB"
-        "\n  a block's limits: %d threads (%d x %d x %d), %d registers, %zu bytes of shared memory "
-        "(%zu on request)"
-        "\n  a grid's limits: %d x %d x %d blocks",
-        device.multiProcessorCount, device.totalGlobalMem >> 20, device.maxThreadsPerBlock,
-        device.maxThreadsDim[0], device.maxThreadsDim[1], device.maxThreadsDim[2],
-        device.regsPerBlock, device.sharedMemPerBlock, device.sharedMemPerBlockOptin,
-        device.maxGridSize[0], device.maxGridSize[1], device.maxGridSize[2]);
-  if (gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT))
-    gl_buffer_printf(&text, "\n  watchdog: on; it stops kernels that run for some seconds");
-  gl_explain_flags(&text, ordinal);
-  say(gl_buffer_text(&text));
-  gl_buffer_free(&text);
 }
 
 static void count_correct(const gpulog_record *record, void *count) {
@@ -75,14 +45,14 @@ static void count_correct(const gpulog_record *record, void *count) {
 
 static void show_rescue(int ordinal) {
   gl_session *session = gl_session_acquire();
-  const gl_station *station = session->stations[ordinal];
   gl_totals totals;
   if (!session->settings.rescue)
     puts("  rescue: off, so a fault loses the records that are still in the ring");
-  else if (!station->rescuer)
+  else if (!gl_gpu_state_of(gl_devices_gpu(session->devices, ordinal)).shared)
     puts("  rescue: not available, so the ring is in host memory");
-  else if (gl_rescuer_read(station->rescuer, ordinal, offsetof(gl_control, totals), &totals,
-                           sizeof totals) ||
+  else if (gl_rescuer_as_reader(session->rescuer)
+               .read(session->rescuer, ordinal, offsetof(gl_control, totals), &totals,
+                     sizeof totals) ||
            !totals.head[GL_MAIN_TRACK].value)
     puts("  rescue: gpulog-rescue starts but cannot read the ring, so a fault loses what is in it; "
          "GPULOG_ON_FULL=wait keeps it in host memory");
@@ -92,11 +62,13 @@ static void show_rescue(int ordinal) {
 }
 
 static bool try_device(int ordinal) {
-  show_device(ordinal);
-  cudaError_t error = cudaSetDevice(ordinal);
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "\n");
+  gl_survey_device(&text, ordinal);
+  say_and_free(&text);
+  int error = gl_survey_choose(ordinal);
   if (error) {
-    say(gpulog_explain((int)error));
-    cudaGetLastError();
+    say(gpulog_explain(error));
     return false;
   }
   gpulog_options options = GPULOG_OPTIONS_INIT;
@@ -124,12 +96,14 @@ int main(int count, char **arguments) {
         asked ? stdout : stderr);
     return asked ? 0 : 2;
   }
-  show_versions();
+  gl_buffer versions = {0};
+  gl_survey_versions(&versions);
+  say_and_free(&versions);
   bool settings_good = check_settings();
   int devices = 0;
-  cudaError_t error = cudaGetDeviceCount(&devices);
+  int error = gl_survey_count(&devices);
   if (error)
-    say(gpulog_explain((int)error));
+    say(gpulog_explain(error));
   int working = 0;
   for (int i = 0; !error && i < devices; i++)
     working += try_device(i);

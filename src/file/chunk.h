@@ -8,7 +8,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are copied as t
 
 #define GL_MAGIC "\x89GPULOG\n"
 
-enum { GL_MAGIC_SIZE = 8, GL_HEADER_SIZE = 52, GL_FILE_VERSION = 1 };
+enum { GL_MAGIC_SIZE = 8, GL_HEADER_SIZE = 52, GL_FILE_VERSION = 2 };
 enum { GL_CHUNK_START = 1, GL_CHUNK_RECORDS = 2, GL_CHUNK_END = 3 };
 enum { GL_CHUNK_REQUIRED = 1 };
 
@@ -26,6 +26,20 @@ _Static_assert(+GL_BATCH_RECORDS <= +GL_CHUNK_MAX_RECORDS &&
                    +GL_BATCH_GROUPS <= +GL_CHUNK_MAX_GROUPS &&
                    +GL_BATCH_WORDS <= +GL_CHUNK_MAX_WORDS,
                "a batch must fit in a chunk");
+
+/* A short chunk is this mark, a byte each for its records and its stored size, a payload deflated
+ * with the history as its dictionary, and a CRC. */
+enum { GL_SHORT_MARK = 0x8a, GL_SHORT_HEAD = 3, GL_SHORT_TAIL = 4, GL_SHORT_WINDOW_BITS = 11 };
+
+/* The last payloads since a full chunk of records, and with it. Empty if no short one may follow.
+ */
+typedef struct gl_history {
+  uint8_t bytes[1024];
+  size_t size;
+  uint32_t crc; /* of the chunk before, from which the next one's starts */
+} gl_history;
+
+void gl_history_add(gl_history *history, const uint8_t *payload, size_t size);
 
 /* The fields of a chunk's groups, in the order of the file. */
 enum {
@@ -72,6 +86,9 @@ typedef struct gl_chunk {
   const uint8_t *payload;
   uint64_t offset; /* of the header, in its file */
 } gl_chunk;
+
+/* After a full chunk. */
+void gl_history_restart(gl_history *history, const gl_chunk *chunk);
 
 static inline size_t gl_chunk_word_limit(size_t groups) {
   return groups == 1 ? GL_CHUNK_MAX_LONE_WORDS : GL_CHUNK_MAX_WORDS;

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { READ_SIZE = 1 << 16, SEARCH_LIMIT = 2 * GL_CHUNK_MAX_PAYLOAD, QUIET_MILLISECONDS = 20 };
 
@@ -92,6 +93,13 @@ static void advance(gl_scanner *scanner, size_t size) {
   scanner->offset += size;
 }
 
+static void pass(gl_scanner *scanner, const gl_header *header, size_t size) {
+  advance(scanner, size);
+  scanner->expected.sequence++;
+  scanner->expected.records_before += header->records;
+  scanner->open_log = header->kind != GL_CHUNK_END;
+}
+
 static void skip(gl_scanner *scanner, size_t size) {
   if (!size)
     return;
@@ -100,6 +108,7 @@ static void skip(gl_scanner *scanner, size_t size) {
                    memmem(here, size, GL_MAGIC, GL_MAGIC_SIZE);
   advance(scanner, size);
   scanner->skipped += size;
+  scanner->history.size = 0;
 }
 
 /* The first bytes decide what a file with no sound header is called. */
@@ -139,12 +148,52 @@ static bool find_header(gl_scanner *scanner, gl_header *header) {
   }
 }
 
+static uint8_t *next_byte(const gl_scanner *scanner) {
+  return (uint8_t *)scanner->bytes.data + scanner->position;
+}
+
+/* Takes a sound short chunk, if one comes next, and gives the full one that it stands for. */
+static bool take_short_chunk(gl_scanner *scanner, gl_chunk *chunk) {
+  gl_history *history = &scanner->history;
+  if (!history->size || !have(scanner, GL_SHORT_HEAD) || *next_byte(scanner) != GL_SHORT_MARK)
+    return false;
+  const size_t size = GL_SHORT_HEAD + (size_t)next_byte(scanner)[2];
+  if (!have(scanner, size + GL_SHORT_TAIL))
+    return false;
+  const uint32_t crc = (uint32_t)crc32_z(history->crc, next_byte(scanner), size);
+  if (memcmp(&crc, next_byte(scanner) + size, sizeof crc) != 0)
+    return false;
+  z_stream stream = {.next_in = next_byte(scanner) + GL_SHORT_HEAD,
+                     .avail_in = next_byte(scanner)[2],
+                     .next_out = scanner->inflated,
+                     .avail_out = sizeof scanner->inflated};
+  if (inflateInit2(&stream, -GL_SHORT_WINDOW_BITS) ||
+      inflateSetDictionary(&stream, history->bytes, (unsigned)history->size))
+    scanner->error = ENOMEM;
+  const bool sound = !scanner->error && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  inflateEnd(&stream);
+  if (!sound)
+    return false;
+  *chunk = (gl_chunk){scanner->expected, scanner->inflated, scanner->offset};
+  chunk->header.kind = GL_CHUNK_RECORDS;
+  chunk->header.records = next_byte(scanner)[1];
+  chunk->header.payload_size = (uint32_t)stream.total_out;
+  gl_history_add(history, scanner->inflated, stream.total_out);
+  history->crc = crc;
+  pass(scanner, &chunk->header, size + GL_SHORT_TAIL);
+  return true;
+}
+
+static bool is_readable(const gl_header *header) {
+  return header->version >= 1 && header->version <= GL_FILE_VERSION;
+}
+
 /* Stops at a sound chunk, or at the sound header of another version. */
 static bool find_chunk(gl_scanner *scanner, gl_chunk *chunk) {
   gl_header *header = &chunk->header;
   while (find_header(scanner, header)) {
     size_t size = GL_HEADER_SIZE + (size_t)header->payload_size;
-    if (header->version != GL_FILE_VERSION)
+    if (!is_readable(header))
       return true;
     if (header->payload_size <= GL_CHUNK_MAX_PAYLOAD && have(scanner, size)) {
       chunk->offset = scanner->offset;
@@ -258,10 +307,13 @@ gpulog_status gl_scanner_next(gl_scanner *scanner, gl_chunk *chunk) {
   scanner->problem.size = 0;
   scanner->growing = false;
   scanner->damage = GL_DAMAGE_OTHER;
-  while (find_chunk(scanner, chunk)) {
-    if (header->version != GL_FILE_VERSION)
+  if (take_short_chunk(scanner, chunk))
+    return GPULOG_OK;
+  while (!scanner->growing && find_chunk(scanner, chunk)) {
+    scanner->history.size = 0;
+    if (!is_readable(header))
       return fail(scanner, GPULOG_ERROR_FORMAT,
-                  "has format version %u, and this release reads version %d: use a newer gpulog",
+                  "has format version %u, and this release reads up to %d: use a newer gpulog",
                   header->version, GL_FILE_VERSION);
     gpulog_status status = check_continuity(scanner, header);
     if (status)
@@ -271,10 +323,8 @@ gpulog_status gl_scanner_next(gl_scanner *scanner, gl_chunk *chunk) {
       return fail(scanner, GPULOG_ERROR_FORMAT,
                   "needs chunks of kind %u, which this release cannot read: use a newer gpulog",
                   header->kind);
-    advance(scanner, GL_HEADER_SIZE + (size_t)header->payload_size);
-    scanner->expected.sequence++;
-    scanner->expected.records_before += header->records;
-    scanner->open_log = header->kind != GL_CHUNK_END;
+    pass(scanner, header, GL_HEADER_SIZE + (size_t)header->payload_size);
+    gl_history_restart(&scanner->history, chunk);
     if (known)
       return GPULOG_OK;
   }

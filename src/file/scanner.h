@@ -28,6 +28,8 @@ typedef struct gl_scanner {
   const char *guess;  /* what else it looks like */
   int error;
   gl_header expected; /* the log_id, sequence and records_before of the next chunk */
+  gl_history history;
+  uint8_t inflated[sizeof((gl_history *)0)->bytes];
 } gl_scanner;
 
 /* "-" is standard input. Close the scanner whatever this returns. */

@@ -5,24 +5,37 @@
 
 #include <errno.h>
 #include <sys/random.h>
-#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
-static int write_both(int descriptor, struct iovec parts[2]) {
-  while (parts[0].iov_len || parts[1].iov_len) {
-    ssize_t written = writev(descriptor, parts, 2);
-    if (written < 0 && errno != EINTR)
-      return errno;
-    for (int i = 0; i < 2 && written > 0; i++) {
-      size_t done = GL_MIN((size_t)written, parts[i].iov_len);
-      parts[i].iov_base = (char *)parts[i].iov_base + done;
-      parts[i].iov_len -= done;
-      written -= (ssize_t)done;
-    }
-  }
-  return 0;
+/* Damage to one chunk takes the short ones after it, so a full one comes this often. */
+enum { FULL_CHUNK_EVERY = 64 };
+
+/* Returns the short chunk's size, or 0 if this one must go in full. */
+static size_t abridge(gl_history *history, const gl_chunk *chunk, uint8_t *out) {
+  const gl_header *header = &chunk->header;
+  z_stream stream = {.next_in = chunk->payload,
+                     .avail_in = header->payload_size,
+                     .next_out = out + GL_SHORT_HEAD,
+                     .avail_out = UINT8_MAX};
+  if (!history->size || header->sequence % FULL_CHUNK_EVERY == 0 || !header->records ||
+      header->records > UINT8_MAX || header->payload_size > sizeof history->bytes ||
+      deflateInit2(&stream, 3, Z_DEFLATED, -GL_SHORT_WINDOW_BITS, 3, Z_FIXED))
+    return 0;
+  deflateSetDictionary(&stream, history->bytes, (unsigned)history->size);
+  const bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+  deflateEnd(&stream);
+  if (!fits)
+    return 0;
+  const size_t size = GL_SHORT_HEAD + stream.total_out;
+  out[0] = GL_SHORT_MARK;
+  out[1] = (uint8_t)header->records;
+  out[2] = (uint8_t)stream.total_out;
+  history->crc = (uint32_t)crc32_z(history->crc, out, size);
+  memcpy(out + size, &history->crc, GL_SHORT_TAIL);
+  gl_history_add(history, chunk->payload, header->payload_size);
+  return size + GL_SHORT_TAIL;
 }
 
 static int write_chunk(gl_writer *writer, gl_chunk chunk) {
@@ -37,11 +50,16 @@ static int write_chunk(gl_writer *writer, gl_chunk chunk) {
   writer->records += header->records;
   header->header_crc = gl_crc(header, offsetof(gl_header, header_crc));
   struct iovec parts[2] = {{header, GL_HEADER_SIZE}, {(void *)chunk.payload, header->payload_size}};
-  return write_both(writer->descriptor, parts);
+  uint8_t brief[GL_SHORT_HEAD + UINT8_MAX + GL_SHORT_TAIL];
+  const size_t size = writer->abridge ? abridge(&writer->history, &chunk, brief) : 0;
+  if (!size)
+    gl_history_restart(&writer->history, &chunk);
+  return gl_write_all(gl_kept_number(writer->file),
+                      size ? (struct iovec[]){{brief, size}, {0}} : parts);
 }
 
 int gl_writer_start(gl_writer *writer, int descriptor) {
-  *writer = (gl_writer){.descriptor = descriptor};
+  *writer = (gl_writer){.file = gl_keep(descriptor)};
   struct utsname system;
   struct timespec now;
   if (getentropy(&writer->log_id, sizeof writer->log_id) || uname(&system) ||

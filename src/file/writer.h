@@ -3,8 +3,8 @@
 #ifndef GL_WRITER_H
 #define GL_WRITER_H
 
-#include "base/buffer.h"
-#include "record/group.h"
+#include "base/descriptor.h"
+#include "file/chunk.h"
 
 /* One thread's working memory, and the chunk that it last encoded. */
 typedef struct gl_encoder gl_encoder;
@@ -16,7 +16,9 @@ void gl_encoder_destroy(gl_encoder *encoder);
 bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch);
 
 typedef struct gl_writer {
-  int descriptor; /* the caller opens and closes it */
+  gl_kept file; /* the caller opens and closes it */
+  bool abridge; /* the caller may set it, to have small batches written as short chunks */
+  gl_history history;
   uint64_t log_id;
   uint64_t sequence;
   uint64_t records;

@@ -10,11 +10,11 @@ enum { GL_MAX_RULES = 64 }; /* items in one list */
 /* "3" and "0-31" are linear, and use first[0] and last[0]. "1:0:0", "1:0" and "0-3:*:0" are
  * coordinates; an axis that is left out is 0. */
 typedef struct gl_range {
-  bool coordinates;
+  uint64_t coordinates; /* a flag, so wide that there is no padding for memcmp to meet */
   uint64_t first[3], last[3];
 } gl_range;
 
-/* An empty list takes everything. */
+/* An empty list takes everything. Each kind of list starts with its count. */
 typedef struct gl_range_list {
   size_t count;
   gl_range items[GL_MAX_RULES];

@@ -1,2 +1,3 @@
-add_executable(gpulog-rescue holdings.c main.c settle.c)
-target_link_libraries(gpulog-rescue PRIVATE gpulog_internal)
+# The library's end. The program is added once the library exists.
+gpulog_add_part(rescue channel.c rescuer.c spawn.c)
+target_include_directories(gpulog_rescue SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

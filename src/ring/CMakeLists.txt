@@ -1,2 +1,1 @@
-gpulog_add_part(ring
-  description.c host_ring.c memory.c names.c now.c packet.c ring.c timeline.c track.c)
+gpulog_add_part(ring description.c host_ring.c memory.c names.c packet.c ring.c timeline.c track.c)

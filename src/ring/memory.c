@@ -66,11 +66,17 @@ const char *gl_memory_problem(int error) {
                         : strerror(error);
 }
 
+void gl_memory_close_descriptor(gl_memory *memory) {
+  if (memory->descriptor >= 0)
+    close(memory->descriptor);
+  memory->descriptor = -1;
+}
+
 void gl_memory_close(gl_memory *memory) {
   if (!memory->progress)
     return;
   munmap(memory->progress, memory->size);
-  close(memory->descriptor);
+  gl_memory_close_descriptor(memory);
   *memory = (gl_memory){0};
 }
 

@@ -7,6 +7,9 @@
 
 #include <gpulog/detail/layout.h>
 
+enum { GL_MAX_DEVICES = 64, GL_MAX_RINGS = GL_MAX_DEVICES + 1 };
+#define GL_MAX_CAPACITY (32ULL << 30)
+
 /* What never changes about a ring. */
 typedef struct gl_shape {
   uint64_t capacity;
@@ -46,6 +49,8 @@ void *gl_shared_map(int descriptor, size_t size);
 int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor);
 /* What an errno from gl_memory_open means to a user. */
 const char *gl_memory_problem(int error);
+/* Once it has been shared: the program may close it, and give its number to another file. */
+void gl_memory_close_descriptor(gl_memory *memory);
 void gl_memory_close(gl_memory *memory);
 
 static inline uint64_t gl_track_capacity(gl_shape shape, uint32_t track) {

@@ -36,6 +36,7 @@ static bool copy_control(const gl_ring *ring, size_t offset, void *out, size_t s
 
 static bool copy_tallies(const gl_ring *ring, gl_look *look) {
   look->tallies = malloc(sizeof *look->tallies);
+  look->out_of_memory = !look->tallies;
   return look->tallies &&
          copy_control(ring, offsetof(gl_control, tallies), look->tallies, sizeof *look->tallies);
 }
@@ -66,7 +67,7 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
     look->tallies = NULL;
     return false;
   }
-  look->sighted = true;
+  look->has_counters = true;
   look->lost_bytes = totals.lost_bytes.value;
   look->skipped = totals.skipped.value;
   for (int i = 0; i < GL_TRACKS; i++)
@@ -86,17 +87,23 @@ const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell) {
   if (gl_ring_copy_store(ring, offset, bytes, usual) &&
       (gl_description_size(bytes) <= usual ||
        gl_ring_copy_store(ring, offset, bytes, GL_MAX_DESCRIPTION)) &&
-      gl_description_read(bytes, &description))
+      gl_description_read(bytes, &description)) {
     *known =
         (struct gl_known_cell){gl_description_site(ring->sites, &description), description.style};
+    ring->failed = ring->out_of_memory = !known->site;
+  }
   free(bytes);
   return known->site;
 }
 
 void gl_ring_begin(gl_ring *ring, const gl_look *look) {
   uint64_t delivered = gl_ring_delivered(ring, GL_MAIN_TRACK);
-  ring->sighted = look->sighted;
+  /* Buffers remember a failure. */
+  if (ring->out_of_memory)
+    free_tracks(ring);
+  ring->has_counters = look->has_counters;
   ring->failed = false;
+  ring->out_of_memory = look->out_of_memory;
   ring->unreadable = 0;
   ring->backlog = GL_MAX(look->head[GL_MAIN_TRACK], delivered) - delivered;
   gl_timeline_calibrate(&ring->memory.progress->timeline, look->clock);
@@ -136,7 +143,7 @@ void gl_ring_refill(gl_ring *ring) {
 
 /* An unfinished error, or one behind it, may belong before anything in the main track. */
 static bool awaits_reserved(const gl_ring *ring) {
-  for (int i = GL_MAIN_TRACK + 1; ring->sighted && i < GL_TRACKS; i++)
+  for (int i = GL_MAIN_TRACK + 1; ring->has_counters && i < GL_TRACKS; i++)
     if (ring->tracks[i].done && ring->tracks[i].cursor < ring->tracks[i].head)
       return true;
   return false;
@@ -185,6 +192,29 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
                    __ATOMIC_RELEASE);
 }
 
+/* Less than GL_UNIT gives no room. A waiter takes an odd limit for none at all. */
+void gl_ring_show_life(gl_ring *ring, bool moving) {
+  ring->beat = (ring->beat + 2 * moving) % GL_UNIT;
+  const uint64_t limit =
+      gl_ring_delivered(ring, GL_MAIN_TRACK) + gl_track_room(ring->shape, GL_MAIN_TRACK);
+  __atomic_store_n(&ring->memory.mailbox->limit[GL_MAIN_TRACK], limit + ring->beat,
+                   __ATOMIC_RELEASE);
+}
+
+bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    if (gl_ring_delivered(ring, i) < heads[i])
+      return true;
+  return false;
+}
+
+void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns) {
+  gl_progress *progress = ring->memory.progress;
+  memcpy(progress->drained, progress->delivered, sizeof progress->drained);
+  progress->lost_since_drain = false;
+  progress->timeline.idle_ns = GL_MAX(progress->timeline.idle_ns, idle_ns);
+}
+
 void gl_ring_release_taken(gl_ring *ring) {
   for (uint32_t i = 0; i < GL_TRACKS; i++) {
     const gl_track *track = &ring->tracks[i];
@@ -202,7 +232,7 @@ void gl_ring_recall(const gl_ring *ring, int32_t rank, gl_last *last) {
     return;
   }
   *again.memory.progress = *progress;
-  gl_look look = {.sighted = true};
+  gl_look look = {.has_counters = true};
   gl_look_settle(&look);
   bool whole = !progress->lost_since_drain;
   for (uint32_t i = 0; i < GL_TRACKS; i++) {

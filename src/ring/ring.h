@@ -17,8 +17,9 @@ _Static_assert(sizeof(gl_control) <= GL_STORE_AT, "the control must end before t
 /* The counters at one moment. A zeroed look is blind: the reader then goes on for as long as it
  * finds packets, which needs no CUDA call if the store is in host memory. */
 typedef struct gl_look {
-  bool sighted;
+  bool has_counters;
   bool damaged; /* blind, because the heads are impossible */
+  bool out_of_memory;
   uint64_t head[GL_TRACKS];
   uint64_t settled[GL_TRACKS]; /* no packet below this is still being written */
   uint64_t lost_bytes, skipped;
@@ -58,8 +59,10 @@ typedef struct gl_ring {
     gl_style style;
   } * cells;
   gl_track tracks[GL_TRACKS];
-  bool sighted;
-  bool failed;         /* in this round a copy failed, or memory ran out */
+  bool has_counters;
+  bool failed; /* in this round a copy failed, or memory ran out */
+  bool out_of_memory;
+  uint32_t beat;
   uint64_t backlog;    /* bytes that were waiting when the round began */
   uint64_t unreadable; /* bytes stepped over in this round */
 } gl_ring;
@@ -76,6 +79,10 @@ static inline void gl_look_settle(gl_look *look) {
   memset(look->settled, 0xff, sizeof look->settled);
 }
 
+static inline bool gl_look_is_settled(const gl_look *look) {
+  return look->settled[GL_MAIN_TRACK] == UINT64_MAX;
+}
+
 void gl_ring_begin(gl_ring *ring, const gl_look *look);
 
 /* The next entry. NULL if the ring is done or starved. */
@@ -90,8 +97,16 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end);
 /* The same for everything that has been taken or stepped over. */
 void gl_ring_release_taken(gl_ring *ring);
 
-/* The position up to which a track is delivered. Any thread may ask. */
+/* With GL_WAIT, kernels give up on a limit that stands still. This writes it again, and if a sink
+ * is `moving`, changes its lowest bits. */
+void gl_ring_show_life(gl_ring *ring, bool moving);
+
+/* The position up to which a track is delivered. Any thread may ask these two. */
 uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track);
+bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]);
+
+/* Says that the device was idle at that time, and that all from before is delivered. */
+void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns);
 
 /* NULL if the cell's description cannot be read. */
 const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell);

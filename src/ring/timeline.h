@@ -2,8 +2,8 @@
 #ifndef GL_TIMELINE_H
 #define GL_TIMELINE_H
 
+#include "base/now.h"
 #include "record/group.h"
-#include "ring/now.h"
 
 enum { GL_REMEMBERED_LAUNCHES = 4096 };
 

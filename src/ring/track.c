@@ -9,6 +9,7 @@ bool gl_ring_copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) 
     gl_copy_live(out, ring->memory.store + offset, size);
   else if (!out || ring->failed || !ring->fetch(ring->context, GL_STORE_AT + offset, out, size))
     ring->failed = true;
+  ring->out_of_memory |= !out;
   return !ring->failed;
 }
 
@@ -20,7 +21,7 @@ static bool overwrites(const gl_ring *ring, uint32_t index) {
 static void skip_overwritten(gl_ring *ring, gl_track *track, uint64_t previous_head) {
   uint64_t capacity = ring->shape.capacity;
   uint64_t oldest = track->head - GL_MIN(track->head, capacity);
-  if (!ring->sighted) {
+  if (!ring->has_counters) {
     uint64_t lap = __atomic_load_n(&ring->memory.mailbox->lap, __ATOMIC_RELAXED) / capacity;
     track->head = (lap + 2) * capacity;
     oldest = (lap - GL_MIN(lap, 1)) * capacity;
@@ -37,19 +38,21 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
   gl_track *track = &ring->tracks[index];
   uint64_t previous_head = track->head;
   track->cursor = gl_ring_delivered(ring, index);
-  track->head =
-      look->sighted ? look->head[index] : track->cursor + gl_track_capacity(ring->shape, index);
+  track->head = look->has_counters ? look->head[index]
+                                   : track->cursor + gl_track_capacity(ring->shape, index);
   track->settled = look->settled[index];
   track->gap = track->excuse = track->taken_to = 0;
-  track->window = look->sighted ? GL_MAX_FETCH : FIRST_BLIND_WINDOW;
+  track->window = look->has_counters ? GL_MAX_FETCH : FIRST_BLIND_WINDOW;
   track->taken = track->entries.size = 0;
   if (overwrites(ring, index))
     skip_overwritten(ring, track, previous_head);
   track->done = track->cursor >= track->head;
 }
 
-static void close_gap(gl_ring *ring, gl_track *track) {
-  if (track->cursor > track->excuse)
+/* With GL_OVERWRITE a writer that lives counts its records, so stepping over them hides no loss. */
+static void close_gap(gl_ring *ring, uint32_t index) {
+  gl_track *track = &ring->tracks[index];
+  if (track->cursor > track->excuse && (!overwrites(ring, index) || track->settled == UINT64_MAX))
     ring->unreadable += track->gap;
   track->gap = 0;
 }
@@ -69,10 +72,11 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   if (ring->shape.device != GPULOG_HOST)
     gl_timeline_place(&ring->memory.progress->timeline, &entry.group);
   gl_buffer_append(&track->entries, &entry, sizeof entry);
+  ring->out_of_memory |= track->entries.failed;
   ring->failed |= track->entries.failed;
   if (ring->failed)
     return false;
-  close_gap(ring, track);
+  close_gap(ring, index);
   track->cursor = entry.end;
   return true;
 }
@@ -125,7 +129,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
   if (index != GL_MAIN_TRACK)
     lower_orders(track);
   /* Without a head, there is no telling a last hole from space that was never used. */
-  if (track->cursor >= track->head && ring->sighted)
-    close_gap(ring, track);
+  if (track->cursor >= track->head && ring->has_counters)
+    close_gap(ring, index);
   track->done |= ring->failed || track->cursor >= track->head;
 }

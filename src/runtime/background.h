@@ -6,10 +6,13 @@
 
 #include "runtime/session.h"
 
-/* Returns 0 or an errno. */
-int gl_background_start(gl_session *session);
+typedef struct gl_background gl_background;
 
-/* Without `join` they are left to end by themselves, and the session must not be freed. */
-void gl_background_stop(gl_session *session, bool join);
+/* Returns 0 or an errno. Stop it in any case. */
+int gl_background_start(gl_background **background, const gl_session *session);
+
+/* Takes NULL. Without `join` the threads are left to end by themselves, and nothing may be freed.
+ */
+void gl_background_stop(gl_background *background, bool join);
 
 #endif

@@ -1,14 +1,14 @@
 /* GPULOG_CHECK and gpulog_launch. Each looks for a pending error first, so that it is certain of
  * its own. */
 #include "cuda/errors.h"
+#include "report/history.h"
 #include "runtime/drain.h"
-#include "runtime/history.h"
 
 static _Thread_local int pending_before;
 
 static void handle_fault(int code, gl_place place) {
   gl_session *session = gl_session_acquire();
-  gl_handle_fault(session, code, gl_current_device() % GL_MAX_DEVICES, &(gl_drain){.place = place});
+  gl_handle_fault(session, code, gl_current_device(), &(gl_drain){.place = place});
   if (session)
     gl_session_release();
 }

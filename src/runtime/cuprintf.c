@@ -1,6 +1,6 @@
 /* The host half of the old cuPrintf interface. */
+#include "report/report.h"
 #include "runtime/drain.h"
-#include "runtime/report.h"
 
 enum { INVALID_VALUE = 1, MISSING_CONFIGURATION = 52, NOT_PERMITTED = 800, UNKNOWN = 999 };
 
@@ -21,12 +21,11 @@ static void lift_restriction(void) {
   gl_session *session = gl_session_acquire();
   if (!session)
     return;
-  const gl_station *station =
-      session->uses_cuda ? session->stations[gl_current_device() % GL_MAX_DEVICES] : NULL;
-  if (station && !station->finished)
-    gl_device_clear(&station->device,
-                    station->allocation.address + offsetof(gl_control, only_thread),
-                    2 * sizeof(gl_u64));
+  const gl_gpu *gpu = gl_devices_covered(session->devices)
+                          ? gl_devices_gpu(session->devices, gl_current_device())
+                          : NULL;
+  if (gpu)
+    gl_gpu_lift_restriction(gpu);
   gl_session_release();
 }
 
@@ -45,7 +44,7 @@ int gpulog_private_cuprintf_init(size_t ring) {
 
 int gpulog_private_cuprintf_display(FILE *stream, int show_ids, const char *file, int line,
                                     gpulog_runtime runtime) {
-  if (gl_refuse_in_callback("cudaPrintfDisplay"))
+  if (gl_refuse_nested("cudaPrintfDisplay"))
     return NOT_PERMITTED;
   gl_session *session = gl_session_acquire();
   if (!session) {

@@ -1,26 +1,22 @@
 #include "runtime/drain.h"
 
+#include "base/now.h"
 #include "cuda/errors.h"
+#include "cuda/explain.h"
+#include "cuda/modules.h"
 #include "cuda/wait.h"
-#include "runtime/coverage.h"
-#include "runtime/history.h"
-#include "runtime/modules.h"
-#include "runtime/report.h"
+#include "report/history.h"
+#include "report/report.h"
 #include "runtime/round.h"
 
-static gl_round round_for(const gl_drain *drain, gl_sight sight) {
+static gl_round round_for(const gl_drain *drain, gl_reading reading) {
   return (gl_round){
-      .sight = sight, .flags = GL_FLUSH_LINES, .text = drain->text, .print_ids = drain->print_ids};
+      reading, .delivery = {GL_FLUSH_LINES, .text = drain->text, .print_ids = drain->print_ids}};
 }
 
 /* Puts a report that has just been made into the log. The caller's failure stays the last error. */
-static gpulog_status log_report(gl_session *session, gpulog_status status) {
-  pthread_mutex_lock(&gl_delivery);
-  const gl_output *output = &session->collector.output;
-  bool sound = !output->file_state.error && !output->text_state.error;
-  pthread_mutex_unlock(&gl_delivery);
-  if (sound)
-    gl_run_round(session, &(gl_round){.sight = GL_HOST_ONLY});
+static gpulog_status log_report(const gl_session *session, gpulog_status status) {
+  gl_sinks_deliver_host(session->sinks, (gl_delivery){.quiet = true});
   return status;
 }
 
@@ -32,31 +28,58 @@ static void add_indented(gl_buffer *out, gl_buffer *lines) {
   }
 }
 
-static const char *fate_of_records(const gl_session *session, const gl_station *station) {
-  if (!station->trouble)
-    return "every finished one has been delivered";
-  if (station->ring.memory.store)
-    return "every finished one has been delivered, but the count of lost ones cannot be read";
-  return session->settings.rescue
-             ? "those since the last delivery are lost, since gpulog-rescue could not read them"
-             : "those since the last delivery are lost, since GPULOG_RESCUE is off";
+/* For a ring that could not be read, after a fault or a timeout. */
+static void add_unread(gl_buffer *out, const gl_session *session, gl_gpu *gpu) {
+  const gl_gpu_state state = gl_gpu_state_of(gpu);
+  gl_buffer_printf(out, "\n  records: ");
+  if (gl_gpu_ring(gpu)->memory.store)
+    gl_buffer_printf(out, "every finished one has been delivered, but the count of lost ones "
+                          "cannot be read");
+  else if (!state.shared)
+    gl_buffer_printf(out, "those since the last delivery %s, since %s",
+                     state.fault ? "are lost" : "could not be read",
+                     session->settings.rescue ? "gpulog-rescue could not read them"
+                                              : "GPULOG_RESCUE is off");
+  else
+    gl_buffer_printf(out, "those since the last delivery come %swhen the program has ended",
+                     state.fault ? "" : "at a later drain, or ");
+  if (!state.shared)
+    return;
+  gl_buffer_printf(out,
+                   ". For now gpulog-rescue cannot read device %d: ", gl_gpu_device(gpu)->ordinal);
+  if (state.unread == CUDA_ERROR_OUT_OF_MEMORY)
+    gl_buffer_printf(out, "the GPU is full, and it needs some hundreds of MiB there");
+  else
+    gl_name_error(out, state.unread);
 }
 
-gpulog_status gl_handle_fault(gl_session *session, int code, int ordinal, const gl_drain *drain) {
+static void add_fate_of_records(gl_buffer *out, const gl_session *session, const char *if_read) {
+  const size_t before = out->size;
+  uint64_t rest = gl_devices_covered(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    if (gl_gpu_state_of(gpu).unread)
+      add_unread(out, session, gpu);
+  if (out->size == before && if_read)
+    gl_buffer_printf(out, "\n  records: %s", if_read);
+}
+
+gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
+                              const gl_drain *drain) {
   if (!session || gl_in_callback)
     return gl_diagnose_fault(code, ordinal, drain->place, "", drain->closing);
   gl_buffer last = {0};
   gl_buffer assertion = {0};
   gl_buffer evidence = {0};
-  gl_round round = round_for(drain, GL_THOROUGH);
-  round.assertion = &assertion;
-  round.last = code == CUDA_ERROR_LAUNCH_TIMEOUT ? &last : NULL;
+  gl_round round = round_for(drain, GL_READ_ALL);
+  round.delivery.assertion = &assertion;
+  round.delivery.last = code == CUDA_ERROR_LAUNCH_TIMEOUT ? &last : NULL;
   gl_run_round(session, &round);
-  const gl_station *station = round.faulted ? round.faulted : session->stations[ordinal];
+  const gl_gpu *gpu = round.faulted ? round.faulted : gl_devices_gpu(session->devices, ordinal);
   if (assertion.size)
     gl_buffer_printf(&evidence, "\n  cause: gpulog_assert at %s", gl_buffer_text(&assertion));
-  if (station && station->fault)
-    gl_buffer_printf(&evidence, "\n  records: %s", fate_of_records(session, station));
+  add_fate_of_records(&evidence, session,
+                      gpu && gl_gpu_state_of(gpu).fault ? "every finished one has been delivered"
+                                                        : NULL);
   add_indented(&evidence, &last);
   gl_diagnose_fault(code, ordinal, drain->place, gl_buffer_text(&evidence), drain->closing);
   gl_buffer_free(&last);
@@ -65,16 +88,14 @@ gpulog_status gl_handle_fault(gl_session *session, int code, int ordinal, const 
   return log_report(session, GPULOG_ERROR_CUDA);
 }
 
-static gpulog_status handle_timeout(gl_session *session, int ordinal, const gl_drain *drain,
+static gpulog_status handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
                                     int64_t limit_ns) {
   gl_buffer last = {0};
   gl_buffer evidence = {0};
-  gl_round round = round_for(drain, GL_HUNG);
-  round.last = &last;
-  gl_buffer_printf(&evidence, "\n  records: %s",
-                   gl_run_round(session, &round) == GPULOG_ERROR_CUDA
-                       ? "some could not be read"
-                       : "those that are finished have been delivered");
+  gl_round round = round_for(drain, GL_READ_HUNG);
+  round.delivery.last = &last;
+  gl_run_round(session, &round);
+  add_fate_of_records(&evidence, session, "those that are finished have been delivered");
   add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);
@@ -82,54 +103,55 @@ static gpulog_status handle_timeout(gl_session *session, int ordinal, const gl_d
   return log_report(session, GPULOG_ERROR_TIMEOUT);
 }
 
-static gpulog_status deliver(gl_session *session, gl_round *round, const gl_drain *drain) {
+static gpulog_status deliver(const gl_session *session, gl_round *round, const gl_drain *drain) {
   gpulog_status status = gl_run_round(session, round);
-  const gl_station *faulted = round->faulted;
-  return faulted ? gl_handle_fault(session, faulted->fault, faulted->device.ordinal, drain)
+  const gl_gpu *faulted = round->faulted;
+  return faulted ? gl_handle_fault(session, gl_gpu_state_of(faulted).fault,
+                                   gl_gpu_device(faulted)->ordinal, drain)
                  : status;
 }
 
-gpulog_status gl_run_poll(gl_session *session, const char *call) {
+gpulog_status gl_run_poll(const gl_session *session, const char *call) {
   return deliver(session, &(gl_round){0}, &(gl_drain){.place.call = call});
 }
 
 /* What a drain waits for. */
 typedef struct target {
   int ordinal;
-  gl_station *station; /* NULL if the device is not covered */
-  CUcontext context;   /* NULL if there is nothing to wait for */
+  gl_gpu *gpu;       /* NULL if the device is not covered */
+  CUcontext context; /* NULL if there is nothing to wait for */
 } target;
 
-static target find_target(gl_session *session, const gl_drain *drain) {
-  target found = {.station = drain->station};
-  if (!found.station) {
-    gl_cu.CtxGetCurrent(&found.context);
-    /* By the handle first, since a context that was reset or has failed may not tell its device. */
-    for (int i = 0; found.context && i < GL_MAX_DEVICES && !found.station; i++) {
-      gl_station *station = session->stations[i];
-      found.station = station && station->device.context == found.context ? station : NULL;
-    }
-  }
-  found.ordinal = found.station ? found.station->device.ordinal : gl_current_device();
-  found.station = session->stations[found.ordinal % GL_MAX_DEVICES];
-  if (found.station && !gl_ready(session, found.station, true) && !found.station->fault)
+static target find_target(gl_devices *devices, const gl_drain *drain) {
+  target found = {.context = gl_current_context()};
+  /* By the handle first, since a context that was reset or has failed may not tell its device. */
+  uint64_t rest = gl_devices_covered(devices);
+  while ((found.gpu = gl_devices_next(devices, &rest)) &&
+         gl_gpu_device(found.gpu)->context != found.context)
+    continue;
+  found.ordinal = found.gpu ? gl_gpu_device(found.gpu)->ordinal : gl_current_device();
+  found.gpu = gl_devices_gpu(devices, found.ordinal);
+  if (drain->gpu && drain->gpu != found.gpu)
+    found = (target){gl_gpu_device(drain->gpu)->ordinal, drain->gpu, NULL};
+  if (found.gpu && !gl_devices_ready(devices, found.gpu, true) && !gl_gpu_state_of(found.gpu).fault)
     found.context = NULL;
-  else if (found.station && !found.context)
-    found.context = found.station->device.context;
+  else if (found.gpu && !found.context)
+    found.context = gl_gpu_device(found.gpu)->context;
   return found;
 }
 
 static int wait_for(const target *on, const gl_drain *drain, int64_t limit_ns) {
   if (!on->context)
     return 0;
-  if (!drain->one_stream) {
-    int error = gl_wait_for_context(on->context, limit_ns);
-    return error == CUDA_ERROR_CONTEXT_IS_DESTROYED ? 0 : error;
-  }
-  gl_visit visit = gl_enter(on->context);
-  int error = gl_wait_for_stream(drain->stream, limit_ns);
-  gl_leave(visit);
-  return error;
+  int error = drain->one_stream ? gl_wait_for_stream(on->context, drain->stream, limit_ns)
+                                : gl_wait_for_context(on->context, limit_ns);
+  const gl_device *device = on->gpu ? gl_gpu_device(on->gpu) : NULL;
+  /* The last drain is of the device, whatever context the program has made current. */
+  if (drain->gpu && device && on->context != device->context && !error)
+    error = gl_wait_for_context(device->context, limit_ns);
+  if (device)
+    gl_device_test_error(device, error);
+  return !drain->one_stream && error == CUDA_ERROR_CONTEXT_IS_DESTROYED ? 0 : error;
 }
 
 static gpulog_status refuse_during_capture(gl_place place) {
@@ -155,17 +177,17 @@ static int report_pending(const int *errors, size_t count, int ordinal, gl_place
   return fatal;
 }
 
-gpulog_status gl_run_drain(gl_session *session, const gl_drain *drain) {
-  gl_round round = round_for(drain, GL_USUAL);
-  if (!session->uses_cuda)
+gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
+  gl_round round = round_for(drain, GL_READ_NEWS);
+  if (!gl_devices_covered(session->devices))
     return gl_run_round(session, &round);
-  const target on = find_target(session, drain);
+  const target on = find_target(session->devices, drain);
   const bool whole_device = !drain->one_stream && on.context;
   const int64_t limit =
       session->settings.timeout_ns ? session->settings.timeout_ns : drain->limit_ns;
   const unsigned long long mark = gl_launch_mark(on.ordinal);
-  if (whole_device && on.station && on.context == on.station->device.context)
-    round.silence = gl_station_silence(on.station);
+  if (whole_device && on.gpu && on.context == gl_gpu_device(on.gpu)->context)
+    round.silence = gl_gpu_silence(on.gpu);
 
   int waited = wait_for(&on, drain, limit);
   if (waited == GL_CAPTURING)
@@ -177,14 +199,15 @@ gpulog_status gl_run_drain(gl_session *session, const gl_drain *drain) {
   gpulog_status status = GPULOG_OK;
   if (waited != GL_TIMED_OUT && !gl_is_fatal(waited)) {
     if (whole_device && !waited) {
-      round.idle_ns = gl_now_ns();
+      round.delivery.idle_ns = gl_now_ns();
       gl_clear_launches(on.ordinal, mark);
-      gl_catch_up(session, on.ordinal);
+      status = gl_devices_catch_up(session->devices, on.ordinal);
     } else {
       round.silence.number = 0;
     }
-    round.awaited = on.station;
-    status = deliver(session, &round, drain);
+    round.awaited = on.gpu;
+    gpulog_status delivered = deliver(session, &round, drain);
+    status = delivered ? delivered : status;
   }
   int fatal = report_pending(pending, pending_count, on.ordinal, drain->place);
   gl_note_check(drain->place.file, drain->place.line);

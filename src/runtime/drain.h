@@ -1,29 +1,30 @@
-/* Check, wait, check, deliver; and the order of things after a fault. */
+/* Check, wait, check, deliver; and the order of things after a fault or a timeout. */
 #ifndef GL_DRAIN_H
 #define GL_DRAIN_H
 
-#include "runtime/diagnosis.h"
+#include "cuda/diagnosis.h"
 #include "runtime/session.h"
 
 typedef struct gl_drain {
   gl_place place;
   gpulog_runtime runtime;
-  gl_station *station; /* NULL for the current device */
+  gl_gpu *gpu; /* NULL for the current context's */
   bool one_stream;
   CUstream stream;
   int64_t limit_ns; /* if the settings have none */
   bool closing;     /* a fault that has been reported is not mentioned again */
-  FILE *text;       /* these two as in gl_round */
+  FILE *text;       /* these two as in gl_delivery */
   bool print_ids;
 } gl_drain;
 
 /* GPULOG_ERROR_USAGE if a graph capture is under way; nothing has been done then. */
-gpulog_status gl_run_drain(gl_session *session, const gl_drain *drain);
+gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain);
 
 /* Delivers what is finished. If that meets a fault, the diagnosis follows. */
-gpulog_status gl_run_poll(gl_session *session, const char *call);
+gpulog_status gl_run_poll(const gl_session *session, const char *call);
 
 /* Delivers what the failed kernels left, then the diagnosis. `session` may be NULL. */
-gpulog_status gl_handle_fault(gl_session *session, int code, int ordinal, const gl_drain *drain);
+gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
+                              const gl_drain *drain);
 
 #endif

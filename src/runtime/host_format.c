@@ -1,7 +1,7 @@
 /* gpulog_host: takes C's variable arguments by their format, and makes the record that the C++
  * header would have made. */
+#include "report/report.h"
 #include "ring/description.h"
-#include "runtime/report.h"
 #include "text/format.h"
 
 #include <gpulog/detail/private.h>

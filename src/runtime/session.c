@@ -1,96 +1,109 @@
 #include "runtime/session.h"
 
-#include "runtime/report.h"
+#include "base/now.h"
+#include "base/thread.h"
+#include "cuda/modules.h"
+#include "report/report.h"
 
-#include <unistd.h>
-
-pthread_mutex_t gl_life = PTHREAD_MUTEX_INITIALIZER;
-pthread_mutex_t gl_delivery = PTHREAD_MUTEX_INITIALIZER;
-atomic_bool gl_exited, gl_shut_down;
+static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(gl_phase) phase;
+static atomic_bool lacks_rescue;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unused = PTHREAD_COND_INITIALIZER;
 static gl_session *current;
 static unsigned users;
-static gl_session *parents; /* in a forked child; kept so that it does not count as a leak */
-static bool forked_after_cuda;
 
 gl_session *gl_session_acquire(void) {
-  pthread_mutex_lock(&lock);
+  gl_lock(&lock);
   gl_session *session = current;
   users += session != NULL;
-  pthread_mutex_unlock(&lock);
+  gl_held += session != NULL;
+  gl_unlock(&lock);
   return session;
 }
 
 void gl_session_release(void) {
-  pthread_mutex_lock(&lock);
+  gl_lock(&lock);
+  gl_held--;
   if (!--users && !current)
     pthread_cond_broadcast(&unused);
-  pthread_mutex_unlock(&lock);
+  gl_unlock(&lock);
 }
 
 gpulog_status gl_session_require(gl_session **session, const char *call) {
-  gpulog_status status = gl_refuse_in_callback(call);
-  if (status || (*session = gl_session_acquire()))
-    return status;
-  if (gl_shut_down)
+  gpulog_status status = gl_refuse_nested(call);
+  return status || (*session = gl_session_acquire()) ? status : gl_session_missing(call);
+}
+
+gpulog_status gl_session_missing(const char *call) {
+  if (phase == GL_SHUT_DOWN)
     return gl_fail(GPULOG_ERROR_USAGE,
                    "%s: gpulog is not started any more: each gpulog_init has already had its "
                    "gpulog_shutdown",
                    call);
   return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started, so nothing is recorded: %s", call,
-                 parents ? "this process is a fork, and gpulog_init was its parent's"
-                         : "call gpulog_init before the first launch, and see that it succeeds");
+                 phase == GL_FORKED
+                     ? "this process is a fork, and gpulog_init was its parent's"
+                     : "call gpulog_init before the first launch, and see that it succeeds");
 }
 
-gl_session *gl_session_current(void) {
-  return current;
+bool gl_life_lock(gl_session **session, int64_t limit_ns) {
+  const struct timespec deadline = gl_timespec(gl_clock_ns(CLOCK_REALTIME) + limit_ns);
+  gl_held++;
+  if (limit_ns ? pthread_mutex_timedlock(&life, &deadline) : pthread_mutex_lock(&life)) {
+    gl_held--;
+    return false;
+  }
+  *session = current;
+  return true;
+}
+
+void gl_life_unlock(void) {
+  gl_unlock(&life);
 }
 
 void gl_session_publish(gl_session *session) {
-  pthread_mutex_lock(&lock);
+  gl_lock(&lock);
   current = session;
-  pthread_mutex_unlock(&lock);
+  lacks_rescue = !session->rescuer;
+  gl_unlock(&lock);
 }
 
-void gl_session_withdraw(bool await_users) {
-  pthread_mutex_lock(&lock);
+void gl_session_withdraw(gl_phase why, bool await_users) {
+  gl_lock(&lock);
   current = NULL;
+  phase = why;
+  lacks_rescue = false;
   while (await_users && users)
     pthread_cond_wait(&unused, &lock);
-  pthread_mutex_unlock(&lock);
+  gl_unlock(&lock);
 }
 
-const char *gl_session_fork_problem(void) {
-  return forked_after_cuda ? "this process was forked after its parent had started CUDA, so it "
-                             "cannot use a GPU: start it with exec, or use GPULOG_DEVICES=none"
-                           : NULL;
+gl_phase gl_session_phase(void) {
+  return phase;
 }
 
-/* The child must not keep the log's lock or GPU memory, nor hide its parent's death. */
-static void close_descriptors(gl_session *session) {
-  if (session->rescuer.area)
-    close(session->rescuer.socket);
-  if (session->collector.output.has_file)
-    close(session->collector.output.writer.descriptor);
-  for (int i = 0; i < GL_MAX_DEVICES; i++) {
-    const gl_station *station = session->stations[i];
-    if (station && station->allocation.descriptor >= 0)
-      close(station->allocation.descriptor);
-  }
+bool gl_session_lacks_rescue(void) {
+  return atomic_exchange(&lacks_rescue, false);
 }
 
 void gl_session_after_fork(void) {
-  pthread_mutex_init(&gl_life, NULL);
-  pthread_mutex_init(&gl_delivery, NULL);
+  static gl_session *volatile parents; /* so that it does not count as a leak */
+  pthread_mutex_init(&life, NULL);
   pthread_mutex_init(&lock, NULL);
   pthread_cond_init(&unused, NULL);
-  forked_after_cuda = gl_driver_loaded();
+  gl_sinks_after_fork(current ? current->sinks : NULL);
   if (current) {
-    close_descriptors(current);
+    gl_rescuer_after_fork(current->rescuer);
     parents = current;
+    phase = GL_FORKED;
   }
+  (void)parents;
   current = NULL;
   users = 0;
+  lacks_rescue = false;
+  gl_devices_after_fork();
+  gl_modules_after_fork();
+  gl_report_after_fork();
 }

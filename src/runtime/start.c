@@ -1,142 +1,130 @@
 /* gpulog_init. */
-#include "ring/host_ring.h"
+#include "cuda/modules.h"
+#include "report/report.h"
 #include "runtime/background.h"
-#include "runtime/coverage.h"
-#include "runtime/misspelt.h"
-#include "runtime/modules.h"
-#include "runtime/process.h"
-#include "runtime/report.h"
-#include "runtime/sinks.h"
 #include "runtime/stop.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
-static gpulog_status cover_all(gl_session *session, uint64_t devices, gl_lapse lapse) {
+static gpulog_status cover_all(gl_session *session, uint64_t chosen, gl_unbound when) {
   gpulog_status status = GPULOG_OK;
-  for (; devices && !status; devices &= devices - 1)
-    status = gl_cover(session, __builtin_ctzll(devices), lapse);
+  for (; chosen && !status; chosen &= chosen - 1)
+    status = gl_devices_cover(session->devices, __builtin_ctzll(chosen), when);
   return status;
 }
 
-static gpulog_status open_outputs(gl_session *session) {
+/* Returns why it could not be started, or NULL. */
+static const char *start_rescuer(gl_session *session, const char *programs) {
   const gl_settings *settings = &session->settings;
-  gl_output *output = &session->collector.output;
-  gl_output_set_text(output, settings->text);
-  output->style.pattern = settings->pattern;
-  output->callbacks = &gl_callbacks;
-  session->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
-  if (settings->file) {
-    gpulog_status status =
-        gl_log_file_open(&session->file, &output->writer, settings->file, settings->job);
-    if (status)
-      return status;
-    output->has_file = true;
-  }
+  const char *problem = NULL;
+  if (settings->rescue)
+    session->rescuer = gl_rescuer_start(settings->rescue_path, programs, &problem);
+  gl_ring *host_ring = gl_sinks_host_ring(session->sinks);
+  gl_rescuer_as_reader(session->rescuer).add(session->rescuer, host_ring, -1, 0);
+  gl_memory_close_descriptor(&host_ring->memory);
+  int descriptor = -1;
+  const char *log = gl_sinks_log(session->sinks, &descriptor);
   const char *pattern = settings->given[GL_SET_PATTERN];
-  gl_rescuer_set_output(&session->rescuer, settings->text,
-                        session->file.regular ? session->file.path.data : "",
-                        pattern ? pattern : "");
-  if (session->collector.rank)
-    gl_rescuer_set_rank(&session->rescuer, session->collector.rank);
-  return GPULOG_OK;
+  gl_rescuer_set_output(session->rescuer, settings->text, log, descriptor, pattern ? pattern : "");
+  if (settings->job.rank > 0)
+    gl_rescuer_set_rank(session->rescuer, (int32_t)settings->job.rank);
+  return problem;
 }
 
-static gpulog_status open_session(gl_session *session, uint64_t devices, const char *programs) {
+static gpulog_status open_session(gl_session *session, uint64_t chosen, const char *programs) {
   const gl_settings *settings = &session->settings;
-  /* First, since a limit that denies it would fail gpulog-rescue too, less clearly. */
-  int error = gl_ring_open(&session->host_ring, GL_HOST_SHAPE, -1, &session->collector.sites);
-  if (error)
-    return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
-                   gl_memory_problem(error));
-  if (settings->rescue)
-    session->no_rescuer = gl_rescuer_start(&session->rescuer, settings->rescue_path, programs);
-  if (session->no_rescuer && !devices)
-    gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
-            "PATH, or set GPULOG_RESCUE to its path or to off",
-            settings->rescue_path ? settings->rescue_path : "gpulog-rescue", session->no_rescuer);
-  gl_rescuer_add_ring(&session->rescuer, &session->host_ring, NULL);
-  gpulog_status status = open_outputs(session);
+  gpulog_status status = gl_sinks_open(&session->sinks, settings);
   if (status)
     return status;
-  gl_publish_stats(session->collector.stats);
-  /* From here on, warnings go into the log too. */
+  const char *no_rescuer = start_rescuer(session, programs);
+  if (no_rescuer && !chosen)
+    gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
+            "PATH, or set GPULOG_RESCUE to its path or to off",
+            settings->rescue_path ? settings->rescue_path : "gpulog-rescue", no_rescuer);
+  session->devices =
+      gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer);
+  int error = session->devices ? gl_background_start(&session->background, session) : ENOMEM;
+  if (error)
+    return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
   gl_session_publish(session);
   gl_buffer from_before = {0};
   gl_modules_seen(0, &from_before);
   gl_buffer_free(&from_before);
-  if ((error = gl_background_start(session)))
-    return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
-  return cover_all(session, devices, GL_BEFORE_INIT);
+  return cover_all(session, chosen, GL_BEFORE_INIT);
 }
 
 /* Takes over the settings. */
-static gpulog_status start(gl_settings *settings, uint64_t devices, const char *programs) {
+static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *programs) {
   gl_session *session = malloc(sizeof *session);
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
-  *session = (gl_session){.inits = 1,
-                          .settings = *settings,
-                          .rescuer.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .binding = PTHREAD_MUTEX_INITIALIZER,
-                          .host_lock = PTHREAD_MUTEX_INITIALIZER,
-                          .sleep_lock = PTHREAD_MUTEX_INITIALIZER,
-                          .wake = PTHREAD_COND_INITIALIZER};
+  *session = (gl_session){.inits = 1, .settings = *settings};
   *settings = (gl_settings){0};
-  gpulog_status status = open_session(session, devices, programs);
+  gpulog_status status = open_session(session, chosen, programs);
   if (status)
-    gl_end_session(session, GL_RELEASE_ALL);
+    gl_end_session(session, GL_NOT_STARTED, false);
   return status;
 }
 
-static gpulog_status join(gl_session *session, const gl_settings *settings, uint64_t devices) {
+static gpulog_status join(gl_session *session, const gl_settings *settings, uint64_t chosen) {
   gl_buffer conflicts = {0};
-  pthread_mutex_lock(&session->host_lock);
   gl_settings_compare(&session->settings, settings, &conflicts);
-  pthread_mutex_unlock(&session->host_lock);
   if (conflicts.size)
     gl_warn("gpulog_init was called again with other settings, but the first call's hold: %s",
             gl_buffer_text(&conflicts));
   gl_buffer_free(&conflicts);
-  gpulog_status status = cover_all(session, devices, GL_NOT_COVERED);
+  gpulog_status status = cover_all(session, chosen, GL_NOT_COVERED);
   session->inits += !status;
   return status;
 }
 
-static gpulog_status init(const char *programs, const gpulog_options *given, gl_settings *settings,
-                          gl_buffer *problem) {
-  gl_session *session = gl_session_current();
-  gl_shut_down = false;
+static void warn_once_of_misspelt_variables(void) {
+  static bool told;
+  gl_buffer text = {0};
+  if (!told)
+    gl_settings_find_misspelt(&text);
+  told |= text.size > 0;
+  gl_warn_of(&text);
+}
+
+static gpulog_status init(gl_session *session, const char *programs, const gpulog_options *given,
+                          gl_settings *settings, gl_buffer *problem) {
   gpulog_options options;
+  if (!session)
+    gl_session_withdraw(GL_NOT_STARTED, false);
   if (!gl_options_copy(&options, given, problem))
     return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
   if (!session)
     gl_report_to(options.handler, options.handler_context);
   if (!gl_settings_read(settings, &options, problem))
-    return gl_report(GPULOG_ERROR_SETTING, 0, gl_buffer_text(problem));
+    return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
+                     gl_buffer_text(problem));
   if (!session)
     gl_report_rank(settings->job.rank);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
-  gl_warn_of_misspelt_variables();
-  uint64_t devices = 0;
-  gpulog_status status = gl_choose_devices(settings, &devices);
+  warn_once_of_misspelt_variables();
+  uint64_t chosen = 0;
+  gpulog_status status = gl_choose_devices(settings, &chosen);
   if (status)
     return status;
   gl_watch_process();
-  return session ? join(session, settings, devices) : start(settings, devices, programs);
+  return session ? join(session, settings, chosen) : start(settings, chosen, programs);
 }
 
 gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options) {
-  if (gl_refuse_in_callback("gpulog_init"))
+  if (gl_refuse_nested("gpulog_init"))
     return GPULOG_ERROR_USAGE;
   gl_settings settings = {0};
   gl_buffer problem = {0};
-  pthread_mutex_lock(&gl_life);
-  gpulog_status status = init(programs, options, &settings, &problem);
-  if (!gl_session_current()) {
+  gl_session *running = NULL;
+  gl_life_lock(&running, 0);
+  gpulog_status status = init(running, programs, options, &settings, &problem);
+  if (status && !running) {
     gl_report_to(NULL, NULL);
     gl_report_rank(-1);
   }
-  pthread_mutex_unlock(&gl_life);
+  gl_life_unlock();
   gl_settings_free(&settings);
   gl_buffer_free(&problem);
   return status;

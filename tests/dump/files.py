@@ -65,7 +65,7 @@ def test_what_is_no_log_is_named():
 
 
 def test_a_newer_format_is_refused_but_optional_additions_are_passed_over():
-    for addition, cause in (({"version": 2}, "format version 2"), ({}, "chunks of kind 9")):
+    for addition, cause in (({"version": 3}, "format version 3"), ({}, "chunks of kind 9")):
         log = Log()
         log.add_chunk(9, b"new", **addition)
         refused("-", input=log.finish(), saying=cause)

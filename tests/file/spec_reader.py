@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 MAGIC = b"\x89GPULOG\n"
 HEADER = struct.Struct("<8sHBBIQQQIII")
 START, RECORDS, END = 1, 2, 3
+SHORT, HISTORY = 0x8A, 1024
 WORD = 0xFFFFFFFF
 LEVELS = ["trace", "debug", "info", "warn", "error"]
 KINDS = ["message", "print", "span", "loss", "skipped", "report"]
@@ -145,15 +146,29 @@ def find_log(file):
     return start >= 0
 
 
+def read_short_chunk(file, history, crc_before):
+    """Returns its payload, its count of records and its CRC."""
+    head = file.take(3)
+    stored = file.take(head[2])
+    (crc,) = struct.unpack("<I", file.take(4))
+    assert history and crc == zlib.crc32(head + stored, crc_before)
+    return zlib.decompressobj(-15, history).decompress(stored), head[1], crc
+
+
 def read(data):
     """Yields each record of a file's bytes as a dictionary."""
-    file, kind = Bytes(data), END
+    file, kind, history, link = Bytes(data), END, b"", 0
     while kind != END or find_log(file):
-        header = file.take(HEADER.size)
-        magic, version, kind, _, size, _, _, _, count, crc, header_crc = HEADER.unpack(header)
-        payload = file.take(size)
-        assert (magic, version) == (MAGIC, 1)
-        assert (crc, header_crc) == (zlib.crc32(payload), zlib.crc32(header[:48]))
+        if file.data[file.position] == SHORT:
+            payload, count, link = read_short_chunk(file, history, link)
+            history = (history + payload)[-HISTORY:]
+        else:
+            header = file.take(HEADER.size)
+            magic, version, kind, _, size, _, _, _, count, crc, link = HEADER.unpack(header)
+            payload = file.take(size)
+            assert magic == MAGIC and version in (1, 2)
+            assert (crc, link) == (zlib.crc32(payload), zlib.crc32(header[:48]))
+            history = payload if version > 1 and kind == RECORDS and size <= HISTORY else b""
         records = list(read_chunk(Bytes(payload))) if kind == RECORDS else []
         assert len(records) == count
         yield from records

@@ -39,6 +39,7 @@ int main(void) {
     sample_log log;
     int descriptor = create("file", i);
     sample_start(&log, descriptor);
+    log.writer.abridge = i % 8 == 7;
     for (size_t j = 0; j <= i % 4; j++) {
       sample_add_random(&log, &seed);
       if (i % 2)

@@ -1,4 +1,4 @@
-# NAME.gpulog was written on a real GPU, and NAME.txt is what the same run printed live. Every later
+# NAME.gpulog was written on a real GPU, or by host code, and NAME.txt is what the same run printed live. Every later
 # release must read these files, so they are added to and never replaced.
 file(GLOB logs CONFIGURE_DEPENDS *.gpulog)
 foreach(log IN LISTS logs)

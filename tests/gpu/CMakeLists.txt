@@ -1,13 +1,15 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs together)
+    killed_writer graphs together several_gpus hard_use)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
+target_link_libraries(test_gpu_hard_use PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 75-real)
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
-foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs together)
+foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs together
+    programs several_gpus hard_use)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 
@@ -20,11 +22,8 @@ gpulog_add_gpu_test(gpu/waiting_with_blocking_launches test_gpu_waiting no_cuda_
 set_property(TEST gpu/waiting_with_blocking_launches PROPERTY ENVIRONMENT
   CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1)
 
-gpulog_add_gpu_test(gpu/programs test_gpu_programs
-  a_stream_drain_leaves_other_streams_running records_come_while_the_kernel_runs
-  other_calls_leave_the_pending_error a_forked_child_leaves_the_session_alone
-  a_reset_loses_only_what_it_says)
-gpulog_add_gpu_test(gpu/several_gpus test_gpu_programs several_gpus)
+# It fills the GPU.
+set_tests_properties(gpu/hard_use PROPERTIES RUN_SERIAL ON)
 
 gpulog_add_gpu_test(gpu/diagnosis test_gpu_diagnosis
   an_earlier_call_is_not_blamed_on_the_launch the_drain_finds_a_refused_launch

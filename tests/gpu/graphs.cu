@@ -108,8 +108,8 @@ static void a_drain_waits_for_the_last_of_two_captures() {
   check_replays(log, streams[1], 1);
 }
 
-static void a_capture_may_continue_a_graph() {
 #if CUDART_VERSION >= 12030
+static void a_capture_may_continue_a_graph() {
   session log;
   cudaStream_t stream = new_stream();
   cudaGraph_t graph;
@@ -124,8 +124,11 @@ static void a_capture_may_continue_a_graph() {
   log_steps<<<1, 32, 0, stream>>>(1, 1);
   check_refused(gpulog_drain());
   check_replays(log, stream, 2);
-#endif
 }
+#define SINCE_CUDA_12_3 TEST(a_capture_may_continue_a_graph),
+#else
+#define SINCE_CUDA_12_3
+#endif
 
 static void gpulog_launch_finds_a_capture_that_began_elsewhere() {
   session log;
@@ -177,7 +180,6 @@ static void drains_go_on_however_a_capture_ends() {
 
 TEST_MAIN(TEST(a_capture_may_begin_before_init), TEST(no_call_breaks_a_capture),
           TEST(a_capture_may_fork_and_join), TEST(a_drain_waits_for_the_last_of_two_captures),
-          TEST(a_capture_may_continue_a_graph),
-          TEST(gpulog_launch_finds_a_capture_that_began_elsewhere),
+          SINCE_CUDA_12_3 TEST(gpulog_launch_finds_a_capture_that_began_elsewhere),
           TEST(a_capture_that_is_never_shown_is_reported_as_broken),
           TEST(drains_go_on_however_a_capture_ends))

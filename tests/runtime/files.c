@@ -31,9 +31,9 @@ static void the_name_takes_the_process_the_host_and_the_rank(void) {
 
 /* The outermost first, so that each is set inside those before it. */
 static const char *const launchers[][2] = {
-    {"PMIX_RANK", "PMIX_SIZE"}, {"SLURM_PROCID", "SLURM_NTASKS"},
-    {"PMI_RANK", "PMI_SIZE"},   {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"RANK", "WORLD_SIZE"},     {"GPULOG_RANK", "WORLD_SIZE"}};
+    {"SLURM_PROCID", "SLURM_NTASKS"}, {"PMIX_RANK", NULL},
+    {"PMI_RANK", "PMI_SIZE"},         {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"RANK", "WORLD_SIZE"},           {"GPULOG_RANK", "WORLD_SIZE"}};
 
 static void the_innermost_launcher_gives_the_rank(void) {
   for (int i = 0; i < (int)COUNT(launchers); i++) {
@@ -52,7 +52,9 @@ static void a_variable_that_is_no_rank_is_passed_over(void) {
 
 /* One after another, so that no lock can be what keeps them apart. */
 static void ranks_that_forget_their_number_get_it_added(void) {
-  for (size_t i = 1; i < COUNT(launchers); i++) {
+  for (size_t i = 0; i < COUNT(launchers); i++) {
+    if (!launchers[i][1])
+      continue;
     forget_said();
     setenv(launchers[i][1], "3", 1);
     for (int rank = 0; rank < 3; rank++) {
@@ -65,6 +67,14 @@ static void ranks_that_forget_their_number_get_it_added(void) {
     CHECK(!exists(launchers[i][0]));
     CHECK_EQUAL(occurrences(said, "GPULOG_FILE has no %r"), 1);
   }
+}
+
+static void srun_gives_the_size_that_pmix_lacks(void) {
+  setenv("SLURM_PROCID", "0", 1);
+  setenv("SLURM_NTASKS", "2", 1);
+  setenv("PMIX_RANK", "0", 1);
+  write_log("run.log", "zero");
+  CHECK_TEXT(read_log("run.rank0.log").messages, "zero\n");
 }
 
 static void a_job_of_one_keeps_the_name(void) {
@@ -253,6 +263,7 @@ ISOLATED_MAIN(TEST(the_name_takes_the_process_the_host_and_the_rank),
               TEST(the_innermost_launcher_gives_the_rank),
               TEST(a_variable_that_is_no_rank_is_passed_over),
               TEST(ranks_that_forget_their_number_get_it_added), TEST(a_job_of_one_keeps_the_name),
+              TEST(srun_gives_the_size_that_pmix_lacks),
               TEST(a_new_run_replaces_the_log_and_its_rescued_part),
               TEST(processes_that_start_together_each_get_a_file),
               TEST(a_reader_is_not_taken_for_another_writer),

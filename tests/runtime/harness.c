@@ -198,7 +198,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
   return remove(path);
 }
 
-static bool passes(const test_case *test) {
+static int run_apart(const test_case *test) {
   const char *temporary = getenv("TMPDIR");
   char folder[4096];
   snprintf(folder, sizeof folder, "%s/gpulog-test-XXXXXX", temporary ? temporary : "/tmp");
@@ -215,21 +215,11 @@ static bool passes(const test_case *test) {
   int status = 0;
   CHECK_EQUAL(waitpid(id, &status, 0), id);
   nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-  fprintf(stderr, "%s %s\n", status ? "FAILED" : "ok", test->name);
-  return !status;
+  return status;
 }
 
 int run_isolated(const test_case *tests, size_t count, int argc, char **argv) {
   clear_settings();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  int ran = 0;
-  int failed = 0;
-  for (size_t i = 0; i < count; i++) {
-    bool wanted = argc < 2;
-    for (int j = 1; j < argc; j++)
-      wanted |= strcmp(argv[j], tests[i].name) == 0;
-    ran += wanted;
-    failed += wanted && !passes(&tests[i]);
-  }
-  return !ran || failed;
+  return run_tests(tests, count, argc, argv, run_apart);
 }

@@ -100,6 +100,42 @@ static void a_callback_gets_typed_values_on_the_draining_thread(void) {
   CHECK_EQUAL(expected.calls, 50000);
 }
 
+static void check_number(const gpulog_record *record, void *next) {
+  CHECK_EQUAL(strtol(record->message, NULL, 10), (*(int *)next)++);
+  CHECK_EQUAL(strlen(record->message), record->message_length);
+}
+
+/* The wide ones are more than workers prepare for one batch. */
+static void messages_that_workers_prepare_reach_their_own_records(void) {
+  int next = 0;
+  CHECK_OK(gpulog_add_sink(check_number, &next));
+  start("run.log");
+  for (int i = 0; i < 30000; i++)
+    LOG("%*d", i < 15000 ? 900 : i % 9, i);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(next, 30000);
+}
+
+static void answer(const gpulog_record *record, void *end) {
+  if (record->kind == GPULOG_KIND_MESSAGE && record->arguments[0].value.i + 1 < *(int *)end)
+    gpulog_host(GPULOG_LEVEL_INFO, "%d", (int)record->arguments[0].value.i + 1);
+}
+
+static void what_a_callback_logs_at_shutdown_is_delivered_or_counted(void) {
+  static int end;
+  CHECK_OK(gpulog_add_sink(answer, &end));
+  for (end = 4; end <= 400; end *= 100) {
+    gpulog_stats stats = GPULOG_STATS_INIT;
+    start(text_of("%d.log", end));
+    LOG("%d", 0);
+    CHECK_OK(gpulog_shutdown());
+    CHECK_OK(gpulog_get_stats(&stats));
+    CHECK_TEXT(read_log(text_of("%d.log", end)).messages, numbers(0, (int)stats.delivered));
+    CHECK(end == 4 ? stats.delivered == 4 && !stats.lost && !*said : stats.lost == 1);
+  }
+  CHECK_CONTAINS(said, "lost 1 record that a sink");
+}
+
 static void print_with_name(const gpulog_record *record, void *name) {
   printf("%s%s ", (const char *)name, record->message);
 }
@@ -219,6 +255,8 @@ static void only_a_terminal_gets_escapes_and_colour(void) {
 ISOLATED_MAIN(TEST(a_drain_flushes_the_text_and_the_file), TEST(a_file_turns_the_text_off),
               TEST(a_replay_equals_the_live_text),
               TEST(a_callback_gets_typed_values_on_the_draining_thread),
+              TEST(messages_that_workers_prepare_reach_their_own_records),
+              TEST(what_a_callback_logs_at_shutdown_is_delivered_or_counted),
               TEST(callbacks_run_in_order_and_stay_until_removed),
               TEST(an_unwritable_path_fails_init_with_the_cause),
               TEST(a_full_disk_leaves_a_readable_file_and_spares_other_sinks),

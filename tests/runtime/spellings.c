@@ -1,6 +1,6 @@
 /* What each way of writing a setting comes to, for those too that only a GPU would show. */
 #include "runtime/harness.h"
-#include "runtime/settings.h"
+#include "settings/settings.h"
 
 #include <math.h>
 
@@ -139,6 +139,13 @@ static void extreme_times_do_not_turn_into_off(void) {
   CHECK_EQUAL(settings.timeout_ns, 1000000000000000000);
 }
 
-ISOLATED_MAIN(TEST(the_defaults_are_the_documented_ones), TEST(sizes), TEST(durations), TEST(words),
-              TEST(lists), TEST(fields_mean_what_variables_do), TEST(variables_win_over_fields),
+static void the_manual_has_a_row_for_each(void) {
+  for (gl_setting which = 0; which < GL_SETTINGS; which++)
+    CHECK(strstr(contents(MANUAL), text_of("\n| `%s`", gl_setting_variable(which))) ||
+          strstr(contents(MANUAL), text_of(", `%s` |", gl_setting_variable(which))));
+}
+
+ISOLATED_MAIN(TEST(the_manual_has_a_row_for_each), TEST(the_defaults_are_the_documented_ones),
+              TEST(sizes), TEST(durations), TEST(words), TEST(lists),
+              TEST(fields_mean_what_variables_do), TEST(variables_win_over_fields),
               TEST(extreme_times_do_not_turn_into_off))

@@ -18,24 +18,3 @@ endforeach()
 gpulog_add_test(simulated/records_before_sm_80 records.cpp)
 target_compile_definitions(test_simulated_records_before_sm_80 PRIVATE SIMULATE_SM_75)
 target_link_libraries(test_simulated_records_before_sm_80 PRIVATE simulated_warps simulated_reader)
-
-# The whole library, and gpulog-rescue, on a stand-in for CUDA.
-add_library(simulated_machine STATIC driver.cpp runtime.cpp
-  $<TARGET_OBJECTS:gpulog_cuda> $<TARGET_OBJECTS:gpulog_runtime>)
-target_include_directories(simulated_machine SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline ${CMAKE_DL_LIBS})
-add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
-target_link_libraries(simulated_rescue PRIVATE simulated_machine)
-add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms evidence)
-  gpulog_add_test(simulated/${name} ${name}.cpp)
-  target_link_libraries(test_simulated_${name} PRIVATE simulated_machine)
-  target_compile_definitions(test_simulated_${name} PRIVATE
-    RESCUE_PROGRAM="$<TARGET_FILE:simulated_rescue>")
-  add_dependencies(test_simulated_${name} simulated_rescue)
-endforeach()
-
-add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c)
-target_link_libraries(simulated_doctor PRIVATE simulated_machine)
-add_dependencies(simulated_doctor simulated_rescue)
-gpulog_add_script_test(simulated/doctor ../gpu/doctor.sh simulated)

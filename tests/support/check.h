@@ -41,26 +41,32 @@ typedef struct test_case {
 #define TEST(function)                                                                             \
   { #function, function }
 
-static inline int run_tests(const test_case *tests, size_t count, int argc, char **argv) {
-  int ran = 0;
-  for (size_t i = 0; i < count; i++) {
-    int wanted = argc < 2;
-    for (int j = 1; j < argc; j++)
-      wanted |= strcmp(argv[j], tests[i].name) == 0;
-    if (wanted) {
-      tests[i].run();
-      fprintf(stderr, "ok %s\n", tests[i].name);
-      ran++;
-    }
+/* Runs each test, or each that is named, through `run`. A name that no test has is a failure. */
+static inline int run_tests(const test_case *tests, size_t count, int argc, char **argv,
+                            int (*run)(const test_case *test)) {
+  int failed = 0;
+  for (size_t i = 0; i < (argc < 2 ? count : (size_t)argc - 1); i++) {
+    size_t at = argc < 2 ? i : 0;
+    while (argc >= 2 && at < count && strcmp(argv[i + 1], tests[at].name) != 0)
+      at++;
+    if (at == count)
+      FAIL("there is no test called %s", argv[i + 1]);
+    const int status = run(&tests[at]);
+    fprintf(stderr, "%s %s\n", status ? "FAILED" : "ok", tests[at].name);
+    failed |= status != 0;
   }
-  CHECK(ran > 0);
+  return failed;
+}
+
+static inline int run_in_this_process(const test_case *test) {
+  test->run();
   return 0;
 }
 
 #define TEST_MAIN(...)                                                                             \
   int main(int argc, char **argv) {                                                                \
     static const test_case tests[] = {__VA_ARGS__};                                                \
-    return run_tests(tests, sizeof tests / sizeof tests[0], argc, argv);                           \
+    return run_tests(tests, sizeof tests / sizeof tests[0], argc, argv, run_in_this_process);      \
   }
 
 /* SplitMix64: the same seed gives the same test everywhere. */

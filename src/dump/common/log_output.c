@@ -60,5 +60,5 @@ int log_output_finish(log_output *log) {
   gl_encoder_destroy(log->encoder);
   log->encoder = NULL;
   store_free(&log->pending);
-  return log->writer.descriptor;
+  return log->writer.file.number;
 }

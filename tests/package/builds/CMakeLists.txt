@@ -64,6 +64,7 @@ program(old_program gpulog::gpulog
   ${CMAKE_CURRENT_BINARY_DIR}/old_program.cu ${CMAKE_CURRENT_BINARY_DIR}/old_program_other.cu)
 # It calls cudaThreadSynchronize on purpose, which CUDA 12 has and warns of.
 target_compile_options(old_program PRIVATE -Wno-deprecated-declarations)
+gpulog_add_script_test(builds/cuprintf_from_cpp cuprintf_from_cpp.sh)
 gpulog_add_script_test(builds/cuprintf_without_gpu cuprintf_without_gpu.sh)
 gpulog_add_gpu_script(builds/cuprintf cuprintf.sh)
 

@@ -1,0 +1,38 @@
+/* Threads, locks and waits. docs/architecture.md has the order of the locks. */
+#ifndef GL_THREAD_H
+#define GL_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* pthread_create with signals blocked, so that they keep going to the program's own threads. */
+int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* How many locks and sessions this thread holds. If the program's code finds it above 0, it is a
+ * callback or a signal handler, and must wait for none of them. */
+extern _Thread_local unsigned gl_held;
+
+static inline void gl_lock(pthread_mutex_t *lock) {
+  gl_held++;
+  pthread_mutex_lock(lock);
+}
+
+static inline void gl_unlock(pthread_mutex_t *lock) {
+  pthread_mutex_unlock(lock);
+  gl_held--;
+}
+
+/* Happens once. Its waits go by the steady clock, and no signal cuts them short. */
+typedef struct gl_event {
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  bool happened;
+} gl_event;
+
+void gl_event_init(gl_event *event);
+void gl_event_set(gl_event *event);
+/* Whether it has happened. */
+bool gl_event_wait(gl_event *event, int64_t limit_ns);
+
+#endif

@@ -1,0 +1,339 @@
+#include "cuda/binding.h"
+
+#include "cuda/driver.h"
+#include "cuda/errors.h"
+#include "cuda/explain.h"
+#include "cuda/modules.h"
+#include "cuda/wait.h"
+#include "report/report.h"
+#include "settings/rules.h"
+
+#include <stdlib.h>
+
+/* Where some code keeps its two variables. It may be unloaded with no word to gpulog. */
+typedef struct slot {
+  CUdeviceptr binding, missed;
+  unsigned long long allocation; /* CUDA's id, which is never used again; 0 outside any */
+  CUcontext context;
+} slot;
+
+/* How far one context has got through the source files, by their numbers. */
+typedef struct progress {
+  unsigned long long context_id;
+  atomic_uint_least64_t bound;
+  uint64_t tried;
+} progress;
+
+struct gl_binder {
+  const gl_gpu *gpu;
+  const gl_filters *filters;
+  bool rules_written;
+  gl_buffer slots;
+  progress primary;
+  gl_buffer others; /* of progress */
+};
+
+typedef struct pass {
+  const gl_device *device;
+  const gl_filters *filters;
+  gl_binder *binder; /* NULL on a device that is not covered */
+  gl_binding binding;
+  CUcontext context;
+  uint64_t tried, failed; /* the last file that has been tried before; the first to try again */
+  gl_buffer missed;       /* the places of some calls that were */
+  unsigned missed_count;
+  gl_buffer old_files, unbound;
+  int unbound_error; /* of the first file that could not be found */
+  int error;
+} pass;
+
+static void add_missed_place(pass *work, CUdeviceptr at) {
+  char *bytes = calloc(1, GL_MAX_DESCRIPTION);
+  gl_description description = {.file = "an unknown file"};
+  if (bytes && !gl_device_read(work->device, bytes, at, GL_UNIT) &&
+      !gl_device_read(work->device, bytes, at, gl_description_size(bytes)) &&
+      !gl_description_read(bytes, &description))
+    description = (gl_description){.file = "an unknown file"};
+  if (work->missed_count++ < 4)
+    gl_buffer_printf(&work->missed, "%s%s:%u", work->missed.size ? ", " : "",
+                     basename(description.file), description.line);
+  free(bytes);
+}
+
+static void take_missed(pass *work, slot code) {
+  gl_missed missed;
+  const gl_missed none = {0};
+  if (work->error ||
+      (work->error = gl_device_read(work->device, &missed, code.missed, sizeof missed)) ||
+      memcmp(&missed, &none, sizeof none) == 0)
+    return;
+  for (unsigned level = work->filters->level; level < GPULOG_LEVEL_OFF; level++)
+    if (missed.site[level])
+      add_missed_place(work, (CUdeviceptr)missed.site[level]);
+  gl_device_clear(work->device, code.missed, sizeof missed);
+}
+
+static void write_part(pass *work, slot code, size_t from, size_t to) {
+  if (!work->error)
+    work->error = gl_device_write(work->device, code.binding + from,
+                                  (const char *)&work->binding + from, to - from);
+}
+
+#define UNKNOWN_ALLOCATION (~0ULL)
+
+static unsigned long long allocation_at(CUdeviceptr address) {
+  unsigned long long id = 0;
+  return gl_cu.PointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_BUFFER_ID},
+                                    &(void *){&id}, address)
+             ? UNKNOWN_ALLOCATION
+             : id;
+}
+
+static void bind(pass *work, slot code) {
+  gl_buffer *slots = &work->binder->slots;
+  slot *known = (slot *)slots->data;
+  size_t at = 0;
+  while (at < slots->size / sizeof code && known[at].binding != code.binding)
+    at++;
+  /* First, since code that is bound must be unbound before the ring goes. */
+  if (at == slots->size / sizeof code)
+    gl_buffer_append(slots, &code, sizeof code);
+  if (slots->failed) {
+    slots->failed = false;
+    work->error = CUDA_ERROR_OUT_OF_MEMORY;
+    return;
+  }
+  ((slot *)slots->data)[at] =
+      (slot){code.binding, code.missed, allocation_at(code.binding), work->context};
+  write_part(work, code, 0, offsetof(gl_binding, flags));
+  write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
+  take_missed(work, code);
+}
+
+static pass start(gl_binder *binder, bool write_rules) {
+  pass work = {.device = gl_gpu_device(binder->gpu),
+               .filters = binder->filters,
+               .binder = binder,
+               .binding = gl_gpu_binding(binder->gpu)};
+  gl_rule rules[GL_RULES];
+  size_t size = gl_compile_filters(binder->filters, &work.binding, rules) * sizeof *rules;
+  if (size && write_rules)
+    work.error = gl_device_write(
+        work.device, (CUdeviceptr)work.binding.control + offsetof(gl_control, rules), rules, size);
+  binder->rules_written = !work.error;
+  return work;
+}
+
+/* Reports are made here, when no file is held. */
+static int finish(pass *work, gl_unbound when) {
+  static const char *const reasons[] = {
+      [GL_BEFORE_INIT] = "before gpulog_init: call it before the first launch",
+      [GL_LOADED_LATE] = "from code that was loaded after gpulog_init and not yet covered: call "
+                         "gpulog_attach after loading it",
+      [GL_NOT_COVERED] = "while that device was not covered: set GPULOG_DEVICES=all, or call "
+                         "gpulog_attach after cudaSetDevice",
+      [GL_AFTER_RESET] = "after cudaDeviceReset: call gpulog_attach after the reset",
+      [GL_IN_OWN_CONTEXT] = "in a context that was not yet covered: call gpulog_attach once it is "
+                            "current",
+      [GL_AFTER_FAILURE] = "after the failure to bind them, which has now been made good"};
+  gl_warn_of(&work->old_files);
+  if (work->missed_count)
+    gl_warn("records were lost, in unknown number, from %s%s. Kernels logged on device %d %s",
+            gl_buffer_text(&work->missed), work->missed_count > 4 ? " and more" : "",
+            work->device->ordinal, reasons[when]);
+  if (work->unbound_error) {
+    gl_buffer_printf(&work->unbound, " cannot log on ");
+    gl_name_device(&work->unbound, work->device->ordinal);
+    gl_buffer_printf(&work->unbound, ": ");
+    gl_name_error(&work->unbound, work->unbound_error);
+    gl_buffer_printf(&work->unbound, work->failed ? ". Each drain tries again" : "%s", "");
+    gl_report(GPULOG_OK, work->unbound_error, gl_buffer_text(&work->unbound));
+  }
+  gl_buffer_free(&work->missed);
+  gl_buffer_free(&work->unbound);
+  return work->error;
+}
+
+static void visit_file(const gpulog_private_module *module, uint64_t number, void *context) {
+  pass *work = context;
+  const bool worth_a_word = work->binder && number > work->tried;
+  if (work->binder)
+    gl_modules_seen(number, NULL);
+  if (module->layout_version != GL_LAYOUT_VERSION) {
+    if (worth_a_word)
+      gl_buffer_printf(&work->old_files,
+                       "%s%s was compiled with another release's gpulog.cuh, and cannot log until "
+                       "it is rebuilt",
+                       work->old_files.size ? "\n  " : "", module->file);
+    return;
+  }
+  void *binding = NULL;
+  void *missed = NULL;
+  gl_visit visit = gl_enter(work->context);
+  /* In another context it would find other addresses. */
+  int error = visit.error ? visit.error : module->locate(&binding, &missed);
+  gl_leave(visit);
+  if (!error) {
+    (work->binder ? bind : take_missed)(work,
+                                        (slot){(CUdeviceptr)binding, (CUdeviceptr)missed, 0, 0});
+  } else if (gl_is_fatal(error)) {
+    work->error = error;
+  } else if (worth_a_word && !work->unbound_error) {
+    work->unbound_error = error;
+    gl_buffer_printf(&work->unbound, "the kernels of %s", basename(module->file));
+  }
+  if (!work->failed && (work->error || (error && !gl_lacks_code(error))))
+    work->failed = number;
+}
+
+static int bind_files_in(gl_binder *binder, CUcontext context, progress *done, gl_unbound when) {
+  const uint64_t latest = gl_modules_latest();
+  if (done->bound == latest)
+    return 0;
+  pass work = start(binder, !binder->rules_written);
+  work.context = context;
+  work.tried = done->tried;
+  when = done->bound < done->tried ? GL_AFTER_FAILURE : when;
+  gl_modules_each(done->bound, latest, visit_file, &work);
+  done->bound = work.failed ? work.failed - 1 : latest;
+  done->tried = latest;
+  return finish(&work, when);
+}
+
+/* The current context, if it is on this device and not its primary one. */
+static CUcontext own_context(const gl_binder *binder) {
+  const gl_device *device = gl_gpu_device(binder->gpu);
+  CUcontext current = gl_current_context();
+  return current && current != device->context && gl_current_device() == device->ordinal ? current
+                                                                                         : NULL;
+}
+
+bool gl_binder_is_up_to_date(const gl_binder *binder) {
+  return binder->primary.bound == gl_modules_latest() && !own_context(binder);
+}
+
+int gl_bind_files(gl_binder *binder, gl_unbound when) {
+  int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary, when);
+  CUcontext own = own_context(binder);
+  progress wanted = {0};
+  if (error || !own || (error = (int)gl_cu.CtxGetId(own, &wanted.context_id)))
+    return error;
+  gl_buffer *others = &binder->others;
+  size_t at = 0;
+  while (at < others->size / sizeof wanted &&
+         ((progress *)others->data)[at].context_id != wanted.context_id)
+    at++;
+  if (at == others->size / sizeof wanted) {
+    others->failed = false;
+    gl_buffer_append(others, &wanted, sizeof wanted);
+    when = when == GL_LOADED_LATE ? GL_IN_OWN_CONTEXT : when;
+  }
+  return bind_files_in(binder, own, others->failed ? &wanted : (progress *)others->data + at, when);
+}
+
+int gl_bind_again_after_reset(gl_binder *binder) {
+  slot *slots = (slot *)binder->slots.data;
+  size_t kept = 0;
+  for (size_t i = 0; i < binder->slots.size / sizeof *slots; i++)
+    if (slots[i].context != gl_gpu_device(binder->gpu)->context)
+      slots[kept++] = slots[i];
+  binder->slots.size = kept * sizeof *slots;
+  binder->primary.bound = binder->primary.tried = 0;
+  return gl_bind_files(binder, GL_AFTER_RESET);
+}
+
+int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
+  static const char *const names[] = {"gpulog_binding_v2", "gpulog_missed_v2"};
+  pass work = start(binder, !binder->rules_written);
+  CUdeviceptr found[2] = {0};
+  if (!(work.context = gl_current_context()))
+    work.context = work.device->context;
+  gl_visit visit = gl_enter(work.context);
+  for (size_t i = 0; i < GL_COUNT(names) && !work.error; i++)
+    work.error = (int)(module ? gl_cu.ModuleGetGlobal(&found[i], NULL, module, names[i])
+                              : gl_cu.LibraryGetGlobal(&found[i], NULL, library, names[i]));
+  gl_leave(visit);
+  if (!work.error)
+    bind(&work, (slot){found[0], found[1], 0, 0});
+  return finish(&work, GL_LOADED_LATE);
+}
+
+/* The memory of code that has been unloaded may have gone to the program, with the old bytes still
+ * in it; or to other code, in the same allocation. So both must be as they were. */
+static slot *live_slots(pass *work, size_t *count) {
+  gl_buffer *all = &work->binder->slots;
+  slot *slots = (slot *)all->data;
+  *count = 0;
+  for (size_t i = 0; i < all->size / sizeof *slots; i++) {
+    gl_binding found = work->binding;
+    const unsigned long long now = allocation_at(slots[i].binding);
+    if (now != slots[i].allocation && GL_MAX(now, slots[i].allocation) != UNKNOWN_ALLOCATION)
+      continue;
+    int error = gl_device_read(work->device, &found, slots[i].binding, sizeof found);
+    if (error != CUDA_ERROR_INVALID_VALUE &&
+        memcmp(&found, &work->binding, offsetof(gl_binding, off)) == 0) {
+      slots[(*count)++] = slots[i];
+      work->error = work->error ? work->error : error;
+    }
+  }
+  all->size = *count * sizeof *slots;
+  return slots;
+}
+
+int gl_bind_filters(gl_binder *binder) {
+  pass work = start(binder, true);
+  size_t count = 0;
+  const slot *slots = live_slots(&work, &count);
+  for (size_t i = 0; i < count; i++)
+    write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));
+  return work.error;
+}
+
+int gl_unbind(gl_binder *binder) {
+  pass work = start(binder, false);
+  size_t count = 0;
+  const slot *slots = live_slots(&work, &count);
+  /* The addresses stay, for a kernel that has already read the flags. */
+  work.binding = (gl_binding){0};
+  for (size_t i = 0; i < count; i++) {
+    take_missed(&work, slots[i]);
+    write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));
+  }
+  /* A context lives for as long as its code's memory does. */
+  CUcontext waited = work.device->context;
+  for (size_t i = 0; i < count && !work.error; i++)
+    if (slots[i].allocation && slots[i].allocation != UNKNOWN_ALLOCATION &&
+        slots[i].context != waited && slots[i].context != work.device->context)
+      work.error = gl_wait_for_context(waited = slots[i].context, 0);
+  if (!work.error)
+    work.error = gl_wait_for_context(work.device->context, 0);
+  return finish(&work, GL_BEFORE_INIT);
+}
+
+gl_binder *gl_binder_create(const gl_gpu *gpu, const gl_filters *filters) {
+  gl_binder *binder = malloc(sizeof *binder);
+  if (binder)
+    *binder = (gl_binder){.gpu = gpu, .filters = filters};
+  return binder;
+}
+
+void gl_binder_destroy(gl_binder *binder) {
+  if (!binder)
+    return;
+  gl_buffer_free(&binder->slots);
+  gl_buffer_free(&binder->others);
+  free(binder);
+}
+
+void gl_check_uncovered(int ordinal, const gl_filters *filters) {
+  if (!gl_retain_if_active(ordinal))
+    return;
+  gl_device device;
+  if (!gl_device_open(&device, ordinal)) {
+    pass work = {.device = &device, .filters = filters, .context = device.context};
+    gl_modules_each(0, UINT64_MAX, visit_file, &work);
+    finish(&work, GL_NOT_COVERED);
+  }
+  gl_device_close(&device);
+  gl_cu.DevicePrimaryCtxRelease(ordinal);
+}

@@ -1,0 +1,325 @@
+#include "cuda/gpu.h"
+
+#include "base/thread.h"
+#include "cuda/allocation.h"
+#include "cuda/clock.h"
+#include "cuda/errors.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* No live writer takes this long over a packet. A hole that lasts was made by a stray store. */
+#define HOLE_PATIENCE_NS (2 * GL_SECOND)
+
+struct gl_gpu {
+  gl_device device;
+  gl_allocation allocation; /* the control, and at GL_STORE_AT any store */
+  gl_ring ring;
+  CUdeviceptr mailbox;     /* as kernels address it */
+  gl_second_reader second; /* zeroed unless it has the allocation */
+  atomic_int hung_rounds;  /* while there are any, reads go to the second reader */
+  atomic_int fault, unread;
+  atomic_int read_error; /* since the last round's end */
+  atomic_bool finished;
+
+  pthread_mutex_t work; /* held across CUDA calls; for the three below */
+  gl_clock clock;
+  int64_t clock_read_ns;
+  uint64_t posted[GL_TRACKS]; /* the positions on which the control's limits are based */
+
+  pthread_mutex_t state; /* never held across one; for all below */
+  bool bell_trusted;
+  uint64_t silencings;
+  uint64_t known_to_kernels; /* posted[GL_MAIN_TRACK], once it has arrived */
+  uint64_t aged_heads[GL_TRACKS], aging_heads[GL_TRACKS];
+  int64_t aging_since_ns;
+};
+
+static bool fetch(void *context, uint64_t offset, void *out, size_t size) {
+  gl_gpu *gpu = context;
+  int error = gpu->fault;
+  bool detour = gpu->second.read && gpu->hung_rounds;
+  if (!error && !detour)
+    error = gl_device_read(&gpu->device, out, gpu->allocation.address + offset, size);
+  if (gl_is_fatal(error))
+    gpu->fault = error;
+  if (gpu->second.read && (detour || gpu->fault))
+    error = gpu->second.read(gpu->second.context, gpu->device.ordinal, offset, out, size);
+  if (error)
+    gpu->read_error = error;
+  return !error;
+}
+
+static int write_control(const gl_gpu *gpu, size_t offset, const void *from, size_t size) {
+  return gl_device_write(&gpu->device, gpu->allocation.address + offset, from, size);
+}
+
+static int write_limits(gl_gpu *gpu, const uint64_t delivered[GL_TRACKS]) {
+  gl_u64 limits[GL_TRACKS];
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    limits[i] = delivered[i] + gl_track_room(gpu->ring.shape, i);
+  return write_control(gpu, offsetof(gl_control, limit), limits, sizeof limits);
+}
+
+static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns, int64_t patience_ns) {
+  gl_clock_pair reading = {0};
+  if (pthread_mutex_trylock(&gpu->work))
+    return reading;
+  if (gl_now_ns() - gpu->clock_read_ns >= age_ns) {
+    gl_visit visit = gl_enter(gpu->device.context);
+    reading = gl_clock_read(&gpu->clock, patience_ns);
+    gl_leave(visit);
+    if (reading.wall_ns)
+      gpu->clock_read_ns = reading.wall_ns;
+  }
+  pthread_mutex_unlock(&gpu->work);
+  return reading;
+}
+
+/* ---- Its life ---- */
+
+/* What a reset destroys. */
+static int set_up_in_context(gl_gpu *gpu, const char **what) {
+  gl_memory *memory = &gpu->ring.memory;
+  size_t size = memory->size - (size_t)((char *)memory->mailbox - (char *)memory->progress);
+  gpu->clock = (gl_clock){0};
+  gl_visit visit = gl_enter(gpu->device.context);
+  int error = (int)gl_cu.MemHostRegister(
+      memory->mailbox, size, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  if (!error && (error = (int)gl_cu.MemHostGetDevicePointer(&gpu->mailbox, memory->mailbox, 0)))
+    gl_cu.MemHostUnregister(memory->mailbox);
+  if (!error && (error = gl_clock_open(&gpu->clock, &memory->mailbox->clock,
+                                       gpu->mailbox + offsetof(gl_mailbox, clock))))
+    *what = "cannot load the kernel that reads the GPU's clock";
+  gl_leave(visit);
+  return error;
+}
+
+static int allocate(gl_gpu *gpu, gl_shape shape, bool exported) {
+  size_t size = GL_STORE_AT + (shape.flags & GL_HOST_STORE ? 0 : gl_store_size(shape.capacity));
+  gl_visit visit = gl_enter(gpu->device.context);
+  int error = gl_allocation_create(&gpu->allocation, shape.device, size, exported);
+  gl_leave(visit);
+  /* The store too, since it may hold sound packets from an earlier ring. */
+  return error ? error : gl_device_clear(&gpu->device, gpu->allocation.address, size);
+}
+
+static int allocate_for_rescue(gl_gpu *gpu, gl_shape *shape) {
+  if (gl_admits_another_process(shape->device)) {
+    int error = allocate(gpu, *shape, true);
+    if (!error || error == CUDA_ERROR_OUT_OF_MEMORY || gpu->allocation.address)
+      return error;
+  }
+  shape->flags |= GL_HOST_STORE;
+  return allocate(gpu, *shape, false);
+}
+
+int gl_gpu_open(gl_gpu **made, gl_shape shape, bool rescued, gl_site_table *sites,
+                const char **what) {
+  gl_gpu *gpu = *made = malloc(sizeof *gpu);
+  if (!gpu)
+    return -ENOMEM;
+  *gpu = (gl_gpu){.allocation.descriptor = -1,
+                  .work = PTHREAD_MUTEX_INITIALIZER,
+                  .state = PTHREAD_MUTEX_INITIALIZER};
+  int error = gl_device_open(&gpu->device, shape.device);
+  if (!error)
+    error = rescued ? allocate_for_rescue(gpu, &shape) : allocate(gpu, shape, false);
+  if (!error)
+    error = -gl_ring_open(&gpu->ring, shape, -1, sites);
+  if (error || (error = write_limits(gpu, gpu->posted)) || (error = set_up_in_context(gpu, what)))
+    return error;
+  gpu->ring.fetch = fetch;
+  gpu->ring.context = gpu;
+  gl_timeline_calibrate(&gpu->ring.memory.progress->timeline, read_clock(gpu, 0, GL_SECOND));
+  return 0;
+}
+
+void gl_gpu_share(gl_gpu *gpu, gl_second_reader reader) {
+  gl_allocation *allocation = &gpu->allocation;
+  bool added = reader.add(reader.context, &gpu->ring, allocation->descriptor, allocation->size);
+  gl_memory_close_descriptor(&gpu->ring.memory);
+  if (allocation->descriptor < 0)
+    return;
+  if (added)
+    gpu->second = reader;
+  close(allocation->descriptor);
+  allocation->descriptor = -1;
+}
+
+int gl_gpu_revive(gl_gpu *gpu) {
+  const char *what = NULL;
+  gl_lock(&gpu->work);
+  int error =
+      gpu->allocation.durable ? gl_device_reopen(&gpu->device) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  if (!error)
+    error = set_up_in_context(gpu, &what);
+  gl_unlock(&gpu->work);
+  if (error) {
+    gpu->unread = error;
+    gpu->finished = true;
+  }
+  return error;
+}
+
+void gl_gpu_close(gl_gpu *gpu) {
+  if (!gpu)
+    return;
+  if (gpu->device.context) {
+    bool was_reset = gl_device_was_reset(&gpu->device);
+    gl_visit visit = gl_enter(gpu->device.context);
+    if (!was_reset)
+      gl_clock_close(&gpu->clock);
+    if (!was_reset && gpu->mailbox)
+      gl_cu.MemHostUnregister(gpu->ring.memory.mailbox);
+    if (!was_reset || gpu->allocation.durable)
+      gl_allocation_free(&gpu->allocation);
+    gl_leave(visit);
+  }
+  gl_device_close(&gpu->device);
+  gl_ring_close(&gpu->ring);
+  free(gpu);
+}
+
+gl_ring *gl_gpu_ring(gl_gpu *gpu) {
+  return &gpu->ring;
+}
+
+const gl_device *gl_gpu_device(const gl_gpu *gpu) {
+  return &gpu->device;
+}
+
+gl_gpu_state gl_gpu_state_of(const gl_gpu *gpu) {
+  return (gl_gpu_state){gpu->fault, gpu->unread, gpu->finished, gpu->second.read};
+}
+
+gl_binding gl_gpu_binding(const gl_gpu *gpu) {
+  const gl_ring *ring = &gpu->ring;
+  CUdeviceptr store =
+      ring->memory.store
+          ? gpu->mailbox + (size_t)(ring->memory.store - (char *)ring->memory.mailbox)
+          : gpu->allocation.address + GL_STORE_AT;
+  /* NOLINTBEGIN(performance-no-int-to-ptr): they are the device's addresses. */
+  return (gl_binding){.control = (gl_control *)gpu->allocation.address,
+                      .mailbox = (gl_mailbox *)gpu->mailbox,
+                      .store = (char *)store,
+                      .capacity = ring->shape.capacity,
+                      .reciprocal = UINT64_MAX / ring->shape.capacity,
+                      .flags = ring->shape.flags | GL_BOUND};
+  /* NOLINTEND(performance-no-int-to-ptr) */
+}
+
+void gl_gpu_lift_restriction(const gl_gpu *gpu) {
+  if (!gpu->finished)
+    write_control(gpu, offsetof(gl_control, only_thread), (gl_u64[2]){0}, 2 * sizeof(gl_u64));
+}
+
+/* ---- Rounds ---- */
+
+static void settle_old_holes(gl_gpu *gpu, gl_look *look) {
+  int64_t now = gl_now_ns();
+  gl_lock(&gpu->state);
+  if (now - gpu->aging_since_ns > HOLE_PATIENCE_NS) {
+    memcpy(gpu->aged_heads, gpu->aging_heads, sizeof gpu->aged_heads);
+    memcpy(gpu->aging_heads, look->head, sizeof gpu->aging_heads);
+    gpu->aging_since_ns = now;
+  }
+  memcpy(look->settled, gpu->aged_heads, sizeof look->settled);
+  gl_unlock(&gpu->state);
+}
+
+/* A profiler puts device memory back before each replay of a kernel. If the host read the first
+ * pass as it ran, a shorter last one leaves the head below it, where later records would go unread.
+ */
+static void mend_head(gl_gpu *gpu, gl_u64 delivered) {
+  write_control(gpu, offsetof(gl_control, asked), &delivered, sizeof delivered);
+  write_control(gpu, offsetof(gl_control, totals.head), &delivered, sizeof delivered);
+  gl_warn(
+      "the ring of device %d has gone back, as when a profiler replays a kernel, so the records "
+      "since the last drain may be incomplete",
+      gpu->device.ordinal);
+}
+
+void gl_gpu_begin_round(gl_gpu *gpu, gl_look *look, int64_t clock_age_ns, bool hung) {
+  const uint64_t delivered = gl_ring_delivered(&gpu->ring, GL_MAIN_TRACK);
+  gpu->hung_rounds += hung;
+  bool dead = gpu->fault;
+  gl_ring_look(&gpu->ring, look);
+  /* A look that met the fault is partly from before it. */
+  if (!dead && gpu->fault) {
+    free(look->tallies);
+    gl_ring_look(&gpu->ring, look);
+    dead = true;
+  }
+  if (dead) {
+    gl_look_settle(look);
+  } else if (look->has_counters && gl_ring_is_behind(&gpu->ring, look->head)) {
+    settle_old_holes(gpu, look);
+    if (!hung)
+      look->clock = read_clock(gpu, clock_age_ns, GL_MILLISECOND / 4);
+  } else if (look->has_counters && !hung && gpu->ring.shape.flags & GL_WAIT &&
+             look->head[GL_MAIN_TRACK] < delivered) {
+    mend_head(gpu, delivered);
+  }
+}
+
+static void post_limits(gl_gpu *gpu) {
+  gl_lock(&gpu->work);
+  uint64_t delivered[GL_TRACKS];
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    delivered[i] = gl_ring_delivered(&gpu->ring, i);
+  if (memcmp(delivered, gpu->posted, sizeof delivered) != 0 && !write_limits(gpu, delivered)) {
+    memcpy(gpu->posted, delivered, sizeof delivered);
+    gl_lock(&gpu->state);
+    gpu->known_to_kernels = delivered[GL_MAIN_TRACK];
+    gl_unlock(&gpu->state);
+  }
+  gl_unlock(&gpu->work);
+}
+
+bool gl_gpu_end_round(gl_gpu *gpu, const gl_look *look, bool hung) {
+  gpu->hung_rounds -= hung;
+  /* Kernels take the limits of a store in host memory from the mailbox. */
+  if (!hung && !gpu->fault && !(gpu->ring.shape.flags & GL_HOST_STORE))
+    post_limits(gpu);
+  /* After a fault rounds may overlap, and none may clear what another found. */
+  gpu->unread = gpu->fault ? gpu->read_error : atomic_exchange(&gpu->read_error, 0);
+  return gl_look_is_settled(look) && !atomic_exchange(&gpu->finished, true);
+}
+
+/* ---- The bell ---- */
+
+static bool quiet(gl_gpu *gpu) {
+  if (__atomic_load_n(&gpu->ring.memory.mailbox->bell, __ATOMIC_ACQUIRE))
+    gpu->bell_trusted = false;
+  return gpu->bell_trusted;
+}
+
+bool gl_gpu_is_quiet(gl_gpu *gpu) {
+  gl_lock(&gpu->state);
+  bool is_quiet = quiet(gpu);
+  gl_unlock(&gpu->state);
+  return is_quiet;
+}
+
+gl_silence gl_gpu_silence(gl_gpu *gpu) {
+  gl_silence silence = {0};
+  gl_lock(&gpu->state);
+  if (!gpu->ring.shape.flags && !quiet(gpu)) {
+    __atomic_store_n(&gpu->ring.memory.mailbox->bell, 0, __ATOMIC_SEQ_CST);
+    silence = (gl_silence){++gpu->silencings, gpu->known_to_kernels};
+  }
+  gl_unlock(&gpu->state);
+  return silence;
+}
+
+void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_look *look) {
+  if (!silence.number || look->skipped || look->head[GL_MAIN_TRACK] != silence.head)
+    return;
+  gl_lock(&gpu->state);
+  /* A later silencing may have hidden a ring that came after this look. */
+  gpu->bell_trusted = silence.number == gpu->silencings;
+  gl_unlock(&gpu->state);
+}

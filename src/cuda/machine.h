@@ -1,0 +1,21 @@
+/* What the rest of gpulog may ask about CUDA as a whole. Errors, here and in all of this folder,
+ * are ints with the codes of cudaError_t. */
+#ifndef GL_MACHINE_H
+#define GL_MACHINE_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+/* Tries once, and repeats its answer. It creates no context. */
+int gl_driver_load(void);
+bool gl_driver_loaded(void);
+
+/* These give 0 if the driver cannot tell. */
+int gl_device_count(void);
+int gl_device_attribute(int ordinal, CUdevice_attribute attribute);
+
+/* What the runtime would use on this thread. */
+CUcontext gl_current_context(void);
+int gl_current_device(void);
+
+#endif

@@ -1,0 +1,189 @@
+#include "deliver/log_file.h"
+
+#include "base/now.h"
+#include "file/section.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { READER_PATIENCE_MS = 5000 };
+enum { NOT_A_LOG = -1 }; /* among errnos */
+
+/* When a living process started, or INT64_MAX. */
+static int64_t start_of_process(uint64_t id) {
+  char text[1024] = {0};
+  snprintf(text, sizeof text, "/proc/%llu/stat", (unsigned long long)id);
+  int descriptor = open(text, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return INT64_MAX;
+  const char *field = read(descriptor, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+  close(descriptor);
+  /* After its name comes its state, and 19 fields later its start, in ticks since the boot. */
+  for (int i = 0; field && i < 20; i++)
+    field = !i && field[2] == 'Z' ? NULL : strchr(field + 1, ' ');
+  return field ? gl_clock_ns(CLOCK_REALTIME) - gl_clock_ns(CLOCK_BOOTTIME) +
+                     strtoll(field, NULL, 10) * (GL_SECOND / sysconf(_SC_CLK_TCK))
+               : INT64_MAX;
+}
+
+typedef enum owner { NOBODY, THIS_PROCESS, ANOTHER_PROCESS } owner;
+
+/* The living process that a log's start chunk names. Ids are used again, but not by a process that
+ * is older than the log. One on another host cannot be asked about. */
+static owner owner_of(gl_input start) {
+  static int64_t first_log_ns;
+  if (!first_log_ns)
+    first_log_ns = gl_clock_ns(CLOCK_REALTIME);
+  struct utsname system;
+  uname(&system);
+  gl_get_bytes(&start, GL_HEADER_SIZE);
+  const int64_t begun_ns = (int64_t)gl_get_number(&start, INT64_MAX);
+  const uint64_t id = gl_get_number(&start, INT32_MAX);
+  const char *host = gl_get_text(&start);
+  if (start.failed || strcmp(host, system.nodename) != 0)
+    return NOBODY;
+  if (id == (uint64_t)getpid())
+    return begun_ns >= first_log_ns ? THIS_PROCESS : NOBODY;
+  return start_of_process(id) <= begun_ns + GL_SECOND ? ANOTHER_PROCESS : NOBODY;
+}
+
+/* Or NULL. It is sought in the name as typed, since the dots of a host's name make no extension. */
+static const char *extension_of(const char *name) {
+  const char *base = basename(name);
+  return strrchr(base + strspn(base, "."), '.');
+}
+
+/* Returns whether the name differs from rank to rank. The settings have checked each %. The suffix
+ * goes before the extension, so that *.gpulog still finds the file. */
+static bool expand(gl_buffer *path, const char *name, gl_job job, const char *suffix) {
+  struct utsname system;
+  uname(&system);
+  const char *extension = extension_of(name);
+  bool unique = false;
+  path->size = 0;
+  for (const char *at = name; *at; at++) {
+    if (at == extension)
+      gl_buffer_printf(path, "%s", suffix);
+    int letter = *at == '%' ? *++at | ('a' - 'A') : 0;
+    unique |= letter == 'p' || letter == 'r';
+    if (letter == 'p')
+      gl_buffer_printf(path, "%d", (int)getpid());
+    else if (letter == 'r')
+      gl_buffer_printf(path, "%ld", GL_MAX(job.rank, 0));
+    else if (letter == 'h')
+      gl_buffer_printf(path, "%s", system.nodename);
+    else
+      gl_buffer_append(path, at, 1);
+  }
+  if (!extension)
+    gl_buffer_printf(path, "%s", suffix);
+  return unique;
+}
+
+/* A descriptor's name may lead to a file, but takes no suffix, and that file is not ours to empty.
+ */
+static bool is_regular(const char *path) {
+  static const char *const descriptors[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+  for (size_t i = 0; i < GL_COUNT(descriptors); i++)
+    if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0)
+      return false;
+  struct stat status;
+  return stat(path, &status) || S_ISREG(status.st_mode);
+}
+
+/* False if another writer has it. A reader holds a shared lock for a moment, to look for a writer.
+ * Some cluster file systems have no locks; there, ranks' names still differ. */
+static bool lock(int descriptor) {
+  for (int waited_ms = 0; flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+       waited_ms++) {
+    if (waited_ms == READER_PATIENCE_MS || flock(descriptor, LOCK_SH | LOCK_NB))
+      return false;
+    flock(descriptor, LOCK_UN);
+    gl_sleep_ns(GL_MILLISECOND);
+  }
+  return true;
+}
+
+/* Only a log whose process has ended is replaced. It may have been cut anywhere, so any start of
+ * its first bytes will do. */
+static int make_room(gl_log_file *file, int descriptor) {
+  uint8_t start[256];
+  ssize_t size = pread(descriptor, start, sizeof start, 0);
+  if (size < 0)
+    return errno;
+  if (memcmp(start, GL_MAGIC, GL_MIN((size_t)size, GL_MAGIC_SIZE)) != 0)
+    return NOT_A_LOG;
+  const owner found = owner_of((gl_input){start, (size_t)size, false});
+  if (found)
+    return found == THIS_PROCESS ? 0 : EWOULDBLOCK;
+  char rescued[PATH_MAX + 16];
+  snprintf(rescued, sizeof rescued, "%s.rescued", file->path.data);
+  unlink(rescued);
+  return ftruncate(descriptor, 0) ? errno : 0;
+}
+
+/* Returns 0, an errno, NOT_A_LOG, or EWOULDBLOCK if another process has the file. */
+static int claim(gl_log_file *file, gl_writer *writer) {
+  if (file->path.failed)
+    return ENOMEM;
+  int flags = (file->regular ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC;
+  int descriptor = open(gl_buffer_text(&file->path), flags, 0666);
+  if (descriptor < 0)
+    return errno;
+  int error = !file->regular ? 0 : lock(descriptor) ? make_room(file, descriptor) : EWOULDBLOCK;
+  if (error || (error = gl_writer_start(writer, descriptor)))
+    close(descriptor);
+  writer->abridge = true;
+  return error;
+}
+
+gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
+  char suffix[64] = "";
+  bool unique = expand(&file->path, name, job, suffix);
+  file->regular = is_regular(gl_buffer_text(&file->path));
+  bool shared = file->regular && !unique && job.rank >= 0 && (job.size > 1 || job.rank > 0);
+  if (shared) {
+    snprintf(suffix, sizeof suffix, ".rank%ld", job.rank);
+    expand(&file->path, name, job, suffix);
+  }
+  int error = claim(file, writer);
+  bool taken = error == EWOULDBLOCK;
+  if (taken) {
+    snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), ".pid%d", (int)getpid());
+    expand(&file->path, name, job, suffix);
+    error = claim(file, writer);
+  }
+  const char *path = gl_buffer_text(&file->path);
+  if (error == NOT_A_LOG)
+    return gl_fail(GPULOG_ERROR_IO,
+                   "%s is not a gpulog log, so it will not be replaced: give GPULOG_FILE another "
+                   "name, or remove that file",
+                   path);
+  if (error)
+    return gl_fail(GPULOG_ERROR_IO, "cannot write the log file %s: %s", path, strerror(error));
+  if (taken)
+    gl_warn("another process is writing that log file, or wrote it and still runs, so this one "
+            "writes %s",
+            path);
+  else if (shared && (job.rank == 0 || job.size <= 1))
+    gl_warn("GPULOG_FILE has no %%r, so each rank adds its number: this one writes %s", path);
+  return GPULOG_OK;
+}
+
+int gl_log_file_close(gl_writer *writer, bool sound, bool unlock) {
+  int error = sound ? gl_writer_finish(writer) : 0;
+  const int descriptor = gl_kept_number(writer->file);
+  if (descriptor < 0)
+    return error;
+  /* A child that has just been forked may still have the descriptor, and so keep the lock. */
+  if (unlock)
+    flock(descriptor, LOCK_UN);
+  return close(descriptor) && !error ? errno : error;
+}

@@ -1,0 +1,299 @@
+#include "deliver/sinks.h"
+
+#include "base/thread.h"
+#include "deliver/log_file.h"
+#include "report/host_log.h"
+#include "report/report.h"
+#include "ring/host_ring.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct gl_sinks {
+  gl_collector collector;
+  gl_ring host_ring;
+  gl_log_file file;
+  bool opened, closed;
+  uint64_t told_lost, told_unreadable;
+};
+
+/* The delivery lock. Like the callbacks, which it guards too, it outlasts a session. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gl_buffer callbacks;
+
+/* Apart from that lock, since a callback may ask for them. */
+static atomic_uint_least64_t delivered, lost, skipped, unreadable_bytes, ring_needed;
+
+static void publish(gpulog_stats stats) {
+  atomic_store_explicit(&delivered, stats.delivered, memory_order_release);
+  atomic_store_explicit(&lost, stats.lost, memory_order_release);
+  atomic_store_explicit(&skipped, stats.skipped, memory_order_release);
+  atomic_store_explicit(&unreadable_bytes, stats.unreadable_bytes, memory_order_release);
+  atomic_store_explicit(&ring_needed, stats.ring_needed, memory_order_release);
+}
+
+gpulog_status gpulog_get_stats(gpulog_stats *stats) {
+  const size_t first_release = offsetof(gpulog_stats, ring_needed) + sizeof(uint64_t);
+  if (!stats || stats->size < first_release || stats->size > 4096)
+    return gl_fail(GPULOG_ERROR_USAGE, "gpulog_get_stats needs a struct from GPULOG_STATS_INIT");
+  gpulog_stats now = {stats->size, delivered, lost, skipped, unreadable_bytes, ring_needed};
+  memcpy(stats, &now, GL_MIN(now.size, sizeof now));
+  return GPULOG_OK;
+}
+
+gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context) {
+  if (!sink)
+    return gl_fail(GPULOG_ERROR_USAGE, "gpulog_add_sink was given NULL");
+  if (gl_refuse_nested("gpulog_add_sink"))
+    return GPULOG_ERROR_USAGE;
+  gl_lock(&lock);
+  gl_buffer_append(&callbacks, &(gl_callback){sink, context}, sizeof(gl_callback));
+  bool failed = callbacks.failed;
+  callbacks.failed = false;
+  gl_unlock(&lock);
+  return failed ? gl_fail(GPULOG_ERROR_MEMORY, "gpulog_add_sink: out of memory") : GPULOG_OK;
+}
+
+gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
+  if (gl_refuse_nested("gpulog_remove_sink"))
+    return GPULOG_ERROR_USAGE;
+  gl_lock(&lock);
+  gl_callback *list = (gl_callback *)callbacks.data;
+  size_t count = callbacks.size / sizeof *list;
+  size_t at = 0;
+  while (at < count && (list[at].sink != sink || list[at].context != context))
+    at++;
+  if (at < count) {
+    memmove(list + at, list + at + 1, (count - at - 1) * sizeof *list);
+    callbacks.size -= sizeof *list;
+  }
+  gl_unlock(&lock);
+  return at < count ? GPULOG_OK
+                    : gl_fail(GPULOG_ERROR_USAGE,
+                              "gpulog_remove_sink: no sink has that function and context");
+}
+
+/* ---- What the user must be told. It is gathered under the lock, and told after it. ---- */
+
+typedef struct news {
+  gl_buffer loss, failure;
+  gpulog_status status;
+  bool failure_is_new;
+} news;
+
+static const char *plural(uint64_t count) {
+  return count == 1 ? "" : "s";
+}
+
+static const char *cause_of(int error) {
+  return error == EBADF ? "the program has closed its descriptor, or it is not open for writing"
+                        : strerror(error);
+}
+
+/* Text shows each loss in its place. With none, stderr gets the total as it grows tenfold. */
+static void note_losses(gl_sinks *sinks, bool closing, gl_buffer *out) {
+  const gpulog_stats *stats = &sinks->collector.stats;
+  const gl_output *output = &sinks->collector.output;
+  bool more = stats->lost > sinks->told_lost && (closing || stats->lost / 10 >= sinks->told_lost);
+  if ((output->text && !output->text_state.error) ||
+      (!more && stats->unreadable_bytes == sinks->told_unreadable))
+    return;
+  sinks->told_lost = stats->lost;
+  sinks->told_unreadable = stats->unreadable_bytes;
+  gl_buffer_printf(out, "lost %llu record%s %s", (unsigned long long)stats->lost,
+                   plural(stats->lost), closing ? "in all" : "so far");
+  if (stats->unreadable_bytes)
+    gl_buffer_printf(out, ", or more: %llu bytes were unreadable",
+                     (unsigned long long)stats->unreadable_bytes);
+  if (stats->ring_needed > GL_MAX_CAPACITY)
+    gl_buffer_printf(out, "; no ring is large enough, but GPULOG_ON_FULL=wait can keep them");
+  else if (stats->ring_needed)
+    gl_buffer_printf(out, "; GPULOG_RING=%lluKiB would have held them",
+                     (unsigned long long)stats->ring_needed >> 10);
+}
+
+static void note_failure(news *out, const char *what, const char *name, gl_sink_state *state,
+                         bool closing) {
+  if (!state->error)
+    return;
+  gl_buffer_printf(&out->failure,
+                   "%scannot write %s%s: %s. What it has so far is readable; it lacks up to %llu "
+                   "record%s%s",
+                   out->failure.size ? "\n" : "", what, name, cause_of(state->error),
+                   (unsigned long long)state->unwritten, plural(state->unwritten),
+                   closing ? "" : ", and gets no more");
+  out->status = GPULOG_ERROR_IO;
+  out->failure_is_new |= !state->told || closing;
+  state->told = true;
+}
+
+static void take_news(gl_sinks *sinks, bool closing, news *out) {
+  gl_collector *collector = &sinks->collector;
+  publish(collector->stats);
+  note_losses(sinks, closing, &out->loss);
+  note_failure(out, "the text", "", &collector->output.text_state, closing);
+  note_failure(out, "the log file ", sinks->file.path.data, &collector->output.file_state, closing);
+  if (collector->out_of_memory) {
+    gl_buffer_printf(&out->failure,
+                     "%sthe host ran out of memory, so records may be late, or lost uncounted",
+                     out->failure.size ? "\n" : "");
+    out->status = GPULOG_ERROR_MEMORY;
+    out->failure_is_new = true;
+    collector->out_of_memory = false;
+  }
+}
+
+static gpulog_status tell(news *told, bool quiet) {
+  gl_warn_of(&told->loss);
+  if (told->status && (told->failure_is_new || !quiet))
+    (told->failure_is_new ? gl_report : gl_remember)(told->status, 0,
+                                                     gl_buffer_text(&told->failure));
+  gl_buffer_free(&told->failure);
+  return told->status;
+}
+
+/* ---- Delivering ---- */
+
+static void collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sources, size_t count,
+                    news *out) {
+  gl_collector *collector = &sinks->collector;
+  gl_output *output = &collector->output;
+  FILE *usual_text = output->text;
+  const gl_sink_state usual_state = output->text_state;
+  if (delivery->text) {
+    gl_output_set_text(output, delivery->text);
+    output->text_state = (gl_sink_state){0};
+  }
+  output->style.print_ids = delivery->print_ids;
+  gl_in_callback = true;
+  gl_collect(collector, sources, count, delivery->flags);
+  gl_in_callback = false;
+  take_news(sinks, delivery->closing, out);
+  if (delivery->text) {
+    gl_output_set_text(output, usual_text);
+    output->text_state = usual_state;
+  }
+  if (delivery->last) {
+    delivery->last->size = 0;
+    gl_collector_report_last(collector, sources, count, delivery->last);
+  }
+  if (delivery->assertion && !delivery->assertion->size)
+    gl_buffer_append(delivery->assertion, collector->first_assert.data,
+                     collector->first_assert.size);
+}
+
+gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source *sources,
+                               size_t count) {
+  news gathered = {0};
+  gl_ring *awaited = delivery->awaited;
+  gl_lock(&lock);
+  if (!sinks->closed)
+    collect(sinks, delivery, sources, count, &gathered);
+  sinks->closed |= delivery->closing;
+  delivery->behind = delivery->goal && !sinks->closed && !awaited->failed &&
+                     gl_ring_is_behind(awaited, delivery->goal);
+  if (awaited && delivery->idle_ns && !delivery->behind && !awaited->failed)
+    gl_ring_mark_drained(awaited, delivery->idle_ns);
+  gl_unlock(&lock);
+  return tell(&gathered, delivery->quiet);
+}
+
+gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
+  gl_source host = {.ring = &sinks->host_ring};
+  gl_ring_look(host.ring, &host.look);
+  gpulog_status status = gl_sinks_deliver(sinks, &delivery, &host, 1);
+  free(host.look.tallies);
+  return status;
+}
+
+/* ---- Their life ---- */
+
+gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
+  gl_sinks *sinks = *made = calloc(1, sizeof *sinks);
+  int error =
+      sinks ? gl_ring_open(&sinks->host_ring, GL_HOST_SHAPE, -1, gl_sinks_sites(sinks)) : ENOMEM;
+  if (error)
+    return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
+                   gl_memory_problem(error));
+  gl_output *output = &sinks->collector.output;
+  gl_output_set_text(output, settings->text);
+  output->style.pattern = settings->pattern;
+  output->callbacks = &callbacks;
+  sinks->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
+  gpulog_status status = settings->file ? gl_log_file_open(&sinks->file, &output->writer,
+                                                           settings->file, settings->job)
+                                        : GPULOG_OK;
+  if (status)
+    return status;
+  sinks->opened = true;
+  output->has_file = settings->file;
+  publish(sinks->collector.stats);
+  gl_host_log_set_filters(&settings->filters);
+  gl_host_log_open(&sinks->host_ring);
+  return GPULOG_OK;
+}
+
+/* Callbacks may log in answer to what they are given, and again in answer to that. */
+enum { ANSWERS_AT_CLOSE = 8 };
+
+gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
+  if (!sinks || !sinks->opened)
+    return GPULOG_OK;
+  gpulog_status status = GPULOG_OK;
+  for (int i = 0; i < ANSWERS_AT_CLOSE; i++) {
+    gpulog_status one = gl_sinks_deliver_host(sinks, (gl_delivery){.quiet = true});
+    status = status ? status : one;
+  }
+  gl_host_log_seal();
+  gpulog_status last =
+      gl_sinks_deliver_host(sinks, (gl_delivery){.flags = GL_LAST_ROUND, .closing = true});
+  status = last ? last : status;
+  const uint64_t late = gl_host_log_close();
+  lost += late;
+  if (late)
+    gl_warn("lost %llu record%s that a sink or another thread logged during the last delivery",
+            (unsigned long long)late, plural(late));
+  gl_output *output = &sinks->collector.output;
+  int error =
+      output->has_file ? gl_log_file_close(&output->writer, !output->file_state.error, unlock) : 0;
+  return error ? gl_fail(GPULOG_ERROR_IO, "cannot finish the log file %s: %s",
+                         sinks->file.path.data, cause_of(error))
+               : status;
+}
+
+void gl_sinks_free(gl_sinks *sinks) {
+  if (!sinks)
+    return;
+  gl_ring_close(&sinks->host_ring);
+  gl_collector_free(&sinks->collector);
+  gl_buffer_free(&sinks->file.path);
+  free(sinks);
+}
+
+void gl_sinks_after_fork(gl_sinks *sinks) {
+  pthread_mutex_init(&lock, NULL);
+  /* The child must not keep the log's lock. */
+  if (sinks && sinks->collector.output.has_file)
+    close(gl_kept_number(sinks->collector.output.writer.file));
+}
+
+gl_ring *gl_sinks_host_ring(gl_sinks *sinks) {
+  return &sinks->host_ring;
+}
+
+gl_site_table *gl_sinks_sites(gl_sinks *sinks) {
+  return &sinks->collector.sites;
+}
+
+const char *gl_sinks_log(const gl_sinks *sinks, int *descriptor) {
+  *descriptor = sinks->file.regular ? sinks->collector.output.writer.file.number : -1;
+  return sinks->file.regular ? sinks->file.path.data : "";
+}
+
+void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank) {
+  gl_lock(&lock);
+  sinks->collector.rank = rank;
+  gl_unlock(&lock);
+}

@@ -1,0 +1,46 @@
+/* A session's text, log file and counts, the program's callbacks, and the host's ring. One thread
+ * delivers at a time. Trouble with a sink is reported here. */
+#ifndef GL_SINKS_H
+#define GL_SINKS_H
+
+#include "deliver/collector.h"
+#include "settings/settings.h"
+
+typedef struct gl_sinks gl_sinks;
+
+/* The settings must outlast them. Close and free them even after a failure. */
+gpulog_status gl_sinks_open(gl_sinks **sinks, const gl_settings *settings);
+/* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_log_file_close's. */
+gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
+void gl_sinks_free(gl_sinks *sinks);
+/* `sinks` are the parent's, or NULL. */
+void gl_sinks_after_fork(gl_sinks *sinks);
+
+gl_ring *gl_sinks_host_ring(gl_sinks *sinks);
+gl_site_table *gl_sinks_sites(gl_sinks *sinks);
+/* "" and -1 unless the log is a regular file. */
+const char *gl_sinks_log(const gl_sinks *sinks, int *descriptor);
+void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank);
+
+/* Zeroed, it delivers what the sources show and no more. */
+typedef struct gl_delivery {
+  unsigned flags;       /* for gl_collect */
+  FILE *text;           /* in place of the session's, or NULL */
+  bool print_ids;       /* as in gl_text_style */
+  bool closing;         /* totals and failures are told once more */
+  bool quiet;           /* a failure that has been told does not become the last error again */
+  gl_buffer *last;      /* if not NULL, gets where the warps last logged */
+  gl_buffer *assertion; /* if not NULL, gets the first failed gpulog_assert */
+
+  gl_ring *awaited;     /* or NULL */
+  const uint64_t *goal; /* the heads that it should reach, or NULL */
+  int64_t idle_ns;      /* when its whole device had finished, or 0 */
+  bool behind;          /* out: another delivery may bring it nearer */
+} gl_delivery;
+
+/* The host's ring must come first. */
+gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source *sources,
+                               size_t count);
+gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery);
+
+#endif

@@ -1,0 +1,110 @@
+#include "report/host_log.h"
+
+#include "base/thread.h"
+#include "ring/host_ring.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gl_ring *ring;
+static bool sealed;
+static uint64_t too_late;
+
+/* A reader with no lock may be at any list, so each different one is kept for good. */
+typedef struct kept_sites {
+  gl_site_list list;
+  struct kept_sites *next;
+} kept_sites;
+
+static _Atomic(gpulog_level) least_level = GPULOG_LEVEL_INFO;
+static _Atomic(const kept_sites *) only_sites;
+
+void gl_host_log_set_filters(const gl_filters *filters) {
+  static kept_sites *all;
+  kept_sites *kept = filters->sites.count ? all : NULL;
+  while (kept && memcmp(&kept->list, &filters->sites, sizeof kept->list) != 0)
+    kept = kept->next;
+  /* With no memory, too much is logged rather than too little. */
+  if (filters->sites.count && !kept && (kept = malloc(sizeof *kept))) {
+    *kept = (kept_sites){filters->sites, all};
+    all = kept;
+  }
+  only_sites = kept;
+  least_level = filters->level;
+}
+
+bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
+  const kept_sites *sites = only_sites;
+  return level >= least_level &&
+         (!sites ||
+          gl_sites_match(&sites->list, &(gl_site){.is.line = line, .base_name = basename(file)}));
+}
+
+static uint64_t change(gl_ring *new_ring, bool seal) {
+  gl_lock(&lock);
+  uint64_t count = too_late;
+  ring = new_ring;
+  sealed = seal;
+  too_late = 0;
+  gl_unlock(&lock);
+  return count;
+}
+
+void gl_host_log_open(gl_ring *host_ring) {
+  change(host_ring, false);
+}
+
+void gl_host_log_seal(void) {
+  change(NULL, true);
+}
+
+uint64_t gl_host_log_close(void) {
+  least_level = GPULOG_LEVEL_INFO;
+  only_sites = NULL;
+  return change(NULL, false);
+}
+
+void gl_host_log_after_fork(void) {
+  pthread_mutex_init(&lock, NULL);
+  gl_host_log_close();
+}
+
+static uint32_t thread_number(void) {
+  static atomic_uint threads;
+  static _Thread_local uint32_t plus_one;
+  if (!plus_one)
+    plus_one = ++threads;
+  return plus_one - 1;
+}
+
+static gl_fate write_locked(gl_host_record *record, bool can_retry) {
+  uint32_t cell = gl_host_ring_cell(ring, record->description);
+  if (record->first != ~0ULL && !gl_host_ring_among_first(ring, cell, record->first))
+    return GL_COUNTED;
+  record->first = ~0ULL;
+  bool possible =
+      record->words && cell != GL_NO_CELL && record->count <= GL_MAX_PACKET / 4 - GL_HEADER_WORDS;
+  if (possible && gl_host_ring_write(ring, cell, record->words, record->count, thread_number(),
+                                     record->time_ns))
+    return GL_WRITTEN;
+  if (possible && can_retry)
+    return GL_RING_FULL;
+  gl_host_ring_count_lost(ring, cell, record->count);
+  return GL_COUNTED;
+}
+
+gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
+  gl_lock(&lock);
+  gl_fate fate = ring ? write_locked(record, can_retry) : sealed ? GL_COUNTED : GL_NO_RING;
+  too_late += sealed;
+  gl_unlock(&lock);
+  return fate;
+}
+
+void gl_host_log_report(gpulog_level level, const char *text, int cuda_error) {
+  gl_lock(&lock);
+  if (ring)
+    gl_host_ring_report(ring, level, text, cuda_error, thread_number());
+  gl_unlock(&lock);
+}

@@ -1,0 +1,34 @@
+/* The way into the host's ring, for the program's records and for gpulog's reports. It never
+ * delivers, so it can be used under any other lock. */
+#ifndef GL_HOST_LOG_H
+#define GL_HOST_LOG_H
+
+#include "ring/ring.h"
+#include "settings/settings.h"
+
+void gl_host_log_open(gl_ring *ring);
+/* From here on records are only counted, so that a last delivery can be the last. */
+void gl_host_log_seal(void);
+/* Returns that count. */
+uint64_t gl_host_log_close(void);
+void gl_host_log_after_fork(void);
+
+/* Calls of the first must not overlap. The second takes no lock. */
+void gl_host_log_set_filters(const gl_filters *filters);
+bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line);
+
+typedef struct gl_host_record {
+  const char *description;
+  const uint32_t *words; /* NULL for want of memory */
+  uint32_t count;
+  uint64_t first; /* gpulog_first's limit, or ~0 */
+  int64_t time_ns;
+} gl_host_record;
+
+typedef enum gl_fate { GL_WRITTEN, GL_COUNTED, GL_RING_FULL, GL_NO_RING } gl_fate;
+
+/* Without `can_retry`, a record that finds the ring full is counted as lost. */
+gl_fate gl_host_log_write(gl_host_record *record, bool can_retry);
+void gl_host_log_report(gpulog_level level, const char *text, int cuda_error);
+
+#endif

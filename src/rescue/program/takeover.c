@@ -1,0 +1,127 @@
+#include "rescue/program/takeover.h"
+
+#include "base/now.h"
+#include "cuda/explain.h"
+#include "ring/host_ring.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* The driver takes a moment to free the program's memory, and to end its kernels. */
+static void look_when_still(gl_source *source, const gl_held_ring *one) {
+  const int64_t deadline = gl_now_ns() + 20 * GL_SECOND;
+  while (!gl_ring_look(source->ring, &source->look) && one->error == CUDA_ERROR_OUT_OF_MEMORY &&
+         gl_now_ns() < deadline)
+    gl_sleep_ns(100 * GL_MILLISECOND);
+  for (int i = 0; i < 200 && source->look.has_counters && source->ring->shape.device != GPULOG_HOST;
+       i++) {
+    gl_look before = source->look;
+    free(before.tallies);
+    gl_sleep_ns(10 * GL_MILLISECOND);
+    gl_ring_look(source->ring, &source->look);
+    if (memcmp(before.head, source->look.head, sizeof before.head) == 0 &&
+        before.lost_bytes == source->look.lost_bytes)
+      break;
+  }
+  gl_look_settle(&source->look);
+}
+
+static bool holds_news(const gl_source *source) {
+  const gl_progress *progress = source->ring->memory.progress;
+  const uint64_t *known =
+      source->ring->shape.device == GPULOG_HOST ? progress->delivered : progress->drained;
+  return !source->look.has_counters || source->look.lost_bytes > progress->lost_bytes ||
+         memcmp(source->look.head, known, sizeof source->look.head) != 0;
+}
+
+static void open_outputs(gl_takeover *held, gl_buffer *path) {
+  gl_output *output = &held->collector.output;
+  gl_buffer problem = {0};
+  output->style.pattern = gl_pattern_parse(*held->pattern ? held->pattern : NULL, &problem);
+  gl_buffer_free(&problem);
+  if (*held->log) {
+    gl_buffer_printf(path, "%s.rescued", held->log);
+    int descriptor = open(gl_buffer_text(path), O_WRONLY | O_CREAT | O_APPEND, 0666);
+    flock(descriptor, LOCK_EX);
+    output->file_state.error =
+        descriptor < 0 ? errno : gl_writer_start(&output->writer, descriptor);
+    output->has_file = !output->file_state.error;
+  }
+  /* Where nothing else would keep them, as when the program had only callbacks. */
+  FILE *text = held->text >= 0 ? fdopen(held->text, "w") : output->has_file ? NULL : stderr;
+  gl_output_set_text(output, output->style.pattern ? text : NULL);
+}
+
+static void describe(gl_takeover *held, const gl_source *sources, const char *path,
+                     gl_buffer *out) {
+  gl_collector *collector = &held->collector;
+  const gl_output *output = &collector->output;
+  gl_buffer_printf(out, "gpulog: ");
+  if (collector->rank)
+    gl_buffer_printf(out, "rank %d: ", collector->rank);
+  bool in_file = output->has_file && !output->file_state.error;
+  bool in_text = output->text && !output->text_state.error;
+  gl_buffer_printf(out, "the program ended with %s; gpulog-rescue %s %llu record%s",
+                   held->expected ? "records that it could not read" : "no gpulog_shutdown",
+                   in_file || in_text ? "saved" : "could not save",
+                   (unsigned long long)collector->stats.delivered,
+                   collector->stats.delivered == 1 ? "" : "s");
+  if (in_file)
+    gl_buffer_printf(out, " in %s", path);
+  if (collector->stats.lost || collector->stats.unreadable_bytes)
+    gl_buffer_printf(out, "\n  lost: %llu record%s, and %llu bytes that were never finished",
+                     (unsigned long long)collector->stats.lost,
+                     collector->stats.lost == 1 ? "" : "s",
+                     (unsigned long long)collector->stats.unreadable_bytes);
+  if (output->file_state.error)
+    gl_buffer_printf(out, "\n  cannot write %s: %s", path, strerror(output->file_state.error));
+  if (output->text_state.error)
+    gl_buffer_printf(out, "\n  cannot write the text: %s", strerror(output->text_state.error));
+  for (size_t i = 0; i < held->count; i++) {
+    const gl_held_ring *one = &held->rings[i];
+    if (!one->error)
+      continue;
+    gl_buffer_printf(out, "\n  the %s of device %d cannot be read: ",
+                     one->ring.memory.store ? "count of lost records" : "ring",
+                     one->ring.shape.device);
+    gl_name_error(out, one->error);
+  }
+  gl_buffer_printf(out, "\n");
+  if (held->count > 1)
+    gl_collector_report_last(collector, sources, held->count, out);
+}
+
+void gl_take_over(gl_takeover *held) {
+  gl_source sources[GL_MAX_RINGS];
+  bool any = false;
+  for (size_t i = 0; i < held->count; i++) {
+    sources[i].ring = &held->rings[i].ring;
+    look_when_still(&sources[i], &held->rings[i]);
+    any |= holds_news(&sources[i]);
+  }
+  if (!any)
+    return;
+  gl_collector *collector = &held->collector;
+  gl_buffer path = {0};
+  gl_buffer report = {0};
+  gl_buffer escaped = {0};
+  open_outputs(held, &path);
+  gl_collect(collector, sources, held->count, GL_LAST_ROUND);
+  /* As after `program | head`: the text's reader has had all that it wants. */
+  if (collector->output.text_state.error == EPIPE && !*held->log)
+    return;
+  describe(held, sources, gl_buffer_text(&path), &report);
+
+  /* The program may have died halfway through a record, but had not yet moved the head over it. */
+  gl_host_ring_report(sources[0].ring, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0, 0);
+  free(sources[0].look.tallies);
+  gl_ring_look(sources[0].ring, &sources[0].look);
+  gl_collect(collector, sources, 1, GL_LAST_ROUND);
+  if (collector->output.has_file && !collector->output.file_state.error)
+    gl_writer_finish(&collector->output.writer);
+  gl_text_escape(&escaped, report.data, report.size);
+  fputs(gl_buffer_text(&escaped), stderr);
+}

@@ -1,0 +1,140 @@
+#include "rescue/rescuer.h"
+
+#include "base/descriptor.h"
+#include "base/thread.h"
+#include "rescue/channel.h"
+#include "rescue/spawn.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Its first read makes a context, which takes seconds on a machine with many GPUs. */
+enum { HELLO_MS = 5000, REPLY_MS = 60000 };
+
+struct gl_rescuer {
+  pthread_mutex_t lock;
+  gl_kept socket;
+  pid_t parent; /* gl_spawn_rescue's */
+  char *area;
+};
+
+/* After a failure the socket stays open, for the helper may only be slow. */
+static int ask_locked(gl_rescuer *rescuer, gl_message message, int first, int second) {
+  const int socket = gl_kept_number(rescuer->socket);
+  int patience = message.request == GL_HELLO || message.request >= GL_GOODBYE ? HELLO_MS : REPLY_MS;
+  int none[2];
+  gl_message answer;
+  if (gl_channel_send(socket, message, (int[]){first, second})) {
+    /* The answer to a request that timed out may come first. */
+    while (gl_await(socket, POLLIN, patience) && gl_channel_receive(socket, &answer, none))
+      if (answer.request == message.request && answer.offset == message.offset &&
+          answer.size == message.size && answer.shape.device == message.shape.device)
+        return answer.error;
+  }
+  return CUDA_ERROR_OPERATING_SYSTEM;
+}
+
+/* The reply's bytes go to `out`, unless that is NULL. */
+static int ask(gl_rescuer *rescuer, gl_message message, int first, int second, void *out) {
+  if (!rescuer)
+    return CUDA_ERROR_OPERATING_SYSTEM;
+  gl_lock(&rescuer->lock);
+  int error = ask_locked(rescuer, message, first, second);
+  if (!error && out)
+    memcpy(out, rescuer->area, message.size);
+  gl_unlock(&rescuer->lock);
+  return error;
+}
+
+static const char *greet(gl_rescuer *rescuer) {
+  int area = gl_shared_create(GL_MAX_FETCH);
+  if (area < 0)
+    return strerror(errno);
+  const char *problem = NULL;
+  if (!(rescuer->area = gl_shared_map(area, GL_MAX_FETCH)))
+    problem = strerror(errno);
+  else if (ask(rescuer, (gl_message){.request = GL_HELLO}, area, -1, NULL))
+    problem = "it did not answer as this release's does";
+  close(area);
+  return problem;
+}
+
+gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **problem) {
+  int ends[2];
+  gl_rescuer *rescuer = malloc(sizeof *rescuer);
+  if (!rescuer || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+    *problem = strerror(rescuer ? errno : ENOMEM);
+    free(rescuer);
+    return NULL;
+  }
+  *rescuer = (gl_rescuer){PTHREAD_MUTEX_INITIALIZER, .socket = gl_keep(ends[0])};
+  int error = gl_spawn_rescue(path, folder, ends[1], &rescuer->parent);
+  close(ends[1]);
+  *problem = error == ENOENT ? "it was not found" : error ? strerror(error) : greet(rescuer);
+  if (!*problem)
+    return rescuer;
+  gl_rescuer_dismiss(rescuer, false);
+  gl_rescuer_free(rescuer);
+  return NULL;
+}
+
+bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later) {
+  if (!rescuer)
+    return false;
+  gl_lock(&rescuer->lock);
+  /* Its answer to a goodbye is to exit. */
+  bool stays = !ask_locked(
+      rescuer, (gl_message){.request = finish_later ? GL_FINISH_LATER : GL_GOODBYE}, -1, -1);
+  close(gl_kept_number(rescuer->socket));
+  rescuer->socket.number = -1;
+  /* The area tells it that the program lives. */
+  if (!stays && rescuer->area)
+    munmap(rescuer->area, GL_MAX_FETCH);
+  gl_end_parent(rescuer->parent, stays ? 0 : HELLO_MS);
+  gl_unlock(&rescuer->lock);
+  return stays;
+}
+
+void gl_rescuer_free(gl_rescuer *rescuer) {
+  free(rescuer);
+}
+
+/* The child must not hide its parent's death. */
+void gl_rescuer_after_fork(gl_rescuer *rescuer) {
+  if (rescuer)
+    close(gl_kept_number(rescuer->socket));
+}
+
+static bool add_ring(void *rescuer, const gl_ring *ring, int descriptor, size_t size) {
+  gl_message message = {.request = GL_ADD_RING, .shape = ring->shape, .size = size};
+  return !ask(rescuer, message, ring->memory.descriptor, descriptor, NULL);
+}
+
+static int read_ring(void *rescuer, int ordinal, uint64_t offset, void *out, size_t size) {
+  gl_message message = {
+      .request = GL_READ, .shape.device = ordinal, .offset = offset, .size = size};
+  return ask(rescuer, message, -1, -1, out);
+}
+
+gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer) {
+  return (gl_second_reader){add_ring, read_ring, rescuer};
+}
+
+void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
+                           const char *pattern) {
+  if (!rescuer)
+    return;
+  ask(rescuer, (gl_message){.request = GL_HOLD}, log_descriptor, -1, NULL);
+  snprintf(rescuer->area, GL_MAX_FETCH, "%s%c%s", log, '\0', pattern);
+  /* A stream in memory dies with the program. */
+  int descriptor = !text ? -1 : fileno(text) < 0 ? STDERR_FILENO : fileno(text);
+  ask(rescuer, (gl_message){.request = GL_OUTPUT}, descriptor, -1, NULL);
+}
+
+void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank) {
+  ask(rescuer, (gl_message){.request = GL_RANK, .rank = rank}, -1, -1, NULL);
+}

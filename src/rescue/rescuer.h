@@ -1,0 +1,30 @@
+/* The library's end of the talk with gpulog-rescue. Any thread may make these calls. All but the
+ * first take NULL for a helper that is not running, and then do nothing. */
+#ifndef GL_RESCUER_H
+#define GL_RESCUER_H
+
+#include "cuda/gpu.h"
+
+#include <stdio.h>
+
+typedef struct gl_rescuer gl_rescuer;
+
+/* The arguments are gl_spawn_rescue's. NULL, with a `problem`, if it could not be started. */
+gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **problem);
+
+/* Returns once it has let go of everything. With `finish_later` it keeps the rings instead, and
+ * reads them when the program has ended; false if it cannot. */
+bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later);
+void gl_rescuer_free(gl_rescuer *rescuer);
+void gl_rescuer_after_fork(gl_rescuer *rescuer);
+
+/* The host's ring must be added first, with no descriptor. */
+gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer);
+
+/* Where it writes after the program's end. `log` and `pattern` may be "". It keeps the log's
+ * descriptor, and so its lock, until then. */
+void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
+                           const char *pattern);
+void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank);
+
+#endif

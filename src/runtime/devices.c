@@ -1,0 +1,259 @@
+#include "runtime/devices.h"
+
+#include "base/now.h"
+#include "base/thread.h"
+#include "cuda/diagnosis.h"
+#include "cuda/errors.h"
+#include "cuda/wait.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+
+struct gl_devices {
+  const gl_settings *settings; /* but for its filters, which may be changing */
+  gl_site_table *sites;
+  gl_rescuer *rescuer;
+  const char *no_rescuer;
+
+  pthread_mutex_t lock; /* the binding lock; `covered` publishes an entry of the arrays */
+  atomic_uint_least64_t covered;
+  gl_gpu *gpus[GL_MAX_DEVICES];
+  gl_binder *binders[GL_MAX_DEVICES];
+  gl_filters filters;
+  bool told_of_rescue;
+};
+
+static bool forked_after_cuda;
+
+void gl_devices_after_fork(void) {
+  forked_after_cuda = gl_driver_loaded();
+}
+
+gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
+  *chosen = settings->devices;
+  if (settings->which_devices == GL_LISTED_DEVICES && !settings->devices)
+    return GPULOG_OK;
+  if (forked_after_cuda)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "this process was forked after its parent had started CUDA, so it cannot use a "
+                   "GPU: start it with exec, or use GPULOG_DEVICES=none");
+  int error = gl_driver_load();
+  int count = gl_device_count();
+  if (error || !count)
+    return gl_diagnose_own(error ? error : CUDA_ERROR_NO_DEVICE, -1,
+                           "CUDA cannot start, so no kernel can run or log");
+  uint64_t all = UINT64_MAX >> (GL_MAX_DEVICES - GL_MIN(count, GL_MAX_DEVICES));
+  if (settings->which_devices == GL_ALL_DEVICES)
+    *chosen = all;
+  if (settings->which_devices == GL_CURRENT_DEVICE)
+    *chosen = 1ULL << gl_current_device() % GL_MAX_DEVICES;
+  if (!(*chosen & ~all))
+    return GPULOG_OK;
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  return gl_fail(
+      GPULOG_ERROR_SETTING,
+      "GPULOG_DEVICES=\"%s\" is not valid: this process sees %d GPU%s, counted from 0%s%s",
+      settings->given[GL_SET_DEVICES], count, count == 1 ? "" : "s",
+      visible ? "; CUDA_VISIBLE_DEVICES is " : "", visible ? visible : "");
+}
+
+gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
+                              gl_rescuer *rescuer, const char *no_rescuer) {
+  gl_devices *devices = malloc(sizeof *devices);
+  if (devices)
+    *devices = (gl_devices){settings,
+                            sites,
+                            rescuer,
+                            no_rescuer,
+                            PTHREAD_MUTEX_INITIALIZER,
+                            .filters = settings->filters};
+  return devices;
+}
+
+void gl_devices_free(gl_devices *devices) {
+  for (int i = 0; devices && i < GL_MAX_DEVICES; i++) {
+    gl_binder_destroy(devices->binders[i]);
+    gl_gpu_close(devices->gpus[i]);
+  }
+  free(devices);
+}
+
+uint64_t gl_devices_covered(const gl_devices *devices) {
+  return devices->covered;
+}
+
+gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal) {
+  return ordinal < GL_MAX_DEVICES && devices->covered >> ordinal & 1 ? devices->gpus[ordinal]
+                                                                     : NULL;
+}
+
+gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set) {
+  gl_gpu *gpu = *set ? devices->gpus[__builtin_ctzll(*set)] : NULL;
+  *set &= *set - 1;
+  return gpu;
+}
+
+static gpulog_status diagnose_binding(int error, int ordinal) {
+  return error ? gl_diagnose_own(error, ordinal, "cannot bind kernels to the ring") : GPULOG_OK;
+}
+
+static void let_launches_finish(const gl_gpu *gpu, int64_t limit_ns) {
+  gl_wait_for_stream(gl_gpu_device(gpu)->context, CU_STREAM_LEGACY, limit_ns);
+}
+
+static void tell_of_rescue(gl_devices *devices, gl_gpu *gpu, int ordinal) {
+  const char *path = devices->settings->rescue_path;
+  if (!devices->settings->rescue || gl_gpu_state_of(gpu).shared || devices->told_of_rescue)
+    return;
+  devices->told_of_rescue = true;
+  if (!devices->rescuer)
+    gl_warn("cannot start %s: %s. So the ring is in host memory: it is slower, and survives a "
+            "kernel's fault but not the program's death. Put gpulog-rescue on PATH, or set "
+            "GPULOG_RESCUE to its path or to off",
+            path ? path : "gpulog-rescue", devices->no_rescuer);
+  else if (gl_gpu_ring(gpu)->memory.store)
+    gl_warn(
+        "gpulog-rescue cannot read the memory of device %d, which is in exclusive mode, is under "
+        "MPS or cannot export it. So the ring is in host memory: it is slower, and losses go "
+        "uncounted after a crash. GPULOG_RESCUE=off keeps it on the GPU",
+        ordinal);
+  else
+    gl_warn("gpulog-rescue does not answer, so a fault loses what is in the ring of device %d",
+            ordinal);
+}
+
+static gpulog_status add_gpu(gl_devices *devices, int ordinal) {
+  static const uint32_t flags[] = {[GPULOG_ON_FULL_OVERWRITE] = GL_OVERWRITE,
+                                   [GPULOG_ON_FULL_WAIT] = GL_WAIT | GL_HOST_STORE | GL_OVERDRAWS};
+  const gl_settings *settings = devices->settings;
+  gl_shape shape = {settings->ring, ordinal, flags[settings->on_full]};
+  shape.capacity += shape.flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0;
+  shape.flags |= settings->rescue && !devices->rescuer ? GL_HOST_STORE : 0;
+  char ring[100];
+  snprintf(ring, sizeof ring, "cannot set up a ring of %llu KiB (GPULOG_RING)",
+           (unsigned long long)settings->ring >> 10);
+  const char *what = ring;
+  gl_gpu *gpu = NULL;
+  int error = gl_gpu_open(&gpu, shape, devices->rescuer, devices->sites, &what);
+  if (error || !(devices->binders[ordinal] = gl_binder_create(gpu, &devices->filters))) {
+    gl_gpu_close(gpu);
+    return error > 0 ? gl_diagnose_own(error, ordinal, what)
+                     : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
+                               what, ordinal, error ? gl_memory_problem(-error) : "out of memory");
+  }
+  gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
+  tell_of_rescue(devices, gpu, ordinal);
+  /* So that a kernel launched just before is found to have logged in vain. */
+  let_launches_finish(gpu, 100 * GL_MILLISECOND);
+  devices->gpus[ordinal] = gpu;
+  devices->covered |= 1ULL << ordinal;
+  return GPULOG_OK;
+}
+
+static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
+  if (gl_gpu_revive(gpu)) {
+    gl_warn("cudaDeviceReset destroyed the ring of device %d, with any records in it. Nothing more "
+            "is recorded there: call gpulog_shutdown before a reset, and gpulog_init after it",
+            ordinal);
+    return;
+  }
+  gl_warn("cudaDeviceReset was called on device %d. Records from before it are not lost, but "
+          "kernels record nothing from a reset until the next gpulog_attach or drain",
+          ordinal);
+  diagnose_binding(gl_bind_again_after_reset(devices->binders[ordinal]), ordinal);
+}
+
+bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
+  const gl_device *device = gl_gpu_device(gpu);
+  if (!gl_gpu_state_of(gpu).finished && gl_device_was_reset(device)) {
+    if (!may_create && !gl_device_is_active(device->ordinal))
+      return false;
+    gl_lock(&devices->lock);
+    if (!gl_gpu_state_of(gpu).finished && gl_device_was_reset(device))
+      revive(devices, gpu, device->ordinal);
+    gl_unlock(&devices->lock);
+  }
+  return !gl_gpu_state_of(gpu).finished;
+}
+
+gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when) {
+  gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  if (gpu && !gl_devices_ready(devices, gpu, true))
+    return gl_fail(GPULOG_ERROR_CUDA, "device %d can log no more, after a fault or a reset",
+                   ordinal);
+  gl_lock(&devices->lock);
+  const bool is_new = !devices->gpus[ordinal];
+  gpulog_status status = is_new ? add_gpu(devices, ordinal) : GPULOG_OK;
+  if (!status)
+    status = diagnose_binding(
+        gl_bind_files(devices->binders[ordinal], is_new ? when : GL_LOADED_LATE), ordinal);
+  gl_unlock(&devices->lock);
+  return status;
+}
+
+gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
+                                CUlibrary library) {
+  gl_lock(&devices->lock);
+  int error = gl_bind_code(devices->binders[ordinal], module, library);
+  gl_unlock(&devices->lock);
+  if (error == CUDA_ERROR_NOT_FOUND)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "gpulog_attach_%s: the code does not include this release's gpulog.cuh, or nvcc "
+                   "compiled it without -DGPULOG_MODULE",
+                   module ? "module" : "library");
+  return error ? gl_diagnose_own(error, ordinal, "cannot attach the code") : GPULOG_OK;
+}
+
+gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
+  const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  if (gpu && (gl_gpu_state_of(gpu).finished || gl_binder_is_up_to_date(devices->binders[ordinal])))
+    return GPULOG_OK;
+  int error = 0;
+  gl_lock(&devices->lock);
+  if (gl_devices_gpu(devices, ordinal))
+    error = gl_bind_files(devices->binders[ordinal], GL_LOADED_LATE);
+  else
+    gl_check_uncovered(ordinal, &devices->filters);
+  gl_unlock(&devices->lock);
+  return diagnose_binding(error, ordinal);
+}
+
+gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters) {
+  uint64_t rest = devices->covered;
+  uint64_t unusable = 0;
+  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
+    if (gl_devices_ready(devices, gpu, false))
+      let_launches_finish(gpu, 2 * GL_SECOND);
+    else
+      unusable |= 1ULL << gl_gpu_device(gpu)->ordinal;
+  }
+  gpulog_status status = GPULOG_OK;
+  gl_lock(&devices->lock);
+  devices->filters = *filters;
+  for (rest = devices->covered & ~unusable; rest; rest &= rest - 1) {
+    int error = gl_bind_filters(devices->binders[__builtin_ctzll(rest)]);
+    if (error)
+      status = gl_diagnose_own(error, __builtin_ctzll(rest), "cannot change the filters");
+  }
+  gl_unlock(&devices->lock);
+  return status;
+}
+
+bool gl_devices_unbind(gl_devices *devices) {
+  bool all = true;
+  uint64_t rest = devices->covered;
+  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
+    if (!gl_devices_ready(devices, gpu, false))
+      continue;
+    gl_lock(&devices->lock);
+    int error = gl_unbind(devices->binders[gl_gpu_device(gpu)->ordinal]);
+    gl_unlock(&devices->lock);
+    if (error <= 0 || gl_is_fatal(error))
+      continue;
+    all = false;
+    gl_diagnose_own(error, gl_gpu_device(gpu)->ordinal,
+                    "cannot unbind kernels, so the ring is not freed, and what they log into it "
+                    "from now on is lost");
+  }
+  return all;
+}

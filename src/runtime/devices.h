@@ -1,0 +1,44 @@
+/* Which devices and code a session covers. These calls report their failures. */
+#ifndef GL_DEVICES_H
+#define GL_DEVICES_H
+
+#include "cuda/binding.h"
+#include "rescue/rescuer.h"
+
+typedef struct gl_devices gl_devices;
+
+/* Starts CUDA if the settings name any device, and gives a bit for each. */
+gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen);
+void gl_devices_after_fork(void);
+
+/* Its arguments must outlast it. If rescue is on and `rescuer` is NULL, `no_rescuer` says why. NULL
+ * if memory ran out. */
+gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
+                              gl_rescuer *rescuer, const char *no_rescuer);
+
+/* After a success no kernel can log any more, so that the rings may be freed. */
+bool gl_devices_unbind(gl_devices *devices);
+void gl_devices_free(gl_devices *devices);
+
+/* A bit for each device that is covered. None goes before the end. */
+uint64_t gl_devices_covered(const gl_devices *devices);
+/* NULL if it is not covered. */
+gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal);
+
+/* Takes the lowest bit out of `set`. NULL once there is none. */
+gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
+
+/* Gives the device a ring if it has none, and binds what is new. */
+gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when);
+gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
+                                CUlibrary library);
+/* Binds code that has been loaded since, or on a device that is not covered, warns if kernels have
+ * logged there. */
+gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);
+gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters);
+
+/* Whether the GPU can be used. After cudaDeviceReset it is revived first; but without `may_create`,
+ * only once the program has made a context again. */
+bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create);
+
+#endif

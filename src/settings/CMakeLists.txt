@@ -1,0 +1,1 @@
+gpulog_add_part(settings job.c rules.c settings.c)

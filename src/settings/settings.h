@@ -1,0 +1,72 @@
+/* gpulog_options and the environment, checked and merged. A table in settings.c describes each. */
+#ifndef GL_SETTINGS_H
+#define GL_SETTINGS_H
+
+#include "record/filter.h"
+#include "settings/job.h"
+#include "text/text.h"
+
+#include <gpulog/gpulog.h>
+
+typedef enum gl_setting {
+  GL_SET_FILE,
+  GL_SET_TEXT,
+  GL_SET_PATTERN,
+  GL_SET_RING,
+  GL_SET_DEVICES,
+  GL_SET_FLUSH,
+  GL_SET_RESCUE,
+  GL_SET_ON_FULL,
+  GL_SET_TIMEOUT,
+  GL_SET_LEVEL, /* from here on, gpulog_configure can change them */
+  GL_SET_SITE,
+  GL_SET_BLOCK,
+  GL_SET_THREAD,
+  GL_SET_RANK,
+  GL_SETTINGS
+} gl_setting;
+
+typedef struct gl_filters {
+  gpulog_level level;
+  gl_site_list sites;
+  gl_range_list blocks, threads;
+} gl_filters;
+
+typedef struct gl_settings {
+  char *given[GL_SETTINGS];   /* as gpulog_init's text; NULL for a default */
+  char *changed[GL_SETTINGS]; /* as gpulog_configure's, or NULL */
+  const char *file;           /* or NULL */
+  FILE *text;
+  gl_pattern *pattern;
+  uint64_t ring;
+  enum { GL_CURRENT_DEVICE, GL_ALL_DEVICES, GL_LISTED_DEVICES } which_devices;
+  uint64_t devices; /* a bit for each that is listed */
+  int64_t flush_ns, timeout_ns;
+  bool rescue;
+  const char *rescue_path; /* or NULL to search */
+  gpulog_on_full on_full;
+  gl_filters filters;
+  gl_job job;
+} gl_settings;
+
+const char *gl_setting_variable(gl_setting which);
+
+/* Fills a gpulog_options of this release from the caller's, which may be of another, or NULL. */
+bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem);
+
+/* On failure these append the setting's name and what is allowed. Free the settings either way. */
+bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);
+bool gl_settings_change(gl_settings *settings, const char *name, const char *value,
+                        gl_buffer *problem);
+void gl_settings_free(gl_settings *settings);
+
+/* Appends the names of those that `later` gives and `first` does not share. */
+void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_buffer *out);
+
+/* Appends the site, block and thread filters that are in force, as variables with their values. */
+void gl_settings_name_filters(const gl_settings *settings, gl_buffer *out);
+
+/* Appends a line for each variable that was probably meant as a setting. */
+void gl_settings_find_misspelt(gl_buffer *out);
+
+#endif
