@@ -43,16 +43,43 @@ need_compilers() {
   need zlib1g-dev has_header zlib.h
 }
 
+# from_conda_forge FOLDER PACKAGE...: installs them in .toolkit/FOLDER.
+from_conda_forge() {
+  prefix=$toolkit/$1
+  shift
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "install micromamba, mamba or conda, to have $1 fetched"
+  say "Fetching $1 from conda-forge into .toolkit/"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+}
+
 # fetch_cuda MAJOR: puts that toolkit in .toolkit/cuda-MAJOR. It uses the system's gcc.
 fetch_cuda() {
-  [ -x "$toolkit/cuda-$1/bin/nvdisasm" ] && return
-  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-    fail "put CUDA $1's nvcc on PATH, or install micromamba, mamba or conda to have it fetched"
-  say "Fetching CUDA $1 from conda-forge into .toolkit/"
-  "$conda" create --yes --quiet --prefix "$toolkit/cuda-$1" --override-channels \
-    --channel conda-forge "cuda-version=$1.*" \
-    cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev \
-    cuda-nvdisasm >&2
+  [ -x "$toolkit/cuda-$1/bin/nvdisasm" ] ||
+    from_conda_forge "cuda-$1" "cuda-version=$1.*" cuda-nvcc-impl cuda-cudart-dev \
+      cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev cuda-nvdisasm
+}
+
+# The oldest that gpulog supports, in .toolkit/oldest: CUDA 12.0, and a gcc for RHEL 8's glibc.
+fetch_oldest() {
+  [ -x "$toolkit/oldest/bin/x86_64-conda-linux-gnu-g++" ] ||
+    from_conda_forge oldest cuda-version=12.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
+      sysroot_linux-64=2.28 gcc_impl_linux-64=12 gxx_impl_linux-64=12 zlib
+}
+
+# Debian's cross compiler and emulator, with its zlib for that processor in .toolkit/aarch64.
+need_aarch64() {
+  need gcc-aarch64-linux-gnu has aarch64-linux-gnu-gcc
+  need libc6-dev-arm64-cross test -d /usr/aarch64-linux-gnu/include
+  need qemu-user has qemu-aarch64
+  [ -f "$toolkit/aarch64/usr/include/zlib.h" ] && return
+  mkdir -p "$toolkit/aarch64/lists/partial"
+  (
+    cd "$toolkit/aarch64" || exit
+    set -- -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64 -oDir::Cache="$PWD" \
+      -oDir::State::Lists="$PWD/lists" -oDir::State::status=/dev/null
+    apt-get "$@" update && apt-get "$@" download zlib1g-dev && dpkg -x zlib1g-dev_*.deb .
+  )
 }
 
 # Makes sure that CMake will find an nvcc. CUDA 12 is fetched, since it runs on more drivers.

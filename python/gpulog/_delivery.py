@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from . import _native
+from ._copy import copy_record, message_of
 from ._errors import GpulogWarning
-from ._record import Record, copy_record, escape, message_of
+from ._record import Record, escape
 from ._settings import LOGGING_LEVELS
 
 Destination = (

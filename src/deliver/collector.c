@@ -82,11 +82,12 @@ static bool merge(gl_collector *collector, source_list *list) {
 }
 
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
+  const gl_losses losses = {&collector->queue, &collector->sites, collector->rank, &collector->stats, collector->skipped};
   collector->lines.sites = &collector->sites;
   /* The two counts differ only in gpulog-rescue. */
   uint64_t *open_lines = &sources[0].ring->memory.progress->open_lines;
   if (*open_lines > collector->lines.open)
-    gl_queue_lost_lines(collector, sources[0].ring, *open_lines - collector->lines.open);
+    gl_queue_lost_lines(&losses, sources[0].ring, *open_lines - collector->lines.open);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
   source_list all = {sources, count};
@@ -100,7 +101,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
       gl_ring_release_taken(sources[i].ring);
   }
   for (size_t i = 0; i < count; i++) {
-    gl_queue_losses(collector, &sources[i], flags & GL_LAST_ROUND);
+    gl_queue_losses(&losses, &sources[i], flags & GL_LAST_ROUND);
     collector->out_of_memory |= sources[i].ring->out_of_memory;
   }
   if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))

@@ -19,11 +19,6 @@ typedef struct gl_collector {
   gl_buffer first_assert; /* its place and message, once one has been delivered */
 } gl_collector;
 
-typedef struct gl_source {
-  gl_ring *ring;
-  gl_look look;
-} gl_source;
-
 enum {
   GL_FLUSH_LINES = 1, /* unfinished gpulog_printf lines come out */
   GL_LAST_ROUND = 2   /* and so does every count that was held back */

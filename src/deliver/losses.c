@@ -8,7 +8,7 @@ typedef struct notice {
   const char *detail;
 } notice;
 
-static void queue_notice(gl_collector *collector, const gl_ring *ring, notice what) {
+static void queue_notice(const gl_losses *out, const gl_ring *ring, notice what) {
   const gl_site *about = what.about;
   char format[256];
   const char *plural = what.count == 1 ? strstr(what.format, "records") : NULL;
@@ -37,11 +37,11 @@ static void queue_notice(gl_collector *collector, const gl_ring *ring, notice wh
       gl_string_argument(what.detail, what.detail ? strlen(what.detail) : 0)};
   gl_group model = {.lanes = 1,
                     .time_ns = gl_now_ns(),
-                    .rank = collector->rank,
+                    .rank = out->rank,
                     .device = ring->shape.device,
                     .grid_size = {1, 1, 1},
                     .block_size = {1, 1, 1}};
-  gl_queue_make(&collector->queue, model, gl_site_intern(&collector->sites, &site), arguments);
+  gl_queue_make(out->queue, model, gl_site_intern(out->sites, &site), arguments);
 }
 
 /* A little over, because warps need not split into the same packets next time. */
@@ -82,7 +82,7 @@ static notice loss_notice(const gl_ring *ring, uint32_t cell, uint64_t needed, c
   return what;
 }
 
-static void queue_lost(gl_collector *collector, const gl_source *source) {
+static void queue_lost(const gl_losses *out, const gl_source *source) {
   gl_ring *ring = source->ring;
   gl_progress *progress = ring->memory.progress;
   /* Counted records that are yet to be read must not be taken for lost. */
@@ -97,18 +97,18 @@ static void queue_lost(gl_collector *collector, const gl_source *source) {
     notice what = loss_notice(ring, cell, needed, size);
     what.count = counted - progress->reported.lost[cell] - progress->received[cell];
     what.about = cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell);
-    queue_notice(collector, ring, what);
+    queue_notice(out, ring, what);
     progress->reported.lost[cell] += what.count;
     progress->lost_since_drain = true;
-    collector->stats.lost += what.count;
+    out->stats->lost += what.count;
     if (what.detail)
-      collector->stats.ring_needed = GL_MAX(collector->stats.ring_needed, needed);
+      out->stats->ring_needed = GL_MAX(out->stats->ring_needed, needed);
   }
   progress->lost_bytes = GL_MAX(progress->lost_bytes, source->look.lost_bytes);
 }
 
 /* A line at every drain would defeat gpulog_first, so a count waits until it has grown tenfold. */
-static void queue_skipped(gl_collector *collector, const gl_source *source, bool last_round) {
+static void queue_skipped(const gl_losses *out, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
   gl_u64 *reported = ring->memory.progress->reported.skipped;
   uint64_t total = 0;
@@ -117,34 +117,34 @@ static void queue_skipped(gl_collector *collector, const gl_source *source, bool
     total += counted;
     if (!counted || counted <= reported[cell] || (!last_round && counted / 10 < reported[cell]))
       continue;
-    queue_notice(collector, ring,
+    queue_notice(out, ring,
                  (notice){GPULOG_KIND_SKIPPED, "gpulog: skipped %llu more records from %s on %s",
                           counted - reported[cell],
                           cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell), NULL});
     reported[cell] = counted;
   }
-  uint64_t *known = &collector->skipped[ring->shape.device + 1];
-  collector->stats.skipped += GL_MAX(total, *known) - *known;
+  uint64_t *known = &out->skipped[ring->shape.device + 1];
+  out->stats->skipped += GL_MAX(total, *known) - *known;
   *known = GL_MAX(total, *known);
 }
 
-void gl_queue_lost_lines(gl_collector *collector, const gl_ring *ring, uint64_t count) {
-  queue_notice(collector, ring,
+void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count) {
+  queue_notice(out, ring,
                (notice){GPULOG_KIND_LOSS,
                         "gpulog: lost %llu unfinished gpulog_printf lines from %s, which were "
                         "waiting on %s for their ends",
                         count, NULL, NULL});
-  collector->stats.lost += count;
+  out->stats->lost += count;
 }
 
-void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last_round) {
+void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
   if (source->look.tallies) {
-    queue_lost(collector, source);
-    queue_skipped(collector, source, last_round);
+    queue_lost(out, source);
+    queue_skipped(out, source, last_round);
   }
   if (source->look.damaged && !ring->memory.progress->damage_reported) {
-    queue_notice(collector, ring,
+    queue_notice(out, ring,
                  (notice){GPULOG_KIND_LOSS,
                           "gpulog: %.0llurecords from %s on %s may be lost in unknown number: a "
                           "stray store has overwritten the ring's counters",
@@ -156,11 +156,11 @@ void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last
     return;
   char bytes[32];
   snprintf(bytes, sizeof bytes, "%llu", (unsigned long long)ring->unreadable);
-  queue_notice(collector, ring,
+  queue_notice(out, ring,
                (notice){GPULOG_KIND_LOSS,
                         "gpulog: %.0llurecords from %s on %s were never finished or were damaged: "
                         "%s bytes are unreadable, so the count of lost records is a lower bound",
                         0, NULL, bytes});
   ring->memory.progress->lost_since_drain = true;
-  collector->stats.unreadable_bytes += ring->unreadable;
+  out->stats->unreadable_bytes += ring->unreadable;
 }

@@ -2,12 +2,23 @@
 #ifndef GL_LOSSES_H
 #define GL_LOSSES_H
 
-#include "deliver/collector.h"
+#include "deliver/queue.h"
 
-/* At the end of a round. Adds to the collector's queue and counts. */
-void gl_queue_losses(gl_collector *collector, const gl_source *source, bool last_round);
+#include <gpulog/gpulog.h>
+
+/* Where notices go, and the counts that they add to. */
+typedef struct gl_losses {
+  gl_queue *queue;
+  gl_site_table *sites;
+  int32_t rank;
+  gpulog_stats *stats;
+  uint64_t *skipped; /* by device, the host first */
+} gl_losses;
+
+/* At the end of a round. */
+void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round);
 
 /* For lines that died with the program. */
-void gl_queue_lost_lines(gl_collector *collector, const gl_ring *ring, uint64_t count);
+void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count);
 
 #endif

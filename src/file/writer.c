@@ -1,6 +1,5 @@
 #include "file/writer.h"
 
-#include "file/encoder.h"
 #include "file/section.h"
 
 #include <errno.h>

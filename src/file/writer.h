@@ -1,19 +1,9 @@
-/* Writes batches to a log file, one chunk each. Encoding needs no writer, so it runs on many
- * threads; appending is done by one at a time. */
+/* Appends chunks to a log file, from one thread at a time. */
 #ifndef GL_WRITER_H
 #define GL_WRITER_H
 
 #include "base/descriptor.h"
-#include "file/chunk.h"
-
-/* One thread's working memory, and the chunk that it last encoded. */
-typedef struct gl_encoder gl_encoder;
-
-gl_encoder *gl_encoder_create(void);
-void gl_encoder_destroy(gl_encoder *encoder);
-
-/* Encodes every record of a batch that is not empty, selected or not. False if memory ran out. */
-bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch);
+#include "file/encoder.h"
 
 typedef struct gl_writer {
   gl_kept file; /* the caller opens and closes it */

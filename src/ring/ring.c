@@ -1,7 +1,5 @@
 #include "ring/ring.h"
 
-#include "ring/track.h"
-
 #include <errno.h>
 #include <stdlib.h>
 
@@ -73,27 +71,6 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
   for (int i = 0; i < GL_TRACKS; i++)
     look->head[i] = totals.head[i].value;
   return true;
-}
-
-const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell) {
-  struct gl_known_cell *known = &ring->cells[cell];
-  if (known->site)
-    return known->site;
-  /* The tracks follow the cells, so the longest description can be copied from any cell. */
-  uint64_t offset = (uint64_t)cell * GL_CELL_BYTES;
-  char *bytes = malloc(GL_MAX_DESCRIPTION);
-  gl_description description;
-  const size_t usual = 1024;
-  if (gl_ring_copy_store(ring, offset, bytes, usual) &&
-      (gl_description_size(bytes) <= usual ||
-       gl_ring_copy_store(ring, offset, bytes, GL_MAX_DESCRIPTION)) &&
-      gl_description_read(bytes, &description)) {
-    *known =
-        (struct gl_known_cell){gl_description_site(ring->sites, &description), description.style};
-    ring->failed = ring->out_of_memory = !known->site;
-  }
-  free(bytes);
-  return known->site;
 }
 
 void gl_ring_begin(gl_ring *ring, const gl_look *look) {
@@ -178,10 +155,6 @@ void gl_ring_take(gl_ring *ring) {
     progress->received[entry->cell] += gl_count_lanes(entry->group.lanes);
     progress->received_to[entry->track] = entry->end;
   }
-}
-
-uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
-  return __atomic_load_n(&ring->memory.progress->delivered[track], __ATOMIC_ACQUIRE);
 }
 
 void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {

@@ -2,15 +2,43 @@
 
 #include "ring/packet.h"
 
+#include <stdlib.h>
+
 enum { HEADER_BYTES = GL_HEADER_WORDS * 4, FIRST_BLIND_WINDOW = 4096 };
 
-bool gl_ring_copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) {
+/* Sets ring->failed if it cannot. */
+static bool copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) {
   if (out && ring->memory.store)
     gl_copy_live(out, ring->memory.store + offset, size);
   else if (!out || ring->failed || !ring->fetch(ring->context, GL_STORE_AT + offset, out, size))
     ring->failed = true;
   ring->out_of_memory |= !out;
   return !ring->failed;
+}
+
+uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
+  return __atomic_load_n(&ring->memory.progress->delivered[track], __ATOMIC_ACQUIRE);
+}
+
+const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell) {
+  struct gl_known_cell *known = &ring->cells[cell];
+  if (known->site)
+    return known->site;
+  /* The tracks follow the cells, so the longest description can be copied from any cell. */
+  uint64_t offset = (uint64_t)cell * GL_CELL_BYTES;
+  char *bytes = malloc(GL_MAX_DESCRIPTION);
+  gl_description description;
+  const size_t usual = 1024;
+  if (copy_store(ring, offset, bytes, usual) &&
+      (gl_description_size(bytes) <= usual ||
+       copy_store(ring, offset, bytes, GL_MAX_DESCRIPTION)) &&
+      gl_description_read(bytes, &description)) {
+    *known =
+        (struct gl_known_cell){gl_description_site(ring->sites, &description), description.style};
+    ring->failed = ring->out_of_memory = !known->site;
+  }
+  free(bytes);
+  return known->site;
 }
 
 static bool overwrites(const gl_ring *ring, uint32_t index) {
@@ -123,7 +151,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
   size_t size = end - track->cursor;
   track->taken = track->entries.size = 0;
   track->window = GL_MIN(track->window * 8, GL_MAX_FETCH);
-  if (gl_ring_copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
+  if (copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
                          gl_buffer_reserve(&track->bytes, size), size))
     find_packets(ring, index, lap_end, end);
   if (index != GL_MAIN_TRACK)

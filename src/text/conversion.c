@@ -1,4 +1,4 @@
-#include "text/format.h"
+#include "text/conversion.h"
 
 static bool read_flag(char flag, gl_conversion *conversion) {
   switch (flag) {

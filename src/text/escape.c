@@ -1,4 +1,6 @@
-#include "text/text.h"
+#include "text/escape.h"
+
+#include <stdint.h>
 
 /* The size of the character at `text` if a terminal may be given it, otherwise 0. Bytes that are
  * not well-formed UTF-8 never pass, since a terminal could take them for controls. */

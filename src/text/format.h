@@ -2,41 +2,7 @@
 #ifndef GL_FORMAT_H
 #define GL_FORMAT_H
 
-#include "base/buffer.h"
-
-#include <gpulog/record.h>
-
-enum { GL_NOT_GIVEN = -1, GL_FROM_ARGUMENT = -2 };
-
-typedef enum gl_size {
-  GL_SIZE_NONE,
-  GL_SIZE_HH,
-  GL_SIZE_H,
-  GL_SIZE_L,
-  GL_SIZE_LL,
-  GL_SIZE_J,
-  GL_SIZE_Z,
-  GL_SIZE_T
-} gl_size;
-
-typedef struct gl_conversion {
-  char letter; /* one of diouxXcspeEfFgGaA%, or 0 for anything else, %n too */
-  bool left, plus, space, alternate, zero;
-  gl_size size;
-  int width;     /* at most GPULOG_MAX_WIDTH, or GL_NOT_GIVEN or GL_FROM_ARGUMENT */
-  int precision; /* likewise */
-} gl_conversion;
-
-/* A longer message is cut with a mark. */
-enum { GL_MAX_MESSAGE = 16 << 20 };
-
-static inline bool gl_is_float_letter(char letter) {
-  int lower = letter | ('a' - 'A');
-  return lower == 'a' || (lower >= 'e' && lower <= 'g');
-}
-
-/* Reads the conversion whose '%' is at `text` and returns what follows it. */
-const char *gl_parse_conversion(const char *text, gl_conversion *conversion);
+#include "text/conversion.h"
 
 /* Appends the message. Any format is safe: where it does not fit the arguments, the text has a
  * mark. */

@@ -1,5 +1,8 @@
 #include "text/frame.h"
 
+#include "text/escape.h"
+#include "text/timestamp.h"
+
 static char *put_coordinates(char *to, uint32_t x, uint32_t y, uint32_t z) {
   to = gl_put_decimal(to, x);
   *to = ':';

@@ -2,7 +2,22 @@
 #ifndef GL_PATTERN_H
 #define GL_PATTERN_H
 
-#include "text/text.h"
+#include "base/buffer.h"
+#include "record/group.h"
+
+typedef struct gl_pattern gl_pattern;
+
+/* NULL text gives the default pattern. On failure returns NULL and appends the cause, with what is
+ * allowed, to `problem`. */
+gl_pattern *gl_pattern_parse(const char *text, gl_buffer *problem);
+void gl_pattern_free(gl_pattern *pattern);
+
+typedef struct gl_text_style {
+  const gl_pattern *pattern;
+  bool escape;    /* for a terminal: control bytes other than tab and newline become text */
+  bool colour;    /* by level */
+  bool print_ids; /* "[block, thread]: ", both linear, before each GPULOG_KIND_PRINT record */
+} gl_text_style;
 
 enum { GL_MAX_FIELDS = 64 };
 

@@ -1,5 +1,6 @@
 #include "text/text.h"
 
+#include "text/format.h"
 #include "text/frame.h"
 #include "text/plan.h"
 

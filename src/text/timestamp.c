@@ -1,7 +1,9 @@
 /* gmtime_r takes a lock that all threads share and reads the time zone's files, so the calendar is
  * worked out here. */
+#include "text/timestamp.h"
+
+#include "base/buffer.h"
 #include "text/digits.h"
-#include "text/text.h"
 
 enum { DAYS_IN_4_YEARS = 1461, DAYS_IN_400_YEARS = 146097, DAYS_FROM_MARCH_1600_TO_1970 = 135080 };
 

@@ -4,7 +4,7 @@
 #define GL_VALUE_H
 
 #include "text/digits.h"
-#include "text/format.h"
+#include "text/conversion.h"
 
 #define GL_CUT_MARK "...<cut>"
 

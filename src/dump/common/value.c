@@ -1,6 +1,7 @@
 #include "dump/common/value.h"
 
 #include "dump/common/console.h"
+#include "text/format.h"
 #include "text/value.h"
 
 #include <inttypes.h>
