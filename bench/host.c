@@ -71,9 +71,10 @@ int main(void) {
   for (int i = 0; i < RECORDS; i++)
     fprintf(nowhere, "i=%d step=%d x=%f\n", i, i / 1000, i * 0.37);
   const double stdio = (seconds() - start) * 1e9 / RECORDS;
-  printf("| A host record | Call, ns | Drain, ns | Both, over fprintf's %.0f ns | Bytes in the log |\n"
-         "|---|--:|--:|--:|--:|\n",
-         stdio);
+  printf(
+      "| A host record | Call, ns | Drain, ns | Both, over fprintf's %.0f ns | Bytes in the log |\n"
+      "|---|--:|--:|--:|--:|\n",
+      stdio);
   for (const trial *how = trials; how < trials + sizeof trials / sizeof *trials; how++) {
     double best[2] = {1e18, 0};
     for (int i = 0; i < TRIES; i++) {
@@ -83,7 +84,8 @@ int main(void) {
       if (calls + drains < best[0] + best[1])
         best[0] = calls, best[1] = drains;
     }
-    printf("| %s | %.0f | %.0f | %.2fx |", how->name, best[0], best[1], (best[0] + best[1]) / stdio);
+    printf("| %s | %.0f | %.0f | %.2fx |", how->name, best[0], best[1],
+           (best[0] + best[1]) / stdio);
     struct stat log = {0};
     const bool has_log = !stat(LOG, &log);
     printf(has_log ? " %.1f |\n" : " |\n", (double)log.st_size / RECORDS);

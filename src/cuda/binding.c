@@ -14,7 +14,6 @@
 typedef struct slot {
   CUdeviceptr binding, missed;
   unsigned long long allocation; /* CUDA's id, which is never used again; 0 outside any */
-  CUcontext context;
 } slot;
 
 /* How far one context has got through the source files, by their numbers. */
@@ -63,9 +62,11 @@ static void add_missed_place(pass *work, CUdeviceptr at) {
 static void take_missed(pass *work, slot code) {
   gl_missed missed;
   const gl_missed none = {0};
-  if (work->error ||
-      (work->error = gl_device_read(work->device, &missed, code.missed, sizeof missed)) ||
-      memcmp(&missed, &none, sizeof none) == 0)
+  int error =
+      work->error ? work->error : gl_device_read(work->device, &missed, code.missed, sizeof missed);
+  /* Code that has been unloaded may have kept one of its variables and not the other. */
+  work->error = error == CUDA_ERROR_INVALID_VALUE ? work->error : error;
+  if (error || memcmp(&missed, &none, sizeof none) == 0)
     return;
   for (unsigned level = work->filters->level; level < GPULOG_LEVEL_OFF; level++)
     if (missed.site[level])
@@ -81,12 +82,15 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
 
 #define UNKNOWN_ALLOCATION (~0ULL)
 
-static unsigned long long allocation_at(CUdeviceptr address) {
+static unsigned long long allocation_at(const gl_device *device, CUdeviceptr address,
+                                        CUcontext *owner) {
   unsigned long long id = 0;
-  return gl_cu.PointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_BUFFER_ID},
-                                    &(void *){&id}, address)
-             ? UNKNOWN_ALLOCATION
-             : id;
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_CONTEXT};
+  gl_visit visit = gl_enter(device->context);
+  CUresult error =
+      gl_cu.PointerGetAttributes(owner ? 2 : 1, asked, (void *[]){&id, owner}, address);
+  gl_leave(visit);
+  return error || visit.error ? UNKNOWN_ALLOCATION : id;
 }
 
 static void bind(pass *work, slot code) {
@@ -104,7 +108,7 @@ static void bind(pass *work, slot code) {
     return;
   }
   ((slot *)slots->data)[at] =
-      (slot){code.binding, code.missed, allocation_at(code.binding), work->context};
+      (slot){code.binding, code.missed, allocation_at(work->device, code.binding, NULL)};
   write_part(work, code, 0, offsetof(gl_binding, flags));
   write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
   take_missed(work, code);
@@ -174,8 +178,7 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
   int error = visit.error ? visit.error : module->locate(&binding, &missed);
   gl_leave(visit);
   if (!error) {
-    (work->binder ? bind : take_missed)(work,
-                                        (slot){(CUdeviceptr)binding, (CUdeviceptr)missed, 0, 0});
+    (work->binder ? bind : take_missed)(work, (slot){(CUdeviceptr)binding, (CUdeviceptr)missed, 0});
   } else if (gl_is_fatal(error)) {
     work->error = error;
   } else if (worth_a_word && !work->unbound_error) {
@@ -232,12 +235,6 @@ int gl_bind_files(gl_binder *binder, gl_unbound when) {
 }
 
 int gl_bind_again_after_reset(gl_binder *binder) {
-  slot *slots = (slot *)binder->slots.data;
-  size_t kept = 0;
-  for (size_t i = 0; i < binder->slots.size / sizeof *slots; i++)
-    if (slots[i].context != gl_gpu_device(binder->gpu)->context)
-      slots[kept++] = slots[i];
-  binder->slots.size = kept * sizeof *slots;
   binder->primary.bound = binder->primary.tried = 0;
   return gl_bind_files(binder, GL_AFTER_RESET);
 }
@@ -254,7 +251,7 @@ int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
                               : gl_cu.LibraryGetGlobal(&found[i], NULL, library, names[i]));
   gl_leave(visit);
   if (!work.error)
-    bind(&work, (slot){found[0], found[1], 0, 0});
+    bind(&work, (slot){found[0], found[1], 0});
   return finish(&work, GL_LOADED_LATE);
 }
 
@@ -266,7 +263,7 @@ static slot *live_slots(pass *work, size_t *count) {
   *count = 0;
   for (size_t i = 0; i < all->size / sizeof *slots; i++) {
     gl_binding found = work->binding;
-    const unsigned long long now = allocation_at(slots[i].binding);
+    const unsigned long long now = allocation_at(work->device, slots[i].binding, NULL);
     if (now != slots[i].allocation && GL_MAX(now, slots[i].allocation) != UNKNOWN_ALLOCATION)
       continue;
     int error = gl_device_read(work->device, &found, slots[i].binding, sizeof found);
@@ -299,15 +296,28 @@ int gl_unbind(gl_binder *binder) {
     take_missed(&work, slots[i]);
     write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));
   }
-  /* A context lives for as long as its code's memory does. */
-  CUcontext waited = work.device->context;
-  for (size_t i = 0; i < count && !work.error; i++)
-    if (slots[i].allocation && slots[i].allocation != UNKNOWN_ALLOCATION &&
-        slots[i].context != waited && slots[i].context != work.device->context)
-      work.error = gl_wait_for_context(waited = slots[i].context, 0);
+  /* For what another thread has launched since the drain. */
   if (!work.error)
     work.error = gl_wait_for_context(work.device->context, 0);
   return finish(&work, GL_BEFORE_INIT);
+}
+
+size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS]) {
+  const gl_device *device = gl_gpu_device(binder->gpu);
+  const slot *slots = (const slot *)binder->slots.data;
+  size_t count = (found[0] = own_context(binder)) != NULL;
+  /* A handle cannot be kept, since its context may be destroyed unseen. Live memory names its own.
+   */
+  for (size_t i = 0; binder->others.size && i < binder->slots.size / sizeof *slots; i++) {
+    CUcontext owner = NULL;
+    bool is_new = allocation_at(device, slots[i].binding, &owner) == slots[i].allocation && owner &&
+                  owner != device->context && count < GL_MOST_CONTEXTS;
+    for (size_t j = 0; j < count; j++)
+      is_new &= found[j] != owner;
+    if (is_new)
+      found[count++] = owner;
+  }
+  return count;
 }
 
 gl_binder *gl_binder_create(const gl_gpu *gpu, const gl_filters *filters) {

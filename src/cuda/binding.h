@@ -35,8 +35,11 @@ int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library);
 
 int gl_bind_filters(gl_binder *binder);
 
-/* Waits for the kernels that may be logging. After a failure some may still be, so the ring must
- * stay. */
+/* The contexts that the program has made itself, and whose kernels may be logging. */
+enum { GL_MOST_CONTEXTS = 64 };
+size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS]);
+
+/* Kernels that start after this log nothing. After a failure some may, so the ring must stay. */
 int gl_unbind(gl_binder *binder);
 
 /* Warns if kernels have logged on a device that is not covered. It makes no context there. */

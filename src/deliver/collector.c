@@ -1,5 +1,6 @@
 #include "deliver/collector.h"
 
+#include "base/now.h"
 #include "deliver/losses.h"
 #include "text/format.h"
 
@@ -9,6 +10,7 @@ enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 typedef struct source_list {
   gl_source *sources;
   size_t count;
+  int64_t slow_from_ns;
 } source_list;
 
 static void refill(void *context) {
@@ -23,8 +25,11 @@ static void show_life(const source_list *list, bool moving) {
       gl_ring_show_life(list->sources[i].ring, moving);
 }
 
+/* Only in a round that drags on: a writer that is stuck for another reason needs its timeouts. */
 static void sink_has_moved(void *context) {
-  show_life(context, true);
+  const source_list *list = context;
+  if (gl_clock_ns(CLOCK_MONOTONIC_COARSE) > list->slow_from_ns)
+    show_life(list, true);
 }
 
 static void write_queue(gl_collector *collector, source_list *list, bool read_ahead) {
@@ -82,7 +87,8 @@ static bool merge(gl_collector *collector, source_list *list) {
 }
 
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
-  const gl_losses losses = {&collector->queue, &collector->sites, collector->rank, &collector->stats, collector->skipped};
+  const gl_losses losses = {&collector->queue, &collector->sites, collector->rank,
+                            &collector->stats, collector->skipped};
   collector->lines.sites = &collector->sites;
   /* The two counts differ only in gpulog-rescue. */
   uint64_t *open_lines = &sources[0].ring->memory.progress->open_lines;
@@ -90,7 +96,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     gl_queue_lost_lines(&losses, sources[0].ring, *open_lines - collector->lines.open);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
-  source_list all = {sources, count};
+  source_list all = {sources, count, gl_clock_ns(CLOCK_MONOTONIC_COARSE) + GL_SECOND / 2};
   /* A profiler that replays a kernel puts the mailbox back as it was. */
   show_life(&all, false);
   refill(&all);

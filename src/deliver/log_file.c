@@ -144,6 +144,17 @@ static int claim(gl_log_file *file, gl_writer *writer) {
   return error;
 }
 
+/* The paths that this process has found taken, each with its NUL. It keeps off them for good, or
+ * its next session would replace the log of a process that ran beside it. */
+static gl_buffer diverted;
+
+static bool was_diverted(gl_buffer *path) {
+  for (size_t at = 0; at < diverted.size; at += strlen(diverted.data + at) + 1)
+    if (strcmp(diverted.data + at, gl_buffer_text(path)) == 0)
+      return true;
+  return false;
+}
+
 gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
   char suffix[64] = "";
   bool unique = expand(&file->path, name, job, suffix);
@@ -153,9 +164,11 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char 
     snprintf(suffix, sizeof suffix, ".rank%ld", job.rank);
     expand(&file->path, name, job, suffix);
   }
-  int error = claim(file, writer);
+  int error = was_diverted(&file->path) ? EWOULDBLOCK : claim(file, writer);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
+    if (!was_diverted(&file->path) && !file->path.failed)
+      gl_buffer_append(&diverted, file->path.data, file->path.size + 1);
     snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), ".pid%d", (int)getpid());
     expand(&file->path, name, job, suffix);
     error = claim(file, writer);
@@ -169,7 +182,7 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char 
   if (error)
     return gl_fail(GPULOG_ERROR_IO, "cannot write the log file %s: %s", path, strerror(error));
   if (taken)
-    gl_warn("another process is writing that log file, or wrote it and still runs, so this one "
+    gl_warn("another process is writing that log file, or wrote it beside this one, so this one "
             "writes %s",
             path);
   else if (shared && (job.rank == 0 || job.size <= 1))

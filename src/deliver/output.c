@@ -65,8 +65,9 @@ static void prepare_messages(gl_buffer *messages, gl_batch batch) {
   const gl_group *end = batch.groups + batch.count;
   for (const gl_group *group = batch.groups; group < end && messages->size < MAX_PREPARED;
        group++) {
+    /* A message does not depend on the lane. */
+    gpulog_record record = gl_group_record(group, 0, arguments);
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-      gpulog_record record = gl_group_record(group, cursor.lane, arguments);
       const size_t start = messages->size;
       gl_buffer_append(messages, &start, sizeof start);
       gl_format_record(messages, &record);
@@ -129,8 +130,12 @@ static void write_batch(void *context, const gl_task *task) {
   if (work->to_file && !scratch->encoder)
     scratch->encoder = gl_encoder_create();
   bool encoded = work->to_file && scratch->encoder && gl_encoder_encode(scratch->encoder, batch);
-  if (work->to_callbacks && work->count > 1)
-    prepare_messages(&output->messages[task->index], batch);
+  if (work->to_callbacks && work->count > 1) {
+    /* A copy, since its neighbours share its cache line. */
+    gl_buffer messages = output->messages[task->index];
+    prepare_messages(&messages, batch);
+    output->messages[task->index] = messages;
+  }
   if (work->to_text) {
     gl_text_write(&scratch->text, &output->style, batch, write_text, &mine);
     write_text(&mine, &scratch->text);

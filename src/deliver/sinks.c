@@ -253,7 +253,8 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
   const uint64_t late = gl_host_log_close();
   lost += late;
   if (late)
-    gl_warn("lost %llu record%s that a sink or another thread logged during the last delivery",
+    gl_warn("lost %llu record%s that a sink or another thread logged during the last delivery, or "
+            "a signal handler during another record",
             (unsigned long long)late, plural(late));
   gl_output *output = &sinks->collector.output;
   int error =

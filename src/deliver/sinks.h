@@ -9,7 +9,7 @@
 typedef struct gl_sinks gl_sinks;
 
 /* The settings must outlast them. Close and free them even after a failure. */
-gpulog_status gl_sinks_open(gl_sinks **sinks, const gl_settings *settings);
+gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings);
 /* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_log_file_close's. */
 gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
 void gl_sinks_free(gl_sinks *sinks);

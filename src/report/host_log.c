@@ -9,7 +9,19 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_ring *ring;
 static bool sealed;
-static uint64_t too_late;
+static atomic_uint_least64_t refused;
+/* A signal handler that finds it set must not take the lock. */
+static _Thread_local volatile bool inside;
+
+static void enter(void) {
+  inside = true;
+  gl_lock(&lock);
+}
+
+static void leave(void) {
+  gl_unlock(&lock);
+  inside = false;
+}
 
 /* A reader with no lock may be at any list, so each different one is kept for good. */
 typedef struct kept_sites {
@@ -41,14 +53,11 @@ bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
           gl_sites_match(&sites->list, &(gl_site){.is.line = line, .base_name = basename(file)}));
 }
 
-static uint64_t change(gl_ring *new_ring, bool seal) {
-  gl_lock(&lock);
-  uint64_t count = too_late;
+static void change(gl_ring *new_ring, bool seal) {
+  enter();
   ring = new_ring;
   sealed = seal;
-  too_late = 0;
-  gl_unlock(&lock);
-  return count;
+  leave();
 }
 
 void gl_host_log_open(gl_ring *host_ring) {
@@ -62,7 +71,8 @@ void gl_host_log_seal(void) {
 uint64_t gl_host_log_close(void) {
   least_level = GPULOG_LEVEL_INFO;
   only_sites = NULL;
-  return change(NULL, false);
+  change(NULL, false);
+  return atomic_exchange(&refused, 0);
 }
 
 void gl_host_log_after_fork(void) {
@@ -95,16 +105,23 @@ static gl_fate write_locked(gl_host_record *record, bool can_retry) {
 }
 
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
-  gl_lock(&lock);
+  if (inside) {
+    refused++;
+    return GL_COUNTED;
+  }
+  enter();
   gl_fate fate = ring ? write_locked(record, can_retry) : sealed ? GL_COUNTED : GL_NO_RING;
-  too_late += sealed;
-  gl_unlock(&lock);
+  if (sealed)
+    refused++;
+  leave();
   return fate;
 }
 
 void gl_host_log_report(gpulog_level level, const char *text, int cuda_error) {
-  gl_lock(&lock);
+  if (inside)
+    return;
+  enter();
   if (ring)
     gl_host_ring_report(ring, level, text, cuda_error, thread_number());
-  gl_unlock(&lock);
+  leave();
 }

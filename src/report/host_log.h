@@ -9,7 +9,7 @@
 void gl_host_log_open(gl_ring *ring);
 /* From here on records are only counted, so that a last delivery can be the last. */
 void gl_host_log_seal(void);
-/* Returns that count. */
+/* Returns that count, with the records of signal handlers that interrupted another. */
 uint64_t gl_host_log_close(void);
 void gl_host_log_after_fork(void);
 

@@ -7,19 +7,28 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio_ext.h>
+#include <unistd.h>
+#include <wchar.h>
 
-/* The lock only keeps other threads' lines whole. So it is given up after 100 ms, and is not waited
- * for again until it has been seen free. */
-static bool try_to_lock(FILE *stream) {
+/* The lock only keeps other threads' lines whole. So it is given up after 100 ms in which its
+ * holder could have written, and is not waited for again until a thread that did so has seen it
+ * free. */
+static bool try_to_lock(FILE *stream, int descriptor) {
   static _Atomic(FILE *) hoarded;
+  static _Thread_local bool gave_up;
   for (int tries = 0; ftrylockfile(stream); tries++) {
     if (tries == 1000 || hoarded == stream) {
       hoarded = stream;
+      gave_up = true;
       return false;
     }
+    if (!gl_await(descriptor, POLLOUT, 0))
+      tries = 0;
     gl_sleep_ns(GL_MILLISECOND / 10);
   }
-  hoarded = NULL;
+  if (gave_up)
+    hoarded = NULL;
+  gave_up = false;
   return true;
 }
 
@@ -38,14 +47,16 @@ int gl_stream_write(FILE *stream, const char *bytes, size_t size) {
     funlockfile(stream);
     return error;
   }
-  const bool locked = try_to_lock(stream);
-  /* A pipe that has any room has enough for stdio's buffer, so no signal finds the flush blocked.
-   */
-  if (locked && __fpending(stream))
-    gl_await(descriptor, POLLOUT, -1);
-  if (locked)
+  const bool locked = try_to_lock(stream, descriptor);
+  struct iovec parts[2] = {{0}, {(char *)bytes, size}};
+  /* What cannot seek can block, so there the program's buffer goes out with these bytes. */
+  if (locked && __fpending(stream) && fwide(stream, 0) < 0 && lseek(descriptor, 0, SEEK_CUR) < 0) {
+    parts[0] = (struct iovec){stream->_IO_write_base, __fpending(stream)};
+    __fpurge(stream);
+  } else if (locked) {
     fflush_unlocked(stream);
-  int error = gl_write_all(descriptor, (struct iovec[]){{(char *)bytes, size}, {0}});
+  }
+  int error = gl_write_all(descriptor, parts);
   if (locked)
     funlockfile(stream);
   return error;

@@ -18,7 +18,7 @@ enum { HELLO_MS = 5000, REPLY_MS = 60000 };
 struct gl_rescuer {
   pthread_mutex_t lock;
   gl_kept socket;
-  pid_t parent; /* gl_spawn_rescue's */
+  gl_spawned *spawned;
   char *area;
 };
 
@@ -72,7 +72,7 @@ gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **
     return NULL;
   }
   *rescuer = (gl_rescuer){PTHREAD_MUTEX_INITIALIZER, .socket = gl_keep(ends[0])};
-  int error = gl_spawn_rescue(path, folder, ends[1], &rescuer->parent);
+  int error = gl_spawn_rescue(path, folder, ends[1], &rescuer->spawned);
   close(ends[1]);
   *problem = error == ENOENT ? "it was not found" : error ? strerror(error) : greet(rescuer);
   if (!*problem)
@@ -94,7 +94,7 @@ bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later) {
   /* The area tells it that the program lives. */
   if (!stays && rescuer->area)
     munmap(rescuer->area, GL_MAX_FETCH);
-  gl_end_parent(rescuer->parent, stays ? 0 : HELLO_MS);
+  gl_spawn_end(rescuer->spawned, stays ? 0 : HELLO_MS);
   gl_unlock(&rescuer->lock);
   return stays;
 }

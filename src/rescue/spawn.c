@@ -27,13 +27,14 @@ enum { STACK_SIZE = 64 << 10 };
 int clone_unseen(int (*run)(void *), void *stack, int flags, void *argument,
                  ...) __asm__("__clone");
 
-typedef struct launch {
-  const char *program;
+struct gl_spawned {
+  char program[PATH_MAX];
   int input;
-  char *stack;
   bool stays;
+  pid_t go_between;
   int error;
-} launch;
+  _Alignas(16) char stacks[2][STACK_SIZE];
+};
 
 static bool found_in(const char *folder, const char *below, char path[PATH_MAX]) {
   return snprintf(path, PATH_MAX, "%s/%s" NAME, folder, below) < PATH_MAX && !access(path, X_OK);
@@ -70,7 +71,7 @@ static bool search(const char *folder, char path[PATH_MAX]) {
          found_on_path(path);
 }
 
-/* These three run in a clone of one thread, which may share the caller's memory. They make bare
+/* These three run in a clone of one thread, which shares the caller's memory. They make bare
  * system calls: compute-sanitizer wraps posix_spawn and exec to follow children, and crashes on a
  * call from a process that it does not know. */
 #define IN_A_CLONE __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -91,7 +92,7 @@ IN_A_CLONE static void close_from(long first) {
 }
 
 IN_A_CLONE static int become_helper(void *argument) {
-  launch *job = argument;
+  gl_spawned *job = argument;
   char *arguments[] = {NAME, "--serve", NULL};
   syscall(SYS_execve, job->program, arguments, environ);
   job->error = errno;
@@ -99,7 +100,7 @@ IN_A_CLONE static int become_helper(void *argument) {
 }
 
 IN_A_CLONE static int go_between(void *argument) {
-  launch *job = argument;
+  gl_spawned *job = argument;
   /* In a session of their own, Ctrl-C and a signal to the program's group do not reach them. */
   if (syscall(SYS_setsid) < 0 || syscall(SYS_dup3, job->input, STDIN_FILENO, 0) < 0 ||
       syscall(SYS_close, STDOUT_FILENO) ||
@@ -108,51 +109,65 @@ IN_A_CLONE static int go_between(void *argument) {
     return 0;
   }
   close_from(STDERR_FILENO + 1);
-  if (clone_unseen(become_helper, job->stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, job) <
-      0)
+  if (clone_unseen(become_helper, job->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                   job) < 0)
     job->error = errno;
   if (job->stays) {
+    /* The caller's thread may end meanwhile, so nothing from here on may fail and set its errno. */
+    static const unsigned long by_default[4];
+    syscall(SYS_rt_sigaction, SIGCHLD, by_default, NULL, sizeof(unsigned long));
     close_from(0);
     syscall(SYS_wait4, -1, NULL, 0, NULL);
+    syscall(SYS_exit, 0);
   }
   return 0;
 }
 
-/* The helper must be no child of the program, whose wait() would find it. So a go-between starts
- * it. With no exit signal, that one raises no SIGCHLD and is hidden from wait() too. It ends at
- * once, unless the program would adopt the orphan. Signals are blocked so that neither runs the
- * program's handlers. */
-static int start_unseen(launch *job, pid_t *parent) {
+/* The helper must be no child of the program, whose wait() would find it. So a go-between starts it
+ * and ends. With no exit signal, that one raises no SIGCHLD and is hidden from wait() too. A
+ * subreaper would adopt the orphan, so it stops being one for that moment. Process 1 cannot, so
+ * there the go-between stays. Signals are blocked so that neither runs the program's handlers. */
+static int start_unseen(gl_spawned *job) {
   int is_subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
-  job->stays = is_subreaper || getpid() == 1;
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  pid_t id = clone_unseen(go_between, job->stack + (size_t)2 * STACK_SIZE,
-                          job->stays ? 0 : CLONE_VM | CLONE_VFORK, job);
-  if (id < 0)
-    job->error = errno;
-  else if (job->stays)
-    *parent = id;
-  else
-    waitpid(id, NULL, (int)__WCLONE);
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
+  job->go_between = clone_unseen(go_between, job->stacks[1] + STACK_SIZE,
+                                 CLONE_VM | (job->stays ? 0 : CLONE_VFORK), job);
+  const int error = job->go_between < 0 ? errno : job->stays ? 0 : job->error;
+  if (job->go_between > 0 && !job->stays)
+    waitpid(job->go_between, NULL, (int)__WCLONE);
+  prctl(PR_SET_CHILD_SUBREAPER, is_subreaper);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return job->error;
-}
-
-int gl_spawn_rescue(const char *path, const char *folder, int input, pid_t *parent) {
-  char found[PATH_MAX];
-  if (path ? access(path, X_OK) : !search(folder, found))
-    return path ? errno : ENOENT;
-  launch job = {.program = path ? path : found, .input = input, .stack = calloc(2, STACK_SIZE)};
-  int error = job.stack ? start_unseen(&job, parent) : ENOMEM;
-  free(job.stack);
   return error;
 }
 
-void gl_end_parent(pid_t parent, int limit_ms) {
-  for (; parent && !waitpid(parent, NULL, WNOHANG | (int)__WCLONE) && limit_ms > 0; limit_ms--)
+int gl_spawn_rescue(const char *path, const char *folder, int input, gl_spawned **left) {
+  gl_spawned *job = calloc(1, sizeof *job);
+  if (!job)
+    return ENOMEM;
+  job->input = input;
+  job->stays = getpid() == 1;
+  snprintf(job->program, sizeof job->program, "%s", path ? path : "");
+  int error = path ? access(path, X_OK) ? errno : 0 : search(folder, job->program) ? 0 : ENOENT;
+  if (!error)
+    error = start_unseen(job);
+  if (!error && job->stays)
+    *left = job;
+  else
+    free(job);
+  return error;
+}
+
+void gl_spawn_end(gl_spawned *job, int limit_ms) {
+  for (; job && limit_ms > 0; limit_ms--) {
+    if (waitpid(job->go_between, NULL, WNOHANG | (int)__WCLONE)) {
+      free(job);
+      return;
+    }
     gl_sleep_ns(GL_MILLISECOND);
+  }
 }

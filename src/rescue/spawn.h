@@ -2,14 +2,14 @@
 #ifndef GL_SPAWN_H
 #define GL_SPAWN_H
 
-#include <sys/types.h>
+typedef struct gl_spawned gl_spawned;
 
 /* `path` names the program, or is NULL to search; `folder` is one more place to search, or NULL.
- * `input` becomes its standard input, and it starts with all signals blocked. `parent` gets a
- * process that stays for as long as the helper does, or 0. Returns 0 or an errno. */
-int gl_spawn_rescue(const char *path, const char *folder, int input, pid_t *parent);
+ * `input` becomes its standard input, and it starts with all signals blocked. `left` is set if
+ * something must stay for as long as it runs. Returns 0 or an errno. */
+int gl_spawn_rescue(const char *path, const char *folder, int input, gl_spawned **left);
 
-/* Takes that process off the program's hands, if it ends in time. */
-void gl_end_parent(pid_t parent, int limit_ms);
+/* Clears that away, if the helper ends in time. Takes NULL. */
+void gl_spawn_end(gl_spawned *left, int limit_ms);
 
 #endif

@@ -152,7 +152,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
   track->taken = track->entries.size = 0;
   track->window = GL_MIN(track->window * 8, GL_MAX_FETCH);
   if (copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
-                         gl_buffer_reserve(&track->bytes, size), size))
+                 gl_buffer_reserve(&track->bytes, size), size))
     find_packets(ring, index, lap_end, end);
   if (index != GL_MAIN_TRACK)
     lower_orders(track);

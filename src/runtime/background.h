@@ -13,6 +13,6 @@ int gl_background_start(gl_background **background, const gl_session *session);
 
 /* Takes NULL. Without `join` the threads are left to end by themselves, and nothing may be freed.
  */
-void gl_background_stop(gl_background *background, bool join);
+void gl_background_stop(gl_background *self, bool join);
 
 #endif

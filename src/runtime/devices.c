@@ -218,6 +218,17 @@ gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
   return diagnose_binding(error, ordinal);
 }
 
+int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t limit_ns) {
+  CUcontext contexts[GL_MOST_CONTEXTS];
+  gl_lock(&devices->lock);
+  size_t count = gl_own_contexts(devices->binders[ordinal], contexts);
+  gl_unlock(&devices->lock);
+  int error = 0;
+  while (count && (!error || error == CUDA_ERROR_CONTEXT_IS_DESTROYED))
+    error = gl_wait_for_context(contexts[--count], limit_ns);
+  return error;
+}
+
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters) {
   uint64_t rest = devices->covered;
   uint64_t unusable = 0;

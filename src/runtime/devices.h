@@ -37,6 +37,9 @@ gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule modul
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters);
 
+/* As gl_wait_for_context, for each context on the device but its primary one. */
+int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t limit_ns);
+
 /* Whether the GPU can be used. After cudaDeviceReset it is revived first; but without `may_create`,
  * only once the program has made a context again. */
 bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create);

@@ -131,7 +131,7 @@ static target find_target(gl_devices *devices, const gl_drain *drain) {
     continue;
   found.ordinal = found.gpu ? gl_gpu_device(found.gpu)->ordinal : gl_current_device();
   found.gpu = gl_devices_gpu(devices, found.ordinal);
-  if (drain->gpu && drain->gpu != found.gpu)
+  if (drain->gpu)
     found = (target){gl_gpu_device(drain->gpu)->ordinal, drain->gpu, NULL};
   if (found.gpu && !gl_devices_ready(devices, found.gpu, true) && !gl_gpu_state_of(found.gpu).fault)
     found.context = NULL;
@@ -140,17 +140,16 @@ static target find_target(gl_devices *devices, const gl_drain *drain) {
   return found;
 }
 
-static int wait_for(const target *on, const gl_drain *drain, int64_t limit_ns) {
+static int wait_for(gl_devices *devices, const target *on, const gl_drain *drain,
+                    int64_t limit_ns) {
   if (!on->context)
     return 0;
   int error = drain->one_stream ? gl_wait_for_stream(on->context, drain->stream, limit_ns)
                                 : gl_wait_for_context(on->context, limit_ns);
-  const gl_device *device = on->gpu ? gl_gpu_device(on->gpu) : NULL;
-  /* The last drain is of the device, whatever context the program has made current. */
-  if (drain->gpu && device && on->context != device->context && !error)
-    error = gl_wait_for_context(device->context, limit_ns);
-  if (device)
-    gl_device_test_error(device, error);
+  if (drain->gpu && !error)
+    error = gl_devices_wait_for_own_contexts(devices, on->ordinal, limit_ns);
+  if (on->gpu)
+    gl_device_test_error(gl_gpu_device(on->gpu), error);
   return !drain->one_stream && error == CUDA_ERROR_CONTEXT_IS_DESTROYED ? 0 : error;
 }
 
@@ -189,7 +188,7 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   if (whole_device && on.gpu && on.context == gl_gpu_device(on.gpu)->context)
     round.silence = gl_gpu_silence(on.gpu);
 
-  int waited = wait_for(&on, drain, limit);
+  int waited = wait_for(session->devices, &on, drain, limit);
   if (waited == GL_CAPTURING)
     return refuse_during_capture(drain->place);
   /* The wait goes through the driver, so a launch's error is still pending, apart from its own. */

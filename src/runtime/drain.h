@@ -8,7 +8,7 @@
 typedef struct gl_drain {
   gl_place place;
   gpulog_runtime runtime;
-  gl_gpu *gpu; /* NULL for the current context's */
+  gl_gpu *gpu; /* all of its contexts; NULL for the current one */
   bool one_stream;
   CUstream stream;
   int64_t limit_ns; /* if the settings have none */

@@ -45,14 +45,13 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
 
 int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
                          unsigned long long first, unsigned long long time) {
-  /* From a signal handler, and this thread may hold the ring's lock. */
-  if (gl_held && !gl_in_callback)
-    return false;
+  /* A callback or a signal handler may be within a delivery. */
+  const bool may_deliver = !gl_held && !gl_in_callback;
   gl_host_record record = {description, words, count, first, (int64_t)time};
   gl_fate fate = GL_RING_FULL;
   /* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
   for (int polls = 0;
-       (fate = gl_host_log_write(&record, !gl_in_callback && polls < 100)) == GL_RING_FULL;) {
+       (fate = gl_host_log_write(&record, may_deliver && polls < 100)) == GL_RING_FULL;) {
     gl_session *session = gl_session_acquire();
     if (session) {
       gl_run_poll(session, "a host record");

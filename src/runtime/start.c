@@ -64,7 +64,7 @@ static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *p
   gpulog_status status = open_session(session, chosen, programs);
   if (status)
     gl_end_session(session, GL_NOT_STARTED, false);
-  return status;
+  return status; /* NOLINT(clang-analyzer-unix.Malloc): it is published or freed. */
 }
 
 static gpulog_status join(gl_session *session, const gl_settings *settings, uint64_t chosen) {

@@ -3,8 +3,8 @@
 #ifndef GL_VALUE_H
 #define GL_VALUE_H
 
-#include "text/digits.h"
 #include "text/conversion.h"
+#include "text/digits.h"
 
 #define GL_CUT_MARK "...<cut>"
 

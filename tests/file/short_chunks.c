@@ -10,7 +10,7 @@
 
 enum { CHUNKS = 200 };
 
-static char bytes[CHUNKS * 300];
+static uint8_t bytes[CHUNKS * 300];
 static size_t size;
 
 /* Two sites take turns, and the record of chunk `i` has the value `i`. */
@@ -73,9 +73,9 @@ static void a_changed_byte_is_reported_and_costs_at_most_one_run(void) {
   write_log();
   for (size_t at = 200; at < size; at += 17) {
     int damage = 0;
-    bytes[at] ^= (char)(1 << at % 7);
+    bytes[at] ^= (uint8_t)(1 << at % 7);
     CHECK(read_log(size, &damage) >= CHUNKS - 64 && damage);
-    bytes[at] ^= (char)(1 << at % 7);
+    bytes[at] ^= (uint8_t)(1 << at % 7);
   }
 }
 

@@ -2,8 +2,8 @@
  * of all that looks like a chunk put right. */
 #include <gpulog/reader.h>
 
-#include "dump/stages/export.h"
 #include "dump/common/store.h"
+#include "dump/stages/export.h"
 #include "file/encoder.h"
 #include "fuzz/target.h"
 

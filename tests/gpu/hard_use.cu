@@ -5,6 +5,7 @@
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
 #include <sys/wait.h>
+#include <thread>
 
 // CUDA must not have started in this process, so each test has a child. Returns its stderr.
 static std::string errors_of(void (*program)()) {
@@ -35,9 +36,11 @@ static void a_context_that_the_program_made_logs() {
     session log;
     log_steps<<<1, 2>>>(0, 1);
     CHECK_OK(gpulog_drain());
-    CHECK_OK(log.stop());
     CHECK_EQUAL(log.records.size(), 2);
-    log_steps<<<1, 2>>>(1, 1);
+    log_steps<<<1, 2>>>(1, 1000);
+    std::thread([&] { CHECK_OK(log.stop()); }).join();
+    CHECK_EQUAL(log.records.size(), 2002);
+    log_steps<<<1, 2>>>(0, 1);
     CHECK_CUDA(cudaDeviceSynchronize());
   });
 }

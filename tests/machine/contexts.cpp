@@ -49,6 +49,16 @@ static void a_later_context_is_reported_and_covered_by_its_first_drain() {
   log.expect_silence();
 }
 
+static void shutdown_waits_for_a_context_that_is_no_longer_current() {
+  CUctx_st &context = create_context(0);
+  session log;
+  CHECK_OK(log.start());
+  context.queued = log_here;
+  CHECK_EQUAL(cudaSetDevice(0), cudaSuccess);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(log.records.size(), 2);
+}
+
 static void a_bind_that_fails_is_tried_again() {
   machine.gpus[0].code_error = cudaErrorMemoryAllocation;
   session log;
@@ -143,6 +153,7 @@ static void a_jetson_gets_the_clock_as_ptx() {
 
 TEST_MAIN(PROCESS_TEST(a_context_that_the_program_made_is_covered_at_init),
           PROCESS_TEST(a_later_context_is_reported_and_covered_by_its_first_drain),
+          PROCESS_TEST(shutdown_waits_for_a_context_that_is_no_longer_current),
           PROCESS_TEST(a_bind_that_fails_is_tried_again),
           PROCESS_TEST(a_module_logs_once_attached_and_is_let_go_at_shutdown),
           PROCESS_TEST(the_memory_of_an_unloaded_module_is_never_written),

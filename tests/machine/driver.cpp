@@ -42,7 +42,7 @@ void reset(gpu &device) {
   device.file = {};
 }
 
-void create_context(int ordinal) {
+CUctx_st &create_context(int ordinal) {
   static CUctx_st made[4];
   static size_t count;
   CHECK(count < std::size(made));
@@ -51,6 +51,7 @@ void create_context(int ordinal) {
   context.id = ++contexts_made;
   make_current(context);
   context.file = static_cast<variables *>(allocate(sizeof(variables)));
+  return context;
 }
 
 gpu &current() {
@@ -94,7 +95,8 @@ void fill_gpus_until_this_process_ends() {
 
 static bool has_room_for_a_context() {
   static int lag = 2; // the driver frees a process's memory a moment after its end
-  return !getenv(filler) || machine.is_filler || (access(getenv(filler), F_OK) && lag-- <= 0);
+  const char *program = getenv(filler);
+  return !program || machine.is_filler || (access(program, F_OK) && lag-- <= 0);
 }
 
 CUresult Init(unsigned) {
@@ -170,6 +172,8 @@ CUresult CtxPopCurrent(CUcontext *context) {
 
 CUresult CtxSynchronize() {
   CHECK(!current().captures);
+  if (current_context()->queued)
+    std::exchange(current_context()->queued, nullptr)();
   return StreamSynchronize(CU_STREAM_LEGACY);
 }
 

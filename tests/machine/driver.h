@@ -28,6 +28,7 @@ struct CUmod_st : CUstream_st {
 
 namespace simulated {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator.
 #define SIMULATED_DECLARE(name, version) std::remove_pointer_t<PFN_cu##name##_v##version> name;
 GL_DRIVER_FUNCTIONS(SIMULATED_DECLARE)
 SIMULATED_DECLARE(GetProcAddress, 12000)

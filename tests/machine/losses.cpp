@@ -30,17 +30,30 @@ static void a_sink_that_keeps_moving_keeps_the_limit_moving() {
   log.options.on_full = GPULOG_ON_FULL_WAIT;
   gpulog_sink *watch = [](const gpulog_record *, void *) {
     limits.push_back(__atomic_load_n(&ring().mailbox->limit[GL_MAIN_TRACK], __ATOMIC_RELAXED));
+    if (limits.size() == 1)
+      usleep(600000);
   };
   CHECK_OK(gpulog_add_sink(watch, nullptr));
   CHECK_OK(log.start());
   log_steps(0, 20);
   CHECK_OK(gpulog_shutdown());
   CHECK_EQUAL(limits.size(), 20 * 32);
-  for (size_t i = 1; i < limits.size(); i++)
-    CHECK(limits[i] != limits[i - 1] || i % 32 == 0);
+  for (size_t i = 1; i < 32; i++)
+    CHECK(limits[i] != limits[i - 1]);
   // It gives no room that is not free.
   for (size_t i = 0; i < 32; i++)
     CHECK_EQUAL(limits[i] / GL_UNIT, log.options.ring / GL_UNIT);
+}
+
+static void a_quick_delivery_of_other_records_leaves_the_limit_still() {
+  session log;
+  log.options.on_full = GPULOG_ON_FULL_WAIT;
+  CHECK_OK(log.start());
+  gpulog_host(GPULOG_LEVEL_INFO, "other");
+  CHECK_OK(gpulog_poll());
+  CHECK_EQUAL(__atomic_load_n(&ring().mailbox->limit[GL_MAIN_TRACK], __ATOMIC_RELAXED),
+              log.options.ring);
+  CHECK_OK(gpulog_shutdown());
 }
 
 static void launches_after_a_profilers_replay_are_whole() {
@@ -92,6 +105,7 @@ static void a_packet_that_overwrite_steps_over_is_counted_exactly() {
 }
 
 TEST_MAIN(PROCESS_TEST(a_sink_that_keeps_moving_keeps_the_limit_moving),
+          PROCESS_TEST(a_quick_delivery_of_other_records_leaves_the_limit_still),
           PROCESS_TEST(launches_after_a_profilers_replay_are_whole),
           PROCESS_TEST(a_flood_that_no_ring_can_hold_is_sent_to_wait),
           PROCESS_TEST(a_packet_that_overwrite_steps_over_is_counted_exactly))

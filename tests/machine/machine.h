@@ -18,6 +18,7 @@ struct CUctx_st {
   simulated::gpu *device;
   simulated::variables *file;            // of the program's one source file, kernels.cu
   std::atomic<unsigned long long> id{0}; // 0 before it is made, and after a reset
+  std::function<void()> queued{};        // runs when the context is next synchronized
   std::atomic<int> resources{0};         // that a reset takes with it
 };
 
@@ -68,7 +69,7 @@ cudaStream_t create_stream();
 void end_capture_and_destroy(cudaStream_t stream);
 
 // As cuCtxCreate: it becomes current.
-void create_context(int ordinal);
+CUctx_st &create_context(int ordinal);
 
 // Code from NVRTC, in the current context. Once it is unloaded, its memory may go to the program.
 CUmod_st *load_module();

@@ -12,6 +12,7 @@ struct extent {
   size_t size;
   gpu *device;
   unsigned long long id;
+  CUctx_st *context;
 };
 
 static std::mutex extents_lock;
@@ -33,16 +34,21 @@ gpu *owner_of(const void *address) {
 
 CUresult PointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
                               CUdeviceptr address) {
-  CHECK(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_BUFFER_ID);
+  CHECK(*attributes == CU_POINTER_ATTRIBUTE_BUFFER_ID);
+  CHECK(count == 1 || attributes[1] == CU_POINTER_ATTRIBUTE_CONTEXT);
   auto *id = static_cast<unsigned long long *>(*values);
   *id = 0;
   for (gpu &device : machine.gpus)
     if (address == CUdeviceptr(&device.file))
       *id = device.primary.id;
   std::lock_guard<std::mutex> guard(extents_lock);
-  for (const auto &[start, found] : extents)
-    if (address - start < found.size)
-      *id = found.id;
+  for (const auto &[start, found] : extents) {
+    if (address - start >= found.size)
+      continue;
+    *id = found.id;
+    if (count > 1)
+      *static_cast<CUcontext *>(values[1]) = found.context;
+  }
   return CUDA_SUCCESS;
 }
 
@@ -69,7 +75,7 @@ CUresult MemAddressReserve(CUdeviceptr *address, size_t size, size_t, CUdevicept
   CHECK(start != MAP_FAILED);
   current().resources++;
   std::lock_guard<std::mutex> guard(extents_lock);
-  extents[CUdeviceptr(start)] = {size, &current(), ++allocations};
+  extents[CUdeviceptr(start)] = {size, &current(), ++allocations, current_context()};
   return give(address, start);
 }
 

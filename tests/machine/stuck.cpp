@@ -135,7 +135,22 @@ static void exit_from_a_signal_handler_during_a_hang_ends_the_program() {
   CHECK_CONTAINS(said.c_str(), "gpulog-rescue saved 80 records");
 }
 
-TEST_MAIN(PROCESS_TEST(a_timeout_delivers_and_the_next_drain_goes_on),
+static void a_signal_handler_may_log_while_a_drain_waits() {
+  session log;
+  CHECK_OK(log.start());
+  machine.gpus[0].hung = true;
+  signal(SIGALRM, [](int) {
+    gpulog("from the handler");
+    machine.gpus[0].hung = false;
+  });
+  ualarm(200000, 0);
+  CHECK_OK(gpulog_drain());
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(log.records.size(), 1);
+}
+
+TEST_MAIN(PROCESS_TEST(a_signal_handler_may_log_while_a_drain_waits),
+          PROCESS_TEST(a_timeout_delivers_and_the_next_drain_goes_on),
           PROCESS_TEST(a_fault_on_one_gpu_leaves_the_others_logging),
           PROCESS_TEST(an_nvlink_error_is_fatal), PROCESS_TEST(so_is_an_unknown_one_that_sticks),
           PROCESS_TEST(under_mps_the_store_is_in_host_memory),

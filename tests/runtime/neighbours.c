@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 static void write_log(const char *message) {
@@ -23,6 +24,26 @@ static void a_living_process_keeps_its_log_between_its_sessions(void) {
   write_log("second");
   CHECK_TEXT(read_log("run.log").messages, "first\nsecond\n");
   CHECK_TEXT(read_log(text_of("run.pid%d.log", child)).messages, "child\n");
+}
+
+static int turn[2];
+
+static void write_and_wait(void) {
+  write_log("other");
+  CHECK_EQUAL(read(turn[0], &(char){0}, 1), 1);
+}
+
+static void a_process_that_found_the_name_taken_keeps_off_it(void) {
+  CHECK(!pipe(turn));
+  const pid_t other = launch(write_and_wait);
+  for (struct stat log; stat("run.log", &log) || !log.st_size;)
+    usleep(1000);
+  write_log("first");
+  CHECK_EQUAL(write(turn[1], "", 1), 1);
+  CHECK_EQUAL(finish(other), 0);
+  write_log("second");
+  CHECK_TEXT(read_log("run.log").messages, "other\n");
+  CHECK_TEXT(read_log(text_of("run.pid%d.log", getpid())).messages, "first\nsecond\n");
 }
 
 static int text[2];
@@ -93,6 +114,8 @@ static void wait_for_all_children(void) {
 static void die_as_a_subreaper(void) {
   CHECK_EQUAL(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
   wait_for_all_children();
+  int still = 0;
+  CHECK(!prctl(PR_GET_CHILD_SUBREAPER, &still) && still);
   start(NULL);
   LOG("last");
   _exit(0);
@@ -104,6 +127,7 @@ static void a_subreaper_finds_no_child(void) {
 }
 
 ISOLATED_MAIN(TEST(a_living_process_keeps_its_log_between_its_sessions),
+              TEST(a_process_that_found_the_name_taken_keeps_off_it),
               TEST(a_restart_leaves_a_rescue_that_is_under_way_alone),
               TEST(a_descriptor_that_the_program_has_closed_is_not_used_again),
               TEST(a_subreaper_finds_no_child))

@@ -31,11 +31,13 @@ static void log_into_a_slow_pipe(void) {
     _exit(0);
   }
   CHECK(dup2(ends[1], STDOUT_FILENO) >= 0 && !fcntl(STDOUT_FILENO, F_SETFL, pipe_flags));
+  static char buffer[1 << 20];
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
   start(NULL);
   every_millisecond(ignore);
-  for (int i = 0; i < MANY; i += 1000) {
-    printf("%d\n", i);
-    log_numbers(i + 1, i + 1000);
+  for (int i = 0; i < MANY; i += MANY / 2) {
+    fputs(numbers(i, i + MANY / 4), stdout);
+    log_numbers(i + MANY / 4, i + MANY / 2);
     CHECK_OK(gpulog_drain());
   }
 }

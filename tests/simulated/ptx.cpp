@@ -103,7 +103,7 @@ static void read_statement(program &code, std::istringstream stream) {
   for (const std::string &part : parts)
     made.parts.emplace_back(part.c_str());
   made.name = made.parts[0];
-  made.operation = parts.size() > 4 ? parts[4][0] : 0;
+  made.operation = parts.size() > 4 ? parts[4][0] : ' ';
   made.bits = parts.back().find("64") == std::string::npos ? 32 : 64;
   made.is_signed = parts.back()[0] == 's';
   if (made.name == "bra")

@@ -154,7 +154,7 @@ GPULOG_DEVICE bool write_packet(site_facts site, gl_u32 lanes, const Fields &fie
   const gl_u64 position =
       hardware::fetch_add_if(leads && fate != outcome::lost,
                              &ring.control->totals.head[track].value, gl_packet_size(mine.words));
-  gl_u32 checksum = 0;
+  [[maybe_unused]] gl_u32 checksum = 0; // CUDA 12.0 overlooks its use
   if constexpr (!sums_late) {
     packet_packer<true, false> adder{0, header + hardware::count(lanes & below),
                                      hardware::count(lanes), 0, 0};

@@ -2,10 +2,10 @@
  * alone, and walked side by side. Times are not compared, so each group's time is replaced by its
  * position in its log: that survives the sort, and unlike a time it has no ties. */
 #include "dump/commands/commands.h"
-#include "dump/common/console.h"
 #include "dump/commands/difference.h"
-#include "dump/pairing/launches.h"
+#include "dump/common/console.h"
 #include "dump/input/sorter.h"
+#include "dump/pairing/launches.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A filter that names nothing in the log gives no records, which looks like a clean result. */
 #include "dump/common/console.h"
-#include "dump/filter/selection.h"
 #include "dump/common/suggest.h"
+#include "dump/filter/selection.h"
 
 #include <ctype.h>
 #include <inttypes.h>

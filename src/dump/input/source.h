@@ -2,8 +2,8 @@
 #ifndef DUMP_SOURCE_H
 #define DUMP_SOURCE_H
 
-#include "dump/pairing/launches.h"
 #include "dump/filter/selection.h"
+#include "dump/pairing/launches.h"
 #include "file/decoder.h"
 
 /* What the sources of one input share, and what they have met. */

@@ -1,8 +1,8 @@
 /* Records collapse when their rank, device, launch, site and message are the same. They come out
  * in the order of their first appearance. */
 #include "dump/common/console.h"
-#include "dump/stages/stage.h"
 #include "dump/common/store.h"
+#include "dump/stages/stage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* --head and --tail. They count the program's records, not notices. */
 #include "dump/common/console.h"
-#include "dump/stages/stage.h"
 #include "dump/common/store.h"
+#include "dump/stages/stage.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Prints records as text, JSON Lines or CSV. They gather in batches, which workers format at once
  * and write in turn. */
 #include "dump/common/console.h"
-#include "dump/stages/export.h"
 #include "dump/common/store.h"
+#include "dump/stages/export.h"
 
 #include <inttypes.h>
 

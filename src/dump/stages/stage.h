@@ -2,8 +2,8 @@
 #ifndef DUMP_STAGE_H
 #define DUMP_STAGE_H
 
-#include "dump/options/options.h"
 #include "dump/input/source.h"
+#include "dump/options/options.h"
 
 /* The first member of each stage's own struct. Whoever made the chain frees it, and calls `pause`
  * and `finish` on each stage from the first to the last. */
