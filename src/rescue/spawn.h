@@ -10,6 +10,6 @@ typedef struct gl_spawned gl_spawned;
 int gl_spawn_rescue(const char *path, const char *folder, int input, gl_spawned **left);
 
 /* Clears that away, if the helper ends in time. Takes NULL. */
-void gl_spawn_end(gl_spawned *left, int limit_ms);
+void gl_spawn_end(gl_spawned *job, int limit_ms);
 
 #endif

@@ -13,6 +13,8 @@ foreach(name several_gpus platforms evidence contexts stuck losses each_failure)
     RESCUE_PROGRAM="$<TARGET_FILE:simulated_rescue>")
   add_dependencies(test_machine_${name} simulated_rescue)
 endforeach()
+# Its programs exit from signal handlers on purpose.
+set_property(TEST machine/stuck PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
 foreach(function malloc calloc realloc strndup pthread_create memfd_create sendmsg writev)
   target_link_options(test_machine_each_failure PRIVATE LINKER:--wrap=${function})
 endforeach()

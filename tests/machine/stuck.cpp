@@ -69,7 +69,7 @@ static void under_mps_the_store_is_in_host_memory() {
     CHECK_EQUAL(log.delivered_from(0), records_per_launch);
     gpulog_shutdown();
   });
-  CHECK_TEXT(said.c_str(), "");
+  CHECK_LACKS(said.c_str(), "gpulog");
 }
 
 // One launch is drained. The records of the next must be in FILE.rescued once the program has

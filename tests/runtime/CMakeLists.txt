@@ -15,6 +15,8 @@ target_compile_definitions(test_runtime_spellings PRIVATE MANUAL="${PROJECT_SOUR
 foreach(name calls files host_records neighbours process rescue settings sinks streams threads)
   add_runtime_test(${name} gpulog::gpulog)
 endforeach()
+# Its programs exit from signal handlers on purpose.
+set_property(TEST runtime/streams PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
 target_link_libraries(test_runtime_sinks PRIVATE util)
 target_compile_definitions(test_runtime_sinks PRIVATE DUMP="$<TARGET_FILE:gpulog-dump>")
 add_dependencies(test_runtime_sinks gpulog-dump)
