@@ -39,11 +39,6 @@ static bool parse_with_unit(const char *text, const unit *units, size_t count, d
   return false;
 }
 
-bool gl_parse_amount(const char *text, double *amount) {
-  static const unit units[] = {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}};
-  return parse_with_unit(text, units, GL_COUNT(units), amount);
-}
-
 bool gl_parse_size(const char *text, double *bytes) {
   static const unit units[] = {{",b,bytes", 1},
                                {"k,kb,ki,kib", 0x1p10},

@@ -9,9 +9,6 @@
 /* Digits alone, up to `most`. */
 bool gl_parse_count(gl_word word, long most, long *count);
 
-/* "20", "5k", "1.5M". */
-bool gl_parse_amount(const char *text, double *amount);
-
 /* "4096", "64M", "64 MiB", "1.5gb". Every unit is a power of 1,024. */
 bool gl_parse_size(const char *text, double *bytes);
 

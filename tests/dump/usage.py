@@ -43,6 +43,7 @@ def test_options_can_be_spelled_in_the_usual_ways():
     save([said("a"), said("b")], "-log")
     for spelling in (["--head", "1"], ["--head=1"], ["-HEAD", " 1 "], ["--head", "1e0"]):
         same(lines(*spelling, "--", "-log"), ["a"])
+    same(lines("--head", "0x1", "./-log"), ["a"])
     same(lines("./-log", "--level", " Warning "), [])
 
 
@@ -60,6 +61,7 @@ def test_wrong_usage_is_refused_with_the_cause():
         (["--format", "xml"], "text, jsonl, csv or trace"),
         (["--sort", "block"], "time or thread"),
         (["--sort-memory", "5"], "less than 1K"),
+        (["--sort-memory", "2048.000"], "not a size"),
         (["--rtol", "1"], "is for --diff"),
         (["--diff"], "two logs, not 1"),
         (["--stats", "--last"], "cannot be used with"),

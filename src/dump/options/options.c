@@ -1,6 +1,5 @@
 #include "dump/options/options.h"
 
-#include "base/quantity.h"
 #include "dump/common/console.h"
 #include "dump/common/suggest.h"
 #include "dump/input/merge.h"
@@ -79,22 +78,25 @@ static unsigned parse_choice(option which, const char *text, const char *const *
   console_fail("--%s: '%s' is not %s", names[which], text, allowed);
 }
 
-static uint64_t parse_size(option which, const char *text) {
-  double bytes = 0;
-  if (!gl_parse_size(text, &bytes) || bytes >= 0x1p62)
-    console_fail("--%s: '%s' is not a size such as 64M", names[which], text);
-  return (uint64_t)bytes;
-}
-
-static uint64_t parse_count(option which, const char *text) {
-  double count = 0;
+/* K, M and G multiply by powers of `thousand`. Not gl_parse_size: these flags take hexadecimal, and
+ * refuse a bare fraction. */
+static uint64_t parse_count(option which, const char *text, unsigned thousand) {
+  static const char prefixes[] = "kmg";
+  char *end;
+  long double count = strtold(text, &end);
+  gl_word unit = gl_word_of(end);
+  const char *prefix = unit.size ? strchr(prefixes, tolower((unsigned char)*unit.text)) : NULL;
+  if (prefix) {
+    count = roundl(count * powl(thousand, (long double)(prefix - prefixes + 1)));
+    unit = gl_word_of(unit.text + 1);
+  }
+  bool bytes = thousand == 1024 && (gl_word_is(unit, "b") || gl_word_is(unit, "ib"));
   /* To some people 1.000 is a thousand. */
-  bool ambiguous = strchr(text, '.') && !strpbrk(text, "eEkKmMgG");
-  bool good = gl_parse_amount(text, &count) && !ambiguous && count < 0x1p62;
-  if (strpbrk(text, "kKmMgG"))
-    count = round(count);
-  if (!good || count != floor(count))
-    console_fail("--%s: '%s' is not a count such as 20 or 5k", names[which], text);
+  bool ambiguous = !prefix && strchr(text, '.') && !strpbrk(text, "eE");
+  if (end == text || ambiguous || (unit.size && !bytes) || !(count >= 0 && count < 0x1p62L) ||
+      count != floorl(count))
+    console_fail("--%s: '%s' is not a %s", names[which], text,
+                 thousand == 1024 ? "size such as 64M" : "count such as 20 or 5k");
   return (uint64_t)count;
 }
 
@@ -146,11 +148,11 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
   if ((text = given[OPTION_SORT]))
     settings->sort = parse_choice(OPTION_SORT, text, sorts, GL_COUNT(sorts), "time or thread");
   text = given[OPTION_SORT_MEMORY];
-  settings->sort_memory = parse_size(OPTION_SORT_MEMORY, text ? text : "96M");
+  settings->sort_memory = parse_count(OPTION_SORT_MEMORY, text ? text : "96M", 1024);
   if (settings->sort_memory < 1024)
     console_fail("--sort-memory: '%s' is less than 1K", text);
-  settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text) : NO_LIMIT;
-  settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text) : NO_LIMIT;
+  settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text, 1000) : NO_LIMIT;
+  settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text, 1000) : NO_LIMIT;
   if ((text = given[OPTION_RTOL]))
     settings->relative_tolerance = parse_tolerance(OPTION_RTOL, text);
   if ((text = given[OPTION_ATOL]))
