@@ -39,6 +39,10 @@ static inline void gl_buffer_append(gl_buffer *buffer, const void *bytes, size_t
 void gl_buffer_printf(gl_buffer *buffer, const char *format, ...) GL_PRINTF(2, 3);
 void gl_buffer_vprintf(gl_buffer *buffer, const char *format, va_list arguments) GL_PRINTF(2, 0);
 
+static inline const char *gl_plural(unsigned long long count) {
+  return count == 1 ? "" : "s";
+}
+
 /* The contents with a final NUL, or "out of memory". */
 const char *gl_buffer_text(gl_buffer *buffer);
 

@@ -150,7 +150,8 @@ static int finish(pass *work, gl_unbound when) {
     gl_name_device(&work->unbound, work->device->ordinal);
     gl_buffer_printf(&work->unbound, ": ");
     gl_name_error(&work->unbound, work->unbound_error);
-    gl_buffer_printf(&work->unbound, work->failed ? ". Each drain tries again" : "%s", "");
+    if (work->failed)
+      gl_buffer_printf(&work->unbound, ". Each drain tries again");
     gl_report(GPULOG_OK, work->unbound_error, gl_buffer_text(&work->unbound));
   }
   gl_buffer_free(&work->missed);

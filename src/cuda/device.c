@@ -54,12 +54,6 @@ void gl_device_test_error(const gl_device *device, int error) {
   gl_leave(visit);
 }
 
-bool gl_device_is_active(int ordinal) {
-  unsigned flags = 0;
-  int active = 0;
-  return !gl_cu.DevicePrimaryCtxGetState(ordinal, &flags, &active) && active;
-}
-
 static int finish(const gl_device *device, gl_visit visit, CUresult error) {
   if (!error)
     error = gl_cu.StreamSynchronize(device->stream);

@@ -22,9 +22,6 @@ void gl_device_close(gl_device *device);
 bool gl_device_was_reset(const gl_device *device);
 int gl_device_reopen(gl_device *device);
 
-/* Whether the program has a primary context there. */
-bool gl_device_is_active(int ordinal);
-
 /* An error that gpulog does not know is fatal from here on, if a harmless call repeats it. */
 void gl_device_test_error(const gl_device *device, int error);
 

@@ -1,7 +1,6 @@
 #include "cuda/diagnosis.h"
 
 #include "base/thread.h"
-#include "cuda/device.h"
 #include "cuda/driver.h"
 #include "cuda/errors.h"
 #include "cuda/explain.h"

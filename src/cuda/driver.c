@@ -95,12 +95,15 @@ bool gl_admits_another_process(int ordinal) {
          !is_under_mps(ordinal);
 }
 
-CUcontext gl_retain_if_active(int ordinal) {
+bool gl_device_is_active(int ordinal) {
   unsigned flags = 0;
   int active = 0;
+  return !gl_cu.DevicePrimaryCtxGetState(ordinal, &flags, &active) && active;
+}
+
+CUcontext gl_retain_if_active(int ordinal) {
   CUcontext context = NULL;
-  if (gl_cu.DevicePrimaryCtxGetState(ordinal, &flags, &active) || !active ||
-      gl_cu.DevicePrimaryCtxRetain(&context, ordinal))
+  if (!gl_device_is_active(ordinal) || gl_cu.DevicePrimaryCtxRetain(&context, ordinal))
     return NULL;
   return context;
 }

@@ -14,6 +14,9 @@ bool gl_driver_loaded(void);
 int gl_device_count(void);
 int gl_device_attribute(int ordinal, CUdevice_attribute attribute);
 
+/* Whether the program has a primary context there. The driver must be loaded. */
+bool gl_device_is_active(int ordinal);
+
 /* What the runtime would use on this thread. */
 CUcontext gl_current_context(void);
 int gl_current_device(void);

@@ -164,10 +164,11 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char 
     snprintf(suffix, sizeof suffix, ".rank%ld", job.rank);
     expand(&file->path, name, job, suffix);
   }
-  int error = was_diverted(&file->path) ? EWOULDBLOCK : claim(file, writer);
+  const bool known = was_diverted(&file->path);
+  int error = known ? EWOULDBLOCK : claim(file, writer);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
-    if (!was_diverted(&file->path) && !file->path.failed)
+    if (!known)
       gl_buffer_append(&diverted, file->path.data, file->path.size + 1);
     snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), ".pid%d", (int)getpid());
     expand(&file->path, name, job, suffix);

@@ -83,10 +83,6 @@ typedef struct news {
   bool failure_is_new;
 } news;
 
-static const char *plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}
-
 static const char *cause_of(int error) {
   return error == EBADF ? "the program has closed its descriptor, or it is not open for writing"
                         : strerror(error);
@@ -103,7 +99,7 @@ static void note_losses(gl_sinks *sinks, bool closing, gl_buffer *out) {
   sinks->told_lost = stats->lost;
   sinks->told_unreadable = stats->unreadable_bytes;
   gl_buffer_printf(out, "lost %llu record%s %s", (unsigned long long)stats->lost,
-                   plural(stats->lost), closing ? "in all" : "so far");
+                   gl_plural(stats->lost), closing ? "in all" : "so far");
   if (stats->unreadable_bytes)
     gl_buffer_printf(out, ", or more: %llu bytes were unreadable",
                      (unsigned long long)stats->unreadable_bytes);
@@ -122,7 +118,7 @@ static void note_failure(news *out, const char *what, const char *name, gl_sink_
                    "%scannot write %s%s: %s. What it has so far is readable; it lacks up to %llu "
                    "record%s%s",
                    out->failure.size ? "\n" : "", what, name, cause_of(state->error),
-                   (unsigned long long)state->unwritten, plural(state->unwritten),
+                   (unsigned long long)state->unwritten, gl_plural(state->unwritten),
                    closing ? "" : ", and gets no more");
   out->status = GPULOG_ERROR_IO;
   out->failure_is_new |= !state->told || closing;
@@ -255,7 +251,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
   if (late)
     gl_warn("lost %llu record%s that a sink or another thread logged during the last delivery, or "
             "a signal handler during another record",
-            (unsigned long long)late, plural(late));
+            (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =
       output->has_file ? gl_log_file_close(&output->writer, !output->file_state.error, unlock) : 0;

@@ -215,14 +215,10 @@ static bool find_chunk(gl_scanner *scanner, gl_chunk *chunk) {
   return false;
 }
 
-static const char *plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}
-
 static void report_skipped(gl_scanner *scanner) {
   if (scanner->skipped)
     gl_buffer_printf(&scanner->problem, "%" PRIu64 " unreadable byte%s at byte %" PRIu64 "; ",
-                     scanner->skipped, plural(scanner->skipped),
+                     scanner->skipped, gl_plural(scanner->skipped),
                      scanner->offset - scanner->skipped);
   scanner->skipped = 0;
   scanner->torn = false;
@@ -237,7 +233,7 @@ static gpulog_status report_cut(gl_scanner *scanner) {
   return fail(scanner, GPULOG_ERROR_DAMAGED,
               "the log stops after %" PRIu64 " record%s with no end mark, so later ones may be "
               "missing (its program did not finish, or the file is incomplete)",
-              records, plural(records));
+              records, gl_plural(records));
 }
 
 /* Bytes that lie outside any log are strays, unless they are a log that was cut in its start. */
@@ -249,7 +245,7 @@ static gpulog_status report_outside(gl_scanner *scanner, const char *place) {
   scanner->damage = GL_DAMAGE_STRAY;
   return fail(scanner, GPULOG_ERROR_DAMAGED,
               "%" PRIu64 " stray byte%s at byte %" PRIu64 ", %s; no record is missing there", count,
-              plural(count), scanner->offset - count, place);
+              gl_plural(count), scanner->offset - count, place);
 }
 
 static gpulog_status report_end(gl_scanner *scanner) {

@@ -165,7 +165,8 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
                    __ATOMIC_RELEASE);
 }
 
-/* Less than GL_UNIT gives no room. A waiter takes an odd limit for none at all. */
+/* Less than GL_UNIT gives no room. The beat is even, since to a waiter 1 means no limit seen yet.
+ */
 void gl_ring_show_life(gl_ring *ring, bool moving) {
   ring->beat = (ring->beat + 2 * moving) % GL_UNIT;
   const uint64_t limit =

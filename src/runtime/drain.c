@@ -122,17 +122,20 @@ typedef struct target {
   CUcontext context; /* NULL if there is nothing to wait for */
 } target;
 
-static target find_target(gl_devices *devices, const gl_drain *drain) {
-  target found = {.context = gl_current_context()};
+static target current_target(const gl_devices *devices) {
+  CUcontext context = gl_current_context();
   /* By the handle first, since a context that was reset or has failed may not tell its device. */
   uint64_t rest = gl_devices_covered(devices);
-  while ((found.gpu = gl_devices_next(devices, &rest)) &&
-         gl_gpu_device(found.gpu)->context != found.context)
-    continue;
-  found.ordinal = found.gpu ? gl_gpu_device(found.gpu)->ordinal : gl_current_device();
-  found.gpu = gl_devices_gpu(devices, found.ordinal);
-  if (drain->gpu)
-    found = (target){gl_gpu_device(drain->gpu)->ordinal, drain->gpu, NULL};
+  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
+    if (gl_gpu_device(gpu)->context == context)
+      return (target){gl_gpu_device(gpu)->ordinal, gpu, context};
+  const int ordinal = gl_current_device();
+  return (target){ordinal, gl_devices_gpu(devices, ordinal), context};
+}
+
+static target find_target(gl_devices *devices, const gl_drain *drain) {
+  target found = drain->gpu ? (target){gl_gpu_device(drain->gpu)->ordinal, drain->gpu, NULL}
+                            : current_target(devices);
   if (found.gpu && !gl_devices_ready(devices, found.gpu, true) && !gl_gpu_state_of(found.gpu).fault)
     found.context = NULL;
   else if (found.gpu && !found.context)

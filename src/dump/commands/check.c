@@ -76,7 +76,7 @@ static void check_file(const options *settings, const char *path) {
                      : state.strays ? "sound but for stray bytes"
                                     : "sound",
                      state.scanner.growing ? ", still being written" : "", state.records,
-                     plural(state.records), state.lost);
+                     gl_plural(state.records), state.lost);
   console_write_report(&state.out);
   gl_buffer_free(&state.out);
   gl_scanner_close(&state.scanner);

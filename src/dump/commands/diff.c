@@ -266,7 +266,7 @@ static void report_findings(const diff *state, gl_buffer *out) {
   size_t count = state->findings.size / sizeof *all;
   uint64_t parted = state->parted_threads;
   if (parted)
-    gl_buffer_printf(out, "The runs part in %" PRIu64 " thread%s.", parted, plural(parted));
+    gl_buffer_printf(out, "The runs part in %" PRIu64 " thread%s.", parted, gl_plural(parted));
   else
     append_text(out, "No differences.");
   if (count && count < parted)
@@ -294,7 +294,7 @@ static void report(diff *state) {
       continue;
     gl_buffer_printf(&out, "\nThe answer is uncertain: %s ", side ? "B" : "A");
     if (one->lost)
-      gl_buffer_printf(&out, "lost %" PRIu64 " record%s", one->lost, plural(one->lost));
+      gl_buffer_printf(&out, "lost %" PRIu64 " record%s", one->lost, gl_plural(one->lost));
     else
       append_text(&out, "is incomplete");
     append_text(&out, ". A missing record can hide a difference,\nor shift a thread's later "

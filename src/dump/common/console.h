@@ -44,8 +44,4 @@ static inline void append_text(gl_buffer *out, const char *text) {
   gl_buffer_append(out, text, strlen(text));
 }
 
-static inline const char *plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}
-
 #endif

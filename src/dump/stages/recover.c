@@ -72,7 +72,7 @@ static void finish(stage *self) {
     add_warning(state);
   if (close(log_output_finish(&state->log)))
     console_fail_to_write(state->path, errno);
-  console_note("wrote %" PRIu64 " record%s to %s", state->records, plural(state->records),
+  console_note("wrote %" PRIu64 " record%s to %s", state->records, gl_plural(state->records),
                state->path);
 }
 

@@ -150,7 +150,7 @@ static void append_argument(gl_buffer *out, const site_stats *entry, uint32_t in
 
 static void append_counts(gl_buffer *out, const site_stats *entry) {
   gl_buffer_printf(out, "%" PRIu64 " record%s, %" PRIu64 " lost", entry->records,
-                   plural(entry->records), entry->lost);
+                   gl_plural(entry->records), entry->lost);
   if (entry->skipped)
     gl_buffer_printf(out, ", %" PRIu64 " skipped", entry->skipped);
   append_text(out, "\n");

@@ -19,9 +19,8 @@ static struct stat area_file;
 
 static bool fetch(void *context, uint64_t offset, void *out, size_t size) {
   gl_held_ring *one = context;
-  int error = gl_import_read(&one->memory, offset, out, size);
-  one->error = error;
-  return !error;
+  one->error = gl_import_read(&one->memory, offset, out, size);
+  return !one->error;
 }
 
 static int add_ring(const gl_message *request, const int descriptors[2]) {

@@ -68,13 +68,12 @@ static void describe(gl_takeover *held, const gl_source *sources, const char *pa
                    held->expected ? "records that it could not read" : "no gpulog_shutdown",
                    in_file || in_text ? "saved" : "could not save",
                    (unsigned long long)collector->stats.delivered,
-                   collector->stats.delivered == 1 ? "" : "s");
+                   gl_plural(collector->stats.delivered));
   if (in_file)
     gl_buffer_printf(out, " in %s", path);
   if (collector->stats.lost || collector->stats.unreadable_bytes)
     gl_buffer_printf(out, "\n  lost: %llu record%s, and %llu bytes that were never finished",
-                     (unsigned long long)collector->stats.lost,
-                     collector->stats.lost == 1 ? "" : "s",
+                     (unsigned long long)collector->stats.lost, gl_plural(collector->stats.lost),
                      (unsigned long long)collector->stats.unreadable_bytes);
   if (output->file_state.error)
     gl_buffer_printf(out, "\n  cannot write %s: %s", path, strerror(output->file_state.error));
