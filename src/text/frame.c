@@ -87,7 +87,9 @@ bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *
     return false;
   gl_buffer *text = &frame->text;
   text->size = frame->gap_count = frame->message_count = 0;
-  bool is_line = group->site->is.kind != GPULOG_KIND_PRINT;
+  bool is_print = group->site->is.kind == GPULOG_KIND_PRINT;
+  bool is_line = !is_print || style->prefix;
+  frame->trims_newline = is_print && is_line;
   const char *colour = style->colour && is_line ? colour_of(group->site->is.level) : NULL;
   if (colour)
     gl_buffer_append(text, colour, strlen(colour));

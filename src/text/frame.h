@@ -19,6 +19,7 @@ typedef struct gl_frame {
   gl_gap gaps[GL_MAX_FIELDS + 1];
   size_t gap_count;
   size_t message_count;
+  bool trims_newline; /* the text ends the line, so a message's own last newline is dropped */
 } gl_frame;
 
 /* False if the group's kind has no line, or if `text` failed. */

@@ -25,6 +25,12 @@ static const gl_piece ranked_device_default[] = {
 static const gl_piece ranked_host_default[] = {PIECE("[rank", RANK), PIECE(" host] ", LEVEL),
                                                PIECE(" ", FILE),     PIECE(":", LINE),
                                                PIECE(": ", MESSAGE), PIECE("", END)};
+static const gl_piece device_print[] = {PIECE("[gpu", DEVICE), PIECE(" block ", BLOCK),
+                                        PIECE(" thread ", THREAD), PIECE("] ", MESSAGE),
+                                        PIECE("", END)};
+static const gl_piece ranked_device_print[] = {PIECE("[rank", RANK),    PIECE(" gpu", DEVICE),
+                                               PIECE(" block ", BLOCK), PIECE(" thread ", THREAD),
+                                               PIECE("] ", MESSAGE),    PIECE("", END)};
 static const gl_piece ranked_notice[] = {PIECE("[rank", RANK), PIECE("] ", MESSAGE),
                                          PIECE("", END)};
 static const gl_piece message_alone[] = {PIECE("", MESSAGE), PIECE("", END)};
@@ -105,15 +111,20 @@ void gl_pattern_free(gl_pattern *pattern) {
 static const gl_piece *default_layout(const gl_group *group) {
   if (group->device == GPULOG_HOST)
     return group->rank ? ranked_host_default : host_default;
+  /* A printf that was taken over has no file, line or level of its own. */
+  if (group->site->is.kind == GPULOG_KIND_PRINT && !*group->site->is.file)
+    return group->rank ? ranked_device_print : device_print;
   return group->rank ? ranked_device_default : device_default;
 }
 
 const gl_piece *gl_layout_for(const gl_text_style *style, const gl_group *group) {
-  switch (group->site->is.kind) {
-  case GPULOG_KIND_MESSAGE:
-    return style->pattern->is_default ? default_layout(group) : style->pattern->pieces;
-  case GPULOG_KIND_PRINT:
+  gpulog_kind kind = group->site->is.kind;
+  if (kind == GPULOG_KIND_PRINT && !style->prefix)
     return style->print_ids ? message_with_ids : message_alone;
+  switch (kind) {
+  case GPULOG_KIND_MESSAGE:
+  case GPULOG_KIND_PRINT:
+    return style->pattern->is_default ? default_layout(group) : style->pattern->pieces;
   case GPULOG_KIND_LOSS:
   case GPULOG_KIND_SKIPPED:
     return group->rank ? ranked_notice : message_alone;

@@ -17,6 +17,7 @@ typedef struct gl_text_style {
   bool escape;    /* for a terminal: control bytes other than tab and newline become text */
   bool colour;    /* by level */
   bool print_ids; /* "[block, thread]: ", both linear, before each GPULOG_KIND_PRINT record */
+  bool prefix;    /* each GPULOG_KIND_PRINT record is a line in the pattern; wins over print_ids */
 } gl_text_style;
 
 enum { GL_MAX_FIELDS = 64 };

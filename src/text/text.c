@@ -27,8 +27,11 @@ static void append_message(text_writer *writer, const gl_site *site,
                            const gpulog_argument *arguments) {
   gl_buffer *unescaped = &writer->unescaped;
   unescaped->size = 0;
-  gl_format(writer->style->escape ? unescaped : writer->out, site->is.format, arguments,
-            site->is.argument_count);
+  gl_buffer *message = writer->style->escape ? unescaped : writer->out;
+  size_t start = message->size;
+  gl_format(message, site->is.format, arguments, site->is.argument_count);
+  if (writer->frame.trims_newline && message->size > start)
+    message->size -= message->data[message->size - 1] == '\n';
   if (unescaped->size)
     gl_text_escape(writer->out, unescaped->data, unescaped->size);
 }
@@ -84,8 +87,11 @@ static void write_planned_lines(text_writer *writer, const gl_plan *plan, const 
       to = gl_put_padded_text(to, text, gap->text_size);
       if (gap->field == GL_FIELD_END)
         break;
+      const char *start = to;
       to = gap->field == GL_FIELD_MESSAGE ? gl_put_planned(to, plan, &row)
                                           : gl_put_thread(to, gap->field, group, lane);
+      if (frame->trims_newline && to > start)
+        to -= to[-1] == '\n';
     }
     writer->out->size = (size_t)(to - writer->out->data);
     spill_if_full(writer);

@@ -33,6 +33,13 @@ def test_the_pattern_comes_from_the_option_the_environment_or_the_default():
     refused("--pattern", "{mesage}", log, saying="unknown field {mesage}")
 
 
+def test_prefix_says_who_printed():
+    site = Site("i=%d\n", (("i", INT32),), file="", function="", line=0, kind="print")
+    log = save([Group(site, {2: (5,)}, block=(1, 0, 0))])
+    same(dump(log).out, "i=5\n")
+    same(dump("--prefix", log).out, "[gpu0 block 1 thread 2] i=5\n")
+
+
 def test_reports_go_to_standard_error_as_they_did_live():
     report = Site("%s", (("", STRING), ("", INT32)), kind="report", level="error")
     done = dump("--pattern={message}", save([said("a"), Group(report, {0: ("it failed", 700)})]))

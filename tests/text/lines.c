@@ -105,6 +105,28 @@ static void only_messages_take_the_pattern(void) {
     CHECK_TEXT(lines("> {message}", sample(kind, GPULOG_LEVEL_INFO, 1)), expected[kind]);
 }
 
+static const char *prefixed(const char *pattern, const char *format, int32_t rank, bool escape) {
+  gpulog_argument values[] = {STRING("a\n"), STRING("")};
+  gl_site_definition definition = define_site(format, values, 1);
+  definition.kind = GPULOG_KIND_PRINT;
+  definition.file = "";
+  gl_group group = of_rank(make_group(intern_site(definition), 3, values), rank);
+  return styled(pattern, (gl_text_style){.prefix = true, .escape = escape}, (gl_batch){&group, 1});
+}
+
+static void a_prefix_makes_one_line_of_each_print(void) {
+  for (int escape = 0; escape < 2; escape++) {
+    CHECK_TEXT(prefixed("{message}", "%s", 0, escape), "a\n\n");
+    CHECK_TEXT(prefixed("<{message}> {thread}", "%s\n", 0, escape), "<a\n> 0\n<> 1\n");
+    CHECK_TEXT(prefixed(NULL, "s=%s", 0, escape),
+               "[gpu0 block 0 thread 0] s=a\n[gpu0 block 0 thread 1] s=\n");
+    CHECK_CONTAINS(prefixed(NULL, "s=%s", 3, escape), "[rank3 gpu0 block 0 thread 0] s=a\n[");
+  }
+  gl_group group = sample(GPULOG_KIND_PRINT, GPULOG_LEVEL_INFO, 1);
+  CHECK_TEXT(styled(NULL, (gl_text_style){.prefix = true}, (gl_batch){&group, 1}),
+             "[gpu0 block 17 thread 96] info ring.cu:71: x=1\n");
+}
+
 static void colour_follows_the_level(void) {
   gl_group groups[] = {sample(GPULOG_KIND_MESSAGE, GPULOG_LEVEL_ERROR, 1), message(1),
                        sample(GPULOG_KIND_PRINT, GPULOG_LEVEL_ERROR, 1)};
@@ -208,7 +230,7 @@ TEST_MAIN(TEST(the_default_says_who_where_and_what),
           TEST(a_rank_other_than_zero_leads_the_default_and_notices),
           TEST(every_field_has_its_value), TEST(ids_are_coordinates_in_more_dimensions),
           TEST(patterns_take_what_people_type), TEST(a_bad_pattern_is_explained),
-          TEST(only_messages_take_the_pattern), TEST(colour_follows_the_level),
-          TEST(a_terminal_gets_no_control_from_the_log),
+          TEST(only_messages_take_the_pattern), TEST(a_prefix_makes_one_line_of_each_print),
+          TEST(colour_follows_the_level), TEST(a_terminal_gets_no_control_from_the_log),
           TEST(a_batch_equals_its_records_one_by_one), TEST(long_text_spills_between_records),
           TEST(times_agree_with_gmtime))

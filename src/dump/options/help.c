@@ -26,6 +26,7 @@ static const char help[] =
     "Output:\n"
     "  --pattern P        {message} {level} {time} {rank} {device} {launch} {sm} {block}\n"
     "                     {warp} {thread} {file} {line} {function}; or GPULOG_PATTERN\n"
+    "  --prefix           lay printf's lines out by the pattern too, to say who printed them\n"
     "  --format F         text, jsonl, csv, or trace for Perfetto\n"
     "  --stats            for each site: records, losses, and each argument's values\n"
     "  --last             where each warp last logged, the odd ones out first\n"

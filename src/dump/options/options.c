@@ -34,6 +34,7 @@ typedef enum option {
   OPTION_ATOL,
   OPTION_COLLAPSE,
   OPTION_FOLLOW,
+  OPTION_PREFIX,
   OPTION_HELP,
   OPTION_VERSION,
   OPTION_STATS,
@@ -45,10 +46,10 @@ typedef enum option {
 } option;
 
 static const char *const names[OPTION_COUNT] = {
-    "level",       "site",    "block", "thread", "device",  "rank",     "launch",
-    "since",       "until",   "grep",  "where",  "pattern", "format",   "sort",
-    "sort-memory", "head",    "tail",  "rtol",   "atol",    "collapse", "follow",
-    "help",        "version", "stats", "last",   "diff",    "check",    "recover"};
+    "level", "site", "block", "thread",   "device", "rank",   "launch",      "since",
+    "until", "grep", "where", "pattern",  "format", "sort",   "sort-memory", "head",
+    "tail",  "rtol", "atol",  "collapse", "follow", "prefix", "help",        "version",
+    "stats", "last", "diff",  "check",    "recover"};
 
 static option find_option(const char *typed, size_t size) {
   if (strcmp(typed, "-h") == 0 || strcmp(typed, "-f") == 0)
@@ -159,6 +160,7 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
     settings->absolute_tolerance = parse_tolerance(OPTION_ATOL, text);
   settings->collapse = given[OPTION_COLLAPSE];
   settings->follow = given[OPTION_FOLLOW];
+  settings->style.prefix = given[OPTION_PREFIX];
   settings->recover_path = given[OPTION_RECOVER];
 }
 
