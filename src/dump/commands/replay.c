@@ -17,7 +17,8 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .catalog = GL_CATALOG_INIT,
                      .named = settings->paths,
                      .named_count = settings->path_count,
-                     .follow = settings->follow};
+                     .follow = settings->follow,
+                     .any_values = settings->mode == MODE_TENSOR};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
     struct stat file;
@@ -55,6 +56,8 @@ static stage *final_stage(const options *settings, reading *input) {
     return stats_stage();
   case MODE_LAST:
     return last_stage(input);
+  case MODE_TENSOR:
+    return tensor_stage(settings, input);
   case MODE_RECOVER:
     return recover_stage(settings->recover_path, input);
   default:

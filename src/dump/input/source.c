@@ -82,7 +82,7 @@ static void decode(void *context, const gl_task *task) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
-  if (wanted && filters)
+  if (wanted && filters && !file->input->any_values)
     select_records(filters, task->worker, batch);
   one->batch = batch;
 }

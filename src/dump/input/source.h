@@ -15,6 +15,7 @@ typedef struct reading {
   char *const *named;    /* all files of the command line */
   size_t named_count;
   bool follow;
+  bool any_values;                      /* select_records is left to whoever takes the groups */
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */
   uint64_t records, bytes, total_bytes; /* for progress; the total is 0 if it is not known */

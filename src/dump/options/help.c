@@ -30,6 +30,7 @@ static const char help[] =
     "  --format F         text, jsonl, csv, or trace for Perfetto\n"
     "  --stats            for each site: records, losses, and each argument's values\n"
     "  --last             where each warp last logged, the odd ones out first\n"
+    "  --tensor NAME      each program's tile from a Triton or Pallas print, as in NumPy\n"
     "  --diff A B         where each thread's two runs first part; --rtol R, --atol A\n"
     "  --check            verify the files\n"
     "  --recover OUT      write what can be read to a new, sound log\n"

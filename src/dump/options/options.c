@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The options that take a value come first, and among them the filters. The last five are in the
+/* The options that take a value come first, and among them the filters. The last six are in the
  * order of the modes. */
 typedef enum option {
   OPTION_LEVEL,
@@ -42,14 +42,15 @@ typedef enum option {
   OPTION_DIFF,
   OPTION_CHECK,
   OPTION_RECOVER,
+  OPTION_TENSOR,
   OPTION_COUNT
 } option;
 
 static const char *const names[OPTION_COUNT] = {
-    "level", "site", "block", "thread",   "device", "rank",   "launch",      "since",
-    "until", "grep", "where", "pattern",  "format", "sort",   "sort-memory", "head",
-    "tail",  "rtol", "atol",  "collapse", "follow", "prefix", "help",        "version",
-    "stats", "last", "diff",  "check",    "recover"};
+    "level", "site", "block", "thread",   "device",  "rank",   "launch",      "since",
+    "until", "grep", "where", "pattern",  "format",  "sort",   "sort-memory", "head",
+    "tail",  "rtol", "atol",  "collapse", "follow",  "prefix", "help",        "version",
+    "stats", "last", "diff",  "check",    "recover", "tensor"};
 
 static option find_option(const char *typed, size_t size) {
   if (strcmp(typed, "-h") == 0 || strcmp(typed, "-f") == 0)
@@ -162,6 +163,7 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
   settings->follow = given[OPTION_FOLLOW];
   settings->style.prefix = given[OPTION_PREFIX];
   settings->recover_path = given[OPTION_RECOVER];
+  settings->tensor = given[OPTION_TENSOR];
 }
 
 static void set_style(gl_text_style *style, const char *pattern) {
@@ -188,6 +190,10 @@ static bool goes_with(const options *settings, option which) {
     return settings->mode == MODE_DIFF;
   if (which == OPTION_FORMAT)
     return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT;
+  /* A cut in time or in the count of records would put a loop's values in the wrong tiles. */
+  if (settings->mode == MODE_TENSOR)
+    return which == OPTION_SORT_MEMORY ||
+           (which <= OPTION_WHERE && which != OPTION_SINCE && which != OPTION_UNTIL);
   /* Sorted by thread, a warp would seem to end where its highest lane did. */
   if (which == OPTION_SORT && settings->mode == MODE_LAST)
     return settings->sort != SORT_THREAD || !has_limit(settings);
@@ -253,7 +259,7 @@ void options_parse(options *settings, int argc, char **argv) {
     } else {
       const char *equals = strchrnul(word, '=');
       option which = find_option(word, (size_t)(equals - word));
-      bool takes_value = which < OPTION_COLLAPSE || which == OPTION_RECOVER;
+      bool takes_value = which < OPTION_COLLAPSE || which >= OPTION_RECOVER;
       if (takes_value ? !*equals && i + 1 == argc : *equals)
         console_fail("--%s %s", names[which], takes_value ? "needs a value" : "takes no value");
       given[which] = *equals ? equals + 1 : takes_value ? argv[++i] : "";

@@ -8,7 +8,15 @@
 #define NO_LIMIT UINT64_MAX
 
 typedef struct options {
-  enum { MODE_RECORDS, MODE_STATS, MODE_LAST, MODE_DIFF, MODE_CHECK, MODE_RECOVER } mode;
+  enum {
+    MODE_RECORDS,
+    MODE_STATS,
+    MODE_LAST,
+    MODE_DIFF,
+    MODE_CHECK,
+    MODE_RECOVER,
+    MODE_TENSOR
+  } mode;
   enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE } format;
   enum { SORT_NONE, SORT_TIME, SORT_THREAD } sort;
   selection filters;
@@ -18,6 +26,7 @@ typedef struct options {
   size_t sort_memory;
   double relative_tolerance, absolute_tolerance;
   const char *recover_path;
+  const char *tensor;
   char **paths;
   size_t path_count;
 } options;

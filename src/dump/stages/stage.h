@@ -28,6 +28,7 @@ stage *print_stage(const options *settings, gl_pool *pool);
 stage *trace_stage(void);
 stage *stats_stage(void);
 stage *last_stage(const reading *input);
+stage *tensor_stage(const options *settings, reading *input);
 stage *recover_stage(const char *path, reading *input);
 
 /* What a record that --collapse kept stands for. It travels after the words of the record's group,
