@@ -13,6 +13,7 @@ from ._errors import Error, GpulogWarning, IncompleteLogError
 from ._native import Status
 from ._record import escape
 from ._schema import NOTICE_KINDS, Site, field_mask, schema_of, site_at
+from ._tensors import Tensors, tensors
 
 PathLike = str | os.PathLike[str]
 
@@ -148,6 +149,21 @@ class Log(Mapping[Site, pa.Table]):
     def lost(self) -> int:
         """Records that the program logged and counted as lost. Damage is in `notices` alone."""
         return sum(notice.count for notice in self.notices if notice.kind == "loss")
+
+    def tensors(
+        self,
+        name: str,
+        *,
+        operand: int | None = None,
+        rank: int | None = None,
+        device: int | None = None,
+    ) -> Tensors:
+        """The tiles of a Triton or Pallas print, as NumPy masked arrays.
+
+        Maps each `(launch, pid)` to a list, with a tile for each time that the program printed.
+        A keyword is needed only where the print has several operands, ranks or devices.
+        """
+        return tensors(self, name, operand, rank, device)
 
     def __getitem__(self, key: Site | str) -> pa.Table:
         if isinstance(key, Site):

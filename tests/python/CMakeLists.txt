@@ -21,6 +21,9 @@ endfunction()
 
 add_pytest(read)
 add_pytest(parquet)
+set(tests ${PROJECT_SOURCE_DIR}/tests)
+add_pytest(tensors GPULOG_BIN=$<TARGET_FILE_DIR:gpulog-dump>
+  PYTHONPATH=${PROJECT_BINARY_DIR}/python:${tests}/dump:${tests}/file:${tests}/golden)
 if(TARGET gpulog_shared)
   add_pytest(capture)
 endif()
