@@ -43,7 +43,7 @@ def problems(tracked: list[Path]) -> Iterator[str]:
     yield from circles(code, lambda path: path.with_suffix(""))
     yield from circles(code, lambda path: path.parent)
     for path in code:
-        if path.suffix != ".py" and path.parent != Path("src/cuda"):
+        if path.suffix != ".py" and not path.is_relative_to("src/cuda"):
             for call in CUDA_CALL.findall(COMMENT_OR_STRING.sub("", path.read_text())):
                 yield f"{path}: {call} belongs in src/cuda"
     for folder, count in Counter(path.parent for path in tracked if path.suffix in SOURCES).items():

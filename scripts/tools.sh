@@ -41,6 +41,8 @@ need_compilers() {
   need cmake has cmake
   need python3 has python3
   need zlib1g-dev has_header zlib.h
+  need libzstd-dev has_header zstd.h
+  need liblz4-dev has_header lz4.h
 }
 
 # from_conda_forge FOLDER PACKAGE...: installs them in .toolkit/FOLDER.
@@ -62,9 +64,9 @@ fetch_cuda() {
 
 # The oldest that gpulog supports, in .toolkit/oldest: CUDA 12.0, and a gcc for RHEL 8's glibc.
 fetch_oldest() {
-  [ -x "$toolkit/oldest/bin/x86_64-conda-linux-gnu-g++" ] ||
+  [ -f "$toolkit/oldest/include/lz4.h" ] ||
     from_conda_forge oldest cuda-version=12.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
-      sysroot_linux-64=2.28 gcc_impl_linux-64=12 gxx_impl_linux-64=12 zlib
+      sysroot_linux-64=2.28 gcc_impl_linux-64=12 gxx_impl_linux-64=12 zlib zstd lz4-c
 }
 
 # Debian's cross compiler and emulator, with its zlib for that processor in .toolkit/aarch64.

@@ -42,6 +42,16 @@ target_link_libraries(gpulog_offline PUBLIC ${system_libraries})
 
 add_subdirectory(dump)
 
+find_path(GPULOG_ZSTD_INCLUDE zstd.h)
+find_library(GPULOG_ZSTD zstd)
+find_path(GPULOG_LZ4_INCLUDE lz4.h)
+find_library(GPULOG_LZ4 lz4)
+if(GPULOG_ZSTD_INCLUDE AND GPULOG_ZSTD AND GPULOG_LZ4_INCLUDE AND GPULOG_LZ4)
+  add_subdirectory(run/image)
+elseif(GPULOG_CUDA)
+  message(NOTICE "gpulog: gpulog-run is not built, since it needs libzstd and liblz4")
+endif()
+
 if(NOT GPULOG_CUDA)
   return()
 endif()
@@ -93,6 +103,10 @@ target_include_directories(gpulog_cuprintf INTERFACE
 publish(gpulog_cuprintf cuprintf)
 
 add_subdirectory(rescue/program)
+if(TARGET gpulog_image)
+  add_subdirectory(run)
+  add_subdirectory(cuda/hooks)
+endif()
 
 # CMake rejects a CUDA feature in a folder that has not enabled CUDA, once another folder has. So an
 # outer project with no CUDA, as yet, is left with nvcc's default, which is C++17.

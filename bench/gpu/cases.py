@@ -1,14 +1,18 @@
 """Takes the measurements. Each case runs in the current folder and returns figures by name."""
 
 import filecmp
+import importlib.util
 import os
 import resource
 import statistics
 import subprocess
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 SOURCE = Path(__file__).resolve().parents[2]
 NVCC = [os.environ.get("CUDACXX", "nvcc"), "-std=c++17"]
@@ -28,9 +32,41 @@ def seconds(command: Command, target: str = os.devnull) -> float:
         return time.perf_counter() - start
 
 
+def figures_in(text: str) -> Figures:
+    return {name: float(value) for name, value in map(str.split, text.splitlines())}
+
+
 def native(case: str, build: Path, prefix: Command = ()) -> Figures:
-    lines = output([*prefix, build / "bin/bench_gpu", case]).splitlines()
-    return {name: float(value) for name, value in map(str.split, lines)}
+    return figures_in(output([*prefix, build / "bin/bench_gpu", case]))
+
+
+def taken_over(build: Path) -> Figures:
+    """The cases of the built-in printf again, under gpulog-run."""
+    run: Command = [build / "bin/gpulog-run"]
+    figures = native("printf", build, run) | native("printf_cycles", build, run)
+    flood = subprocess.Popen(
+        [*run, build / "bin/bench_gpu", "printf_flood"], stdout=PIPE, stderr=PIPE, text=True
+    )
+    lines = int(subprocess.check_output(["wc", "-l"], stdin=flood.stdout))
+    figures |= figures_in(flood.communicate()[1])
+    if lines != figures["flood_lines"]:
+        raise SystemExit(f"only {lines} lines of the flood came out")
+    return {f"{name}_run": value for name, value in figures.items()}
+
+
+def pytorch(build: Path) -> Figures:
+    """A training loop that prints nothing, with and without gpulog-run in turn."""
+    if not importlib.util.find_spec("torch"):
+        return {}
+    loop: Command = [sys.executable, SOURCE / "bench/gpu/torch_loop.py"]
+    ways = {"": loop, "_run": [build / "bin/gpulog-run", *loop]}
+    samples = defaultdict(list)
+    for way, command in [*ways.items()] * 3:
+        began = time.time()
+        figures = figures_in(output(command))
+        samples[f"torch_start{way}"].append(figures["first_step_ended"] - began)
+        samples[f"torch_step{way}"].append(figures["step"])
+    return {name: min(values) for name, values in samples.items()}
 
 
 def two_cores(build: Path) -> Figures:
@@ -110,6 +146,7 @@ def compiling(_: Path) -> Figures:
 
 NATIVE: tuple[str, ...] = (
     "printf",
+    "printf_cycles",
     "writer",
     "idle",
     "training",
@@ -123,3 +160,4 @@ NATIVE: tuple[str, ...] = (
 NATIVE += ("empty_drain", "latency")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
+CASES |= {case.__name__: case for case in (taken_over, pytorch)}

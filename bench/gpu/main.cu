@@ -18,6 +18,8 @@ int main(int count, char **arguments) {
                                                    {"matmul", measure_matmul},
                                                    {"wgmma", measure_wgmma},
                                                    {"printf", measure_printf},
+                                                   {"printf_cycles", measure_printf_cycles},
+                                                   {"printf_flood", measure_printf_flood},
                                                    {"text", measure_text},
                                                    {"patterns", measure_patterns},
                                                    {"logs", measure_logs},

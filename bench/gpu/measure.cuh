@@ -17,7 +17,7 @@
 
 // Each prints lines of "name value", and leaves its files in the current folder.
 void measure_writer(), measure_saxpy(), measure_matmul(), measure_wgmma();
-void measure_idle(), measure_training();
+void measure_idle(), measure_training(), measure_printf_cycles(), measure_printf_flood();
 void measure_printf(), measure_text(), measure_patterns(), measure_logs(), measure_replay();
 void measure_billion(), measure_empty_program(), measure_empty_drain(), measure_latency();
 
@@ -107,7 +107,8 @@ static double logging_seconds(size_t ring, bench_shape shape, Launch launch) {
 
 // Must come before the first kernel that uses printf.
 inline void enlarge_printf_fifo() {
-  MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1024 * MiB));
+  if (!getenv("GPULOG_RUN_BEGAN"))
+    MUST(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1024 * MiB));
 }
 
 // Runs `work` with printf going to a file, which must then hold the records of `shape`.

@@ -51,6 +51,20 @@ void measure_printf() {
   report("text_printf", bench_records(shape) / to_text);
 }
 
+// For gpulog-run alone. The lines go to stdout, where the caller counts them, and figures to
+// stderr.
+void measure_printf_flood() {
+  const bench_shape shape{standard.threads, 1, 96, 1};
+  const double seconds = wall_seconds([&] {
+    launch(log_steps<built_in>, shape.steps);
+    MUST(cudaDeviceSynchronize());
+  });
+  rusage usage;
+  MUST(getrusage(RUSAGE_SELF, &usage));
+  fprintf(stderr, "flood_lines %.0f\nflood_rate %.0f\nflood_memory %ld\n", bench_records(shape),
+          bench_records(shape) / seconds, usage.ru_maxrss * 1024);
+}
+
 static double text_rate(kernel logging, char conversion, const char *pattern,
                         bench_shape shape = standard) {
   return median_of(3, [&] {

@@ -56,6 +56,13 @@ ROWS = [
     ("Launch and empty drain", "µs", "empty_drain", "empty_synchronize", "synchronize"),
     ("`gpulog_init`, 1 source file", "ms", "init_1", None, None),
     ("`gpulog_init`, 200 source files", "ms", "init_200", "init_1", "1 file"),
+    ("gpulog-run: one call, one warp", "cycles", "cycles_printf_run", "cycles_printf", "plain"),
+    ("gpulog-run: records in the kernel", "M/s", "rate_printf_run", "rate_printf", "plain"),
+    ("gpulog-run: launch to text", "M/s", "text_printf_run", "text_printf", "plain"),
+    ("gpulog-run: 10^8 lines to a pipe", "M/s", "flood_rate_run", "text_printf", "plain, 10^6"),
+    ("Its host memory", "MiB", "flood_memory_run", "empty_memory", "empty CUDA program"),
+    ("gpulog-run: a PyTorch step", "µs", "torch_step_run", "torch_step", "plain"),
+    ("Its start", "s", "torch_start_run", "torch_start", "plain"),
     ("Compiling the header", "s", "compile_header", "compile_empty", "empty file"),
 ]
 for label, shape in (

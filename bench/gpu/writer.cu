@@ -71,25 +71,27 @@ __global__ void count_cycles(unsigned block, int steps, long long *cycles) {
 }
 
 // An atomic takes far longer from some SMs than from others, so one warp on each takes a turn.
-static void measure_cycles() {
+static bench_shape cycles_shape() {
   int blocks = 0;
   MUST(cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, 0));
-  const bench_shape shape{32 * blocks, 1, 256, 1};
+  return {32 * blocks, 1, 256, 1};
+}
+
+template <logger Logger> static double cycles_of_a_call() {
+  const bench_shape shape = cycles_shape();
+  const int blocks = shape.threads / 32;
   auto *cycles = device_array<long long>(1);
-  auto each_call = [&](auto kernel) {
-    double total = 0;
-    for (int block = 0; block < blocks; block++) {
-      kernel<<<blocks, 32>>>(block, shape.steps, cycles);
-      total += double(fetch(cycles));
-    }
-    return total / blocks / shape.steps;
-  };
-  report("cycles_gpulog",
-         with_log(with_ring(0), shape, [&] { return each_call(count_cycles<with_gpulog>); }));
-  report("cycles_gpulog_printf", with_log(with_ring(0), shape, [&] {
-           return each_call(count_cycles<with_gpulog_printf>);
-         }));
-  report("cycles_printf", with_printf(shape, [&] { return each_call(count_cycles<built_in>); }));
+  double total = 0;
+  for (int block = 0; block < blocks; block++) {
+    count_cycles<Logger><<<blocks, 32>>>(block, shape.steps, cycles);
+    total += double(fetch(cycles));
+  }
+  return total / blocks / shape.steps;
+}
+
+void measure_printf_cycles() {
+  enlarge_printf_fifo();
+  report("cycles_printf", with_printf(cycles_shape(), cycles_of_a_call<built_in>));
 }
 
 static void measure_limits() {
@@ -118,8 +120,9 @@ static double rate_of(void (*kernel)(int), size_t ring, bench_shape shape) {
 }
 
 void measure_writer() {
-  enlarge_printf_fifo();
-  measure_cycles();
+  report("cycles_gpulog", with_log(with_ring(0), cycles_shape(), cycles_of_a_call<with_gpulog>));
+  report("cycles_gpulog_printf",
+         with_log(with_ring(0), cycles_shape(), cycles_of_a_call<with_gpulog_printf>));
   measure_limits();
   const int threads = standard.threads;
   const int steps = standard.steps;

@@ -12,8 +12,8 @@
 
 /* Where some code keeps its two variables. It may be unloaded with no word to gpulog. */
 typedef struct slot {
-  CUdeviceptr binding, missed;
-  unsigned long long allocation; /* CUDA's id, which is never used again; 0 outside any */
+  CUdeviceptr binding, missed; /* no `missed` under gpulog-run, which binds before any launch */
+  unsigned long long allocation;
 } slot;
 
 /* How far one context has got through the source files, by their numbers. */
@@ -60,6 +60,8 @@ static void add_missed_place(pass *work, CUdeviceptr at) {
 }
 
 static void take_missed(pass *work, slot code) {
+  if (!code.missed)
+    return;
   gl_missed missed;
   const gl_missed none = {0};
   int error =
@@ -80,19 +82,6 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
                                   (const char *)&work->binding + from, to - from);
 }
 
-#define UNKNOWN_ALLOCATION (~0ULL)
-
-static unsigned long long allocation_at(const gl_device *device, CUdeviceptr address,
-                                        CUcontext *owner) {
-  unsigned long long id = 0;
-  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_CONTEXT};
-  gl_visit visit = gl_enter(device->context);
-  CUresult error =
-      gl_cu.PointerGetAttributes(owner ? 2 : 1, asked, (void *[]){&id, owner}, address);
-  gl_leave(visit);
-  return error || visit.error ? UNKNOWN_ALLOCATION : id;
-}
-
 static void bind(pass *work, slot code) {
   gl_buffer *slots = &work->binder->slots;
   slot *known = (slot *)slots->data;
@@ -107,8 +96,8 @@ static void bind(pass *work, slot code) {
     work->error = CUDA_ERROR_OUT_OF_MEMORY;
     return;
   }
-  ((slot *)slots->data)[at] =
-      (slot){code.binding, code.missed, allocation_at(work->device, code.binding, NULL)};
+  ((slot *)slots->data)[at] = (slot){code.binding, code.missed,
+                                     gl_allocation_at(work->device->context, code.binding, NULL)};
   write_part(work, code, 0, offsetof(gl_binding, flags));
   write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
   take_missed(work, code);
@@ -256,6 +245,16 @@ int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
   return finish(&work, GL_LOADED_LATE);
 }
 
+int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
+  pass work = start(binder, !binder->rules_written);
+  gl_binding found = {0};
+  if (yields && !work.error)
+    work.error = gl_device_read(work.device, &found, binding, sizeof found);
+  if (!work.error && !found.flags)
+    bind(&work, (slot){binding, 0, 0});
+  return work.error;
+}
+
 /* The memory of code that has been unloaded may have gone to the program, with the old bytes still
  * in it; or to other code, in the same allocation. So both must be as they were. */
 static slot *live_slots(pass *work, size_t *count) {
@@ -264,8 +263,8 @@ static slot *live_slots(pass *work, size_t *count) {
   *count = 0;
   for (size_t i = 0; i < all->size / sizeof *slots; i++) {
     gl_binding found = work->binding;
-    const unsigned long long now = allocation_at(work->device, slots[i].binding, NULL);
-    if (now != slots[i].allocation && GL_MAX(now, slots[i].allocation) != UNKNOWN_ALLOCATION)
+    const unsigned long long now = gl_allocation_at(work->device->context, slots[i].binding, NULL);
+    if (now != slots[i].allocation && GL_MAX(now, slots[i].allocation) != GL_UNKNOWN_ALLOCATION)
       continue;
     int error = gl_device_read(work->device, &found, slots[i].binding, sizeof found);
     if (error != CUDA_ERROR_INVALID_VALUE &&
@@ -311,8 +310,9 @@ size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS
    */
   for (size_t i = 0; binder->others.size && i < binder->slots.size / sizeof *slots; i++) {
     CUcontext owner = NULL;
-    bool is_new = allocation_at(device, slots[i].binding, &owner) == slots[i].allocation && owner &&
-                  owner != device->context && count < GL_MOST_CONTEXTS;
+    bool is_new =
+        gl_allocation_at(device->context, slots[i].binding, &owner) == slots[i].allocation &&
+        owner && owner != device->context && count < GL_MOST_CONTEXTS;
     for (size_t j = 0; j < count; j++)
       is_new &= found[j] != owner;
     if (is_new)
@@ -340,7 +340,7 @@ void gl_check_uncovered(int ordinal, const gl_filters *filters) {
   if (!gl_retain_if_active(ordinal))
     return;
   gl_device device;
-  if (!gl_device_open(&device, ordinal)) {
+  if (!gl_device_open(&device, ordinal, NULL)) {
     pass work = {.device = &device, .filters = filters, .context = device.context};
     gl_modules_each(0, UINT64_MAX, visit_file, &work);
     finish(&work, GL_NOT_COVERED);

@@ -33,6 +33,9 @@ int gl_bind_again_after_reset(gl_binder *binder);
 /* One of them is NULL. CUDA_ERROR_NOT_FOUND if the code has no binding. */
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library);
 
+/* With `yields`, a binding that is in use stays as it is. */
+int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields);
+
 int gl_bind_filters(gl_binder *binder);
 
 /* The contexts that the program has made itself, and whose kernels may be logging. */

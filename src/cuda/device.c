@@ -3,15 +3,28 @@
 #include "cuda/driver.h"
 #include "cuda/errors.h"
 
-int gl_device_open(gl_device *device, int ordinal) {
+static int make_stream(gl_device *device) {
+  unsigned long long id = 0;
+  gl_visit visit = gl_enter(device->context);
+  CUresult error = gl_cu.StreamCreate(&device->stream, CU_STREAM_NON_BLOCKING);
+  if (!error && !(error = gl_cu.CtxGetId(device->context, &id)))
+    device->context_id = id;
+  gl_leave(visit);
+  return (int)error;
+}
+
+int gl_device_open(gl_device *device, int ordinal, CUcontext borrowed) {
   device->ordinal = ordinal;
-  device->context = NULL;
+  device->context = borrowed;
   device->stream = NULL;
+  device->borrowed = borrowed;
   int error = gl_driver_load();
-  return error ? error : gl_device_reopen(device);
+  return error ? error : borrowed ? make_stream(device) : gl_device_reopen(device);
 }
 
 int gl_device_reopen(gl_device *device) {
+  if (device->borrowed)
+    return CUDA_ERROR_CONTEXT_IS_DESTROYED;
   CUcontext context = NULL;
   CUresult error = gl_cu.DevicePrimaryCtxRetain(&context, device->ordinal);
   if (error)
@@ -21,19 +34,13 @@ int gl_device_reopen(gl_device *device) {
     gl_cu.DevicePrimaryCtxRelease(device->ordinal);
   else
     device->context = context;
-  unsigned long long id = 0;
-  gl_visit visit = gl_enter(context);
-  error = gl_cu.StreamCreate(&device->stream, CU_STREAM_NON_BLOCKING);
-  if (!error && !(error = gl_cu.CtxGetId(context, &id)))
-    device->context_id = id;
-  gl_leave(visit);
-  return (int)error;
+  return make_stream(device);
 }
 
 void gl_device_close(gl_device *device) {
   if (device->stream && !gl_device_was_reset(device))
     gl_cu.StreamDestroy(device->stream);
-  if (device->context)
+  if (device->context && !device->borrowed)
     gl_cu.DevicePrimaryCtxRelease(device->ordinal);
   device->context = NULL;
   device->stream = NULL;

@@ -12,10 +12,12 @@ typedef struct gl_device {
   CUcontext context;
   atomic_ullong context_id;
   CUstream stream;
+  bool borrowed;
 } gl_device;
 
-/* Creates the context if the program has not. Close it even after a failure. */
-int gl_device_open(gl_device *device, int ordinal);
+/* Creates the context if the program has not; or uses `borrowed`, unless that is NULL, and must
+ * then be closed before it goes. Close it even after a failure. */
+int gl_device_open(gl_device *device, int ordinal, CUcontext borrowed);
 void gl_device_close(gl_device *device);
 
 /* Whether cudaDeviceReset has destroyed the stream and all else that belonged to the context. */

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,33 +18,48 @@ static atomic_bool loaded;
  * its own, so only cuGetProcAddress is taken from it. */
 enum { API_VERSION = 12000 };
 
-static void load(void) {
-  PFN_cuGetProcAddress_v12000 find = NULL;
+static PFN_cuGetProcAddress_v12000 find;
+
+/* It leads past gpulog-run's hooks. */
+static void *finder_of_run(void) {
+  return dlsym(RTLD_DEFAULT, "gpulog_run_find");
+}
+
+bool gl_is_under_run(void) {
+  return finder_of_run();
+}
+
+bool gl_driver_find(const char *name, int version, void **function) {
+  CUdriverProcAddressQueryResult result = CU_GET_PROC_ADDRESS_SUCCESS;
+  return find && !find(name, function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, &result) &&
+         *function;
+}
+
+static int ask_runtime_for_finder(void) {
   enum cudaDriverEntryPointQueryResult found = cudaDriverEntryPointSuccess;
 #if CUDART_VERSION >= 12050
-  load_error = (int)cudaGetDriverEntryPointByVersion("cuGetProcAddress", (void **)&find,
-                                                     API_VERSION, cudaEnableLegacyStream, &found);
+  cudaError_t error = cudaGetDriverEntryPointByVersion("cuGetProcAddress", (void **)&find,
+                                                       API_VERSION, cudaEnableLegacyStream, &found);
 #else
-  load_error = (int)cudaGetDriverEntryPoint("cuGetProcAddress", (void **)&find,
-                                            cudaEnableLegacyStream, &found);
+  cudaError_t error =
+      cudaGetDriverEntryPoint("cuGetProcAddress", (void **)&find, cudaEnableLegacyStream, &found);
 #endif
-  if (load_error) {
+  if (error)
     cudaGetLastError();
-    return;
-  }
+  return (int)error;
+}
+
+static void load(void) {
+  if (!(*(void **)&find = finder_of_run()))
+    load_error = ask_runtime_for_finder();
 #define GL_ENTRY(name, version) {"cu" #name, (void **)&gl_cu.name},
   const struct {
     const char *name;
     void **function;
   } entries[] = {GL_DRIVER_FUNCTIONS(GL_ENTRY)};
-  for (size_t i = 0; i < GL_COUNT(entries) && !load_error; i++) {
-    CUdriverProcAddressQueryResult result = CU_GET_PROC_ADDRESS_SUCCESS;
-    if (!find ||
-        find(entries[i].name, entries[i].function, API_VERSION, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
-             &result) ||
-        !*entries[i].function)
+  for (size_t i = 0; i < GL_COUNT(entries) && !load_error; i++)
+    if (!gl_driver_find(entries[i].name, API_VERSION, entries[i].function))
       load_error = cudaErrorInsufficientDriver;
-  }
   if (!load_error)
     load_error = (int)gl_cu.Init(0);
   loaded = !load_error;
@@ -84,7 +100,7 @@ int gl_current_device(void) {
 static bool is_under_mps(int ordinal) {
   const CUdevice_attribute mps_enabled = 133; /* by number, since it came with CUDA 12.3 */
   int version = 0;
-  cudaDriverGetVersion(&version);
+  gl_cu.DriverGetVersion(&version);
   return version >= 12030
              ? gl_device_attribute(ordinal, mps_enabled)
              : getenv("CUDA_MPS_PIPE_DIRECTORY") || !access("/tmp/nvidia-mps/control", F_OK);
@@ -106,6 +122,16 @@ CUcontext gl_retain_if_active(int ordinal) {
   if (!gl_device_is_active(ordinal) || gl_cu.DevicePrimaryCtxRetain(&context, ordinal))
     return NULL;
   return context;
+}
+
+unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner) {
+  unsigned long long id = 0;
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_CONTEXT};
+  gl_visit visit = gl_enter(context);
+  CUresult error =
+      gl_cu.PointerGetAttributes(owner ? 2 : 1, asked, (void *[]){&id, owner}, address);
+  gl_leave(visit);
+  return error || visit.error ? GL_UNKNOWN_ALLOCATION : id;
 }
 
 gl_visit gl_enter(CUcontext context) {

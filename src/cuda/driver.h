@@ -10,6 +10,7 @@
 
 #define GL_DRIVER_FUNCTIONS(X)                                                                     \
   X(Init, 2000)                                                                                    \
+  X(DriverGetVersion, 2020)                                                                        \
   X(DeviceGetCount, 2000)                                                                          \
   X(DeviceGetName, 2000)                                                                           \
   X(DeviceGetAttribute, 2000)                                                                      \
@@ -58,6 +59,13 @@
   X(ModuleUnload, 2000)                                                                            \
   X(ModuleGetFunction, 2000)                                                                       \
   X(ModuleGetGlobal, 3020)                                                                         \
+  X(LibraryLoadData, 12000)                                                                        \
+  X(LibraryUnload, 12000)                                                                          \
+  X(LibraryGetKernel, 12000)                                                                       \
+  X(LinkCreate, 6050)                                                                              \
+  X(LinkAddData, 6050)                                                                             \
+  X(LinkComplete, 5050)                                                                            \
+  X(LinkDestroy, 5050)                                                                             \
   X(LibraryGetGlobal, 12000)                                                                       \
   X(LaunchKernel, 4000)
 
@@ -68,11 +76,19 @@ extern struct gl_driver {
 #undef GL_DECLARE
 } gl_cu;
 
+/* For a function that not every driver has. */
+bool gl_driver_find(const char *name, int version, void **function);
+
 /* Whether another process can make a context on the device, after this one's fault too. */
 bool gl_admits_another_process(int ordinal);
 
 /* The device's primary context, retained, if the program has made it. Otherwise NULL. */
 CUcontext gl_retain_if_active(int ordinal);
+
+/* CUDA's id of the allocation that has this address, which is never used again; 0 outside any.
+ * `owner`, unless it is NULL, gets its context. */
+#define GL_UNKNOWN_ALLOCATION (~0ULL)
+unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner);
 
 /* Between these, `context` is current and calls on gpulog's own streams break no graph capture. */
 typedef struct gl_visit {

@@ -116,15 +116,15 @@ static int allocate_for_rescue(gl_gpu *gpu, gl_shape *shape) {
   return allocate(gpu, *shape, false);
 }
 
-int gl_gpu_open(gl_gpu **made, gl_shape shape, bool rescued, gl_site_table *sites,
-                const char **what) {
+int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
+                gl_site_table *sites, const char **what) {
   gl_gpu *gpu = *made = malloc(sizeof *gpu);
   if (!gpu)
     return -ENOMEM;
   *gpu = (gl_gpu){.allocation.descriptor = -1,
                   .work = PTHREAD_MUTEX_INITIALIZER,
                   .state = PTHREAD_MUTEX_INITIALIZER};
-  int error = gl_device_open(&gpu->device, shape.device);
+  int error = gl_device_open(&gpu->device, shape.device, borrowed);
   if (!error)
     error = rescued ? allocate_for_rescue(gpu, &shape) : allocate(gpu, shape, false);
   if (!error)

@@ -5,7 +5,7 @@
 static int map(gl_import *import) {
   if (import->descriptor < 0)
     return CUDA_ERROR_NOT_SUPPORTED;
-  int error = gl_device_open(&import->device, import->ordinal);
+  int error = gl_device_open(&import->device, import->ordinal, NULL);
   if (!error) {
     gl_visit visit = gl_enter(import->device.context);
     error = gl_allocation_import(&import->allocation, import->ordinal, import->size,

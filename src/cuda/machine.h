@@ -10,6 +10,8 @@
 int gl_driver_load(void);
 bool gl_driver_loaded(void);
 
+bool gl_is_under_run(void);
+
 /* These give 0 if the driver cannot tell. */
 int gl_device_count(void);
 int gl_device_attribute(int ordinal, CUdevice_attribute attribute);

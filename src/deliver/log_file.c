@@ -51,7 +51,11 @@ static owner owner_of(gl_input start) {
     return NOBODY;
   if (id == (uint64_t)getpid())
     return begun_ns >= first_log_ns ? THIS_PROCESS : NOBODY;
-  return start_of_process(id) <= begun_ns + GL_SECOND ? ANOTHER_PROCESS : NOBODY;
+  /* Under one gpulog-run, a process that has ended still counts. */
+  const char *run = getenv(GL_RUN_BEGAN);
+  return start_of_process(id) <= begun_ns + GL_SECOND || (run && strtoll(run, NULL, 10) <= begun_ns)
+             ? ANOTHER_PROCESS
+             : NOBODY;
 }
 
 /* Or NULL. It is sought in the name as typed, since the dots of a host's name make no extension. */

@@ -28,6 +28,7 @@ typedef struct turn {
 void gl_output_set_text(gl_output *output, FILE *stream) {
   const char *no_colour = getenv("NO_COLOR");
   output->text = stream;
+  output->style.is_live = true;
   output->style.escape = stream && fileno(stream) >= 0 && isatty(fileno(stream));
   output->style.colour = output->style.escape && !(no_colour && *no_colour);
 }

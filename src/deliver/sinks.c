@@ -216,6 +216,7 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   gl_output *output = &sinks->collector.output;
   gl_output_set_text(output, settings->text);
   output->style.pattern = settings->pattern;
+  output->style.prefix = settings->prefix;
   output->callbacks = &callbacks;
   sinks->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
   gpulog_status status = settings->file ? gl_log_file_open(&sinks->file, &output->writer,

@@ -53,6 +53,11 @@ typedef struct gl_site {
   bool has_tail;
 } gl_site;
 
+/* Whether it is a printf that gpulog-run has taken over. That has no file, line or level. */
+static inline bool gl_site_is_taken_over(const gl_site *site) {
+  return site->is.kind == GPULOG_KIND_PRINT && !*site->is.file;
+}
+
 /* Keeps one site for each distinct definition, so that equal sites are equal pointers. A zeroed
  * table is empty. The caller serializes its use. */
 typedef struct gl_site_table {

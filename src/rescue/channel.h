@@ -28,6 +28,7 @@ typedef struct gl_message {
   gl_request request;
   int32_t error; /* in a reply: a cudaError_t, or 0 */
   int32_t rank;
+  uint64_t prefix;
   gl_shape shape;
   uint64_t offset, size;
 } gl_message;

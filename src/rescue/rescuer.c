@@ -125,14 +125,14 @@ gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer) {
 }
 
 void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
-                           const char *pattern) {
+                           const char *pattern, bool prefix) {
   if (!rescuer)
     return;
   ask(rescuer, (gl_message){.request = GL_HOLD}, log_descriptor, -1, NULL);
   snprintf(rescuer->area, GL_MAX_FETCH, "%s%c%s", log, '\0', pattern);
   /* A stream in memory dies with the program. */
   int descriptor = !text ? -1 : fileno(text) < 0 ? STDERR_FILENO : fileno(text);
-  ask(rescuer, (gl_message){.request = GL_OUTPUT}, descriptor, -1, NULL);
+  ask(rescuer, (gl_message){.request = GL_OUTPUT, .prefix = prefix}, descriptor, -1, NULL);
 }
 
 void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank) {

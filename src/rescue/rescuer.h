@@ -24,7 +24,7 @@ gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer);
 /* Where it writes after the program's end. `log` and `pattern` may be "". It keeps the log's
  * descriptor, and so its lock, until then. */
 void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
-                           const char *pattern);
+                           const char *pattern, bool prefix);
 void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank);
 
 #endif

@@ -109,9 +109,13 @@ const gl_site *gl_description_site(gl_site_table *sites, const gl_description *d
     return NULL;
   gl_buffer source = {0};
   gl_buffer format = {0};
-  gl_buffer_append(&source, description->source, strlen(description->source) + 1);
+  /* A printf that gpulog-run has taken over has no source. */
+  const char *naming = *description->file ? description->source : description->format;
+  gl_buffer_append(&source, naming, strlen(naming) + 1);
+  if (!source.failed && !*description->file)
+    gl_names_from_format(source.data, site.names, site.argument_count);
   /* The source text starts with the format, which is an argument only if it is no literal. */
-  if (!source.failed)
+  else if (!source.failed)
     gl_split_names(source.data, !gl_style_carries_format(description->style), site.names,
                    site.argument_count);
   compose_format(&format, description, &site);

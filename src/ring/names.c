@@ -1,5 +1,8 @@
 #include "ring/names.h"
 
+#include "base/words.h"
+#include "text/conversion.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
@@ -70,5 +73,52 @@ void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t co
     *end = '\0';
     if (i >= skip)
       names[i - skip] = without_wrapper(start);
+  }
+}
+
+static char *before(const char *start, char *end, const char *skipped) {
+  while (end > start && strchr(skipped, end[-1]))
+    end--;
+  return end;
+}
+
+static char *before_bracket(char *start, char *end, const char pair[2]) {
+  char *open =
+      end > start && end[-1] == pair[1] ? memrchr(start, pair[0], (size_t)(end - start)) : NULL;
+  return open ? before(start, open, " ") : end;
+}
+
+/* The x of "x=", "x: ", "x[%d] = 0x" or Triton's "x: (operand 1) ", where that ends at `end`. */
+static gl_word label_before(char *start, char *end) {
+  end -= end - start >= 2 && strncmp(end - 2, "0x", 2) == 0 ? 2 : 0;
+  end = before_bracket(start, before(start, end, " \t"), "()");
+  if (end == start || !strchr("=:", end[-1]))
+    return (gl_word){0};
+  char *first = end = before_bracket(start, before(start, end - 1, " \t"), "[]");
+  while (first > start && (isalnum((unsigned char)first[-1]) || strchr("_.", first[-1])))
+    first--;
+  const bool is_name = first < end && (isalpha((unsigned char)*first) || *first == '_');
+  return is_name ? (gl_word){first, (size_t)(end - first)} : (gl_word){0};
+}
+
+void gl_names_from_format(char *format, const char **names, uint32_t count) {
+  gl_word labels[GPULOG_MAX_ARGUMENTS + 1] = {0};
+  uint32_t taken = 0;
+  for (char *at = format; taken < count && (at = strchr(at, '%'));) {
+    gl_conversion conversion;
+    const size_t size = (size_t)(gl_parse_conversion(at, &conversion) - at);
+    if (!conversion.letter)
+      break;
+    taken += conversion.width == GL_FROM_ARGUMENT;
+    taken += conversion.precision == GL_FROM_ARGUMENT;
+    if (conversion.letter != '%' && taken < count)
+      labels[taken++] = label_before(format, at);
+    /* So that the d of "%d:%d" is no name. */
+    at = (char *)memset(at, '?', size) + size;
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    names[i] = labels[i].text;
+    if (names[i])
+      format[(size_t)(names[i] - format) + labels[i].size] = '\0';
   }
 }

@@ -8,4 +8,7 @@
  * the text does not come to that many, as when a macro stands for several, sets none. */
 void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t count);
 
+/* The same for a printf with no source: "x=%f" and "x: %f" name their value x. */
+void gl_names_from_format(char *format, const char **names, uint32_t count);
+
 #endif

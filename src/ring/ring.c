@@ -1,5 +1,7 @@
 #include "ring/ring.h"
 
+#include "ring/packet.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -182,9 +184,26 @@ bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
   return false;
 }
 
+bool gl_ring_may_have_news(const gl_ring *ring) {
+  const gl_progress *progress = ring->memory.progress;
+  bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE;
+  for (uint32_t i = 0; !any && i < GL_TRACKS; i++) {
+    const uint64_t at = gl_ring_delivered(ring, i);
+    _Alignas(8) uint32_t header[GL_HEADER_WORDS];
+    gl_copy_live(header,
+                 ring->memory.store + gl_track_offset(i) + at % gl_track_capacity(ring->shape, i),
+                 sizeof header);
+    any = gl_packet_plausible(header, at) ||
+          (ring->shape.device != GPULOG_HOST &&
+           at != __atomic_load_n(&progress->drained[i], __ATOMIC_RELAXED));
+  }
+  return any;
+}
+
 void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns) {
   gl_progress *progress = ring->memory.progress;
-  memcpy(progress->drained, progress->delivered, sizeof progress->drained);
+  for (uint32_t i = 0; i < GL_TRACKS; i++)
+    __atomic_store_n(&progress->drained[i], progress->delivered[i], __ATOMIC_RELAXED);
   progress->lost_since_drain = false;
   progress->timeline.idle_ns = GL_MAX(progress->timeline.idle_ns, idle_ns);
 }

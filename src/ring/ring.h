@@ -51,6 +51,10 @@ void gl_ring_show_life(gl_ring *ring, bool moving);
 /* Any thread may ask. */
 bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]);
 
+/* False only if the store is in host memory, and shows that all in it has been drained. Any thread
+ * may ask. */
+bool gl_ring_may_have_news(const gl_ring *ring);
+
 /* Says that the device was idle at that time, and that all from before is delivered. */
 void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns);
 

@@ -33,16 +33,32 @@ static uint64_t bytes_delivered(const gl_devices *devices) {
   return total;
 }
 
-/* It hurries only while rings fill up, since a larger round makes better chunks. */
+static bool a_writer_waits(const gl_devices *devices) {
+  bool any = false;
+  uint64_t rest = gl_devices_covered(devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
+    any |=
+        __atomic_exchange_n(&gl_gpu_ring(gpu)->memory.mailbox->waiting, 0, __ATOMIC_RELAXED) != 0;
+  return any;
+}
+
+/* It hurries only while rings fill up, since a larger round makes better chunks.
+ *
+ * The built-in printf's text comes when the program waits, and so after what the host has printed
+ * meanwhile. Under gpulog-run that order holds until a ring is full. */
 static void *make_room(void *argument) {
   gl_background *self = argument;
-  uint64_t before = 0;
-  for (int64_t pause = SHORTEST_PAUSE_NS; !gl_event_wait(&self->stop, pause);) {
+  const gl_devices *devices = self->session->devices;
+  const bool holds_back = gl_session_comes_on_demand();
+  const int64_t longest = LONGEST_PAUSE_NS / (holds_back ? 4 : 1);
+  for (int64_t pause = longest; !gl_event_wait(&self->stop, pause);) {
+    if (holds_back && !a_writer_waits(devices) && pause == longest)
+      continue;
+    const uint64_t before = bytes_delivered(devices);
     gl_run_round(self->session, &(gl_round){.reading = GL_READ_WITHOUT_CUDA});
-    uint64_t after = bytes_delivered(self->session->devices);
-    bool busy = after - before > GL_MIN(self->session->settings.ring / 8, 1U << 20);
-    pause = busy ? SHORTEST_PAUSE_NS : GL_MIN(pause * 2, LONGEST_PAUSE_NS);
-    before = after;
+    bool busy =
+        bytes_delivered(devices) - before > GL_MIN(self->session->settings.ring / 8, 1U << 20);
+    pause = busy ? SHORTEST_PAUSE_NS : GL_MIN(pause * 2, longest);
   }
   return NULL;
 }

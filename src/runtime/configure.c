@@ -65,6 +65,7 @@ gpulog_status gpulog_configure(const char *name, const char *value) {
   if (gl_refuse_nested(__func__))
     return GPULOG_ERROR_USAGE;
   gl_session *session = NULL;
+  gl_session_demand();
   gl_life_lock(&session, 0);
   gpulog_status status =
       session ? configure(session, name, value ? value : "") : gl_session_missing(__func__);

@@ -14,6 +14,7 @@ struct gl_devices {
   gl_site_table *sites;
   gl_rescuer *rescuer;
   const char *no_rescuer;
+  gl_binding_way way;
 
   pthread_mutex_t lock; /* the binding lock; `covered` publishes an entry of the arrays */
   atomic_uint_least64_t covered;
@@ -21,6 +22,7 @@ struct gl_devices {
   gl_binder *binders[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
+  uint64_t refused; /* a bit for each device that gl_devices_bind could give no ring */
 };
 
 static bool forked_after_cuda;
@@ -58,13 +60,14 @@ gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
 }
 
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer) {
+                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way) {
   gl_devices *devices = malloc(sizeof *devices);
   if (devices)
     *devices = (gl_devices){settings,
                             sites,
                             rescuer,
                             no_rescuer,
+                            way,
                             PTHREAD_MUTEX_INITIALIZER,
                             .filters = settings->filters};
   return devices;
@@ -122,7 +125,7 @@ static void tell_of_rescue(gl_devices *devices, gl_gpu *gpu, int ordinal) {
             ordinal);
 }
 
-static gpulog_status add_gpu(gl_devices *devices, int ordinal) {
+static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed) {
   static const uint32_t flags[] = {[GPULOG_ON_FULL_OVERWRITE] = GL_OVERWRITE,
                                    [GPULOG_ON_FULL_WAIT] = GL_WAIT | GL_HOST_STORE | GL_OVERDRAWS};
   const gl_settings *settings = devices->settings;
@@ -134,7 +137,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal) {
            (unsigned long long)settings->ring >> 10);
   const char *what = ring;
   gl_gpu *gpu = NULL;
-  int error = gl_gpu_open(&gpu, shape, devices->rescuer, devices->sites, &what);
+  int error = gl_gpu_open(&gpu, shape, borrowed, devices->rescuer, devices->sites, &what);
   if (error || !(devices->binders[ordinal] = gl_binder_create(gpu, &devices->filters))) {
     gl_gpu_close(gpu);
     return error > 0 ? gl_diagnose_own(error, ordinal, what)
@@ -144,7 +147,8 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal) {
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);
   /* So that a kernel launched just before is found to have logged in vain. */
-  let_launches_finish(gpu, 100 * GL_MILLISECOND);
+  if (devices->way == GL_BY_CALLS)
+    let_launches_finish(gpu, 100 * GL_MILLISECOND);
   devices->gpus[ordinal] = gpu;
   devices->covered |= 1ULL << ordinal;
   return GPULOG_OK;
@@ -157,6 +161,8 @@ static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
             ordinal);
     return;
   }
+  if (devices->way != GL_BY_CALLS)
+    return;
   gl_warn("cudaDeviceReset was called on device %d. Records from before it are not lost, but "
           "kernels record nothing from a reset until the next gpulog_attach or drain",
           ordinal);
@@ -183,7 +189,7 @@ gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when
                    ordinal);
   gl_lock(&devices->lock);
   const bool is_new = !devices->gpus[ordinal];
-  gpulog_status status = is_new ? add_gpu(devices, ordinal) : GPULOG_OK;
+  gpulog_status status = is_new ? add_gpu(devices, ordinal, NULL) : GPULOG_OK;
   if (!status)
     status = diagnose_binding(
         gl_bind_files(devices->binders[ordinal], is_new ? when : GL_LOADED_LATE), ordinal);
@@ -204,9 +210,24 @@ gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule modul
   return error ? gl_diagnose_own(error, ordinal, "cannot attach the code") : GPULOG_OK;
 }
 
+void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdeviceptr binding,
+                     bool yields) {
+  gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  if (gpu && !gl_devices_ready(devices, gpu, true))
+    return;
+  gl_lock(&devices->lock);
+  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
+      add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL))
+    devices->refused |= 1ULL << ordinal;
+  if (devices->gpus[ordinal])
+    diagnose_binding(gl_bind_address(devices->binders[ordinal], binding, yields), ordinal);
+  gl_unlock(&devices->lock);
+}
+
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
   const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
-  if (gpu && (gl_gpu_state_of(gpu).finished || gl_binder_is_up_to_date(devices->binders[ordinal])))
+  if (devices->way == GL_BY_HOOKS || (gpu && (gl_gpu_state_of(gpu).finished ||
+                                              gl_binder_is_up_to_date(devices->binders[ordinal]))))
     return GPULOG_OK;
   int error = 0;
   gl_lock(&devices->lock);

@@ -11,10 +11,14 @@ typedef struct gl_devices gl_devices;
 gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen);
 void gl_devices_after_fork(void);
 
+/* Who binds code: the program's calls, or the hooks of gpulog-run. Hooks alone use only contexts
+ * that the program has made, and hold no reference to them. */
+typedef enum gl_binding_way { GL_BY_CALLS, GL_BY_BOTH, GL_BY_HOOKS } gl_binding_way;
+
 /* Its arguments must outlast it. If rescue is on and `rescuer` is NULL, `no_rescuer` says why. NULL
  * if memory ran out. */
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer);
+                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way);
 
 /* After a success no kernel can log any more, so that the rings may be freed. */
 bool gl_devices_unbind(gl_devices *devices);
@@ -32,6 +36,9 @@ gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when);
 gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
                                 CUlibrary library);
+/* The same for one binding. It calls no copy of cudart, from within which a hook may come. */
+void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdeviceptr binding,
+                     bool yields);
 /* Binds code that has been loaded since, or on a device that is not covered, warns if kernels have
  * logged there. */
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);

@@ -88,8 +88,8 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
   return log_report(session, GPULOG_ERROR_CUDA);
 }
 
-static gpulog_status handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
-                                    int64_t limit_ns) {
+gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
+                                int64_t limit_ns) {
   gl_buffer last = {0};
   gl_buffer evidence = {0};
   gl_round round = round_for(drain, GL_READ_HUNG);
@@ -214,7 +214,7 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   int fatal = report_pending(pending, pending_count, on.ordinal, drain->place);
   gl_note_check(drain->place.file, drain->place.line);
   if (waited == GL_TIMED_OUT)
-    return handle_timeout(session, on.ordinal, drain, limit);
+    return gl_handle_timeout(session, on.ordinal, drain, limit);
   if (fatal || gl_is_fatal(waited))
     return gl_handle_fault(session, fatal ? fatal : waited, on.ordinal, drain);
   if (waited)

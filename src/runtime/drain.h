@@ -27,4 +27,8 @@ gpulog_status gl_run_poll(const gl_session *session, const char *call);
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain);
 
+/* The same for kernels that have run for `limit_ns`, with where their warps last logged. */
+gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
+                                int64_t limit_ns);
+
 #endif

@@ -8,6 +8,7 @@
 #include "text/format.h"
 
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
+  gl_session_demand();
   return gl_host_log_wants(level, file, line);
 }
 

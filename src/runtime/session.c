@@ -8,6 +8,8 @@
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(gl_phase) phase;
 static atomic_bool lacks_rescue;
+static atomic_uint_least64_t number;
+static void (*on_demand)(void);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unused = PTHREAD_COND_INITIALIZER;
@@ -31,7 +33,25 @@ void gl_session_release(void) {
   gl_unlock(&lock);
 }
 
+uint64_t gl_session_number(void) {
+  return number;
+}
+
+void gl_session_start_on_demand(void (*start)(void)) {
+  on_demand = start;
+}
+
+bool gl_session_comes_on_demand(void) {
+  return on_demand;
+}
+
+void gl_session_demand(void) {
+  if (on_demand && !number && !gl_held && !gl_in_callback)
+    on_demand();
+}
+
 gpulog_status gl_session_require(gl_session **session, const char *call) {
+  gl_session_demand();
   gpulog_status status = gl_refuse_nested(call);
   return status || (*session = gl_session_acquire()) ? status : gl_session_missing(call);
 }
@@ -64,8 +84,10 @@ void gl_life_unlock(void) {
 }
 
 void gl_session_publish(gl_session *session) {
+  static uint64_t published;
   gl_lock(&lock);
   current = session;
+  number = ++published;
   lacks_rescue = !session->rescuer;
   gl_unlock(&lock);
 }
@@ -73,6 +95,7 @@ void gl_session_publish(gl_session *session) {
 void gl_session_withdraw(gl_phase why, bool await_users) {
   gl_lock(&lock);
   current = NULL;
+  number = 0;
   phase = why;
   lacks_rescue = false;
   while (await_users && users)
@@ -101,6 +124,7 @@ void gl_session_after_fork(void) {
   }
   (void)parents;
   current = NULL;
+  number = 0;
   users = 0;
   lacks_rescue = false;
   gl_devices_after_fork();

@@ -9,6 +9,7 @@
 /* Once it is published, only its inits, filters and rank change, under the life lock. */
 typedef struct gl_session {
   unsigned inits;
+  bool implicit; /* gpulog-run has started it, and it has had no gpulog_init */
   gl_settings settings;
   gl_sinks *sinks;
   gl_rescuer *rescuer; /* or NULL */
@@ -20,7 +21,16 @@ typedef struct gl_session {
 gl_session *gl_session_acquire(void);
 void gl_session_release(void);
 
-/* The same, but with no session, or from within gpulog, it fails `call` and says why. */
+/* One that no earlier session had; 0 if there is none. It takes no lock. */
+uint64_t gl_session_number(void);
+
+/* Under gpulog-run a session starts when one is needed. */
+void gl_session_start_on_demand(void (*start)(void));
+bool gl_session_comes_on_demand(void);
+void gl_session_demand(void);
+
+/* As gl_session_acquire, but with no session, or from within gpulog, it fails `call` and says why.
+ */
 gpulog_status gl_session_require(gl_session **session, const char *call);
 gpulog_status gl_session_missing(const char *call);
 

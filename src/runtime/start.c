@@ -1,4 +1,6 @@
-/* gpulog_init. */
+/* gpulog_init, and the session that gpulog-run starts without it. */
+#include "runtime/start.h"
+
 #include "cuda/modules.h"
 #include "report/report.h"
 #include "runtime/background.h"
@@ -26,7 +28,8 @@ static const char *start_rescuer(gl_session *session, const char *programs) {
   int descriptor = -1;
   const char *log = gl_sinks_log(session->sinks, &descriptor);
   const char *pattern = settings->given[GL_SET_PATTERN];
-  gl_rescuer_set_output(session->rescuer, settings->text, log, descriptor, pattern ? pattern : "");
+  gl_rescuer_set_output(session->rescuer, settings->text, log, descriptor, pattern ? pattern : "",
+                        settings->prefix);
   if (settings->job.rank > 0)
     gl_rescuer_set_rank(session->rescuer, (int32_t)settings->job.rank);
   return problem;
@@ -43,7 +46,10 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
             "PATH, or set GPULOG_RESCUE to its path or to off",
             settings->rescue_path ? settings->rescue_path : "gpulog-rescue", no_rescuer);
   session->devices =
-      gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer);
+      gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer,
+                        session->implicit              ? GL_BY_HOOKS
+                        : gl_session_comes_on_demand() ? GL_BY_BOTH
+                                                       : GL_BY_CALLS);
   int error = session->devices ? gl_background_start(&session->background, session) : ENOMEM;
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
@@ -55,11 +61,14 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
 }
 
 /* Takes over the settings. */
-static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *programs) {
+static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *programs,
+                           bool implicit) {
+  if (gl_session_comes_on_demand() && !settings->given[GL_SET_ON_FULL])
+    settings->on_full = GPULOG_ON_FULL_WAIT;
   gl_session *session = malloc(sizeof *session);
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
-  *session = (gl_session){.inits = 1, .settings = *settings};
+  *session = (gl_session){!implicit, implicit, .settings = *settings};
   *settings = (gl_settings){0};
   gpulog_status status = open_session(session, chosen, programs);
   if (status)
@@ -89,7 +98,7 @@ static void warn_once_of_misspelt_variables(void) {
 }
 
 static gpulog_status init(gl_session *session, const char *programs, const gpulog_options *given,
-                          gl_settings *settings, gl_buffer *problem) {
+                          bool implicit, gl_settings *settings, gl_buffer *problem) {
   gpulog_options options;
   if (!session)
     gl_session_withdraw(GL_NOT_STARTED, false);
@@ -105,29 +114,52 @@ static gpulog_status init(gl_session *session, const char *programs, const gpulo
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
   warn_once_of_misspelt_variables();
   uint64_t chosen = 0;
-  gpulog_status status = gl_choose_devices(settings, &chosen);
+  gpulog_status status = implicit ? GPULOG_OK : gl_choose_devices(settings, &chosen);
   if (status)
     return status;
   gl_watch_process();
-  return session ? join(session, settings, chosen) : start(settings, chosen, programs);
+  return session ? join(session, settings, chosen) : start(settings, chosen, programs, implicit);
+}
+
+/* It needs the life lock. */
+static gpulog_status init_locked(gl_session *running, const char *programs,
+                                 const gpulog_options *options, bool implicit) {
+  gl_settings settings = {0};
+  gl_buffer problem = {0};
+  gpulog_status status = init(running, programs, options, implicit, &settings, &problem);
+  if (status && !running) {
+    gl_report_to(NULL, NULL);
+    gl_report_rank(-1);
+  }
+  gl_settings_free(&settings);
+  gl_buffer_free(&problem);
+  return status;
 }
 
 gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options) {
   if (gl_refuse_nested("gpulog_init"))
     return GPULOG_ERROR_USAGE;
-  gl_settings settings = {0};
-  gl_buffer problem = {0};
   gl_session *running = NULL;
   gl_life_lock(&running, 0);
-  gpulog_status status = init(running, programs, options, &settings, &problem);
-  if (status && !running) {
-    gl_report_to(NULL, NULL);
-    gl_report_rank(-1);
+  /* The program's options must hold, as they would without gpulog-run. */
+  if (running && running->implicit && gl_end_implicit(running, "gpulog_init"))
+    running = NULL;
+  gpulog_status status = init_locked(running, programs, options, false);
+  gl_life_unlock();
+  return status;
+}
+
+void gl_start_implicit(void) {
+  static atomic_bool failed;
+  gl_session *running = NULL;
+  if (failed)
+    return;
+  gl_life_lock(&running, 0);
+  if (!running && !failed && init_locked(NULL, NULL, NULL, true)) {
+    failed = true;
+    gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   }
   gl_life_unlock();
-  gl_settings_free(&settings);
-  gl_buffer_free(&problem);
-  return status;
 }
 
 gpulog_status gpulog_init(const gpulog_options *options) {

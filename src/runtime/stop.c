@@ -99,7 +99,7 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
       return one;
     status = status ? status : one;
   }
-  if (gl_devices_covered(session->devices))
+  if (gl_devices_covered(session->devices) && !gl_session_comes_on_demand())
     check_coverage(session->devices);
   if (!status)
     check_filters(session);
@@ -119,15 +119,21 @@ static gpulog_status shut_down(gl_session *session, const gl_drain *drain) {
   return status ? status : ended;
 }
 
+bool gl_end_implicit(gl_session *session, const char *call) {
+  const gl_drain drain = {.place.call = call, .limit_ns = GL_IMPLICIT_PATIENCE_NS, .closing = true};
+  return !session->inits && shut_down(session, &drain) != GPULOG_ERROR_USAGE;
+}
+
 gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runtime) {
   gl_drain drain = {.place = {"gpulog_shutdown", file, line}, .runtime = runtime, .closing = true};
   if (gl_refuse_nested(drain.place.call))
     return GPULOG_ERROR_USAGE;
   gl_session *session = NULL;
   gl_life_lock(&session, 0);
-  gpulog_status status = session                           ? shut_down(session, &drain)
-                         : gl_session_phase() == GL_EXITED ? GPULOG_OK
-                                                           : gl_session_missing(drain.place.call);
+  gpulog_status status = session ? shut_down(session, &drain)
+                         : gl_session_phase() == GL_EXITED || gl_session_comes_on_demand()
+                             ? GPULOG_OK
+                             : gl_session_missing(drain.place.call);
   gl_life_unlock();
   return status;
 }
@@ -135,6 +141,8 @@ gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runt
 gpulog_status(gpulog_shutdown)(void) {
   return gpulog_shutdown_at(NULL, 0, NULL);
 }
+
+static atomic_bool watching, watching_since_cuda;
 
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
 static void end_at_exit(void) {
@@ -147,17 +155,19 @@ static void end_at_exit(void) {
     return;
   }
   if (session) {
-    gpulog_status status = drain_all(session, (gl_drain){.place.call = "the drain at exit",
-                                                         .limit_ns = EXIT_PATIENCE_NS,
-                                                         .closing = true});
+    gpulog_status status =
+        drain_all(session, (gl_drain){.place.call = "the drain at exit",
+                                      .limit_ns = session->implicit ? GL_IMPLICIT_PATIENCE_NS
+                                                                    : EXIT_PATIENCE_NS,
+                                      .closing = true});
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
+    /* Under gpulog-run a later handler's launch starts another session. */
+    watching_since_cuda = false;
   }
   gl_life_unlock();
 }
 
 void gl_watch_process(void) {
-  static atomic_bool watching;
-  static atomic_bool watching_since_cuda;
   gl_plug_closed_streams();
   bool first = !atomic_exchange(&watching, true);
   if (first)

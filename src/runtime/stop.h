@@ -2,11 +2,18 @@
 #ifndef GL_STOP_H
 #define GL_STOP_H
 
+#include "base/now.h"
 #include "runtime/session.h"
 
 /* Delivers the rest and closes the log. It needs the life lock, and copes with a half-made session.
  * Nothing is freed at exit, when other threads may be in a call, nor if a kernel is `hung`. */
 gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung);
+
+/* A program that never asked for gpulog is kept waiting for its kernels no longer than this. */
+#define GL_IMPLICIT_PATIENCE_NS (2 * GL_SECOND)
+
+/* Drains and ends an implicit session, with the life lock. False if it must stay for now. */
+bool gl_end_implicit(gl_session *session, const char *call);
 
 /* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */
 void gl_watch_process(void);

@@ -9,4 +9,7 @@ typedef struct gl_job {
 /* From GPULOG_RANK or the launcher's variables. */
 gl_job gl_job_from_environment(void);
 
+/* gpulog-run sets this to the time of its start, in nanoseconds. */
+#define GL_RUN_BEGAN "GPULOG_RUN_BEGAN"
+
 #endif

@@ -49,6 +49,10 @@ static bool parse_pattern(parse in) {
   return (in.into->pattern = gl_pattern_parse(in.text, in.problem));
 }
 
+static bool parse_prefix(parse in) {
+  return (in.into->prefix = gl_word_is_one_of(in.word, "on,yes,true,1")) || gl_means_off(in.word);
+}
+
 static bool parse_ring(parse in) {
   double bytes = 0;
   if (!gl_parse_size(in.text, &bytes) || bytes < GL_MIN_CAPACITY || bytes > GL_MAX_CAPACITY)
@@ -118,7 +122,7 @@ static bool parse_rank(parse in) {
 
 /* ---- The table ---- */
 
-typedef enum field_type { TEXT, BYTES, SECONDS, NUMBER, LEVEL, POLICY } field_type;
+typedef enum field_type { NO_FIELD, TEXT, BYTES, SECONDS, NUMBER, LEVEL, POLICY } field_type;
 
 typedef struct row {
   const char *variable;
@@ -139,6 +143,7 @@ static const row table[GL_SETTINGS] = {
     {"GPULOG_FILE", FIELD(file, TEXT), STRING(file), parse_file, NULL},
     {"GPULOG_TEXT", FIELD(text, TEXT), VALUE(text), parse_text, "stdout, stderr or off"},
     {"GPULOG_PATTERN", FIELD(pattern, TEXT), STRING(given[GL_SET_PATTERN]), parse_pattern, NULL},
+    {"GPULOG_PREFIX", 0, NO_FIELD, VALUE(prefix), parse_prefix, "on or off"},
     {"GPULOG_RING", FIELD(ring, BYTES), VALUE(ring), parse_ring,
      "a size from 4KiB to 32GiB, such as 64M"},
     {"GPULOG_DEVICES", FIELD(devices, TEXT), VALUE(devices), parse_devices,
@@ -190,8 +195,8 @@ static const char *spell(char number[32], double value, const char *unit) {
 /* A field as its variable would spell it, so that both pass one check. NULL for the default. */
 static const char *field_text(const gpulog_options *options, const row *one, char number[32]) {
   const void *field = (const char *)options + one->field;
-  if (one->type == TEXT)
-    return *(const char *const *)field;
+  if (one->type == NO_FIELD || one->type == TEXT)
+    return one->type == TEXT ? *(const char *const *)field : NULL;
   double value = one->type == BYTES     ? (double)*(const size_t *)field
                  : one->type == SECONDS ? GL_MIN(1e9, *(const double *)field) * 1e6
                  : one->type == NUMBER  ? (double)*(const long *)field

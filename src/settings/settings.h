@@ -12,6 +12,7 @@ typedef enum gl_setting {
   GL_SET_FILE,
   GL_SET_TEXT,
   GL_SET_PATTERN,
+  GL_SET_PREFIX,
   GL_SET_RING,
   GL_SET_DEVICES,
   GL_SET_FLUSH,
@@ -38,6 +39,7 @@ typedef struct gl_settings {
   const char *file;           /* or NULL */
   FILE *text;
   gl_pattern *pattern;
+  bool prefix;
   uint64_t ring;
   enum { GL_CURRENT_DEVICE, GL_ALL_DEVICES, GL_LISTED_DEVICES } which_devices;
   uint64_t devices; /* a bit for each that is listed */

@@ -18,6 +18,7 @@ typedef struct gl_text_style {
   bool colour;    /* by level */
   bool print_ids; /* "[block, thread]: ", both linear, before each GPULOG_KIND_PRINT record */
   bool prefix;    /* each GPULOG_KIND_PRINT record is a line in the pattern; wins over print_ids */
+  bool is_live; /* a printf that was taken over is the program's own output, and gets no escapes */
 } gl_text_style;
 
 enum { GL_MAX_FIELDS = 64 };

@@ -14,6 +14,7 @@ typedef struct text_writer {
   const gl_text_style *style;
   gl_text_spill *spill;
   void *context;
+  bool escape; /* for this group */
   gl_frame frame;
   gl_buffer unescaped;
 } text_writer;
@@ -27,7 +28,7 @@ static void append_message(text_writer *writer, const gl_site *site,
                            const gpulog_argument *arguments) {
   gl_buffer *unescaped = &writer->unescaped;
   unescaped->size = 0;
-  gl_buffer *message = writer->style->escape ? unescaped : writer->out;
+  gl_buffer *message = writer->escape ? unescaped : writer->out;
   size_t start = message->size;
   gl_format(message, site->is.format, arguments, site->is.argument_count);
   if (writer->frame.trims_newline && message->size > start)
@@ -63,7 +64,7 @@ static size_t message_room(const gl_plan *plan, const gl_group *group) {
 
 /* A plan neither escapes nor cuts, and finds a record's strings by having written those before. */
 static bool plan_serves(const text_writer *writer, const gl_plan *plan, const gl_group *group) {
-  return plan->usable && !writer->style->escape && message_room(plan, group) <= GL_MAX_MESSAGE &&
+  return plan->usable && !writer->escape && message_room(plan, group) <= GL_MAX_MESSAGE &&
          (!group->site->has_tail ||
           (group->selected == group->lanes && writer->frame.message_count == 1));
 }
@@ -108,6 +109,7 @@ void gl_text_write(gl_buffer *out, const gl_text_style *style, gl_batch batch, g
     const gl_group *group = &batch.groups[i];
     if (!group->selected || !gl_frame_make(&writer.frame, style, group))
       continue;
+    writer.escape = style->escape && !(style->is_live && gl_site_is_taken_over(group->site));
     gl_plan *plan = &plans[group->site->index % PLAN_COUNT];
     if (plan->site != group->site)
       gl_plan_make(plan, group->site);

@@ -36,11 +36,3 @@ for log in printf gpulog gpulog_error gpulog_printf; do
   [ $log = printf ] || lacks $log serialized
 done
 contains printf serialized
-
-# Code that was compiled without gpulog could call the writer as a plain function.
-for code in 75 80 90; do
-  nvcc -arch=sm_$code -cubin -rdc=true -maxrregcount=24 "$here/plain_function.cu" -o plain.cubin
-  readelf --sections --wide plain.cubin >sections 2>/dev/null
-  contains sections .text.write_words
-  lacks sections .nv.constant
-done

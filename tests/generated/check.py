@@ -25,9 +25,14 @@ WAYS = {
     "native": NATIVE,
     "ptx": ["-ptx", "-arch=compute_75"],
     "debug": [*NATIVE, "-G"],
+    "run": NATIVE,
     "nvrtc": ["-arch=compute_80"],
 }
 OPTIONS = ["-std=c++17", *(f"-I{os.environ['SOURCE']}/{part}" for part in ("include", "device"))]
+
+
+def kernels_of(way, seeds):
+    return [Kernel(seed, taken_over=way == "run") for seed in seeds]
 
 
 def source_of(kernels):
@@ -57,7 +62,7 @@ def build(way, folder, seeds):
     if image.exists():
         return
     source = image.with_suffix(".cu")
-    source.write_text(source_of(map(Kernel, seeds)))
+    source.write_text(source_of(kernels_of(way, seeds)))
     if way == "nvrtc":
         image.write_bytes(compile_with_nvrtc(source.read_text(), OPTIONS + WAYS[way]))
     else:
@@ -86,9 +91,11 @@ def compare(kernel, policy, lines, site_at):
     assert set(found) <= {thread.id for thread in threads}, "a record from no thread"
     for thread in threads:
         assert is_subsequence(found[thread.id], thread.records), (thread, found[thread.id])
-    logged = Counter(site for thread in threads for site, _ in thread.records)
-    delivered = Counter(site for records in found.values() for site, _ in records)
-    for site, call in kernel.calls.items():
+    # A loss of a printf that was taken over has no line, so those sites count as one.
+    one = {site: call if call == "built_in" else site for site, call in kernel.calls.items()}
+    logged = Counter(one[site] for thread in threads for site, _ in thread.records)
+    delivered = Counter(one[site] for records in found.values() for site, _ in records)
+    for site, call in zip(one.values(), kernel.calls.values(), strict=True):
         wanted = min(logged[site], FIRST) if call == "gpulog_first" else logged[site]
         assert delivered[site] + lost[site] == wanted, (site, delivered[site], lost[site], wanted)
         assert call != "gpulog_error" or not lost[site], "an error was lost"
@@ -96,15 +103,17 @@ def compare(kernel, policy, lines, site_at):
 
 def check_file(way, folder, seeds):
     """Returns how many of the kernels are wrong."""
-    kernels = {kernel.name: kernel for kernel in map(Kernel, seeds)}
+    kernels = {kernel.name: kernel for kernel in kernels_of(way, seeds)}
     image = image_of(way, folder, seeds)
     site_at = {
         number: int(line.split('"s')[1].split()[0])
         for number, line in enumerate(source_of(kernels.values()).splitlines(), 1)
         if '"s' in line and "gpulog" in line
-    }
+    } | {0: "built_in"}
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
     command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS), *names]
+    if way == "run":
+        command.insert(0, f"{os.environ['BUILD']}/bin/gpulog-run")
     launched = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=200, check=False)
     runs = ("\n" + launched.stdout).split("\nkernel ")[1:]
     wrong = set(kernels) if launched.returncode or len(runs) != 4 * len(kernels) else set()

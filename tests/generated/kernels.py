@@ -4,6 +4,7 @@ Each statement can write itself as CUDA, and run itself for the threads of a blo
 """
 
 import random
+import re
 from dataclasses import dataclass, field
 
 WORD = 2**32
@@ -84,6 +85,7 @@ class Log:
             "gpulog_first": f"gpulog_first({FIRST}, {literal}{self.arguments});",
             "gpulog_assert": f"gpulog_assert(table[v % 16] < 16, {literal}{self.arguments});",
             "variable_printf": f'gpulog_printf(table[0] ? "" : {literal}{self.arguments});',
+            "built_in": f"printf({literal}{self.arguments});",
         }.get(self.call, f"{self.call}({literal}{self.arguments});")
 
     def run(self, _, threads):
@@ -218,8 +220,10 @@ class Function:
 
 
 class Kernel:
-    def __init__(self, seed, may_yield=True):
-        """Without `may_yield` it has no lock and no function that is called."""
+    def __init__(self, seed, may_yield=True, taken_over=False):
+        """Without `may_yield` it has no lock and no function that is called. With `taken_over` most
+        of its calls are the built-in printf."""
+        self.taken_over = taken_over
         self.name = f"kernel{seed}"
         self.random = random.Random(seed)
         self.may_yield = may_yield
@@ -236,7 +240,10 @@ class Kernel:
 
     def log(self):
         call = self.random.choice(CALLS)
-        return Log(self.site(call), call, self.random.choice(PAYLOADS))
+        payload = self.random.choice(PAYLOADS)
+        if self.taken_over and call != "gpulog_warn" and not re.search("array|make_", payload[1]):
+            call = "built_in"
+        return Log(self.site(call), call, payload)
 
     def condition(self):
         n = self.random.randrange(2, 7)

@@ -103,6 +103,10 @@ CUresult Init(unsigned) {
   return CUDA_SUCCESS;
 }
 
+CUresult DriverGetVersion(int *version) {
+  return give(version, machine.driver_version);
+}
+
 CUresult DeviceGetCount(int *count) {
   return give(count, gpu_count);
 }

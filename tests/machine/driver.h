@@ -6,7 +6,9 @@
 #include "cuda/driver.h"
 #include "machine/machine.h"
 
+#include <map>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 // What a context owns goes with it. Nothing is deleted, so that a late use fails the test.
@@ -24,6 +26,13 @@ struct CUevent_st : CUstream_st {
 
 struct CUmod_st : CUstream_st {
   simulated::variables *file = nullptr; // none in the library's own
+  std::string image{};
+};
+
+struct CUlib_st {
+  std::string image;
+  std::map<std::pair<unsigned long long, std::string>, void *> variables{}; // by context and name
+  int shared_bytes = 0; // that its kernel may have
 };
 
 namespace simulated {
@@ -49,6 +58,14 @@ CUresult fault();
 CUstream_st own(int change = 1);
 CUresult disown(CUstream_st *resource);
 void *allocate(size_t size);
+
+// The variables of the writer of gpulog-run in the current context, and its address there.
+variables *writers_variables();
+uint64_t writers_address();
+int libraries_loaded();
+
+// Empty unless it is a cubin.
+std::string copy_of_image(const void *image);
 
 template <class T, class Value> CUresult give(T *out, Value value) {
   *out = T(value);

@@ -15,7 +15,7 @@ CUresult ModuleLoadData(CUmodule *module, const void *image) {
   const bool is_ptx = strncmp(static_cast<const char *>(image), "//", 2) == 0;
   if (!is_ptx && current().architecture == 87)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
-  return give(module, keep(CUmod_st{own()}));
+  return give(module, keep(CUmod_st{own(), nullptr, copy_of_image(image)}));
 }
 
 CUresult ModuleUnload(CUmodule module) {
@@ -32,10 +32,6 @@ CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *, CUmodule module, const 
   return strcmp(name, "gpulog_binding_v2") == 0  ? give(address, &module->file->binding)
          : strcmp(name, "gpulog_missed_v2") == 0 ? give(address, &module->file->missed)
                                                  : CUDA_ERROR_NOT_FOUND;
-}
-
-CUresult LibraryGetGlobal(CUdeviceptr *, size_t *, CUlibrary, const char *) {
-  return CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult LaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,

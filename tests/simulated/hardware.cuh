@@ -12,7 +12,7 @@
 
 #define GPULOG_PTX(text, outputs, inputs)                                                          \
   do {                                                                                             \
-    static const simulated::ptx parsed(text);                                                      \
+    static const simulated::ptx &parsed = *new simulated::ptx(text);                               \
     parsed.run({GPULOG_UNWRAP outputs}, {GPULOG_UNWRAP inputs});                                   \
   } while (0)
 #define GPULOG_UNWRAP(...) __VA_ARGS__

@@ -20,8 +20,9 @@ struct found_cell {
 // their own `step`.
 //
 // All writers of a site copy the same bytes. So none waits for another, and one that dies halfway
-// leaves the work to the next. The reader checks a description against its key.
-GPULOG_DEVICE found_cell find_cell(site_facts site) {
+// leaves the work to the next. The reader checks a description against its key. A caller
+// that has no more than its first `copied` bytes at hand stores the rest itself.
+GPULOG_DEVICE found_cell find_cell(site_facts site, gl_u32 copied) {
   static_assert(sizeof(gl_cell) == 16 && GL_CELL_BYTES == 256);
   const gl_binding &ring = hardware::binding();
   gl_u32 found, first_use;
@@ -62,8 +63,12 @@ GPULOG_DEVICE found_cell find_cell(site_facts site) {
               GPULOG_IN64(ring.control), GPULOG_IN64(ring.store), GPULOG_IN64(site.description),
               GPULOG_IN64(site.key), GPULOG_IN32(site.home), GPULOG_IN32(site.home + GL_MAX_PROBES),
               GPULOG_IN32((site.size + GL_CELL_BYTES - 1) / GL_CELL_BYTES),
-              GPULOG_IN32((site.size + 7) / 8), GPULOG_IN32(site.key >> 29 & 7)));
+              GPULOG_IN32((copied + 7) / 8), GPULOG_IN32(site.key >> 29 & 7)));
   return {found, first_use != 0};
+}
+
+GPULOG_DEVICE found_cell find_cell(site_facts site) {
+  return find_cell(site, site.size);
 }
 
 } // namespace gpulog_detail

@@ -3,21 +3,7 @@
 #ifndef GPULOG_DETAIL_HARDWARE_CUH
 #define GPULOG_DETAIL_HARDWARE_CUH
 
-#include <gpulog/detail/layout.h>
-
-#define GPULOG_DEVICE __device__ __forceinline__
-
-// GPULOG_PTX(text, (outputs), (inputs)). Registers and labels are local to the text. It clobbers no
-// memory: `volatile` keeps these in order among themselves, and the kernel's own loads and stores
-// stay free to move across a logging call.
-#define GPULOG_PTX(text, outputs, inputs)                                                          \
-  asm volatile("{" text "}" : GPULOG_UNWRAP outputs : GPULOG_UNWRAP inputs)
-#define GPULOG_UNWRAP(...) __VA_ARGS__
-#define GPULOG_OUT32(variable) "=r"(variable)
-#define GPULOG_OUT64(variable) "=l"(variable)
-#define GPULOG_IN32(value) "r"(gl_u32(value))
-#define GPULOG_IN64(value) "l"(gl_u64(value))
-#define GPULOG_CONSTANT(value) "n"(gl_u64(value))
+#include <gpulog/detail/ptx.cuh>
 
 // Without -rdc a device variable cannot be shared between files, so each file has its own. Code
 // that is loaded as a module is searched by name; there the variables must be visible. The binding

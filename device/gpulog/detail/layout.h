@@ -46,6 +46,7 @@ enum {
   GL_MAX_PROBES = 1024,
   GL_MAX_DESCRIPTION = 32768,
   GL_RULES = 64 * GL_LISTS,
+  GL_FORMATS = 4096,
   GL_STALL_SECONDS = 5
 };
 
@@ -117,6 +118,12 @@ typedef struct gl_cell {
   gl_u64 key;    /* of the site whose description starts here, once it is all there */
 } gl_cell;
 
+/* What gpulog-run's writer has learnt about a format of printf. */
+typedef struct gl_known_format {
+  gl_u32 address; /* its lower half */
+  gl_u32 length_and_cell, shape, check;
+} gl_known_format;
+
 typedef struct gl_control {
   gl_counter asked[GL_TRACKS];
   gl_totals totals;
@@ -125,6 +132,7 @@ typedef struct gl_control {
   gl_u64 only_thread, only_block; /* cuPrintfRestrict's ids plus one, or 0 */
   gl_rule rules[GL_RULES];
   gl_cell cells[GL_CELLS];
+  gl_known_format formats[GL_FORMATS];
   gl_u64 seen[GL_CELLS + 1]; /* by gpulog_first, until it has enough */
   gl_tallies tallies;
 } gl_control;
@@ -135,6 +143,7 @@ typedef struct gl_mailbox {
   gl_u64 bell;
   gl_u64 lap; /* with GL_OVERWRITE, a position early in the lap that is being written */
   gl_u64 clock;
+  gl_u64 waiting; /* with GL_WAIT, set by a writer that needs room */
 } gl_mailbox;
 
 /* ---- Store: the cells, then the tracks, each with room behind it for a packet to run on. ---- */
@@ -234,17 +243,24 @@ GPULOG_PURE gl_u64 gl_scramble(gl_u64 value) {
   return value ^ value >> 32;
 }
 
+GPULOG_PURE gl_u64 gl_hash_byte(gl_u64 hash, gl_u8 byte) {
+  hash = (hash ^ byte) * 0x9e3779b97f4a7c15ULL;
+  return hash ^ hash >> 29;
+}
+
 GPULOG_PURE gl_u64 gl_hash(const char *bytes, gl_u32 size, gl_u64 hash) {
-  for (gl_u32 i = 0; i < size; i++) {
-    hash = (hash ^ (gl_u8)bytes[i]) * 0x9e3779b97f4a7c15ULL;
-    hash ^= hash >> 29;
-  }
+  for (gl_u32 i = 0; i < size; i++)
+    hash = gl_hash_byte(hash, (gl_u8)bytes[i]);
   return gl_scramble(hash);
 }
 
 /* Even, and never 0. */
+GPULOG_PURE gl_u64 gl_key_from(gl_u64 hash) {
+  return (hash | 2) & ~1ULL;
+}
+
 GPULOG_PURE gl_u64 gl_site_key(const char *description, gl_u32 size) {
-  return (gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 1) | 2) & ~1ULL;
+  return gl_key_from(gl_hash(description + GL_SIZE_AT, size - GL_SIZE_AT, 1));
 }
 
 /* Where the search for a site's cells starts. Low enough that it never runs off the end. */

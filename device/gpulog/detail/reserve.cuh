@@ -53,6 +53,7 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     ld.global.u64 limit, [mailbox + %3]; red.relaxed.gpu.global.max.u64 [control + %1], limit;
     and.b32 bit, flags, waits; setp.eq.u32 p, bit, 0; setp.le.or.s64 p, end, limit, p;
     @p bra DECIDE;
+    st.relaxed.sys.global.u32 [mailbox + %16], flags;
     ld.global.u64 stalled, [control + %4]; setp.eq.u64 p, stalled, limit; @p bra DECIDE;
     cvt.u32.u64 bit, limit; setp.ne.u32 p, bit, seen; @p mov.u32 waited, 0; mov.b32 seen, bit;
     setp.gt.u32 p, waited, 312500000; @p st.relaxed.gpu.global.u64 [control + %4], limit;
@@ -80,7 +81,7 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
               GPULOG_IN64(Track == GL_MAIN_TRACK ? ring.capacity : gl_u64(GL_SIDE_CAPACITY)),
               GPULOG_IN32(ring.flags), GPULOG_CONSTANT(Track == GL_MAIN_TRACK ? GL_WAIT : 0),
               GPULOG_IN32(asked), GPULOG_IN64(ticket), GPULOG_IN64(size), GPULOG_IN32(cell),
-              GPULOG_CONSTANT(GL_NO_CELL)));
+              GPULOG_CONSTANT(GL_NO_CELL), GPULOG_OFFSET(gl_mailbox, waiting)));
   return admitted;
 }
 

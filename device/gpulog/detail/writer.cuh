@@ -115,12 +115,17 @@ GPULOG_DEVICE void note_missed(site_facts site) {
              (GPULOG_IN64(&hardware::missed().site[site.level]), GPULOG_IN64(site.description)));
 }
 
+// Fields that are only known at run time overload this. Their `columns` is an upper bound.
+template <class Fields> GPULOG_DEVICE constexpr gl_u32 columns_of(const Fields &) {
+  return Fields::columns;
+}
+
 // False if the record was lost. A `time` of 0 stands for now.
 //
 // Each of the two atomic adds takes hundreds of cycles, and other work stands between it and the
 // use of its result.
-template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool write_packet(site_facts site, gl_u32 lanes, const Fields &fields, gl_u64 time) {
+template <gl_u32 Spare, class Site, class Fields>
+GPULOG_DEVICE bool write_packet(Site site, gl_u32 lanes, const Fields &fields, gl_u64 time) {
   constexpr bool is_long = Spare != GL_MAIN_TRACK;
   constexpr gl_u32 header = is_long ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
   constexpr bool is_small = !Fields::has_tail && Fields::columns * 32 * 4 <= GL_MIN_CAPACITY / 2;
@@ -133,14 +138,14 @@ GPULOG_DEVICE bool write_packet(site_facts site, gl_u32 lanes, const Fields &fie
       Spare != GL_ASSERT_TRACK && (ring.flags & (GL_BOUND | GL_OVERWRITE)) == GL_BOUND;
   const gl_u32 below = hardware::lanes_below();
 
-  share mine{lanes, hardware::as_own(header) + Fields::columns * hardware::count(lanes),
+  share mine{lanes, hardware::as_own(header) + columns_of(fields) * hardware::count(lanes),
              0,     true,
              false, 0};
   if constexpr (is_small) {
     mine.asked = may_ask && !(lanes & below);
     mine.ticket = ask<GL_MAIN_TRACK>(mine.asked, gl_packet_size(mine.words));
   } else {
-    mine = share_out(lanes, header, Fields::columns, fields.tail_words(), may_ask);
+    mine = share_out(lanes, header, columns_of(fields), fields.tail_words(), may_ask);
   }
   if (!(ring.flags & GL_BOUND)) {
     note_missed(site);

@@ -106,8 +106,9 @@ bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
     gpulog_kind kind = group->site->is.kind;
     if (group->site != binding.site) {
       where_bind(&filters->condition, group->site, &binding);
-      site_matches =
-          group->site->is.level >= filters->level && gl_sites_match(&filters->sites, group->site);
+      const gpulog_level level =
+          gl_site_is_taken_over(group->site) ? GPULOG_LEVEL_ERROR : group->site->is.level;
+      site_matches = level >= filters->level && gl_sites_match(&filters->sites, group->site);
     }
     /* A count of skipped records has a site, but no thread or values to go by. */
     if (kind == GPULOG_KIND_SKIPPED && !gl_sites_match(&filters->sites, group->site))

@@ -52,6 +52,7 @@ static int answer(const gl_message *request, const int descriptors[2]) {
     return add_ring(request, descriptors);
   case GL_OUTPUT:
     held.text = descriptors[0];
+    held.collector.output.style.prefix = request->prefix;
     held.log = strdup(area);
     held.pattern = strdup(area + strlen(area) + 1);
     return 0;

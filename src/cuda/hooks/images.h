@@ -1,0 +1,25 @@
+/* Prepares an image for one context. Whatever goes wrong, the program's own image still loads. */
+#ifndef GL_IMAGES_H
+#define GL_IMAGES_H
+
+#include "cuda/hooks/contexts.h"
+#include "run/image/image.h"
+
+typedef struct gl_jit_options {
+  unsigned count;
+  CUjit_option *names;
+  void **values;
+} gl_jit_options;
+
+/* Warns that an image's printf is not taken over, once for each reason. */
+void gl_leave_alone(const char *why);
+
+/* As gl_image_examine, with a warning if it cannot tell. */
+gl_findings gl_examine(gl_bytes image, int architecture);
+
+/* An image whose printf goes to the context's writer. Empty if it has none or must stay as it is.
+ */
+gl_buffer gl_take_over_image(gl_bytes image, const gl_findings *found, const gl_context *context,
+                             gl_jit_options options);
+
+#endif

@@ -1,0 +1,196 @@
+#include "run/image/image.h"
+
+#include "run/image/cubin.h"
+#include "run/image/fatbin.h"
+
+#include <ctype.h>
+#include <elf.h>
+
+/* As fatbinary_section.h of the toolkit has it. */
+#define WRAPPER_MAGIC "\xb1\x43\x62\x46"
+enum { LISTS_PARTS = 2 };
+
+typedef struct wrapper {
+  char magic[4];
+  int version;
+  const char *data;
+  const char *const *parts; /* NULL after the last */
+} wrapper;
+
+static bool is_text(gl_bytes bytes) {
+  return bytes.size && !gl_bytes_start(bytes, ELFMAG) && !gl_fatbin_size(bytes);
+}
+
+gl_bytes gl_image_at(const void *start, size_t available) {
+  gl_bytes bytes = {start, available};
+  if (available == GL_MAX_IMAGE && gl_bytes_start(bytes, WRAPPER_MAGIC))
+    bytes.data = ((const wrapper *)start)->data;
+  size_t size = gl_bytes_start(bytes, ELFMAG) ? gl_cubin_size(bytes) : gl_fatbin_size(bytes);
+  if (!size && is_text(bytes)) {
+    size = strnlen(bytes.data, bytes.size);
+    size = size < bytes.size && strstr(bytes.data, ".version") ? size + 1 : 0;
+  }
+  return (gl_bytes){bytes.data, size};
+}
+
+gl_buffer gl_image_with_parts(const void *start) {
+  const wrapper *around = start;
+  gl_buffer all = {0};
+  if (!gl_bytes_start((gl_bytes){start, GL_MAX_IMAGE}, WRAPPER_MAGIC) ||
+      around->version != LISTS_PARTS || !around->parts || !*around->parts)
+    return all;
+  const char *const *next = around->parts;
+  for (const char *one = around->data; one; one = *next++) {
+    const size_t size = gl_fatbin_size((gl_bytes){one, GL_MAX_IMAGE - all.size});
+    all.failed |= !size;
+    gl_buffer_append(&all, one, size);
+  }
+  if (all.failed)
+    gl_buffer_free(&all);
+  return all;
+}
+
+static bool is_in_name(char byte) {
+  return isalnum((unsigned char)byte) || byte == '_' || byte == '$';
+}
+
+/* With -rdc the compiler adds to the name of a static variable, at both ends. */
+static void find_bindings(gl_bytes text, gl_buffer *names) {
+  const char *const end = text.data + text.size;
+  for (const char *at = text.data;
+       (at = memmem(at, (size_t)(end - at), GL_BINDING_NAME, strlen(GL_BINDING_NAME)));) {
+    const char *start = at;
+    while (start > text.data && is_in_name(start[-1]))
+      start--;
+    while (at < end && is_in_name(*at))
+      at++;
+    const size_t size = (size_t)(at - start);
+    bool is_new = true;
+    for (size_t i = 0; i < names->size; i += strlen(names->data + i) + 1)
+      is_new &= strlen(names->data + i) != size || memcmp(names->data + i, start, size) != 0;
+    if (is_new && gl_buffer_reserve(names, size + 1)) {
+      gl_buffer_append(names, start, size);
+      gl_buffer_append(names, "", 1);
+    }
+  }
+}
+
+static void examine_cubin(gl_bytes cubin, gl_findings *found) {
+  if (!gl_cubin_size(cubin)) {
+    found->problem = "its machine code is damaged, or is not linked";
+    return;
+  }
+  found->prints |= gl_cubin_prints(cubin);
+  found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
+  find_bindings(gl_cubin_names(cubin), &found->bindings);
+}
+
+static bool mentions(gl_bytes text, const char *word) {
+  return memmem(text.data, text.size, word, strlen(word));
+}
+
+static void examine_ptx(gl_bytes text, gl_findings *found) {
+  found->prints = mentions(text, "vprintf");
+  found->has_managed_variables = mentions(text, ".managed");
+  find_bindings(text, &found->bindings);
+  if (found->prints) {
+    gl_buffer_append(&found->ptx, text.data, text.size);
+    gl_buffer_append(&found->ptx, "", 1);
+  }
+}
+
+/* There may be several, such as sm_90 and sm_90a. The choice among them stays the driver's. */
+static bool may_run(const gl_variant *variant, int architecture) {
+  return variant->is_cubin && variant->architecture / 10 == architecture / 10 &&
+         variant->architecture <= architecture;
+}
+
+static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) {
+  gl_buffer code = {0};
+  for (gl_bytes rest = parts, part; (part = gl_fatbin_take(&rest)).size;) {
+    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(part, &one);) {
+      if ((!one.is_ptx && !may_run(&one, architecture)) ||
+          (found->problem = gl_variant_unpack(&one, &code)))
+        continue;
+      found->prints |= mentions(gl_bytes_of(&code), "vprintf");
+      found->has_managed_variables |= one.is_ptx
+                                          ? mentions(gl_bytes_of(&code), ".managed")
+                                          : gl_cubin_has_managed_variables(gl_bytes_of(&code));
+      find_bindings(gl_bytes_of(&code), &found->bindings);
+    }
+  }
+  found->parts = found->prints ? parts : (gl_bytes){0};
+  gl_buffer_free(&code);
+}
+
+static void examine_fatbin(gl_bytes rest, int architecture, gl_findings *found) {
+  const gl_bytes fatbin = gl_fatbin_take(&rest);
+  gl_buffer code = {0};
+  gl_variant ptx = {0};
+  bool has_code = false;
+  bool has_other = false; /* without which the driver cannot use it either */
+  for (gl_variant one = {0}; !found->problem && gl_fatbin_next(fatbin, &one);) {
+    if (may_run(&one, architecture) && !(found->problem = gl_variant_unpack(&one, &code)))
+      examine_cubin(gl_bytes_of(&code), found);
+    has_code |= may_run(&one, architecture);
+    has_other |= !one.is_cubin && !one.is_ptx;
+    if (one.is_ptx && one.architecture <= architecture && one.architecture >= ptx.architecture)
+      ptx = one;
+  }
+  if (!has_code && rest.size)
+    examine_parts(rest, architecture, found);
+  else if (!has_code && !ptx.is_ptx && has_other)
+    found->problem = "it has neither machine code nor PTX for this GPU";
+  else if (!has_code && ptx.is_ptx && !(found->problem = gl_variant_unpack(&ptx, &code)))
+    examine_ptx(gl_bytes_of(&code), found);
+  gl_buffer_free(&code);
+}
+
+gl_findings gl_image_examine(gl_bytes image, int architecture) {
+  gl_findings found = {0};
+  if (!image.size)
+    found.problem = "it is damaged, larger than 2 GiB, or of a kind that gpulog does not know";
+  else if (is_text(image))
+    examine_ptx(image, &found);
+  else if (gl_fatbin_size(image))
+    examine_fatbin(image, architecture, &found);
+  else
+    examine_cubin(image, &found);
+  if (found.bindings.failed || found.ptx.failed)
+    found.problem = "the host is out of memory";
+  return found;
+}
+
+void gl_findings_free(gl_findings *findings) {
+  gl_buffer_free(&findings->bindings);
+  gl_buffer_free(&findings->ptx);
+}
+
+static const char *patch_fatbin(gl_bytes fatbin, int architecture, uint64_t writer,
+                                gl_buffer *out) {
+  gl_buffer code = {0};
+  const char *problem = NULL;
+  bool has_own = false;
+  for (gl_variant one = {0}; gl_fatbin_next(fatbin, &one);)
+    has_own |= one.is_cubin && one.architecture == architecture;
+  for (gl_variant one = {0}; !problem && gl_fatbin_next(fatbin, &one);) {
+    const bool patches =
+        may_run(&one, architecture) && (!has_own || one.architecture == architecture);
+    if (patches && !(problem = gl_variant_unpack(&one, &code)))
+      problem = gl_cubin_patch(code.data, code.size, architecture, writer);
+    gl_fatbin_append(out, &one, patches ? &code : NULL);
+  }
+  gl_buffer_free(&code);
+  return problem;
+}
+
+const char *gl_image_patch(gl_bytes image, int architecture, uint64_t writer, gl_buffer *out) {
+  const char *problem = NULL;
+  if (gl_fatbin_size(image)) {
+    problem = patch_fatbin(gl_fatbin_take(&image), architecture, writer, out);
+  } else {
+    gl_buffer_append(out, image.data, image.size);
+    problem = gl_cubin_patch(out->data, out->size, architecture, writer);
+  }
+  return out->failed ? "the host is out of memory" : problem;
+}

@@ -1,0 +1,158 @@
+/* gpulog-run: turns its flags into settings, and becomes the program, with preload.c loaded. */
+#include "base/now.h"
+#include "base/words.h"
+#include "settings/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FAILED = 125, CANNOT_RUN = 126, NOT_FOUND = 127 };
+
+static const char usage[] =
+    "usage: gpulog-run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+    "Runs a CUDA program, and its children, with device printf going through gpulog.\n"
+    "\n"
+    "  --block LIST, --thread LIST  only these print, such as 3 or 0-31\n"
+    "  --prefix                     say who printed each line\n"
+    "  --pattern TEXT               the layout of such a line\n"
+    "  --file PATH                  write a log for gpulog-dump, in place of the text\n"
+    "  --text stdout|stderr|off     where the text goes\n"
+    "  --flush TIME                 print while kernels run, such as every 100ms\n"
+    "  --timeout TIME               say where each warp last printed, if a wait takes longer\n"
+    "  --on-full wait|drop|overwrite, --ring SIZE\n"
+    "                               what a full ring does, and its size: wait and 64MiB\n"
+    "  --level LEVEL, --site LIST   filters for gpulog(); only --level off hides printf\n"
+    "  --devices LIST, --rank N, --rescue on|off|PATH\n"
+    "  --help, --version\n"
+    "\n"
+    "Each option is also a variable, such as GPULOG_ON_FULL. The exit status is the program's, or\n"
+    "125 for a bad option, 126 if the program cannot be run, and 127 if it is not found.\n";
+
+static _Noreturn GL_PRINTF(2, 3) void fail(int status, const char *format, ...) {
+  gl_buffer text = {0};
+  gl_buffer escaped = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  gl_buffer_vprintf(&text, format, arguments);
+  va_end(arguments);
+  gl_text_escape(&escaped, text.data, text.size);
+  fprintf(stderr, "gpulog-run: %s\n", gl_buffer_text(&escaped));
+  _exit(status);
+}
+
+static void set(const char *variable, const char *value) {
+  if (setenv(variable, value, 1))
+    fail(FAILED, "cannot set %s: %s", variable, strerror(errno));
+}
+
+/* --on-full is GPULOG_ON_FULL. */
+static gl_setting setting_for(const char *flag, int length) {
+  char name[GL_LONGEST_COMPARED];
+  snprintf(name, sizeof name, "GPULOG_%.*s", length - 2, flag + 2);
+  for (char *at = name; *at; at++)
+    *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
+  const char *near = NULL;
+  for (gl_setting which = 0; flag[1] == '-' && which < GL_SETTINGS; which++) {
+    const size_t distance =
+        gl_edit_distance(gl_word_of(name), gl_word_of(gl_setting_variable(which)));
+    if (!distance)
+      return which;
+    near = distance == 1 ? gl_setting_variable(which) : near;
+  }
+  if (!near)
+    fail(FAILED, "there is no option %.*s: see gpulog-run --help", length, flag);
+  snprintf(name, sizeof name, "%s", near + strlen("GPULOG_"));
+  for (char *at = name; *at; at++)
+    *at = *at == '_' ? '-' : (char)tolower((unsigned char)*at);
+  fail(FAILED, "there is no option %.*s: did you mean --%s?", length, flag, name);
+}
+
+/* Returns where the program's name is. */
+static char **take_flags(char **at) {
+  for (; *at && **at == '-' && strcmp(*at, "--") != 0; at++) {
+    const char *flag = *at;
+    if (gl_word_is_one_of(gl_word_of(flag), "--help,-h,--version")) {
+      if (gl_word_is(gl_word_of(flag), "--version"))
+        printf("gpulog-run %d.%d.%d\n", GPULOG_VERSION_MAJOR, GPULOG_VERSION_MINOR,
+               GPULOG_VERSION_PATCH);
+      else
+        fputs(usage, stdout);
+      exit(fflush(stdout) ? FAILED : 0);
+    }
+    const char *equals = strchr(flag, '=');
+    const int length = (int)(equals ? (size_t)(equals - flag) : strlen(flag));
+    const gl_setting which = setting_for(flag[1] ? flag : "- ", GL_MAX(length, 2));
+    const char *value = equals ? equals + 1 : which == GL_SET_PREFIX ? "on" : *++at;
+    if (!value)
+      fail(FAILED, "%s needs a value", flag);
+    set(gl_setting_variable(which), value);
+  }
+  return at + (*at && strcmp(*at, "--") == 0);
+}
+
+/* The program may change its folder before it first prints. */
+static void fix_log_path(const char *path) {
+  char folder[PATH_MAX];
+  gl_buffer whole = {0};
+  if (!path || *path == '/' || !getcwd(folder, sizeof folder))
+    return;
+  for (const char *at = folder; *at; at++)
+    gl_buffer_append(&whole, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+  gl_buffer_printf(&whole, "/%s", path);
+  set(gl_setting_variable(GL_SET_FILE), gl_buffer_text(&whole));
+  gl_buffer_free(&whole);
+}
+
+static void check_settings(void) {
+  gl_settings settings;
+  gl_buffer problem = {0};
+  if (!gl_settings_read(&settings, &(gpulog_options)GPULOG_OPTIONS_INIT, &problem))
+    fail(FAILED, "%s", gl_buffer_text(&problem));
+  fix_log_path(settings.file);
+  gl_settings_free(&settings);
+  gl_buffer_free(&problem);
+}
+
+static void add_to_list(const char *variable, const char *item) {
+  const char *before = getenv(variable);
+  gl_buffer list = {0};
+  gl_buffer_printf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", item);
+  if (!before || !strstr(before, item))
+    set(variable, gl_buffer_text(&list));
+  gl_buffer_free(&list);
+}
+
+static void preload(void) {
+  char self[PATH_MAX];
+  char path[PATH_MAX + 100];
+  char found[PATH_MAX];
+  const char *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
+  snprintf(path, sizeof path, "%s/../lib/" GL_PRELOAD, folder);
+  if (access(path, R_OK))
+    snprintf(path, sizeof path, "%s/" GL_INSTALLED_LIBRARIES "/" GL_PRELOAD, folder);
+  if (!realpath(path, found))
+    fail(FAILED, "cannot find %s: %s", path, strerror(errno));
+  if (strpbrk(found, " :"))
+    fail(FAILED, "LD_PRELOAD cannot name %s: install gpulog where no name has a space or a colon",
+         found);
+  add_to_list("LD_PRELOAD", found);
+  /* AddressSanitizer would refuse to start behind any other library. */
+  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+int main(int count, char **arguments) {
+  char **program = count ? take_flags(arguments + 1) : arguments;
+  if (!*program)
+    fail(FAILED, "name a program to run: see gpulog-run --help");
+  check_settings();
+  preload();
+  char began[32];
+  snprintf(began, sizeof began, "%lld", (long long)gl_now_ns());
+  set(GL_RUN_BEGAN, began);
+  execvp(*program, program);
+  fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));
+}

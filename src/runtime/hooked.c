@@ -1,0 +1,126 @@
+#include "runtime/hooked.h"
+
+#include "base/now.h"
+#include "cuda/errors.h"
+#include "cuda/modules.h"
+#include "cuda/wait.h"
+#include "report/report.h"
+#include "runtime/drain.h"
+#include "runtime/round.h"
+#include "runtime/start.h"
+#include "runtime/stop.h"
+
+bool gl_is_nested(void) {
+  return gl_held || gl_in_callback;
+}
+
+static gl_session *acquire(void) {
+  return gl_session_number() && !gl_is_nested() ? gl_session_acquire() : NULL;
+}
+
+/* Before a program's own constructors, which may log. */
+__attribute__((constructor)) static void offer_sessions(void) {
+  if (gl_is_under_run())
+    gl_session_start_on_demand(gl_start_implicit);
+}
+
+uint64_t gl_hooked_session(void) {
+  gl_session_demand();
+  return gl_session_number();
+}
+
+void gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields) {
+  gl_session *session = acquire();
+  if (!session)
+    return;
+  const gl_settings *settings = &session->settings;
+  gl_watch_process();
+  if (ordinal < GL_MAX_DEVICES &&
+      (settings->which_devices != GL_LISTED_DEVICES || settings->devices >> ordinal & 1))
+    gl_devices_bind(session->devices, ordinal, context, binding, yields);
+  gl_session_release();
+}
+
+bool gl_hooked_may_drain(void) {
+  gl_session *session = acquire();
+  const bool is_explicit = session && !session->implicit;
+  if (session)
+    gl_session_release();
+  return is_explicit || gl_modules_latest();
+}
+
+static void *report_if_late(void *argument) {
+  gl_watch *watch = argument;
+  gl_session *session = gl_event_wait(&watch->over, watch->limit_ns) ? NULL : acquire();
+  if (session) {
+    gl_handle_timeout(session, watch->ordinal, &(gl_drain){.place.call = watch->call},
+                      watch->limit_ns);
+    gl_session_release();
+  }
+  return NULL;
+}
+
+void gl_watch_begin(gl_watch *watch, const char *call) {
+  gl_session *session = acquire();
+  watch->limit_ns = session ? session->settings.timeout_ns : 0;
+  if (session)
+    gl_session_release();
+  if (!watch->limit_ns)
+    return;
+  watch->call = call;
+  watch->ordinal = gl_current_device();
+  gl_event_init(&watch->over);
+  if (gl_start_thread(&watch->watcher, report_if_late, watch))
+    watch->limit_ns = 0;
+}
+
+void gl_watch_end(gl_watch *watch) {
+  if (!watch->limit_ns)
+    return;
+  gl_event_set(&watch->over);
+  pthread_join(watch->watcher, NULL);
+}
+
+/* Most waits follow kernels that logged nothing, and those must cost no CUDA call. */
+static bool may_have_news(const gl_session *session) {
+  bool any = gl_ring_may_have_news(gl_sinks_host_ring(session->sinks));
+  uint64_t rest = gl_devices_covered(session->devices);
+  for (gl_gpu *gpu; !any && (gpu = gl_devices_next(session->devices, &rest));)
+    any = gl_ring_may_have_news(gl_gpu_ring(gpu));
+  return any;
+}
+
+void gl_hooked_deliver(const char *call, int error, bool idle) {
+  gl_session *session = acquire();
+  if (!session)
+    return;
+  if (gl_is_fatal(error) && session->implicit) {
+    gl_handle_fault(session, error, gl_current_device(),
+                    &(gl_drain){.place.call = call, .closing = true});
+  } else if (error || may_have_news(session)) {
+    /* A time long past says that all is delivered, but not that launches have ended. */
+    gl_round round = {.delivery = {GL_FLUSH_LINES, .quiet = true,
+                                   .idle_ns = error  ? 0
+                                              : idle ? gl_now_ns()
+                                                     : 1},
+                      .awaited = gl_devices_gpu(session->devices, gl_current_device())};
+    gl_run_round(session, &round);
+  }
+  gl_session_release();
+}
+
+void gl_hooked_leave(const char *call, CUcontext context) {
+  if (!gl_session_number() || gl_is_nested())
+    return;
+  const int error = gl_wait_for_context(context, GL_IMPLICIT_PATIENCE_NS);
+  gl_hooked_deliver(call, GL_MAX(error, 0), false);
+  gl_session *session = NULL;
+  gl_life_lock(&session, 0);
+  bool is_needed = false;
+  uint64_t rest = session && session->implicit ? gl_devices_covered(session->devices) : 0;
+  for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
+    is_needed |= gl_gpu_device(gpu)->context == context;
+  if (is_needed)
+    gl_end_implicit(session, call);
+  gl_life_unlock();
+}

@@ -1,0 +1,39 @@
+/* What the hooks of gpulog-run ask of the session. With no gpulog_init they start an implicit one,
+ * which gives way if that call comes after all. From within gpulog these do nothing. */
+#ifndef GL_HOOKED_H
+#define GL_HOOKED_H
+
+#include "base/thread.h"
+#include "cuda/machine.h"
+
+/* Whether this thread is within gpulog: in a callback, or loading code for gpulog_init. */
+bool gl_is_nested(void);
+
+/* Starts a session if there is none. Returns a number that no other session has, or 0. */
+uint64_t gl_hooked_session(void);
+
+/* Points a binding at the ring of its device. With `yields`, not if another copy of gpulog has. */
+void gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields);
+
+/* Whether the program may call a drain. */
+bool gl_hooked_may_drain(void);
+
+/* Around a call that waits for the GPU. The hang report comes while it lasts. */
+typedef struct gl_watch {
+  const char *call;
+  int ordinal;
+  int64_t limit_ns; /* 0 if there is no watcher */
+  pthread_t watcher;
+  gl_event over;
+} gl_watch;
+
+void gl_watch_begin(gl_watch *watch, const char *call);
+void gl_watch_end(gl_watch *watch);
+
+/* Delivers what a wait that gave `error` has finished. `idle`: it was for the whole context. */
+void gl_hooked_deliver(const char *call, int error, bool idle);
+
+/* Delivers what the context's kernels logged, and lets go of it. */
+void gl_hooked_leave(const char *call, CUcontext context);
+
+#endif

@@ -1,0 +1,136 @@
+// A program for the stand-in driver. hooks.sh runs it under gpulog-run.
+//
+//   hooks CASE IMAGE
+#include "machine/driver.h"
+
+#include <dlfcn.h>
+#include <fstream>
+#include <iterator>
+#include <thread>
+#include <unistd.h>
+
+using namespace simulated;
+
+static const char *image;
+
+static void use_device(int ordinal) {
+  CUcontext context = nullptr;
+  CHECK_EQUAL(cuDevicePrimaryCtxRetain(&context, ordinal), 0);
+  make_current(*context);
+}
+
+static CUlibrary load_library(CUkernel *entry) {
+  CUlibrary library = nullptr;
+  CHECK_EQUAL(cuLibraryLoadData(&library, image, nullptr, nullptr, 0, nullptr, nullptr, 0), 0);
+  CHECK_EQUAL(cuLibraryGetKernel(entry, library, "k"), 0);
+  return library;
+}
+
+static void launch_of(void *code, unsigned grid, unsigned shared_bytes = 0) {
+  CHECK_EQUAL(cuLaunchKernel(CUfunction(code), grid, 1, 1, 1, 1, 1, shared_bytes, nullptr, nullptr,
+                             nullptr),
+              0);
+}
+
+static void print_from(CUkernel entry, unsigned shared_bytes = 0) {
+  launch_of(entry, 2, shared_bytes);
+  CHECK_EQUAL(cuCtxSynchronize(), 0);
+}
+
+static CUmodule load_as_module() {
+  CUmodule module = nullptr;
+  use_device(1);
+  CHECK_EQUAL(cuModuleLoadData(&module, image), 0);
+  return module;
+}
+
+static void each_way_to_the_driver() {
+  CUmodule module = load_as_module();
+  void *found[3] = {reinterpret_cast<void *>(cuCtxSynchronize),
+                    dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize")};
+  void *find = nullptr;
+  CHECK_EQUAL(cuGetProcAddress("cuGetProcAddress", &find, 12000, 0, nullptr), 0);
+  CHECK_EQUAL(PFN_cuGetProcAddress_v12000(find)("cuCtxSynchronize", &found[2], 12000, 0, nullptr),
+              0);
+  for (void *synchronize : found) {
+    launch_of(module, 1);
+    usleep(30000);
+    puts("before");
+    CHECK_EQUAL(PFN_cuCtxSynchronize_v2000(synchronize)(), 0);
+    puts("after");
+  }
+  CHECK_EQUAL(cuGetProcAddress("cuCtxSynchronize", &find, 99000, 0, nullptr), 0);
+  CHECK(find != found[0]);
+  CHECK(!machine.gpus[0].ever_had_context);
+  launch_of(module, 1);
+}
+
+static void a_library_in_many_contexts(bool has_context) {
+  CUkernel entry = nullptr;
+  if (has_context)
+    use_device(1);
+  CUlibrary library = load_library(&entry);
+  CHECK(!machine.gpus[0].ever_had_context);
+  CHECK_EQUAL(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 9, entry, 0),
+              0);
+  std::thread others[3];
+  for (int i = 0; i < 3; i++)
+    others[i] = std::thread([=] {
+      use_device(1 + i / 2);
+      print_from(entry, 9);
+    });
+  for (std::thread &other : others)
+    other.join();
+  use_device(1);
+  CHECK_EQUAL(cuDevicePrimaryCtxReset(1), 0);
+  use_device(1);
+  print_from(entry, 9);
+  CUcontext own = &create_context(3);
+  print_from(entry, 9);
+  CHECK_EQUAL(cuCtxDestroy(own), 0);
+  CHECK(!machine.gpus[3].ever_had_context);
+  use_device(2);
+  print_from(entry, 9);
+  CHECK_EQUAL(cuLibraryUnload(library), 0);
+  CHECK_EQUAL(libraries_loaded(), 1);
+}
+
+static void twice() {
+  for (int i = 0; i < 2; i++)
+    launch_of(load_as_module(), 1);
+  CHECK_EQUAL(cuCtxSynchronize(), 0);
+}
+
+static void ending(bool hangs) {
+  launch_of(load_as_module(), 1);
+  gpu &device = machine.gpus[1];
+  device.hung = hangs;
+  device.fault = hangs ? cudaSuccess : cudaErrorIllegalAddress;
+  std::thread end([&] { device.hung = usleep(hangs ? 1500000 : 0); });
+  CHECK_EQUAL(cuCtxSynchronize(), hangs ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS);
+  end.join();
+}
+
+static void after_the_exit_handler() {
+  static CUmodule module = load_as_module();
+  atexit([] { launch_of(module, 1); });
+  launch_of(module, 1);
+}
+
+int main(int, char **arguments) {
+  std::ifstream file(arguments[2]);
+  image = keep(std::string(std::istreambuf_iterator<char>(file), {}))->c_str();
+  const std::string name = arguments[1];
+  if (name == "old_gpu")
+    machine.gpus[1].architecture = 61;
+  if (name == "ways")
+    each_way_to_the_driver();
+  else if (name == "library" || name == "early_library")
+    a_library_in_many_contexts(name == "library");
+  else if (name == "fault" || name == "hang")
+    ending(name == "hang");
+  else if (name == "late")
+    after_the_exit_handler();
+  else
+    twice();
+}

@@ -1,0 +1,55 @@
+# shellcheck shell=sh
+# gpulog-run's hooks, in front of the stand-in driver.
+. "$SOURCE/tests/support/script.sh"
+
+export GPULOG_RING=64K
+echo '__global__ void k(int x) { printf("%d", x); }' >k.cu
+nvcc -include cstdio -arch=sm_90 -cubin k.cu
+export LD_LIBRARY_PATH="$BUILD/tests/run"
+
+# gives CASE IMAGE LINE...
+gives() {
+  "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" "$1" "$2" >printed 2>said || fail "$1: $(cat said)"
+  shift 2
+  printf '%s\n' "$@" | diff -u - printed || fail "$(cat said)"
+}
+
+# warned TEXT: once, and of nothing else.
+warned() {
+  contains said "$1"
+  [ "$(grep -c '^gpulog' said)" = 1 ] || fail "it said: $(cat said)"
+}
+
+line='device 0'
+gives ways k.cubin before "$line" after before "$line" after before "$line" after "$line"
+lacks said gpulog
+for name in library early_library; do
+  gives $name k.cubin "$line" "$line" "$line" "$line" "$line" "$line"
+  lacks said gpulog
+done
+gives late k.cubin "$line" "$line"
+gives fault k.cubin "$line"
+warned 'a kernel failed while it ran'
+GPULOG_TIMEOUT=0.2 gives hang k.cubin "$line"
+contains said 'the GPU is still busy after 0.2 s'
+
+GPULOG_DEVICES=0 gives twice k.cubin built-in built-in
+gives old_gpu k.cubin built-in built-in
+warned "printf stays the built-in one on device 1"
+
+# Its one relocation of printf gets a type that does not exist.
+python3 - <<'END'
+import re
+image = open("k.cubin", "rb").read()
+image = bytearray(image)
+for found in re.finditer(rb"(?s)(?<=\0{8})\x02\0\0\0[^\0]\0{11}", bytes(image)):
+    image[found.start()] = 200 if found.start() % 8 == 0 else 2
+open("odd.cubin", "wb").write(image)
+END
+gives twice odd.cubin built-in built-in
+warned 'it refers to printf in a way that gpulog does not know'
+
+# Each process of one run keeps its log, though the first has ended before the second starts.
+"$BUILD/bin/gpulog-run" --file run.gpulog sh -c \
+  "mkdir elsewhere && cd elsewhere && for i in 1 2; do '$BUILD/bin/run_hooks' twice ../k.cubin; done"
+[ "$("$BUILD/bin/gpulog-dump" run*.gpulog | grep -c "$line")" = 4 ] || fail "a log was replaced"

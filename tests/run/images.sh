@@ -1,0 +1,69 @@
+# shellcheck shell=sh
+# The patched image of every architecture calls the writer, as NVIDIA's disassembler reads it.
+. "$SOURCE/tests/support/script.sh"
+
+PATH=$(dirname "$CUDACXX"):$PATH
+command -v nvdisasm >/dev/null || skip "there is no nvdisasm"
+address=0x7f123456ab80
+cat >k.cu <<'END'
+#include <cstdio>
+__global__ void k(int x) {
+  volatile int table[250];
+  table[x] = x;
+  printf("%d", table[1]);
+}
+END
+
+# patched IMAGE ARCHITECTURE: leaves its disassembly in `code`.
+patched() {
+  "$BUILD/bin/run_patch" "$1" "${2%a}" $address >patched.cubin || fail "$1 for sm_$2"
+  nvdisasm patched.cubin >code
+  ! readelf --relocs --wide patched.cubin 2>/dev/null | grep vprintf || fail "sm_$2 kept that"
+}
+
+has_address_as_constant() {
+  readelf --hex-dump=.nv.constant4 patched.cubin >constants 2>/dev/null
+  contains constants '80ab5634 127f0000'
+}
+
+nvcc -arch=compute_75 -ptx k.cu
+for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(7[5-9]|[89].|1..)$/\1/p') 90a; do
+  ptxas -arch="sm_$code" k.ptx -o plain.cubin
+  patched plain.cubin "$code"
+  has_address_as_constant
+  grep -A 9 EIATTR_MIN_STACK_SIZE code >stack
+  contains stack "$(printf 0x%08x $((1008 + 384)))"
+  ptxas -arch="sm_$code" --compile-only k.ptx -o part.cubin
+  nvlink -arch="sm_$code" part.cubin -o linked.cubin
+  patched linked.cubin "$code"
+  contains code "CALL.ABS.NOINC $address"
+done
+
+nvcc -cubin -G k.cu
+patched k.cubin 80
+contains code "CALL.ABS.NOINC $address"
+
+# CUDA 12 packs with LZ4, and 13 with zstd unless it is told to be quick.
+for packing in -Xfatbin=-compress=false -Xfatbin=-compress-all; do
+  nvcc -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90] \
+    -fatbin $packing k.cu
+  for code in 80 90; do
+    patched k.fatbin $code
+    has_address_as_constant
+  done
+done
+
+# refusal IMAGE ARCHITECTURE TEXT
+refusal() {
+  refused "$BUILD/bin/run_patch" "$1" "$2" $address
+  contains said "$3"
+}
+refusal k.fatbin 120 'it is PTX'
+refusal k.ptx 90 'it is PTX'
+refusal k.fatbin 75 'it does not print'
+refusal part.cubin 90 'it is damaged'
+head -c -9 k.fatbin >cut.fatbin
+refusal cut.fatbin 90 'it is damaged'
+echo '__global__ void k() {}' >quiet.cu
+nvcc -cubin quiet.cu
+refusal quiet.cubin 80 'it does not print'

@@ -1,0 +1,94 @@
+// The stand-in machine as a libcuda.so.1, for the hooks. A kernel prints "device N" from each
+// thread of its block: through the ring if its image calls this context's writer, or else as
+// "built-in".
+#include "machine/driver.h"
+
+using namespace simulated;
+
+static CUresult run_image(const std::string &image, unsigned threads) {
+  const uint64_t own = writers_address();
+  CHECK(image.size() > sizeof "unloaded");
+  const size_t at = image.find("\xbc\x7a\0\0", 0, 4);
+  CHECK(at == std::string::npos || memcmp(&image[at - 4], &own, sizeof own) == 0);
+  if (at == std::string::npos || !writers_variables()->binding.flags)
+    return puts("built-in") < 0 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+  CHECK(owner_of(writers_variables()->binding.control) == current_gpu());
+  run(*writers_variables(), {{1}, {threads}, 1, 1, true},
+      [] { gpulog_printf("device %u\n", thread_number()); });
+  return CUDA_SUCCESS;
+}
+
+// The parameters have the names that CUDA's header gives them.
+
+CUresult cuInit(unsigned) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
+  return DevicePrimaryCtxRetain(pctx, dev);
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
+  reset(gpu_at(dev));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy(CUcontext ctx) {
+  CHECK_EQUAL(ctx->resources, 0);
+  ctx->id = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  return CtxSynchronize();
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  return ModuleLoadData(module, image);
+}
+
+CUresult cuModuleUnload(CUmodule hmod) {
+  return ModuleUnload(hmod);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *, void **, unsigned,
+                           CUlibraryOption *, void **, unsigned) {
+  return LibraryLoadData(library, code, nullptr, nullptr, 0, nullptr, nullptr, 0);
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+  return LibraryUnload(library);
+}
+
+CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *name) {
+  return LibraryGetKernel(pKernel, library, name);
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUlibrary library, const char *name) {
+  return LibraryGetGlobal(dptr, bytes, library, name);
+}
+
+CUresult cuKernelSetAttribute(CUfunction_attribute, int val, CUkernel kernel, CUdevice) {
+  return give(&CUlibrary(kernel)->shared_bytes, val);
+}
+
+// A module stands for its function. Only a library's kernel is given a grid of two.
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned, unsigned, unsigned blockDimX,
+                        unsigned, unsigned, unsigned sharedMemBytes, CUstream, void **, void **) {
+  if (gridDimX == 2 && int(sharedMemBytes) > CUlibrary(f)->shared_bytes)
+    return CUDA_ERROR_INVALID_VALUE;
+  return run_image(gridDimX == 2 ? CUlibrary(f)->image : CUmodule(f)->image, blockDimX);
+}
+
+static CUresult newer_synchronize(CUcontext, int) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *symbolStatus) {
+  if (cudaVersion > 20000)
+    return give(pfn, newer_synchronize);
+  if (strcmp(symbol, "cuGetProcAddress") == 0)
+    return give(pfn, cuGetProcAddress);
+  return GetProcAddress(symbol, pfn, 12000, flags, symbolStatus);
+}

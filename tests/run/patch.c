@@ -1,0 +1,36 @@
+/* Writes an image as gpulog-run would hand it to the driver. Of a fat binary it writes each cubin.
+ *
+ *   patch IMAGE ARCHITECTURE ADDRESS >OUT */
+#include "run/image/fatbin.h"
+#include "run/image/image.h"
+#include "support/check.h"
+
+int main(int count, char **arguments) {
+  static char bytes[1 << 22];
+  CHECK(count == 4);
+  FILE *file = fopen(arguments[1], "r");
+  CHECK(file);
+  const gl_bytes image = gl_image_at(bytes, fread(bytes, 1, sizeof bytes, file) + 1);
+  fclose(file);
+  const int architecture = (int)strtol(arguments[2], NULL, 10);
+  gl_findings found = gl_image_examine(image, architecture);
+  gl_buffer out = {0};
+  gl_buffer cubin = {0};
+  const char *problem =
+      found.problem    ? found.problem
+      : !found.prints  ? "it does not print"
+      : found.ptx.size ? "it is PTX"
+                       : gl_image_patch(image, architecture, strtoull(arguments[3], NULL, 0), &out);
+  const gl_bytes made = gl_bytes_of(&out);
+  if (problem)
+    fprintf(stderr, "%s\n", problem);
+  else if (!gl_fatbin_size(made))
+    fwrite(made.data, 1, made.size, stdout);
+  for (gl_variant one = {0}; !problem && gl_fatbin_size(made) && gl_fatbin_next(made, &one);)
+    if (one.is_cubin && one.architecture == architecture && !gl_variant_unpack(&one, &cubin))
+      fwrite(cubin.data, 1, cubin.size, stdout);
+  gl_findings_free(&found);
+  gl_buffer_free(&out);
+  gl_buffer_free(&cubin);
+  return problem != NULL;
+}
