@@ -106,9 +106,14 @@ static bool is_under_mps(int ordinal) {
              : getenv("CUDA_MPS_PIPE_DIRECTORY") || !access("/tmp/nvidia-mps/control", F_OK);
 }
 
+bool gl_is_under_sanitizer(void) {
+  return getenv("NV_SANITIZER_INJECTION_PORT_BASE");
+}
+
+/* compute-sanitizer's initcheck fails the first access to memory that can be shared. */
 bool gl_admits_another_process(int ordinal) {
   return gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_DEFAULT &&
-         !is_under_mps(ordinal);
+         !is_under_mps(ordinal) && !gl_is_under_sanitizer();
 }
 
 bool gl_device_is_active(int ordinal) {

@@ -11,6 +11,7 @@ int gl_driver_load(void);
 bool gl_driver_loaded(void);
 
 bool gl_is_under_run(void);
+bool gl_is_under_sanitizer(void);
 
 /* These give 0 if the driver cannot tell. */
 int gl_device_count(void);

@@ -1,6 +1,7 @@
 #include "ring/description.h"
 
 #include "ring/names.h"
+#include "text/conversion.h"
 
 uint32_t gl_description_size(const char *bytes) {
   uint32_t size;
@@ -64,8 +65,32 @@ static void compose_vars(gl_buffer *format, const gl_site_definition *site) {
   }
 }
 
+/* What gpulog would mark as unknown comes out as the C library has it, where that is plain: a stray
+ * % stays text, and a kernel's long double is a double. */
+static void compose_taken_over(gl_buffer *format, const char *text) {
+  for (const char *start; (start = strchr(text, '%'));) {
+    gl_conversion conversion;
+    gl_buffer_append(format, text, (size_t)(start - text));
+    text = gl_parse_conversion(start, &conversion);
+    const int size = (int)(text - start);
+    const bool is_long = size > 2 && ((text[-2] == 'L' && gl_is_float_letter(text[-1])) ||
+                                      (text[-2] == 'l' && text[-1] == 'c'));
+    const bool is_text = !conversion.letter && !strchr(GL_TAKING_LETTERS, text[-1]) &&
+                         !memchr(start + 1, '*', (size_t)size - 1);
+    if (is_long)
+      gl_buffer_printf(format, "%.*s%c", size - 2, start, text[-1]);
+    else
+      gl_buffer_printf(format, "%s%.*s", is_text ? "%" : "", size, start);
+  }
+  gl_buffer_printf(format, "%s", text);
+}
+
 static void compose_format(gl_buffer *format, const gl_description *description,
                            const gl_site_definition *site) {
+  if (!*description->file && description->style == GL_STYLE_PRINTF_LITERAL) {
+    compose_taken_over(format, description->format);
+    return;
+  }
   if (description->style == GL_STYLE_VARS) {
     compose_vars(format, site);
     return;
@@ -109,16 +134,18 @@ const gl_site *gl_description_site(gl_site_table *sites, const gl_description *d
     return NULL;
   gl_buffer source = {0};
   gl_buffer format = {0};
-  /* A printf that gpulog-run has taken over has no source. */
-  const char *naming = *description->file ? description->source : description->format;
-  gl_buffer_append(&source, naming, strlen(naming) + 1);
-  if (!source.failed && !*description->file)
-    gl_names_from_format(source.data, site.names, site.argument_count);
   /* The source text starts with the format, which is an argument only if it is no literal. */
-  else if (!source.failed)
+  gl_buffer_append(&source, description->source, strlen(description->source) + 1);
+  if (!source.failed && *description->file)
     gl_split_names(source.data, !gl_style_carries_format(description->style), site.names,
                    site.argument_count);
   compose_format(&format, description, &site);
+  if (!*description->file) {
+    source.size = 0;
+    gl_buffer_printf(&source, "%s", gl_buffer_text(&format));
+    if (!source.failed)
+      gl_names_from_format(source.data, site.names, site.argument_count);
+  }
   site.format = gl_buffer_text(&format);
   const gl_site *interned = gl_site_definition_valid(&site) ? gl_site_intern(sites, &site) : NULL;
   gl_buffer_free(&source);

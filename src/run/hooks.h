@@ -35,6 +35,7 @@ typedef enum gl_hook_kind {
   GL_BEGINS_CAPTURE,
   GL_WAITS,    /* the built-in printf has printed when it returns; `at` is 1 for a whole context */
   GL_MAY_WAIT, /* it only counts for GPULOG_TIMEOUT */
+  GL_QUERIES,  /* it does not wait, but the built-in printf prints what has finished */
   GL_RETAINS,
   GL_RELEASES,
   GL_RESETS,
@@ -96,6 +97,8 @@ typedef enum gl_hook_kind {
   GL_BOTH(X, cuMemcpy3D_v2, _ptds, 12000, GL_WAITS, 0, 0)                                          \
   GL_BOTH(X, cuMemcpyAsync, _ptsz, 12000, GL_MAY_WAIT, 0, 0)                                       \
   GL_BOTH(X, cuMemcpyDtoHAsync_v2, _ptsz, 12000, GL_MAY_WAIT, 0, 0)                                \
+  X(cuEventQuery, 12000, GL_QUERIES, 0, 0)                                                         \
+  GL_BOTH(X, cuMemsetD8_v2, _ptds, 12000, GL_QUERIES, 0, 0)                                        \
   X(cuDevicePrimaryCtxRetain, 12000, GL_RETAINS, 0, 0)                                             \
   X(cuDevicePrimaryCtxRelease, 10000, GL_RELEASES, 0, 0)                                           \
   X(cuDevicePrimaryCtxRelease_v2, 12000, GL_RELEASES, 0, 0)                                        \

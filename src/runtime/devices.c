@@ -106,7 +106,8 @@ static void let_launches_finish(const gl_gpu *gpu, int64_t limit_ns) {
 
 static void tell_of_rescue(gl_devices *devices, gl_gpu *gpu, int ordinal) {
   const char *path = devices->settings->rescue_path;
-  if (!devices->settings->rescue || gl_gpu_state_of(gpu).shared || devices->told_of_rescue)
+  if (!devices->settings->rescue || gl_gpu_state_of(gpu).shared || devices->told_of_rescue ||
+      gl_is_under_sanitizer())
     return;
   devices->told_of_rescue = true;
   if (!devices->rescuer)

@@ -97,7 +97,7 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
   if (gl_is_fatal(error) && session->implicit) {
     gl_handle_fault(session, error, gl_current_device(),
                     &(gl_drain){.place.call = call, .closing = true});
-  } else if (error || may_have_news(session)) {
+  } else if (gl_is_fatal(error) || (!error && may_have_news(session))) {
     /* A time long past says that all is delivered, but not that launches have ended. */
     gl_round round = {.delivery = {GL_FLUSH_LINES, .quiet = true,
                                    .idle_ns = error  ? 0
@@ -106,6 +106,15 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
                       .awaited = gl_devices_gpu(session->devices, gl_current_device())};
     gl_run_round(session, &round);
   }
+  gl_session_release();
+}
+
+void gl_hooked_poll(void) {
+  gl_session *session = acquire();
+  if (!session)
+    return;
+  if (session->settings.on_full == GPULOG_ON_FULL_WAIT && may_have_news(session))
+    gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
   gl_session_release();
 }
 

@@ -27,6 +27,9 @@ typedef struct gl_conversion {
   int precision; /* likewise */
 } gl_conversion;
 
+/* A conversion that ends in one of these takes an argument, known or not. */
+#define GL_TAKING_LETTERS "diouxXbBcCsSpneEfFgGaA"
+
 /* A longer message is cut with a mark. */
 enum { GL_MAX_MESSAGE = 16 << 20 };
 

@@ -113,7 +113,7 @@ static void mark_wrong_kind(message *text, const char *spelling, int size,
 static void mark_unknown(message *text, const char *spelling, int size) {
   gl_buffer_printf(text->out, "<unknown %.*s", size, spelling);
   const gpulog_argument *argument =
-      strchr("diouxXbBcCsSpneEfFgGaA", spelling[size - 1]) ? take_argument(text) : NULL;
+      strchr(GL_TAKING_LETTERS, spelling[size - 1]) ? take_argument(text) : NULL;
   if (argument) {
     append_text(text, " given ");
     append_natural(text, argument);

@@ -23,7 +23,7 @@ if(NOT GPULOG_KERNELS)
 endif()
 
 add_executable(prints prints.cu)
-target_compile_options(prints PRIVATE -UNDEBUG -Xcompiler=-Wno-format)
+target_compile_options(prints PRIVATE -UNDEBUG -Xcompiler=-Wno-format -diag-suppress=181,225,269)
 add_executable(run_logs logs.cu)
 target_link_libraries(run_logs PRIVATE gpulog::gpulog)
 if(TARGET CUDA::cuda_driver)

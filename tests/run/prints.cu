@@ -1,6 +1,7 @@
 // An ordinary CUDA program that knows nothing of gpulog. Its first argument names what it does.
 #include <cassert>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -49,6 +50,12 @@ static void same(bool has_context) {
   MUST(cudaEventRecord(event, stream) || cudaEventSynchronize(event));
   say("host, after an event\n");
 
+  usual<<<1, 1, 61000, stream>>>(1);
+  MUST(cudaEventRecord(event, stream));
+  while (cudaEventQuery(event) == cudaErrorNotReady)
+    continue;
+  say("host, after a query\n");
+
   cudaGraph_t graph;
   cudaGraphExec_t replay;
   cudaGraphNode_t first, second;
@@ -95,6 +102,11 @@ static void reset() {
 
 // Each must come out as the host's C library has it.
 #define TEN(x) x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6, x + 7, x + 8, x + 9
+#ifdef __CUDA_ARCH__
+#define LONG_DOUBLE double
+#else
+#define LONG_DOUBLE static_cast<long double>
+#endif
 #define TEN_INTEGERS "%d %d %d %d %d %d %d %d %d %d "
 static __host__ __device__ void print_hard_formats(char *changing) {
   char own[] = "own", format[] = "made %d\n";
@@ -111,6 +123,7 @@ static __host__ __device__ void print_hard_formats(char *changing) {
     printf(format, i);
     printf(changing, 10 + i);
   }
+  printf("%Lf %lc %d, 100%\n", LONG_DOUBLE(1.5), 'w', 7);
   printf("in ");
   printf("%d pieces", 3);
   printf("\n");

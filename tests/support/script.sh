@@ -27,7 +27,7 @@ missing() {
 shown_in() {
   page=$1
   shift
-  for file; do [ -s "$file" ] || fail "$file is empty"; done
+  for file in "$SOURCE/$page" "$@"; do [ -s "$file" ] || fail "$file is empty"; done
   ! grep -vxFf "$SOURCE/$page" "$@" || fail "$page does not show those lines"
 }
 

@@ -182,6 +182,9 @@ static void after_success(const gl_call *call) {
     if (gl_hooked_may_drain())
       gpulog_private_follow_capture(words[0]);
     break;
+  case GL_QUERIES:
+    gl_hooked_poll();
+    break;
   case GL_RETAINS:
     primary[number_in(words[1]) % GL_MAX_DEVICES].handle = *(CUcontext *)words[0];
     primary[number_in(words[1]) % GL_MAX_DEVICES].references++;
