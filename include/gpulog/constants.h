@@ -10,7 +10,9 @@
 #define GPULOG_MAX_ARGUMENTS 64
 #define GPULOG_MAX_STRING 4096   /* bytes; a longer string is cut with a mark */
 #define GPULOG_MAX_ELEMENTS 1024 /* a longer array is cut with a mark */
-#define GPULOG_MAX_WIDTH 65535   /* of a conversion's width or precision */
+#define GPULOG_MAX_MARKS 8
+#define GPULOG_MAX_MARK_NAME 63 /* bytes */
+#define GPULOG_MAX_WIDTH 65535  /* of a conversion's width or precision */
 
 typedef enum gpulog_level {
   GPULOG_LEVEL_TRACE = 0,

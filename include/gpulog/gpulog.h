@@ -114,6 +114,10 @@ GPULOG_API gpulog_status gpulog_attach_library(struct CUlib_st *library);
 /* Sets "level", "site", "block", "thread" or "rank" for later launches. */
 GPULOG_API gpulog_status gpulog_configure(const char *name, const char *value);
 
+/* From this point of the stream on, the device's records carry `name` with this value; host records
+ * do from this call on. It does not wait. `stream` may be NULL, with no GPU too. */
+GPULOG_API gpulog_status gpulog_mark(struct CUstream_st *stream, const char *name, int64_t value);
+
 /* A sink stays until it is removed, across gpulog_shutdown too. */
 GPULOG_API gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context);
 GPULOG_API gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context);

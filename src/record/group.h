@@ -39,6 +39,8 @@ typedef struct gl_group {
   uint16_t block_size[3]; /* none is 0 */
   uint16_t sm;
   uint16_t warp;
+  const gl_labels *labels;         /* NULL if there are none; they last as long as the site */
+  int64_t marks[GPULOG_MAX_MARKS]; /* the values for the labels' names; the rest are 0 */
 } gl_group;
 
 typedef struct gl_batch {

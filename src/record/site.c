@@ -1,9 +1,10 @@
 #include "record/site.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIXED_STRINGS = 3 };
+enum { FIXED_STRINGS = 4 };
 
 const char *gl_level_name(gpulog_level level) {
   static const char *const names[] = {"trace", "debug", "info", "warn", "error", "off"};
@@ -15,7 +16,8 @@ static uint32_t string_count(const gl_site_definition *definition) {
 }
 
 static const char *string_at(const gl_site_definition *definition, uint32_t index) {
-  const char *fixed[FIXED_STRINGS] = {definition->file, definition->function, definition->format};
+  const char *fixed[FIXED_STRINGS] = {definition->file, definition->function, definition->format,
+                                      definition->template_arguments};
   const char *text =
       index < FIXED_STRINGS ? fixed[index] : definition->names[index - FIXED_STRINGS];
   return text ? text : "";
@@ -102,6 +104,7 @@ static gl_site *make_site(const gl_site_definition *definition, size_t *bytes) {
   site->is.file = keep(&room, definition->file);
   site->is.function = keep(&room, definition->function);
   site->is.format = keep(&room, definition->format);
+  site->is.template_arguments = keep(&room, definition->template_arguments);
   const char *slash = strrchr(site->is.file, '/');
   site->base_name = slash ? slash + 1 : site->is.file;
   for (uint32_t i = 0; i < definition->argument_count; i++) {
@@ -126,7 +129,42 @@ const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *de
   return *slot;
 }
 
+static int compare_labels(const void *first, const void *second) {
+  const gl_labels *a = first;
+  const gl_labels *b = second;
+  int order = a->mark_count == b->mark_count ? strcmp(a->kernel, b->kernel)
+                                             : (int)a->mark_count - (int)b->mark_count;
+  for (uint32_t i = 0; !order && i < a->mark_count; i++)
+    order = strcmp(a->mark_names[i], b->mark_names[i]);
+  return order;
+}
+
+const gl_labels *gl_labels_intern(gl_site_table *table, const gl_labels *labels) {
+  if (!*labels->kernel && !labels->mark_count)
+    return NULL;
+  gl_labels *const *known = tfind(labels, &table->labels, compare_labels);
+  if (known)
+    return *known;
+  size_t size = sizeof *labels + strlen(labels->kernel) + 1;
+  for (uint32_t i = 0; i < labels->mark_count; i++)
+    size += strlen(labels->mark_names[i]) + 1;
+  gl_labels *made = calloc(1, size);
+  if (!made)
+    return NULL;
+  char *room = (char *)(made + 1);
+  made->kernel = keep(&room, labels->kernel);
+  for (; made->mark_count < labels->mark_count; made->mark_count++)
+    made->mark_names[made->mark_count] = keep(&room, labels->mark_names[made->mark_count]);
+  if (!tsearch(made, &table->labels, compare_labels)) {
+    free(made);
+    return NULL;
+  }
+  table->bytes += size;
+  return made;
+}
+
 void gl_site_table_free(gl_site_table *table) {
+  tdestroy(table->labels, free);
   for (uint32_t i = 0; i < table->slot_count; i++)
     free(table->slots[i]);
   free(table->slots);

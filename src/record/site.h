@@ -41,6 +41,7 @@ typedef struct gl_site_definition {
   uint32_t argument_count;
   uint8_t types[GPULOG_MAX_ARGUMENTS + 1];
   const char *names[GPULOG_MAX_ARGUMENTS + 1]; /* NULL is taken as "" */
+  const char *template_arguments; /* of the function, as "float, 64"; NULL is taken as "" */
 } gl_site_definition;
 
 /* Never changes once made, so threads share it freely. */
@@ -58,6 +59,13 @@ static inline bool gl_site_is_taken_over(const gl_site *site) {
   return site->is.kind == GPULOG_KIND_PRINT && !*site->is.file;
 }
 
+/* What a group has beside its site: its kernel's name, or "", and the names of its marks. */
+typedef struct gl_labels {
+  const char *kernel;
+  uint32_t mark_count;
+  const char *mark_names[GPULOG_MAX_MARKS];
+} gl_labels;
+
 /* Keeps one site for each distinct definition, so that equal sites are equal pointers. A zeroed
  * table is empty. The caller serializes its use. */
 typedef struct gl_site_table {
@@ -65,12 +73,16 @@ typedef struct gl_site_table {
   uint32_t slot_count;
   uint32_t count;
   size_t bytes; /* of memory that the sites take */
+  void *labels; /* a tree */
 } gl_site_table;
 
 bool gl_site_definition_valid(const gl_site_definition *definition);
 
 /* Copies a valid definition. NULL if memory ran out. */
 const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *definition);
+
+/* The same for labels. NULL if they are empty, or memory ran out. */
+const gl_labels *gl_labels_intern(gl_site_table *table, const gl_labels *labels);
 
 void gl_site_table_free(gl_site_table *table);
 
