@@ -56,6 +56,12 @@ typedef struct gpulog_argument {
 /* Number `index` (below `length`) of a vector or array, as a plain argument. */
 GPULOG_API gpulog_argument gpulog_element(const gpulog_argument *argument, uint32_t index);
 
+/* What gpulog_mark had last set a name to. */
+typedef struct gpulog_mark_value {
+  const char *name;
+  int64_t value;
+} gpulog_mark_value;
+
 #define GPULOG_HOST (-1)
 
 /* Only the library makes these, so later releases can add fields at the end. */
@@ -80,6 +86,10 @@ typedef struct gpulog_record {
   size_t message_length;
   size_t argument_count;
   const gpulog_argument *arguments;
+  const char *kernel;             /* its demangled name, or "" if that is not known */
+  const char *template_arguments; /* of the function, as "float, 64"; or "" */
+  size_t mark_count;
+  gpulog_mark_value marks[GPULOG_MAX_MARKS];
 } gpulog_record;
 
 #ifdef __cplusplus

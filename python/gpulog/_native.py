@@ -26,6 +26,7 @@ LEVELS = ("trace", "debug", "info", "warn", "error", "off")
 KINDS = ("message", "print", "span", "loss", "skipped", "report")
 ON_FULL = ("drop", "overwrite", "wait")
 MAX_ARGUMENTS = 65
+MAX_MARKS = 8
 
 
 class Status(enum.IntEnum):
@@ -83,6 +84,10 @@ class Argument(ctypes.Structure):
     )
 
 
+class Mark(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("value", c_int64))
+
+
 class Record(ctypes.Structure):
     _fields_ = (
         ("kind", c_int),
@@ -105,6 +110,10 @@ class Record(ctypes.Structure):
         ("message_length", c_size_t),
         ("argument_count", c_size_t),
         ("arguments", POINTER(Argument)),
+        ("kernel", c_char_p),
+        ("template_arguments", c_char_p),
+        ("mark_count", c_size_t),
+        ("marks", Mark * MAX_MARKS),
     )
 
 
@@ -124,6 +133,7 @@ class SiteDefinition(ctypes.Structure):
         ("argument_count", c_uint32),
         ("types", c_uint8 * MAX_ARGUMENTS),
         ("names", c_char_p * MAX_ARGUMENTS),
+        ("template_arguments", c_char_p),
     )
 
 

@@ -8,10 +8,13 @@
 struct gl_decoder {
   gl_catalog *catalog;
   gl_unpacker unpacker;
+  gl_unpacker labelling; /* the last section, which is read alongside the first two */
+  bool has_labels;
   gl_input payload;
   gl_buffer words;
   size_t site_count, group_count;
   const gl_site *sites[GL_CHUNK_MAX_GROUPS];
+  const gl_labels *labels[GL_CHUNK_MAX_GROUPS];
   gl_group groups[GL_CHUNK_MAX_GROUPS];
   gl_site_order order;
   gl_group_fields fields;
@@ -34,6 +37,7 @@ void gl_decoder_destroy(gl_decoder *decoder) {
   if (!decoder)
     return;
   gl_unpacker_free(&decoder->unpacker);
+  gl_unpacker_free(&decoder->labelling);
   gl_buffer_free(&decoder->words);
   free(decoder);
 }
@@ -42,8 +46,12 @@ static gpulog_status damaged_unless(bool sound) {
   return sound ? GPULOG_OK : GPULOG_ERROR_DAMAGED;
 }
 
-static gpulog_status read_site(gl_catalog *catalog, gl_input *input, const gl_site **site) {
+static gpulog_status read_site(gl_decoder *decoder, const gl_site **site) {
+  gl_catalog *catalog = decoder->catalog;
+  gl_input *input = &decoder->unpacker.packed;
   gl_site_definition definition = {0};
+  if (decoder->has_labels)
+    definition.template_arguments = gl_get_text(&decoder->labelling.packed);
   definition.kind = (gpulog_kind)gl_get_number(input, GPULOG_KIND_REPORT);
   definition.level = (gpulog_level)gl_get_number(input, GPULOG_LEVEL_ERROR);
   definition.line = (uint32_t)gl_get_number(input, UINT32_MAX);
@@ -71,7 +79,7 @@ static gpulog_status read_sites(gl_decoder *decoder) {
     return status;
   decoder->site_count = gl_get_number(&unpacker->packed, GL_CHUNK_MAX_GROUPS);
   for (size_t i = 0; i < decoder->site_count && !status; i++)
-    status = read_site(decoder->catalog, &unpacker->packed, &decoder->sites[i]);
+    status = read_site(decoder, &decoder->sites[i]);
   return status ? status : damaged_unless(gl_unpacked_exactly(unpacker));
 }
 
@@ -86,6 +94,8 @@ static bool gather_fields(gl_decoder *decoder, gl_group_fields fields, size_t in
   group->lanes = group->selected = fields[GL_GROUP_LANES][index];
   decoder->rows[index] = (uint8_t)gl_count_lanes(group->lanes);
   group->words = NULL;
+  group->labels = NULL;
+  memset(group->marks, 0, sizeof group->marks);
   group->word_count = decoder->rows[index] * group->site->columns + tail_words;
   group->time_ns = (int64_t)((uint64_t)fields[GL_GROUP_TIME_HIGH][index] << 32 |
                              fields[GL_GROUP_TIME_LOW][index]);
@@ -105,12 +115,68 @@ static bool gather_fields(gl_decoder *decoder, gl_group_fields fields, size_t in
          (group->device >= 0 || (group->device == GPULOG_HOST && group->lanes == 1));
 }
 
+static gpulog_status find_labels(gl_decoder *decoder, const gl_chunk *chunk) {
+  enum { EARLIER_SECTIONS = 4 };
+  gl_input rest = decoder->payload;
+  for (int i = 0; i < EARLIER_SECTIONS; i++)
+    gl_skip_section(&rest);
+  decoder->has_labels = chunk->header.version > 1 && !rest.failed && rest.left;
+  return decoder->has_labels ? gl_unpack_section(&decoder->labelling, &rest) : GPULOG_OK;
+}
+
+static gpulog_status read_label_set(gl_catalog *catalog, gl_input *input, const gl_labels **kept) {
+  gl_labels labels = {.kernel = gl_get_text(input)};
+  for (uint64_t count = gl_get_number(input, GPULOG_MAX_MARKS); labels.mark_count < count;) {
+    const char *name = gl_get_text(input);
+    if (!gl_mark_name_valid(name) || gl_find_mark(&labels, name, strlen(name)) >= 0)
+      return GPULOG_ERROR_DAMAGED;
+    labels.mark_names[labels.mark_count++] = name;
+  }
+  if (input->failed || strlen(labels.kernel) > GL_MAX_SITE_TEXT)
+    return GPULOG_ERROR_DAMAGED;
+  pthread_mutex_lock(&catalog->lock);
+  bool full = catalog->table.bytes > GL_CATALOG_MAX_BYTES;
+  *kept = full ? NULL : gl_labels_intern(&catalog->table, &labels);
+  pthread_mutex_unlock(&catalog->lock);
+  bool empty = !*labels.kernel && !labels.mark_count;
+  return full ? GPULOG_ERROR_FORMAT : *kept || empty ? GPULOG_OK : GPULOG_ERROR_MEMORY;
+}
+
+static gpulog_status read_labels(gl_decoder *decoder) {
+  gl_unpacker *unpacker = &decoder->labelling;
+  size_t set_count = gl_get_number(&unpacker->packed, decoder->group_count);
+  uint32_t most_marks = 0;
+  for (const gl_labels **set = decoder->labels; set < decoder->labels + set_count; set++) {
+    gpulog_status status = read_label_set(decoder->catalog, &unpacker->packed, set);
+    if (status)
+      return status;
+    most_marks = GL_MAX(most_marks, *set ? (*set)->mark_count : 0);
+  }
+  gl_unpack_series(unpacker, decoder->heads, decoder->group_count);
+  for (size_t i = 0; i < decoder->group_count; i++) {
+    if (decoder->heads[i] >= set_count)
+      return GPULOG_ERROR_DAMAGED;
+    decoder->groups[i].labels = decoder->labels[decoder->heads[i]];
+  }
+  for (uint32_t mark = 0; mark < most_marks; mark++) {
+    uint32_t *low = decoder->heads;
+    uint32_t *high = decoder->column;
+    gl_unpack_series(unpacker, low, decoder->group_count);
+    gl_unpack_series(unpacker, high, decoder->group_count);
+    for (size_t i = 0; i < decoder->group_count; i++)
+      if (mark < gl_mark_count(&decoder->groups[i]))
+        decoder->groups[i].marks[mark] = (int64_t)((uint64_t)high[i] << 32 | low[i]);
+  }
+  return damaged_unless(gl_unpacked_exactly(unpacker));
+}
+
 gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_batch *batch) {
   gl_unpacker *unpacker = &decoder->unpacker;
   *batch = (gl_batch){decoder->groups, 0};
   decoder->payload = (gl_input){.next = chunk->payload, .left = chunk->header.payload_size};
-  gpulog_status status = read_sites(decoder);
-  if (status || (status = gl_unpack_section(unpacker, &decoder->payload)))
+  gpulog_status status = find_labels(decoder, chunk);
+  if (status || (status = read_sites(decoder)) ||
+      (status = gl_unpack_section(unpacker, &decoder->payload)))
     return status;
   size_t count = decoder->group_count = gl_get_number(&unpacker->plain, GL_CHUNK_MAX_GROUPS);
   if (!count)
@@ -128,8 +194,9 @@ gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_ba
   if (!gl_unpacked_exactly(unpacker) || records != chunk->header.records ||
       records > GL_CHUNK_MAX_RECORDS || words > gl_chunk_word_limit(count))
     return GPULOG_ERROR_DAMAGED;
-  batch->count = count;
-  return GPULOG_OK;
+  status = decoder->has_labels ? read_labels(decoder) : GPULOG_OK;
+  batch->count = status ? 0 : count;
+  return status;
 }
 
 static void read_column(gl_decoder *decoder, const uint32_t *members, size_t count, size_t records,

@@ -4,15 +4,20 @@
 
 #include <stdlib.h>
 
+/* Numbers distinct pointers from 0. A batch's sites may come from several site tables, so their own
+ * indices will not do. */
+typedef struct numbering {
+  size_t count, slot_count;
+  const void *items[GL_CHUNK_MAX_GROUPS];
+  uint16_t slots[2 * GL_CHUNK_MAX_GROUPS]; /* a hash table of numbers plus one */
+} numbering;
+
 struct gl_encoder {
   gl_packer packer;
   gl_buffer payload;
   uint32_t records, crc;
-  size_t site_count;
-  const gl_site *sites[GL_CHUNK_MAX_GROUPS];
-  /* A hash table of site numbers plus one. A batch's sites may come from several site tables, so
-   * their own indices will not do. */
-  uint16_t slots[2 * GL_CHUNK_MAX_GROUPS];
+  bool has_labels; /* or template arguments */
+  numbering sites, labels;
   gl_site_order order;
   gl_group_fields fields;
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
@@ -32,15 +37,21 @@ void gl_encoder_destroy(gl_encoder *encoder) {
   free(encoder);
 }
 
-static uint32_t number_site(gl_encoder *encoder, const gl_site *site, size_t slot_count) {
-  size_t slot = (size_t)(((uintptr_t)site * 0x9e3779b97f4a7c15ULL >> 32) * slot_count >> 32);
-  while (encoder->slots[slot] && encoder->sites[encoder->slots[slot] - 1] != site)
-    slot = slot + 1 == slot_count ? 0 : slot + 1;
-  if (!encoder->slots[slot]) {
-    encoder->sites[encoder->site_count++] = site;
-    encoder->slots[slot] = (uint16_t)encoder->site_count;
+static void restart_numbering(numbering *known, size_t most) {
+  known->count = 0;
+  known->slot_count = 2 * most;
+  memset(known->slots, 0, known->slot_count * sizeof known->slots[0]);
+}
+
+static uint32_t number_item(numbering *known, const void *item) {
+  size_t slot = (size_t)(((uintptr_t)item * 0x9e3779b97f4a7c15ULL >> 32) * known->slot_count >> 32);
+  while (known->slots[slot] && known->items[known->slots[slot] - 1] != item)
+    slot = slot + 1 == known->slot_count ? 0 : slot + 1;
+  if (!known->slots[slot]) {
+    known->items[known->count++] = item;
+    known->slots[slot] = (uint16_t)known->count;
   }
-  return encoder->slots[slot] - 1U;
+  return known->slots[slot] - 1U;
 }
 
 static void spread_fields(const gl_group *group, gl_group_fields fields, size_t index) {
@@ -63,8 +74,9 @@ static void spread_fields(const gl_group *group, gl_group_fields fields, size_t 
 static bool survey(gl_encoder *encoder, gl_batch batch) {
   if (!batch.count || batch.count > GL_CHUNK_MAX_GROUPS)
     return false;
-  memset(encoder->slots, 0, 2 * batch.count * sizeof encoder->slots[0]);
-  encoder->site_count = encoder->records = 0;
+  restart_numbering(&encoder->sites, batch.count);
+  encoder->records = 0;
+  encoder->has_labels = false;
   size_t words = 0;
   for (size_t i = 0; i < batch.count; i++) {
     const gl_group *group = &batch.groups[i];
@@ -72,7 +84,8 @@ static bool survey(gl_encoder *encoder, gl_batch batch) {
     int64_t used = gl_group_measure(group);
     if (used < 0 || !rows)
       return false;
-    encoder->fields[GL_GROUP_SITE][i] = number_site(encoder, group->site, 2 * batch.count);
+    encoder->fields[GL_GROUP_SITE][i] = number_item(&encoder->sites, group->site);
+    encoder->has_labels |= group->labels || *group->site->is.template_arguments;
     encoder->fields[GL_GROUP_TAIL_WORDS][i] = (uint32_t)used - rows * group->site->columns;
     spread_fields(group, encoder->fields, i);
     encoder->rows[i] = (uint8_t)rows;
@@ -84,9 +97,9 @@ static bool survey(gl_encoder *encoder, gl_batch batch) {
 
 static bool pack_sites(gl_encoder *encoder) {
   gl_buffer *out = &encoder->packer.packed;
-  gl_put_number(out, encoder->site_count);
-  for (size_t i = 0; i < encoder->site_count; i++) {
-    const gl_site_definition *site = &encoder->sites[i]->is;
+  gl_put_number(out, encoder->sites.count);
+  for (size_t i = 0; i < encoder->sites.count; i++) {
+    const gl_site_definition *site = &((const gl_site *)encoder->sites.items[i])->is;
     gl_put_number(out, site->kind);
     gl_put_number(out, site->level);
     gl_put_number(out, site->line);
@@ -135,8 +148,8 @@ static void pack_column(gl_encoder *encoder, gl_batch batch, size_t site, uint32
 }
 
 static bool pack_values(gl_encoder *encoder, gl_batch batch) {
-  for (size_t i = 0; i < encoder->site_count; i++) {
-    const gl_site *site = encoder->sites[i];
+  for (size_t i = 0; i < encoder->sites.count; i++) {
+    const gl_site *site = encoder->sites.items[i];
     for (uint32_t j = 0; j < site->is.argument_count; j++) {
       uint8_t code = site->is.types[j];
       bool delta = code != GPULOG_TYPE_FLOAT32 && code != GPULOG_TYPE_FLOAT64;
@@ -159,14 +172,48 @@ static bool pack_tails(gl_encoder *encoder, gl_batch batch) {
   return gl_pack_section(&encoder->packer, true, &encoder->payload);
 }
 
+/* A name that would pass a limit is left empty. Half of the section is kept for marks' names. */
+static void put_name(gl_buffer *out, const char *name) {
+  size_t size = strlen(name);
+  bool fits = size <= GL_MAX_SITE_TEXT && out->size + size <= GL_SECTION_MAX_PACKED / 2;
+  gl_put_text(out, fits ? name : "");
+}
+
+static bool pack_labels(gl_encoder *encoder, gl_batch batch) {
+  gl_buffer *out = &encoder->packer.packed;
+  for (size_t i = 0; i < encoder->sites.count; i++)
+    put_name(out, ((const gl_site *)encoder->sites.items[i])->is.template_arguments);
+  restart_numbering(&encoder->labels, batch.count);
+  for (size_t i = 0; i < batch.count; i++)
+    encoder->heads[i] = number_item(&encoder->labels, batch.groups[i].labels);
+  gl_put_number(out, encoder->labels.count);
+  uint32_t most_marks = 0;
+  for (size_t i = 0; i < encoder->labels.count; i++) {
+    static const gl_labels none = {.kernel = ""};
+    const gl_labels *labels = encoder->labels.items[i] ? encoder->labels.items[i] : &none;
+    put_name(out, labels->kernel);
+    gl_put_number(out, labels->mark_count);
+    for (uint32_t j = 0; j < labels->mark_count; j++)
+      gl_put_text(out, labels->mark_names[j]);
+    most_marks = GL_MAX(most_marks, labels->mark_count);
+  }
+  gl_pack_series(&encoder->packer, encoder->heads, batch.count);
+  for (uint32_t half = 0; half < 2 * most_marks; half++) {
+    for (size_t i = 0; i < batch.count; i++)
+      encoder->heads[i] = (uint32_t)((uint64_t)batch.groups[i].marks[half / 2] >> half % 2 * 32);
+    gl_pack_series(&encoder->packer, encoder->heads, batch.count);
+  }
+  return gl_pack_section(&encoder->packer, true, &encoder->payload);
+}
+
 bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch) {
   encoder->payload.size = 0;
   if (!survey(encoder, batch))
     return false;
   gl_order_by_site(&encoder->order, encoder->fields[GL_GROUP_SITE], batch.count,
-                   encoder->site_count);
+                   encoder->sites.count);
   if (pack_sites(encoder) && pack_groups(encoder, batch.count) && pack_values(encoder, batch) &&
-      pack_tails(encoder, batch)) {
+      pack_tails(encoder, batch) && (!encoder->has_labels || pack_labels(encoder, batch))) {
     encoder->crc = gl_crc(encoder->payload.data, encoder->payload.size);
     return true;
   }
@@ -177,7 +224,8 @@ bool gl_encoder_encode(gl_encoder *encoder, gl_batch batch) {
 }
 
 gl_chunk gl_encoder_chunk(const gl_encoder *encoder) {
-  return (gl_chunk){.header = {.kind = GL_CHUNK_RECORDS,
+  return (gl_chunk){.header = {.version = GL_FILE_VERSION,
+                               .kind = GL_CHUNK_RECORDS,
                                .payload_size = (uint32_t)encoder->payload.size,
                                .records = encoder->records,
                                .payload_crc = encoder->crc},

@@ -175,6 +175,7 @@ static bool take_short_chunk(gl_scanner *scanner, gl_chunk *chunk) {
   if (!sound)
     return false;
   *chunk = (gl_chunk){scanner->expected, scanner->inflated, scanner->offset};
+  chunk->header.version = GL_FILE_VERSION;
   chunk->header.kind = GL_CHUNK_RECORDS;
   chunk->header.records = next_byte(scanner)[1];
   chunk->header.payload_size = (uint32_t)stream.total_out;

@@ -1,4 +1,4 @@
-/* A record chunk is four sections. Each has a plain part and a packed part, which zlib compresses.
+/* A record chunk is a few sections. Each has a plain part and a packed part, which zlib compresses.
  * Runs of 32-bit words are split into byte planes, and only planes that will shrink are packed. */
 #ifndef GL_SECTION_H
 #define GL_SECTION_H
@@ -48,6 +48,8 @@ typedef struct gl_unpacker {
   gl_buffer inflated;
   z_stream stream;
 } gl_unpacker;
+
+void gl_skip_section(gl_input *payload);
 
 /* Takes the next section from `payload`. GPULOG_OK, GPULOG_ERROR_DAMAGED or _MEMORY. */
 gpulog_status gl_unpack_section(gl_unpacker *unpacker, gl_input *payload);

@@ -49,6 +49,12 @@ static gpulog_status inflate_packed(gl_unpacker *unpacker, size_t stored_size) {
                                                                            : GPULOG_ERROR_DAMAGED;
 }
 
+void gl_skip_section(gl_input *payload) {
+  size_t plain_size = gl_get_number(payload, GL_CHUNK_MAX_PAYLOAD);
+  size_t packed_size = gl_get_number(payload, GL_SECTION_MAX_PACKED);
+  gl_get_bytes(payload, plain_size + gl_get_number(payload, packed_size));
+}
+
 gpulog_status gl_unpack_section(gl_unpacker *unpacker, gl_input *payload) {
   size_t plain_size = gl_get_number(payload, GL_CHUNK_MAX_PAYLOAD);
   size_t packed_size = gl_get_number(payload, GL_SECTION_MAX_PACKED);

@@ -125,7 +125,12 @@ gpulog_record gl_group_record(const gl_group *group, uint32_t lane,
                           .format = site->format,
                           .message = "",
                           .argument_count = site->argument_count,
-                          .arguments = arguments};
+                          .arguments = arguments,
+                          .kernel = gl_kernel_of(group),
+                          .template_arguments = site->template_arguments,
+                          .mark_count = gl_mark_count(group)};
+  for (size_t i = 0; i < record.mark_count; i++)
+    record.marks[i] = (gpulog_mark_value){group->labels->mark_names[i], group->marks[i]};
   uint32_t thread = gl_linear_thread(group, lane);
   for (int axis = 0; axis < 3; axis++) {
     record.grid_size[axis] = group->grid_size[axis];

@@ -64,6 +64,14 @@ static inline uint32_t gl_linear_thread(const gl_group *group, uint32_t lane) {
   return group->device == GPULOG_HOST ? group->block[0] : group->warp * 32U + lane;
 }
 
+static inline const char *gl_kernel_of(const gl_group *group) {
+  return group->labels ? group->labels->kernel : "";
+}
+
+static inline uint32_t gl_mark_count(const gl_group *group) {
+  return group->labels ? group->labels->mark_count : 0;
+}
+
 /* The words that an argument with this type code and extent takes in the tail. */
 static inline uint32_t gl_tail_words(uint8_t code, uint32_t extent) {
   uint32_t length = extent & GL_EXTENT_LENGTH;

@@ -22,6 +22,7 @@ typedef struct launch_entry {
   LIST_ENTRY(launch_entry) in_bucket;
   int32_t rank, device;
   uint32_t number;
+  const char *kernel;
   bool flat_grid;
   uint64_t launched_warps; /* 0 if not known */
   warp_entry *slots;
@@ -83,6 +84,8 @@ static launch_entry *touch_launch(gl_last *last, const gl_group *group) {
     launch = LIST_NEXT(launch, in_bucket);
   if (launch) {
     TAILQ_REMOVE(&last->launches, launch, by_age);
+    if (!*launch->kernel)
+      launch->kernel = gl_kernel_of(group);
   } else {
     launch = malloc(sizeof *launch);
     if (!launch)
@@ -90,6 +93,7 @@ static launch_entry *touch_launch(gl_last *last, const gl_group *group) {
     *launch = (launch_entry){.rank = group->rank,
                              .device = group->device,
                              .number = group->launch,
+                             .kernel = gl_kernel_of(group),
                              .flat_grid = group->grid_size[1] <= 1 && group->grid_size[2] <= 1,
                              .launched_warps = launched_warps(group)};
     LIST_INSERT_HEAD(bucket, launch, in_bucket);
@@ -239,6 +243,8 @@ static void report_places(gl_buffer *out, const launch_entry *launch, const warp
 static void report_launch(gl_buffer *out, const launch_entry *launch) {
   gl_buffer_printf(out, "rank %" PRId32 ", device %" PRId32 ", launch %" PRIu32, launch->rank,
                    launch->device, launch->number);
+  if (*launch->kernel)
+    gl_buffer_printf(out, " of %s", launch->kernel);
   if (launch->warp_count < launch->launched_warps) {
     gl_buffer_printf(out, " (no record from ");
     append_count(out, launch->launched_warps - launch->warp_count);

@@ -129,6 +129,18 @@ const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *de
   return *slot;
 }
 
+bool gl_mark_name_valid(const char *name) {
+  size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_.0123456789");
+  return *name >= 'A' && !name[size] && size <= GPULOG_MAX_MARK_NAME;
+}
+
+int gl_find_mark(const gl_labels *labels, const char *name, size_t size) {
+  for (uint32_t i = 0; labels && i < labels->mark_count; i++)
+    if (strncmp(labels->mark_names[i], name, size) == 0 && !labels->mark_names[i][size])
+      return (int)i;
+  return -1;
+}
+
 static int compare_labels(const void *first, const void *second) {
   const gl_labels *a = first;
   const gl_labels *b = second;
@@ -160,7 +172,8 @@ const gl_labels *gl_labels_intern(gl_site_table *table, const gl_labels *labels)
     return NULL;
   }
   table->bytes += size;
-  return made;
+  made->older = table->newest_labels;
+  return table->newest_labels = made;
 }
 
 void gl_site_table_free(gl_site_table *table) {

@@ -64,6 +64,7 @@ typedef struct gl_labels {
   const char *kernel;
   uint32_t mark_count;
   const char *mark_names[GPULOG_MAX_MARKS];
+  const struct gl_labels *older; /* in its table, which sets this */
 } gl_labels;
 
 /* Keeps one site for each distinct definition, so that equal sites are equal pointers. A zeroed
@@ -74,9 +75,17 @@ typedef struct gl_site_table {
   uint32_t count;
   size_t bytes; /* of memory that the sites take */
   void *labels; /* a tree */
+  const gl_labels *newest_labels;
 } gl_site_table;
 
 bool gl_site_definition_valid(const gl_site_definition *definition);
+
+/* A letter or _, then letters, digits, _ or ., in at most GPULOG_MAX_MARK_NAME bytes. Such a name
+ * needs no escaping anywhere. */
+bool gl_mark_name_valid(const char *name);
+
+/* The place of a mark among the labels, which may be NULL; or -1. */
+int gl_find_mark(const gl_labels *labels, const char *name, size_t size);
 
 /* Copies a valid definition. NULL if memory ran out. */
 const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *definition);

@@ -58,10 +58,46 @@ static char *put_short_field(char *to, gl_field field, const gl_group *group) {
   }
 }
 
-static void append_field(gl_buffer *text, gl_field field, const gl_group *group, bool escape) {
-  if (field == GL_FIELD_FILE || field == GL_FIELD_FUNCTION) {
-    const char *name = field == GL_FIELD_FILE ? group->site->base_name : group->site->is.function;
-    if (escape)
+/* NULL if the field is not a name. */
+static const char *name_in(gl_field field, const gl_group *group) {
+  switch (field) {
+  case GL_FIELD_FILE:
+    return group->site->base_name;
+  case GL_FIELD_FUNCTION:
+    return group->site->is.function;
+  case GL_FIELD_TEMPLATE_ARGUMENTS:
+    return group->site->is.template_arguments;
+  case GL_FIELD_KERNEL:
+    return gl_kernel_of(group);
+  default:
+    return NULL;
+  }
+}
+
+void gl_append_marks(gl_buffer *text, const gl_group *group, bool leading_space) {
+  for (uint32_t i = 0; i < gl_mark_count(group); i++) {
+    const char *name = group->labels->mark_names[i];
+    char *start = gl_buffer_reserve(text, strlen(name) + GL_FIELD_ROOM);
+    if (!start)
+      return;
+    char *to = stpcpy(stpcpy(start, i || leading_space ? " " : ""), name);
+    *to = '=';
+    text->size += (size_t)(gl_put_signed(to + 1, group->marks[i]) - start);
+  }
+}
+
+static void append_field(gl_buffer *text, gl_field field, const gl_group *group,
+                         const gl_text_style *style) {
+  if (field == GL_FIELD_MARKS || field == GL_FIELD_LABELS) {
+    gl_append_marks(text, group, field == GL_FIELD_LABELS);
+    if (field == GL_FIELD_MARKS || !style->kernels || !*gl_kernel_of(group))
+      return;
+    gl_buffer_append(text, " in ", 4);
+    field = GL_FIELD_KERNEL;
+  }
+  const char *name = name_in(field, group);
+  if (name) {
+    if (style->escape)
       gl_text_escape(text, name, strlen(name));
     else
       gl_buffer_append(text, name, strlen(name));
@@ -102,7 +138,7 @@ bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *
       frame->message_count += piece->field == GL_FIELD_MESSAGE;
       previous_gap = text->size;
     } else {
-      append_field(text, piece->field, group, style->escape);
+      append_field(text, piece->field, group, style);
     }
   }
   gl_buffer_append(text, piece->text, piece->size);

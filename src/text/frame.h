@@ -25,6 +25,9 @@ typedef struct gl_frame {
 /* False if the group's kind has no line, or if `text` failed. */
 bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *group);
 
+/* Appends "step=37 layer=2", or nothing if the group has no marks. */
+void gl_append_marks(gl_buffer *text, const gl_group *group, bool leading_space);
+
 /* Fills a gap for a thread field. */
 char *gl_put_thread(char *to, gl_field field, const gl_group *group, uint32_t lane);
 

@@ -14,32 +14,35 @@ struct gl_pattern {
   { text, sizeof(text) - 1, GL_FIELD_##field }
 
 static const gl_piece device_default[] = {
-    PIECE("[gpu", DEVICE), PIECE(" block ", BLOCK), PIECE(" thread ", THREAD), PIECE("] ", LEVEL),
-    PIECE(" ", FILE),      PIECE(":", LINE),        PIECE(": ", MESSAGE),      PIECE("", END)};
-static const gl_piece host_default[] = {PIECE("[host] ", LEVEL), PIECE(" ", FILE), PIECE(":", LINE),
-                                        PIECE(": ", MESSAGE), PIECE("", END)};
+    PIECE("[gpu", DEVICE), PIECE(" block ", BLOCK), PIECE(" thread ", THREAD),
+    PIECE("", LABELS),     PIECE("] ", LEVEL),      PIECE(" ", FILE),
+    PIECE(":", LINE),      PIECE(": ", MESSAGE),    PIECE("", END)};
+static const gl_piece host_default[] = {PIECE("[host", LABELS), PIECE("] ", LEVEL),
+                                        PIECE(" ", FILE),       PIECE(":", LINE),
+                                        PIECE(": ", MESSAGE),   PIECE("", END)};
 static const gl_piece ranked_device_default[] = {
-    PIECE("[rank", RANK),      PIECE(" gpu", DEVICE), PIECE(" block ", BLOCK),
-    PIECE(" thread ", THREAD), PIECE("] ", LEVEL),    PIECE(" ", FILE),
-    PIECE(":", LINE),          PIECE(": ", MESSAGE),  PIECE("", END)};
-static const gl_piece ranked_host_default[] = {PIECE("[rank", RANK), PIECE(" host] ", LEVEL),
-                                               PIECE(" ", FILE),     PIECE(":", LINE),
-                                               PIECE(": ", MESSAGE), PIECE("", END)};
-static const gl_piece device_print[] = {PIECE("[gpu", DEVICE), PIECE(" block ", BLOCK),
-                                        PIECE(" thread ", THREAD), PIECE("] ", MESSAGE),
-                                        PIECE("", END)};
-static const gl_piece ranked_device_print[] = {PIECE("[rank", RANK),    PIECE(" gpu", DEVICE),
-                                               PIECE(" block ", BLOCK), PIECE(" thread ", THREAD),
-                                               PIECE("] ", MESSAGE),    PIECE("", END)};
+    PIECE("[rank", RANK), PIECE(" gpu", DEVICE), PIECE(" block ", BLOCK), PIECE(" thread ", THREAD),
+    PIECE("", LABELS),    PIECE("] ", LEVEL),    PIECE(" ", FILE),        PIECE(":", LINE),
+    PIECE(": ", MESSAGE), PIECE("", END)};
+static const gl_piece ranked_host_default[] = {
+    PIECE("[rank", RANK), PIECE(" host", LABELS), PIECE("] ", LEVEL), PIECE(" ", FILE),
+    PIECE(":", LINE),     PIECE(": ", MESSAGE),   PIECE("", END)};
+static const gl_piece device_print[] = {PIECE("[gpu", DEVICE),     PIECE(" block ", BLOCK),
+                                        PIECE(" thread ", THREAD), PIECE("", LABELS),
+                                        PIECE("] ", MESSAGE),      PIECE("", END)};
+static const gl_piece ranked_device_print[] = {
+    PIECE("[rank", RANK), PIECE(" gpu", DEVICE), PIECE(" block ", BLOCK), PIECE(" thread ", THREAD),
+    PIECE("", LABELS),    PIECE("] ", MESSAGE),  PIECE("", END)};
 static const gl_piece ranked_notice[] = {PIECE("[rank", RANK), PIECE("] ", MESSAGE),
                                          PIECE("", END)};
 static const gl_piece message_alone[] = {PIECE("", MESSAGE), PIECE("", END)};
 static const gl_piece message_with_ids[] = {PIECE("[", LINEAR_BLOCK), PIECE(", ", LINEAR_THREAD),
                                             PIECE("]: ", MESSAGE), PIECE("", END)};
 
-static const char *const field_names[GL_FIELD_FUNCTION + 1] = {
-    "message", "level", "time",   "rank", "device", "launch",  "sm",
-    "block",   "warp",  "thread", "file", "line",   "function"};
+static const char *const field_names[GL_FIELD_MARKS + 1] = {
+    "message", "level", "time",   "rank", "device", "launch",   "sm",
+    "block",   "warp",  "thread", "file", "line",   "function", "template_arguments",
+    "kernel",  "marks"};
 
 static void list_fields(gl_buffer *problem) {
   gl_buffer_printf(problem, "; the fields are");

@@ -18,6 +18,7 @@ typedef struct gl_text_style {
   bool colour;    /* by level */
   bool print_ids; /* "[block, thread]: ", both linear, before each GPULOG_KIND_PRINT record */
   bool prefix;    /* each GPULOG_KIND_PRINT record is a line in the pattern; wins over print_ids */
+  bool kernels;   /* the default pattern names the kernel, where it is known */
   bool is_live; /* a printf that was taken over is the program's own output, and gets no escapes */
 } gl_text_style;
 
@@ -37,7 +38,11 @@ typedef enum gl_field {
   GL_FIELD_FILE,
   GL_FIELD_LINE,
   GL_FIELD_FUNCTION,
+  GL_FIELD_TEMPLATE_ARGUMENTS,
+  GL_FIELD_KERNEL,
+  GL_FIELD_MARKS,
   /* A pattern has no names for the rest. */
+  GL_FIELD_LABELS, /* " step=37 in softmax", or as much as there is and the style asks for */
   GL_FIELD_LINEAR_BLOCK,
   GL_FIELD_LINEAR_THREAD,
   GL_FIELD_END

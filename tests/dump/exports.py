@@ -23,7 +23,9 @@ from spec_writer import (
 
 FIELDS = (
     "time_ns level rank device launch sm block warp thread file line function message args kind"
+    " kernel marks template_arguments"
 )
+TEXTS = ("file", "function", "kernel", "template_arguments")
 HOSTILE = [
     '=HYPERLINK("x")',
     " +1",
@@ -54,7 +56,7 @@ def check_against_the_specification(log):
     for ours, theirs in zip(actual, expected, strict=True):
         pairs = zip(theirs["args"], theirs["arguments"], strict=True)
         theirs["args"] = [exported(value, code) for value, (code, _) in pairs]
-        theirs |= {name: theirs[name].decode() for name in ("file", "function")}
+        theirs |= {name: theirs[name].decode() for name in TEXTS}
         del ours["message"]
         same(ours, {name: theirs[name] for name in ours})
 
@@ -69,9 +71,10 @@ def test_a_record_has_every_field():
     values = [EPOCH + 9, "info", 2, 1, 3, 7, [1, 2, 0], 1, [3, 4, 0], "src/a.cu", 10, "kernel"]
     (record,) = records(log)
     same(list(record), FIELDS.split())
-    same(list(record.values()), [*values, "i=5 x=0.5", [5, 0.5], "message"])
+    same(list(record.values()), [*values, "i=5 x=0.5", [5, 0.5], "message", "", {}, ""])
     row = f'{EPOCH + 9},info,2,1,3,7,1:2:0,1,3:4:0,"src/a.cu",10,"kernel","i=5 x=0.5","[5,0.5]"'
-    same(dump("--format", "CSV", log).out, f"{FIELDS.replace(' ', ',')}\n{row},message\n")
+    row += ',message,"","{}",""'
+    same(dump("--format", "CSV", log).out, f"{FIELDS.replace(' ', ',')}\n{row}\n")
 
 
 def test_values_are_exact():
@@ -115,7 +118,7 @@ def test_text_stays_text():
     same([record["message"] for record in records(log)], HOSTILE * 2)
     rows = csv_rows(log)
     same([strict_json(row["args"])[0] for row in rows], HOSTILE * 2)
-    assert not any(cell.lstrip()[0] in "=+-@" for row in rows for cell in row.values())
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for row in rows for cell in row.values())
     trace = dump("--format", "trace", log).out
     strict_json(trace)
     assert 'c\\u005c"' in trace, "Perfetto misreads a final backslash in its short form"

@@ -99,7 +99,7 @@ def test_collapse_names_the_threads_that_share_a_message():
     ]
     same(lines("--collapse", log), expected)
     same([record["count"] for record in records("--collapse", log)], [194, 2, 1, 1])
-    contains(dump("--collapse", "--format", "csv", log).out, ',2,"block 0 thread 3,9"\n')
+    contains(dump("--collapse", "--format", "csv", log).out, ',2,"block 0 thread 3,9",')
     contains(dump("--collapse", "--format", "trace", log).out, '"count":194')
     same(lines("--collapse", "--thread", "3", log)[0], "start  [4 times: block 0-3 thread 3]")
 

@@ -8,6 +8,7 @@ int main(void) {
   uint64_t seed = 1;
   sample_start(&log, STDOUT_FILENO);
   for (size_t groups = 1; groups < 1000; groups *= 3) {
+    log.labelled = !log.labelled;
     for (size_t i = 0; i < groups; i++)
       sample_add_random(&log, &seed);
     sample_flush(&log);

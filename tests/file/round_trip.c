@@ -9,6 +9,12 @@
 static void check_same_group(const gl_group *read, const gl_group *written) {
   CHECK_TEXT(read->site->is.format, written->site->is.format);
   CHECK_EQUAL(read->site->is.line, written->site->is.line);
+  CHECK_TEXT(read->site->is.template_arguments, written->site->is.template_arguments);
+  CHECK_TEXT(gl_kernel_of(read), gl_kernel_of(written));
+  CHECK_EQUAL(gl_mark_count(read), gl_mark_count(written));
+  for (uint32_t i = 0; i < gl_mark_count(read); i++)
+    CHECK_TEXT(read->labels->mark_names[i], written->labels->mark_names[i]);
+  CHECK(memcmp(read->marks, written->marks, sizeof read->marks) == 0);
   size_t first = offsetof(gl_group, word_count);
   size_t end = offsetof(gl_group, warp) + sizeof read->warp;
   CHECK(memcmp((const char *)read + first, (const char *)written + first, end - first) == 0);
@@ -44,6 +50,7 @@ static void random_batches_come_back_bit_for_bit(void) {
   sample_log log = start();
   uint64_t seed = 1;
   for (size_t groups = 1; groups < 4000; groups += 1 + groups / 4) {
+    log.labelled = !log.labelled;
     for (size_t i = 0; i < groups; i++)
       sample_add_random(&log, &seed);
     check_round_trip(&log);
@@ -55,7 +62,12 @@ static void the_benchmark_record_takes_under_three_and_a_half_bytes(void) {
   sample_log log = start();
   sample_add_benchmark(&log, 1 << 18, 1, 0, 1);
   CHECK_EQUAL(log.records, GL_BATCH_RECORDS);
-  CHECK(check_round_trip(&log) < GL_BATCH_RECORDS * 7 / 2);
+  size_t plain = check_round_trip(&log);
+  CHECK(plain < GL_BATCH_RECORDS * 7 / 2);
+  log.labelled = true;
+  sample_add_benchmark(&log, 1 << 18, 1, 0, 1);
+  size_t labelled = check_round_trip(&log);
+  CHECK(labelled > plain && labelled < plain + plain / 100);
   sample_finish(&log);
 }
 

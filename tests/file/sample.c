@@ -58,6 +58,29 @@ gl_group sample_warp(const gl_site *site, uint32_t warp, uint32_t blocks) {
                     .warp = (uint16_t)(warp % 8)};
 }
 
+void sample_label(sample_log *log, gl_group *group, int64_t step) {
+  static const gl_labels labels = {.kernel = "bench::kernel<float, 64>(float const*, int)",
+                                   .mark_count = 1,
+                                   .mark_names = {"step"}};
+  if (!log->labelled)
+    return;
+  group->labels = gl_labels_intern(&log->sites, &labels);
+  group->marks[0] = step;
+}
+
+static void label_randomly(sample_log *log, gl_group *group, uint64_t *seed) {
+  static const char *const kernels[] = {"", "scale", "attn<float, 64>"};
+  static const char *const names[] = {"step", "_b", "c.d", "E", "f1", "g", "h", "k", "l"};
+  gl_labels labels = {.kernel = kernels[next_random(seed) % GL_COUNT(kernels)]};
+  uint64_t bits = next_random(seed);
+  labels.mark_count = (uint32_t)(bits % (GPULOG_MAX_MARKS + 1));
+  for (uint32_t i = 0; i < labels.mark_count; i++) {
+    labels.mark_names[i] = names[i + (bits >> 63)];
+    group->marks[i] = (int64_t)next_random(seed) >> bits % 64;
+  }
+  group->labels = gl_labels_intern(&log->sites, &labels);
+}
+
 enum { RANDOM_ARGUMENTS = 4 };
 
 static const gl_site *random_site(sample_log *log, uint64_t seed) {
@@ -65,6 +88,7 @@ static const gl_site *random_site(sample_log *log, uint64_t seed) {
   gl_site_definition site = {.file = "src/random.cu", .function = "kernel"};
   site.line = (uint32_t)seed;
   site.level = (gpulog_level)(seed % 5);
+  site.template_arguments = log->labelled && seed % 2 ? "float, 64" : "";
   site.argument_count = (uint32_t)(next_random(&seed) % (RANDOM_ARGUMENTS + 1));
   gl_buffer format = {0};
   gl_buffer_printf(&format, "values");
@@ -114,6 +138,8 @@ void sample_add_random(sample_log *log, uint64_t *seed) {
     group.block[1] = (uint32_t)(next_random(seed) % 3);
     group.block[2] = (uint32_t)(next_random(seed) % 3);
   }
+  if (log->labelled)
+    label_randomly(log, &group, seed);
   uint32_t noise[64];
   for (size_t i = 0; i < GL_COUNT(noise); i++)
     noise[i] = (uint32_t)next_random(seed);
@@ -165,6 +191,7 @@ void sample_add_benchmark(sample_log *log, uint32_t threads, uint32_t steps, int
       for (uint32_t i = 0; i < count; i++) {
         gl_group group = sample_warp(site, first + order[i], (threads + 255) / 256);
         group.rank = rank;
+        sample_label(log, &group, step);
         group.time_ns += (elapsed++ + (int64_t)(next_random(&seed) % 512)) / 32 * 32;
         gpulog_argument arguments[32 * 3];
         sample_benchmark_values(&group, step, arguments);

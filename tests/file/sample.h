@@ -10,6 +10,7 @@ typedef struct sample_log {
   gl_encoder *encoder;
   gl_buffer groups, words; /* of the chunk in hand */
   size_t records;
+  bool labelled; /* the samples below get kernels, marks and template arguments */
 } sample_log;
 
 /* Starts a log on the descriptor, which stays the caller's. */
@@ -25,6 +26,9 @@ void sample_finish(sample_log *log);
 
 /* A full warp of a one-dimensional launch with 256 threads in a block. */
 gl_group sample_warp(const gl_site *site, uint32_t warp, uint32_t blocks);
+
+/* Gives the group a kernel's name and one mark, if the log is labelled. */
+void sample_label(sample_log *log, gl_group *group, int64_t step);
 
 /* Adds a group with a random site, place and values, of every type and shape. */
 void sample_add_random(sample_log *log, uint64_t *seed);

@@ -13,12 +13,12 @@ enum { CHUNKS = 200 };
 static uint8_t bytes[CHUNKS * 300];
 static size_t size;
 
-/* Two sites take turns, and the record of chunk `i` has the value `i`. */
+/* Two sites take turns, and the record of chunk `i` has the value and the step `i`. */
 static void write_log(void) {
   int descriptor = memfd_create("log", 0);
   sample_log log;
   sample_start(&log, descriptor);
-  log.writer.abridge = true;
+  log.writer.abridge = log.labelled = true;
   for (uint32_t i = 0; i < CHUNKS; i++) {
     gl_site_definition site = sample_benchmark_site();
     site.line += i % 2;
@@ -26,6 +26,7 @@ static void write_log(void) {
     gpulog_argument arguments[32 * 3];
     sample_benchmark_values(&group, i, arguments);
     group.lanes = 1;
+    sample_label(&log, &group, i);
     sample_add(&log, group, arguments);
     sample_flush(&log);
   }
@@ -54,6 +55,8 @@ static int read_log(size_t length, int *damage) {
     CHECK(record->arguments[1].value.i > last);
     last = record->arguments[1].value.i;
     CHECK_EQUAL(record->arguments[0].value.i, last * 32);
+    CHECK(record->mark_count == 1 && record->marks[0].value == last);
+    CHECK_CONTAINS(record->kernel, "bench::kernel");
     count++;
   }
   gpulog_reader_close(reader);

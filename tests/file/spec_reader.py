@@ -75,13 +75,14 @@ def read_site(data):
     site = {"kind": KINDS[data.number()], "level": LEVELS[data.number()], "line": data.number()}
     site |= {"file": data.text(), "function": data.text(), "format": data.text()}
     site["arguments"] = [(data.number(), data.text()) for _ in range(data.number())]
-    return site
+    return site | {"template_arguments": b""}
 
 
 def read_group(fields):
     site, lanes, _, low, high, rank, device, launch, sm, warp, *sizes = fields
     place = {"time_ns": signed(high << 32 | low, 64), "rank": signed(rank, 32), "warp": warp}
     place |= {"device": signed(device, 32), "launch": launch, "sm": sm, "block": sizes[:3]}
+    place |= {"kernel": b"", "marks": {}}
     lanes = [lane for lane in range(32) if lanes >> lane & 1]
     return {"site": site, "lanes": lanes, "place": place, "size": sizes[6:], "columns": []}
 
@@ -118,13 +119,32 @@ def thread_of(group, lane):
     return {"thread": [thread % x, thread // x % y, thread // x // y % z]}
 
 
-def read_chunk(payload):
+def read_labels(section, sites, groups):
+    data = section.packed
+    for site in sites:
+        site["template_arguments"] = data.text()
+    sets = [
+        (data.text(), [data.text().decode() for _ in range(data.number())])
+        for _ in range(data.number())
+    ]
+    most = max(len(names) for _, names in sets)
+    fields = zip(*(section.series(len(groups)) for _ in range(1 + 2 * most)), strict=True)
+    for group, (number, *halves) in zip(groups, fields, strict=True):
+        kernel, names = sets[number]
+        values = struct.unpack(f"<{most}q", struct.pack(f"<{2 * most}I", *halves))
+        group["place"] |= {"kernel": kernel, "marks": dict(zip(names, values, strict=False))}
+
+
+def read_chunk(payload, version):
     sections = described, placed, values, tails = [Section(payload) for _ in range(4)]
     sites = [read_site(described.packed) for _ in range(described.packed.number())]
     count = placed.plain.number()
     groups = [
         read_group(row) for row in zip(*(placed.series(count) for _ in range(19)), strict=True)
     ]
+    if version > 1 and payload.position < len(payload.data):
+        sections.append(Section(payload))
+        read_labels(sections[-1], sites, groups)
     for number, site in enumerate(sites):
         members = [group for group in groups if group["site"] == number]
         for _ in range(sum(column_count(code) for code, _ in site["arguments"])):
@@ -157,7 +177,7 @@ def read_short_chunk(file, history, crc_before):
 
 def read(data):
     """Yields each record of a file's bytes as a dictionary."""
-    file, kind, history, link = Bytes(data), END, b"", 0
+    file, kind, history, link, version = Bytes(data), END, b"", 0, 0
     while kind != END or find_log(file):
         if file.data[file.position] == SHORT:
             payload, count, link = read_short_chunk(file, history, link)
@@ -169,6 +189,6 @@ def read(data):
             assert magic == MAGIC and version in (1, 2)
             assert (crc, link) == (zlib.crc32(payload), zlib.crc32(header[:48]))
             history = payload if version > 1 and kind == RECORDS and size <= HISTORY else b""
-        records = list(read_chunk(Bytes(payload))) if kind == RECORDS else []
+        records = list(read_chunk(Bytes(payload), version)) if kind == RECORDS else []
         assert len(records) == count
         yield from records

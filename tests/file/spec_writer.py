@@ -4,7 +4,7 @@ tests get their logs from here, and with them whatever another writer could put 
 import struct
 import zlib
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from spec_reader import (
     ARRAY,
@@ -42,6 +42,7 @@ class Site:
     function: str | bytes = "kernel"
     level: str = "info"
     kind: str = "message"
+    template_arguments: str | bytes = ""
 
 
 @dataclass
@@ -57,6 +58,8 @@ class Group:
     block: tuple = (0, 0, 0)
     grid_size: tuple = (4, 1, 1)
     block_size: tuple = (64, 1, 1)
+    kernel: str | bytes = ""
+    marks: dict = field(default_factory=dict)
 
 
 def as_bytes(value):
@@ -102,6 +105,20 @@ def encode_argument(code, value):
     return [len(value)], struct.pack(f"<{len(value)}{SCALARS[code & 15]}", *value)
 
 
+def encode_labels(groups):
+    """Nothing, if the groups need no such section."""
+    if not any(group.kernel or group.marks or group.site.template_arguments for group in groups):
+        return b""
+    sites = dict.fromkeys(group.site for group in groups)
+    packed = b"".join(text(site.template_arguments) for site in sites) + number(len(groups))
+    for group in groups:
+        packed += text(group.kernel) + number(len(group.marks)) + b"".join(map(text, group.marks))
+    plain = series(range(len(groups)))
+    for values in zip_longest(*(group.marks.values() for group in groups), fillvalue=0):
+        plain += series(values) + series([value >> 32 for value in values])
+    return section(plain, packed)
+
+
 def encode_records(groups):
     sites = list(dict.fromkeys(group.site for group in groups))
     rows = {site: [] for site in sites}
@@ -142,7 +159,8 @@ class Log:
         self.records += records
 
     def add(self, groups):
-        self.add_chunk(RECORDS, encode_records(groups), sum(len(group.rows) for group in groups))
+        labels, records = encode_labels(groups), sum(len(group.rows) for group in groups)
+        self.add_chunk(RECORDS, encode_records(groups) + labels, records, version=1 + bool(labels))
 
     def finish(self):
         self.add_chunk(END)

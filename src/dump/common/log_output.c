@@ -37,6 +37,7 @@ static void flush(log_output *log) {
   }
   store_clear(&log->pending);
   log->last_site = NULL;
+  log->last_labels = NULL;
   log->site_text = 0;
 }
 
@@ -46,11 +47,15 @@ void log_output_put(log_output *log, const gl_group *group) {
     flush(log);
   if (group->site != log->last_site) {
     const gl_site_definition *site = &group->site->is;
-    log->site_text += strlen(site->file) + strlen(site->function) + strlen(site->format);
+    log->site_text += strlen(site->file) + strlen(site->function) + strlen(site->format) +
+                      strlen(site->template_arguments);
     for (uint32_t i = 0; i < site->argument_count; i++)
       log->site_text += strlen(site->names[i]);
     log->last_site = group->site;
   }
+  if (group->labels != log->last_labels)
+    log->site_text += strlen(gl_kernel_of(group));
+  log->last_labels = group->labels;
   store_add(&log->pending, group);
 }
 

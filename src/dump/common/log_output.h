@@ -11,7 +11,8 @@ typedef struct log_output {
   gl_encoder *encoder;
   store pending;
   const gl_site *last_site;
-  size_t site_text; /* no less than the pending sites hold */
+  const gl_labels *last_labels;
+  size_t site_text; /* no less than the pending sites and kernels' names hold */
 } log_output;
 
 void log_output_start(log_output *log, int descriptor, const char *name);

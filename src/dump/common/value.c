@@ -91,6 +91,7 @@ int compare_sites(const gl_site *a, const gl_site *b) {
   if ((order = strcmp(a->is.file, b->is.file)) || (order = COMPARE(a->is.line, b->is.line)) ||
       (order = strcmp(a->is.function, b->is.function)) ||
       (order = COMPARE(a->is.kind, b->is.kind)) || (order = strcmp(a->is.format, b->is.format)) ||
+      (order = strcmp(a->is.template_arguments, b->is.template_arguments)) ||
       (order = COMPARE(a->is.argument_count, b->is.argument_count)))
     return order;
   return memcmp(a->is.types, b->is.types, a->is.argument_count);

@@ -1,5 +1,5 @@
-/* Records collapse when their rank, device, launch, site and message are the same. They come out
- * in the order of their first appearance. */
+/* Records collapse when their rank, device, launch, marks, site and message are the same. They come
+ * out in the order of their first appearance. */
 #include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"
@@ -188,6 +188,8 @@ static void add_record(collapse *state, const gl_group *group, uint32_t lane,
   uint32_t scope[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
                       group->site->index};
   gl_buffer_append(&state->scratch, scope, sizeof scope);
+  gl_buffer_append(&state->scratch, &group->labels, sizeof(gl_labels *));
+  gl_buffer_append(&state->scratch, group->marks, gl_mark_count(group) * sizeof group->marks[0]);
   gl_group one = *group;
   one.selected = 1U << lane;
   warp place = {gl_linear_block(group), number_message(state, &one, shareable), group->warp,

@@ -88,6 +88,25 @@ void append_json_arguments(gl_buffer *out, const gpulog_record *record) {
   append_text(out, "]");
 }
 
+static void append_json_marks(gl_buffer *out, const gpulog_record *record) {
+  append_text(out, "{");
+  for (size_t i = 0; i < record->mark_count; i++) {
+    append_text(out, i ? ",\"" : "\"");
+    append_text(out, record->marks[i].name);
+    append_integer(out, "\":", record->marks[i].value);
+  }
+  append_text(out, "}");
+}
+
+void append_json_labels(gl_buffer *out, const gpulog_record *record) {
+  append_text(out, ",\"kernel\":");
+  append_json_string(out, record->kernel, strlen(record->kernel));
+  append_text(out, ",\"marks\":");
+  append_json_marks(out, record);
+  append_text(out, ",\"template_arguments\":");
+  append_json_string(out, record->template_arguments, strlen(record->template_arguments));
+}
+
 /* What precedes each of the fields from time_ns to thread. */
 typedef struct place_labels {
   const char *time, *level, *numbers[11];
@@ -126,13 +145,15 @@ void append_json_record(gl_buffer *out, const gpulog_record *record, const colla
   if (shared)
     gl_buffer_printf(out, ",\"count\":%" PRIu64 ",\"threads\":\"%s\"", shared->count,
                      shared->threads);
+  append_json_labels(out, record);
   append_text(out, "}\n");
 }
 
 void append_csv_header(gl_buffer *out, bool collapse) {
   append_text(out, "time_ns,level,rank,device,launch,sm,block,warp,thread,file,line,function,"
                    "message,args,kind");
-  append_text(out, collapse ? ",count,threads\n" : "\n");
+  append_text(out, collapse ? ",count,threads" : "");
+  append_text(out, ",kernel,marks,template_arguments\n");
 }
 
 static void append_csv_text(gl_buffer *out, const char *text, size_t size) {
@@ -154,18 +175,23 @@ static void append_csv_text(gl_buffer *out, const char *text, size_t size) {
 void append_csv_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared) {
   static const place_labels labels = {
       "", ",", {",", ",", ",", ",", ",", ":", ":", ",", ",", ":", ":"}};
-  gl_buffer arguments = {0};
-  append_json_arguments(&arguments, record);
+  gl_buffer json = {0};
+  append_json_arguments(&json, record);
   append_place(out, &labels, record);
   append_csv_text(out, record->file, strlen(record->file));
   append_integer(out, ",", record->line);
   append_csv_text(out, record->function, strlen(record->function));
   append_csv_text(out, record->message, record->message_length);
-  append_csv_text(out, must_hold(&arguments), arguments.size);
+  append_csv_text(out, must_hold(&json), json.size);
   append_text(out, ",");
   append_text(out, kind_name(record->kind));
   if (shared)
     gl_buffer_printf(out, ",%" PRIu64 ",\"%s\"", shared->count, shared->threads);
+  append_csv_text(out, record->kernel, strlen(record->kernel));
+  json.size = 0;
+  append_json_marks(&json, record);
+  append_csv_text(out, must_hold(&json), json.size);
+  append_csv_text(out, record->template_arguments, strlen(record->template_arguments));
   append_text(out, "\n");
-  gl_buffer_free(&arguments);
+  gl_buffer_free(&json);
 }

@@ -8,6 +8,9 @@
 void append_json_string(gl_buffer *out, const char *text, size_t size);
 void append_json_arguments(gl_buffer *out, const gpulog_record *record);
 
+/* Appends the members kernel, marks and template_arguments, each after a comma. */
+void append_json_labels(gl_buffer *out, const gpulog_record *record);
+
 /* `shared` is NULL without --collapse. */
 void append_json_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared);
 void append_csv_header(gl_buffer *out, bool collapse);

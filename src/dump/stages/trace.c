@@ -51,6 +51,24 @@ static void open_event(trace *state, char phase, uint32_t process, uint32_t thre
                    state->events++ ? ",\n" : "", phase, process, thread);
 }
 
+static void name_track(trace *state, const gl_group *group, uint32_t lane) {
+  gl_buffer *name = &state->message;
+  const uint32_t *block = group->block;
+  name->size = 0;
+  if (group->device == GPULOG_HOST)
+    gl_buffer_printf(name, "thread %u", block[0]);
+  else
+    gl_buffer_printf(name, "launch %u block %u:%u:%u warp %u", group->launch, block[0], block[1],
+                     block[2], group->warp);
+  if (lane)
+    gl_buffer_printf(name, " lane %u", lane);
+  if (*gl_kernel_of(group))
+    gl_buffer_printf(name, " in %s", gl_kernel_of(group));
+  append_text(&state->out, "\"name\":\"thread_name\",\"args\":{\"name\":");
+  append_json_string(&state->out, must_hold(name), name->size);
+  append_text(&state->out, "}}");
+}
+
 static void place_group(trace *state, const gl_group *group, uint32_t lane, uint32_t *process,
                         uint32_t *thread) {
   gl_buffer *out = &state->out;
@@ -73,15 +91,7 @@ static void place_group(trace *state, const gl_group *group, uint32_t lane, uint
   track_key warp = {*process, {group->launch, block[0], block[1], block[2], group->warp, lane}};
   if (find_track(state, warp, thread)) {
     open_event(state, 'M', *process, *thread);
-    append_text(out, "\"name\":\"thread_name\",\"args\":{\"name\":\"");
-    if (host)
-      gl_buffer_printf(out, "thread %u", block[0]);
-    else
-      gl_buffer_printf(out, "launch %u block %u:%u:%u warp %u", group->launch, block[0], block[1],
-                       block[2], group->warp);
-    if (lane)
-      gl_buffer_printf(out, " lane %u", lane);
-    append_text(out, "\"}}");
+    name_track(state, group, lane);
   }
 }
 
@@ -99,6 +109,8 @@ static void describe(gl_buffer *out, const gpulog_record *record) {
   append_text(out, ",\"args\":{\"file\":");
   append_json_string(out, record->file, strlen(record->file));
   gl_buffer_printf(out, ",\"line\":%u", record->line);
+  if (*record->kernel || record->mark_count || *record->template_arguments)
+    append_json_labels(out, record);
 }
 
 /* The lanes of a group ended the span together, so it is one slice: that of the first. */
