@@ -156,6 +156,15 @@ GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
 #define gpulog_init(...) gpulog_init_at(GPULOG_PROGRAMS, __VA_ARGS__)
 #endif
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+static inline struct CUstream_st *gpulog_own_stream(struct CUstream_st *stream) {
+  return stream ? stream : (struct CUstream_st *)2; /* cudaStreamPerThread */
+}
+#define gpulog_mark(stream, ...) gpulog_mark(gpulog_own_stream(stream), __VA_ARGS__)
+#else
+#define gpulog_own_stream(stream) (stream)
+#endif
+
 #define gpulog_shutdown() gpulog_shutdown_at(__FILE__, __LINE__, GPULOG_RUNTIME)
 #define gpulog_drain() gpulog_drain_at(__FILE__, __LINE__, GPULOG_RUNTIME)
 #define gpulog_drain_stream(stream)                                                                \

@@ -7,8 +7,15 @@ add_custom_command(OUTPUT ${image} DEPENDS clock.ptx VERBATIM
 set_source_files_properties(clock.c PROPERTIES OBJECT_DEPENDS ${image}
   COMPILE_DEFINITIONS "GL_CLOCK_IMAGE=\"${image}\";GL_CLOCK_TEXT=\"${text}\"")
 
+set(notes ${CMAKE_CURRENT_BINARY_DIR}/notes.fatbin)
+add_custom_command(OUTPUT ${notes} DEPENDS notes.ptx VERBATIM
+  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -arch=all-major -Wno-deprecated-gpu-targets
+    ${CMAKE_CURRENT_SOURCE_DIR}/notes.ptx -o ${notes})
+set_source_files_properties(notes.c PROPERTIES OBJECT_DEPENDS ${notes}
+  COMPILE_DEFINITIONS GL_NOTES_IMAGE="${notes}")
+
 # survey.c is gpulog-doctor's alone.
 gpulog_add_part(cuda
   allocation.c binding.c capture.c clock.c device.c diagnosis.c driver.c errors.c explain.c gpu.c
-  import.c launch_limits.c modules.c wait.c ${image})
+  import.c launch_limits.c modules.c notes.c wait.c ${image} ${notes})
 target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -4,6 +4,11 @@
 #include "deliver/losses.h"
 #include "text/format.h"
 
+#include <fnmatch.h>
+
+/* A program that never drains would otherwise keep every line that it has left unfinished. */
+#define LINE_PATIENCE_NS (60 * GL_SECOND)
+
 /* Formatting can make a queue's own words far larger than the packets that they came from. */
 enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 
@@ -46,7 +51,27 @@ static void note_assert(gl_buffer *out, const gl_group *group) {
   gl_format(out, group->site->is.format, arguments, group->site->is.argument_count);
 }
 
+static bool kernel_is_wanted(gl_collector *collector, const gl_group *group) {
+  const gl_labels *labels = group->labels;
+  if (!*collector->kernel.text || group->device == GPULOG_HOST)
+    return true;
+  if (!labels || labels != collector->matched)
+    collector->matches = fnmatch(collector->kernel.text, labels ? labels->kernel : "", 0) == 0;
+  collector->matched = labels;
+  return collector->matches;
+}
+
+/* After the pieces of lines are joined, so that a line is kept or skipped whole. */
+static void limit_rate(gl_collector *collector, size_t first, const gl_site *site) {
+  const uint64_t skipped = gl_limiter_apply(&collector->rate, &collector->queue, first, site);
+  collector->stats.skipped += skipped;
+  collector->stats.delivered -= GL_MIN(skipped, collector->stats.delivered);
+}
+
 static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
+  const bool is_exempt = entry->style == GL_STYLE_ASSERT || entry->style == GL_STYLE_REPORT;
+  if (!is_exempt && !kernel_is_wanted(collector, &entry->group))
+    return;
   gl_group group = entry->group;
   group.rank = collector->rank;
   size_t before = collector->queue.count;
@@ -54,10 +79,12 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
     gl_lines_add(&collector->lines, &collector->queue, &group, entry->style);
   else
     gl_queue_add(&collector->queue, &group);
-  if (collector->queue.count > before)
-    gl_queue_sign(&collector->queue, ring, entry);
   if (entry->style != GL_STYLE_REPORT)
     collector->stats.delivered += gl_count_lanes(group.lanes);
+  if (!is_exempt && collector->rate.limit.count)
+    limit_rate(collector, before, group.site);
+  if (collector->queue.count > before)
+    gl_queue_sign(&collector->queue, ring, entry);
   if (entry->style == GL_STYLE_ASSERT && !collector->first_assert.size)
     note_assert(&collector->first_assert, &group);
 }
@@ -110,8 +137,13 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     gl_queue_losses(&losses, &sources[i], flags & GL_LAST_ROUND);
     collector->out_of_memory |= sources[i].ring->out_of_memory;
   }
-  if (flags & (GL_FLUSH_LINES | GL_LAST_ROUND))
-    gl_lines_flush(&collector->lines, &collector->queue);
+  const size_t before = collector->queue.count;
+  gl_lines_flush(&collector->lines, &collector->queue,
+                 flags & (GL_FLUSH_LINES | GL_LAST_ROUND) ? INT64_MAX
+                                                          : gl_now_ns() - LINE_PATIENCE_NS);
+  if (collector->rate.limit.count)
+    limit_rate(collector, before, NULL);
+  gl_limiter_tell(&collector->rate, &losses, flags & GL_LAST_ROUND);
   write_queue(collector, &all, false);
   *open_lines = collector->lines.open;
 }
@@ -130,6 +162,7 @@ void gl_collector_report_last(gl_collector *collector, const gl_source *sources,
 
 void gl_collector_free(gl_collector *collector) {
   gl_lines_free(&collector->lines);
+  gl_limiter_free(&collector->rate);
   gl_queue_free(&collector->queue);
   gl_output_free(&collector->output);
   gl_buffer_free(&collector->first_assert);

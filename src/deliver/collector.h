@@ -5,6 +5,7 @@
 
 #include "deliver/lines.h"
 #include "deliver/output.h"
+#include "deliver/rate.h"
 
 /* Zeroed, with its output set, it is ready. */
 typedef struct gl_collector {
@@ -12,6 +13,10 @@ typedef struct gl_collector {
   gl_output output;
   gl_queue queue;
   gl_lines lines;
+  gl_limiter rate;
+  gl_glob kernel;
+  const gl_labels *matched; /* those last held against it, or NULL */
+  bool matches;
   int32_t rank;
   gpulog_stats stats;
   uint64_t skipped[GL_MAX_RINGS]; /* by device, the host first */

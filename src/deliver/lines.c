@@ -197,8 +197,8 @@ void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_st
   }
 }
 
-void gl_lines_flush(gl_lines *lines, gl_queue *queue) {
-  for (gl_line *line = lines->oldest, *next; line; line = next) {
+void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t begun_ns) {
+  for (gl_line *line = lines->oldest, *next; line && line->start.time_ns <= begun_ns; line = next) {
     next = line->newer;
     if (queue && line->text.size && !line->text.failed)
       queue_text(lines, queue, &line->start, gl_buffer_text(&line->text), line->text.size);
@@ -207,7 +207,7 @@ void gl_lines_flush(gl_lines *lines, gl_queue *queue) {
 }
 
 void gl_lines_free(gl_lines *lines) {
-  gl_lines_flush(lines, NULL);
+  gl_lines_flush(lines, NULL, INT64_MAX);
   free(lines->buckets);
   gl_buffer_free(&lines->text);
   gl_buffer_free(&lines->arguments);

@@ -1,9 +1,11 @@
 #include "deliver/log_file.h"
 
 #include "base/now.h"
+#include "file/parts.h"
 #include "file/section.h"
 #include "report/report.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -115,36 +117,77 @@ static bool lock(int descriptor) {
   return true;
 }
 
-/* Only a log whose process has ended is replaced. It may have been cut anywhere, so any start of
- * its first bytes will do. */
-static int make_room(gl_log_file *file, int descriptor) {
+/* A log may have been cut anywhere, so any start of its first bytes will do. */
+static bool starts_a_log(const uint8_t *start, ssize_t size) {
+  return size >= 0 && memcmp(start, GL_MAGIC, GL_MIN((size_t)size, GL_MAGIC_SIZE)) == 0;
+}
+
+static bool is_part_suffix(const char *suffix) {
+  const size_t length = strlen(GL_PART_SUFFIX);
+  const size_t digits =
+      strncmp(suffix, GL_PART_SUFFIX, length) == 0 ? strspn(suffix + length, "0123456789") : 0;
+  return (digits >= 6 && !suffix[length + digits]) || strcmp(suffix, GL_NEXT_SUFFIX) == 0;
+}
+
+/* By their names, since the log that would say which they are may have been removed. */
+static void remove_parts(const char *path) {
+  char real[PATH_MAX];
+  char *name = realpath(path, real) ? strrchr(real, '/') : NULL;
+  if (!name)
+    return;
+  *name++ = '\0';
+  DIR *folder = opendir(*real ? real : "/");
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    if (strncmp(entry->d_name, name, strlen(name)) != 0 ||
+        !is_part_suffix(entry->d_name + strlen(name)))
+      continue;
+    uint8_t start[GL_MAGIC_SIZE];
+    const int part = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (part < 0)
+      continue;
+    if (starts_a_log(start, pread(part, start, sizeof start, 0)))
+      unlinkat(dirfd(folder), entry->d_name, 0);
+    close(part);
+  }
+  if (folder)
+    closedir(folder);
+}
+
+/* Only a log whose process has ended is replaced. */
+static int make_room(gl_log_file *file, int descriptor, bool has_limit) {
   uint8_t start[256];
   ssize_t size = pread(descriptor, start, sizeof start, 0);
   if (size < 0)
     return errno;
-  if (memcmp(start, GL_MAGIC, GL_MIN((size_t)size, GL_MAGIC_SIZE)) != 0)
+  if (!starts_a_log(start, size))
     return NOT_A_LOG;
+  /* Its writer has just rotated it. */
+  if (!gl_is_at(gl_keep(descriptor), file->path.data))
+    return EWOULDBLOCK;
   const owner found = owner_of((gl_input){start, (size_t)size, false});
   if (found)
     return found == THIS_PROCESS ? 0 : EWOULDBLOCK;
   char rescued[PATH_MAX + 16];
   snprintf(rescued, sizeof rescued, "%s.rescued", file->path.data);
   unlink(rescued);
+  if (has_limit || gl_part_of(descriptor).number > 1)
+    remove_parts(file->path.data);
   return ftruncate(descriptor, 0) ? errno : 0;
 }
 
 /* Returns 0, an errno, NOT_A_LOG, or EWOULDBLOCK if another process has the file. */
-static int claim(gl_log_file *file, gl_writer *writer) {
+static int claim(gl_log_file *file, gl_log_sink *log) {
   if (file->path.failed)
     return ENOMEM;
   int flags = (file->regular ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC;
   int descriptor = open(gl_buffer_text(&file->path), flags, 0666);
   if (descriptor < 0)
     return errno;
-  int error = !file->regular ? 0 : lock(descriptor) ? make_room(file, descriptor) : EWOULDBLOCK;
-  if (error || (error = gl_writer_start(writer, descriptor)))
+  int error = !file->regular     ? 0
+              : lock(descriptor) ? make_room(file, descriptor, log->limit)
+                                 : EWOULDBLOCK;
+  if (error || (error = gl_log_sink_start(log, descriptor, file->regular ? file->path.data : NULL)))
     close(descriptor);
-  writer->abridge = true;
   return error;
 }
 
@@ -159,7 +202,7 @@ static bool was_diverted(gl_buffer *path) {
   return false;
 }
 
-gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char *name, gl_job job) {
+gpulog_status gl_log_file_open(gl_log_file *file, gl_log_sink *log, const char *name, gl_job job) {
   char suffix[64] = "";
   bool unique = expand(&file->path, name, job, suffix);
   file->regular = is_regular(gl_buffer_text(&file->path));
@@ -169,14 +212,14 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char 
     expand(&file->path, name, job, suffix);
   }
   const bool known = was_diverted(&file->path);
-  int error = known ? EWOULDBLOCK : claim(file, writer);
+  int error = known ? EWOULDBLOCK : claim(file, log);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
     if (!known)
       gl_buffer_append(&diverted, file->path.data, file->path.size + 1);
     snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), ".pid%d", (int)getpid());
     expand(&file->path, name, job, suffix);
-    error = claim(file, writer);
+    error = claim(file, log);
   }
   const char *path = gl_buffer_text(&file->path);
   if (error == NOT_A_LOG)
@@ -192,16 +235,7 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_writer *writer, const char 
             path);
   else if (shared && (job.rank == 0 || job.size <= 1))
     gl_warn("GPULOG_FILE has no %%r, so each rank adds its number: this one writes %s", path);
+  if (log->limit && !file->regular)
+    gl_warn("GPULOG_FILE_LIMIT does nothing, since %s is a stream and cannot be rotated", path);
   return GPULOG_OK;
-}
-
-int gl_log_file_close(gl_writer *writer, bool sound, bool unlock) {
-  int error = sound ? gl_writer_finish(writer) : 0;
-  const int descriptor = gl_kept_number(writer->file);
-  if (descriptor < 0)
-    return error;
-  /* A child that has just been forked may still have the descriptor, and so keep the lock. */
-  if (unlock)
-    flock(descriptor, LOCK_UN);
-  return close(descriptor) && !error ? errno : error;
 }

@@ -8,7 +8,7 @@ typedef struct notice {
   const char *detail;
 } notice;
 
-static void queue_notice(const gl_losses *out, const gl_ring *ring, notice what) {
+static void queue_notice(const gl_losses *out, int32_t device, notice what) {
   const gl_site *about = what.about;
   char format[256];
   const char *plural = what.count == 1 ? strstr(what.format, "records") : NULL;
@@ -28,8 +28,8 @@ static void queue_notice(const gl_losses *out, const gl_ring *ring, notice what)
   char name[32] = "the host";
   if (about)
     snprintf(place, sizeof place, "%s:%u", about->base_name, about->is.line);
-  if (ring->shape.device != GPULOG_HOST)
-    snprintf(name, sizeof name, "device %d", ring->shape.device);
+  if (device != GPULOG_HOST)
+    snprintf(name, sizeof name, "device %d", device);
   gpulog_argument arguments[] = {
       {.type = GPULOG_TYPE_UINT64, .value.u = what.count},
       gl_string_argument(place, strlen(place)),
@@ -38,7 +38,7 @@ static void queue_notice(const gl_losses *out, const gl_ring *ring, notice what)
   gl_group model = {.lanes = 1,
                     .time_ns = gl_now_ns(),
                     .rank = out->rank,
-                    .device = ring->shape.device,
+                    .device = device,
                     .grid_size = {1, 1, 1},
                     .block_size = {1, 1, 1}};
   gl_queue_make(out->queue, model, gl_site_intern(out->sites, &site), arguments);
@@ -97,7 +97,7 @@ static void queue_lost(const gl_losses *out, const gl_source *source) {
     notice what = loss_notice(ring, cell, needed, size);
     what.count = counted - progress->reported.lost[cell] - progress->received[cell];
     what.about = cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell);
-    queue_notice(out, ring, what);
+    queue_notice(out, ring->shape.device, what);
     progress->reported.lost[cell] += what.count;
     progress->lost_since_drain = true;
     out->stats->lost += what.count;
@@ -117,7 +117,7 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
     total += counted;
     if (!counted || counted <= reported[cell] || (!last_round && counted / 10 < reported[cell]))
       continue;
-    queue_notice(out, ring,
+    queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_SKIPPED, "gpulog: skipped %llu more records from %s on %s",
                           counted - reported[cell],
                           cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell), NULL});
@@ -129,12 +129,19 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
 }
 
 void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count) {
-  queue_notice(out, ring,
+  queue_notice(out, ring->shape.device,
                (notice){GPULOG_KIND_LOSS,
                         "gpulog: lost %llu unfinished gpulog_printf lines from %s, which were "
                         "waiting on %s for their ends",
                         count, NULL, NULL});
   out->stats->lost += count;
+}
+
+void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *site, uint64_t count) {
+  queue_notice(out, device,
+               (notice){GPULOG_KIND_SKIPPED,
+                        "gpulog: skipped %llu more records from %s on %s, over GPULOG_RATE", count,
+                        site, NULL});
 }
 
 void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round) {
@@ -144,7 +151,7 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
     queue_skipped(out, source, last_round);
   }
   if (source->look.damaged && !ring->memory.progress->damage_reported) {
-    queue_notice(out, ring,
+    queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_LOSS,
                           "gpulog: %.0llurecords from %s on %s may be lost in unknown number: a "
                           "stray store has overwritten the ring's counters",
@@ -156,7 +163,7 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
     return;
   char bytes[32];
   snprintf(bytes, sizeof bytes, "%llu", (unsigned long long)ring->unreadable);
-  queue_notice(out, ring,
+  queue_notice(out, ring->shape.device,
                (notice){GPULOG_KIND_LOSS,
                         "gpulog: %.0llurecords from %s on %s were never finished or were damaged: "
                         "%s bytes are unreadable, so the count of lost records is a lower bound",

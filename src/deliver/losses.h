@@ -18,6 +18,8 @@ typedef struct gl_losses {
 /* At the end of a round. */
 void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round);
 
+void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *site, uint64_t count);
+
 /* For lines that died with the program. */
 void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count);
 

@@ -142,9 +142,12 @@ static void write_batch(void *context, const gl_task *task) {
     write_text(&mine, &scratch->text);
   }
   gl_task_await_turn(task);
-  if (work->to_file && !output->file_state.error)
-    output->file_state.error =
-        encoded ? gl_writer_append(&output->writer, scratch->encoder) : ENOMEM;
+  if (output->has_file && encoded && !output->file_state.error) {
+    output->file_state.error = gl_log_sink_append(&output->log, scratch->encoder, batch);
+  } else if (output->has_file) {
+    gl_log_sink_miss(&output->log, batch);
+    output->file_state.error = output->file_state.error ? output->file_state.error : ENOMEM;
+  }
   count_unwritten(&output->text_state, batch);
   count_unwritten(&output->file_state, batch);
   if (!work->to_callbacks)
@@ -234,6 +237,7 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
 
 void gl_output_free(gl_output *output) {
   gl_pool_destroy(output->pool);
+  gl_log_sink_free(&output->log);
   gl_buffer_free(&output->batches);
   for (int i = 0; i < GL_MAX_WORKERS; i++) {
     gl_buffer_free(&output->scratch[i].text);

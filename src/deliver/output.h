@@ -3,8 +3,8 @@
 #define GL_OUTPUT_H
 
 #include "base/pool.h"
+#include "deliver/log_sink.h"
 #include "deliver/queue.h"
-#include "file/writer.h"
 #include "text/text.h"
 
 #include <gpulog/gpulog.h>
@@ -14,7 +14,7 @@ typedef struct gl_callback {
   void *context;
 } gl_callback;
 
-/* A sink that has failed gets no more, since text with a gap would mislead. */
+/* Text that has failed gets no more, since a gap would mislead. A log can state its gap. */
 typedef struct gl_sink_state {
   int error; /* an errno */
   uint64_t unwritten;
@@ -25,7 +25,7 @@ typedef struct gl_output {
   FILE *text; /* or NULL */
   gl_text_style style;
   bool has_file;
-  gl_writer writer;
+  gl_log_sink log;
   const gl_buffer *callbacks; /* of gl_callback, or NULL */
   gl_sink_state text_state, file_state;
   gl_pool *pool;

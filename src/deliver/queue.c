@@ -23,6 +23,48 @@ void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
   append(queue, &model, receipt);
 }
 
+static void shorten(gl_queue *queue, gl_group *group, gl_receipt *receipt, uint32_t count) {
+  gpulog_argument one[GPULOG_MAX_ARGUMENTS + 1];
+  gl_buffer arguments = {0};
+  gl_buffer words = {0}; /* apart, since the arguments may point into the queue's */
+  uint32_t lanes = 0;
+  if (receipt->made)
+    group->words = (const uint32_t *)(queue->words.data + receipt->words_at);
+  gl_cursor cursor = gl_cursor_at(group);
+  for (uint32_t i = 0; i < count && gl_cursor_next(&cursor, one); i++) {
+    gl_buffer_append(&arguments, one, group->site->is.argument_count * sizeof *one);
+    lanes |= 1U << cursor.lane;
+  }
+  if (!arguments.failed)
+    group->word_count =
+        gl_group_encode(&words, group->site, (const gpulog_argument *)arguments.data, count);
+  group->lanes = group->selected = lanes;
+  *receipt = (gl_receipt){.made = true, .words_at = queue->words.size};
+  gl_buffer_append(&queue->words, words.data, words.size);
+  queue->failed |= arguments.failed || words.failed || queue->words.failed;
+  gl_buffer_free(&arguments);
+  gl_buffer_free(&words);
+}
+
+void gl_queue_thin(gl_queue *queue, size_t first, uint32_t (*keep)(void *, const gl_group *),
+                   void *context) {
+  gl_group *groups = (gl_group *)queue->groups.data;
+  gl_receipt *receipts = (gl_receipt *)queue->receipts.data;
+  size_t kept = first;
+  for (size_t i = first; i < queue->count; i++) {
+    const uint32_t count = keep(context, &groups[i]);
+    if (count && count < gl_count_lanes(groups[i].lanes))
+      shorten(queue, &groups[i], &receipts[i], count);
+    if (count && !queue->failed) {
+      groups[kept] = groups[i];
+      receipts[kept++] = receipts[i];
+    }
+  }
+  queue->count = kept;
+  queue->groups.size = kept * sizeof *groups;
+  queue->receipts.size = kept * sizeof *receipts;
+}
+
 void gl_queue_sign(gl_queue *queue, gl_ring *ring, const gl_entry *entry) {
   if (!queue->count)
     return;

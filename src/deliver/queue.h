@@ -27,6 +27,11 @@ void gl_queue_add(gl_queue *queue, const gl_group *group);
 void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
                    const gpulog_argument *arguments);
 
+/* Keeps only the first `keep(context, group)` records of each group from `first` on. None of these
+ * may be signed yet. */
+void gl_queue_thin(gl_queue *queue, size_t first, uint32_t (*keep)(void *, const gl_group *),
+                   void *context);
+
 /* Puts an entry's receipt on the last group. */
 void gl_queue_sign(gl_queue *queue, gl_ring *ring, const gl_entry *entry);
 

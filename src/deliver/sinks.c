@@ -78,7 +78,7 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
 /* ---- What the user must be told. It is gathered under the lock, and told after it. ---- */
 
 typedef struct news {
-  gl_buffer loss, failure;
+  gl_buffer loss, recovery, failure;
   gpulog_status status;
   bool failure_is_new;
 } news;
@@ -110,8 +110,9 @@ static void note_losses(gl_sinks *sinks, bool closing, gl_buffer *out) {
                      (unsigned long long)stats->ring_needed >> 10);
 }
 
+/* With no `outlook`, this is the last word on it. */
 static void note_failure(news *out, const char *what, const char *name, gl_sink_state *state,
-                         bool closing) {
+                         const char *outlook) {
   if (!state->error)
     return;
   gl_buffer_printf(&out->failure,
@@ -119,18 +120,32 @@ static void note_failure(news *out, const char *what, const char *name, gl_sink_
                    "record%s%s",
                    out->failure.size ? "\n" : "", what, name, cause_of(state->error),
                    (unsigned long long)state->unwritten, gl_plural(state->unwritten),
-                   closing ? "" : ", and gets no more");
+                   outlook ? outlook : "");
   out->status = GPULOG_ERROR_IO;
-  out->failure_is_new |= !state->told || closing;
+  out->failure_is_new |= !state->told || !outlook;
   state->told = true;
+}
+
+static bool can_resume(const gl_output *output) {
+  return output->file_state.error && output->file_state.error != EBADF && output->log.path &&
+         !output->log.unwritten.failed;
 }
 
 static void take_news(gl_sinks *sinks, bool closing, news *out) {
   gl_collector *collector = &sinks->collector;
   publish(collector->stats);
   note_losses(sinks, closing, &out->loss);
-  note_failure(out, "the text", "", &collector->output.text_state, closing);
-  note_failure(out, "the log file ", sinks->file.path.data, &collector->output.file_state, closing);
+  const char *no_more = closing ? NULL : ", and gets no more";
+  gl_output *output = &collector->output;
+  note_failure(out, "the text", "", &output->text_state, no_more);
+  note_failure(out, "the log file ", sinks->file.path.data, &output->file_state,
+               closing || !can_resume(output) ? no_more : ", and is tried again at each delivery");
+  if (output->file_state.told && !output->file_state.error) {
+    gl_buffer_printf(&out->recovery,
+                     "the log file %s is being written again, and counts what it lacks",
+                     sinks->file.path.data);
+    output->file_state = (gl_sink_state){0};
+  }
   if (collector->out_of_memory) {
     gl_buffer_printf(&out->failure,
                      "%sthe host ran out of memory, so records may be late, or lost uncounted",
@@ -143,6 +158,7 @@ static void take_news(gl_sinks *sinks, bool closing, news *out) {
 
 static gpulog_status tell(news *told, bool quiet) {
   gl_warn_of(&told->loss);
+  gl_warn_of(&told->recovery);
   if (told->status && (told->failure_is_new || !quiet))
     (told->failure_is_new ? gl_report : gl_remember)(told->status, 0,
                                                      gl_buffer_text(&told->failure));
@@ -163,6 +179,8 @@ static void collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sou
     output->text_state = (gl_sink_state){0};
   }
   output->style.print_ids = delivery->print_ids;
+  if (can_resume(output))
+    output->file_state.error = gl_log_sink_resume(&output->log);
   gl_in_callback = true;
   gl_collect(collector, sources, count, delivery->flags);
   gl_in_callback = false;
@@ -219,9 +237,13 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   output->style.prefix = settings->prefix;
   output->callbacks = &callbacks;
   sinks->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
-  gpulog_status status = settings->file ? gl_log_file_open(&sinks->file, &output->writer,
-                                                           settings->file, settings->job)
-                                        : GPULOG_OK;
+  sinks->collector.kernel = settings->kernel;
+  sinks->collector.rate.limit = settings->rate;
+  output->log.limit = settings->file_limit;
+  output->log.rank = sinks->collector.rank;
+  gpulog_status status =
+      settings->file ? gl_log_file_open(&sinks->file, &output->log, settings->file, settings->job)
+                     : GPULOG_OK;
   if (status)
     return status;
   sinks->opened = true;
@@ -255,7 +277,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =
-      output->has_file ? gl_log_file_close(&output->writer, !output->file_state.error, unlock) : 0;
+      output->has_file ? gl_log_sink_close(&output->log, !output->file_state.error, unlock) : 0;
   return error ? gl_fail(GPULOG_ERROR_IO, "cannot finish the log file %s: %s",
                          sinks->file.path.data, cause_of(error))
                : status;
@@ -274,7 +296,7 @@ void gl_sinks_after_fork(gl_sinks *sinks) {
   pthread_mutex_init(&lock, NULL);
   /* The child must not keep the log's lock. */
   if (sinks && sinks->collector.output.has_file)
-    close(gl_kept_number(sinks->collector.output.writer.file));
+    close(gl_kept_number(sinks->collector.output.log.writer.file));
 }
 
 gl_ring *gl_sinks_host_ring(gl_sinks *sinks) {
@@ -285,13 +307,25 @@ gl_site_table *gl_sinks_sites(gl_sinks *sinks) {
   return &sinks->collector.sites;
 }
 
-const char *gl_sinks_log(const gl_sinks *sinks, int *descriptor) {
-  *descriptor = sinks->file.regular ? sinks->collector.output.writer.file.number : -1;
-  return sinks->file.regular ? sinks->file.path.data : "";
+const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *context) {
+  gl_log_sink *log = &sinks->collector.output.log;
+  if (!sinks->file.regular)
+    return "";
+  log->hold = hold;
+  log->holder = context;
+  hold(context, log->writer.file.number);
+  return sinks->file.path.data;
 }
 
 void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank) {
   gl_lock(&lock);
-  sinks->collector.rank = rank;
+  sinks->collector.rank = sinks->collector.output.log.rank = rank;
+  gl_unlock(&lock);
+}
+
+void gl_sinks_set_kernel(gl_sinks *sinks, const gl_glob *kernel) {
+  gl_lock(&lock);
+  sinks->collector.kernel = *kernel;
+  sinks->collector.matched = NULL;
   gl_unlock(&lock);
 }

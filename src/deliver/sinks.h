@@ -10,7 +10,7 @@ typedef struct gl_sinks gl_sinks;
 
 /* The settings must outlast them. Close and free them even after a failure. */
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings);
-/* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_log_file_close's. */
+/* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_log_sink_close's. */
 gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
 void gl_sinks_free(gl_sinks *sinks);
 /* `sinks` are the parent's, or NULL. */
@@ -18,9 +18,11 @@ void gl_sinks_after_fork(gl_sinks *sinks);
 
 gl_ring *gl_sinks_host_ring(gl_sinks *sinks);
 gl_site_table *gl_sinks_sites(gl_sinks *sinks);
-/* "" and -1 unless the log is a regular file. */
-const char *gl_sinks_log(const gl_sinks *sinks, int *descriptor);
+/* Gives `hold` the log's descriptor, now and at each rotation, and returns its path. That is ""
+ * unless the log is a regular file. */
+const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *context);
 void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank);
+void gl_sinks_set_kernel(gl_sinks *sinks, const gl_glob *kernel);
 
 /* Zeroed, it delivers what the sources show and no more. */
 typedef struct gl_delivery {

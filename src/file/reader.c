@@ -1,13 +1,14 @@
 #include <gpulog/reader.h>
 
 #include "file/decoder.h"
-#include "file/scanner.h"
+#include "file/parts.h"
 #include "text/format.h"
 
 #include <stdlib.h>
 
 struct gpulog_reader {
   gl_scanner scanner;
+  gl_parts parts;
   gl_catalog catalog;
   gl_decoder *decoder;
   gpulog_status pending; /* damage that opening met, or a failure that is final */
@@ -38,7 +39,7 @@ static gpulog_status read_chunk(gpulog_reader *reader) {
   gl_chunk chunk;
   reader->batch.count = reader->next_group = 0;
   reader->cursor.group = NULL;
-  gpulog_status status = gl_scanner_next(&reader->scanner, &chunk);
+  gpulog_status status = gl_parts_next(&reader->parts, &reader->scanner, &chunk);
   if (!status && chunk.header.kind == GL_CHUNK_RECORDS &&
       ((status = gl_decode_groups(reader->decoder, &chunk, &reader->batch)) ||
        (status = gl_decode_values(reader->decoder)))) {
@@ -66,6 +67,7 @@ gpulog_status gpulog_reader_open(const char *path, gpulog_reader **reader) {
       made->decoder ? gl_scanner_open(&made->scanner, path) : GPULOG_ERROR_MEMORY;
   if (status)
     return fail(made, status);
+  gl_parts_open(&made->parts, &made->scanner, path);
   if (read_chunk(made) != GPULOG_ERROR_DAMAGED)
     return made->pending;
   made->pending = GPULOG_ERROR_DAMAGED;
@@ -108,6 +110,7 @@ void gpulog_reader_close(gpulog_reader *reader) {
   if (!reader)
     return;
   gl_scanner_close(&reader->scanner);
+  gl_parts_free(&reader->parts);
   gl_decoder_destroy(reader->decoder);
   gl_site_table_free(&reader->catalog.table);
   gl_buffer_free(&reader->error);

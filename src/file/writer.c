@@ -53,11 +53,20 @@ static int write_chunk(gl_writer *writer, gl_chunk chunk) {
   const size_t size = writer->abridge ? abridge(&writer->history, &chunk, brief) : 0;
   if (!size)
     gl_history_restart(&writer->history, &chunk);
-  return gl_write_all(gl_kept_number(writer->file),
-                      size ? (struct iovec[]){{brief, size}, {0}} : parts);
+  else
+    memcpy(parts, (struct iovec[]){{brief, size}, {0}}, sizeof parts);
+  writer->size += parts[0].iov_len + parts[1].iov_len;
+  const int error = gl_write_all(gl_kept_number(writer->file), parts);
+  for (int i = 0; error && writer->unwritten && i < 2; i++)
+    gl_buffer_append(writer->unwritten, parts[i].iov_base, parts[i].iov_len);
+  return error;
 }
 
 int gl_writer_start(gl_writer *writer, int descriptor) {
+  return gl_writer_start_part(writer, descriptor, (gl_part){0});
+}
+
+int gl_writer_start_part(gl_writer *writer, int descriptor, gl_part part) {
   *writer = (gl_writer){.file = gl_keep(descriptor)};
   struct utsname system;
   struct timespec now;
@@ -71,6 +80,11 @@ int gl_writer_start(gl_writer *writer, int descriptor) {
   gl_buffer_printf(&payload, "gpulog %d.%d.%d", GPULOG_VERSION_MAJOR, GPULOG_VERSION_MINOR,
                    GPULOG_VERSION_PATCH);
   gl_put_text(&payload, "");
+  if (part.number > 1) {
+    gl_put_number(&payload, part.number);
+    gl_put_number(&payload, part.series);
+    gl_put_number(&payload, part.earlier);
+  }
   gl_chunk chunk = {.header = {.kind = GL_CHUNK_START,
                                .payload_size = (uint32_t)payload.size,
                                .payload_crc = gl_crc(payload.data, payload.size)},

@@ -1,7 +1,7 @@
 #include "report/history.h"
 
 #include "base/thread.h"
-#include "ring/memory.h"
+#include "report/kernels.h"
 
 #include <stdatomic.h>
 
@@ -11,12 +11,14 @@ enum { KEPT_LAUNCHES = 8, NAME = 64 };
 typedef struct kept_launch {
   gpulog_private_launch facts;
   char file[NAME], call[NAME];
+  unsigned long long number, count;
 } kept_launch;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device_history {
   atomic_ullong launched, cleared;
   kept_launch latest[KEPT_LAUNCHES];
+  gl_buffer earlier; /* the last from each place, since any of them may be the culprit */
 } devices[GL_MAX_DEVICES];
 
 static _Thread_local struct {
@@ -49,15 +51,36 @@ static struct device_history *history_of(int ordinal) {
   return &devices[(unsigned)ordinal % GL_MAX_DEVICES];
 }
 
+static void keep_place(struct device_history *history, const kept_launch *old) {
+  kept_launch *places = (kept_launch *)history->earlier.data;
+  for (size_t i = history->earlier.size / sizeof *places; i--;) {
+    if (places[i].facts.line == old->facts.line && strcmp(places[i].file, old->file) == 0 &&
+        strcmp(places[i].call, old->call) == 0) {
+      const unsigned long long before = places[i].number >= history->cleared ? places[i].count : 0;
+      places[i] = *old;
+      places[i].count += before;
+      return;
+    }
+  }
+  gl_buffer_append(&history->earlier, old, sizeof *old);
+}
+
+static void add_launch(gl_buffer *out, kept_launch *kept) {
+  kept->facts.file = kept->file;
+  kept->facts.call = kept->call;
+  gl_buffer_printf(out, "\n    ");
+  gl_name_launch(out, &kept->facts);
+}
+
 void gl_note_launch(int ordinal, const gpulog_private_launch *launch) {
   struct device_history *history = history_of(ordinal);
   gl_lock(&lock);
-  kept_launch *kept = &history->latest[history->launched++ % KEPT_LAUNCHES];
-  kept->facts = *launch;
+  kept_launch *kept = &history->latest[history->launched % KEPT_LAUNCHES];
+  if (kept->count && kept->number >= history->cleared)
+    keep_place(history, kept);
+  *kept = (kept_launch){*launch, .number = history->launched++, .count = 1};
   copy_name(kept->file, basename(launch->file));
   copy_name(kept->call, launch->call);
-  kept->facts.file = kept->file;
-  kept->facts.call = kept->call;
   gl_unlock(&lock);
 }
 
@@ -92,13 +115,21 @@ void gl_describe_launches(gl_buffer *out, int ordinal, const char *device) {
   gl_buffer_printf(out, "\n  suspects: any work on %s since the last good drain", device);
   if (count)
     gl_buffer_printf(out, ", with these checked launches:");
-  else
-    gl_buffer_printf(out, "; launches made with gpulog_launch would be listed here");
-  if (count > shown)
-    gl_buffer_printf(out, "\n    %llu earlier ones, then", count - shown);
-  for (unsigned long long i = history->launched - shown; i < history->launched; i++) {
-    gl_buffer_printf(out, "\n    ");
-    gl_name_launch(out, &history->latest[i % KEPT_LAUNCHES].facts);
+  kept_launch *places = (kept_launch *)history->earlier.data;
+  for (size_t i = 0; i < history->earlier.size / sizeof *places; i++) {
+    if (places[i].number < history->cleared)
+      continue;
+    add_launch(out, &places[i]);
+    if (places[i].count > 1)
+      gl_buffer_printf(out, ", the last of %llu from there", places[i].count);
   }
+  for (unsigned long long i = history->launched - shown; i < history->launched; i++)
+    add_launch(out, &history->latest[i % KEPT_LAUNCHES]);
   gl_unlock(&lock);
+  gl_buffer kernels = {0};
+  if (gl_describe_kernels(&kernels, ordinal))
+    gl_buffer_printf(out, "\n  in flight, the last launched last:%s", gl_buffer_text(&kernels));
+  else if (!count)
+    gl_buffer_printf(out, "; launches made with gpulog_launch would be listed here");
+  gl_buffer_free(&kernels);
 }

@@ -117,6 +117,39 @@ gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
   return fate;
 }
 
+int gl_host_log_name_mark(const char *name, gl_buffer *taken) {
+  enter();
+  gl_journal *journal = ring ? ring->memory.journal : NULL;
+  uint32_t at = 0;
+  while (journal && at < GPULOG_MAX_MARKS && journal->used >> at & 1 &&
+         strcmp(journal->names[at].text, name) != 0)
+    at++;
+  if (journal && at < GPULOG_MAX_MARKS)
+    gl_journal_name_mark(journal, at, name, NULL);
+  for (uint32_t i = 0; at == GPULOG_MAX_MARKS && i < at; i++)
+    gl_buffer_printf(taken, "%s%s", i ? ", " : "", journal->names[i].text);
+  leave();
+  return at < GPULOG_MAX_MARKS ? (int)at : -1;
+}
+
+void gl_host_log_mark(uint32_t channel, int64_t value) {
+  enter();
+  if (ring)
+    gl_journal_mark(ring->memory.journal, channel,
+                    ring->memory.control->totals.head[GL_MAIN_TRACK].value, value);
+  leave();
+}
+
+void gl_host_log_hand_marks(gl_journal *to) {
+  enter();
+  const gl_journal *own = ring ? ring->memory.journal : NULL;
+  for (uint32_t i = 0; own && i < GPULOG_MAX_MARKS && own->used >> i & 1; i++)
+    if (own->marks[i].count)
+      gl_journal_name_mark(to, i, own->names[i].text,
+                           &(int64_t){(int64_t)gl_journal_value(own, i, own->marks[i].count - 1)});
+  leave();
+}
+
 void gl_host_log_report(gpulog_level level, const char *text, int cuda_error) {
   if (inside)
     return;

@@ -29,6 +29,12 @@ typedef enum gl_fate { GL_WRITTEN, GL_COUNTED, GL_RING_FULL, GL_NO_RING } gl_fat
 
 /* Without `can_retry`, a record that finds the ring full is counted as lost. */
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry);
+/* A mark's channel, which a new name is given. If none is left, -1, and `taken` gets the names. */
+int gl_host_log_name_mark(const char *name, gl_buffer *taken);
+void gl_host_log_mark(uint32_t channel, int64_t value);
+/* Gives a new ring's journal the marks so far. */
+void gl_host_log_hand_marks(gl_journal *to);
+
 void gl_host_log_report(gpulog_level level, const char *text, int cuda_error);
 
 #endif

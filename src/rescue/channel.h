@@ -16,7 +16,7 @@ typedef enum gl_request {
   GL_ADD_RING, /* with its host memory, and its device memory (of `size` bytes) if that is shared */
   GL_OUTPUT,   /* with the text's descriptor, if any; the log's path and the pattern are in the area
                 */
-  GL_HOLD,     /* with a descriptor that only has to stay open */
+  GL_HOLD,     /* with a descriptor of the log, which only has to stay open */
   GL_RANK,
   GL_READ, /* into the area, from the ring of shape.device */
   GL_GOODBYE,

@@ -124,11 +124,14 @@ gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer) {
   return (gl_second_reader){add_ring, read_ring, rescuer};
 }
 
-void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
-                           const char *pattern, bool prefix) {
+void gl_rescuer_hold(void *rescuer, int log_descriptor) {
+  ask(rescuer, (gl_message){.request = GL_HOLD}, log_descriptor, -1, NULL);
+}
+
+void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, const char *pattern,
+                           bool prefix) {
   if (!rescuer)
     return;
-  ask(rescuer, (gl_message){.request = GL_HOLD}, log_descriptor, -1, NULL);
   snprintf(rescuer->area, GL_MAX_FETCH, "%s%c%s", log, '\0', pattern);
   /* A stream in memory dies with the program. */
   int descriptor = !text ? -1 : fileno(text) < 0 ? STDERR_FILENO : fileno(text);

@@ -21,10 +21,11 @@ void gl_rescuer_after_fork(gl_rescuer *rescuer);
 /* The host's ring must be added first, with no descriptor. */
 gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer);
 
-/* Where it writes after the program's end. `log` and `pattern` may be "". It keeps the log's
- * descriptor, and so its lock, until then. */
-void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, int log_descriptor,
-                           const char *pattern, bool prefix);
+/* Where it writes after the program's end. `log` and `pattern` may be "". */
+void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, const char *pattern,
+                           bool prefix);
+/* It keeps the log's descriptor, and so its lock, until then. */
+void gl_rescuer_hold(void *rescuer, int log_descriptor);
 void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank);
 
 #endif

@@ -28,6 +28,10 @@ bool gl_description_read(const char *bytes, gl_description *description) {
     *strings[i] = bytes + at;
     at += strnlen(bytes + at, size - at) + 1;
   }
+  if (at < size) {
+    description->signature = bytes + at;
+    at += strnlen(bytes + at, size - at) + 1;
+  }
   return at == size && description->condition && description->style < GL_STYLES &&
          description->argument_count <= GPULOG_MAX_ARGUMENTS + 1;
 }
@@ -146,8 +150,12 @@ const gl_site *gl_description_site(gl_site_table *sites, const gl_description *d
     if (!source.failed)
       gl_names_from_format(source.data, site.names, site.argument_count);
   }
+  gl_buffer values = {0};
+  gl_template_values(&values, description->signature ? description->signature : "");
+  site.template_arguments = values.size ? gl_buffer_text(&values) : "";
   site.format = gl_buffer_text(&format);
   const gl_site *interned = gl_site_definition_valid(&site) ? gl_site_intern(sites, &site) : NULL;
+  gl_buffer_free(&values);
   gl_buffer_free(&source);
   gl_buffer_free(&format);
   return interned;

@@ -7,7 +7,7 @@
 
 #include <gpulog/detail/layout.h>
 
-/* The members of a description. No string is NULL. */
+/* The members of a description. No other string is NULL. */
 typedef struct gl_description {
   gl_style style;
   gpulog_level level;
@@ -15,6 +15,7 @@ typedef struct gl_description {
   uint32_t argument_count;
   const uint8_t *types;
   const char *file, *function, *format, *source, *condition;
+  const char *signature; /* its end, with a template's arguments; or NULL */
 } gl_description;
 
 /* From the first GL_UNIT bytes. 0 if no description can have the size that they give. */

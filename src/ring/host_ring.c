@@ -71,7 +71,7 @@ void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, in
   static const uint8_t types[] = {GPULOG_TYPE_STRING, GPULOG_TYPE_INT32};
   gl_buffer description = {0};
   gl_description_write(&description, &(gl_description){GL_STYLE_REPORT, level, 0, 2, types, "", "",
-                                                       "%s", "\"\", text, cuda_error", ""});
+                                                       "%s", "\"\", text, cuda_error", "", NULL});
   uint32_t length = (uint32_t)strnlen(text, GL_MAX_SITE_TEXT);
   uint32_t count = 2 + gl_tail_words(GPULOG_TYPE_STRING, length);
   uint32_t *words = calloc(count, sizeof *words);

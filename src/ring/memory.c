@@ -29,14 +29,14 @@ void *gl_shared_map(int descriptor, size_t size) {
 }
 
 static size_t whole_pages(size_t size) {
-  const size_t largest_page = 65536;
-  return (size + largest_page - 1) / largest_page * largest_page;
+  return (size + GL_LARGEST_PAGE - 1) / GL_LARGEST_PAGE * GL_LARGEST_PAGE;
 }
 
 int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
   bool has_control = shape.device == GPULOG_HOST;
   bool has_store = shape.flags & GL_HOST_STORE;
-  size_t control = whole_pages(sizeof(gl_progress));
+  size_t journal = whole_pages(sizeof(gl_progress));
+  size_t control = journal + whole_pages(sizeof(gl_journal));
   size_t mailbox = control + (has_control ? whole_pages(sizeof(gl_control)) : 0);
   size_t store = mailbox + whole_pages(sizeof(gl_mailbox));
   size_t size = store + (has_store ? whole_pages(gl_store_size(shape.capacity)) : 0);
@@ -52,6 +52,7 @@ int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
   *memory = (gl_memory){.descriptor = descriptor,
                         .size = size,
                         .progress = (gl_progress *)start,
+                        .journal = (gl_journal *)(start + journal),
                         .control = has_control ? (gl_control *)(start + control) : NULL,
                         .mailbox = (gl_mailbox *)(start + mailbox),
                         .store = has_store ? start + store : NULL};

@@ -3,6 +3,7 @@
 #ifndef GL_MEMORY_H
 #define GL_MEMORY_H
 
+#include "ring/labels.h"
 #include "ring/timeline.h"
 
 #include <gpulog/detail/layout.h>
@@ -26,6 +27,7 @@ typedef struct gl_progress {
   uint64_t open_lines; /* taken from the rings, but held in the program's own memory */
   uint64_t lost_bytes;
   gl_timeline timeline;
+  gl_launches launches;
   gl_tallies reported;
   uint64_t received[GL_CELLS + 1]; /* records, with GL_OVERWRITE */
   uint64_t received_to[GL_TRACKS]; /* so that gpulog-rescue counts none of them again */
@@ -35,6 +37,7 @@ typedef struct gl_memory {
   int descriptor;
   size_t size;
   gl_progress *progress;
+  gl_journal *journal;
   gl_control *control; /* only the host's own ring has it here */
   gl_mailbox *mailbox; /* from here to the end is mapped for the GPU */
   char *store;         /* NULL without GL_HOST_STORE */

@@ -122,3 +122,13 @@ void gl_names_from_format(char *format, const char **names, uint32_t count) {
       format[(size_t)(names[i] - format) + labels[i].size] = '\0';
   }
 }
+
+void gl_template_values(gl_buffer *out, const char *text) {
+  for (const char *at; (at = strstr(text, " = "));) {
+    text = at += strlen(" = ");
+    for (int depth = 0; *text && (depth || !strchr(";,]", *text)); text++)
+      depth += (strchr("<([{", *text) != NULL) - (strchr(">)]}", *text) != NULL);
+    gl_buffer_printf(out, "%s%.*s%s", out->size ? ", " : "", (int)(text - at), at,
+                     *text ? "" : "...");
+  }
+}

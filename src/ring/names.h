@@ -2,6 +2,8 @@
 #ifndef GL_NAMES_H
 #define GL_NAMES_H
 
+#include "base/buffer.h"
+
 #include <stdint.h>
 
 /* Cuts `source` up in place, passes over `skip` pieces, and points `names` at the next `count`. If
@@ -10,5 +12,8 @@ void gl_split_names(char *source, uint32_t skip, const char **names, uint32_t co
 
 /* The same for a printf with no source: "x=%f" and "x: %f" name their value x. */
 void gl_names_from_format(char *format, const char **names, uint32_t count);
+
+/* Appends the "float, 64" of "with T = float; int N = 64]", or of clang's "T = float, N = 64]". */
+void gl_template_values(gl_buffer *out, const char *text);
 
 #endif

@@ -8,6 +8,7 @@
 int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *sites) {
   *ring = (gl_ring){.shape = shape, .sites = sites};
   int error = gl_memory_open(&ring->memory, shape, descriptor);
+  ring->labeller = (gl_labeller){ring->memory.journal, .sites = sites};
   if (!error && !(ring->cells = calloc(GL_CELLS, sizeof *ring->cells)))
     error = ENOMEM;
   return error;
@@ -90,9 +91,9 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look) {
     gl_track_begin(ring, i, look);
 }
 
-static const gl_entry *next_of(const gl_track *track) {
+static gl_entry *next_of(const gl_track *track) {
   return track->taken < track->entries.size / sizeof(gl_entry)
-             ? (const gl_entry *)track->entries.data + track->taken
+             ? (gl_entry *)track->entries.data + track->taken
              : NULL;
 }
 
@@ -132,18 +133,25 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
   if (gl_ring_starved(ring) || awaits_reserved(ring))
     return NULL;
   const gl_track *main = &ring->tracks[GL_MAIN_TRACK];
-  const gl_entry *next = next_of(main);
+  gl_entry *next = next_of(main);
   /* While writers live, a hole in the main track may yet be filled. */
   uint64_t reached = next                          ? next->order
                      : main->settled == UINT64_MAX ? UINT64_MAX
                                                    : main->cursor - main->gap;
   /* Backwards, so that at one place an error comes before an assert, which ends its thread. */
   for (int i = GL_TRACKS - 1; i > GL_MAIN_TRACK; i--) {
-    const gl_entry *reserved = next_of(&ring->tracks[i]);
+    gl_entry *reserved = next_of(&ring->tracks[i]);
     if (reserved && reserved->order <= reached) {
       next = reserved;
       reached = reserved->order;
     }
+  }
+  /* Only here do the tracks come in one order. */
+  if (next && !next->labelled) {
+    gl_progress *progress = ring->memory.progress;
+    gl_label(&ring->labeller, &progress->launches, &next->group, next->track, next->end,
+             progress->timeline.idle_ns);
+    next->labelled = true;
   }
   return next;
 }

@@ -98,7 +98,7 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   entry.style = (uint8_t)ring->cells[entry.cell].style;
   entry.group.device = ring->shape.device;
   if (ring->shape.device != GPULOG_HOST)
-    gl_timeline_place(&ring->memory.progress->timeline, &entry.group);
+    entry.group.time_ns = gl_wall_time(&ring->memory.progress->timeline, entry.group.time_ns);
   gl_buffer_append(&track->entries, &entry, sizeof entry);
   ring->out_of_memory |= track->entries.failed;
   ring->failed |= track->entries.failed;

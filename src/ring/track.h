@@ -30,6 +30,7 @@ typedef struct gl_entry {
   uint16_t cell;
   uint8_t track;
   uint8_t style;
+  bool labelled;
 } gl_entry;
 
 typedef struct gl_track {
@@ -54,6 +55,7 @@ typedef struct gl_ring {
     const gl_site *site;
     gl_style style;
   } * cells;
+  gl_labeller labeller;
   gl_track tracks[GL_TRACKS];
   bool has_counters;
   bool failed; /* in this round a copy failed, or memory ran out */

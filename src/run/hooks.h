@@ -23,17 +23,19 @@ typedef enum gl_hook_kind {
   GL_LOADS_LIBRARY,  /* for these two and the next, `stream_at` is 1 if the image is a file */
   GL_UNLOADS,        /* a module or a library */
   GL_GIVES_KERNEL,   /* by name */
-  GL_LISTS_KERNELS,  /* cuLibraryEnumerateKernels */
+  GL_GIVES_FUNCTION, /* for the kernel `at` */
+  GL_LISTS_KERNELS,  /* of a library, or with `at` a module's functions */
   GL_SETS_KERNEL,    /* for one device; `at` is the kernel */
   GL_USES_LIBRARY,   /* `at`, in the current context */
   GL_USES_KERNEL,    /* likewise */
-  GL_TAKES_NODE,     /* `at` is a CUDA_KERNEL_NODE_PARAMS */
+  GL_TAKES_NODE,     /* `at` is a CUDA_KERNEL_NODE_PARAMS; at 2, for an instantiated graph */
   GL_TAKES_OLD_NODE, /* of CUDA 11 */
   GL_TAKES_ANY_NODE, /* `at` is a CUgraphNodeParams */
   GL_LAUNCHES,       /* the kernel `at`; if that is 1, its stream is in a CUlaunchConfig */
   GL_LAUNCHES_GRAPH,
+  GL_INSTANTIATES, /* the graph at 1, or updates from it */
   GL_BEGINS_CAPTURE,
-  GL_WAITS,    /* the built-in printf has printed when it returns; `at` is 1 for a whole context */
+  GL_WAITS,    /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
   GL_MAY_WAIT, /* it only counts for GPULOG_TIMEOUT */
   GL_QUERIES,  /* it does not wait, but the built-in printf prints what has finished */
   GL_RETAINS,
@@ -41,6 +43,13 @@ typedef enum gl_hook_kind {
   GL_RESETS,
   GL_DESTROYS
 } gl_hook_kind;
+
+typedef enum gl_wait_scope {
+  GL_FOR_SOME,
+  GL_FOR_CONTEXT,
+  GL_FOR_STREAM,
+  GL_FOR_DEFAULT_STREAM
+} gl_wait_scope;
 
 /* X(symbol, a CUDA version at which cuGetProcAddress gives it, kind, at, stream_at) */
 #define GL_BOTH(X, symbol, suffix, ...) X(symbol, __VA_ARGS__) X(symbol##suffix, __VA_ARGS__)
@@ -57,11 +66,13 @@ typedef enum gl_hook_kind {
   X(cuLibraryUnload, 12000, GL_UNLOADS, 0, 0)                                                      \
   X(cuLibraryGetKernel, 12000, GL_GIVES_KERNEL, 0, 0)                                              \
   X(cuLibraryEnumerateKernels, 12040, GL_LISTS_KERNELS, 0, 0)                                      \
+  X(cuModuleGetFunction, 12000, GL_GIVES_KERNEL, 0, 0)                                             \
+  X(cuModuleEnumerateFunctions, 12040, GL_LISTS_KERNELS, 1, 0)                                     \
   X(cuKernelSetAttribute, 12000, GL_SETS_KERNEL, 2, 0)                                             \
   X(cuKernelSetCacheConfig, 12000, GL_SETS_KERNEL, 0, 0)                                           \
   X(cuLibraryGetModule, 12000, GL_USES_LIBRARY, 1, 0)                                              \
   X(cuLibraryGetGlobal, 12000, GL_USES_LIBRARY, 2, 0)                                              \
-  X(cuKernelGetFunction, 12000, GL_USES_KERNEL, 1, 0)                                              \
+  X(cuKernelGetFunction, 12000, GL_GIVES_FUNCTION, 1, 0)                                           \
   X(cuFuncGetAttribute, 12000, GL_USES_KERNEL, 2, 0)                                               \
   X(cuFuncSetAttribute, 12000, GL_USES_KERNEL, 0, 0)                                               \
   X(cuFuncSetCacheConfig, 12000, GL_USES_KERNEL, 0, 0)                                             \
@@ -78,19 +89,24 @@ typedef enum gl_hook_kind {
   X(cuGraphAddNode_v2, 12030, GL_TAKES_ANY_NODE, 5, 0)                                             \
   X(cuGraphNodeSetParams, 12020, GL_TAKES_ANY_NODE, 1, 0)                                          \
   X(cuGraphExecNodeSetParams, 12020, GL_TAKES_ANY_NODE, 2, 0)                                      \
+  X(cuGraphInstantiate_v2, 11030, GL_INSTANTIATES, 0, 0)                                           \
+  X(cuGraphInstantiateWithFlags, 12000, GL_INSTANTIATES, 0, 0)                                     \
+  GL_BOTH(X, cuGraphInstantiateWithParams, _ptsz, 12000, GL_INSTANTIATES, 0, 0)                    \
+  X(cuGraphExecUpdate, 11030, GL_INSTANTIATES, 0, 0)                                               \
+  X(cuGraphExecUpdate_v2, 12000, GL_INSTANTIATES, 0, 0)                                            \
   GL_BOTH(X, cuLaunchKernel, _ptsz, 12000, GL_LAUNCHES, 0, 8)                                      \
   GL_BOTH(X, cuLaunchCooperativeKernel, _ptsz, 12000, GL_LAUNCHES, 0, 8)                           \
   GL_BOTH(X, cuLaunchKernelEx, _ptsz, 12000, GL_LAUNCHES, 1, 0)                                    \
   GL_BOTH(X, cuGraphLaunch, _ptsz, 12000, GL_LAUNCHES_GRAPH, 0, 1)                                 \
   GL_BOTH(X, cuStreamBeginCapture_v2, _ptsz, 12000, GL_BEGINS_CAPTURE, 0, 0)                       \
   GL_BOTH(X, cuStreamBeginCaptureToGraph, _ptsz, 12030, GL_BEGINS_CAPTURE, 0, 0)                   \
-  X(cuCtxSynchronize, 12000, GL_WAITS, 1, 0)                                                       \
-  X(cuCtxSynchronize_v2, 13000, GL_WAITS, 1, 0)                                                    \
+  X(cuCtxSynchronize, 12000, GL_WAITS, GL_FOR_CONTEXT, 0)                                          \
+  X(cuCtxSynchronize_v2, 13000, GL_WAITS, GL_FOR_CONTEXT, 0)                                       \
   X(cuEventSynchronize, 12000, GL_WAITS, 0, 0)                                                     \
   X(cuMemFree_v2, 12000, GL_WAITS, 0, 0)                                                           \
-  GL_BOTH(X, cuStreamSynchronize, _ptsz, 12000, GL_WAITS, 0, 0)                                    \
+  GL_BOTH(X, cuStreamSynchronize, _ptsz, 12000, GL_WAITS, GL_FOR_STREAM, 0)                        \
   GL_BOTH(X, cuMemcpy, _ptds, 12000, GL_WAITS, 0, 0)                                               \
-  GL_BOTH(X, cuMemcpyDtoH_v2, _ptds, 12000, GL_WAITS, 0, 0)                                        \
+  GL_BOTH(X, cuMemcpyDtoH_v2, _ptds, 12000, GL_WAITS, GL_FOR_DEFAULT_STREAM, 0)                    \
   GL_BOTH(X, cuMemcpyHtoD_v2, _ptds, 12000, GL_WAITS, 0, 0)                                        \
   GL_BOTH(X, cuMemcpy2D_v2, _ptds, 12000, GL_WAITS, 0, 0)                                          \
   GL_BOTH(X, cuMemcpy2DUnaligned_v2, _ptds, 12000, GL_WAITS, 0, 0)                                 \

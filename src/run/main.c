@@ -26,6 +26,10 @@ static const char usage[] =
     "  --on-full wait|drop|overwrite, --ring SIZE\n"
     "                               what a full ring does, and its size: wait and 64MiB\n"
     "  --level LEVEL, --site LIST   filters for gpulog(); only --level off hides printf\n"
+    "  --kernel GLOB                only these kernels print, such as 'softmax*'\n"
+    "  --file-limit SIZE            the most that the log takes; the oldest records go first\n"
+    "  --rate RATE                  the most lines from one printf, such as 100 or 10/min\n"
+    "  --control PATH               a file of lines such as block=3, which is read as it changes\n"
     "  --devices LIST, --rank N, --rescue on|off|PATH\n"
     "  --help, --version\n"
     "\n"
@@ -95,15 +99,15 @@ static char **take_flags(char **at) {
 }
 
 /* The program may change its folder before it first prints. */
-static void fix_log_path(const char *path) {
+static void fix_path(gl_setting which, const char *path) {
   char folder[PATH_MAX];
   gl_buffer whole = {0};
   if (!path || *path == '/' || !getcwd(folder, sizeof folder))
     return;
   for (const char *at = folder; *at; at++)
-    gl_buffer_append(&whole, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+    gl_buffer_printf(&whole, "%s%c", *at == '%' && which == GL_SET_FILE ? "%" : "", *at);
   gl_buffer_printf(&whole, "/%s", path);
-  set(gl_setting_variable(GL_SET_FILE), gl_buffer_text(&whole));
+  set(gl_setting_variable(which), gl_buffer_text(&whole));
   gl_buffer_free(&whole);
 }
 
@@ -112,7 +116,8 @@ static void check_settings(void) {
   gl_buffer problem = {0};
   if (!gl_settings_read(&settings, &(gpulog_options)GPULOG_OPTIONS_INIT, &problem))
     fail(FAILED, "%s", gl_buffer_text(&problem));
-  fix_log_path(settings.file);
+  fix_path(GL_SET_FILE, settings.file);
+  fix_path(GL_SET_CONTROL, settings.control);
   gl_settings_free(&settings);
   gl_buffer_free(&problem);
 }

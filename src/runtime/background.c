@@ -2,6 +2,7 @@
 
 #include "base/now.h"
 #include "base/thread.h"
+#include "runtime/control.h"
 #include "runtime/drain.h"
 #include "runtime/round.h"
 
@@ -14,7 +15,8 @@
 struct gl_background {
   const gl_session *session;
   gl_event stop;
-  pthread_t threads[2];
+  gl_control_file *control; /* or NULL */
+  pthread_t threads[3];
   unsigned count;
 };
 
@@ -22,6 +24,13 @@ static void *flush(void *argument) {
   gl_background *self = argument;
   while (!gl_event_wait(&self->stop, GL_MAX(self->session->settings.flush_ns, SHORTEST_PAUSE_NS)))
     gl_run_poll(self->session, "the GPULOG_FLUSH thread");
+  return NULL;
+}
+
+static void *watch(void *argument) {
+  gl_background *self = argument;
+  while (!gl_event_wait(&self->stop, 100 * GL_MILLISECOND))
+    gl_control_poll(self->control);
   return NULL;
 }
 
@@ -69,13 +78,17 @@ static int start(gl_background *self, void *(*run)(void *)) {
   return error;
 }
 
-int gl_background_start(gl_background **background, const gl_session *session) {
+int gl_background_start(gl_background **background, gl_session *session) {
   gl_background *self = *background = calloc(1, sizeof *self);
   if (!self)
     return ENOMEM;
   self->session = session;
   gl_event_init(&self->stop);
-  int error = session->settings.on_full == GPULOG_ON_FULL_WAIT ? start(self, make_room) : 0;
+  int error = 0;
+  if (session->settings.control)
+    error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
+  if (!error && session->settings.on_full == GPULOG_ON_FULL_WAIT)
+    error = start(self, make_room);
   return !error && session->settings.flush_ns ? start(self, flush) : error;
 }
 
@@ -89,6 +102,8 @@ void gl_background_stop(gl_background *self, bool join) {
     else
       pthread_detach(self->threads[i]);
   }
-  if (join)
+  if (join) {
+    gl_control_free(self->control);
     free(self);
+  }
 }

@@ -1,62 +1,38 @@
-/* The calls that change what a running session covers and keeps. */
+#include "runtime/configure.h"
+
 #include "report/host_log.h"
 #include "report/report.h"
 #include "runtime/round.h"
-#include "runtime/stop.h"
 
-static gpulog_status attach(const char *call, CUmodule module, CUlibrary library) {
-  gl_session *session = NULL;
-  gpulog_status status = gl_session_require(&session, call);
-  if (status)
-    return status;
-  uint64_t device = 0;
-  status = gl_choose_devices(&(gl_settings){.which_devices = GL_CURRENT_DEVICE}, &device);
-  if (!status) {
-    gl_watch_process();
-    int ordinal = __builtin_ctzll(device);
-    status = gl_devices_cover(session->devices, ordinal, GL_NOT_COVERED);
-    if (!status && (module || library))
-      status = gl_devices_attach(session->devices, ordinal, module, library);
+gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
+  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->kernel};
+}
+
+gpulog_status gl_apply_settings(gl_session *session, const gl_at_delivery *before, bool wait) {
+  const gl_settings *settings = &session->settings;
+  const gl_at_delivery now = gl_at_delivery_of(settings);
+  gl_host_log_set_filters(&settings->filters);
+  gl_report_rank(settings->job.rank);
+  gpulog_status status = gl_devices_set_filters(session->devices, &settings->filters, wait);
+  if (now.rank != before->rank || strcmp(now.kernel.text, before->kernel.text) != 0) {
+    /* What is in the rings was logged under the old values. */
+    gl_run_round(session, &(gl_round){0});
+    gl_sinks_set_kernel(session->sinks, &now.kernel);
+    gl_sinks_set_rank(session->sinks, (int32_t)now.rank);
+    gl_rescuer_set_rank(session->rescuer, (int32_t)now.rank);
   }
-  gl_session_release();
   return status;
-}
-
-gpulog_status gpulog_attach(void) {
-  return attach(__func__, NULL, NULL);
-}
-
-gpulog_status gpulog_attach_module(struct CUmod_st *module) {
-  return module ? attach(__func__, module, NULL)
-                : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
-}
-
-gpulog_status gpulog_attach_library(struct CUlib_st *library) {
-  return library ? attach(__func__, NULL, library)
-                 : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
 }
 
 static gpulog_status configure(gl_session *session, const char *name, const char *value) {
-  gl_settings *settings = &session->settings;
-  const long rank = GL_MAX(settings->job.rank, 0);
+  const gl_at_delivery before = gl_at_delivery_of(&session->settings);
   gl_buffer problem = {0};
   gpulog_status status = GPULOG_OK;
-  if (!gl_settings_change(settings, name, value, &problem))
+  if (!gl_settings_change(&session->settings, name, value, &problem))
     status = gl_report(problem.failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                        gl_buffer_text(&problem));
   gl_buffer_free(&problem);
-  if (status)
-    return status;
-  gl_host_log_set_filters(&settings->filters);
-  gl_report_rank(settings->job.rank);
-  status = gl_devices_set_filters(session->devices, &settings->filters);
-  if (GL_MAX(settings->job.rank, 0) != rank) {
-    /* What is in the rings was logged under the old rank. */
-    gl_run_round(session, &(gl_round){0});
-    gl_sinks_set_rank(session->sinks, (int32_t)settings->job.rank);
-    gl_rescuer_set_rank(session->rescuer, (int32_t)settings->job.rank);
-  }
-  return status;
+  return status ? status : gl_apply_settings(session, &before, true);
 }
 
 gpulog_status gpulog_configure(const char *name, const char *value) {

@@ -5,6 +5,7 @@
 #include "cuda/diagnosis.h"
 #include "cuda/errors.h"
 #include "cuda/wait.h"
+#include "report/host_log.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct gl_devices {
   atomic_uint_least64_t covered;
   gl_gpu *gpus[GL_MAX_DEVICES];
   gl_binder *binders[GL_MAX_DEVICES];
+  gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
   uint64_t refused; /* a bit for each device that gl_devices_bind could give no ring */
@@ -75,6 +77,7 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
 
 void gl_devices_free(gl_devices *devices) {
   for (int i = 0; devices && i < GL_MAX_DEVICES; i++) {
+    gl_notes_close(&devices->notes[i], devices->gpus[i]);
     gl_binder_destroy(devices->binders[i]);
     gl_gpu_close(devices->gpus[i]);
   }
@@ -145,6 +148,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
                      : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
                                what, ordinal, error ? gl_memory_problem(-error) : "out of memory");
   }
+  gl_host_log_hand_marks(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);
   /* So that a kernel launched just before is found to have logged in vain. */
@@ -225,6 +229,19 @@ void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdevi
   gl_unlock(&devices->lock);
 }
 
+int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,
+                            gl_note_call *note) {
+  gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  *note = (gl_note_call){0};
+  if (!gpu || !gl_devices_ready(devices, gpu, false))
+    return 0;
+  gl_lock(&devices->lock);
+  const int error = gl_notes_prepare(&devices->notes[ordinal], gpu, devices->binders[ordinal],
+                                     context ? context : gl_gpu_device(gpu)->context, wish, note);
+  gl_unlock(&devices->lock);
+  return error;
+}
+
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
   const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (devices->way == GL_BY_HOOKS || (gpu && (gl_gpu_state_of(gpu).finished ||
@@ -251,14 +268,14 @@ int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t l
   return error;
 }
 
-gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters) {
+gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait) {
   uint64_t rest = devices->covered;
   uint64_t unusable = 0;
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
-    if (gl_devices_ready(devices, gpu, false))
-      let_launches_finish(gpu, 2 * GL_SECOND);
-    else
+    if (!gl_devices_ready(devices, gpu, false))
       unusable |= 1ULL << gl_gpu_device(gpu)->ordinal;
+    else if (wait)
+      let_launches_finish(gpu, 2 * GL_SECOND);
   }
   gpulog_status status = GPULOG_OK;
   gl_lock(&devices->lock);

@@ -2,7 +2,7 @@
 #ifndef GL_DEVICES_H
 #define GL_DEVICES_H
 
-#include "cuda/binding.h"
+#include "cuda/notes.h"
 #include "rescue/rescuer.h"
 
 typedef struct gl_devices gl_devices;
@@ -39,10 +39,15 @@ gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule modul
 /* The same for one binding. It calls no copy of cudart, from within which a hook may come. */
 void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdeviceptr binding,
                      bool yields);
+/* Returns 0 or an error, and reports none. The note has no kernel if the device has no ring.
+ * `context` may be NULL for the ring's own. */
+int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,
+                            gl_note_call *note);
+
 /* Binds code that has been loaded since, or on a device that is not covered, warns if kernels have
  * logged there. */
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);
-gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters);
+gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait);
 
 /* As gl_wait_for_context, for each context on the device but its primary one. */
 int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t limit_ns);

@@ -10,6 +10,8 @@
 #include "runtime/start.h"
 #include "runtime/stop.h"
 
+#include <stdlib.h>
+
 bool gl_is_nested(void) {
   return gl_held || gl_in_callback;
 }
@@ -61,6 +63,9 @@ static void *report_if_late(void *argument) {
 }
 
 void gl_watch_begin(gl_watch *watch, const char *call) {
+  /* A program that never prints gets the report too. */
+  if (!gl_session_number() && getenv(gl_setting_variable(GL_SET_TIMEOUT)))
+    gl_session_demand();
   gl_session *session = acquire();
   watch->limit_ns = session ? session->settings.timeout_ns : 0;
   if (session)
@@ -92,6 +97,9 @@ static bool may_have_news(const gl_session *session) {
 
 void gl_hooked_deliver(const char *call, int error, bool idle) {
   gl_session *session = acquire();
+  if (!session && gl_is_fatal(error) && !gl_is_nested())
+    gl_handle_fault(NULL, error, gl_current_device(),
+                    &(gl_drain){.place.call = call, .closing = true});
   if (!session)
     return;
   if (gl_is_fatal(error) && session->implicit) {

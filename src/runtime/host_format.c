@@ -94,7 +94,7 @@ gpulog_status gpulog_host_at(gpulog_level level, const char *file, int line, con
   if (!problem) {
     gl_description_write(&description,
                          &(gl_description){GL_STYLE_LINE, level, (uint32_t)line, out.count,
-                                           out.types, file, function, "", source, ""});
+                                           out.types, file, function, "", source, "", NULL});
     gl_buffer_append(&out.columns, out.tail.data, out.tail.size);
   }
   if (problem)

@@ -25,10 +25,9 @@ static const char *start_rescuer(gl_session *session, const char *programs) {
   gl_ring *host_ring = gl_sinks_host_ring(session->sinks);
   gl_rescuer_as_reader(session->rescuer).add(session->rescuer, host_ring, -1, 0);
   gl_memory_close_descriptor(&host_ring->memory);
-  int descriptor = -1;
-  const char *log = gl_sinks_log(session->sinks, &descriptor);
+  const char *log = gl_sinks_share_log(session->sinks, gl_rescuer_hold, session->rescuer);
   const char *pattern = settings->given[GL_SET_PATTERN];
-  gl_rescuer_set_output(session->rescuer, settings->text, log, descriptor, pattern ? pattern : "",
+  gl_rescuer_set_output(session->rescuer, settings->text, log, pattern ? pattern : "",
                         settings->prefix);
   if (settings->job.rank > 0)
     gl_rescuer_set_rank(session->rescuer, (int32_t)settings->job.rank);

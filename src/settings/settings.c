@@ -1,5 +1,6 @@
 #include "settings/settings.h"
 
+#include "base/now.h"
 #include "base/quantity.h"
 #include "ring/memory.h"
 
@@ -100,6 +101,37 @@ static bool parse_timeout(parse in) {
   return gl_parse_duration(in.text, &in.into->timeout_ns);
 }
 
+static bool parse_file_limit(parse in) {
+  double bytes = 0;
+  if (gl_means_off(in.word))
+    return true;
+  if (!gl_parse_size(in.text, &bytes) || bytes < 64 << 10)
+    return false;
+  in.into->file_limit = (uint64_t)GL_MIN(bytes, 0x1p62);
+  return true;
+}
+
+static bool parse_rate(parse in) {
+  if (gl_means_off(in.word))
+    return true;
+  gl_rate *rate = &in.into->rate;
+  gl_word count;
+  char period[32] = "1s";
+  /* "min" is "1min". */
+  if (gl_word_split(&in.word, '/', &count) &&
+      (!in.word.size ||
+       snprintf(period, sizeof period, "%s%s", strchr("0123456789.", *in.word.text) ? "" : "1",
+                in.word.text) >= (int)sizeof period))
+    return false;
+  return gl_parse_count(count, INT64_MAX, &rate->count) && rate->count &&
+         gl_parse_duration(period, &rate->period_ns) && rate->period_ns;
+}
+
+static bool parse_control(parse in) {
+  in.into->control = gl_means_off(in.word) ? NULL : in.text;
+  return true;
+}
+
 static bool parse_level(parse in) {
   return gl_parse_level(in.text, &in.into->filters.level, in.problem);
 }
@@ -114,6 +146,14 @@ static bool parse_blocks(parse in) {
 
 static bool parse_threads(parse in) {
   return gl_parse_ranges(in.text, &in.into->filters.threads, in.problem);
+}
+
+static bool parse_kernel(parse in) {
+  if (in.word.size >= sizeof in.into->kernel.text)
+    return false;
+  if (!gl_word_is(in.word, "all"))
+    memcpy(in.into->kernel.text, in.word.text, in.word.size);
+  return true;
 }
 
 static bool parse_rank(parse in) {
@@ -154,10 +194,17 @@ static const row table[GL_SETTINGS] = {
     {"GPULOG_ON_FULL", FIELD(on_full, POLICY), VALUE(on_full), parse_on_full,
      "drop, overwrite or wait"},
     {"GPULOG_TIMEOUT", FIELD(timeout, SECONDS), VALUE(timeout_ns), parse_timeout, DURATION},
+    {"GPULOG_FILE_LIMIT", 0, NO_FIELD, VALUE(file_limit), parse_file_limit,
+     "a size of 64KiB or more, such as 100M, or none"},
+    {"GPULOG_RATE", 0, NO_FIELD, VALUE(rate), parse_rate,
+     "a whole number of records a second, a rate such as 10/min, or none"},
+    {"GPULOG_CONTROL", 0, NO_FIELD, STRING(control), parse_control, NULL},
     {"GPULOG_LEVEL", FIELD(level, LEVEL), VALUE(filters.level), parse_level, NULL},
     {"GPULOG_SITE", FIELD(site, TEXT), VALUE(filters.sites), parse_sites, NULL},
     {"GPULOG_BLOCK", FIELD(block, TEXT), VALUE(filters.blocks), parse_blocks, NULL},
     {"GPULOG_THREAD", FIELD(thread, TEXT), VALUE(filters.threads), parse_threads, NULL},
+    {"GPULOG_KERNEL", 0, NO_FIELD, VALUE(kernel), parse_kernel,
+     "all, or a pattern of under 1,024 bytes such as softmax*"},
     {"GPULOG_RANK", FIELD(rank, NUMBER), VALUE(job.rank), parse_rank, "a whole number from 0"}};
 /* NOLINTEND(bugprone-sizeof-expression) */
 
@@ -247,6 +294,8 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
     settings->text = options->text_stream;
   else if (!settings->given[GL_SET_TEXT] && !settings->file)
     settings->text = stdout;
+  if (!settings->given[GL_SET_FLUSH] && (settings->rate.count || settings->control))
+    settings->flush_ns = 100 * GL_MILLISECOND;
   return settings->pattern || (settings->pattern = gl_pattern_parse(NULL, problem));
 }
 
@@ -268,10 +317,17 @@ bool gl_settings_change(gl_settings *settings, const char *name, const char *val
     return good;
   }
   gl_buffer_printf(problem,
-                   "gpulog_configure cannot change \"%.200s\": use level, site, block, thread or "
-                   "rank",
+                   "gpulog_configure cannot change \"%.200s\": use level, site, block, thread, "
+                   "kernel or rank",
                    name);
   return false;
+}
+
+void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting which) {
+  const row *one = &table[which];
+  free(settings->changed[which]);
+  settings->changed[which] = from->changed[which] ? strdup(from->changed[which]) : NULL;
+  memcpy((char *)settings + one->value, (const char *)from + one->value, one->size);
 }
 
 void gl_settings_free(gl_settings *settings) {
@@ -312,9 +368,9 @@ void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_
 }
 
 void gl_settings_name_filters(const gl_settings *settings, gl_buffer *out) {
-  for (gl_setting which = GL_SET_SITE; which <= GL_SET_THREAD; which++) {
-    const size_t *count = (const void *)((const char *)settings + table[which].value);
-    if (*count)
+  for (gl_setting which = GL_SET_SITE; which <= GL_SET_KERNEL; which++) {
+    const char *value = (const char *)settings + table[which].value;
+    if (which == GL_SET_KERNEL ? *value != 0 : *(const size_t *)(const void *)value != 0)
       gl_buffer_printf(out, "%s%s=\"%.127s\"", out->size ? ", " : "", table[which].variable,
                        settings->changed[which] ? settings->changed[which]
                                                 : settings->given[which]);

@@ -19,10 +19,14 @@ typedef enum gl_setting {
   GL_SET_RESCUE,
   GL_SET_ON_FULL,
   GL_SET_TIMEOUT,
+  GL_SET_FILE_LIMIT,
+  GL_SET_RATE,
+  GL_SET_CONTROL,
   GL_SET_LEVEL, /* from here on, gpulog_configure can change them */
   GL_SET_SITE,
   GL_SET_BLOCK,
   GL_SET_THREAD,
+  GL_SET_KERNEL,
   GL_SET_RANK,
   GL_SETTINGS
 } gl_setting;
@@ -32,6 +36,17 @@ typedef struct gl_filters {
   gl_site_list sites;
   gl_range_list blocks, threads;
 } gl_filters;
+
+/* Empty for all. */
+typedef struct gl_glob {
+  char text[1024];
+} gl_glob;
+
+/* A count of 0 is no limit. */
+typedef struct gl_rate {
+  long count;
+  int64_t period_ns;
+} gl_rate;
 
 typedef struct gl_settings {
   char *given[GL_SETTINGS];   /* as gpulog_init's text; NULL for a default */
@@ -47,7 +62,11 @@ typedef struct gl_settings {
   bool rescue;
   const char *rescue_path; /* or NULL to search */
   gpulog_on_full on_full;
+  uint64_t file_limit; /* or 0 */
+  gl_rate rate;
+  const char *control; /* or NULL */
   gl_filters filters;
+  gl_glob kernel;
   gl_job job;
 } gl_settings;
 
@@ -60,12 +79,15 @@ bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buf
 bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);
 bool gl_settings_change(gl_settings *settings, const char *name, const char *value,
                         gl_buffer *problem);
+/* Takes one of those that can change from `from`. */
+void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting which);
 void gl_settings_free(gl_settings *settings);
 
 /* Appends the names of those that `later` gives and `first` does not share. */
 void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_buffer *out);
 
-/* Appends the site, block and thread filters that are in force, as variables with their values. */
+/* Appends the site, block, thread and kernel filters that are in force, as variables with their
+ * values. */
 void gl_settings_name_filters(const gl_settings *settings, gl_buffer *out);
 
 /* Appends a line for each variable that was probably meant as a setting. */

@@ -63,6 +63,7 @@ void *allocate(size_t size);
 variables *writers_variables();
 uint64_t writers_address();
 int libraries_loaded();
+bool run_if_note(CUfunction function, void **arguments);
 
 // Empty unless it is a cubin.
 std::string copy_of_image(const void *image);

@@ -1,13 +1,16 @@
 // The stand-in driver's libraries, each with one kernel, and its compiler of PTX, which fails.
 #include "machine/driver.h"
 
+#include <array>
 #include <elf.h>
 #include <mutex>
+#include <utility>
 
 namespace simulated {
 
 static std::mutex libraries_lock;
 static CUlibrary writer;
+static std::atomic<CUlibrary> note_library;
 static std::atomic<int> loaded;
 
 std::string copy_of_image(const void *image) {
@@ -45,7 +48,8 @@ CUresult LibraryUnload(CUlibrary library) {
   return CUDA_SUCCESS;
 }
 
-CUresult LibraryGetKernel(CUkernel *found, CUlibrary library, const char *) {
+CUresult LibraryGetKernel(CUkernel *found, CUlibrary library, const char *name) {
+  note_library = strcmp(name, "gpulog_note") == 0 ? library : note_library.load();
   return give(found, library);
 }
 
@@ -55,7 +59,8 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
   if (is_address && current().architecture < 70)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   writer = is_address ? library : writer;
-  if (library != writer && library->image.find(name) == std::string::npos)
+  if (library != writer && library != note_library &&
+      library->image.find(name) == std::string::npos)
     return CUDA_ERROR_NOT_FOUND;
   void *&variable = library->variables[{current_context()->id, name}];
   if (!variable)
@@ -65,6 +70,41 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
   if (size)
     *size = sizeof(gpulog_detail::gl_binding);
   return give(address, variable);
+}
+
+// As src/cuda/notes.ptx.
+bool run_if_note(CUfunction function, void **arguments) {
+  using namespace gpulog_detail;
+  CUdeviceptr address = 0;
+  if (CUlibrary(function) != note_library)
+    return false;
+  LibraryGetGlobal(&address, nullptr, note_library, "gpulog_binding_v2");
+  const auto [session, state_at, channel, mask, value, kind] = [&] {
+    std::array<gl_u64, 6> words{};
+    for (size_t i = 0; i < words.size(); i++)
+      words[i] = *static_cast<gl_u64 *>(arguments[i]);
+    return words;
+  }();
+  const gl_u64 id = next_grid_id();
+  const auto &binding = *static_cast<gl_binding *>(pointer(address));
+  auto *state = static_cast<gl_channel_state *>(pointer(CUdeviceptr(binding.control) + state_at));
+  auto *words = static_cast<gl_u64 *>(pointer(channel));
+  std::lock_guard<std::mutex> guard(libraries_lock);
+  if (!binding.flags || state->session != session)
+    return true;
+  if (kind == 2) {
+    __atomic_store_n(&words[(id - 1) & mask], value | (id - 1) << 32, __ATOMIC_RELEASE);
+    return true;
+  }
+  gl_u64 note[4] = {0, 0, 0, value | (kind ? (id + 1) << 32 : 0)};
+  for (int i = 0; i < GL_TRACKS; i++)
+    note[i] = __atomic_load_n(&binding.control->totals.head[i].value, __ATOMIC_RELAXED);
+  const gl_u64 sum = note[0] + note[1] + note[2] + 1;
+  state->count -= !kind && std::exchange(state->last_heads, sum) == sum;
+  for (int i = 0; i < 4; i++)
+    __atomic_store_n(&words[4 + (state->count & mask) * 4 + gl_u64(i)], note[i], __ATOMIC_RELAXED);
+  __atomic_store_n(words, ++state->count, __ATOMIC_RELEASE);
+  return true;
 }
 
 CUresult LinkCreate(unsigned, CUjit_option *, void **, CUlinkState *) {

@@ -36,6 +36,9 @@ CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *, CUmodule module, const 
 
 CUresult LaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,
                       unsigned, unsigned, CUstream stream, void **arguments, void **) {
+  if (fault() || run_if_note(function, arguments))
+    return fault();
+  next_grid_id();
   CHECK_EQUAL(CUmodule(function)->context_id, current_context()->id);
   CUresult error = StreamQuery(stream);
   if (!error)

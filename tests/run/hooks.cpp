@@ -92,7 +92,7 @@ static void a_library_in_many_contexts(bool has_context) {
   use_device(2);
   print_from(entry, 9);
   CHECK_EQUAL(cuLibraryUnload(library), 0);
-  CHECK_EQUAL(libraries_loaded(), 1);
+  CHECK_EQUAL(libraries_loaded(), 2); // the writer, and the kernel that takes notes
 }
 
 static void twice() {

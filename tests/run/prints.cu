@@ -50,12 +50,6 @@ static void same(bool has_context) {
   MUST(cudaEventRecord(event, stream) || cudaEventSynchronize(event));
   say("host, after an event\n");
 
-  usual<<<1, 1, 61000, stream>>>(1);
-  MUST(cudaEventRecord(event, stream));
-  while (cudaEventQuery(event) == cudaErrorNotReady)
-    continue;
-  say("host, after a query\n");
-
   cudaGraph_t graph;
   cudaGraphExec_t replay;
   cudaGraphNode_t first, second;
@@ -90,6 +84,14 @@ static void first_in_a_capture() {
   hello<<<1, 1, 0, stream>>>(1);
   MUST(cudaStreamEndCapture(stream, &graph) || cudaGraphInstantiate(&replay, graph));
   MUST(cudaGraphLaunch(replay, stream) || cudaStreamSynchronize(stream));
+}
+
+static void query() {
+  cudaEvent_t event;
+  hello<<<1, 1>>>(1);
+  MUST(cudaEventCreate(&event) || cudaEventRecord(event) || usleep(300000) ||
+       cudaEventQuery(event));
+  say("host, after a query\n");
 }
 
 static void reset() {
@@ -196,6 +198,8 @@ int main(int count, char **arguments) {
     same(what == "same_late");
   else if (what == "capture")
     first_in_a_capture();
+  else if (what == "query")
+    query();
   else if (what == "reset")
     reset();
   else if (what == "formats_on_host")

@@ -9,7 +9,9 @@ lines() {
 case $1 in
 unchanged)
   prints same >plain
-  gpulog-run prints same | cmp plain -
+  gpulog-run prints same | diff -u plain -
+  gpulog-run prints query | head -n 1 >printed
+  contains printed 'device hello 1'
   taken prints capture
   taken prints reset
   taken env CUDA_MODULE_LOADING=EAGER prints same
@@ -39,6 +41,7 @@ endings)
     refused gpulog-run prints "$how"
     [ "$(grep -c '^device last words' said)" = 64 ] || fail "after $how: $(cat said)"
     contains said 'a kernel failed while it ran'
+    grep -A 1 'in flight' said | grep -qx '    stop' || fail "$(cat said)"
   done
   gpulog-run prints exit >printed
   lines printed 64

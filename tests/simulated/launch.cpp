@@ -88,9 +88,13 @@ static void run_sm(running_grid *grid, unsigned sm) {
   this_warp = nullptr;
 }
 
+uint64_t next_grid_id() {
+  static std::atomic<uint64_t> launches;
+  return ++launches;
+}
+
 bool run(variables &file, const launch &shape, const kernel &body) {
-  static std::atomic<gl_u64> launches;
-  running_grid grid{file, shape, body, ++launches};
+  running_grid grid{file, shape, body, next_grid_id()};
   std::vector<std::thread> sms;
   for (unsigned sm = 0; sm < shape.sms; sm++)
     sms.emplace_back(run_sm, &grid, sm);

@@ -37,6 +37,9 @@ struct launch {
 // Returns when the kernel has ended: false if it was stopped by a trap.
 bool run(variables &file, const launch &shape, const kernel &body);
 
+// Each launch takes one.
+uint64_t next_grid_id();
+
 // The simulated GPU's clock.
 uint64_t nanoseconds();
 

@@ -144,10 +144,12 @@ template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 #define GPULOG_SITE(name, style, level, format, arguments, condition)                              \
   /* NOLINTNEXTLINE(bugprone-lambda-function-name): a lambda may log too. */                       \
   constexpr const char *GPULOG_JOIN(name, _function) = __func__;                                   \
+  constexpr const char *GPULOG_JOIN(name, _signature) = __PRETTY_FUNCTION__;                       \
   struct name {                                                                                    \
     static GPULOG_SHARED constexpr ::gpulog_detail::site_source get() {                            \
       return {::gpulog_detail::style,       level,  __LINE__,  __FILE__,                           \
-              GPULOG_JOIN(name, _function), format, arguments, condition};                         \
+              GPULOG_JOIN(name, _function), format, arguments, condition,                          \
+              GPULOG_JOIN(name, _signature)};                                                      \
     }                                                                                              \
   }
 

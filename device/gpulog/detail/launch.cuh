@@ -27,7 +27,13 @@ static cudaError_t launch(const char *file, int line, const char *call,
       file, line, call, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, 0,
       0,    0,    0};
   gpulog_private_before_launch(&facts, cudaGetLastError());
+  cudaFunction_t function = nullptr;
+  // The launch will fail in the same way.
+  if (cudaGetFuncBySymbol(&function, reinterpret_cast<const void *>(kernel)) != cudaSuccess)
+    cudaGetLastError();
+  gpulog_private_note_launch(function, gpulog_own_stream(stream));
   kernel<<<grid, block, shared_bytes, stream>>>(static_cast<handed_on<Parameters>>(arguments)...);
+  gpulog_private_confirm_launch();
   cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess) {
     gpulog_private_follow_capture(stream);

@@ -124,6 +124,11 @@ typedef struct gl_known_format {
   gl_u32 length_and_cell, shape, check;
 } gl_known_format;
 
+/* For a channel of the journal of marks and launches, which no logging call touches. */
+typedef struct gl_channel_state {
+  gl_u64 lock, count, last_heads, session;
+} gl_channel_state;
+
 typedef struct gl_control {
   gl_counter asked[GL_TRACKS];
   gl_totals totals;
@@ -135,6 +140,7 @@ typedef struct gl_control {
   gl_known_format formats[GL_FORMATS];
   gl_u64 seen[GL_CELLS + 1]; /* by gpulog_first, until it has enough */
   gl_tallies tallies;
+  gl_channel_state channels[GPULOG_MAX_MARKS + 1];
 } gl_control;
 
 typedef struct gl_mailbox {
@@ -206,7 +212,8 @@ GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
 #define GL_MIX 0x9e3779b1U
 
 /* ---- Descriptions: these bytes, a type code for each argument, then five strings with their
- * NULs: file, function, format, the arguments' source text, an assert's condition. ---- */
+ * NULs: file, function, format, the arguments' source text, an assert's condition. In a template, a
+ * sixth has its arguments. ---- */
 
 enum {
   GL_KEY_AT = 0,
@@ -216,7 +223,8 @@ enum {
   GL_LEVEL_AT,
   GL_COUNT_AT,
   GL_TYPES_AT,
-  GL_STRINGS = 5
+  GL_STRINGS = 5,
+  GL_MAX_TEMPLATE = 400
 };
 
 /* Host code that was built with older headers still logs, so these keep their numbers. */

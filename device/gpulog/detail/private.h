@@ -43,6 +43,11 @@ GPULOG_API void gpulog_private_flush(void);
 GPULOG_API void gpulog_private_before_launch(const gpulog_private_launch *launch, int pending);
 GPULOG_API void gpulog_private_after_launch(const gpulog_private_launch *launch, int error);
 
+/* These two go right around the launch. `function` may be NULL. */
+struct CUfunc_st;
+GPULOG_API void gpulog_private_note_launch(struct CUfunc_st *function, struct CUstream_st *stream);
+GPULOG_API void gpulog_private_confirm_launch(void);
+
 /* The old cuPrintf interface. These return a cudaError_t. */
 GPULOG_API int gpulog_private_cuprintf_init(size_t ring);
 GPULOG_API int gpulog_private_cuprintf_display(FILE *stream, int show_ids, const char *file,

@@ -16,6 +16,7 @@ struct site_source {
   const char *format;
   const char *arguments;
   const char *condition;
+  const char *signature = ""; // __PRETTY_FUNCTION__
 };
 
 // How many threads' values a failed assert shows.
@@ -32,10 +33,26 @@ GPULOG_SHARED constexpr gl_u32 length_of(const char *text) {
   return length;
 }
 
+// A signature ends with its template's arguments, as in "[with T = float; int N = 64]". Their start
+// is kept, and tells instantiations apart.
+GPULOG_SHARED constexpr const char *template_part(const char *signature) {
+  const char *at = signature + length_of(signature);
+  if (at == signature || at[-1] != ']')
+    return at;
+  for (int depth = 0; at > signature && (depth += (at[-1] == ']') - (at[-1] == '['));)
+    at--;
+  return at;
+}
+
+GPULOG_SHARED constexpr gl_u32 template_size(site_source source) {
+  const gl_u32 length = length_of(template_part(source.signature));
+  return length > GL_MAX_TEMPLATE ? GL_MAX_TEMPLATE + 1 : length + (length > 0);
+}
+
 GPULOG_SHARED constexpr gl_u32 description_size(site_source source, gl_u32 arguments) {
   return GL_TYPES_AT + arguments + GL_STRINGS + length_of(source.file) +
          length_of(source.function) + length_of(source.format) + length_of(source.arguments) +
-         length_of(source.condition);
+         length_of(source.condition) + template_size(source);
 }
 
 GPULOG_SHARED constexpr void put_number(char *bytes, gl_u64 value, int size) {
@@ -59,6 +76,8 @@ GPULOG_SHARED constexpr description<Size> describe(site_source source) {
       made.bytes[at++] = *text++;
     at++;
   }
+  for (const char *text = template_part(source.signature); at + 1 < Size;)
+    made.bytes[at++] = *text++;
   put_number(made.bytes + GL_KEY_AT, gl_site_key(made.bytes, Size), 8);
   return made;
 }

@@ -1,6 +1,8 @@
 /* What happens around each of the driver's calls in run/hooks.h. */
 #include "cuda/driver.h"
+#include "cuda/hooks/launches.h"
 #include "cuda/hooks/libraries.h"
+#include "report/kernels.h"
 #include "ring/memory.h"
 #include "runtime/hooked.h"
 
@@ -67,17 +69,32 @@ static int load(gl_call *call) {
   return error;
 }
 
-/* These two functions are older than the one that lists, but newer than CUDA 12.0. */
-static void note_listed(CUlibrary library, const CUkernel *kernels, unsigned room) {
-  CUresult (*count_in)(unsigned *, CUlibrary) = NULL;
-  CUresult (*name_of)(const char **, CUkernel) = NULL;
+static void gave(void *code, void *handle, const char *symbol) {
+  gl_name_handle(handle, symbol);
+  gl_library_gave(code, handle, symbol);
+}
+
+/* The functions that it needs are older than the one that lists, but newer than CUDA 12.0. */
+static void note_listed(bool of_module, void *code, void *const *handles, unsigned room) {
+  CUresult (*count_in)(unsigned *, void *) = NULL;
+  CUresult (*name_of)(const char **, void *) = NULL;
   unsigned count = 0;
-  if (!gl_driver_find("cuLibraryGetKernelCount", 12040, (void **)&count_in) ||
-      !gl_driver_find("cuKernelGetName", 12040, (void **)&name_of) || count_in(&count, library))
+  if (!gl_driver_find(of_module ? "cuModuleGetFunctionCount" : "cuLibraryGetKernelCount", 12040,
+                      (void **)&count_in) ||
+      !gl_driver_find(of_module ? "cuFuncGetName" : "cuKernelGetName", 12040, (void **)&name_of) ||
+      count_in(&count, code))
     return;
   const char *name = NULL;
-  for (unsigned i = 0; i < GL_MIN(count, room) && !name_of(&name, kernels[i]); i++)
-    gl_library_gave(library, kernels[i], name);
+  for (unsigned i = 0; i < GL_MIN(count, room) && !name_of(&name, handles[i]); i++)
+    gave(code, handles[i], name);
+}
+
+static int give_function(gl_call *call) {
+  const void *kernel = call->words[1];
+  int error = gl_turn_kernel(&call->words[1], NULL, NULL);
+  if (!error && !(error = gl_call_driver(call)))
+    gl_alias_handle(*(void **)call->words[0], kernel);
+  return error;
 }
 
 static int unload(const gl_call *call) {
@@ -90,16 +107,26 @@ static int unload(const gl_call *call) {
 
 /* ---- Launching ---- */
 
+/* Each default stream has one spelling here. */
+static CUstream stream_of(const gl_hook *hook, CUstream given) {
+  return given ? given : strstr(hook->symbol, "_pt") ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
 static int launch(gl_call *call) {
   const gl_hook *hook = call->hook;
   const CUlaunchConfig *config = hook->at ? call->words[0] : NULL;
-  CUstream stream = !hook->at ? call->words[hook->stream_at] : config ? config->hStream : NULL;
-  const int error =
-      hook->kind == GL_LAUNCHES ? gl_turn_kernel(&call->words[hook->at], stream, NULL) : 0;
+  CUstream stream = stream_of(hook, !hook->at ? call->words[hook->stream_at]
+                                    : config  ? config->hStream
+                                              : NULL);
+  const void *handle = hook->kind == GL_LAUNCHES ? call->words[hook->at] : NULL;
+  int error = handle ? gl_turn_kernel(&call->words[hook->at], stream, NULL) : 0;
   if (error)
     return error;
   gl_bind_pending();
-  return gl_call_driver(call);
+  /* With CUDA_LAUNCH_BLOCKING it is a wait. */
+  if ((error = gl_launch_with_notes(call, handle, stream)))
+    gl_hooked_deliver(hook->symbol, error, false);
+  return error;
 }
 
 /* CUgraphNodeParams, which CUDA 12.0 lacks. The driver writes to one for some other types. */
@@ -123,6 +150,8 @@ static int take_node(gl_call *call) {
                       : kind == GL_TAKES_NODE   ? sizeof node.kernel
                                                 : offsetof(CUDA_KERNEL_NODE_PARAMS, kern);
   *word = memcpy(kind == GL_TAKES_ANY_NODE ? (void *)&node : &node.kernel, *word, size);
+  if (call->hook->at == 2)
+    gl_node_changes(call->words[1], node.kernel.func ? (void *)node.kernel.func : node.kernel.kern);
   const int error = node.kernel.func
                         ? gl_turn_kernel((void **)&node.kernel.func, NULL, NULL)
                         : gl_turn_kernel((void **)&node.kernel.kern, NULL, node.kernel.ctx);
@@ -130,12 +159,18 @@ static int take_node(gl_call *call) {
 }
 
 static int wait(const gl_call *call) {
+  const gl_hook *hook = call->hook;
+  const uint64_t ticket = gl_kernels_ticket();
   gl_watch watch;
-  gl_watch_begin(&watch, call->hook->symbol);
+  gl_watch_begin(&watch, hook->symbol);
   const int error = gl_call_driver(call);
   gl_watch_end(&watch);
-  if (call->hook->kind == GL_WAITS || error)
-    gl_hooked_deliver(call->hook->symbol, error, call->hook->at);
+  CUstream stream = stream_of(hook, hook->at == GL_FOR_STREAM ? call->words[0] : NULL);
+  if (!error && hook->at && ticket)
+    gl_kernels_ended(ticket, gl_current_device(),
+                     hook->at == GL_FOR_CONTEXT ? GL_ANY_STREAM : stream);
+  if (hook->kind == GL_WAITS || error)
+    gl_hooked_deliver(hook->symbol, error, hook->at == GL_FOR_CONTEXT);
   return error;
 }
 
@@ -170,10 +205,10 @@ static void after_success(const gl_call *call) {
   void *const *words = call->words;
   switch (call->hook->kind) {
   case GL_GIVES_KERNEL:
-    gl_library_gave(words[1], *(CUkernel *)words[0], words[2]);
+    gave(words[1], *(void **)words[0], words[2]);
     break;
   case GL_LISTS_KERNELS:
-    note_listed(words[2], words[0], number_in(words[1]));
+    note_listed(call->hook->at, words[2], words[0], number_in(words[1]));
     break;
   case GL_SETS_KERNEL:
     gl_library_keep_setting(call);
@@ -216,6 +251,11 @@ int GL_HOOK_ENTRY(gl_call *call) {
   case GL_RESETS:
   case GL_DESTROYS:
     return end_context(call);
+  case GL_INSTANTIATES:
+    gl_bind_pending();
+    return gl_instantiate_with_notes(call, call->words[1]);
+  case GL_GIVES_FUNCTION:
+    return give_function(call);
   case GL_USES_LIBRARY:
     error = gl_turn_library(&call->words[call->hook->at]);
     break;

@@ -1,6 +1,7 @@
 #include "cuda/hooks/images.h"
 
 #include "cuda/driver.h"
+#include "report/kernels.h"
 #include "report/report.h"
 #include "run/image/fatbin.h"
 
@@ -28,6 +29,12 @@ gl_findings gl_examine(gl_bytes image, int architecture) {
   if (found.problem)
     gl_leave_alone(found.problem);
   found.prints &= !found.problem;
+  for (size_t at = 0; !found.kernels.failed && at < found.kernels.size;
+       at += strlen(found.kernels.data + at) + 1) {
+    gl_kernel *kernel = gl_kernel_called(found.kernels.data + at);
+    if (kernel && (found.prints || found.bindings.size))
+      kernel->logs = true;
+  }
   return found;
 }
 

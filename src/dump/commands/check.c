@@ -2,7 +2,7 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
 #include "dump/input/rescued.h"
-#include "file/scanner.h"
+#include "file/parts.h"
 #include "file/section.h"
 
 #include <inttypes.h>
@@ -10,6 +10,7 @@
 typedef struct checker {
   const char *path;
   gl_scanner scanner;
+  gl_parts parts;
   gl_decoder *decoder;
   gl_buffer out;
   uint64_t records, lost;
@@ -37,7 +38,7 @@ static void describe_start(checker *state, const gl_chunk *chunk) {
 static gpulog_status check_next_chunk(checker *state) {
   gl_chunk chunk;
   gl_batch batch;
-  gpulog_status status = gl_scanner_next(&state->scanner, &chunk);
+  gpulog_status status = gl_parts_next(&state->parts, &state->scanner, &chunk);
   if (!status && chunk.header.kind == GL_CHUNK_START)
     describe_start(state, &chunk);
   if (status || chunk.header.kind != GL_CHUNK_RECORDS)
@@ -59,6 +60,7 @@ static void check_file(const options *settings, const char *path) {
   gl_catalog catalog = GL_CATALOG_INIT;
   checker state = {.path = path, .decoder = must_have(gl_decoder_create(&catalog))};
   gpulog_status status = gl_scanner_open(&state.scanner, path);
+  gl_parts_open(&state.parts, &state.scanner, path);
   for (; status != GPULOG_END; status = check_next_chunk(&state)) {
     if (!status)
       continue;
@@ -80,6 +82,7 @@ static void check_file(const options *settings, const char *path) {
   console_write_report(&state.out);
   gl_buffer_free(&state.out);
   gl_scanner_close(&state.scanner);
+  gl_parts_free(&state.parts);
   gl_decoder_destroy(state.decoder);
   gl_site_table_free(&catalog.table);
 }

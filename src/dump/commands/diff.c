@@ -1,11 +1,13 @@
 /* --diff. Both runs are sorted by warp and then by format, which an edit that moves a call leaves
  * alone, and walked side by side. Times are not compared, so each group's time is replaced by its
- * position in its log: that survives the sort, and unlike a time it has no ties. */
+ * position in its log: that survives the sort, and unlike a time it has no ties. A host
+ * thread may get its partner's number, so its own goes in grid_size[0], which it does not use. */
 #include "dump/commands/commands.h"
 #include "dump/commands/difference.h"
 #include "dump/common/console.h"
 #include "dump/input/sorter.h"
 #include "dump/pairing/launches.h"
+#include "dump/pairing/threads.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,6 +33,8 @@ typedef struct diff {
   run runs[2];
   launch_list launches[2];
   own_numbers *own_launches; /* NULL unless the groups have been given common numbers */
+  thread_list threads[2];
+  bool threads_moved;
   pairing sites;
   finding firsts[32]; /* of each thread in the warp at hand */
   gl_buffer findings; /* the earliest of those so far, up to twice `shown` */
@@ -64,6 +68,10 @@ static void read_run(diff *state, int side, gl_pool *pool) {
         continue;
       gl_group placed = *group;
       placed.time_ns = position++;
+      if (group->device == GPULOG_HOST) {
+        threads_observe(&state->threads[side], group);
+        placed.grid_size[0] = group->block[0];
+      }
       sorter_put(one->groups, &placed);
     }
   } while (await_growth(files));
@@ -72,13 +80,16 @@ static void read_run(diff *state, int side, gl_pool *pool) {
   sorter_start(one->groups);
 }
 
-static void renumber_launches(diff *state, int side) {
+static void renumber(diff *state, int side) {
   run *one = &state->runs[side];
   sorter *again =
       sorter_create(&one->input, order_by_warp_and_format, state->settings->sort_memory);
   for (; sorter_head(one->groups); sorter_advance(one->groups)) {
     gl_group group = *sorter_head(one->groups);
-    group.launch = launches_common_number(state->launches, side, &group);
+    if (state->own_launches)
+      group.launch = launches_common_number(state->launches, side, &group);
+    if (side && state->threads_moved && group.device == GPULOG_HOST)
+      group.block[0] = threads_common_number(&state->threads[1], &group);
     sorter_put(again, &group);
   }
   sorter_destroy(one->groups);
@@ -313,9 +324,12 @@ void run_diff(const options *settings, gl_pool *pool) {
     tables[side] = &state.runs[side].input.catalog.table;
   }
   state.sites = pair_sites(tables[0], tables[1]);
-  state.own_launches = launches_match(state.launches, &state.sites);
-  for (int side = 0; side < 2 && state.own_launches; side++)
-    renumber_launches(&state, side);
+  state.own_launches = launches_match(state.launches, &state.sites, tables);
+  state.threads_moved = threads_match(state.threads, !state.launches[0].several_ranks &&
+                                                         !state.launches[1].several_ranks);
+  for (int side = 0; side < 2; side++)
+    if (state.own_launches || (side && state.threads_moved))
+      renumber(&state, side);
   compare_runs(&state);
   report(&state);
   selection_explain_misses(&settings->filters, tables, 2);
@@ -325,6 +339,7 @@ void run_diff(const options *settings, gl_pool *pool) {
   free(state.own_launches);
   for (int side = 0; side < 2; side++) {
     gl_buffer_free(&state.launches[side].sightings);
+    threads_free(&state.threads[side]);
     bundle_free(&state.runs[side].current);
     sorter_destroy(state.runs[side].groups);
     gl_site_table_free(&state.runs[side].input.catalog.table);

@@ -1,6 +1,7 @@
 #include "dump/commands/difference.h"
 
 #include "dump/common/console.h"
+#include "text/frame.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -101,7 +102,17 @@ void describe_difference(gl_buffer *out, const record_pair *records, const uint3
   const gl_group *group = records->groups[present];
   gpulog_record record = gl_group_record(group, records->lane, records->arguments[present]);
   record.launch = launches[present];
+  if (group->device == GPULOG_HOST)
+    record.thread[0] = group->grid_size[0];
   append_thread(out, &record, launches[1]);
+  const gl_group *second = records->groups[1];
+  if (group->device == GPULOG_HOST && second && second->grid_size[0] != record.thread[0])
+    gl_buffer_printf(out, " (%u in B)", second->grid_size[0]);
+  gl_append_marks(out, group, true);
+  if (*record.kernel) {
+    append_text(out, " in ");
+    append_excerpt(out, record.kernel, strlen(record.kernel));
+  }
   gl_buffer_printf(out, ", %s:%u, occurrence %" PRIu64 ": ", group->site->base_name, record.line,
                    records->occurrence);
   if (records->groups[!present])
@@ -136,6 +147,8 @@ void describe_pairs(gl_buffer *out, const pairing *sites) {
       gl_buffer_printf(out, " (%s:%u in B)", other->base_name, other->is.line);
     append_text(out, " \"");
     append_excerpt(out, site->is.format, strlen(site->is.format));
-    append_text(out, "\"\n");
+    append_text(out, "\"");
+    append_instance(out, site);
+    append_text(out, "\n");
   }
 }

@@ -18,6 +18,7 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .named = settings->paths,
                      .named_count = settings->path_count,
                      .follow = settings->follow,
+                     .unselected_too = settings->neighbours,
                      .any_values = settings->mode == MODE_TENSOR};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
@@ -53,7 +54,7 @@ static stage *put_before(stage *next, stage *first) {
 static stage *final_stage(const options *settings, reading *input) {
   switch (settings->mode) {
   case MODE_STATS:
-    return stats_stage();
+    return stats_stage(settings->by);
   case MODE_LAST:
     return last_stage(input);
   case MODE_TENSOR:
@@ -84,12 +85,14 @@ static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
   if (settings->tail != NO_LIMIT)
     chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));
-  if (settings->head != NO_LIMIT)
+  if (settings->head != NO_LIMIT && !settings->neighbours)
     chain = put_before(chain, head_stage(settings->head, head_reads_on(settings)));
   /* A report is a summary already, and has to count every record. */
   if (settings->collapse && settings->mode == MODE_RECORDS)
     chain = put_before(chain, collapse_stage());
-  return order_matters(settings) ? put_before(chain, sort_stage(settings, input)) : chain;
+  if (order_matters(settings))
+    chain = put_before(chain, sort_stage(settings, input));
+  return settings->neighbours ? put_before(chain, neighbours_stage(settings)) : chain;
 }
 
 static void pause_chain(stage *chain) {

@@ -86,6 +86,26 @@ void append_excerpt(gl_buffer *out, const char *text, size_t size) {
     append_text(out, "...");
 }
 
+void append_function(gl_buffer *out, const gl_site *site) {
+  append_text(out, site->is.function);
+  if (*site->is.template_arguments)
+    gl_buffer_printf(out, "<%s>", site->is.template_arguments);
+}
+
+void append_instance(gl_buffer *out, const gl_site *site) {
+  if (!*site->is.template_arguments)
+    return;
+  append_text(out, " in ");
+  append_function(out, site);
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+  hash ^= 0xcbf29ce484222325;
+  for (size_t i = 0; i < size; i++)
+    hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+  return hash ^ hash >> 32;
+}
+
 int compare_sites(const gl_site *a, const gl_site *b) {
   int order;
   if ((order = strcmp(a->is.file, b->is.file)) || (order = COMPARE(a->is.line, b->is.line)) ||

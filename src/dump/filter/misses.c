@@ -10,6 +10,8 @@
 typedef struct site_list {
   const gl_site **sites;
   size_t count;
+  const gl_labels **labels;
+  size_t label_count;
 } site_list;
 
 static void explain_site(const gl_site_rule *rule, site_list all) {
@@ -35,14 +37,52 @@ static void explain_site(const gl_site_rule *rule, site_list all) {
     console_note("--site: nothing was logged in %s; --stats lists the sites", rule->base_name);
 }
 
+static void explain_functions(const gl_glob_list *functions, site_list all) {
+  suggestion name = {.typed = functions->text};
+  for (size_t i = 0; i < all.count; i++) {
+    if (function_matches(functions, all.sites[i]))
+      return;
+    suggestion_consider(&name, all.sites[i]->is.function);
+  }
+  if (name.best)
+    console_note("--function: nothing was logged in such a function; did you mean %s?", name.best);
+  else
+    console_note("--function: nothing was logged in such a function; --pattern '{function}' shows "
+                 "each record's");
+}
+
+static void explain_kernels(const gl_glob_list *kernels, site_list all) {
+  bool named = false;
+  for (size_t i = 0; i < all.label_count; i++) {
+    if (gl_globs_match(kernels, all.labels[i]->kernel))
+      return;
+    named |= *all.labels[i]->kernel != '\0';
+  }
+  if (named)
+    console_note("--kernel: no such kernel logged; --stats --by kernel lists those that did");
+  else
+    console_note("--kernel: the log names no kernel, which takes gpulog-run or gpulog_launch; try "
+                 "--function");
+}
+
+static bool is_mark(gl_word name, site_list all) {
+  for (size_t i = 0; i < all.label_count; i++)
+    if (gl_find_mark(all.labels[i], name.text, name.size) >= 0)
+      return true;
+  return false;
+}
+
 static void explain_operand(const where *condition, size_t index, site_list all) {
   gl_word text = condition->operands[index].text;
   char *typed = must_have(strndup(text.text, text.size));
   suggestion name = {.typed = typed};
-  where_binding binding;
-  bool found = false;
+  where_binding binding = {0};
+  bool found = is_mark(text, all);
+  for (size_t i = 0; i < all.label_count; i++)
+    for (uint32_t j = 0; j < all.labels[i]->mark_count; j++)
+      suggestion_consider(&name, all.labels[i]->mark_names[j]);
   for (size_t i = 0; i < all.count && !found; i++) {
-    where_bind(condition, all.sites[i], &binding);
+    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
     found = binding.places[index].argument >= 0;
     for (uint32_t j = 0; j < all.sites[i]->is.argument_count && *typed != '$'; j++)
       suggestion_consider(&name, all.sites[i]->is.names[j]);
@@ -67,22 +107,25 @@ static bool named_earlier(const where *condition, size_t index) {
 
 typedef enum operand_type { IS_ABSENT, IS_NUMBER, IS_STRING } operand_type;
 
-static operand_type type_at(const where *condition, const where_binding *binding, size_t index) {
+static operand_type type_at(const where *condition, const where_binding *binding, size_t index,
+                            bool marked) {
   int argument = binding->places[index].argument;
   if (condition->operands[index].kind != OPERAND_ARGUMENT)
     return condition->operands[index].kind == OPERAND_STRING ? IS_STRING : IS_NUMBER;
   if (argument < 0)
-    return IS_ABSENT;
+    return marked ? IS_NUMBER : IS_ABSENT;
   return binding->site->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING : IS_NUMBER;
 }
 
 static void explain_types(const where *condition, const where_node *comparison, site_list all) {
   operand_type unmatched = IS_ABSENT; /* the left side's */
-  where_binding binding;
+  where_binding binding = {0};
+  bool left_mark = is_mark(condition->operands[comparison->left].text, all);
+  bool right_mark = is_mark(condition->operands[comparison->right].text, all);
   for (size_t i = 0; i < all.count; i++) {
-    where_bind(condition, all.sites[i], &binding);
-    operand_type left = type_at(condition, &binding, comparison->left);
-    operand_type right = type_at(condition, &binding, comparison->right);
+    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
+    operand_type left = type_at(condition, &binding, comparison->left, left_mark);
+    operand_type right = type_at(condition, &binding, comparison->right, right_mark);
     if (left == IS_ABSENT || right == IS_ABSENT || all.sites[i]->is.kind >= GPULOG_KIND_LOSS)
       continue;
     if (left == right)
@@ -124,9 +167,19 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
     for (uint32_t j = 0; j < tables[i]->slot_count; j++)
       if (tables[i]->slots[j] && tables[i]->slots[j]->is.kind != GPULOG_KIND_REPORT)
         gl_buffer_append(&sites, &tables[i]->slots[j], sizeof(gl_site *));
-  site_list all = {(const gl_site **)must_hold(&sites), sites.size / sizeof(gl_site *)};
+  gl_buffer labels = {0};
+  for (size_t i = 0; i < table_count; i++)
+    for (const gl_labels *each = tables[i]->newest_labels; each; each = each->older)
+      gl_buffer_append(&labels, &each, sizeof(gl_labels *));
+  site_list all = {(const gl_site **)must_hold(&sites), sites.size / sizeof(gl_site *),
+                   (const gl_labels **)must_hold(&labels), labels.size / sizeof(gl_labels *)};
+  if (filters->functions.size)
+    explain_functions(&filters->functions, all);
+  if (filters->kernels.size)
+    explain_kernels(&filters->kernels, all);
   for (size_t i = 0; i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
   explain_condition(&filters->condition, all);
   gl_buffer_free(&sites);
+  gl_buffer_free(&labels);
 }

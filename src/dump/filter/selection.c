@@ -96,6 +96,23 @@ static uint32_t matching_lanes(const selection *filters, const gl_group *group) 
   return matching;
 }
 
+bool function_matches(const gl_glob_list *functions, const gl_site *site) {
+  if (!functions->size)
+    return true;
+  gl_buffer name = {0};
+  append_function(&name, site);
+  bool matches = gl_globs_match(functions, gl_buffer_text(&name));
+  gl_buffer_free(&name);
+  return matches;
+}
+
+static bool call_matches(const selection *filters, const gl_group *group) {
+  const gl_site *site = group->site;
+  return (gl_site_is_taken_over(site) ? GPULOG_LEVEL_ERROR : site->is.level) >= filters->level &&
+         gl_sites_match(&filters->sites, site) && function_matches(&filters->functions, site) &&
+         gl_globs_match(&filters->kernels, gl_kernel_of(group));
+}
+
 bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
   int64_t since = moment_resolve(&filters->since, origin, INT64_MIN);
   int64_t until = moment_resolve(&filters->until, origin, INT64_MAX);
@@ -104,12 +121,8 @@ bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
   bool any = false;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     gpulog_kind kind = group->site->is.kind;
-    if (group->site != binding.site) {
-      where_bind(&filters->condition, group->site, &binding);
-      const gpulog_level level =
-          gl_site_is_taken_over(group->site) ? GPULOG_LEVEL_ERROR : group->site->is.level;
-      site_matches = level >= filters->level && gl_sites_match(&filters->sites, group->site);
-    }
+    if (where_bind(&filters->condition, group, &binding))
+      site_matches = call_matches(filters, group);
     /* A count of skipped records has a site, but no thread or values to go by. */
     if (kind == GPULOG_KIND_SKIPPED && !gl_sites_match(&filters->sites, group->site))
       group->selected = 0;
@@ -139,8 +152,7 @@ void select_records(const selection *filters, unsigned worker, gl_batch batch) {
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
-    if (group->site != binding.site)
-      where_bind(&filters->condition, group->site, &binding);
+    where_bind(&filters->condition, group, &binding);
     uint32_t kept = 0;
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
       if (where_holds(&filters->condition, &binding, arguments) &&

@@ -7,6 +7,7 @@
 #include "dump/filter/moment.h"
 #include "dump/filter/where.h"
 #include "record/filter.h"
+#include "record/glob.h"
 
 #include <regex.h>
 
@@ -14,6 +15,7 @@
 typedef struct selection {
   gpulog_level level;
   gl_site_list sites;
+  gl_glob_list kernels, functions;
   gl_range_list blocks, threads, devices, ranks, launches;
   bool host; /* --device named it */
   moment since, until;
@@ -27,14 +29,16 @@ bool selection_set_expression(selection *filters, const char *text, gl_buffer *p
 bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem);
 bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem);
 
+bool function_matches(const gl_glob_list *functions, const gl_site *site);
+
 /* Needs no values, and says whether anything is left. `origin` is the file's first time. */
 bool select_groups(const selection *filters, int64_t origin, gl_batch batch);
 
 /* Needs the values. */
 void select_records(const selection *filters, unsigned worker, gl_batch batch);
 
-/* Points out each site or argument that the filters name and none of the tables has, and each
- * comparison of a number with a string. */
+/* Points out each site, function, kernel, argument or mark that the filters name and none of the
+ * tables has, and each comparison of a number with a string. */
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count);
 

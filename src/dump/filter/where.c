@@ -15,7 +15,7 @@ static bool same_but_for_spaces(gl_word typed, const char *name) {
   }
 }
 
-static int find_argument(const gl_site *site, gl_word typed) {
+int find_argument(const gl_site *site, gl_word typed) {
   if (typed.size && typed.text[0] == '$') {
     char *end;
     long position = strtol(typed.text + 1, &end, 10);
@@ -28,19 +28,23 @@ static int find_argument(const gl_site *site, gl_word typed) {
   return -1;
 }
 
-static struct where_place find_place(const gl_site *site, const where_operand *operand) {
+static struct where_place find_place(const gl_group *group, const where_operand *operand) {
+  const gl_site *site = group->site;
   int argument = find_argument(site, operand->text);
   if (argument >= 0)
-    return (struct where_place){argument, -1};
+    return (struct where_place){argument, -1, -1};
   argument = find_argument(site, operand->stem);
   bool divisible = argument >= 0 && site->is.types[argument] > GPULOG_TYPE_STRING;
-  return (struct where_place){divisible ? argument : -1, operand->element};
+  if (divisible)
+    return (struct where_place){argument, operand->element, -1};
+  return (struct where_place){-1, -1,
+                              gl_find_mark(group->labels, operand->text.text, operand->text.size)};
 }
 
 static bool operand_present(const where *condition, const where_binding *binding, size_t index) {
   if (condition->operands[index].kind != OPERAND_EVERY_ARGUMENT)
     return condition->operands[index].kind != OPERAND_ARGUMENT ||
-           binding->places[index].argument >= 0;
+           binding->places[index].argument >= 0 || binding->places[index].mark >= 0;
   for (uint32_t i = 0; i < binding->site->is.argument_count; i++)
     if (is_float(gl_type_scalar(binding->site->is.types[i])))
       return true;
@@ -62,14 +66,20 @@ static bool possible(const where *condition, const where_binding *binding, size_
   }
 }
 
-void where_bind(const where *condition, const gl_site *site, where_binding *binding) {
-  binding->site = site;
+bool where_bind(const where *condition, const gl_group *group, where_binding *binding) {
+  for (uint32_t i = 0; i < gl_mark_count(group); i++)
+    binding->marks[i] = (gpulog_argument){.type = GPULOG_TYPE_INT64, .value.i = group->marks[i]};
+  if (binding->site == group->site && binding->labels == group->labels)
+    return false;
+  binding->site = group->site;
+  binding->labels = group->labels;
   for (size_t i = 0; i < condition->operand_count; i++)
     binding->places[i] = condition->operands[i].kind == OPERAND_ARGUMENT
-                             ? find_place(site, &condition->operands[i])
-                             : (struct where_place){-1, -1};
+                             ? find_place(group, &condition->operands[i])
+                             : (struct where_place){-1, -1, -1};
   binding->possible =
       !condition->node_count || possible(condition, binding, condition->node_count - 1);
+  return true;
 }
 
 /* One side of a comparison in one record: a literal, or some elements of an argument. */
@@ -83,11 +93,11 @@ static side side_of(const where *condition, const where_binding *binding, size_t
                     const gpulog_argument *arguments) {
   side result = {.operand = &condition->operands[index], .step = 1};
   struct where_place place = binding->places[index];
-  if (place.argument < 0) {
+  if (place.argument < 0 && place.mark < 0) {
     result.end = result.operand->kind != OPERAND_ARGUMENT;
     return result;
   }
-  result.argument = &arguments[place.argument];
+  result.argument = place.mark < 0 ? &arguments[place.argument] : &binding->marks[place.mark];
   result.end = element_count(result.argument);
   if (place.element >= 0) {
     /* In an array of vectors, [2] is a whole vector and .z is a part of each. */

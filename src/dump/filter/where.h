@@ -1,4 +1,4 @@
-/* --where: a condition on a record's typed arguments. */
+/* --where: a condition on a record's typed arguments and its marks. */
 #ifndef DUMP_WHERE_H
 #define DUMP_WHERE_H
 
@@ -38,16 +38,24 @@ typedef struct where {
  * cause to `problem`, and the condition is of no more use. */
 bool where_parse(where *condition, const char *text, gl_buffer *problem);
 
-/* Which of a site's arguments each operand means. */
+/* Which of a site's arguments, or failing that which mark, each operand means. */
 typedef struct where_binding {
   const gl_site *site;
+  const gl_labels *labels;
+  gpulog_argument marks[GPULOG_MAX_MARKS];
   bool possible; /* false if no record of the site can match */
   struct where_place {
     int argument, element; /* -1 for none, and for any */
+    int mark;              /* -1 for none */
   } places[WHERE_MAX_OPERANDS];
 } where_binding;
 
-void where_bind(const where *condition, const gl_site *site, where_binding *binding);
+/* The argument with this source text, or at this $position; or -1. */
+int find_argument(const gl_site *site, gl_word typed);
+
+/* Needs only the group's site, labels and marks. The binding starts zeroed. False if it had that
+ * site and those labels already. */
+bool where_bind(const where *condition, const gl_group *group, where_binding *binding);
 bool where_holds(const where *condition, const where_binding *binding,
                  const gpulog_argument *arguments);
 

@@ -1,6 +1,7 @@
 #include "dump/input/repeats.h"
 
 #include "dump/common/console.h"
+#include "file/parts.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,10 +17,24 @@ static bool is_among(const struct stat *file, const struct stat *others, size_t 
   return false;
 }
 
+/* run.gpulog* names the older parts of a log beside the file that brings them in. */
+static bool comes_with_another(const char *path, char *const *paths, size_t count) {
+  const char *suffix = strrchr(path, '.');
+  if (!suffix || strncmp(suffix, GL_PART_SUFFIX, strlen(GL_PART_SUFFIX)) != 0)
+    return false;
+  const size_t length = (size_t)(suffix - path);
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(paths[i], path, length) == 0 && !paths[i][length])
+      return gl_parts_include(paths[i], path);
+  return false;
+}
+
 size_t drop_repeated_files(char **paths, size_t count) {
   struct stat *seen = must_have(calloc(count, sizeof *seen));
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
+    if (comes_with_another(paths[i], paths, count))
+      continue;
     struct stat file;
     const int failed =
         strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file);

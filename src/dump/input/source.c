@@ -2,7 +2,7 @@
 
 #include "dump/common/console.h"
 #include "dump/input/rescued.h"
-#include "file/scanner.h"
+#include "file/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +28,7 @@ struct source {
   reading *input;
   const char *path; /* NULL for a temporary log, whose records have been filtered and counted */
   gl_scanner scanner;
+  gl_parts parts;
   bool ended, waiting, has_origin;
   int64_t origin;
   size_t width, filled, current, next_group;
@@ -43,6 +44,8 @@ source *source_open(reading *input, const char *path, size_t sharers) {
     console_defer(EXIT_UNUSABLE, file->path, gl_buffer_text(&file->scanner.problem));
     file->ended = input->incomplete = true;
   }
+  gl_parts_open(&file->parts, &file->scanner, path);
+  input->total_bytes += file->parts.older_size;
   file->scanner.impatient = input->follow;
   return file;
 }
@@ -66,6 +69,7 @@ void source_close(source *file) {
     gl_buffer_free(&file->slots[i].problem);
   }
   gl_scanner_close(&file->scanner);
+  gl_parts_free(&file->parts);
   free(file);
 }
 
@@ -77,7 +81,8 @@ static void decode(void *context, const gl_task *task) {
   if (one->status)
     return;
   one->status = gl_decode_groups(one->decoder, &one->chunk, &batch);
-  bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch));
+  bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch) ||
+                                 file->input->unselected_too);
   if (one->status || (wanted && (one->status = gl_decode_values(one->decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
@@ -104,7 +109,7 @@ static bool fill_slot(source *file, slot *one) {
   gl_scanner *scanner = &file->scanner;
   one->batch.count = one->payload.size = one->problem.size = 0;
   do
-    one->status = gl_scanner_next(scanner, &one->chunk);
+    one->status = gl_parts_next(&file->parts, scanner, &one->chunk);
   while (!one->status && one->chunk.header.kind != GL_CHUNK_RECORDS);
   file->waiting = one->status == GPULOG_END && scanner->growing && file->input->follow;
   file->ended = one->status && one->status != GPULOG_ERROR_DAMAGED && !file->waiting;
@@ -133,12 +138,15 @@ static void show_progress(reading *input, uint64_t records, uint64_t bytes) {
                      (uint64_t)GL_MIN((double)input->records * scale, 0x1p63));
 }
 
+static uint64_t bytes_read(const source *file) {
+  return file->parts.passed + file->scanner.offset;
+}
+
 static void fill_window(source *file) {
-  uint64_t start = file->scanner.offset;
+  uint64_t start = bytes_read(file);
   uint64_t records = 0;
   file->filled = file->current = 0;
-  while (!file->ended && file->filled < file->width &&
-         file->scanner.offset - start < WINDOW_BYTES &&
+  while (!file->ended && file->filled < file->width && bytes_read(file) - start < WINDOW_BYTES &&
          fill_slot(file, &file->slots[file->filled])) {
     const slot *one = &file->slots[file->filled++];
     records += one->status ? 0 : one->chunk.header.records;
@@ -149,7 +157,7 @@ static void fill_window(source *file) {
     for (size_t i = 0; i < file->filled; i++)
       decode(file, &(gl_task){.index = i});
   if (file->path)
-    show_progress(file->input, records, file->scanner.offset - start);
+    show_progress(file->input, records, bytes_read(file) - start);
 }
 
 static void report_problem(source *file, slot *one) {
@@ -179,7 +187,7 @@ const gl_group *source_next(source *file) {
       const gl_group *group = &one->batch.groups[file->next_group++];
       if (file->input->launches && file->path)
         launches_observe(file->input->launches, group);
-      if (group->selected)
+      if (group->selected || file->input->unselected_too)
         return group;
     }
   }

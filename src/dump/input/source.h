@@ -16,6 +16,7 @@ typedef struct reading {
   size_t named_count;
   bool follow;
   bool any_values;                      /* select_records is left to whoever takes the groups */
+  bool unselected_too;                  /* groups with nothing selected are given as well */
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */
   uint64_t records, bytes, total_bytes; /* for progress; the total is 0 if it is not known */

@@ -20,6 +20,8 @@ typedef enum option {
   OPTION_DEVICE,
   OPTION_RANK,
   OPTION_LAUNCH,
+  OPTION_KERNEL,
+  OPTION_FUNCTION,
   OPTION_SINCE,
   OPTION_UNTIL,
   OPTION_GREP,
@@ -30,6 +32,9 @@ typedef enum option {
   OPTION_SORT_MEMORY,
   OPTION_HEAD,
   OPTION_TAIL,
+  OPTION_BEFORE,
+  OPTION_AFTER,
+  OPTION_BY,
   OPTION_RTOL,
   OPTION_ATOL,
   OPTION_COLLAPSE,
@@ -47,10 +52,11 @@ typedef enum option {
 } option;
 
 static const char *const names[OPTION_COUNT] = {
-    "level", "site", "block", "thread",   "device",  "rank",   "launch",      "since",
-    "until", "grep", "where", "pattern",  "format",  "sort",   "sort-memory", "head",
-    "tail",  "rtol", "atol",  "collapse", "follow",  "prefix", "help",        "version",
-    "stats", "last", "diff",  "check",    "recover", "tensor"};
+    "level",   "site",     "block",       "thread",   "device", "rank",    "launch",
+    "kernel",  "function", "since",       "until",    "grep",   "where",   "pattern",
+    "format",  "sort",     "sort-memory", "head",     "tail",   "before",  "after",
+    "by",      "rtol",     "atol",        "collapse", "follow", "prefix",  "help",
+    "version", "stats",    "last",        "diff",     "check",  "recover", "tensor"};
 
 static option find_option(const char *typed, size_t size) {
   if (strcmp(typed, "-h") == 0 || strcmp(typed, "-f") == 0)
@@ -126,6 +132,10 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
     return selection_add_ranks(filters, text, problem);
   case OPTION_LAUNCH:
     return gl_parse_numbers(text, &filters->launches, "numbers (3) or ranges (1-8)", problem);
+  case OPTION_KERNEL:
+    return gl_parse_globs(text, &filters->kernels, problem);
+  case OPTION_FUNCTION:
+    return gl_parse_globs(text, &filters->functions, problem);
   case OPTION_SINCE:
     return moment_parse(text, &filters->since, problem);
   case OPTION_UNTIL:
@@ -155,6 +165,11 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
     console_fail("--sort-memory: '%s' is less than 1K", text);
   settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text, 1000) : NO_LIMIT;
   settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text, 1000) : NO_LIMIT;
+  settings->before = (text = given[OPTION_BEFORE]) ? parse_count(OPTION_BEFORE, text, 1000) : 0;
+  settings->after = (text = given[OPTION_AFTER]) ? parse_count(OPTION_AFTER, text, 1000) : 0;
+  settings->neighbours = given[OPTION_BEFORE] || given[OPTION_AFTER];
+  if ((text = given[OPTION_BY]) && !(settings->by = gl_word_of(text)).size)
+    console_fail("--by needs launch, kernel, or the name of a mark or an integer argument");
   if ((text = given[OPTION_RTOL]))
     settings->relative_tolerance = parse_tolerance(OPTION_RTOL, text);
   if ((text = given[OPTION_ATOL]))
@@ -166,7 +181,8 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
   settings->tensor = given[OPTION_TENSOR];
 }
 
-static void set_style(gl_text_style *style, const char *pattern) {
+static void set_style(options *settings, const char *pattern) {
+  gl_text_style *style = &settings->style;
   const char *inherited = getenv("GPULOG_PATTERN");
   const char *no_colour = getenv("NO_COLOR");
   const char *terminal = getenv("TERM");
@@ -176,6 +192,9 @@ static void set_style(gl_text_style *style, const char *pattern) {
   style->pattern = gl_pattern_parse(pattern ? pattern : inherited, &problem);
   if (!style->pattern)
     console_fail("%s: %s", pattern ? "--pattern" : "GPULOG_PATTERN", gl_buffer_text(&problem));
+  /* Whoever asks for a record's neighbours has to see whose they are. */
+  style->kernels = settings->neighbours;
+  style->prefix |= settings->neighbours && !pattern && !inherited;
   style->escape = isatty(STDOUT_FILENO);
   style->colour =
       style->escape && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
@@ -188,6 +207,10 @@ static bool goes_with(const options *settings, option which) {
     return which - OPTION_STATS + MODE_STATS == settings->mode;
   if (which == OPTION_RTOL || which == OPTION_ATOL)
     return settings->mode == MODE_DIFF;
+  if (which == OPTION_BY)
+    return settings->mode == MODE_STATS;
+  if (which == OPTION_BEFORE || which == OPTION_AFTER)
+    return settings->mode == MODE_RECORDS;
   if (which == OPTION_FORMAT)
     return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT;
   /* A cut in time or in the count of records would put a loop's values in the wrong tiles. */
@@ -203,12 +226,24 @@ static bool goes_with(const options *settings, option which) {
          (settings->mode != MODE_RECOVER || which != OPTION_COLLAPSE);
 }
 
+static void check_neighbours(const options *settings) {
+  if (settings->collapse || settings->tail != NO_LIMIT)
+    console_fail("--before and --after cannot be used with --%s",
+                 settings->collapse ? "collapse" : "tail");
+  if (settings->sort != SORT_NONE && settings->head != NO_LIMIT)
+    console_fail("--before and --after take --sort or --head, not both");
+  /* A merge of more goes through temporary logs, which keep only what is selected. */
+  if (settings->path_count > MERGE_WIDTH)
+    console_fail("--before and --after take at most %d files; --recover joins them into one",
+                 MERGE_WIDTH);
+}
+
 static void check_usage(const options *settings, const char *const given[OPTION_COUNT]) {
   for (option which = 0; which < OPTION_COUNT; which++) {
     if (!given[which] || goes_with(settings, which))
       continue;
     if (settings->mode == MODE_RECORDS)
-      console_fail("--%s is for --diff", names[which]);
+      console_fail("--%s is for --%s", names[which], which == OPTION_BY ? "stats" : "diff");
     console_fail("--%s cannot be used with --%s", names[which],
                  names[OPTION_STATS + settings->mode - MODE_STATS]);
   }
@@ -219,6 +254,8 @@ static void check_usage(const options *settings, const char *const given[OPTION_
     console_fail("--diff compares two logs, not %zu", settings->path_count);
   if (settings->follow && settings->path_count > MERGE_WIDTH)
     console_fail("--follow takes at most %d files", MERGE_WIDTH);
+  if (settings->neighbours)
+    check_neighbours(settings);
   size_t standard_inputs = 0;
   for (size_t i = 0; i < settings->path_count; i++)
     standard_inputs += strcmp(settings->paths[i], "-") == 0;
@@ -267,7 +304,7 @@ void options_parse(options *settings, int argc, char **argv) {
     }
   }
   set_values(settings, given);
-  set_style(&settings->style, given[OPTION_PATTERN]);
+  set_style(settings, given[OPTION_PATTERN]);
   check_usage(settings, given);
   if (settings->mode != MODE_DIFF)
     settings->path_count = drop_repeated_files(settings->paths, settings->path_count);

@@ -22,11 +22,13 @@ typedef struct options {
   selection filters;
   gl_text_style style;
   bool collapse, follow;
-  uint64_t head, tail;
+  bool neighbours; /* --before or --after was given */
+  uint64_t head, tail, before, after;
   size_t sort_memory;
   double relative_tolerance, absolute_tolerance;
   const char *recover_path;
   const char *tensor;
+  gl_word by; /* empty without --by */
   char **paths;
   size_t path_count;
 } options;

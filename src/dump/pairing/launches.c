@@ -7,6 +7,15 @@
 
 enum { MOST_SIGHTINGS = 1 << 21 };
 
+/* A sum, because the order in which names were first marked does not matter. */
+static uint64_t hash_marks(const gl_group *group) {
+  uint64_t sum = 0;
+  for (uint32_t i = 0; i < gl_mark_count(group); i++)
+    sum +=
+        hash_bytes(hash_text(0, group->labels->mark_names[i]), &group->marks[i], sizeof(int64_t));
+  return sum;
+}
+
 void launches_observe(launch_list *list, const gl_group *group) {
   if (is_notice(group))
     return;
@@ -18,13 +27,20 @@ void launches_observe(launch_list *list, const gl_group *group) {
   list->several_devices |= list->has_device && group->device != list->device;
   list->device = group->device;
   list->has_device = true;
-  sighting seen = {group->rank, group->device, group->launch, group->site->index, UINT32_MAX};
+  sighting seen = {.rank = group->rank,
+                   .device = group->device,
+                   .launch = group->launch,
+                   .site = group->site->index,
+                   .common = UINT32_MAX};
   sighting *recent = &list->recent[(seen.launch * 37 + seen.site + (uint32_t)seen.device * 101 +
                                     (uint32_t)seen.rank * 59) %
                                    GL_COUNT(list->recent)];
-  if (memcmp(recent, &seen, sizeof seen) == 0)
+  if (memcmp(recent, &seen, offsetof(sighting, order)) == 0)
     return;
   *recent = seen;
+  seen.order = (uint32_t)(list->sightings.size / sizeof seen);
+  seen.name = *gl_kernel_of(group) ? hash_text(0, gl_kernel_of(group)) : 0;
+  seen.marks = hash_marks(group);
   list->too_many = list->sightings.size == MOST_SIGHTINGS * sizeof seen;
   if (!list->too_many)
     gl_buffer_append(&list->sightings, &seen, sizeof seen);
@@ -60,7 +76,9 @@ static int compare_launches(const void *first, const void *second) {
 
 static int compare_kernels(const sighting *a, const sighting *b) {
   int order = compare_devices(a, b);
-  return order ? order : COMPARE(a->site, b->site);
+  if (order || (order = COMPARE(a->name, b->name)) || (order = COMPARE(a->site, b->site)))
+    return order;
+  return COMPARE(a->marks, b->marks);
 }
 
 static int compare_kernels_then_launches(const void *first, const void *second) {
@@ -99,7 +117,7 @@ static uint32_t *join_by_function(const pairing *sites) {
   return kernels;
 }
 
-/* Leaves one sighting of each launch, in their order, with one of its pairs of sites. */
+/* Leaves the first sighting of each launch, in their order, with one of its pairs of sites. */
 static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
                            uint32_t *kernels) {
   sighting *all = first_of(&lists[side]);
@@ -108,25 +126,74 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
   for (sighting *one = all; one < all + count; one++) {
     gl_group place =
         launches_common_place(lists, &(gl_group){.rank = one->rank, .device = one->device});
-    *one = (sighting){place.rank, place.device, one->launch,
-                      (uint32_t)(sites->by_index[side][one->site] - sites->pairs), 0};
+    one->rank = place.rank;
+    one->device = place.device;
+    one->site = (uint32_t)(sites->by_index[side][one->site] - sites->pairs);
+    one->common = 0;
   }
   qsort(all, count, sizeof *all, compare_launches);
   for (size_t i = 0; i < count; i++) {
-    if (kept && compare_launches(&all[kept - 1], &all[i]) == 0)
-      join(kernels, all[kept - 1].site, all[i].site);
-    else
+    if (!kept || compare_launches(&all[kept - 1], &all[i]) != 0) {
       all[kept++] = all[i];
+      continue;
+    }
+    join(kernels, all[kept - 1].site, all[i].site);
+    if (all[i].order < all[kept - 1].order)
+      all[kept - 1] = all[i];
   }
   lists[side].sightings.size = kept * sizeof *all;
 }
 
-/* Sets `common` in the second run to its partner's number, and says whether any differs. */
+static int compare_hashes(const void *first, const void *second) {
+  return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+/* The sorted hashes of a run's kernels' names, or of its marks' names. */
+static gl_buffer names_in(const gl_site_table *table, bool marks) {
+  gl_buffer names = {0};
+  for (const gl_labels *labels = table->newest_labels; labels; labels = labels->older)
+    for (uint32_t i = 0; i < (marks ? labels->mark_count : 1); i++)
+      gl_buffer_append(&names,
+                       &(uint64_t){hash_text(0, marks ? labels->mark_names[i] : labels->kernel)},
+                       sizeof(uint64_t));
+  qsort(must_hold(&names), names.size / sizeof(uint64_t), sizeof(uint64_t), compare_hashes);
+  return names;
+}
+
+/* A hash of the set of a run's marks' names. */
+static uint64_t marks_in(const gl_site_table *table) {
+  gl_buffer names = names_in(table, true);
+  const uint64_t *all = (const uint64_t *)must_hold(&names);
+  uint64_t sum = 0;
+  for (size_t i = 0; i < names.size / sizeof *all; i++)
+    sum += i && all[i] == all[i - 1] ? 0 : all[i];
+  gl_buffer_free(&names);
+  return sum;
+}
+
+/* What the other run does not have, perhaps for want of gpulog-run, would leave no partner. */
+static void drop_unshared_labels(launch_list *list, const gl_site_table *other, bool same_marks) {
+  gl_buffer names = names_in(other, false);
+  for (sighting *one = first_of(list); one < first_of(list) + count_of(list); one++) {
+    if (!bsearch(&one->name, must_hold(&names), names.size / sizeof(uint64_t), sizeof(uint64_t),
+                 compare_hashes))
+      one->name = 0;
+    one->marks = same_marks ? one->marks : 0;
+  }
+  gl_buffer_free(&names);
+}
+
+static sighting *find_launch(const launch_list *list, sighting key) {
+  return bsearch(&key, first_of(list), count_of(list), sizeof key, compare_launches);
+}
+
+/* Sets `common` in the second run to its partner's number. True unless the runs' own numbers would
+ * pair the same launches. */
 static bool find_partners(launch_list lists[2], uint32_t *kernels) {
   bool shifted = false;
   for (launch_list *list = lists; list < lists + 2; list++) {
     for (sighting *one = first_of(list); one < first_of(list) + count_of(list); one++)
-      one->site = kernel_of(kernels, one->site);
+      one->site = one->name ? 0 : kernel_of(kernels, one->site);
     qsort(first_of(list), count_of(list), sizeof(sighting), compare_kernels_then_launches);
   }
   sighting *a = first_of(&lists[0]);
@@ -142,11 +209,9 @@ static bool find_partners(launch_list lists[2], uint32_t *kernels) {
   }
   for (launch_list *list = lists; list < lists + 2; list++)
     qsort(first_of(list), count_of(list), sizeof(sighting), compare_launches);
+  for (size_t j = 0; j < count_of(&lists[1]); j++)
+    shifted |= !b[j].common && find_launch(&lists[0], b[j]);
   return shifted;
-}
-
-static sighting *find_launch(const launch_list *list, sighting key) {
-  return bsearch(&key, first_of(list), count_of(list), sizeof key, compare_launches);
 }
 
 /* Numbers the launches in the order of the second run, with each that only the first has before
@@ -158,7 +223,10 @@ static own_numbers *number_launches(launch_list lists[2]) {
   uint32_t count = 0;
   for (sighting *b = first_of(&lists[1]); b < first_of(&lists[1]) + count_of(&lists[1]); b++) {
     const sighting *partner =
-        b->common ? find_launch(&lists[0], (sighting){b->rank, b->device, b->common, 0, 0}) : NULL;
+        b->common
+            ? find_launch(&lists[0],
+                          (sighting){.rank = b->rank, .device = b->device, .launch = b->common})
+            : NULL;
     for (; partner && a <= partner; a++)
       own[a->common = ++count][0] = a->launch;
     b->common = partner ? partner->common : ++count;
@@ -169,12 +237,16 @@ static own_numbers *number_launches(launch_list lists[2]) {
   return own;
 }
 
-own_numbers *launches_match(launch_list lists[2], const pairing *sites) {
+own_numbers *launches_match(launch_list lists[2], const pairing *sites,
+                            const gl_site_table *const tables[2]) {
   if (lists[0].too_many || lists[1].too_many)
     return NULL;
   uint32_t *kernels = join_by_function(sites);
-  join_by_launch(lists, 0, sites, kernels);
-  join_by_launch(lists, 1, sites, kernels);
+  bool same_marks = marks_in(tables[0]) == marks_in(tables[1]);
+  for (int side = 0; side < 2; side++) {
+    join_by_launch(lists, side, sites, kernels);
+    drop_unshared_labels(&lists[side], tables[!side], same_marks);
+  }
   bool shifted = find_partners(lists, kernels);
   free(kernels);
   return shifted ? number_launches(lists) : NULL;
@@ -182,7 +254,7 @@ own_numbers *launches_match(launch_list lists[2], const pairing *sites) {
 
 uint32_t launches_common_number(const launch_list lists[2], int side, const gl_group *group) {
   gl_group place = launches_common_place(lists, group);
-  const sighting *launch =
-      find_launch(&lists[side], (sighting){place.rank, place.device, place.launch, 0, 0});
+  const sighting *launch = find_launch(
+      &lists[side], (sighting){.rank = place.rank, .device = place.device, .launch = place.launch});
   return launch ? launch->common : 0;
 }

@@ -1,7 +1,7 @@
 /* Decides which launch of one run is which launch of another. Their numbers count only launches
  * that logged, so one extra warning shifts all that follow, and streams may swap two. The nth
- * launch of a kernel is therefore matched with the nth launch of the same kernel. A log does not
- * name kernels: here a kernel is a set of sites that share launches or functions. */
+ * launch of a kernel is therefore matched with the nth launch of the same kernel with the same
+ * marks. Unless both runs name it, a kernel is a set of sites that share launches or functions. */
 #ifndef DUMP_LAUNCHES_H
 #define DUMP_LAUNCHES_H
 
@@ -11,8 +11,10 @@
 typedef struct sighting {
   int32_t rank, device;
   uint32_t launch;
-  uint32_t site;   /* its index; later, the kernel */
-  uint32_t common; /* the launch's number in both runs */
+  uint32_t site;        /* its index; later, the kernel */
+  uint32_t common;      /* the launch's number in both runs */
+  uint32_t order;       /* in the log */
+  uint64_t name, marks; /* hashes; 0 where there are none, or they do not count */
 } sighting;
 
 /* What one run has launched. Zeroed, it is empty. */
@@ -34,7 +36,8 @@ gl_group launches_common_place(const launch_list lists[2], const gl_group *group
 /* For each common number, from 1, the launch's number in each run, or 0 where it has none. NULL if
  * the runs' own numbers match already, or are too many to match. The caller frees it. */
 typedef uint32_t own_numbers[2];
-own_numbers *launches_match(launch_list lists[2], const pairing *sites);
+own_numbers *launches_match(launch_list lists[2], const pairing *sites,
+                            const gl_site_table *const tables[2]);
 
 /* Needs a match that was not NULL. */
 uint32_t launches_common_number(const launch_list lists[2], int side, const gl_group *group);

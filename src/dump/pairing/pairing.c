@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* What two sites must share beside their kind and format. */
-enum { SAME_PLACE = 1, SAME_NAMES = 2, SAME_LINE = 4, SAME_NUMBER = 8 };
+enum { SAME_PLACE = 1, SAME_NAMES = 2, SAME_LINE = 4, SAME_NUMBER = 8, SAME_INSTANCE = 16 };
 
 typedef struct candidate {
   const gl_site *site; /* NULL once it is paired */
@@ -20,6 +20,8 @@ static int compare_likeness(const gl_site *a, const gl_site *b, unsigned needs) 
     return order;
   if (needs & SAME_PLACE && ((order = strcmp(a->base_name, b->base_name)) ||
                              (order = strcmp(a->is.function, b->is.function))))
+    return order;
+  if (needs & SAME_INSTANCE && (order = strcmp(a->is.template_arguments, b->is.template_arguments)))
     return order;
   for (uint32_t i = 0; needs & SAME_NAMES && i < a->is.argument_count; i++)
     if ((order = strcmp(a->is.names[i], b->is.names[i])) ||
@@ -63,9 +65,13 @@ static int compare_pairs(const void *first, const void *second) {
 pairing pair_sites(const gl_site_table *first, const gl_site_table *second) {
   /* Look-alikes pair by order when both runs have as many, since a moved one may have landed on its
    * neighbour's old line. When one never ran, order misleads and the line is the better guide. */
-  static const unsigned rounds[] = {SAME_PLACE | SAME_NAMES | SAME_NUMBER,
-                                    SAME_PLACE | SAME_NAMES | SAME_LINE, SAME_PLACE | SAME_NAMES,
-                                    SAME_PLACE | SAME_NUMBER, SAME_NAMES | SAME_NUMBER};
+  static const unsigned rounds[] = {SAME_PLACE | SAME_NAMES | SAME_INSTANCE | SAME_NUMBER,
+                                    SAME_PLACE | SAME_NAMES | SAME_INSTANCE | SAME_LINE,
+                                    SAME_PLACE | SAME_NAMES | SAME_NUMBER,
+                                    SAME_PLACE | SAME_NAMES | SAME_LINE,
+                                    SAME_PLACE | SAME_NAMES,
+                                    SAME_PLACE | SAME_NUMBER,
+                                    SAME_NAMES | SAME_NUMBER};
   const gl_site_table *tables[2] = {first, second};
   size_t most = (size_t)first->count + second->count;
   pairing result = {.pairs = allocate(most * sizeof(site_pair))};

@@ -151,7 +151,7 @@ static void release(stage *self) {
 
 static uint32_t *find_slot(collapse *state, uint64_t hash) {
   const gl_buffer *key = &state->scratch;
-  for (uint64_t i = hash ^ hash >> 32;; i++) {
+  for (uint64_t i = hash;; i++) {
     uint32_t *slot = &state->slots[i % GL_COUNT(state->slots)];
     const message *known = *slot ? &state->messages[*slot - 1] : NULL;
     if (!known || (known->hash == hash && known->text_size == key->size &&
@@ -163,9 +163,7 @@ static uint32_t *find_slot(collapse *state, uint64_t hash) {
 /* Finds or adds the message whose key is in `scratch`. */
 static uint32_t number_message(collapse *state, const gl_group *one, bool shareable) {
   gl_buffer *key = &state->scratch;
-  uint64_t hash = 0xcbf29ce484222325;
-  for (size_t i = 0; i < key->size; i++)
-    hash = (hash ^ (uint8_t)key->data[i]) * 0x100000001b3;
+  uint64_t hash = hash_bytes(0, key->data, key->size);
   uint32_t *slot = shareable ? find_slot(state, hash) : &(uint32_t){0};
   if (!*slot) {
     state->messages[state->count] =

@@ -18,6 +18,8 @@ struct stage {
   stage *next;
 };
 
+/* Applies --head itself, since that counts only the selected records. */
+stage *neighbours_stage(const options *settings);
 stage *sort_stage(const options *settings, reading *input);
 stage *collapse_stage(void);
 /* With `all_notices`, these pass on the notices beyond their limit too; a tail, out of order. */
@@ -26,7 +28,7 @@ stage *tail_stage(uint64_t count, bool all_notices);
 
 stage *print_stage(const options *settings, gl_pool *pool);
 stage *trace_stage(void);
-stage *stats_stage(void);
+stage *stats_stage(gl_word by);
 stage *last_stage(const reading *input);
 stage *tensor_stage(const options *settings, reading *input);
 stage *recover_stage(const char *path, reading *input);

@@ -3,35 +3,85 @@
 #include "dump/stages/summary.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 
 enum { MOST_ARGUMENTS = 100000, NAME_WIDTH = 16, NUMBER_WIDTH = 14 };
 
+/* One site's records, or with --by those of them that share a value. */
 typedef struct site_stats {
-  const gl_site *site; /* NULL if none of its records came */
+  const gl_site *site;
+  bool has_value;
+  int32_t rank, device; /* of a launch */
+  long double value;
+  const char *kernel;
   uint64_t records, lost, skipped;
   summary *arguments;
 } site_stats;
 
 typedef struct stats {
   stage base;
-  gl_buffer sites; /* site_stats, by the sites' indices */
+  enum { BY_NOTHING, BY_LAUNCH, BY_KERNEL, BY_NAME } by;
+  gl_word name;
+  void *tree;
+  gl_buffer entries;       /* pointers to the site_stats in the tree */
+  site_stats *recent[256]; /* by their sites' indices */
   size_t argument_count;
-  bool uncounted_loss;
+  bool uncounted_loss, any_value;
 } stats;
 
-static site_stats *stats_for(stats *state, const gl_site *site) {
-  while (state->sites.size <= site->index * sizeof(site_stats) && !state->sites.failed)
-    gl_buffer_append(&state->sites, &(site_stats){0}, sizeof(site_stats));
-  site_stats *entry = (site_stats *)must_hold(&state->sites) + site->index;
-  if (!entry->site) {
-    if ((state->argument_count += site->is.argument_count) > MOST_ARGUMENTS)
-      console_fail("--stats takes at most %d arguments over all sites; choose some with --site",
-                   MOST_ARGUMENTS);
-    entry->site = site;
-    entry->arguments = allocate(site->is.argument_count * sizeof(summary));
-  }
+static int compare_entries(const void *first, const void *second) {
+  const site_stats *a = first;
+  const site_stats *b = second;
+  int order = a->site == b->site ? 0 : compare_sites(a->site, b->site);
+  if (order || (order = COMPARE(a->site->index, b->site->index)) ||
+      (order = COMPARE(a->has_value, b->has_value)) || (order = COMPARE(a->rank, b->rank)) ||
+      (order = COMPARE(a->device, b->device)) || (order = COMPARE(a->value, b->value)))
+    return order;
+  return a->kernel == b->kernel ? 0 : strcmp(a->kernel, b->kernel);
+}
+
+static site_stats *stats_for(stats *state, const site_stats *key) {
+  site_stats **recent = &state->recent[key->site->index % GL_COUNT(state->recent)];
+  if (*recent && compare_entries(*recent, key) == 0)
+    return *recent;
+  site_stats **known = tfind(key, &state->tree, compare_entries);
+  if (known)
+    return *recent = *known;
+  uint32_t count = key->site->is.argument_count;
+  if ((state->argument_count += GL_MAX(count, key->has_value)) > MOST_ARGUMENTS)
+    console_fail("--stats takes at most %d arguments over all sites%s", MOST_ARGUMENTS,
+                 state->by ? " and values; choose some with --site, --launch or --where"
+                           : "; choose some with --site");
+  site_stats *entry = *recent = allocate(sizeof *entry);
+  *entry = *key;
+  entry->arguments = allocate(count * sizeof(summary));
+  must_have(tsearch(entry, &state->tree, compare_entries));
+  gl_buffer_append(&state->entries, recent, sizeof(site_stats *));
+  state->any_value |= key->has_value;
   return entry;
+}
+
+static site_stats key_of(const stats *state, const gl_group *group) {
+  site_stats key = {.site = group->site, .kernel = ""};
+  if (is_notice(group))
+    return key;
+  if (state->by == BY_NAME) {
+    int mark = gl_find_mark(group->labels, state->name.text, state->name.size);
+    key.has_value = mark >= 0;
+    key.value = mark >= 0 ? (long double)group->marks[mark] : 0;
+  } else if (state->by == BY_KERNEL) {
+    key.kernel = gl_kernel_of(group);
+    key.has_value = *key.kernel != '\0';
+  } else if (state->by == BY_LAUNCH && group->device != GPULOG_HOST) {
+    key = (site_stats){.site = group->site,
+                       .has_value = true,
+                       .rank = group->rank,
+                       .device = group->device,
+                       .value = group->launch,
+                       .kernel = gl_kernel_of(group)};
+  }
+  return key;
 }
 
 static bool is_column(const gl_group *group, uint32_t index) {
@@ -69,16 +119,8 @@ static void add_others(summary *summaries, const gl_group *group) {
   }
 }
 
-static bool put(stage *self, const gl_group *group) {
+static void add_records(site_stats *entry, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
-  if (site->kind == GPULOG_KIND_REPORT)
-    return true;
-  site_stats *entry = stats_for((stats *)self, group->site);
-  if (is_notice(group)) {
-    ((stats *)self)->uncounted_loss |= !counted_records(group);
-    *(site->kind == GPULOG_KIND_LOSS ? &entry->lost : &entry->skipped) += counted_records(group);
-    return true;
-  }
   entry->records += gl_count_lanes(group->selected);
   bool others = false;
   for (uint32_t i = 0; i < site->argument_count; i++) {
@@ -89,6 +131,38 @@ static bool put(stage *self, const gl_group *group) {
   }
   if (others)
     add_others(entry->arguments, group);
+}
+
+/* Unlike a mark, an argument may differ from lane to lane. */
+static void add_by_argument(stats *state, const gl_group *group, int index) {
+  argument_list arguments;
+  gl_group one = *group;
+  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+    site_stats key = {.site = group->site,
+                      .has_value = true,
+                      .value = number_of(&arguments[index]),
+                      .kernel = ""};
+    one.selected = 1U << cursor.lane;
+    add_records(stats_for(state, &key), &one);
+  }
+}
+
+static bool put(stage *self, const gl_group *group) {
+  stats *state = (stats *)self;
+  const gl_site_definition *site = &group->site->is;
+  if (site->kind == GPULOG_KIND_REPORT)
+    return true;
+  int argument = state->by == BY_NAME ? find_argument(group->site, state->name) : -1;
+  site_stats key = key_of(state, group);
+  if (is_notice(group)) {
+    site_stats *entry = stats_for(state, &key);
+    state->uncounted_loss |= !counted_records(group);
+    *(site->kind == GPULOG_KIND_LOSS ? &entry->lost : &entry->skipped) += counted_records(group);
+  } else if (argument >= 0 && site->types[argument] <= GPULOG_TYPE_UINT64) {
+    add_by_argument(state, group, argument);
+  } else {
+    add_records(stats_for(state, &key), group);
+  }
   return true;
 }
 
@@ -149,14 +223,32 @@ static void append_argument(gl_buffer *out, const site_stats *entry, uint32_t in
 }
 
 static void append_counts(gl_buffer *out, const site_stats *entry) {
-  gl_buffer_printf(out, "%" PRIu64 " record%s, %" PRIu64 " lost", entry->records,
-                   gl_plural(entry->records), entry->lost);
+  gl_buffer_printf(out, "%" PRIu64 " record%s", entry->records, gl_plural(entry->records));
+  if (!entry->has_value)
+    gl_buffer_printf(out, ", %" PRIu64 " lost", entry->lost);
   if (entry->skipped)
     gl_buffer_printf(out, ", %" PRIu64 " skipped", entry->skipped);
   append_text(out, "\n");
 }
 
-static void append_site(gl_buffer *out, const site_stats *entry) {
+static void append_value(gl_buffer *out, const stats *state, const site_stats *entry) {
+  if (state->by == BY_NAME) {
+    gl_buffer_printf(out, ", %.*s=", (int)state->name.size, state->name.text);
+    append_number(out, GPULOG_TYPE_INT64, entry->value);
+  } else if (state->by == BY_KERNEL) {
+    gl_buffer_printf(out, ", kernel %s", entry->kernel);
+  } else {
+    append_text(out, ",");
+    if (entry->rank)
+      append_integer(out, " rank ", entry->rank);
+    if (entry->device)
+      append_integer(out, " device ", entry->device);
+    append_integer(out, " launch ", (int64_t)entry->value);
+    gl_buffer_printf(out, "%s%s", *entry->kernel ? " of " : "", entry->kernel);
+  }
+}
+
+static void append_site(gl_buffer *out, const stats *state, const site_stats *entry) {
   const gl_site_definition *site = &entry->site->is;
   if (*site->file)
     gl_buffer_printf(out, "%s:%u ", entry->site->base_name, site->line);
@@ -165,7 +257,11 @@ static void append_site(gl_buffer *out, const site_stats *entry) {
   if (entry->records) {
     gl_buffer_printf(out, "%s \"", gl_level_name(site->level));
     append_excerpt(out, site->format, strlen(site->format));
-    append_text(out, "\": ");
+    append_text(out, "\"");
+    append_instance(out, entry->site);
+    if (entry->has_value)
+      append_value(out, state, entry);
+    append_text(out, ": ");
   }
   append_counts(out, entry);
   if (entry->records && site->argument_count)
@@ -177,33 +273,53 @@ static void append_site(gl_buffer *out, const site_stats *entry) {
   append_text(out, "\n");
 }
 
-static int compare_entries(const void *first, const void *second) {
-  const gl_site *a = ((const site_stats *)first)->site;
-  const gl_site *b = ((const site_stats *)second)->site;
-  return a && b ? compare_sites(a, b) : !a - !b;
+static int compare_pointed(const void *first, const void *second) {
+  return compare_entries(*(site_stats *const *)first, *(site_stats *const *)second);
 }
 
-/* A loss has a site of its own, at the place of the call that it is about and sorted after it. */
-static bool is_notice_about(const site_stats *notice, const site_stats *entry) {
-  return notice->site && !notice->records && notice->site->is.line == entry->site->is.line &&
-         strcmp(notice->site->is.file, entry->site->is.file) == 0;
+static bool same_line(const site_stats *a, const site_stats *b) {
+  return a->site->is.line == b->site->is.line && strcmp(a->site->is.file, b->site->is.file) == 0;
+}
+
+/* A loss has a site of its own, at the place of the call that it is about and sorted after it. It
+ * cannot be laid to one value, or to one of a template's instances. */
+static bool takes_losses(site_stats *const *entries, size_t index) {
+  const site_stats *entry = entries[index];
+  return !entry->has_value &&
+         !(index && *entry->site->is.template_arguments && same_line(entries[index - 1], entry));
+}
+
+static void explain_no_value(const stats *state) {
+  if (state->by == BY_KERNEL)
+    console_note("--by: no record names its kernel, which takes gpulog-run or gpulog_launch");
+  else if (state->by == BY_NAME)
+    console_note("--by: no record has a mark or an integer argument '%.*s'; --pattern '{marks}' "
+                 "shows the marks",
+                 (int)state->name.size, state->name.text);
+}
+
+static void free_entry(void *entry) {
+  free(((site_stats *)entry)->arguments);
+  free(entry);
 }
 
 static void finish(stage *self) {
   stats *state = (stats *)self;
-  site_stats *entries = (site_stats *)must_hold(&state->sites);
-  size_t count = state->sites.size / sizeof *entries;
+  site_stats **entries = (site_stats **)must_hold(&state->entries);
+  size_t count = state->entries.size / sizeof(site_stats *);
   site_stats total = {0};
   gl_buffer out = {0};
-  qsort(entries, count, sizeof *entries, compare_entries);
-  for (size_t i = 0; i < count && entries[i].site; i++) {
-    site_stats entry = entries[i];
-    for (; i + 1 < count && is_notice_about(&entries[i + 1], &entry); i++) {
-      entry.lost += entries[i + 1].lost;
-      entry.skipped += entries[i + 1].skipped;
+  qsort(entries, count, sizeof(site_stats *), compare_pointed);
+  for (size_t i = 0; i < count; i++) {
+    site_stats entry = *entries[i];
+    bool joins = takes_losses(entries, i);
+    for (; joins && i + 1 < count && !entries[i + 1]->records && same_line(entries[i + 1], &entry);
+         i++) {
+      entry.lost += entries[i + 1]->lost;
+      entry.skipped += entries[i + 1]->skipped;
     }
     if (entry.records || entry.lost || entry.skipped)
-      append_site(&out, &entry);
+      append_site(&out, state, &entry);
     console_write_report(&out);
     total.records += entry.records;
     total.lost += entry.lost;
@@ -214,14 +330,20 @@ static void finish(stage *self) {
   if (state->uncounted_loss)
     append_text(&out, "The log tells of further losses that nobody could count.\n");
   console_write_report(&out);
-  for (size_t i = 0; i < count; i++)
-    free(entries[i].arguments);
-  gl_buffer_free(&state->sites);
+  if (!state->any_value)
+    explain_no_value(state);
+  tdestroy(state->tree, free_entry);
+  gl_buffer_free(&state->entries);
   gl_buffer_free(&out);
 }
 
-stage *stats_stage(void) {
+stage *stats_stage(gl_word by) {
   stats *state = allocate(sizeof *state);
   state->base = (stage){.put = put, .finish = finish};
+  state->name = by;
+  if (by.size)
+    state->by = gl_word_is(by, "launch")   ? BY_LAUNCH
+                : gl_word_is(by, "kernel") ? BY_KERNEL
+                                           : BY_NAME;
   return &state->base;
 }

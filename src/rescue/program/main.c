@@ -42,6 +42,15 @@ static int read_ring(const gl_message *request) {
   return CUDA_ERROR_INVALID_VALUE;
 }
 
+/* A log's next part comes before it takes the log's name, so the one before it stays too. */
+static void hold(int descriptor) {
+  static int logs[2] = {-1, -1};
+  if (logs[0] >= 0)
+    close(logs[0]);
+  logs[0] = logs[1];
+  logs[1] = descriptor;
+}
+
 static int answer(const gl_message *request, const int descriptors[2]) {
   if (request->request == GL_HELLO && !fstat(descriptors[0], &area_file))
     area = gl_shared_map(descriptors[0], GL_MAX_FETCH);
@@ -55,6 +64,9 @@ static int answer(const gl_message *request, const int descriptors[2]) {
     held.collector.output.style.prefix = request->prefix;
     held.log = strdup(area);
     held.pattern = strdup(area + strlen(area) + 1);
+    return 0;
+  case GL_HOLD:
+    hold(descriptors[0]);
     return 0;
   case GL_RANK:
     held.collector.rank = request->rank;

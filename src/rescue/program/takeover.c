@@ -47,7 +47,7 @@ static void open_outputs(gl_takeover *held, gl_buffer *path) {
     int descriptor = open(gl_buffer_text(path), O_WRONLY | O_CREAT | O_APPEND, 0666);
     flock(descriptor, LOCK_EX);
     output->file_state.error =
-        descriptor < 0 ? errno : gl_writer_start(&output->writer, descriptor);
+        descriptor < 0 ? errno : gl_log_sink_start(&output->log, descriptor, NULL);
     output->has_file = !output->file_state.error;
   }
   /* Where nothing else would keep them, as when the program had only callbacks. */
@@ -120,7 +120,7 @@ void gl_take_over(gl_takeover *held) {
   gl_ring_look(sources[0].ring, &sources[0].look);
   gl_collect(collector, sources, 1, GL_LAST_ROUND);
   if (collector->output.has_file && !collector->output.file_state.error)
-    gl_writer_finish(&collector->output.writer);
+    gl_writer_finish(&collector->output.log.writer);
   gl_text_escape(&escaped, report.data, report.size);
   fputs(gl_buffer_text(&escaped), stderr);
 }

@@ -1,14 +1,17 @@
 #include "run/image/cubin.h"
 
 #include <elf.h>
+#include <gpulog/detail/layout.h>
 
 enum {
   ADDRESS_64 = 2, /* the relocation of a word in constant memory */
   CALL_BEFORE_SM_90 = 58,
   CALL_FROM_SM_90 = 75,
   MANAGED = 4,          /* in a symbol's st_other */
+  KERNEL = 0x10,        /* likewise */
   INFO = SHT_LOPROC,    /* a section of attributes: a form, a kind, 16 bits, then perhaps more */
   FORM_WITH_DATA = 4,   /* the 16 bits are its size */
+  EXTERNALS = 0x0f,     /* the numbers of the symbols that a kernel needs from the driver */
   KERNELS_STACK = 0x12, /* a symbol's number, and bytes */
   USUAL_STACK = 1024,   /* which the driver gives every thread */
   WRITERS_STACK = 384   /* tests/run/writer.sh holds the writer to this */
@@ -102,6 +105,62 @@ bool gl_cubin_has_managed_variables(gl_bytes cubin) {
   return has_symbol(cubin, is_managed);
 }
 
+/* The data of the next attribute of that kind from `at` on, or NULL. */
+static gl_bytes next_attribute(gl_bytes section, size_t *at, uint8_t kind) {
+  struct {
+    uint8_t form, kind;
+    uint16_t size;
+  } head;
+  while (gl_bytes_read(section, *at, &head, sizeof head)) {
+    const size_t start = *at + sizeof head;
+    *at = start + (head.form == FORM_WITH_DATA ? head.size : 0);
+    if (head.form == FORM_WITH_DATA && head.kind == kind && *at <= section.size)
+      return (gl_bytes){section.data + start, head.size};
+  }
+  return (gl_bytes){0};
+}
+
+static bool needs_vprintf(gl_bytes cubin, const symbols *all, uint32_t code) {
+  Elf64_Shdr section;
+  for (uint32_t i = 0; section_at(cubin, i, &section); i++) {
+    size_t at = 0;
+    const gl_bytes list = section.sh_type == INFO && section.sh_info == code
+                              ? next_attribute(contents(cubin, i), &at, EXTERNALS)
+                              : (gl_bytes){0};
+    uint32_t number = 0;
+    Elf64_Sym symbol;
+    for (at = 0; gl_bytes_read(list, at, &number, sizeof number); at += sizeof number)
+      if (symbol_at(all, number, &symbol) && is_vprintf(all, symbol))
+        return true;
+  }
+  return false;
+}
+
+/* gpulog's own writer has this number in its instructions. */
+static bool has_writer(gl_bytes code) {
+  return memmem(code.data, code.size, &(uint32_t){GL_MIX}, sizeof(uint32_t));
+}
+
+void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names) {
+  const symbols all = symbols_of(cubin);
+  Elf64_Sym symbol;
+  /* A function with code of its own, as with -rdc, may be called from any kernel. */
+  bool any_may = false;
+  for (uint64_t i = 0; symbol_at(&all, i, &symbol); i++)
+    any_may |= ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !(symbol.st_other & KERNEL) &&
+               symbol.st_shndx != SHN_UNDEF && !symbol.st_value;
+  for (uint64_t i = 0; symbol_at(&all, i, &symbol); i++) {
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & KERNEL) ||
+        symbol.st_name >= all.names.size ||
+        !(any_may || has_writer(contents(cubin, symbol.st_shndx)) ||
+          needs_vprintf(cubin, &all, symbol.st_shndx)))
+      continue;
+    const char *name = all.names.data + symbol.st_name;
+    gl_buffer_append(names, name, strnlen(name, all.names.size - symbol.st_name));
+    gl_buffer_append(names, "", 1);
+  }
+}
+
 /* A call has the address in units of 4 bytes from bit 34 on. From sm_90 on its lowest 8 bits are at
  * bit 16 instead. */
 static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t writer) {
@@ -148,23 +207,14 @@ static const char *patch_relocations(gl_bytes cubin, const symbols *all, Elf64_S
 
 /* A kernel that nearly fills the usual stack needs room for the writer's frame. */
 static const char *enlarge_stacks(gl_bytes section) {
-  struct {
-    uint8_t form, kind;
-    uint16_t size;
-  } head;
   size_t at = 0;
-  while (gl_bytes_read(section, at, &head, sizeof head)) {
+  for (gl_bytes data; (data = next_attribute(section, &at, KERNELS_STACK)).data;) {
     uint32_t stack[2];
-    at += sizeof head;
-    if (head.form != FORM_WITH_DATA)
-      continue;
-    if (head.kind == KERNELS_STACK && head.size == sizeof stack &&
-        gl_bytes_read(section, at, stack, sizeof stack) && stack[1] > USUAL_STACK - WRITERS_STACK &&
+    if (gl_bytes_read(data, 0, stack, sizeof stack) && stack[1] > USUAL_STACK - WRITERS_STACK &&
         stack[1] < INT32_MAX) {
       stack[1] += WRITERS_STACK;
-      memcpy((char *)section.data + at, stack, sizeof stack);
+      memcpy((char *)data.data, stack, sizeof stack);
     }
-    at += head.size;
   }
   return at == section.size ? NULL : "it has a table of attributes that gpulog does not know";
 }

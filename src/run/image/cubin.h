@@ -15,6 +15,9 @@ bool gl_cubin_prints(gl_bytes cubin);
 
 bool gl_cubin_has_managed_variables(gl_bytes cubin);
 
+/* Appends the name of each kernel that may print or log, with its NUL. */
+void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names);
+
 /* Points its calls of vprintf at `writer`, for a GPU of that architecture, such as 90. Returns
  * NULL, or why it cannot; the bytes are then of no more use. */
 const char *gl_cubin_patch(char *cubin, size_t size, int architecture, uint64_t writer);

@@ -83,16 +83,31 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
   found->prints |= gl_cubin_prints(cubin);
   found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
   find_bindings(gl_cubin_names(cubin), &found->bindings);
+  if (found->prints || found->bindings.size)
+    gl_cubin_list_kernels(cubin, &found->kernels);
 }
 
 static bool mentions(gl_bytes text, const char *word) {
   return memmem(text.data, text.size, word, strlen(word));
 }
 
+static void list_entries(gl_bytes text, gl_buffer *names) {
+  const char *const end = text.data + text.size;
+  for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), ".entry ", 7));) {
+    const char *start = at += 7;
+    while (at < end && is_in_name(*at))
+      at++;
+    gl_buffer_append(names, start, (size_t)(at - start));
+    gl_buffer_append(names, "", 1);
+  }
+}
+
 static void examine_ptx(gl_bytes text, gl_findings *found) {
   found->prints = mentions(text, "vprintf");
   found->has_managed_variables = mentions(text, ".managed");
   find_bindings(text, &found->bindings);
+  if (found->prints || found->bindings.size)
+    list_entries(text, &found->kernels);
   if (found->prints) {
     gl_buffer_append(&found->ptx, text.data, text.size);
     gl_buffer_append(&found->ptx, "", 1);
@@ -117,6 +132,8 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
                                           ? mentions(gl_bytes_of(&code), ".managed")
                                           : gl_cubin_has_managed_variables(gl_bytes_of(&code));
       find_bindings(gl_bytes_of(&code), &found->bindings);
+      if (one.is_ptx)
+        list_entries(gl_bytes_of(&code), &found->kernels);
     }
   }
   found->parts = found->prints ? parts : (gl_bytes){0};
@@ -156,13 +173,14 @@ gl_findings gl_image_examine(gl_bytes image, int architecture) {
     examine_fatbin(image, architecture, &found);
   else
     examine_cubin(image, &found);
-  if (found.bindings.failed || found.ptx.failed)
+  if (found.bindings.failed || found.kernels.failed || found.ptx.failed)
     found.problem = "the host is out of memory";
   return found;
 }
 
 void gl_findings_free(gl_findings *findings) {
   gl_buffer_free(&findings->bindings);
+  gl_buffer_free(&findings->kernels);
   gl_buffer_free(&findings->ptx);
 }
 

@@ -21,6 +21,7 @@ typedef struct gl_findings {
   bool has_managed_variables;
   const char *problem; /* why gpulog cannot tell, or NULL */
   gl_buffer bindings;  /* names that may be those of gpulog.cuh's, each with its NUL */
+  gl_buffer kernels;   /* likewise, of those that may print or log */
   gl_buffer ptx;       /* with a NUL, if it prints and the driver would have to compile it */
   gl_bytes parts;      /* fat binaries in a row, if it prints and the driver would link them */
 } gl_findings;

@@ -32,7 +32,6 @@ GPULOG_DEVICE gl_u32 check_of(gl_known_format known, const char *format, const v
   const gl_u32 length = known.length_and_cell >> 16;
   gl_u32 sum = known.length_and_cell * GL_MIX_INDEX + known.shape * 2 + !arguments;
   const auto *bytes = reinterpret_cast<const gl_u8 *>(format);
-  __builtin_assume(__isGlobal(bytes));
   gl_u32 left = length + 1;
 #pragma unroll 1
   for (; left >= 8; left -= 8, bytes += 8) {
@@ -40,9 +39,11 @@ GPULOG_DEVICE gl_u32 check_of(gl_known_format known, const char *format, const v
       sum = sum * GL_MIX + bytes[i];
     sum ^= sum >> 15;
   }
-  for (gl_u32 part = 4; part; bytes += left & part, part /= 2)
-    for (gl_u32 i = 0; i < part && left & part; i++)
-      sum = sum * GL_MIX + bytes[i];
+  gl_u32 last[7];
+  for (gl_u32 i = 0; i < 7; i++)
+    last[i] = i < left ? bytes[i] : 0;
+  for (gl_u32 byte : last)
+    sum = sum * GL_MIX + byte;
   return sum;
 }
 
@@ -110,16 +111,18 @@ GPULOG_DEVICE format_site site_of(const char *format, const void *arguments) {
   const uint4 words = *reinterpret_cast<const uint4 *>(entry);
   gl_known_format known{words.x, words.y, words.z, words.w};
   // The length of a format that has gone must lead no load into another page.
-  const bool may_match = known.address == address && __isGlobal(format) &&
-                         address % 65536 + (known.length_and_cell >> 16) < 65536;
+  const bool may_match =
+      known.address == address && address % 65536 + (known.length_and_cell >> 16) < 65536;
   if (may_match && known.check == check_of(known, format, arguments))
     return {known.length_and_cell & 0xffff, known.shape, false};
   known = learn_format(format, arguments);
-  // An address in local or shared memory is another place for each thread or block.
-  if (__isGlobal(format))
+  // An address in local or shared memory is another place for each thread or block. __isGlobal
+  // would not do: it takes a module's literals for constant memory.
+  const bool lasts = !__isLocal(format) && !__isShared(format);
+  if (lasts)
     *reinterpret_cast<uint4 *>(entry) = {address, known.length_and_cell, known.shape,
                                          check_of(known, format, arguments)};
-  return {known.length_and_cell & 0xffff, known.shape, bool(__isGlobal(format))};
+  return {known.length_and_cell & 0xffff, known.shape, lasts};
 }
 
 } // namespace gpulog_detail

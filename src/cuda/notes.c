@@ -1,0 +1,187 @@
+#include "cuda/notes.h"
+
+#include "cuda/driver.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+
+_Static_assert(offsetof(gl_binding, flags) == 60 && offsetof(gl_control, totals.head) == 768 &&
+                   sizeof(gl_counter) == 256 && sizeof(gl_note) == 32 &&
+                   offsetof(gl_mark_channel, notes) == 32 &&
+                   offsetof(gl_launch_channel, notes) == 32 &&
+                   GL_COUNT(((gl_control *)0)->channels) == GL_LAUNCH_CHANNEL + 1,
+               "notes.ptx has these numbers");
+
+__asm__(".pushsection .rodata\n"
+        ".balign 16\n"
+        "gl_notes_image: .incbin \"" GL_NOTES_IMAGE "\"\n"
+        ".popsection");
+extern const char gl_notes_image[] __attribute__((visibility("hidden")));
+
+enum { MARK, BEFORE_LAUNCH, AFTER_LAUNCH };
+
+/* Never unloaded, since the program's graphs may hold its kernel. */
+static CUlibrary library;
+static CUkernel kernel;
+static int load_error;
+
+static void load(void) {
+  load_error = (int)gl_cu.LibraryLoadData(&library, gl_notes_image, NULL, NULL, 0, NULL, NULL, 0);
+  if (!load_error)
+    load_error = (int)gl_cu.LibraryGetKernel(&kernel, library, "gpulog_note");
+}
+
+static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  unsigned long long id = 0;
+  int error = (int)gl_cu.CtxGetId(context, &id);
+  for (size_t at = 0; !error && at < notes->bound.size; at += sizeof id)
+    if (memcmp(notes->bound.data + at, &id, sizeof id) == 0)
+      return 0;
+  CUdeviceptr binding = 0;
+  gl_visit visit = gl_enter(context);
+  pthread_once(&once, load);
+  if (!error && !(error = load_error))
+    error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, "gpulog_binding_v2");
+  gl_leave(visit);
+  if (!error && !(error = gl_bind_address(binder, binding, false)))
+    gl_buffer_append(&notes->bound, &id, sizeof id);
+  return error;
+}
+
+static void *channel_of(gl_gpu *gpu, uint32_t channel) {
+  gl_journal *journal = gl_gpu_ring(gpu)->memory.journal;
+  return channel == GL_LAUNCH_CHANNEL ? (void *)&journal->launches : &journal->marks[channel];
+}
+
+static size_t state_of(uint32_t channel) {
+  return offsetof(gl_control, channels) + channel * sizeof(gl_channel_state);
+}
+
+static int map_channel(gl_notes *notes, gl_gpu *gpu, uint32_t channel) {
+  const gl_device *device = gl_gpu_device(gpu);
+  const bool of_launches = channel == GL_LAUNCH_CHANNEL;
+  void *start = channel_of(gpu, channel);
+  int error = gl_device_write(device,
+                              (CUdeviceptr)gl_gpu_binding(gpu).control + state_of(channel) +
+                                  offsetof(gl_channel_state, session),
+                              &notes->session, sizeof notes->session);
+  gl_visit visit = gl_enter(device->context);
+  if (!error && of_launches && !notes->aside)
+    error = (int)gl_cu.StreamCreate(&notes->aside, CU_STREAM_NON_BLOCKING);
+  if (!error)
+    error = (int)gl_cu.MemHostRegister(
+        start, of_launches ? sizeof(gl_launch_channel) : sizeof(gl_mark_channel),
+        CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  if (!error && (error = (int)gl_cu.MemHostGetDevicePointer(&notes->channels[channel], start, 0)))
+    gl_cu.MemHostUnregister(start);
+  gl_leave(visit);
+  return error;
+}
+
+typedef struct known_kernel {
+  const char *name;
+  uint32_t number;
+} known_kernel;
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const known_kernel *)a)->name, ((const known_kernel *)b)->name);
+}
+
+static uint32_t number_of(gl_notes *notes, gl_journal *journal, const char *name) {
+  known_kernel *const *node = tfind(&(known_kernel){.name = name}, &notes->kernels, by_name);
+  known_kernel *made = node ? NULL : malloc(sizeof *made);
+  if (made) {
+    *made = (known_kernel){name, gl_journal_add_kernel(journal, name)};
+    if (!(node = tsearch(made, &notes->kernels, by_name)))
+      free(made);
+  }
+  return node ? (*node)->number : 0;
+}
+
+int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext context,
+                     gl_note_wish wish, gl_note_call *call) {
+  static atomic_uint_least64_t sessions;
+  const gl_device *device = gl_gpu_device(gpu);
+  gl_journal *journal = gl_gpu_ring(gpu)->memory.journal;
+  if (notes->context_id != device->context_id)
+    *notes = (gl_notes){device->context_id, .session = ++sessions, .bound = notes->bound,
+                        .kernels = notes->kernels};
+  int error = notes->channels[wish.channel] ? 0 : map_channel(notes, gpu, wish.channel);
+  if (error || (error = bind_in(notes, binder, context)))
+    return error;
+  const bool of_launches = wish.channel == GL_LAUNCH_CHANNEL;
+  if (!of_launches)
+    gl_journal_name_mark(journal, wish.channel, wish.name, NULL);
+  else if (wish.name)
+    wish.value |= number_of(notes, journal, wish.name) << GL_NAME_SHIFT;
+  __atomic_fetch_or(&journal->used, 1U << wish.channel, __ATOMIC_RELEASE);
+  *call = (gl_note_call){context,
+                         kernel,
+                         context == device->context ? notes->aside : NULL,
+                         {notes->session, state_of(wish.channel), notes->channels[wish.channel],
+                          (of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) - 1, wish.value,
+                          of_launches ? BEFORE_LAUNCH : MARK}};
+  return 0;
+}
+
+void gl_notes_close(gl_notes *notes, gl_gpu *gpu) {
+  gl_buffer_free(&notes->bound);
+  tdestroy(notes->kernels, free);
+  if (!gpu || notes->context_id != gl_gpu_device(gpu)->context_id ||
+      gl_device_was_reset(gl_gpu_device(gpu)))
+    return;
+  gl_visit visit = gl_enter(gl_gpu_device(gpu)->context);
+  for (uint32_t i = 0; i <= GL_LAUNCH_CHANNEL; i++)
+    if (notes->channels[i])
+      gl_cu.MemHostUnregister(channel_of(gpu, i));
+  if (notes->aside)
+    gl_cu.StreamDestroy(notes->aside);
+  gl_leave(visit);
+}
+
+gl_note_call gl_confirmation_of(gl_note_call first) {
+  first.words.channel += offsetof(gl_launch_channel, confirmations);
+  first.words.mask = GL_CONFIRMATIONS - 1;
+  first.words.kind = AFTER_LAUNCH;
+  return first;
+}
+
+int gl_note_launch_on(const gl_note_call *call, CUstream stream) {
+  gl_note_call copy = *call;
+  void *arguments[] = GL_NOTE_ARGUMENTS(copy);
+  const bool is_current = call->context == gl_current_context();
+  const gl_visit visit = is_current ? (gl_visit){0} : gl_enter(call->context);
+  const CUresult error =
+      gl_cu.LaunchKernel((CUfunction)call->kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+  if (!is_current)
+    gl_leave(visit);
+  return (int)error;
+}
+
+CUcontext gl_context_of_stream(CUstream stream, int *ordinal) {
+  CUcontext current = gl_current_context();
+  CUcontext own = current;
+  if (stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD &&
+      gl_cu.StreamGetCtx(stream, &own))
+    return NULL;
+  const gl_visit visit = own == current ? (gl_visit){0} : gl_enter(own);
+  *ordinal = gl_current_device();
+  if (own != current)
+    gl_leave(visit);
+  return own;
+}
+
+static CUresult (*get_name)(const char **name, CUfunction function);
+
+static void find_get_name(void) {
+  gl_driver_find("cuFuncGetName", 12030, (void **)&get_name);
+}
+
+const char *gl_function_name(CUfunction function) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  const char *name = NULL;
+  pthread_once(&once, find_get_name);
+  return function && get_name && !get_name(&name, function) ? name : NULL;
+}

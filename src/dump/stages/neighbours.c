@@ -1,0 +1,172 @@
+/* --before and --after. This stage is given every group, selected or not. It holds the latest ones,
+ * and passes on each selected record amid the records of its own thread. */
+#include "dump/common/console.h"
+#include "dump/input/sorter.h"
+#include "dump/stages/stage.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2 };
+
+typedef struct held {
+  STAILQ_ENTRY(held) in_log;
+  TAILQ_ENTRY(held) in_warp;
+  struct warp *warp;
+  uint32_t shown; /* lanes */
+  gl_group group;
+  uint32_t words[];
+} held;
+
+typedef struct warp {
+  gl_group place; /* first, for the tree */
+  TAILQ_HEAD(held_list, held) groups;
+  uint64_t owed[32]; /* records that each lane has still to show after its last selected one */
+} warp;
+
+typedef struct neighbours {
+  stage base;
+  const options *settings;
+  uint64_t left;  /* selected records that --head still allows */
+  uint64_t owing; /* threads */
+  STAILQ_HEAD(, held) groups;
+  void *warps; /* a tree */
+  size_t bytes;
+  bool incomplete;
+  uint8_t forgotten[FORGOTTEN_SLOTS]; /* by a hash of the warp */
+} neighbours;
+
+static int compare_warps(const void *first, const void *second) {
+  return order_by_warp(first, second);
+}
+
+static uint8_t *forgotten_of(neighbours *state, const gl_group *group) {
+  const uint32_t parts[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
+                            group->warp};
+  uint64_t hash = hash_bytes(hash_bytes(0, parts, sizeof parts), group->block, sizeof group->block);
+  return &state->forgotten[hash % FORGOTTEN_SLOTS];
+}
+
+static size_t size_of(const gl_group *group) {
+  return sizeof(held) + group->word_count * sizeof(uint32_t);
+}
+
+static void owe(neighbours *state, warp *owner, uint32_t lane, uint64_t count) {
+  state->owing = state->owing - (owner->owed[lane] != 0) + (count != 0);
+  owner->owed[lane] = count;
+}
+
+static void forget_oldest(neighbours *state) {
+  held *oldest = STAILQ_FIRST(&state->groups);
+  warp *owner = oldest->warp;
+  uint8_t *forgotten = forgotten_of(state, &oldest->group);
+  *forgotten |= oldest->shown == oldest->group.lanes ? 0 : FORGOT_RECORDS;
+  STAILQ_REMOVE_HEAD(&state->groups, in_log);
+  TAILQ_REMOVE(&owner->groups, oldest, in_warp);
+  state->bytes -= size_of(&oldest->group);
+  free(oldest);
+  if (!TAILQ_EMPTY(&owner->groups))
+    return;
+  for (uint32_t lane = 0; lane < 32; lane++)
+    *forgotten |= owner->owed[lane] ? FORGOT_OWED : 0;
+  tdelete(owner, &state->warps, compare_warps);
+  state->bytes -= sizeof *owner;
+  free(owner);
+}
+
+static warp *find_warp(neighbours *state, const gl_group *group) {
+  warp **known = tfind(group, &state->warps, compare_warps);
+  if (known)
+    return *known;
+  state->incomplete |= (*forgotten_of(state, group) & FORGOT_OWED) != 0;
+  /* Past the head, only the warps that owe records matter. */
+  if (!state->left)
+    return NULL;
+  warp *made = allocate(sizeof *made);
+  made->place = *group;
+  TAILQ_INIT(&made->groups);
+  must_have(tsearch(made, &state->warps, compare_warps));
+  state->bytes += sizeof *made;
+  return made;
+}
+
+static held *hold(neighbours *state, warp *owner, const gl_group *group) {
+  held *copy = must_have(malloc(size_of(group)));
+  *copy = (held){.warp = owner, .group = *group};
+  copy->group.words = memcpy(copy->words, group->words, group->word_count * sizeof(uint32_t));
+  STAILQ_INSERT_TAIL(&state->groups, copy, in_log);
+  TAILQ_INSERT_TAIL(&owner->groups, copy, in_warp);
+  state->bytes += size_of(group);
+  return copy;
+}
+
+static void show(neighbours *state, held *one, uint32_t lane) {
+  one->shown |= one->group.selected = 1U << lane;
+  state->base.next->put(state->base.next, &one->group);
+}
+
+static void show_earlier(neighbours *state, held *newest, uint32_t lane) {
+  held *first = newest;
+  for (uint64_t wanted = state->settings->before; wanted;) {
+    held *earlier = TAILQ_PREV(first, held_list, in_warp);
+    if (!earlier)
+      state->incomplete |= *forgotten_of(state, &newest->group) & FORGOT_RECORDS;
+    if (!earlier || earlier->shown >> lane & 1)
+      break;
+    first = earlier;
+    wanted -= first->group.lanes >> lane & 1;
+  }
+  for (; first != newest; first = TAILQ_NEXT(first, in_warp))
+    if (first->group.lanes >> lane & 1)
+      show(state, first, lane);
+}
+
+static void take(neighbours *state, warp *owner, const gl_group *group) {
+  held *copy = hold(state, owner, group);
+  for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
+    uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+    if (state->left && group->selected >> lane & 1) {
+      state->left--;
+      show_earlier(state, copy, lane);
+      show(state, copy, lane);
+      owe(state, owner, lane, state->settings->after);
+    } else if (owner->owed[lane]) {
+      show(state, copy, lane);
+      owe(state, owner, lane, owner->owed[lane] - 1);
+    }
+  }
+  while (state->bytes > state->settings->sort_memory)
+    forget_oldest(state);
+}
+
+static bool put(stage *self, const gl_group *group) {
+  neighbours *state = (neighbours *)self;
+  warp *owner = is_notice(group) ? NULL : find_warp(state, group);
+  if (owner)
+    take(state, owner, group);
+  else if (is_notice(group) && group->selected)
+    self->next->put(self->next, group);
+  return state->left || state->owing;
+}
+
+static void finish(stage *self) {
+  neighbours *state = (neighbours *)self;
+  for (held *one = STAILQ_FIRST(&state->groups), *next; one; one = next) {
+    next = STAILQ_NEXT(one, in_log);
+    free(one);
+  }
+  tdestroy(state->warps, free);
+  if (state->incomplete)
+    console_note("some neighbouring records may be missing, as they lie too far apart in the log; "
+                 "give a larger --sort-memory");
+}
+
+stage *neighbours_stage(const options *settings) {
+  neighbours *state = allocate(sizeof *state);
+  state->base = (stage){.put = put, .finish = finish};
+  state->settings = settings;
+  state->left = settings->head;
+  STAILQ_INIT(&state->groups);
+  return &state->base;
+}

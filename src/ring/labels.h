@@ -1,0 +1,37 @@
+/* Gives each group its launch's number, its kernel's name and its marks. */
+#ifndef GL_LABELS_H
+#define GL_LABELS_H
+
+#include "ring/journal.h"
+
+enum { GL_LAUNCH_SETS = 2048, GL_LAUNCH_WAYS = 8, GL_KNOWN_LABELS = 64 };
+
+/* gpulog-rescue takes this over, so it has no pointers. */
+typedef struct gl_launches {
+  uint32_t count;
+  uint64_t cursors[GL_LAUNCH_CHANNEL + 1];
+  uint64_t notes_taken, restarts, uses;
+  struct gl_launch {
+    uint32_t grid_id, number;
+    uint64_t value; /* of its note, or 0 */
+    uint64_t epoch, used;
+    int64_t last_ns;
+  } table[GL_LAUNCH_SETS][GL_LAUNCH_WAYS];
+} gl_launches;
+
+typedef struct gl_labeller {
+  const gl_journal *journal;
+  gl_site_table *sites;
+  struct gl_known_labels {
+    const char *kernel;
+    uint32_t channels;
+    const gl_labels *labels;
+  } known[GL_KNOWN_LABELS];
+} gl_labeller;
+
+/* For a group whose launch is still its grid id, and whose packet ends at `end`. Groups must come
+ * in the ring's order. `idle_ns` is when the device was last known to have finished its work. */
+void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, uint32_t track,
+              uint64_t end, int64_t idle_ns);
+
+#endif

@@ -1,0 +1,156 @@
+#include "runtime/control.h"
+
+#include "base/now.h"
+#include "base/words.h"
+#include "report/host_log.h"
+#include "report/report.h"
+#include "runtime/configure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Its contents are compared, since its time may be coarse, or cached by a network's file system. */
+typedef struct snapshot {
+  int error; /* an errno; a file that is missing is empty */
+  char text[32 << 10];
+} snapshot;
+
+struct gl_control_file {
+  gl_session *session;
+  char path[2 * PATH_MAX];
+  snapshot now, seen, applied;
+  gl_settings lines;   /* those in force are `changed` here */
+  gl_settings program; /* for each of them, the value that it replaced */
+  gl_settings wanted;
+};
+
+static void take_snapshot(const char *path, snapshot *out) {
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  const ssize_t size = descriptor < 0 ? -1 : pread(descriptor, out->text, sizeof out->text, 0);
+  out->error = size < 0                                ? errno == ENOENT ? 0 : errno
+               : size == sizeof out->text              ? EFBIG
+               : memchr(out->text, '\0', (size_t)size) ? EILSEQ
+                                                       : 0;
+  out->text[size < 0 || out->error ? 0 : size] = '\0';
+  if (descriptor >= 0)
+    close(descriptor);
+}
+
+static bool is_same(const snapshot *one, const snapshot *other) {
+  return one->error == other->error && strcmp(one->text, other->text) == 0;
+}
+
+/* The next that is not empty, without its comment. */
+static bool next_line(const char **rest, gl_word *line) {
+  for (*line = (gl_word){0}; !line->size && **rest; *rest += strcspn(*rest, "\r\n")) {
+    *rest += strspn(*rest, "\r\n");
+    *rest += strncmp(*rest, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    *line = gl_word_between(*rest, *rest + strcspn(*rest, "#\r\n"));
+  }
+  return line->size;
+}
+
+static bool has_line(const char *text, gl_word wanted) {
+  for (gl_word line; next_line(&text, &line);)
+    if (line.size == wanted.size && memcmp(line.text, wanted.text, line.size) == 0)
+      return true;
+  return false;
+}
+
+static bool take_line(gl_control_file *control, gl_word line) {
+  gl_buffer problem = {0};
+  char *name = strndup(line.text, line.size);
+  char *equals = name ? strchr(name, '=') : NULL;
+  if (equals)
+    *equals = '\0';
+  else
+    gl_buffer_printf(&problem, "use NAME=VALUE, such as level=debug");
+  problem.failed |= !name;
+  const bool good = equals && gl_settings_change(&control->wanted, name, equals + 1, &problem);
+  if (!good && !has_line(control->applied.text, line))
+    gl_warn("%s: the line \"%.*s\" is ignored: %s", control->path, (int)GL_MIN(line.size, 200),
+            line.text, gl_buffer_text(&problem));
+  gl_buffer_free(&problem);
+  free(name);
+  return good;
+}
+
+/* Returns whether it changed. A bad line may be a slip in one that was good, so only a file that is
+ * `sound` takes any back. */
+static bool follow(gl_control_file *control, gl_setting which, bool sound) {
+  gl_settings *settings = &control->session->settings;
+  const char *was = control->lines.changed[which];
+  const char *is = control->wanted.changed[which];
+  if (is ? was && strcmp(was, is) == 0 : !was || !sound)
+    return false;
+  if (!was)
+    gl_settings_copy(&control->program, settings, which);
+  gl_settings_copy(settings, is ? &control->wanted : &control->program, which);
+  gl_settings_copy(&control->lines, &control->wanted, which);
+  char note[400];
+  snprintf(note, sizeof note, "gpulog: GPULOG_CONTROL %s %s%s%.300s",
+           is ? "sets" : "no longer sets", gl_setting_variable(which), is ? "=" : "", is ? is : "");
+  gl_host_log_report(GPULOG_LEVEL_INFO, note, 0);
+  return true;
+}
+
+static void apply(gl_control_file *control) {
+  const snapshot *now = &control->now;
+  if (now->error)
+    gl_warn("cannot read GPULOG_CONTROL's file %s, so nothing changes: %s", control->path,
+            now->error == EILSEQ ? "it is not text in UTF-8" : strerror(now->error));
+  bool sound = !now->error;
+  const char *rest = now->text;
+  for (gl_word line; next_line(&rest, &line);)
+    sound &= take_line(control, line);
+  const gl_at_delivery before = gl_at_delivery_of(&control->session->settings);
+  bool any = false;
+  for (gl_setting which = GL_SET_LEVEL; which < GL_SETTINGS; which++)
+    any |= follow(control, which, sound);
+  /* A service's stream is never idle for long. */
+  if (any)
+    gl_apply_settings(control->session, &before, false);
+  gl_settings_free(&control->wanted);
+  memset(&control->wanted, 0, sizeof control->wanted);
+  control->applied = *now;
+}
+
+gl_control_file *gl_control_open(gl_session *session) {
+  gl_control_file *control = calloc(1, sizeof *control);
+  if (!control)
+    return NULL;
+  control->session = session;
+  /* The program may change its folder. */
+  const char *path = session->settings.control;
+  char folder[PATH_MAX];
+  const bool is_relative = *path != '/' && getcwd(folder, sizeof folder);
+  snprintf(control->path, sizeof control->path, "%s%s%s", is_relative ? folder : "",
+           is_relative ? "/" : "", path);
+  take_snapshot(control->path, &control->now);
+  apply(control);
+  return control;
+}
+
+void gl_control_poll(gl_control_file *control) {
+  gl_session *current = NULL;
+  take_snapshot(control->path, &control->now);
+  if (!is_same(&control->now, &control->seen)) {
+    control->seen = control->now;
+  } else if (!is_same(&control->now, &control->applied) &&
+             gl_life_lock(&current, 20 * GL_MILLISECOND)) {
+    if (current == control->session)
+      apply(control);
+    gl_life_unlock();
+  }
+}
+
+void gl_control_free(gl_control_file *control) {
+  if (!control)
+    return;
+  gl_settings_free(&control->lines);
+  gl_settings_free(&control->program);
+  free(control);
+}
