@@ -1,5 +1,6 @@
 #include "deliver/lines.h"
 
+#include "base/now.h"
 #include "text/format.h"
 
 #include <stdlib.h>
@@ -9,7 +10,8 @@ enum { MAX_SITES = 1 << 16 };
 
 typedef struct gl_line {
   struct gl_line *next_in_bucket, *older, *newer;
-  gl_group start; /* of its first piece, with one lane */
+  gl_group start;   /* of its first piece, with one lane */
+  int64_t taken_ns; /* from the ring, which may be long after it was logged */
   gl_buffer text;
 } gl_line;
 
@@ -33,6 +35,7 @@ static gl_line *open_line(gl_lines *lines, gl_line **link, const gl_group *threa
   if (!line)
     return NULL;
   line->start = *thread;
+  line->taken_ns = gl_now_ns();
   lines->open++;
   line->older = lines->newest;
   *(line->older ? &line->older->newer : &lines->oldest) = line;
@@ -197,8 +200,8 @@ void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_st
   }
 }
 
-void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t begun_ns) {
-  for (gl_line *line = lines->oldest, *next; line && line->start.time_ns <= begun_ns; line = next) {
+void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t taken_ns) {
+  for (gl_line *line = lines->oldest, *next; line && line->taken_ns <= taken_ns; line = next) {
     next = line->newer;
     if (queue && line->text.size && !line->text.failed)
       queue_text(lines, queue, &line->start, gl_buffer_text(&line->text), line->text.size);

@@ -19,8 +19,8 @@ typedef struct gl_lines {
 
 void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style);
 
-/* Queues the unfinished lines that were begun by that time, oldest first. */
-void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t begun_ns);
+/* Queues the unfinished lines whose first piece had come by that time, oldest first. */
+void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t taken_ns);
 
 void gl_lines_free(gl_lines *lines);
 

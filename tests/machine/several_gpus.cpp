@@ -208,7 +208,7 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
 }
 
 static void a_limit_of_the_host_is_not_blamed_on_the_gpu() {
-  const rlimit limit = {32 << 20, 32 << 20};
+  const rlimit limit = {48 << 20, 48 << 20};
   CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &limit), 0);
   session log;
   log.options.on_full = GPULOG_ON_FULL_WAIT;

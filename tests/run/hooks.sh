@@ -3,7 +3,7 @@
 . "$SOURCE/tests/support/script.sh"
 
 export GPULOG_RING=64K
-echo '__global__ void k(int x) { printf("%d", x); }' >k.cu
+echo 'extern "C" __global__ void k(int x) { printf("%d", x); }' >k.cu
 nvcc -include cstdio -arch=sm_90 -cubin k.cu
 export LD_LIBRARY_PATH="$BUILD/tests/run"
 
