@@ -41,9 +41,10 @@ def native(case: str, build: Path, prefix: Command = ()) -> Figures:
 
 
 def taken_over(build: Path) -> Figures:
-    """The cases of the built-in printf again, under gpulog-run."""
+    """The cases of the built-in printf and of launches again, under gpulog-run."""
     run: Command = [build / "bin/gpulog-run"]
     figures = native("printf", build, run) | native("printf_cycles", build, run)
+    figures |= native("launches", build, run)
     flood = subprocess.Popen(
         [*run, build / "bin/bench_gpu", "printf_flood"], stdout=PIPE, stderr=PIPE, text=True
     )
@@ -157,7 +158,7 @@ NATIVE: tuple[str, ...] = (
     "patterns",
     "logs",
 )
-NATIVE += ("empty_drain", "latency")
+NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
 CASES |= {case.__name__: case for case in (taken_over, pytorch)}

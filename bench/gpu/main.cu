@@ -26,6 +26,7 @@ int main(int count, char **arguments) {
                                                    {"replay", measure_replay},
                                                    {"billion", measure_billion},
                                                    {"empty_program", measure_empty_program},
+                                                   {"launches", measure_launches},
                                                    {"latency", measure_latency},
                                                    {"empty_drain", measure_empty_drain}};
   if (count != 2 || !cases.count(arguments[1])) {

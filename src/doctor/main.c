@@ -1,6 +1,7 @@
 /* gpulog-doctor: can this machine run kernels and log from them? */
 #include "cuda/survey.h"
 #include "doctor/probe.h"
+#include "doctor/takeover.h"
 #include "runtime/session.h"
 
 #include <stdlib.h>
@@ -65,6 +66,8 @@ static bool try_device(int ordinal) {
   gl_buffer text = {0};
   gl_buffer_printf(&text, "\n");
   gl_survey_device(&text, ordinal);
+  gl_buffer_printf(&text, "\n");
+  gl_try_takeover(&text, ordinal);
   say_and_free(&text);
   int error = gl_survey_choose(ordinal);
   if (error) {
@@ -88,6 +91,8 @@ static bool try_device(int ordinal) {
 }
 
 int main(int count, char **arguments) {
+  if (count == 3 && strcmp(arguments[1], GL_PRINT_FLAG) == 0)
+    return gl_survey_choose((int)strtol(arguments[2], NULL, 10)) || gl_print_probe();
   if (count > 1) {
     bool asked = strcmp(arguments[1], "--help") == 0 || strcmp(arguments[1], "-h") == 0;
     fputs(

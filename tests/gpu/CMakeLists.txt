@@ -1,5 +1,5 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs together several_gpus hard_use)
+    killed_writer graphs together several_gpus hard_use marks)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
@@ -38,5 +38,12 @@ foreach(ending illegal misaligned trap assert abort kill hang interrupt)
   gpulog_add_gpu_test(gpu/rescue/${ending} test_gpu_rescue ${ending} 10)
 endforeach()
 gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)
+
+foreach(name marks_keep_to_the_stream_under_each_policy a_mark_does_not_wait
+    marks_tell_a_graphs_replays_apart a_captured_mark_is_replayed_and_outlives_its_session
+    a_long_kernel_keeps_one_number_beside_many_short_ones instantiations_are_told_apart
+    a_name_is_right_or_empty_among_threads)
+  gpulog_add_gpu_test(gpu/marks/${name} test_gpu_marks ${name})
+endforeach()
 
 gpulog_add_gpu_script(gpu/doctor doctor.sh)

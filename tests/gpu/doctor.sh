@@ -31,6 +31,11 @@ of_each_gpu "size: [1-9][0-9]* SMs, [1-9][0-9]* MiB"
 of_each_gpu "a block's limits: 1024 threads"
 of_each_gpu "for nvcc: -gencode arch=compute_([0-9]+),code=sm_\1$"
 of_each_gpu "rescue: works"
+if [ "${1:-}" = simulated ]; then
+  of_each_gpu "gpulog-run: does not work; a program under it said: "
+else
+  of_each_gpu "gpulog-run: works"
+fi
 
 examine GPULOG_RESCUE=off
 of_each_gpu "rescue: off"

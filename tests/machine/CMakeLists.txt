@@ -6,7 +6,7 @@ target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms evidence contexts stuck losses each_failure)
+foreach(name several_gpus platforms evidence contexts stuck losses marks each_failure)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE
@@ -20,7 +20,7 @@ foreach(function malloc calloc realloc strndup pthread_create memfd_create sendm
 endforeach()
 
 add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c
-  ${PROJECT_SOURCE_DIR}/src/cuda/survey.c)
+  ${PROJECT_SOURCE_DIR}/src/doctor/takeover.c ${PROJECT_SOURCE_DIR}/src/cuda/survey.c)
 target_link_libraries(simulated_doctor PRIVATE simulated_machine)
 add_dependencies(simulated_doctor simulated_rescue)
 gpulog_add_script_test(machine/doctor ../gpu/doctor.sh simulated)

@@ -22,3 +22,8 @@ gpulog_status gl_run_probe(void) {
                 [] { gpulog("%u", thread_number() * thread_number()); });
   return gpulog_drain();
 }
+
+// The stand-in is linked in, so gpulog-run cannot come before it.
+int gl_print_probe(void) {
+  return puts("42 words") < 0;
+}

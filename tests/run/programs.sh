@@ -73,6 +73,9 @@ logs)
   gpulog-dump --pattern '{message}' own.gpulog >printed 2>said
   printf '%s\n' 'first 1' 'second 1' 'third 1' | diff -u - printed
   ;;
+names)
+  gpulog-run test_gpu_marks
+  ;;
 sanitizer)
   command -v compute-sanitizer >/dev/null || missing compute-sanitizer
   gpulog-run --prefix compute-sanitizer --error-exitcode 1 prints crowded >printed 2>&1 ||

@@ -17,6 +17,7 @@ struct record {
   unsigned thread; // as thread_number gives it
   uint64_t first;  // argument, if that is an integer
   std::string message;
+  std::string marks; // "step=1 layer=2 "
 };
 
 struct transcript {
@@ -30,11 +31,14 @@ struct transcript {
     const uint32_t *size = given->block_size;
     unsigned thread = linear(given->block, given->grid_size) * size[0] * size[1] * size[2] +
                       linear(given->thread, size);
+    std::string marks;
+    for (size_t i = 0; i < given->mark_count; i++)
+      marks += given->marks[i].name + ("=" + std::to_string(given->marks[i].value)) + " ";
     auto *self = static_cast<transcript *>(context);
     (given->kind < GPULOG_KIND_LOSS ? self->records : self->notices)
         .push_back({given->kind, given->level, given->device, given->launch, given->line, thread,
                     given->argument_count ? given->arguments[0].value.u : 0,
-                    std::string(given->message, given->message_length)});
+                    std::string(given->message, given->message_length), marks});
   }
 
   // The records that notices of this kind have put down to a line.
