@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import ctypes
 import functools
+import operator
 import os
 import sys
 import threading
@@ -16,7 +17,7 @@ from . import _frameworks, _native
 from ._delivery import Delivery, Destination
 from ._errors import CudaError, Error, GpulogWarning, TimedOutError
 from ._native import Status
-from ._settings import Selection, Settings, as_text, make_options
+from ._settings import Selection, Settings, as_text, as_variables, make_options, variable
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -49,6 +50,7 @@ class Capture:
     """What `capture` returns. A process has one open at a time."""
 
     def __init__(self, to: Destination, last: int, settings: dict[str, Any]) -> None:
+        self._settings = settings
         self._options = make_options(settings)
         self._delivery = Delivery(to, last)
         self._process: int | None = None  # that has it open; a forked child must leave it alone
@@ -64,7 +66,8 @@ class Capture:
             raise Error("a gpulog.capture() is already open in this process: they do not nest")
         try:
             self._delivery.open(self._options)
-            status = library.gpulog_init(self._options)
+            with as_variables(self._settings):
+                status = library.gpulog_init(self._options)
             self._process = os.getpid() if status == Status.OK else None
             self._check(status)
         except BaseException:
@@ -73,12 +76,9 @@ class Capture:
             self._release()
             raise
         atexit.register(self.close)
-        # Either setting makes the library deliver from a thread of its own.
-        if (
-            self._options.flush
-            or self._options.on_full == _native.ON_FULL.index("wait")
-            or any(os.environ.get(name) for name in ("GPULOG_FLUSH", "GPULOG_ON_FULL"))
-        ):
+        # Each of these makes the library deliver from a thread of its own.
+        names = ("flush", "on_full", "rate", "control")
+        if any(self._settings.get(name) or variable(name) for name in names):
             self._stop.clear()
             self._collector = threading.Thread(target=self._collect, name="gpulog", daemon=True)
             self._collector.start()
@@ -143,8 +143,20 @@ class Capture:
         for handle in handles:
             self._check(library.gpulog_attach_module(handle))
 
+    def mark(self, stream: Any = None, /, **marks: int) -> None:
+        """Later records of the current PyTorch or CuPy stream, or of `stream`, carry these."""
+        library = self._library()
+        handle = (
+            _frameworks.current_stream() if stream is None else _frameworks.stream_handle(stream)
+        )
+        for name, value in marks.items():
+            if not -(2**63) <= operator.index(value) < 2**63:
+                raise ValueError(f"the mark {name} must fit in 64 bits with a sign, not {value}")
+            if status := library.gpulog_mark(handle, as_text("a mark's name", name), value):
+                self._check(status)
+
     def configure(self, **settings: Selection) -> None:
-        """Changes level, site, block, thread or rank for later launches."""
+        """Changes level, site, block, thread, kernel or rank for later launches."""
         library = self._library()
         _frameworks.refuse_during_graph_capture("change a setting")
         for name, value in settings.items():

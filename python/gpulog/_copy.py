@@ -56,4 +56,7 @@ def copy_record(record: _native.Record) -> Record:
         args=tuple(map(_value_of, arguments)),
         names=tuple(text_of(argument.name) for argument in arguments),
         cut=any(argument.flags & _CUT for argument in arguments),
+        kernel=text_of(record.kernel),
+        template_arguments=text_of(record.template_arguments),
+        marks={text_of(mark.name): mark.value for mark in record.marks[: record.mark_count]},
     )

@@ -1,5 +1,6 @@
 """What gpulog needs to know of PyTorch and CuPy. It never imports them itself."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -39,8 +40,20 @@ def module_handle(code: Any) -> int:
     raise TypeError(f"attach takes a cupy.RawKernel, a RawModule or a CUmodule, not {code!r}")
 
 
+def current_stream() -> int:
+    """PyTorch's, or CuPy's if that is the default one."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    handle = 0
+    with contextlib.suppress(RuntimeError):  # no GPU, or a fault
+        if torch and torch.cuda.is_initialized():
+            handle = torch.cuda.current_stream().cuda_stream
+        if cupy and not handle:
+            handle = cupy.cuda.get_current_stream().ptr
+    return handle
+
+
 def stream_handle(stream: Any) -> int:
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if type(handle) is not int or handle < 0:
-        raise TypeError(f"drain takes a PyTorch or CuPy stream or a cudaStream_t, not {stream!r}")
+        raise TypeError(f"a stream is PyTorch's, CuPy's or a cudaStream_t, not {stream!r}")
     return handle

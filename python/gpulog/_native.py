@@ -142,7 +142,12 @@ class Column(ctypes.Structure):
 
 
 class Table(ctypes.Structure):
-    _fields_ = (("site", c_void_p), ("columns", POINTER(Column)))
+    _fields_ = (
+        ("site", c_void_p),
+        ("columns", POINTER(Column)),
+        ("mark_count", c_size_t),
+        ("mark_names", POINTER(c_char_p)),
+    )
 
 
 def text_of(raw: bytes | None) -> str:
@@ -169,6 +174,7 @@ def library() -> ctypes.CDLL:
         gpulog_attach=(c_int,),
         gpulog_attach_module=(c_int, c_void_p),
         gpulog_configure=(c_int, c_char_p, c_char_p),
+        gpulog_mark=(c_int, c_void_p, c_char_p, c_int64),
         gpulog_add_sink=(c_int, c_void_p, c_void_p),
         gpulog_remove_sink=(c_int, c_void_p, c_void_p),
         gpulog_get_stats=(c_int, POINTER(Stats)),
@@ -181,7 +187,8 @@ def library() -> ctypes.CDLL:
 def helper() -> ctypes.CDLL:
     return _load(
         ROOT / "lib" / "libgpulog_python_helper.so",
-        gl_tables_open=(c_void_p, c_int, c_uint32),
+        gl_tables_open=(c_void_p, c_int, c_char_p, c_uint32),
+        gl_tables_include=(c_int, c_char_p, c_char_p),
         gl_tables_next=(c_int, c_void_p, POINTER(Table)),
         gl_tables_problem=(c_char_p, c_void_p),
         gl_tables_growing=(c_int, c_void_p),

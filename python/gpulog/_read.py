@@ -1,6 +1,7 @@
 """Log files as Arrow tables, one for each site."""
 
 import ctypes
+import itertools
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -8,11 +9,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from . import _native
+from . import _native, _page
 from ._errors import Error, GpulogWarning, IncompleteLogError
 from ._native import Status
 from ._record import escape
-from ._schema import NOTICE_KINDS, Site, field_mask, schema_of, site_at
+from ._schema import NOTICE_KINDS, LabelNames, Site, field_mask, fields_of, join, site_at
 from ._tensors import Tensors, tensors
 
 PathLike = str | os.PathLike[str]
@@ -64,19 +65,37 @@ def _notices_in(log: str, site: Site, batch: pa.RecordBatch) -> Iterator[Notice]
         yield Notice(log, site.kind, text, count)
 
 
-def _take_batch(table: _native.Table, schema: pa.Schema) -> tuple[pa.RecordBatch, int]:
-    columns = table.columns[: len(schema)]
-    arrays = [
-        pa.Array._import_from_c(ctypes.addressof(column), kind)
-        for column, kind in zip(columns, schema.types, strict=True)
-    ]
-    return pa.RecordBatch.from_arrays(arrays, schema=schema), sum(column.cut for column in columns)
+def _kernels(indices: pa.Array, names: pa.Array) -> pa.Array:
+    distinct = names.dictionary_encode()
+    if len(distinct.dictionary) < len(names):
+        indices = distinct.indices.take(indices)
+    return pa.DictionaryArray.from_arrays(
+        indices, distinct.dictionary.cast(pa.string()), safe=False
+    )
+
+
+def _take_batch(
+    table: _native.Table, site: Site, labels: LabelNames, mask: int
+) -> tuple[pa.RecordBatch, int]:
+    """The batch, and how many of its values were cut. The columns come as gl_column has them."""
+    places = itertools.count()
+
+    def take(kind: pa.DataType) -> pa.Array:
+        return pa.Array._import_from_c(ctypes.addressof(table.columns[next(places)]), kind)
+
+    arrays = {name: take(kind) for name, kind in fields_of(site, mask).items()}
+    arrays[labels.kernel] = _kernels(take(pa.int32()), take(pa.large_string()))
+    arguments = dict(zip(site.names, map(take, site.types), strict=True))
+    for name in table.mark_names[: table.mark_count]:
+        arrays[labels.mark(name.decode())] = take(pa.int64())
+    cut = sum(column.cut for column in table.columns[: next(places)])
+    return pa.RecordBatch.from_pydict(arrays | arguments), cut
 
 
 def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
     helper = _native.helper()
     table = _native.Table()
-    known: dict[int, tuple[Site, pa.Schema]] = {}
+    known: dict[int, tuple[Site, LabelNames]] = {}
     while (status := helper.gl_tables_next(reader, table)) != Status.END:
         if status != Status.OK:
             problem = Notice(log, "damage", _native.text_of(helper.gl_tables_problem(reader)))
@@ -87,9 +106,9 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
             continue
         if table.site not in known:
             site = site_at(table.site)
-            known[table.site] = site, schema_of(site, mask)
-        site, schema = known[table.site]
-        batch, cut = _take_batch(table, schema)
+            known[table.site] = site, LabelNames(site)
+        site, labels = known[table.site]
+        batch, cut = _take_batch(table, site, labels, mask)
         if site.kind in NOTICE_KINDS:
             yield from _notices_in(log, site, batch)
             continue
@@ -112,7 +131,9 @@ def read_batches(
     helper = _native.helper()
     mask = field_mask(messages=messages, coordinates=coordinates)
     with open(path, "rb", buffering=0) as file:
-        reader = helper.gl_tables_open(os.dup(file.fileno()), mask)
+        reader = helper.gl_tables_open(
+            os.dup(file.fileno()), os.fsencode(os.path.abspath(path)), mask
+        )
     if not reader:
         raise MemoryError
     try:
@@ -126,6 +147,10 @@ def read_batches(
         helper.gl_tables_close(reader)
 
 
+def _function(site: Site) -> str:
+    return site.function + (f"<{site.template_arguments}>" if site.template_arguments else "")
+
+
 def _names(key: object, site: Site) -> bool:
     if not isinstance(key, str):
         return False
@@ -133,15 +158,23 @@ def _names(key: object, site: Site) -> bool:
     places = (f"/{site.file}", f"/{site.file}:{site.line}")
     return (
         key == site.format
-        or key.strip() == site.function
+        or key.replace(" ", "")
+        in (site.function.replace(" ", ""), _function(site).replace(" ", ""))
+        or (site.kind == "span" and key.split() == ["span", *site.format.split()])
         or any(place.endswith(ending) for place in places)
     )
 
 
 class Log(Mapping[Site, pa.Table]):
-    """Each site's table. A key is a Site, or "attn.cu:88", "attn.cu", a function or a format."""
+    """Each site's table.
 
-    def __init__(self, tables: dict[Site, pa.Table], notices: list[Notice]) -> None:
+    A key: a Site, "attn.cu:88", "attn.cu", a function, "attn<float, 64>", a format or "span NAME".
+    """
+
+    def __init__(
+        self, tables: dict[Site, pa.Table], notices: list[Notice], path: PathLike | None = None
+    ) -> None:
+        self._path = path and os.path.abspath(path)
         self._tables = tables
         self.notices = notices
 
@@ -165,10 +198,18 @@ class Log(Mapping[Site, pa.Table]):
         """
         return tensors(self, name, operand, rank, device)
 
+    def to_html(self, path: PathLike) -> None:
+        """Writes the page of `gpulog-dump --format html`, from the log's file as it is now."""
+        _page.write(self._path, path)
+
+    def _repr_html_(self) -> str | None:
+        return _page.framed(self._path) if self._path and os.path.isfile(self._path) else None
+
     def __getitem__(self, key: Site | str) -> pa.Table:
         if isinstance(key, Site):
             return self._tables[key]
         matches = [site for site in self if _names(key, site)]
+        matches = [site for site in matches if site.kind != "span"] or matches
         if len(matches) != 1:
             choices = "; ".join(map(self._describe, matches or self)) or "no records"
             raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")
@@ -187,7 +228,8 @@ class Log(Mapping[Site, pa.Table]):
     def _describe(self, site: Site) -> str:
         columns = ", ".join(map("{}: {}".format, site.names, site.types))
         records = _count(len(self._tables[site]), "record")
-        return escape(f"{site} in {site.function} ({columns}), {records}")
+        span = f"span {site.format} at " if site.kind == "span" else ""
+        return escape(f"{span}{site} in {_function(site)} ({columns}), {records}")
 
 
 def _summary(notices: list[Notice]) -> str:
@@ -201,21 +243,21 @@ def _summary(notices: list[Notice]) -> str:
 def read(
     path: PathLike, *, messages: bool = False, coordinates: bool = False, strict: bool = False
 ) -> Log:
-    """Reads a whole log. It needs no GPU.
+    """Reads a whole log, with its older parts if it was rotated. It needs no GPU.
 
     `messages` adds each record's text, and `coordinates` the columns block_x to thread_z. Losses,
     reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any but a
     report raises IncompleteLogError. A count from gpulog_first is kept there, and does neither.
     """
     notices: list[Notice] = []
-    batches: dict[Site, list[pa.RecordBatch]] = {}
+    batches: dict[Site, list[pa.Table]] = {}
     for site, batch in read_batches(
         path, messages=messages, coordinates=coordinates, on_notice=notices.append
     ):
-        batches.setdefault(site, []).append(batch)
+        batches.setdefault(site, []).append(pa.Table.from_batches([batch]))
     troubles = [notice for notice in notices if notice.kind != "skipped"]
     if strict and any(notice.kind != "report" for notice in troubles):
         raise IncompleteLogError(_summary(troubles))
     if troubles:
         warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)
-    return Log({site: pa.Table.from_batches(parts) for site, parts in batches.items()}, notices)
+    return Log({site: join(site, parts) for site, parts in batches.items()}, notices, path)

@@ -1,7 +1,7 @@
 """A record as Python values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -35,15 +35,21 @@ class Record:
     args: tuple[Any, ...]
     names: tuple[str, ...]
     cut: bool
+    kernel: str = ""
+    template_arguments: str = ""
+    marks: dict[str, int] = field(default_factory=dict, hash=False)
 
     def __getitem__(self, name: str) -> Any:
-        """The argument with this source text."""
-        if name not in self.names:
-            raise KeyError(f"no argument {name!r}: this record has {self.names}")
-        return self.args[self.names.index(name)]
+        """The argument with this source text, or else the mark with this name."""
+        if name in self.names:
+            return self.args[self.names.index(name)]
+        if name in self.marks:
+            return self.marks[name]
+        raise KeyError(f"no argument {name!r}: this record has {(*self.names, *self.marks)}")
 
     def __str__(self) -> str:
         who = f"device {self.device} block {self.block} thread {self.thread}"
         where = f"{PurePosixPath(self.file).name}:{self.line}"
         message = self.message.removesuffix("\n")
-        return escape(f"[{'host' if self.device < 0 else who}] {where}: {message}")
+        marks = "".join(f" {name}={value}" for name, value in self.marks.items())
+        return escape(f"[{'host' if self.device < 0 else who}{marks}] {where}: {message}")

@@ -1,5 +1,6 @@
 """A site, and the Arrow columns of its records."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -37,7 +38,7 @@ _SCALARS = (
 
 @dataclass(frozen=True)
 class Site:
-    """A logging call. Each instance of a template whose argument types differ is its own site."""
+    """A logging call. Each instance of a template is its own site."""
 
     file: str
     line: int
@@ -47,6 +48,7 @@ class Site:
     level: str
     names: tuple[str, ...]
     types: tuple[pa.DataType, ...]
+    template_arguments: str = ""
 
     def __str__(self) -> str:
         return f"{PurePosixPath(self.file).name}:{self.line}"
@@ -82,6 +84,7 @@ def site_at(address: int) -> Site:
         level=_native.LEVELS[site.level],
         names=_column_names([text_of(name) for name in site.names[: site.argument_count]]),
         types=tuple(map(_type_of, site.types[: site.argument_count])),
+        template_arguments=text_of(site.template_arguments),
     )
 
 
@@ -89,7 +92,33 @@ def field_mask(*, messages: bool, coordinates: bool) -> int:
     return 0xFF | (0x3F if coordinates else 0) << 8 | bool(messages) << 14
 
 
-def schema_of(site: Site, mask: int) -> pa.Schema:
+def fields_of(site: Site, mask: int) -> dict[str, pa.DataType]:
     mask |= field_mask(messages=site.kind in NOTICE_KINDS, coordinates=False)
-    fields = [field for bit, field in enumerate(FIELDS.items()) if mask >> bit & 1]
-    return pa.schema([*fields, *zip(site.names, site.types, strict=True)])
+    return dict(field for bit, field in enumerate(FIELDS.items()) if mask >> bit & 1)
+
+
+class LabelNames:
+    """The names of a site's columns for its kernel and its marks. An argument keeps its own."""
+
+    def __init__(self, site: Site) -> None:
+        self._taken = {*FIELDS, "log", *map(str.lower, site.names)}
+        self._marks: dict[str, str] = {}
+        self.kernel = self._claim("kernel", "_name")
+
+    def mark(self, name: str) -> str:
+        if name not in self._marks:
+            self._marks[name] = self._claim(name, "_mark")
+        return self._marks[name]
+
+    def _claim(self, name: str, ending: str) -> str:
+        while name.lower() in self._taken:
+            name += ending
+        self._taken.add(name.lower())
+        return name
+
+
+def join(site: Site, parts: Iterable[pa.Table]) -> pa.Table:
+    """One table, with nulls for the marks that a part lacks."""
+    table = pa.concat_tables(parts, promote_options="default").unify_dictionaries()
+    others = [name for name in table.column_names if name not in site.names]
+    return table.select([*others, *site.names])

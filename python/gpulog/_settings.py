@@ -1,10 +1,11 @@
 """Keywords to gpulog_options. The library judges the values; this only converts them."""
 
+import contextlib
 import ctypes
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
 from . import _native
@@ -36,6 +37,14 @@ class Settings(TypedDict, total=False):
     site: str
     block: Selection
     thread: Selection
+    kernel: str
+    prefix: bool
+    file_limit: int | str
+    rate: int | str
+    control: str | os.PathLike[str]
+
+
+_VARIABLES_ONLY = ("kernel", "prefix", "file_limit", "rate", "control")
 
 
 def as_text(name: str, value: object) -> bytes:
@@ -89,6 +98,26 @@ def make_options(settings: dict[str, Any]) -> _native.Options:
     for name, value in settings.items():
         if name not in Settings.__annotations__:
             raise TypeError(f"no setting {name!r}: there are {', '.join(Settings.__annotations__)}")
-        if value is not None:
+        if value is not None and name not in _VARIABLES_ONLY:
             setattr(options, name, _convert(name, value))
     return options
+
+
+def variable(name: str) -> str:
+    return os.environ.get(f"GPULOG_{name.upper()}", "").strip()
+
+
+@contextlib.contextmanager
+def as_variables(settings: dict[str, Any]) -> Iterator[None]:
+    """For the length of gpulog_init, sets those for which gpulog_options has no field."""
+    given = {
+        f"GPULOG_{name.upper()}": os.fsdecode(as_text(name, settings[name]))
+        for name in _VARIABLES_ONLY
+        if settings.get(name) is not None and not variable(name)
+    }
+    os.environ.update(given)
+    try:
+        yield
+    finally:
+        for name in given:
+            del os.environ[name]

@@ -198,15 +198,94 @@ static bool build_lists(gl_arrow *array, const gl_rows *rows, uint32_t argument,
   return built;
 }
 
+static bool kernel_changes(const gl_rows *rows, size_t at) {
+  const gl_group *const *group = rows->groups + at;
+  return at && group[0]->labels != group[-1]->labels &&
+         strcmp(gl_kernel_of(group[0]), gl_kernel_of(group[-1])) != 0;
+}
+
+/* Most sites have one kernel, and then these zeros take no memory. */
+static bool build_kernels(gl_arrow *array, const gl_rows *rows) {
+  uint32_t *out = calloc(rows->count, sizeof *out);
+  gl_buffer buffers[2] = {{0}, {.data = (char *)out, .failed = !out}};
+  uint32_t index = 0;
+  for (size_t i = 0, row = 0; out && i < rows->group_count; i++) {
+    const size_t count = gl_count_lanes(rows->groups[i]->lanes);
+    index += kernel_changes(rows, i);
+    for (size_t lane = 0; index && lane < count; lane++)
+      out[row + lane] = index;
+    row += count;
+  }
+  return gl_arrow_wrap(array, rows->count, buffers, 2);
+}
+
+static bool build_kernel_names(gl_arrow *array, const gl_rows *rows) {
+  gl_buffer buffers[3] = {0};
+  size_t count = 0;
+  append_offset(&buffers[1], 0);
+  for (size_t i = 0; !buffers[2].failed && i < rows->group_count; i++) {
+    if (i && !kernel_changes(rows, i))
+      continue;
+    const char *name = gl_kernel_of(rows->groups[i]);
+    append_text(&buffers[2], name, strlen(name));
+    append_offset(&buffers[1], buffers[2].size);
+    count++;
+  }
+  return gl_arrow_wrap(array, count, buffers, 3);
+}
+
+bool gl_gather_marks(gl_rows *rows) {
+  for (size_t i = 0; i < rows->group_count; i++) {
+    const gl_group *group = rows->groups[i];
+    if (i && group->labels == rows->groups[i - 1]->labels)
+      continue;
+    for (uint32_t mark = 0; mark < gl_mark_count(group); mark++) {
+      const char *name = group->labels->mark_names[mark];
+      uint32_t at = 0;
+      while (at < rows->mark_count && strcmp(rows->mark_names[at], name) != 0)
+        at++;
+      if (at == GL_MOST_MARK_COLUMNS)
+        return false;
+      rows->mark_names[at] = name;
+      rows->mark_count += at == rows->mark_count;
+    }
+  }
+  return true;
+}
+
+/* Null in rows from before the name was first marked. */
+static bool build_mark(gl_arrow *array, const gl_rows *rows, const char *name) {
+  uint8_t *valid = calloc(rows->count / 8 + 1, 1);
+  gl_buffer buffers[2] = {{.data = (char *)valid, .failed = !valid}};
+  int64_t *out = allocate_values(&buffers[1], rows->count, sizeof *out);
+  int place = -1;
+  for (size_t i = 0, row = 0; valid && out && i < rows->group_count; i++) {
+    const gl_group *group = rows->groups[i];
+    if (!i || group->labels != rows->groups[i - 1]->labels)
+      place = gl_find_mark(group->labels, name, strlen(name));
+    for (const size_t end = row + gl_count_lanes(group->lanes); row < end; row++) {
+      out[row] = place < 0 ? 0 : group->marks[place];
+      valid[row / 8] |= (uint8_t)((place >= 0) << row % 8);
+    }
+  }
+  return gl_arrow_wrap(array, rows->count, buffers, 2);
+}
+
 bool gl_build_column(gl_arrow *array, const gl_rows *rows, uint32_t column, uint64_t *cut) {
   *array = (gl_arrow){0};
   *cut = 0;
   if (column < GL_COLUMN_MESSAGE)
     return build_place(array, rows, column);
-  uint32_t argument = column - GL_COLUMN_ARGUMENTS;
-  const uint8_t *types = rows->groups[0]->site->is.types;
-  if (column == GL_COLUMN_MESSAGE || types[argument] == GPULOG_TYPE_STRING)
+  if (column == GL_COLUMN_MESSAGE)
     return build_text(array, rows, column, cut);
-  return gl_type_has_tail(types[argument]) ? build_lists(array, rows, argument, cut)
-                                           : build_numbers(array, rows, argument);
+  if (column < GL_COLUMN_ARGUMENTS)
+    return (column == GL_COLUMN_KERNEL ? build_kernels : build_kernel_names)(array, rows);
+  const uint32_t argument = column - GL_COLUMN_ARGUMENTS;
+  const gl_site_definition *site = &rows->groups[0]->site->is;
+  if (argument >= site->argument_count)
+    return build_mark(array, rows, rows->mark_names[argument - site->argument_count]);
+  if (site->types[argument] == GPULOG_TYPE_STRING)
+    return build_text(array, rows, column, cut);
+  return gl_type_has_tail(site->types[argument]) ? build_lists(array, rows, argument, cut)
+                                                 : build_numbers(array, rows, argument);
 }

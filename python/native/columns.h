@@ -18,14 +18,24 @@ typedef enum gl_column {
   GL_COLUMN_BLOCK_X,
   GL_COLUMN_THREAD_X = GL_COLUMN_BLOCK_X + 3,
   GL_COLUMN_MESSAGE = GL_COLUMN_THREAD_X + 3,
-  GL_COLUMN_ARGUMENTS /* the site's first, and then the others */
+  GL_COLUMN_KERNEL,       /* an index into the next */
+  GL_COLUMN_KERNEL_NAMES, /* not one for each row, but one for each change of kernel */
+  GL_COLUMN_ARGUMENTS     /* the site's first, then the others, and then the rows' marks */
 } gl_column;
+
+/* A process has at most GPULOG_MAX_MARKS names, but logs can be merged. */
+enum { GL_MOST_MARK_COLUMNS = 64 };
 
 typedef struct gl_rows {
   const gl_group *const *groups; /* all of one site, with every lane selected */
   size_t group_count;
   size_t count;
+  uint32_t mark_count;
+  const char *mark_names[GL_MOST_MARK_COLUMNS];
 } gl_rows;
+
+/* Fills in the names of the marks that any of the groups has. False if there are too many. */
+bool gl_gather_marks(gl_rows *rows);
 
 /* Sets *cut to the number of strings or arrays that were longer than their limit. False if memory
  * ran out, or a column of text would pass 1 GiB. */

@@ -58,6 +58,10 @@ static gpulog_record pack_record(packer *out, gpulog_record record) {
   record.file = pack_text(out, record.file);
   record.function = pack_text(out, record.function);
   record.format = pack_text(out, record.format);
+  record.kernel = pack_text(out, record.kernel);
+  record.template_arguments = pack_text(out, record.template_arguments);
+  for (size_t i = 0; i < record.mark_count; i++)
+    record.marks[i].name = pack_text(out, record.marks[i].name);
   record.message = pack(out, record.message, record.message_length);
   return record;
 }

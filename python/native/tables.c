@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "file/decoder.h"
-#include "file/scanner.h"
+#include "file/parts.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,6 +32,7 @@ typedef struct column_job {
 
 struct gl_tables {
   gl_scanner scanner;
+  gl_parts parts;
   gl_catalog catalog;
   gl_pool *pool;
   uint32_t fields;
@@ -48,7 +49,7 @@ struct gl_tables {
   size_t next_job;
 };
 
-gl_tables *gl_tables_open(int descriptor, uint32_t fields) {
+gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields) {
   gl_tables *tables = malloc(sizeof *tables);
   if (!tables) {
     close(descriptor);
@@ -56,16 +57,21 @@ gl_tables *gl_tables_open(int descriptor, uint32_t fields) {
   }
   *tables = (gl_tables){.catalog = GL_CATALOG_INIT, .pool = gl_pool_create(), .fields = fields};
   gl_scanner_adopt(&tables->scanner, descriptor);
+  gl_parts_open(&tables->parts, &tables->scanner, path);
   if (!tables->pool)
     tables->stop = GPULOG_ERROR_MEMORY;
   return tables;
+}
+
+int gl_tables_include(const char *path, const char *part) {
+  return gl_parts_include(path, part);
 }
 
 static void scan_run(gl_tables *tables) {
   tables->slot_count = tables->next_slot = 0;
   for (size_t bytes = 0; !tables->stop && tables->slot_count < RUN_CHUNKS && bytes < RUN_BYTES;) {
     slot *next = &tables->slots[tables->slot_count];
-    tables->stop = gl_scanner_next(&tables->scanner, &next->chunk);
+    tables->stop = gl_parts_next(&tables->parts, &tables->scanner, &next->chunk);
     if (tables->stop || next->chunk.header.kind != GL_CHUNK_RECORDS)
       continue;
     next->payload.size = 0;
@@ -129,13 +135,17 @@ static bool sort_by_site(gl_tables *tables) {
   return true;
 }
 
-static void plan_columns(gl_tables *tables, const gl_rows *rows) {
+static bool plan_columns(gl_tables *tables, gl_rows *rows) {
+  if (!gl_gather_marks(rows))
+    return false;
   const gl_site_definition *site = &rows->groups[0]->site->is;
   uint32_t fields = tables->fields | (uint32_t)(site->kind >= GPULOG_KIND_LOSS)
                                          << GL_COLUMN_MESSAGE;
-  for (uint32_t column = 0; column < GL_COLUMN_ARGUMENTS + site->argument_count; column++)
-    if (column >= GL_COLUMN_ARGUMENTS || fields >> column & 1)
+  const uint32_t count = GL_COLUMN_ARGUMENTS + site->argument_count + rows->mark_count;
+  for (uint32_t column = 0; column < count; column++)
+    if (column > GL_COLUMN_MESSAGE || fields >> column & 1)
       gl_buffer_append(&tables->jobs, &(column_job){rows, column, false}, sizeof(column_job));
+  return true;
 }
 
 static void build_column(void *context, const gl_task *task) {
@@ -158,7 +168,8 @@ static bool read_run(gl_tables *tables) {
   if (!sort_by_site(tables))
     return false;
   for (size_t i = 0; i < tables->sites.size / sizeof(site_rows); i++)
-    plan_columns(tables, &((const site_rows *)tables->sites.data)[i].rows);
+    if (!plan_columns(tables, &((site_rows *)tables->sites.data)[i].rows))
+      return false;
   size_t count = tables->jobs.size / sizeof(column_job);
   if (tables->jobs.failed || !zeroed(&tables->columns, count * sizeof(gl_table_column)))
     return false;
@@ -178,8 +189,9 @@ static bool take_table(gl_tables *tables, gl_table *table) {
     return false;
   while (tables->next_job < count && jobs[tables->next_job].rows == jobs[first].rows)
     tables->next_job++;
-  *table = (gl_table){&jobs[first].rows->groups[0]->site->is,
-                      (gl_table_column *)tables->columns.data + first};
+  const gl_rows *rows = jobs[first].rows;
+  *table = (gl_table){&rows->groups[0]->site->is, (gl_table_column *)tables->columns.data + first,
+                      rows->mark_count, rows->mark_names};
   return true;
 }
 
@@ -193,7 +205,9 @@ static gpulog_status take_failure(gl_tables *tables) {
   }
   gpulog_status status = tables->stop;
   if (status == GPULOG_ERROR_MEMORY)
-    gl_buffer_printf(&tables->problem, "out of memory, or over 1 GiB of text in one batch");
+    gl_buffer_printf(&tables->problem,
+                     "out of memory, or a batch has over 1 GiB of text or %d names of marks",
+                     GL_MOST_MARK_COLUMNS);
   else if (status)
     gl_buffer_printf(&tables->problem, "%s", gl_buffer_text(&tables->scanner.problem));
   if (status == GPULOG_ERROR_DAMAGED)
@@ -235,6 +249,7 @@ void gl_tables_close(gl_tables *tables) {
     gl_buffer_free(buffers[i]);
   gl_pool_destroy(tables->pool);
   gl_scanner_close(&tables->scanner);
+  gl_parts_free(&tables->parts);
   gl_site_table_free(&tables->catalog.table);
   free(tables);
 }

@@ -15,12 +15,18 @@ typedef struct gl_table_column {
 /* One site's records within one run of chunks. */
 typedef struct gl_table {
   const gl_site_definition *site; /* lasts until the reader is closed */
-  gl_table_column *columns;       /* the fields that were asked for, then the arguments */
+  gl_table_column *columns;       /* the fields that were asked for, then the rest of gl_column */
+  size_t mark_count;
+  const char *const *mark_names;
 } gl_table;
 
-/* Takes over the descriptor. `fields` has a bit for each gl_column before the arguments. Losses,
- * counts and reports always have their message. NULL if memory ran out. */
-GPULOG_API gl_tables *gl_tables_open(int descriptor, uint32_t fields);
+/* Takes over the descriptor, and finds older parts by its path. `fields` has a bit for each
+ * gl_column up to the message, which losses, counts and reports always have. NULL if memory ran
+ * out. */
+GPULOG_API gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields);
+
+/* Whether reading `path` takes in the file `part`. */
+GPULOG_API int gl_tables_include(const char *path, const char *part);
 
 /* As gpulog_reader_next. The table lasts until the next call. */
 GPULOG_API gpulog_status gl_tables_next(gl_tables *tables, gl_table *table);

@@ -13,6 +13,7 @@ import threading
 import time
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 import gpulog
@@ -32,6 +33,8 @@ extern "C" void every_type() {
   gpulog_vars(-1, ~0ULL, 0.5F, nothing, pairs[1], gpulog_array(wide, 2), gpulog_array(pairs, 2),
               gpulog_array(wide, 0));
 }
+template <class T, int size> void tile() { int step = size, kernel = 1; gpulog_vars(step, kernel); }
+extern "C" void tiles() { tile<float, 64>(); tile<int, 8>(); }
 extern "C" int start() { return gpulog_init(nullptr); }
 extern "C" int stop() { return gpulog_shutdown(); }
 """
@@ -150,6 +153,65 @@ def test_a_file_silences_the_text_and_reads_back(plugin, tmp_path, capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_marks_reach_records_and_tables(plugin, tmp_path):
+    records = []
+    with capture(records, file=tmp_path / "run.gpulog") as log:
+        plugin.count(1)
+        log.mark(step=37, block=-(2**63))
+        plugin.count(1)
+        plugin.tiles()
+    assert [record.marks.get("step") for record in records] == [None, 37, 37, 37]
+    assert [record["step"] for record in records[1:]] == [37, 64, 8]
+    assert (records[2].template_arguments, records[2].kernel) == ("float, 64", "")
+    log = gpulog.read(tmp_path / "run.gpulog")
+    assert log["count"].select(["kernel", "step", "block_mark"]).to_pydict() == {
+        "kernel": ["", ""],
+        "step": [None, 37],
+        "block_mark": [None, -(2**63)],
+    }
+    (row,) = log["tile<float,64>"].to_pylist()
+    assert (row["step"], row["step_mark"], row["kernel"], row["kernel_name"]) == (64, 37, 1, "")
+
+
+def test_a_bad_mark_is_named():
+    with capture() as log:
+        with pytest.raises(gpulog.Error, match='"a b" is no name'):
+            log.mark(**{"a b": 1})
+        with pytest.raises(ValueError, match="64 bits"):
+            log.mark(step=2**63)
+        with pytest.raises(TypeError, match="float"):
+            log.mark(step=0.5)
+
+
+def test_a_rotated_log_is_read_and_exported_once_with_its_parts(plugin, tmp_path):
+    path = tmp_path / "run.gpulog"
+    with capture(file=path, file_limit="64KiB") as log:
+        for step in range(2000):
+            log.mark(step=step)
+            plugin.count(10)
+            log.drain()
+    assert "GPULOG_FILE_LIMIT" not in os.environ
+    files = sorted(tmp_path.iterdir())
+    assert len(files) > 2
+    log = gpulog.read(path)
+    steps = log["count"]["step"].to_pylist()
+    (notice,) = log.notices
+    assert 0 < notice.count < 20_000
+    assert steps == [number // 10 for number in range(notice.count, 20_000)]
+    (folder,) = gpulog.to_parquet(files, tmp_path / "export").values()
+    assert pyarrow.parquet.read_table(folder)["step"].to_pylist() == steps
+
+
+def test_rate_and_control(plugin, tmp_path):
+    (tmp_path / "control").write_text("level=debug\n")
+    records = []
+    with capture(records, rate="3/min", control=tmp_path / "control") as log:
+        plugin.count(10)
+        plugin.levels()
+    assert messages(records)[:4] == ["i=0", "i=1", "i=2", "fine"]
+    assert log.stats.skipped == 7
+
+
 def test_a_file_that_is_off_leaves_the_text_on(plugin, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("GPULOG_FILE", " Off")
     with capture(file=tmp_path / "run.gpulog"):
@@ -242,6 +304,10 @@ def test_spellings_of_a_level(plugin, level):
         ("thread", "7-3"),
         ("to", "printer"),
         ("last", -1),
+        ("rate", "fast"),
+        ("file_limit", 10),
+        ("prefix", "maybe"),
+        ("kernel", "k" * 2000),
     ],
 )
 def test_a_bad_setting_is_named_and_leaves_nothing_open(name, value):

@@ -104,3 +104,15 @@ def test_a_rescued_file_is_pointed_out_unless_it_is_exported_too(write_log, tmp_
     both = export(path, rescued, "-o", tmp_path / "both")
     assert both.returncode == 3
     assert "last records are in" not in both.stderr
+
+
+def test_every_file_of_a_site_has_a_column_for_every_mark(write_log, tmp_path, monkeypatch):
+    monkeypatch.setattr(gpulog._parquet, "_HELD_BYTES", 20_000)
+    path = write_log("labelled", 1)
+    log = gpulog.read(path)
+    for site, folder in gpulog.to_parquet(path, tmp_path / "export").items():
+        assert len({tuple(pq.read_schema(file).names) for file in folder.iterdir()}) == 1
+        labels = [name for name in log[site].column_names if name not in site.names]
+        assert (
+            pq.read_table(folder).select(labels).to_pylist() == log[site].select(labels).to_pylist()
+        )

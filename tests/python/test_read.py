@@ -61,10 +61,35 @@ def test_every_value_equals_the_viewers_export(write_log, seed):
             assert same([row[name] for name in site.names], record["args"])
 
 
+def test_kernels_marks_and_templates_equal_the_viewers_export(write_log):
+    path = write_log("labelled", 1)
+    exported = defaultdict(list)
+    for line in subprocess.check_output([*DUMP, "--format", "jsonl", path]).splitlines():
+        record = json.loads(line)
+        exported[record["line"]].append(record)
+    log = gpulog.read(path)
+    assert {site.template_arguments for site in log} == {"", "float, 64"}
+    for site, table in log.items():
+        table.validate(full=True)
+        assert table.to_pandas().shape == table.shape
+        marks = table.column_names[table.column_names.index("kernel") + 1 :]
+        for row, record in zip(table.to_pylist(), exported[site.line], strict=True):
+            assert row["kernel"] == record["kernel"]
+            found = {n: row[n] for n in marks if n not in site.names and row[n] is not None}
+            assert found == record["marks"]
+
+
+def test_a_span_and_the_function_that_it_is_named_like_can_both_be_had(write_log):
+    log = gpulog.read(write_log("span", 900))
+    assert log["rms"]["arg1"].to_pylist() == [7]
+    assert log["span rms"]["arg1"].to_pylist() == [900]
+    assert "span rms at " in repr(log)
+
+
 def test_pandas_and_polars_take_every_type(write_log):
     pytest.importorskip("pandas")
     pl = pytest.importorskip("polars")
-    for table in gpulog.read(write_log("random", 1)).values():
+    for table in gpulog.read(write_log("labelled", 1)).values():
         assert table.to_pandas().shape == pl.from_arrow(table).shape == table.shape
 
 

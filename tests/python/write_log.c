@@ -61,7 +61,8 @@ int main(int argc, char **argv) {
   uint64_t number = strtoull(argv[2], NULL, 10);
   sample_log log;
   sample_start(&log, STDOUT_FILENO);
-  if (strcmp(argv[1], "random") == 0) {
+  log.labelled = strcmp(argv[1], "labelled") == 0;
+  if (strcmp(argv[1], "random") == 0 || log.labelled) {
     /* The number is a seed. There are more chunks than the Python reader takes at a time. */
     for (int i = 1; i <= 800; i++) {
       sample_add_random(&log, &number);
@@ -76,6 +77,14 @@ int main(int argc, char **argv) {
   } else if (strcmp(argv[1], "skipped") == 0) {
     add_host_record(&log);
     add_skipped(&log, number);
+  } else if (strcmp(argv[1], "span") == 0) {
+    gl_site_definition site = define_site("%d", ARGUMENTS(INT32(0)));
+    site.function = "rms";
+    add_one(&log, site, &INT32(7));
+    site = define_site("rms", ARGUMENTS(UINT64(0)));
+    site.function = "rms";
+    site.kind = GPULOG_KIND_SPAN;
+    add_one(&log, site, &UINT64(number));
   } else if (strcmp(argv[1], "losses") == 0) {
     for (uint64_t i = 0; i < number; i++)
       add_notices(&log, 1);
