@@ -1,6 +1,7 @@
 #include "record/last.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -8,7 +9,8 @@ enum {
   MAX_LAUNCHES = 1 << 16,
   /* With the launches, and the copy made while a table grows or is sorted, under 100 MiB. */
   MAX_TABLE_BYTES = 56 << 20,
-  MAX_NAMED_WARPS = 4
+  MAX_NAMED_WARPS = 4,
+  MAX_SHOWN_FORMAT = 100
 };
 
 typedef struct warp_entry {
@@ -23,6 +25,8 @@ typedef struct launch_entry {
   int32_t rank, device;
   uint32_t number;
   const char *kernel;
+  const gl_labels *labels; /* of its latest group, as are the marks */
+  int64_t marks[GPULOG_MAX_MARKS];
   bool flat_grid;
   uint64_t launched_warps; /* 0 if not known */
   warp_entry *slots;
@@ -30,7 +34,7 @@ typedef struct launch_entry {
 } launch_entry;
 
 struct gl_last {
-  TAILQ_HEAD(, launch_entry) launches; /* the one that logged last is last */
+  TAILQ_HEAD(launch_queue, launch_entry) launches; /* the one that logged last is last */
   LIST_HEAD(bucket, launch_entry) buckets[MAX_LAUNCHES];
   size_t launch_count, table_bytes;
   bool lost_records, left_out;
@@ -100,6 +104,8 @@ static launch_entry *touch_launch(gl_last *last, const gl_group *group) {
     if (++last->launch_count > MAX_LAUNCHES)
       forget_oldest(last);
   }
+  launch->labels = group->labels;
+  memcpy(launch->marks, group->marks, sizeof launch->marks);
   TAILQ_INSERT_TAIL(&last->launches, launch, by_age);
   return launch;
 }
@@ -166,7 +172,8 @@ void gl_last_mark_incomplete(gl_last *last) {
   last->lost_records = true;
 }
 
-/* The warps that last logged at one line. A template gives a line several sites. */
+/* The warps that last logged at one line. A template gives a line several sites, and a call with no
+ * file is known only by its format. */
 typedef struct place {
   const warp_entry *const *warps;
   size_t count;
@@ -176,6 +183,8 @@ typedef struct place {
 
 static int compare_lines(const gl_site *a, const gl_site *b) {
   int order = a == b ? 0 : strcmp(a->is.file, b->is.file);
+  if (!order && a != b && !*a->is.file)
+    order = strcmp(a->is.format, b->is.format);
   return order ? order : ORDER(a->is.line, b->is.line);
 }
 
@@ -200,6 +209,14 @@ static void append_count(gl_buffer *out, uint64_t count) {
   gl_buffer_printf(out, count >= 1000 ? ",%03" PRIu64 : "%" PRIu64, count % 1000);
 }
 
+static void report_format(gl_buffer *out, const char *format) {
+  gl_buffer_printf(out, " at \"");
+  size_t size = strnlen(format, MAX_SHOWN_FORMAT);
+  for (size_t i = 0; i < size; i++)
+    gl_buffer_printf(out, format[i] == '\n' ? "\\n" : "%c", format[i]);
+  gl_buffer_printf(out, "%s\"\n", format[size] ? "..." : "");
+}
+
 static void report_place(gl_buffer *out, const launch_entry *launch, place at) {
   gl_buffer_printf(out, "  ");
   append_count(out, at.count);
@@ -215,7 +232,7 @@ static void report_place(gl_buffer *out, const launch_entry *launch, place at) {
   if (*site->base_name)
     gl_buffer_printf(out, " at %s:%" PRIu32 "\n", site->base_name, site->is.line);
   else
-    gl_buffer_printf(out, " at a call with no known place\n");
+    report_format(out, site->is.format);
 }
 
 static void report_places(gl_buffer *out, const launch_entry *launch, const warp_entry **warps) {
@@ -245,6 +262,8 @@ static void report_launch(gl_buffer *out, const launch_entry *launch) {
                    launch->device, launch->number);
   if (*launch->kernel)
     gl_buffer_printf(out, " of %s", launch->kernel);
+  for (uint32_t i = 0; launch->labels && i < launch->labels->mark_count; i++)
+    gl_buffer_printf(out, ", %s=%" PRId64, launch->labels->mark_names[i], launch->marks[i]);
   if (launch->warp_count < launch->launched_warps) {
     gl_buffer_printf(out, " (no record from ");
     append_count(out, launch->launched_warps - launch->warp_count);
@@ -260,20 +279,36 @@ static void report_launch(gl_buffer *out, const launch_entry *launch) {
   free(warps);
 }
 
-void gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out) {
-  size_t hidden =
-      launch_limit && launch_limit < last->launch_count ? last->launch_count - launch_limit : 0;
+static int compare_devices(const void *left, const void *right) {
+  const launch_entry *a = left;
+  const launch_entry *b = right;
+  return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->device, b->device);
+}
+
+static void keep(void *launch) {
+  (void)launch;
+}
+
+size_t gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out) {
   gl_buffer_printf(out, last->launch_count ? "Where each warp last logged:\n"
                                            : "There is no record from any warp.\n");
+  size_t shown = 0;
+  void *devices = NULL; /* a tree of each one's newest launch */
+  for (const launch_entry *launch = TAILQ_LAST(&last->launches, launch_queue); launch;
+       launch = TAILQ_PREV(launch, launch_queue, by_age)) {
+    /* A device that is stuck logs nothing more, while the others may go on. */
+    const launch_entry **newest = tsearch(launch, &devices, compare_devices);
+    if (launch_limit && shown >= launch_limit && newest && *newest != launch)
+      continue;
+    report_launch(out, launch);
+    shown++;
+  }
+  tdestroy(devices, keep);
+  size_t hidden = last->launch_count - shown;
   if (hidden) {
     append_count(out, hidden);
     gl_buffer_printf(out, " earlier %s not shown.\n", hidden == 1 ? "launch is" : "launches are");
   }
-  size_t position = 0;
-  for (const launch_entry *launch = TAILQ_FIRST(&last->launches); launch;
-       launch = TAILQ_NEXT(launch, by_age))
-    if (position++ >= hidden)
-      report_launch(out, launch);
   if (last->launch_count)
     gl_buffer_printf(out, "This report cannot tell a finished warp from a stuck one.\n");
   if (last->lost_records)
@@ -282,4 +317,5 @@ void gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out) {
   if (last->left_out)
     gl_buffer_printf(out,
                      "It is incomplete: warps or early launches were left out to save memory.\n");
+  return hidden;
 }

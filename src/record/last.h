@@ -15,8 +15,9 @@ void gl_last_destroy(gl_last *last);
 void gl_last_add(gl_last *last, const gl_group *group);
 void gl_last_mark_incomplete(gl_last *last);
 
-/* Appends whole lines: the latest `launch_limit` launches (0 for all), and for each its sites, the
- * odd ones out first. File names are as the log has them, so escape the text for a terminal. */
-void gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out);
+/* Appends whole lines: the latest `launch_limit` launches (0 for all) and each device's last,
+ * newest first, and for each its sites, the odd ones out first. Returns how many launches that
+ * leaves out. Names and formats are as the log has them, so escape the text for a terminal. */
+size_t gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out);
 
 #endif

@@ -132,6 +132,79 @@ def test_launches_correspond_although_streams_swapped_them():
     diff(first, launches(("right", 2), ("right", 4), ("left", 1), ("left", 3)), status=0)
 
 
+def test_kernels_that_share_a_helper_are_told_apart_by_their_names():
+    def named(*order, named=True):
+        return [
+            Group(STEP, {0: (0, len(name))}, launch=number, kernel=name * named)
+            for number, name in enumerate(order, 1)
+        ]
+
+    diff(named("attn", "mlp", "attn"), named("mlp", "attn", "attn"), status=0)
+    diff(named("attn", "mlp"), named("attn", "mlp", named=False), status=0)
+    contains(diff(named("attn"), named("attn", "mlp"), status=1), "thread 0 in mlp, a.cu:10")
+
+
+def test_nameless_kernels_are_told_apart_by_their_own_functions():
+    def calling(*order):
+        return [
+            Group(replace(STEP, function=name), {0: (0, len(functions))}, launch=number)
+            for number, functions in enumerate(order, 1)
+            for name in functions.split()
+        ]
+
+    diff(calling("attn helper", "mlp helper"), calling("mlp helper", "attn helper"), status=0)
+    # This may be one kernel whose warning has moved.
+    diff(calling("attn", "attn warn"), calling("attn warn", "attn"), status=1)
+
+
+def test_instances_of_a_template_are_kernels_of_their_own():
+    def instances(*order):
+        return [
+            Group(replace(STEP, template_arguments=str(size)), {0: (size, 0)}, launch=number)
+            for number, size in enumerate(order, 1)
+        ]
+
+    out = diff(instances(64, 128), instances(128, 64), status=0)
+    contains(out, "in kernel<64>\n", "in kernel<128>\n")
+
+
+def steps(*pairs):
+    """Each is a launch's step and the value that it logs."""
+    return [
+        Group(STEP, {0: (0, value)}, launch=number, marks={"step": step})
+        for number, (step, value) in enumerate(pairs, 1)
+    ]
+
+
+def test_marks_match_launches_when_one_run_lacks_some():
+    out = diff(steps((1, 1), (2, 2), (3, 3)), steps((2, 2), (3, 4)), status=1)
+    contains(out, "step=1, a.cu:10, occurrence 1: only in A", "step=3, a.cu:10, occurrence 1: x[i]")
+    same(counts(out), [[2, 1, 1, 0]])
+
+
+def test_marks_that_race_with_a_kernel_make_no_difference():
+    first = steps((1, 1), (1, 2), (2, 3))
+    contains(diff(first, steps((1, 1), (2, 2), (2, 3)), status=0), "other marks in B: 1.")
+    contains(diff(first, steps((1, 1), (2, 9), (2, 3)), status=1), "step=1 (step=2 in B), a.cu")
+    assert "marks" not in diff(first, first, status=0)
+
+
+def test_host_threads_are_matched_by_what_they_log():
+    def threads(*order):
+        return [
+            Group(STEP, {0: (worker, value)}, device=-1, launch=0, block=(number, 0, 0))
+            for number, (worker, last) in enumerate(order)
+            for value in (0, last)
+        ]
+
+    first = threads((1, 5), (2, 6), (3, 7))
+    diff(first, threads((3, 7), (1, 5), (2, 6)), status=0)
+    out = diff(first, threads((3, 7), (2, 6), (1, 4)), status=1)
+    contains(out, "part in 1 thread.", "host thread 0 (2 in B), a.cu:10, occurrence 2: x[i] is 5.0")
+    out = diff(first, threads((9, 9), (1, 5), (2, 6), (3, 7)), status=1)
+    same(counts(out), [[6, 0, 0, 2]])
+
+
 def test_losses_and_damage_make_the_answer_uncertain():
     out = diff(run(1), [*run(2), Group(LOSS, {0: (12,)})], status=0)
     contains(out, "uncertain: B lost 12 records")

@@ -51,7 +51,9 @@ def test_each_filter_keeps_what_the_export_says_it_should():
         ("--since", middle): lambda r: r["time_ns"] >= middle,
         ("--until", middle): lambda r: r["time_ns"] <= middle,
         ("--grep", "caf|^i=5 "): lambda r: "caf" in r["message"] or r["message"][:4] == "i=5 ",
-        ("--where", "step == 1"): lambda r: r["file"] == "bench.cu" and r["args"][1] == 1,
+        ("--where", "step == 1"): lambda r: r["marks"].get("step") == 1,
+        ("--kernel", "attn"): lambda r: r["kernel"] == "attn<float, 64>",
+        ("--function", "kernel<*>"): lambda r: r["template_arguments"],
         ("--level", "info", "--device", "0", "--thread", "0-31", "--grep", "1"): lambda r: (
             r["level"] in ("info", "warn", "error")
             and (r["device"], r["warp"]) == (0, 0)

@@ -69,6 +69,18 @@ def test_last_puts_the_odd_warp_first():
     refused("--last", "--sort", "thread", "--head", 16, log, saying="cannot be used")
 
 
+def test_last_shows_the_newest_launches_first_on_one_screen():
+    stuck = said("stuck", rank=1, kernel="reduce")
+    log = save([stuck, *(said("on", launch=n, marks={"step": n // 2}) for n in range(1, 301))])
+    out = dump("--last", log).out.splitlines()
+    assert len(out) <= 24
+    contains(out[1], "rank 0, device 0, launch 300, step=150 (")
+    contains(out[3], "launch 299")
+    contains("\n".join(out), "rank 1, device 0, launch 1 of reduce", "295 earlier launches are not")
+    same(dump("--last", "--launch", "*", log).out.count("launch"), 301)
+    same(dump("--last", "--launch", "11-30", log).out.count("launch"), 20)
+
+
 def test_last_says_when_it_is_incomplete():
     contains(dump("--last", save([*hung_groups(), Group(LOSS, {0: (1,)})])).out, "incomplete")
     contains(dump("--last", "-", input=log_of(hung_groups())[:-1], status=3).out, "incomplete")

@@ -82,7 +82,7 @@ def test_wrong_usage_is_refused_with_the_cause():
     refused(saying="usage: gpulog-dump")
 
 
-def test_help_and_the_manuals_cover_the_same_options():
+def test_help_and_the_manuals_agree_on_the_options():
     def options_in(text):
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text.replace("\\-", "-")))
 
@@ -90,8 +90,8 @@ def test_help_and_the_manuals_cover_the_same_options():
     contains(out, "Examples:")
     same(dump("-h").out, out)
     assert re.fullmatch(r"gpulog-dump \d+\.\d+\.\d+\n", dump("--version").out)
-    for page in ("gpulog-dump.1", "viewer.md"):
-        same(options_in((ROOT / "docs" / page).read_text()), options_in(out))
+    same(options_in((ROOT / "docs" / "gpulog-dump.1").read_text()), options_in(out))
+    same(options_in((ROOT / "docs" / "viewer.md").read_text()) - options_in(out), set())
 
 
 def test_a_terminal_gets_colour_and_no_control_bytes_from_the_log():

@@ -51,6 +51,21 @@ static void sites_of_one_line_count_together(void) {
                          "  2 warps (block 0:0:0, warp 2; block 1:0:0, warp 1) at ring.cu:71\n");
 }
 
+static void calls_with_no_file_are_known_by_their_formats(void) {
+  gl_last *last = gl_last_create();
+  for (uint32_t i = 0; i < 3; i++) {
+    gl_site_definition definition = define_site(i == 1 ? "waits at 100%%\n" : "done\n", NULL, 0);
+    definition.kind = GPULOG_KIND_PRINT;
+    definition.file = "";
+    gl_group group = warp_at(0, 1, i);
+    group.site = intern_site(definition);
+    add(last, group);
+  }
+  const char *report = finish(last, 0);
+  CHECK_CONTAINS(report, "  1 warp (block 0, warp 1) at \"waits at 100%%\\n\"\n"
+                         "  2 warps (block 0, warp 0; block 0, warp 2) at \"done\\n\"\n");
+}
+
 static void the_launches_that_logged_last_are_shown(void) {
   gl_last *last = gl_last_create();
   gl_group other_device = warp_at(3, 1, 0);
@@ -60,8 +75,8 @@ static void the_launches_that_logged_last_are_shown(void) {
   add(last, other_device);
   add(last, warp_at(4, 1, 0));
   const char *report = finish(last, 2);
-  CHECK_CONTAINS(report, "1 earlier launch is not shown.\nrank 0, device 1, launch 1");
-  CHECK_CONTAINS(report, "ring.cu:3\nrank 0, device 0, launch 1");
+  CHECK_CONTAINS(report, "ring.cu:4\nrank 0, device 1, launch 1");
+  CHECK_CONTAINS(report, "ring.cu:3\n1 earlier launch is not shown.\n");
   CHECK_LACKS(report, "launch 2");
 }
 
@@ -103,6 +118,7 @@ static void a_huge_launch_is_cut_short(void) {
 }
 
 TEST_MAIN(TEST(the_odd_warp_comes_first), TEST(sites_of_one_line_count_together),
+          TEST(calls_with_no_file_are_known_by_their_formats),
           TEST(the_launches_that_logged_last_are_shown),
           TEST(a_loss_makes_it_incomplete_and_is_no_place), TEST(early_launches_give_way),
           TEST(a_huge_launch_is_cut_short))

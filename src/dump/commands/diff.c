@@ -289,6 +289,10 @@ static void report_findings(const diff *state, gl_buffer *out) {
     append_text(out, all[i].text);
   append_text(out, "\n");
   describe_pairs(out, &state->sites);
+  if (state->launches[1].other_marks)
+    gl_buffer_printf(
+        out, "\nLaunches that were matched in order but have other marks in B: %" PRIu64 ".\n",
+        state->launches[1].other_marks);
   console_raise_status(parted ? EXIT_DIFFERENT : 0);
 }
 

@@ -109,12 +109,19 @@ void describe_difference(gl_buffer *out, const record_pair *records, const uint3
   if (group->device == GPULOG_HOST && second && second->grid_size[0] != record.thread[0])
     gl_buffer_printf(out, " (%u in B)", second->grid_size[0]);
   gl_append_marks(out, group, true);
+  if (second && gl_mark_count(second) &&
+      memcmp(group->marks, second->marks, sizeof group->marks) != 0) {
+    append_text(out, " (");
+    gl_append_marks(out, second, false);
+    append_text(out, " in B)");
+  }
   if (*record.kernel) {
     append_text(out, " in ");
     append_excerpt(out, record.kernel, strlen(record.kernel));
   }
-  gl_buffer_printf(out, ", %s:%u, occurrence %" PRIu64 ": ", group->site->base_name, record.line,
-                   records->occurrence);
+  if (*record.file)
+    gl_buffer_printf(out, ", %s:%u", group->site->base_name, record.line);
+  gl_buffer_printf(out, ", occurrence %" PRIu64 ": ", records->occurrence);
   if (records->groups[!present])
     append_values(out, records);
   else
@@ -139,9 +146,10 @@ void describe_pairs(gl_buffer *out, const pairing *sites) {
     const gl_site *other = pair->sites[1];
     if (!pair->matched && !pair->only[0] && !pair->only[1])
       continue;
-    gl_buffer_printf(out, "%12" PRIu64 " %12" PRIu64 " %12" PRIu64 " %12" PRIu64 "  %s:%u",
-                     pair->matched, pair->different, pair->only[0], pair->only[1], site->base_name,
-                     site->is.line);
+    gl_buffer_printf(out, "%12" PRIu64 " %12" PRIu64 " %12" PRIu64 " %12" PRIu64 " ", pair->matched,
+                     pair->different, pair->only[0], pair->only[1]);
+    if (*site->is.file)
+      gl_buffer_printf(out, " %s:%u", site->base_name, site->is.line);
     if (other &&
         (other->is.line != site->is.line || strcmp(other->base_name, site->base_name) != 0))
       gl_buffer_printf(out, " (%s:%u in B)", other->base_name, other->is.line);

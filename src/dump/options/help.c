@@ -33,7 +33,7 @@ static const char help[] =
     "  --format F         text, jsonl, csv, or trace for Perfetto\n"
     "  --stats            for each site: records, losses, and each argument's values\n"
     "  --by NAME          --stats for each value of a mark, or for each launch or kernel\n"
-    "  --last             where each warp last logged, the odd ones out first\n"
+    "  --last             where each warp of the newest launches last logged\n"
     "  --tensor NAME      each program's tile from a Triton or Pallas print, as in NumPy\n"
     "  --diff A B         where each thread's two runs first part; --rtol R, --atol A\n"
     "  --check            verify the files\n"

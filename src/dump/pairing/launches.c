@@ -31,6 +31,7 @@ void launches_observe(launch_list *list, const gl_group *group) {
                    .device = group->device,
                    .launch = group->launch,
                    .site = group->site->index,
+                   .labels = group->labels,
                    .common = UINT32_MAX};
   sighting *recent = &list->recent[(seen.launch * 37 + seen.site + (uint32_t)seen.device * 101 +
                                     (uint32_t)seen.rank * 59) %
@@ -78,7 +79,7 @@ static int compare_kernels(const sighting *a, const sighting *b) {
   int order = compare_devices(a, b);
   if (order || (order = COMPARE(a->name, b->name)) || (order = COMPARE(a->site, b->site)))
     return order;
-  return COMPARE(a->marks, b->marks);
+  return COMPARE(a->variant, b->variant);
 }
 
 static int compare_kernels_then_launches(const void *first, const void *second) {
@@ -100,26 +101,32 @@ static void join(uint32_t *kernels, uint32_t a, uint32_t b) {
 
 static int compare_functions(const void *first, const void *second, void *pairs) {
   const site_pair *all = pairs;
-  return strcmp(either_site(&all[*(const uint32_t *)first])->is.function,
-                either_site(&all[*(const uint32_t *)second])->is.function);
+  const gl_site_definition *a = &either_site(&all[*(const uint32_t *)first])->is;
+  const gl_site_definition *b = &either_site(&all[*(const uint32_t *)second])->is;
+  int order = strcmp(a->function, b->function);
+  return order ? order : strcmp(a->template_arguments, b->template_arguments);
 }
 
-static uint32_t *join_by_function(const pairing *sites) {
+/* Also numbers each pair's function, in `functions`. */
+static uint32_t *join_by_function(const pairing *sites, uint32_t *functions) {
   uint32_t *kernels = allocate(sites->count * sizeof *kernels);
   uint32_t *order = allocate(sites->count * sizeof *order);
   for (uint32_t i = 0; i < sites->count; i++)
     kernels[i] = order[i] = i;
   qsort_r(order, sites->count, sizeof *order, compare_functions, sites->pairs);
-  for (size_t i = 1; i < sites->count; i++)
-    if (compare_functions(&order[i - 1], &order[i], sites->pairs) == 0)
+  for (size_t i = 1; i < sites->count; i++) {
+    bool same = compare_functions(&order[i - 1], &order[i], sites->pairs) == 0;
+    functions[order[i]] = functions[order[i - 1]] + !same;
+    if (same)
       join(kernels, order[i - 1], order[i]);
+  }
   free(order);
   return kernels;
 }
 
-/* Leaves the first sighting of each launch, in their order, with one of its pairs of sites. */
+/* Leaves one sighting of each launch, with its first marks and one of its pairs of sites. */
 static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
-                           uint32_t *kernels) {
+                           const uint32_t *functions, uint32_t *kernels) {
   sighting *all = first_of(&lists[side]);
   size_t count = count_of(&lists[side]);
   size_t kept = 0;
@@ -129,6 +136,7 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
     one->rank = place.rank;
     one->device = place.device;
     one->site = (uint32_t)(sites->by_index[side][one->site] - sites->pairs);
+    one->functions = 1ULL << functions[one->site] % 64;
     one->common = 0;
   }
   qsort(all, count, sizeof *all, compare_launches);
@@ -137,9 +145,14 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
       all[kept++] = all[i];
       continue;
     }
-    join(kernels, all[kept - 1].site, all[i].site);
-    if (all[i].order < all[kept - 1].order)
-      all[kept - 1] = all[i];
+    sighting *launch = &all[kept - 1];
+    join(kernels, launch->site, all[i].site);
+    launch->functions |= all[i].functions;
+    launch->name = GL_MAX(launch->name, all[i].name);
+    if (all[i].order < launch->order) {
+      launch->order = all[i].order;
+      launch->marks = all[i].marks;
+    }
   }
   lists[side].sightings.size = kept * sizeof *all;
 }
@@ -187,15 +200,60 @@ static sighting *find_launch(const launch_list *list, sighting key) {
   return bsearch(&key, first_of(list), count_of(list), sizeof key, compare_launches);
 }
 
+/* Whether launches that count as one nameless kernel are several that share a helper: each logs in
+ * a function that not all do, and both runs have as many of each sort. */
+static bool share_a_helper(const sighting *a, const sighting *b, size_t count) {
+  uint64_t shared = UINT64_MAX;
+  uint64_t balance = 0;
+  for (size_t i = 0; i < count; i++) {
+    shared &= a[i].functions;
+    balance += hash_bytes(0, &a[i].functions, sizeof shared);
+    balance -= hash_bytes(0, &b[i].functions, sizeof shared);
+  }
+  for (size_t i = 0; i < count; i++)
+    if (a[i].functions == shared)
+      return false;
+  return !a->name && !balance;
+}
+
+static size_t launches_of_kernel(const launch_list *list, size_t first) {
+  const sighting *all = first_of(list);
+  size_t end = first + 1;
+  while (end < count_of(list) && compare_kernels(&all[first], &all[end]) == 0)
+    end++;
+  return end - first;
+}
+
+static void sort_by_kernel(launch_list lists[2]) {
+  for (launch_list *list = lists; list < lists + 2; list++)
+    qsort(first_of(list), count_of(list), sizeof(sighting), compare_kernels_then_launches);
+}
+
+static void choose_variants(launch_list lists[2]) {
+  sort_by_kernel(lists);
+  for (size_t i = 0, j = 0; i < count_of(&lists[0]) && j < count_of(&lists[1]);) {
+    sighting *runs[2] = {first_of(&lists[0]) + i, first_of(&lists[1]) + j};
+    int order = compare_kernels(runs[0], runs[1]);
+    size_t counts[2] = {order <= 0 ? launches_of_kernel(&lists[0], i) : 0,
+                        order >= 0 ? launches_of_kernel(&lists[1], j) : 0};
+    bool several = counts[0] == counts[1] && share_a_helper(runs[0], runs[1], counts[0]);
+    for (int side = 0; side < 2; side++)
+      for (sighting *one = runs[side]; one < runs[side] + counts[side]; one++)
+        one->variant = counts[0] != counts[1] ? one->marks : several ? one->functions : 0;
+    i += counts[0];
+    j += counts[1];
+  }
+}
+
 /* Sets `common` in the second run to its partner's number. True unless the runs' own numbers would
  * pair the same launches. */
 static bool find_partners(launch_list lists[2], uint32_t *kernels) {
   bool shifted = false;
-  for (launch_list *list = lists; list < lists + 2; list++) {
+  for (launch_list *list = lists; list < lists + 2; list++)
     for (sighting *one = first_of(list); one < first_of(list) + count_of(list); one++)
       one->site = one->name ? 0 : kernel_of(kernels, one->site);
-    qsort(first_of(list), count_of(list), sizeof(sighting), compare_kernels_then_launches);
-  }
+  choose_variants(lists);
+  sort_by_kernel(lists);
   sighting *a = first_of(&lists[0]);
   sighting *b = first_of(&lists[1]);
   for (size_t i = 0, j = 0; i < count_of(&lists[0]) && j < count_of(&lists[1]);) {
@@ -203,6 +261,7 @@ static bool find_partners(launch_list lists[2], uint32_t *kernels) {
     if (!order) {
       b[j].common = a[i].launch;
       shifted |= a[i].launch != b[j].launch;
+      lists[1].other_marks += a[i].marks != b[j].marks;
     }
     i += order <= 0;
     j += order >= 0;
@@ -241,14 +300,16 @@ own_numbers *launches_match(launch_list lists[2], const pairing *sites,
                             const gl_site_table *const tables[2]) {
   if (lists[0].too_many || lists[1].too_many)
     return NULL;
-  uint32_t *kernels = join_by_function(sites);
+  uint32_t *functions = allocate(sites->count * sizeof *functions);
+  uint32_t *kernels = join_by_function(sites, functions);
   bool same_marks = marks_in(tables[0]) == marks_in(tables[1]);
   for (int side = 0; side < 2; side++) {
-    join_by_launch(lists, side, sites, kernels);
+    join_by_launch(lists, side, sites, functions, kernels);
     drop_unshared_labels(&lists[side], tables[!side], same_marks);
   }
   bool shifted = find_partners(lists, kernels);
   free(kernels);
+  free(functions);
   return shifted ? number_launches(lists) : NULL;
 }
 

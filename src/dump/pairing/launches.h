@@ -1,7 +1,10 @@
 /* Decides which launch of one run is which launch of another. Their numbers count only launches
  * that logged, so one extra warning shifts all that follow, and streams may swap two. The nth
- * launch of a kernel is therefore matched with the nth launch of the same kernel with the same
- * marks. Unless both runs name it, a kernel is a set of sites that share launches or functions. */
+ * launch of a kernel is therefore matched with the nth launch of the same kernel. Unless both runs
+ * name it, a kernel is a set of sites that share launches or functions.
+ *
+ * Marks decide only where the runs launched a kernel unequally often, since a kernel on another
+ * stream than the marks' gets whichever came last. */
 #ifndef DUMP_LAUNCHES_H
 #define DUMP_LAUNCHES_H
 
@@ -11,10 +14,13 @@
 typedef struct sighting {
   int32_t rank, device;
   uint32_t launch;
-  uint32_t site;        /* its index; later, the kernel */
+  uint32_t site; /* its index; later, the kernel */
+  const gl_labels *labels;
   uint32_t common;      /* the launch's number in both runs */
   uint32_t order;       /* in the log */
   uint64_t name, marks; /* hashes; 0 where there are none, or they do not count */
+  uint64_t functions;   /* a bit for each that logged; some may share one */
+  uint64_t variant;     /* partners have the same: their marks, their functions or 0 */
 } sighting;
 
 /* What one run has launched. Zeroed, it is empty. */
@@ -22,6 +28,7 @@ typedef struct launch_list {
   gl_buffer sightings;
   sighting recent[256]; /* spares the list most repeats */
   bool too_many;
+  uint64_t other_marks; /* in the second run: launches whose marks are not their partners' */
   /* A run with only one rank, or only one device, matches any other such run. */
   int32_t rank, device;
   bool has_rank, has_device, several_ranks, several_devices;

@@ -2,6 +2,8 @@
 #include "dump/common/console.h"
 #include "dump/stages/stage.h"
 
+enum { SHOWN_LAUNCHES = 5 }; /* about a screen */
+
 typedef struct last {
   stage base;
   const reading *input;
@@ -18,7 +20,9 @@ static void finish(stage *self) {
   gl_buffer out = {0};
   if (state->input->incomplete)
     gl_last_mark_incomplete(state->warps);
-  gl_last_report(state->warps, 0, &out);
+  size_t limit = state->input->filters->launches.count ? 0 : SHOWN_LAUNCHES;
+  if (gl_last_report(state->warps, limit, &out))
+    append_text(&out, "--launch shows the launches that it names, and --launch '*' all.\n");
   console_write_report(&out);
   gl_buffer_free(&out);
   gl_last_destroy(state->warps);
