@@ -4,8 +4,6 @@
 #include "deliver/losses.h"
 #include "text/format.h"
 
-#include <fnmatch.h>
-
 /* A program that never drains would otherwise keep every line that it has left unfinished. */
 #define LINE_PATIENCE_NS (60 * GL_SECOND)
 
@@ -51,14 +49,24 @@ static void note_assert(gl_buffer *out, const gl_group *group) {
   gl_format(out, group->site->is.format, arguments, group->site->is.argument_count);
 }
 
+void gl_collector_configure(gl_collector *collector, const gl_at_delivery *settings) {
+  collector->rank = collector->output.log.rank = (int32_t)settings->rank;
+  collector->output.log.limit = settings->file_limit;
+  collector->rate.limit = settings->rate;
+  collector->kernels = settings->kernels;
+  collector->matched = NULL;
+}
+
 static bool kernel_is_wanted(gl_collector *collector, const gl_group *group) {
-  const gl_labels *labels = group->labels;
-  if (!*collector->kernel.text || group->device == GPULOG_HOST)
+  if (!collector->kernels.size || group->device == GPULOG_HOST)
     return true;
-  if (!labels || labels != collector->matched)
-    collector->matches = fnmatch(collector->kernel.text, labels ? labels->kernel : "", 0) == 0;
-  collector->matched = labels;
-  return collector->matches;
+  const char *name = gl_kernel_of(group);
+  collector->hid_nameless |= !*name;
+  if (*name && group->labels != collector->matched) {
+    collector->matched = group->labels;
+    collector->matches = gl_globs_match(&collector->kernels, name);
+  }
+  return *name && collector->matches;
 }
 
 /* After the pieces of lines are joined, so that a line is kept or skipped whole. */
@@ -117,10 +125,12 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   const gl_losses losses = {&collector->queue, &collector->sites, collector->rank,
                             &collector->stats, collector->skipped};
   collector->lines.sites = &collector->sites;
-  /* The two counts differ only in gpulog-rescue. */
-  uint64_t *open_lines = &sources[0].ring->memory.progress->open_lines;
-  if (*open_lines > collector->lines.open)
-    gl_queue_lost_lines(&losses, sources[0].ring, *open_lines - collector->lines.open);
+  /* These counts differ only in gpulog-rescue. */
+  gl_progress *progress = sources[0].ring->memory.progress;
+  if (progress->open_lines > collector->lines.open)
+    gl_queue_lost_lines(&losses, sources[0].ring, progress->open_lines - collector->lines.open);
+  if (progress->over_rate > collector->rate.untold)
+    gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
   source_list all = {sources, count, gl_clock_ns(CLOCK_MONOTONIC_COARSE) + GL_SECOND / 2};
@@ -145,7 +155,8 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     limit_rate(collector, before, NULL);
   gl_limiter_tell(&collector->rate, &losses, flags & GL_LAST_ROUND);
   write_queue(collector, &all, false);
-  *open_lines = collector->lines.open;
+  progress->open_lines = collector->lines.open;
+  progress->over_rate = collector->rate.untold;
 }
 
 void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,

@@ -14,9 +14,9 @@ typedef struct gl_collector {
   gl_queue queue;
   gl_lines lines;
   gl_limiter rate;
-  gl_glob kernel;
-  const gl_labels *matched; /* those last held against it, or NULL */
-  bool matches;
+  gl_glob_list kernels;
+  const gl_labels *matched; /* those last held against them, or NULL */
+  bool matches, hid_nameless;
   int32_t rank;
   gpulog_stats stats;
   uint64_t skipped[GL_MAX_RINGS]; /* by device, the host first */
@@ -28,6 +28,8 @@ enum {
   GL_FLUSH_LINES = 1, /* unfinished gpulog_printf lines come out */
   GL_LAST_ROUND = 2   /* and so does every count that was held back */
 };
+
+void gl_collector_configure(gl_collector *collector, const gl_at_delivery *settings);
 
 /* Delivers what the looks show, merged by time, then the losses. The host's ring comes first. */
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags);

@@ -1,8 +1,8 @@
 #include "deliver/log_file.h"
 
 #include "base/now.h"
+#include "file/owner.h"
 #include "file/parts.h"
-#include "file/section.h"
 #include "report/report.h"
 
 #include <dirent.h>
@@ -18,44 +18,21 @@
 enum { READER_PATIENCE_MS = 5000 };
 enum { NOT_A_LOG = -1 }; /* among errnos */
 
-/* When a living process started, or INT64_MAX. */
-static int64_t start_of_process(uint64_t id) {
-  char text[1024] = {0};
-  snprintf(text, sizeof text, "/proc/%llu/stat", (unsigned long long)id);
-  int descriptor = open(text, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    return INT64_MAX;
-  const char *field = read(descriptor, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-  close(descriptor);
-  /* After its name comes its state, and 19 fields later its start, in ticks since the boot. */
-  for (int i = 0; field && i < 20; i++)
-    field = !i && field[2] == 'Z' ? NULL : strchr(field + 1, ' ');
-  return field ? gl_clock_ns(CLOCK_REALTIME) - gl_clock_ns(CLOCK_BOOTTIME) +
-                     strtoll(field, NULL, 10) * (GL_SECOND / sysconf(_SC_CLK_TCK))
-               : INT64_MAX;
-}
+typedef enum holder { NOBODY, THIS_PROCESS, ANOTHER_PROCESS } holder;
 
-typedef enum owner { NOBODY, THIS_PROCESS, ANOTHER_PROCESS } owner;
-
-/* The living process that a log's start chunk names. Ids are used again, but not by a process that
- * is older than the log. One on another host cannot be asked about. */
-static owner owner_of(gl_input start) {
+/* Who may still want the log. */
+static holder holder_of(int descriptor) {
   static int64_t first_log_ns;
   if (!first_log_ns)
     first_log_ns = gl_clock_ns(CLOCK_REALTIME);
-  struct utsname system;
-  uname(&system);
-  gl_get_bytes(&start, GL_HEADER_SIZE);
-  const int64_t begun_ns = (int64_t)gl_get_number(&start, INT64_MAX);
-  const uint64_t id = gl_get_number(&start, INT32_MAX);
-  const char *host = gl_get_text(&start);
-  if (start.failed || strcmp(host, system.nodename) != 0)
+  const gl_owner owner = gl_owner_of(descriptor);
+  if (!owner.id)
     return NOBODY;
-  if (id == (uint64_t)getpid())
-    return begun_ns >= first_log_ns ? THIS_PROCESS : NOBODY;
+  if (owner.id == getpid())
+    return owner.begun_ns >= first_log_ns ? THIS_PROCESS : NOBODY;
   /* Under one gpulog-run, a process that has ended still counts. */
   const char *run = getenv(GL_RUN_BEGAN);
-  return start_of_process(id) <= begun_ns + GL_SECOND || (run && strtoll(run, NULL, 10) <= begun_ns)
+  return gl_owner_lives(owner) || (run && strtoll(run, NULL, 10) <= owner.begun_ns)
              ? ANOTHER_PROCESS
              : NOBODY;
 }
@@ -155,7 +132,7 @@ static void remove_parts(const char *path) {
 
 /* Only a log whose process has ended is replaced. */
 static int make_room(gl_log_file *file, int descriptor, bool has_limit) {
-  uint8_t start[256];
+  uint8_t start[GL_MAGIC_SIZE];
   ssize_t size = pread(descriptor, start, sizeof start, 0);
   if (size < 0)
     return errno;
@@ -164,11 +141,12 @@ static int make_room(gl_log_file *file, int descriptor, bool has_limit) {
   /* Its writer has just rotated it. */
   if (!gl_is_at(gl_keep(descriptor), file->path.data))
     return EWOULDBLOCK;
-  const owner found = owner_of((gl_input){start, (size_t)size, false});
+  const holder found = holder_of(descriptor);
   if (found)
     return found == THIS_PROCESS ? 0 : EWOULDBLOCK;
   char rescued[PATH_MAX + 16];
   snprintf(rescued, sizeof rescued, "%s.rescued", file->path.data);
+  remove_parts(rescued);
   unlink(rescued);
   if (has_limit || gl_part_of(descriptor).number > 1)
     remove_parts(file->path.data);

@@ -80,15 +80,31 @@ static uint64_t size_of_newest(const gl_log_sink *log) {
   return log->size_before + log->writer.size;
 }
 
+static uint64_t size_of_all(const gl_log_sink *log) {
+  return log ? log->older_size + size_of_newest(log) : 0;
+}
+
+static bool has_older(const gl_log_sink *log) {
+  return log && log->oldest < log->part.number;
+}
+
 static int remove_oldest(gl_log_sink *log, uint64_t wanted) {
-  while (log->older_size + size_of_newest(log) + wanted + SPARE > log->limit &&
-         log->oldest < log->part.number) {
-    if (unlink(gl_name_part(log->path, log->oldest).text) && errno != ENOENT)
+  while (size_of_all(log) + size_of_all(log->elder) + wanted + SPARE > log->limit) {
+    gl_log_sink *giver = has_older(log->elder) ? log->elder : log;
+    if (!has_older(giver))
+      break;
+    if (unlink(gl_name_part(giver->path, giver->oldest).text) && errno != ENOENT)
       return errno;
-    log->oldest++;
-    measure_older(log);
+    giver->oldest++;
+    measure_older(giver);
   }
   return 0;
+}
+
+static gl_part_name name_next(const char *path) {
+  gl_part_name name;
+  snprintf(name.text, sizeof name.text, "%s" GL_NEXT_SUFFIX, path);
+  return name;
 }
 
 static int close_part(gl_writer *writer, bool sound, bool unlock) {
@@ -130,9 +146,8 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
   struct stat old;
   if (fstat(gl_kept_number(log->writer.file), &old))
     return errno;
-  char next[PATH_MAX + sizeof GL_NEXT_SUFFIX];
-  snprintf(next, sizeof next, "%s" GL_NEXT_SUFFIX, log->path);
-  const int descriptor = open(next, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+  const gl_part_name next = name_next(log->path);
+  const int descriptor = open(next.text, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
   if (descriptor < 0)
     return errno;
   fchmod(descriptor, old.st_mode & 0777);
@@ -147,11 +162,11 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
                          part.earlier, log->rank, time_ns);
   if (!error) {
     share(log, descriptor);
-    if ((error = swap(log, next)))
+    if ((error = swap(log, next.text)))
       share(log, log->writer.file.number);
   }
   if (error) {
-    unlink(next);
+    unlink(next.text);
     close(descriptor);
     return error;
   }
@@ -244,23 +259,46 @@ int gl_log_sink_resume(gl_log_sink *log) {
 
 /* ---- Its life ---- */
 
-/* A later session of this process goes on where the last one stopped. */
-static void take_stock(gl_log_sink *log) {
-  gl_scanner scanner;
-  gl_chunk chunk;
-  gpulog_status status = gl_scanner_open(&scanner, log->path);
-  while (!status || status == GPULOG_ERROR_DAMAGED)
-    if (!(status = gl_scanner_next(&scanner, &chunk)))
-      log->records_before += chunk.header.records;
-  gl_scanner_close(&scanner);
-  while (log->oldest > 1 && size_of_part(log, log->oldest - 1))
+static void find_older(gl_log_sink *log) {
+  for (log->oldest = log->part.number; log->oldest > 1 && size_of_part(log, log->oldest - 1);)
     log->oldest--;
   measure_older(log);
 }
 
+/* A later session of this process goes on where the last one stopped. */
+static uint64_t count_records(const char *path) {
+  gl_scanner scanner;
+  gl_chunk chunk;
+  uint64_t count = 0;
+  gpulog_status status = gl_scanner_open(&scanner, path);
+  while (!status || status == GPULOG_ERROR_DAMAGED)
+    if (!(status = gl_scanner_next(&scanner, &chunk)))
+      count += chunk.header.records;
+  gl_scanner_close(&scanner);
+  return count;
+}
+
+void gl_log_sink_inherit(gl_log_sink *log, const char *path) {
+  if (!(log->path = realpath(path, NULL)) && !(log->path = strdup(path)))
+    return;
+  const gl_part_name next = name_next(log->path);
+  if (access(log->path, F_OK))
+    rename(next.text, log->path);
+  unlink(next.text);
+  const int descriptor = open(log->path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  log->part = gl_part_of(descriptor);
+  log->size_before = (uint64_t)GL_MAX(lseek(descriptor, 0, SEEK_END), 0);
+  const gl_part_name second_name = gl_name_part(log->path, log->part.number);
+  if (gl_is_at(gl_keep(descriptor), second_name.text))
+    unlink(second_name.text);
+  close(descriptor);
+  find_older(log);
+}
+
 int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
-  /* The program may change its folder, and a symbolic link must not be rotated in its file's place.
-   */
+  /* The program may change its folder, and a link must not be rotated in its file's place. */
   if (path && !(log->path = realpath(path, NULL)))
     return errno;
   log->size_before = path ? (uint64_t)GL_MAX(lseek(descriptor, 0, SEEK_END), 0) : 0;
@@ -272,9 +310,8 @@ int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
   log->part = gl_part_of(descriptor);
   if (!log->part.number)
     log->part = (gl_part){1, log->writer.log_id, 0};
-  log->oldest = log->part.number;
-  if (log->size_before)
-    take_stock(log);
+  log->records_before = log->size_before ? count_records(log->path) : 0;
+  find_older(log);
   /* If this fails, so does the first batch, which says why. */
   make_room(log, 0, gl_now_ns());
   return 0;

@@ -10,12 +10,13 @@
 
 typedef void gl_log_holder(void *holder, int descriptor);
 
-/* The caller zeroes it, and may set the first four. */
+/* The caller zeroes it, and may set the first five. */
 typedef struct gl_log_sink {
   uint64_t limit;      /* in bytes, or 0 */
   int32_t rank;        /* for its own notices */
   gl_log_holder *hold; /* gets each new part, before that takes the log's name */
   void *holder;
+  struct gl_log_sink *elder; /* shares the limit, and its older parts go first; or NULL */
 
   gl_writer writer;
   char *path; /* NULL for a log that is neither rotated nor taken up again */
@@ -36,6 +37,9 @@ int gl_log_sink_resume(gl_log_sink *log);
 /* A log that has failed gets no end mark, so readers see it as cut. Without `unlock`, it stays
  * taken for as long as gpulog-rescue has it. */
 int gl_log_sink_close(gl_log_sink *log, bool sound, bool unlock);
+
+/* Makes an elder of the log that a program has left, and clears up a rotation that was cut off. */
+void gl_log_sink_inherit(gl_log_sink *log, const char *path);
 
 /* Counts a batch that cannot be appended. */
 void gl_log_sink_miss(gl_log_sink *log, gl_batch batch);

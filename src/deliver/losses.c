@@ -26,7 +26,11 @@ static void queue_notice(const gl_losses *out, int32_t device, notice what) {
       .names = {"count", "site", "ring", "detail"}};
   char place[300] = "unknown sites";
   char name[32] = "the host";
-  if (about)
+  /* A site of the built-in printf is known by its format alone. */
+  if (about && !*about->is.file)
+    snprintf(place, sizeof place, "\"%.*s\"", (int)GL_MIN(strcspn(about->is.format, "\n"), 100),
+             about->is.format);
+  else if (about)
     snprintf(place, sizeof place, "%s:%u", about->base_name, about->is.line);
   if (device != GPULOG_HOST)
     snprintf(name, sizeof name, "device %d", device);
@@ -138,9 +142,10 @@ void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t cou
 }
 
 void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *site, uint64_t count) {
+  /* A site's count is of all devices together. */
   queue_notice(out, device,
                (notice){GPULOG_KIND_SKIPPED,
-                        "gpulog: skipped %llu more records from %s on %s, over GPULOG_RATE", count,
+                        "gpulog: skipped %llu more records from %s%.0s, over GPULOG_RATE", count,
                         site, NULL});
 }
 

@@ -50,6 +50,7 @@ static uint32_t allow(void *context, const gl_group *group) {
 uint64_t gl_limiter_apply(gl_limiter *limiter, gl_queue *queue, size_t first, const gl_site *site) {
   thinning work = {limiter, site, 0};
   gl_queue_thin(queue, first, allow, &work);
+  limiter->untold += work.skipped;
   return work.skipped;
 }
 
@@ -60,6 +61,7 @@ void gl_limiter_tell(gl_limiter *limiter, const gl_losses *out, bool last_round)
     if (!one->untold || (!last_round && one->told_ns && gl_now_ns() < one->told_ns + pause))
       continue;
     gl_queue_over_rate(out, one->device, one->site, one->untold);
+    limiter->untold -= one->untold;
     one->untold = 0;
     one->told_ns = gl_now_ns();
   }

@@ -15,7 +15,7 @@ struct gl_sinks {
   gl_collector collector;
   gl_ring host_ring;
   gl_log_file file;
-  bool opened, closed;
+  bool opened, closed, told_nameless;
   uint64_t told_lost, told_unreadable;
 };
 
@@ -80,7 +80,7 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
 typedef struct news {
   gl_buffer loss, recovery, failure;
   gpulog_status status;
-  bool failure_is_new;
+  bool failure_is_new, nameless;
 } news;
 
 static const char *cause_of(int error) {
@@ -135,6 +135,8 @@ static void take_news(gl_sinks *sinks, bool closing, news *out) {
   gl_collector *collector = &sinks->collector;
   publish(collector->stats);
   note_losses(sinks, closing, &out->loss);
+  out->nameless = collector->hid_nameless && !sinks->told_nameless;
+  sinks->told_nameless |= out->nameless;
   const char *no_more = closing ? NULL : ", and gets no more";
   gl_output *output = &collector->output;
   note_failure(out, "the text", "", &output->text_state, no_more);
@@ -159,6 +161,9 @@ static void take_news(gl_sinks *sinks, bool closing, news *out) {
 static gpulog_status tell(news *told, bool quiet) {
   gl_warn_of(&told->loss);
   gl_warn_of(&told->recovery);
+  if (told->nameless)
+    gl_warn("GPULOG_KERNEL hides records whose kernel has no name: they get one under gpulog-run, "
+            "or from gpulog_launch outside a graph");
   if (told->status && (told->failure_is_new || !quiet))
     (told->failure_is_new ? gl_report : gl_remember)(told->status, 0,
                                                      gl_buffer_text(&told->failure));
@@ -236,11 +241,8 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   output->style.pattern = settings->pattern;
   output->style.prefix = settings->prefix;
   output->callbacks = &callbacks;
-  sinks->collector.rank = (int32_t)GL_MAX(settings->job.rank, 0);
-  sinks->collector.kernel = settings->kernel;
-  sinks->collector.rate.limit = settings->rate;
-  output->log.limit = settings->file_limit;
-  output->log.rank = sinks->collector.rank;
+  const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
+  gl_collector_configure(&sinks->collector, &at_delivery);
   gpulog_status status =
       settings->file ? gl_log_file_open(&sinks->file, &output->log, settings->file, settings->job)
                      : GPULOG_OK;
@@ -317,15 +319,8 @@ const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *conte
   return sinks->file.path.data;
 }
 
-void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank) {
+void gl_sinks_configure(gl_sinks *sinks, const gl_at_delivery *settings) {
   gl_lock(&lock);
-  sinks->collector.rank = sinks->collector.output.log.rank = rank;
-  gl_unlock(&lock);
-}
-
-void gl_sinks_set_kernel(gl_sinks *sinks, const gl_glob *kernel) {
-  gl_lock(&lock);
-  sinks->collector.kernel = *kernel;
-  sinks->collector.matched = NULL;
+  gl_collector_configure(&sinks->collector, settings);
   gl_unlock(&lock);
 }

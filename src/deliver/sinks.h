@@ -21,8 +21,7 @@ gl_site_table *gl_sinks_sites(gl_sinks *sinks);
 /* Gives `hold` the log's descriptor, now and at each rotation, and returns its path. That is ""
  * unless the log is a regular file. */
 const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *context);
-void gl_sinks_set_rank(gl_sinks *sinks, int32_t rank);
-void gl_sinks_set_kernel(gl_sinks *sinks, const gl_glob *kernel);
+void gl_sinks_configure(gl_sinks *sinks, const gl_at_delivery *settings);
 
 /* Zeroed, it delivers what the sources show and no more. */
 typedef struct gl_delivery {

@@ -102,9 +102,9 @@ static gpulog_status go_on(gl_parts *parts, gl_scanner *scanner) {
   const uint64_t seen = gl_records_through(done, parts->records);
   const int descriptor = done.number ? open_successor(parts, done) : -1;
   if (descriptor < 0) {
-    parts->ended = true;
     if (done.number >= parts->newest)
       return GPULOG_END;
+    parts->ended = true;
     gl_buffer_printf(&scanner->problem, "its later parts were removed while it was being read");
     return GPULOG_ERROR_DAMAGED;
   }

@@ -32,7 +32,7 @@ typedef struct gl_parts {
   uint64_t older_size; /* in bytes, of the parts that were found at first */
   uint64_t passed;     /* bytes of the parts before the scanner's */
   bool continues;      /* nothing is missing before the scanner's part, whatever its notice says */
-  bool ended;
+  bool ended;          /* early, for want of the next part */
 } gl_parts;
 
 /* Moves a scanner that has just been opened on `path` to the oldest part. */

@@ -17,8 +17,8 @@ typedef enum gl_request {
   GL_OUTPUT,   /* with the text's descriptor, if any; the log's path and the pattern are in the area
                 */
   GL_HOLD,     /* with a descriptor of the log, which only has to stay open */
-  GL_RANK,
-  GL_READ, /* into the area, from the ring of shape.device */
+  GL_CONFIGURE, /* a gl_at_delivery is in the area */
+  GL_READ,      /* into the area, from the ring of shape.device */
   GL_GOODBYE,
   GL_FINISH_LATER /* in place of a goodbye */
 } gl_request;
@@ -27,8 +27,7 @@ typedef struct gl_message {
   uint32_t version;
   gl_request request;
   int32_t error; /* in a reply: a cudaError_t, or 0 */
-  int32_t rank;
-  uint64_t prefix;
+  uint32_t prefix;
   gl_shape shape;
   uint64_t offset, size;
 } gl_message;

@@ -138,6 +138,14 @@ void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, con
   ask(rescuer, (gl_message){.request = GL_OUTPUT, .prefix = prefix}, descriptor, -1, NULL);
 }
 
-void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank) {
-  ask(rescuer, (gl_message){.request = GL_RANK, .rank = rank}, -1, -1, NULL);
+void gl_rescuer_configure(gl_rescuer *rescuer, const gl_at_delivery *settings) {
+  if (!rescuer)
+    return;
+  gl_lock(&rescuer->lock);
+  /* After a goodbye it has neither the socket nor the area. */
+  if (rescuer->socket.number >= 0) {
+    memcpy(rescuer->area, settings, sizeof *settings);
+    ask_locked(rescuer, (gl_message){.request = GL_CONFIGURE}, -1, -1);
+  }
+  gl_unlock(&rescuer->lock);
 }

@@ -4,6 +4,7 @@
 #define GL_RESCUER_H
 
 #include "cuda/gpu.h"
+#include "settings/settings.h"
 
 #include <stdio.h>
 
@@ -26,6 +27,6 @@ void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, con
                            bool prefix);
 /* It keeps the log's descriptor, and so its lock, until then. */
 void gl_rescuer_hold(void *rescuer, int log_descriptor);
-void gl_rescuer_set_rank(gl_rescuer *rescuer, int32_t rank);
+void gl_rescuer_configure(gl_rescuer *rescuer, const gl_at_delivery *settings);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct gl_progress {
   bool lost_since_drain;
   bool damage_reported;
   uint64_t open_lines; /* taken from the rings, but held in the program's own memory */
+  uint64_t over_rate;  /* records that GPULOG_RATE has skipped, and no notice has counted yet */
   uint64_t lost_bytes;
   gl_timeline timeline;
   gl_launches launches;

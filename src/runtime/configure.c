@@ -4,22 +4,17 @@
 #include "report/report.h"
 #include "runtime/round.h"
 
-gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
-  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->kernel};
-}
-
 gpulog_status gl_apply_settings(gl_session *session, const gl_at_delivery *before, bool wait) {
   const gl_settings *settings = &session->settings;
   const gl_at_delivery now = gl_at_delivery_of(settings);
   gl_host_log_set_filters(&settings->filters);
   gl_report_rank(settings->job.rank);
   gpulog_status status = gl_devices_set_filters(session->devices, &settings->filters, wait);
-  if (now.rank != before->rank || strcmp(now.kernel.text, before->kernel.text) != 0) {
+  if (memcmp(&now, before, sizeof now) != 0) {
     /* What is in the rings was logged under the old values. */
     gl_run_round(session, &(gl_round){0});
-    gl_sinks_set_kernel(session->sinks, &now.kernel);
-    gl_sinks_set_rank(session->sinks, (int32_t)now.rank);
-    gl_rescuer_set_rank(session->rescuer, (int32_t)now.rank);
+    gl_sinks_configure(session->sinks, &now);
+    gl_rescuer_configure(session->rescuer, &now);
   }
   return status;
 }

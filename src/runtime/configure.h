@@ -4,14 +4,6 @@
 
 #include "runtime/session.h"
 
-/* The settings that meet a record when it is delivered, and not when it is logged. */
-typedef struct gl_at_delivery {
-  long rank;
-  gl_glob kernel;
-} gl_at_delivery;
-
-gl_at_delivery gl_at_delivery_of(const gl_settings *settings);
-
 /* Puts the session's changed settings into force, with the life lock. With `wait`, kernels that
  * have been launched get some time to finish first. */
 gpulog_status gl_apply_settings(gl_session *session, const gl_at_delivery *before, bool wait);

@@ -25,6 +25,7 @@ struct gl_control_file {
   gl_settings lines;   /* those in force are `changed` here */
   gl_settings program; /* for each of them, the value that it replaced */
   gl_settings wanted;
+  bool held[GL_SETTINGS]; /* its line went in an edit that brought a bad one */
 };
 
 static void take_snapshot(const char *path, snapshot *out) {
@@ -60,31 +61,47 @@ static bool has_line(const char *text, gl_word wanted) {
   return false;
 }
 
-static bool take_line(gl_control_file *control, gl_word line) {
-  gl_buffer problem = {0};
-  char *name = strndup(line.text, line.size);
-  char *equals = name ? strchr(name, '=') : NULL;
-  if (equals)
-    *equals = '\0';
-  else
-    gl_buffer_printf(&problem, "use NAME=VALUE, such as level=debug");
-  problem.failed |= !name;
-  const bool good = equals && gl_settings_change(&control->wanted, name, equals + 1, &problem);
-  if (!good && !has_line(control->applied.text, line))
-    gl_warn("%s: the line \"%.*s\" is ignored: %s", control->path, (int)GL_MIN(line.size, 200),
-            line.text, gl_buffer_text(&problem));
-  gl_buffer_free(&problem);
-  free(name);
+/* A file of variables may say: export GPULOG_LEVEL="debug" */
+static bool parse_line(gl_settings *into, gl_word line, gl_buffer *problem) {
+  gl_word name;
+  if (!gl_word_split(&line, '=', &name)) {
+    gl_buffer_printf(problem, "use NAME=VALUE, such as level=debug");
+    return false;
+  }
+  if (name.size > 7 && strncmp(name.text, "export ", 7) == 0)
+    name = gl_word_between(name.text + 7, name.text + name.size);
+  if (line.size > 1 && strchr("\"'", *line.text) && line.text[line.size - 1] == *line.text)
+    line = (gl_word){line.text + 1, line.size - 2};
+  char *texts[] = {strndup(name.text, name.size), strndup(line.text, line.size)};
+  problem->failed |= !texts[0] || !texts[1];
+  const bool good = texts[0] && texts[1] && gl_settings_change(into, texts[0], texts[1], problem);
+  free(texts[0]);
+  free(texts[1]);
   return good;
 }
 
-/* Returns whether it changed. A bad line may be a slip in one that was good, so only a file that is
- * `sound` takes any back. */
-static bool follow(gl_control_file *control, gl_setting which, bool sound) {
+typedef enum health { SOUND, BAD_AS_BEFORE, NEWLY_BAD } health;
+
+static health take_line(gl_control_file *control, gl_word line) {
+  gl_buffer problem = {0};
+  const health found = parse_line(&control->wanted, line, &problem) ? SOUND
+                       : has_line(control->applied.text, line)      ? BAD_AS_BEFORE
+                                                                    : NEWLY_BAD;
+  if (found == NEWLY_BAD)
+    gl_warn("%s: the line \"%.*s\" is ignored: %s", control->path, (int)GL_MIN(line.size, 200),
+            line.text, gl_buffer_text(&problem));
+  gl_buffer_free(&problem);
+  return found;
+}
+
+/* Returns whether it changed. A bad line may be a slip in one that was good, so a line that goes as
+ * a bad one comes stays in force until the file is sound. */
+static bool follow(gl_control_file *control, gl_setting which, health file) {
   gl_settings *settings = &control->session->settings;
   const char *was = control->lines.changed[which];
   const char *is = control->wanted.changed[which];
-  if (is ? was && strcmp(was, is) == 0 : !was || !sound)
+  control->held[which] = was && !is && file >= (control->held[which] ? BAD_AS_BEFORE : NEWLY_BAD);
+  if (is ? was && strcmp(was, is) == 0 : !was || control->held[which])
     return false;
   if (!was)
     gl_settings_copy(&control->program, settings, which);
@@ -102,14 +119,16 @@ static void apply(gl_control_file *control) {
   if (now->error)
     gl_warn("cannot read GPULOG_CONTROL's file %s, so nothing changes: %s", control->path,
             now->error == EILSEQ ? "it is not text in UTF-8" : strerror(now->error));
-  bool sound = !now->error;
+  health file = now->error ? NEWLY_BAD : SOUND;
   const char *rest = now->text;
-  for (gl_word line; next_line(&rest, &line);)
-    sound &= take_line(control, line);
+  for (gl_word line; next_line(&rest, &line);) {
+    const health found = take_line(control, line);
+    file = GL_MAX(file, found);
+  }
   const gl_at_delivery before = gl_at_delivery_of(&control->session->settings);
   bool any = false;
   for (gl_setting which = GL_SET_LEVEL; which < GL_SETTINGS; which++)
-    any |= follow(control, which, sound);
+    any |= follow(control, which, file);
   /* A service's stream is never idle for long. */
   if (any)
     gl_apply_settings(control->session, &before, false);

@@ -29,8 +29,8 @@ static const char *start_rescuer(gl_session *session, const char *programs) {
   const char *pattern = settings->given[GL_SET_PATTERN];
   gl_rescuer_set_output(session->rescuer, settings->text, log, pattern ? pattern : "",
                         settings->prefix);
-  if (settings->job.rank > 0)
-    gl_rescuer_set_rank(session->rescuer, (int32_t)settings->job.rank);
+  const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
+  gl_rescuer_configure(session->rescuer, &at_delivery);
   return problem;
 }
 

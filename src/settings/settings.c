@@ -149,11 +149,7 @@ static bool parse_threads(parse in) {
 }
 
 static bool parse_kernel(parse in) {
-  if (in.word.size >= sizeof in.into->kernel.text)
-    return false;
-  if (!gl_word_is(in.word, "all"))
-    memcpy(in.into->kernel.text, in.word.text, in.word.size);
-  return true;
+  return gl_parse_globs(in.text, &in.into->kernels, in.problem);
 }
 
 static bool parse_rank(parse in) {
@@ -203,8 +199,7 @@ static const row table[GL_SETTINGS] = {
     {"GPULOG_SITE", FIELD(site, TEXT), VALUE(filters.sites), parse_sites, NULL},
     {"GPULOG_BLOCK", FIELD(block, TEXT), VALUE(filters.blocks), parse_blocks, NULL},
     {"GPULOG_THREAD", FIELD(thread, TEXT), VALUE(filters.threads), parse_threads, NULL},
-    {"GPULOG_KERNEL", 0, NO_FIELD, VALUE(kernel), parse_kernel,
-     "all, or a pattern of under 1,024 bytes such as softmax*"},
+    {"GPULOG_KERNEL", 0, NO_FIELD, VALUE(kernels), parse_kernel, NULL},
     {"GPULOG_RANK", FIELD(rank, NUMBER), VALUE(job.rank), parse_rank, "a whole number from 0"}};
 /* NOLINTEND(bugprone-sizeof-expression) */
 
@@ -294,6 +289,7 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
     settings->text = options->text_stream;
   else if (!settings->given[GL_SET_TEXT] && !settings->file)
     settings->text = stdout;
+  /* These two are for services, which never drain. */
   if (!settings->given[GL_SET_FLUSH] && (settings->rate.count || settings->control))
     settings->flush_ns = 100 * GL_MILLISECOND;
   return settings->pattern || (settings->pattern = gl_pattern_parse(NULL, problem));
@@ -328,6 +324,11 @@ void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting
   free(settings->changed[which]);
   settings->changed[which] = from->changed[which] ? strdup(from->changed[which]) : NULL;
   memcpy((char *)settings + one->value, (const char *)from + one->value, one->size);
+}
+
+gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
+  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->file_limit, settings->rate,
+                          settings->kernels};
 }
 
 void gl_settings_free(gl_settings *settings) {
@@ -369,8 +370,8 @@ void gl_settings_compare(const gl_settings *first, const gl_settings *later, gl_
 
 void gl_settings_name_filters(const gl_settings *settings, gl_buffer *out) {
   for (gl_setting which = GL_SET_SITE; which <= GL_SET_KERNEL; which++) {
-    const char *value = (const char *)settings + table[which].value;
-    if (which == GL_SET_KERNEL ? *value != 0 : *(const size_t *)(const void *)value != 0)
+    /* Each list starts with its length. */
+    if (*(const size_t *)(const void *)((const char *)settings + table[which].value))
       gl_buffer_printf(out, "%s%s=\"%.127s\"", out->size ? ", " : "", table[which].variable,
                        settings->changed[which] ? settings->changed[which]
                                                 : settings->given[which]);

@@ -3,6 +3,7 @@
 #define GL_SETTINGS_H
 
 #include "record/filter.h"
+#include "record/glob.h"
 #include "settings/job.h"
 #include "text/text.h"
 
@@ -37,11 +38,6 @@ typedef struct gl_filters {
   gl_range_list blocks, threads;
 } gl_filters;
 
-/* Empty for all. */
-typedef struct gl_glob {
-  char text[1024];
-} gl_glob;
-
 /* A count of 0 is no limit. */
 typedef struct gl_rate {
   long count;
@@ -66,9 +62,20 @@ typedef struct gl_settings {
   gl_rate rate;
   const char *control; /* or NULL */
   gl_filters filters;
-  gl_glob kernel;
+  gl_glob_list kernels;
   gl_job job;
 } gl_settings;
+
+/* The settings that meet a record when it is delivered, and not when it is logged. It has no
+ * pointers and no padding, so it can be compared, and sent to gpulog-rescue. */
+typedef struct gl_at_delivery {
+  long rank;
+  uint64_t file_limit;
+  gl_rate rate;
+  gl_glob_list kernels;
+} gl_at_delivery;
+
+gl_at_delivery gl_at_delivery_of(const gl_settings *settings);
 
 const char *gl_setting_variable(gl_setting which);
 

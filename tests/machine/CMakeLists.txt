@@ -6,7 +6,7 @@ target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms evidence contexts stuck losses marks each_failure)
+foreach(name several_gpus platforms evidence contexts stuck losses marks production each_failure)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE
@@ -18,6 +18,8 @@ set_property(TEST machine/stuck PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_
 foreach(function malloc calloc realloc strndup pthread_create memfd_create sendmsg writev)
   target_link_options(test_machine_each_failure PRIVATE LINKER:--wrap=${function})
 endforeach()
+target_link_options(test_machine_production PRIVATE LINKER:--wrap=gl_function_name)
+gpulog_add_script_test(machine/service ../examples/service.sh simulated)
 
 add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c
   ${PROJECT_SOURCE_DIR}/src/doctor/takeover.c ${PROJECT_SOURCE_DIR}/src/cuda/survey.c)

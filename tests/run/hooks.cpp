@@ -117,6 +117,14 @@ static void after_the_exit_handler() {
   launch_of(module, 1);
 }
 
+// As a service, until the file "stop" appears.
+static void without_a_wait() {
+  CUmodule module = load_as_module();
+  for (int i = 0; i < 6000 && access("stop", F_OK) != 0; i++, usleep(10000))
+    CHECK_EQUAL(cuLaunchKernel(CUfunction(module), 1, 1, 1, 4, 1, 1, 0, nullptr, nullptr, nullptr),
+                0);
+}
+
 int main(int, char **arguments) {
   std::ifstream file(arguments[2]);
   image = keep(std::string(std::istreambuf_iterator<char>(file), {}))->c_str();
@@ -129,6 +137,8 @@ int main(int, char **arguments) {
     a_library_in_many_contexts(name == "library");
   else if (name == "fault" || name == "hang")
     ending(name == "hang");
+  else if (name == "service")
+    without_a_wait();
   else if (name == "late")
     after_the_exit_handler();
   else

@@ -53,3 +53,29 @@ warned 'it refers to printf in a way that gpulog does not know'
 "$BUILD/bin/gpulog-run" --file run.gpulog sh -c \
   "mkdir elsewhere && cd elsewhere && for i in 1 2; do '$BUILD/bin/run_hooks' twice ../k.cubin; done"
 [ "$("$BUILD/bin/gpulog-dump" run*.gpulog | grep -c "$line")" = 4 ] || fail "a log was replaced"
+
+# A program that never waits for its kernels is steered by the control file, and held to the rate.
+await_line() {
+  for _ in $(seq 600); do
+    if grep -q "$1" served; then return; fi
+    sleep 0.1
+  done
+  fail "it never printed $1: $(cat served)"
+}
+echo thread=1 >control
+: >served
+"$BUILD/bin/gpulog-run" --control control "$BUILD/bin/run_hooks" service k.cubin >served &
+await_line 'device 1'
+echo thread=3 >control
+await_line 'device 3'
+touch stop
+wait $!
+[ "$(uniq served | xargs)" = 'device 1 device 3' ] || fail "it printed $(uniq served)"
+
+rm stop
+: >served
+"$BUILD/bin/gpulog-run" --rate 3/h "$BUILD/bin/run_hooks" service k.cubin >served 2>&1 &
+await_line 'more records from .*, over GPULOG_RATE'
+touch stop
+wait $!
+[ "$(grep -c ^device served)" = 3 ] || fail "it printed $(cat served)"

@@ -176,27 +176,59 @@ static void count_messages(const gpulog_record *record, void *count) {
   *(int *)count += record->kind == GPULOG_KIND_MESSAGE;
 }
 
-/* A limit on file size stops a write partway, as a full disk does. */
+/* A limit on file size stops a write partway, as a full disk does. Returns the first number of the
+ * hundred that met it. */
+static int log_until_the_disk_is_full(void) {
+  struct rlimit limit;
+  CHECK_EQUAL(getrlimit(RLIMIT_FSIZE, &limit), 0);
+  signal(SIGXFSZ, SIG_IGN);
+  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &(struct rlimit){20001, limit.rlim_max}), 0);
+  int safe = 0;
+  for (log_numbers(0, 100); gpulog_drain() == GPULOG_OK; log_numbers(safe, safe + 100))
+    safe += 100;
+  CHECK(safe > 0);
+  return safe;
+}
+
+static void free_the_disk(void) {
+  struct rlimit limit;
+  CHECK_EQUAL(getrlimit(RLIMIT_FSIZE, &limit), 0);
+  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max}), 0);
+}
+
 static void a_full_disk_leaves_a_readable_file_and_spares_other_sinks(void) {
   int called = 0;
   start("run.log");
   CHECK_OK(gpulog_add_sink(count_messages, &called));
-  struct rlimit before;
-  CHECK_EQUAL(getrlimit(RLIMIT_FSIZE, &before), 0);
-  signal(SIGXFSZ, SIG_IGN);
-  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &(struct rlimit){20001, before.rlim_max}), 0);
-  int safe = 0;
-  for (log_numbers(0, 100); gpulog_drain() == GPULOG_OK; log_numbers(safe, safe + 100))
-    safe += 100;
-  CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &before), 0);
-  LOG("after there is room again");
+  const int safe = log_until_the_disk_is_full();
+  LOG("one more");
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_IO);
   CHECK_CONTAINS(gpulog_last_error(), "cannot write the log file run.log: File too large");
   CHECK_EQUAL(occurrences(said, "cannot write"), 1);
   CHECK_FAILS(gpulog_shutdown(), GPULOG_ERROR_IO, "it lacks up to 10");
-  CHECK(safe > 0 && called == safe + 101);
+  free_the_disk();
+  CHECK_EQUAL(called, safe + 101);
   CHECK_TEXT(read_log("run.log").messages, numbers(0, safe));
   CHECK(read_log("run.log").damaged);
+}
+
+static void a_disk_that_is_freed_is_written_again_with_the_gap_counted(void) {
+  start("run.log");
+  const int gap = log_until_the_disk_is_full() + 100;
+  for (int i = 0; i < 7; i++) {
+    log_numbers(gap + 3 * i, gap + 3 * i + 3);
+    CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_IO);
+  }
+  free_the_disk();
+  log_numbers(gap + 21, gap + 50);
+  CHECK_OK(gpulog_drain());
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(occurrences(said, "cannot write"), 1);
+  CHECK_EQUAL(occurrences(said, "run.log is being written again"), 1);
+  const log_contents log = read_log("run.log");
+  CHECK_TEXT(log.messages, text_of("%s%s", numbers(0, gap), numbers(gap + 21, gap + 50)));
+  CHECK_CONTAINS(log.reports, "lost 21 records while the log could not be written");
+  CHECK(!log.damaged);
 }
 
 static void text_that_cannot_be_written_is_an_error_and_spares_the_file(void) {
@@ -260,5 +292,6 @@ ISOLATED_MAIN(TEST(a_drain_flushes_the_text_and_the_file), TEST(a_file_turns_the
               TEST(callbacks_run_in_order_and_stay_until_removed),
               TEST(an_unwritable_path_fails_init_with_the_cause),
               TEST(a_full_disk_leaves_a_readable_file_and_spares_other_sinks),
+              TEST(a_disk_that_is_freed_is_written_again_with_the_gap_counted),
               TEST(text_that_cannot_be_written_is_an_error_and_spares_the_file),
               TEST(only_a_terminal_gets_escapes_and_colour))

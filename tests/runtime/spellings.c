@@ -87,6 +87,36 @@ static void lists(void) {
   CHECK_SPELLINGS("GPULOG_SITE", settings.filters.sites.count, {"all", 0}, {"a.cu:8, src/b.cu", 2});
 }
 
+static void limits_for_production(void) {
+  const long long second = 1000000000;
+  CHECK_SPELLINGS("GPULOG_FILE_LIMIT", settings.file_limit, {"64k", 64 << 10},
+                  {" 100 MB", 100 << 20}, {"1.5GiB", 3 << 29}, {"None", 0}, {"0", 0});
+  CHECK_SPELLINGS("GPULOG_RATE", settings.rate.count, {"100", 100}, {" 10 / MIN ", 10}, {"Off", 0});
+  CHECK_SPELLINGS("GPULOG_RATE", settings.rate.period_ns, {"100", second}, {"100/s", second},
+                  {"5/Second", second}, {"10/min", 60 * second}, {"1/h", 3600 * second},
+                  {"1/10s", 10 * second}, {"3 / 100 ms", second / 10});
+  CHECK_SPELLINGS("GPULOG_RATE", settings.flush_ns, {"100", second / 10}, {"none", 0});
+  CHECK_SPELLINGS("GPULOG_CONTROL", settings.flush_ns, {"levels", second / 10}, {"off", 0});
+  CHECK_SPELLINGS("GPULOG_KERNEL", gl_globs_match(&settings.kernels, "ns::attn<float, 64>"),
+                  {"All", true}, {" Attn ", true}, {"norm, at*", true}, {"attn<float,64>", true},
+                  {"attn<half*", false}, {"att", false});
+}
+
+static void limits_that_make_no_sense_are_refused(void) {
+  const char *const cases[][2] = {{"GPULOG_FILE_LIMIT", "100"}, {"GPULOG_FILE_LIMIT", "-1M"},
+                                  {"GPULOG_FILE_LIMIT", "big"}, {"GPULOG_RATE", "-1"},
+                                  {"GPULOG_RATE", "0.5"},       {"GPULOG_RATE", "10/"},
+                                  {"GPULOG_RATE", "/s"},        {"GPULOG_RATE", "10/0s"},
+                                  {"GPULOG_RATE", "10/moon"},   {"GPULOG_RATE", "0/s"}};
+  const gpulog_options options = plain_options();
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    setenv(cases[i][0], cases[i][1], 1);
+    CHECK_FAILS(gpulog_init(&options), GPULOG_ERROR_SETTING,
+                text_of("%s=\"%s\" is not valid: use ", cases[i][0], cases[i][1]));
+    unsetenv(cases[i][0]);
+  }
+}
+
 static gpulog_options every_field(void) {
   gpulog_options options = GPULOG_OPTIONS_INIT;
   options.ring = 1 << 20;
@@ -146,6 +176,6 @@ static void the_manual_has_a_row_for_each(void) {
 }
 
 ISOLATED_MAIN(TEST(the_manual_has_a_row_for_each), TEST(the_defaults_are_the_documented_ones),
-              TEST(sizes), TEST(durations), TEST(words), TEST(lists),
-              TEST(fields_mean_what_variables_do), TEST(variables_win_over_fields),
-              TEST(extreme_times_do_not_turn_into_off))
+              TEST(sizes), TEST(durations), TEST(words), TEST(lists), TEST(limits_for_production),
+              TEST(limits_that_make_no_sense_are_refused), TEST(fields_mean_what_variables_do),
+              TEST(variables_win_over_fields), TEST(extreme_times_do_not_turn_into_off))

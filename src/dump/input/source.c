@@ -2,11 +2,13 @@
 
 #include "dump/common/console.h"
 #include "dump/input/rescued.h"
+#include "file/owner.h"
 #include "file/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -104,14 +106,33 @@ static void keep_chunk(source *file, slot *one) {
   }
 }
 
+static gpulog_status next_records(source *file, gl_chunk *chunk) {
+  gpulog_status status = GPULOG_OK;
+  do
+    status = gl_parts_next(&file->parts, &file->scanner, chunk);
+  while (!status && chunk->header.kind != GL_CHUNK_RECORDS);
+  return status;
+}
+
+/* A program that has shut down may init again, and then appends to the file of the same name. */
+static bool program_may_return(const source *file) {
+  struct stat log;
+  return file->parts.path && !file->parts.ended && !fstat(file->scanner.descriptor, &log) &&
+         log.st_nlink && gl_owner_lives(gl_owner_of(file->scanner.descriptor));
+}
+
 /* False where the file ends, if only for now. */
 static bool fill_slot(source *file, slot *one) {
   gl_scanner *scanner = &file->scanner;
+  const bool follow = file->input->follow;
   one->batch.count = one->payload.size = one->problem.size = 0;
-  do
-    one->status = gl_parts_next(&file->parts, scanner, &one->chunk);
-  while (!one->status && one->chunk.header.kind != GL_CHUNK_RECORDS);
-  file->waiting = one->status == GPULOG_END && scanner->growing && file->input->follow;
+  one->status = next_records(file, &one->chunk);
+  const bool at_rest = follow && one->status == GPULOG_END && !scanner->growing;
+  const bool may_return = at_rest && program_may_return(file);
+  /* It may have come back, and ended, since that read. */
+  if (at_rest && !may_return)
+    one->status = next_records(file, &one->chunk);
+  file->waiting = follow && one->status == GPULOG_END && (scanner->growing || may_return);
   file->ended = one->status && one->status != GPULOG_ERROR_DAMAGED && !file->waiting;
   file->input->found_log |=
       !one->status || one->status == GPULOG_ERROR_DAMAGED || one->status == GPULOG_END;

@@ -68,8 +68,8 @@ static int answer(const gl_message *request, const int descriptors[2]) {
   case GL_HOLD:
     hold(descriptors[0]);
     return 0;
-  case GL_RANK:
-    held.collector.rank = request->rank;
+  case GL_CONFIGURE:
+    gl_collector_configure(&held.collector, (const gl_at_delivery *)(const void *)area);
     return 0;
   case GL_READ:
     return read_ring(request);

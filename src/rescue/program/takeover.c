@@ -34,7 +34,7 @@ static bool holds_news(const gl_source *source) {
   const uint64_t *known =
       source->ring->shape.device == GPULOG_HOST ? progress->delivered : progress->drained;
   return !source->look.has_counters || source->look.lost_bytes > progress->lost_bytes ||
-         memcmp(source->look.head, known, sizeof source->look.head) != 0;
+         progress->over_rate || memcmp(source->look.head, known, sizeof source->look.head) != 0;
 }
 
 static void open_outputs(gl_takeover *held, gl_buffer *path) {
@@ -42,12 +42,16 @@ static void open_outputs(gl_takeover *held, gl_buffer *path) {
   gl_buffer problem = {0};
   output->style.pattern = gl_pattern_parse(*held->pattern ? held->pattern : NULL, &problem);
   gl_buffer_free(&problem);
+  if (*held->log && output->log.limit)
+    gl_log_sink_inherit(output->log.elder = &held->programs_log, held->log);
   if (*held->log) {
     gl_buffer_printf(path, "%s.rescued", held->log);
-    int descriptor = open(gl_buffer_text(path), O_WRONLY | O_CREAT | O_APPEND, 0666);
+    int descriptor = open(gl_buffer_text(path), O_RDWR | O_CREAT | O_APPEND, 0666);
+    const int error = descriptor < 0 ? errno : 0;
     flock(descriptor, LOCK_EX);
     output->file_state.error =
-        descriptor < 0 ? errno : gl_log_sink_start(&output->log, descriptor, NULL);
+        error ? error
+              : gl_log_sink_start(&output->log, descriptor, output->log.limit ? path->data : NULL);
     output->has_file = !output->file_state.error;
   }
   /* Where nothing else would keep them, as when the program had only callbacks. */

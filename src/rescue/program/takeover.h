@@ -16,6 +16,7 @@ typedef struct gl_takeover {
   int text;      /* a descriptor, or -1 */
   char *log, *pattern;
   gl_collector collector;
+  gl_log_sink programs_log;
   gl_held_ring rings[GL_MAX_RINGS]; /* the host's first */
   size_t count;
 } gl_takeover;
