@@ -4,4 +4,6 @@ foreach(name hello first_nan overrun deadlock race service training graph_traini
   target_link_libraries(${name} PRIVATE gpulog::gpulog)
 endforeach()
 
+add_executable(roots roots.cu)
+
 add_subdirectory(frameworks)

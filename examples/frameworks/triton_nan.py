@@ -2,7 +2,7 @@
 
 gpulog-run --file run.gpulog python triton_nan.py
 gpulog-dump --where nonfinite --head 1 --prefix run.gpulog
-gpulog-dump --tensor scale --where nonfinite run.gpulog
+gpulog-dump --tensor scale --block 309 run.gpulog
 """
 
 import torch

@@ -6,6 +6,7 @@
 #undef NDEBUG
 #include "gpu/session.cuh"
 
+#include <algorithm>
 #include <cassert>
 #include <chrono>
 #include <csignal>
@@ -125,6 +126,10 @@ static int be_the_victim(ending how, uint64_t seed) {
     std::thread(press_ctrl_c, shared, end).detach();
   if (how == exit_on_error && cudaDeviceSynchronize())
     exit(0);
+  // Other processes may keep the GPU from this one for longer than the timeout.
+  while (how == hang &&
+         *std::min_element(shared->finished, shared->finished + shared->warps) <= end.step)
+    usleep(1000);
   double start = seconds() + options.timeout;
   CHECK_EQUAL(gpulog_drain(), how == hang ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA);
   shared->drain_seconds = seconds() - start;

@@ -7,7 +7,7 @@ if [ "$1" = example ]; then
   python3 -c 'import triton' || missing Triton
   gpulog-run --file run.gpulog python3 "$SOURCE/examples/frameworks/triton_nan.py"
   gpulog-dump --where nonfinite --head 1 --prefix run.gpulog >printed
-  gpulog-dump --tensor scale --where nonfinite run.gpulog >>printed
+  gpulog-dump --tensor scale --block 309 run.gpulog >>printed
   cat printed
   shown_in docs/run.md printed
   exit

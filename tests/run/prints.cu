@@ -38,8 +38,6 @@ static void same(bool has_context) {
   const float two = 2;
   MUST(cudaMemcpyToSymbol(scale, &two, sizeof two));
   usual<<<1, 3, 61000>>>(0);
-  usleep(100000);
-  say("host, before the wait\n");
   MUST(cudaDeviceSynchronize());
   say("host, after the device\n");
 
@@ -215,4 +213,5 @@ int main(int count, char **arguments) {
   else
     return end_by(what[0]);
   MUST(cudaDeviceSynchronize());
+  return 0; // A plugin has this function under another name.
 }

@@ -134,7 +134,7 @@ static CUgraphNode add_note(CUgraph graph, gl_note_call note, nodes after, gl_bu
                                               1,    0, arguments, NULL, note.kernel, note.context};
   CUgraphNode node = NULL;
   if (!gl_buffer_reserve(added, sizeof(void *)) ||
-      graphs.AddKernelNode(&node, graph, after.list, after.count, &parameters))
+      graphs.AddKernelNode(&node, graph, after.count ? after.list : NULL, after.count, &parameters))
     return NULL;
   gl_buffer_append(added, &node, sizeof(void *));
   return node;
