@@ -45,3 +45,7 @@ int gl_survey_choose(int ordinal) {
   cudaGetLastError();
   return (int)error;
 }
+
+int gl_survey_wait(void) {
+  return (int)cudaDeviceSynchronize();
+}

@@ -11,5 +11,6 @@ void gl_survey_device(gl_buffer *out, int ordinal);
 /* These return 0 or an error. */
 int gl_survey_count(int *devices);
 int gl_survey_choose(int ordinal);
+int gl_survey_wait(void);
 
 #endif

@@ -91,8 +91,11 @@ static bool try_device(int ordinal) {
 }
 
 int main(int count, char **arguments) {
-  if (count == 3 && strcmp(arguments[1], GL_PRINT_FLAG) == 0)
-    return gl_survey_choose((int)strtol(arguments[2], NULL, 10)) || gl_print_probe();
+  if (count == 3 && strcmp(arguments[1], GL_PRINT_FLAG) == 0) {
+    gl_survey_choose((int)strtol(arguments[2], NULL, 10));
+    gl_print_probe();
+    return gl_survey_wait() != 0;
+  }
   if (count > 1) {
     bool asked = strcmp(arguments[1], "--help") == 0 || strcmp(arguments[1], "-h") == 0;
     fputs(

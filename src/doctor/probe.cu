@@ -16,7 +16,6 @@ static __global__ void print(int number) {
   printf("%d %s\n", number, "words");
 }
 
-int gl_print_probe(void) {
+void gl_print_probe(void) {
   print<<<1, 1>>>(42);
-  return cudaDeviceSynchronize();
 }

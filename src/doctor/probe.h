@@ -13,8 +13,8 @@ enum { GL_PROBE_THREADS = 64 };
 /* Each thread logs the square of its number, on the current device. Then it is drained. */
 gpulog_status gl_run_probe(void);
 
-/* One thread prints "42 words" with the built-in printf. Returns a cudaError_t. */
-int gl_print_probe(void);
+/* One thread prints "42 words" with the built-in printf. */
+void gl_print_probe(void);
 
 #ifdef __cplusplus
 }

@@ -24,6 +24,10 @@ gpulog_status gl_run_probe(void) {
 }
 
 // The stand-in is linked in, so gpulog-run cannot come before it.
-int gl_print_probe(void) {
-  return puts("42 words") < 0;
+void gl_print_probe(void) {
+  puts("42 words");
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return cudaSuccess;
 }
