@@ -25,6 +25,7 @@
   X(CtxSynchronize, 2000)                                                                          \
   X(ThreadExchangeStreamCaptureMode, 10010)                                                        \
   X(StreamCreate, 2000)                                                                            \
+  X(StreamCreateWithPriority, 5050)                                                                \
   X(StreamDestroy, 4000)                                                                           \
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \

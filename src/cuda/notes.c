@@ -68,8 +68,9 @@ static int map_channel(gl_notes *notes, gl_gpu *gpu, uint32_t channel) {
                                   offsetof(gl_channel_state, session),
                               &notes->session, sizeof notes->session);
   gl_visit visit = gl_enter(device->context);
+  /* The highest priority, or a note would wait until a large grid had started all its blocks. */
   if (!error && of_launches && !notes->aside)
-    error = (int)gl_cu.StreamCreate(&notes->aside, CU_STREAM_NON_BLOCKING);
+    error = (int)gl_cu.StreamCreateWithPriority(&notes->aside, CU_STREAM_NON_BLOCKING, -100);
   if (!error)
     error = (int)gl_cu.MemHostRegister(
         start, of_launches ? sizeof(gl_launch_channel) : sizeof(gl_mark_channel),

@@ -185,6 +185,16 @@ static void instantiations_are_told_apart() {
   CHECK_TEXT(log.records[1].kernel, "attn<short, 128>");
 }
 
+static void a_flood_that_is_delivered_as_it_runs_has_its_name() {
+  session log(quiet_options(1 << 20, GPULOG_ON_FULL_WAIT));
+  size_t named = 0;
+  log.take = [&](const gpulog_record &record) { named += strcmp(record.kernel, "log_steps") == 0; };
+  CHECK_CUDA(gpulog_launch(log_steps, 8192, 256, 0, nullptr, 0, 1));
+  CHECK_OK(gpulog_drain());
+  printf("%zu of %d records have the name\n", named, 8192 * 256);
+  CHECK(named > 8192 * 256 / 2);
+}
+
 // Four threads launch at random on streams of their own. Returns how many records have no name.
 static size_t launch_from_threads(unsigned checked_in_4) {
   session log;
@@ -271,6 +281,8 @@ TEST_MAIN(TEST(marks_keep_to_the_stream_under_each_policy), TEST(a_mark_does_not
           TEST(marks_tell_a_graphs_replays_apart),
           TEST(a_captured_mark_is_replayed_and_outlives_its_session),
           TEST(a_long_kernel_keeps_one_number_beside_many_short_ones),
-          TEST(instantiations_are_told_apart), TEST(a_name_is_right_or_empty_among_threads),
-          TEST(run_names_each_launch_among_threads), TEST(run_names_and_numbers_each_replay),
+          TEST(instantiations_are_told_apart),
+          TEST(a_flood_that_is_delivered_as_it_runs_has_its_name),
+          TEST(a_name_is_right_or_empty_among_threads), TEST(run_names_each_launch_among_threads),
+          TEST(run_names_and_numbers_each_replay),
           TEST(run_names_no_kernel_wrongly_in_random_graphs))

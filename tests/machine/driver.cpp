@@ -193,6 +193,10 @@ CUresult StreamCreate(CUstream *stream, unsigned) {
   return fault() ? fault() : give(stream, keep(own()));
 }
 
+CUresult StreamCreateWithPriority(CUstream *stream, unsigned flags, int) {
+  return StreamCreate(stream, flags);
+}
+
 CUresult StreamDestroy(CUstream stream) {
   return disown(stream);
 }
