@@ -30,6 +30,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     ((site, table),) = gpulog.read(options.log, strict=True).items()
+    table = table.drop_columns("kernel")
     types = {field.name: field.type.to_pandas_dtype() for field in table.schema}
     with tempfile.TemporaryDirectory() as folder:
         csv = Path(folder, "records.csv")

@@ -7,11 +7,15 @@ target_link_libraries(gpulog_python_helper PRIVATE gpulog_offline)
 target_link_options(gpulog_python_helper PRIVATE LINKER:--exclude-libs,ALL)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gpulog)
-foreach(program gpulog-dump gpulog-doctor gpulog-rescue)
+foreach(program gpulog-dump gpulog-doctor gpulog-rescue gpulog-run)
   if(TARGET ${program})
     list(APPEND programs $<TARGET_FILE:${program}>)
   endif()
 endforeach()
+set(modules $<TARGET_FILE:gpulog_python_helper>)
+if(TARGET gpulog_preload)
+  list(APPEND modules $<TARGET_FILE:gpulog_preload>)
+endif()
 if(TARGET gpulog_shared)
   # A wheel holds no links, so the library is there once, under the name that the loader asks for.
   set(copy_library COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpulog_shared>
@@ -23,17 +27,20 @@ file(GLOB_RECURSE copied CONFIGURE_DEPENDS
   gpulog/*.py ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/device/*)
 add_custom_target(gpulog_python ALL DEPENDS assembled)
 add_custom_command(OUTPUT assembled
-  DEPENDS ${copied} ${programs} gpulog_python_helper $<TARGET_NAME_IF_EXISTS:gpulog_shared>
+  DEPENDS ${copied} ${programs} ${modules} $<TARGET_NAME_IF_EXISTS:gpulog_shared>
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${package}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${package}/bin ${package}/lib
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/gpulog ${package}
   COMMAND ${CMAKE_COMMAND} -E copy_directory
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device ${package}/include
   COMMAND ${CMAKE_COMMAND} -E copy ${programs} ${package}/bin
-  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpulog_python_helper> ${package}/lib
+  COMMAND ${CMAKE_COMMAND} -E copy ${modules} ${package}/lib
   ${copy_library}
   COMMAND ${CMAKE_COMMAND} -E touch assembled
   VERBATIM)
 
 install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python EXCLUDE_FROM_ALL
   PATTERN __pycache__ EXCLUDE)
+if(GPULOG_BUNDLED_LICENSES)
+  install(DIRECTORY ${GPULOG_BUNDLED_LICENSES} DESTINATION gpulog COMPONENT python EXCLUDE_FROM_ALL)
+endif()

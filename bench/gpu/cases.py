@@ -70,6 +70,14 @@ def pytorch(build: Path) -> Figures:
     return {name: min(values) for name, values in samples.items()}
 
 
+def capture(build: Path) -> Figures:
+    """Beside the cases logs and patterns."""
+    if not all(map(importlib.util.find_spec, ("cupy", "pyarrow"))):
+        return {}
+    package = f"PYTHONPATH={build / 'python'}"
+    return figures_in(output(["env", package, sys.executable, SOURCE / "bench/capture.py"]))
+
+
 def two_cores(build: Path) -> Figures:
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     figures = native("text", build, ["taskset", "-c", cores])
@@ -161,4 +169,4 @@ NATIVE: tuple[str, ...] = (
 NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
-CASES |= {case.__name__: case for case in (taken_over, pytorch)}
+CASES |= {case.__name__: case for case in (taken_over, capture, pytorch)}

@@ -24,8 +24,7 @@ root = cupy.empty_like(x)
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "roots.gpulog")
-    with gpulog.capture(file=path) as log:
-        log.attach(kernel)
+    with gpulog.capture(file=path):
         kernel((256,), (256,), (x, root))
     table = gpulog.read(path, strict=True)["roots.cu:4"].sort_by("i")
 

@@ -25,6 +25,7 @@ def values_in(records):
 def print_to_stdout():
     x = torch.tensor([0.1, 1.5, -3.0], dtype=torch.bfloat16, device="cuda")
     with gpulog.capture():
+        build()  # before the capture or within it
         torch.ops.example.scale_(x, 2.0)
 
 
@@ -72,7 +73,6 @@ def rescue_an_overrun():
 
 
 if __name__ == "__main__":
-    build()
     print_to_stdout()
     log_from_a_side_stream()
     log_from_a_graph()

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import ctypes
 import functools
+import logging
+import math
 import operator
 import os
 import sys
@@ -13,17 +16,25 @@ import warnings
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _frameworks, _native
+from . import _advice, _frameworks, _loading, _native
+from ._afresh import empty_own_log
 from ._delivery import Delivery, Destination
 from ._errors import CudaError, Error, GpulogWarning, TimedOutError
 from ._native import Status
 from ._settings import Selection, Settings, as_text, as_variables, make_options, variable
+from ._text import Lines
+from ._waiting import PAUSE_SECONDS, Outcome, call_aside, outcome_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-_COLLECT_SECONDS = 0.02
+# Below this much, what the library has delivered waits for a drain, and for the thread that drains.
+_BACKLOG_BYTES = 16 << 20
+_SECONDS_AFTER_CTRL_C = 1
+
 _only_one = threading.Lock()
+_open: Capture | None = None
+_forked = False
 
 # Cached, so that a name lasts for as long as the library may quote it.
 _file_name = functools.cache(os.fsencode)
@@ -49,39 +60,45 @@ class Stats(NamedTuple):
 class Capture:
     """What `capture` returns. A process has one open at a time."""
 
-    def __init__(self, to: Destination, last: int, settings: dict[str, Any]) -> None:
+    def __init__(self, delivery: Delivery, append: bool, settings: dict[str, Any]) -> None:
+        self._delivery = delivery
+        self._append = append
         self._settings = settings
         self._options = make_options(settings)
-        self._delivery = Delivery(to, last)
-        self._process: int | None = None  # that has it open; a forked child must leave it alone
         self._stats = Stats()
+        self._gpu_failed = False  # at the last drain
         self._attached: list[object] = []  # kept loaded until the library has let go of them
+        self._modules: set[int] = set()  # CuPy's that are attached
+        self._watch = contextlib.ExitStack()
         self._collector: threading.Thread | None = None
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
+        global _open
         library = _native.library()
         _frameworks.refuse_during_graph_capture("start")
         if not _only_one.acquire(blocking=False):
-            raise Error("a gpulog.capture() is already open in this process: they do not nest")
+            raise Error(
+                "a gpulog.capture() is already open in this process, and they do not nest: "
+                "gpulog.close() ends it"
+            )
         try:
             self._delivery.open(self._options)
-            with as_variables(self._settings):
-                status = library.gpulog_init(self._options)
-            self._process = os.getpid() if status == Status.OK else None
+            status = self._start()
+            _open = self if status == Status.OK else None
             self._check(status)
+            self._watch.enter_context(_loading.watching(self._cover_new_code))
+            if _loading.cupy_modules():
+                self._cover_new_code()
         except BaseException:
-            if self._process:
+            if _open:
                 library.gpulog_shutdown_at(*_caller())
             self._release()
             raise
         atexit.register(self.close)
-        # Each of these makes the library deliver from a thread of its own.
-        names = ("flush", "on_full", "rate", "control")
-        if any(self._settings.get(name) or variable(name) for name in names):
-            self._stop.clear()
-            self._collector = threading.Thread(target=self._collect, name="gpulog", daemon=True)
-            self._collector.start()
+        self._stop = threading.Event()
+        self._collector = threading.Thread(target=self._collect, name="gpulog", daemon=True)
+        self._collector.start()
         return self
 
     def __exit__(
@@ -91,7 +108,7 @@ class Capture:
         traceback: TracebackType | None,
     ) -> None:
         try:
-            self.close()
+            self._close(_SECONDS_AFTER_CTRL_C if kind is KeyboardInterrupt else math.inf)
         except Error as failure:
             # A fault repeats at every later call, and its first report is the useful one.
             if isinstance(raised, (CudaError, TimedOutError)) and type(raised) is type(failure):
@@ -102,58 +119,43 @@ class Capture:
 
     def close(self) -> None:
         """Drains and stops, as the end of the block does."""
-        if self._process != os.getpid():
-            return
-        _frameworks.refuse_during_graph_capture("end a capture() block")
-        status = None
-        try:
-            status = _native.library().gpulog_shutdown_at(*_caller())
-            self._stop.set()
-            if self._collector:
-                self._collector.join()
-            self._stats = self.stats
-            self._check(status)
-        finally:
-            # Refused, during a graph capture: the library is still running.
-            if status != Status.USAGE:
-                self._release()
+        self._close(math.inf)
 
     def drain(self, stream: Any = None) -> None:
         """Waits for the current device, or for one stream, and delivers."""
         library = self._library()
         _frameworks.refuse_during_graph_capture("drain")
-        if stream is None:
-            self._check(library.gpulog_drain_at(*_caller()))
-        else:
+        call = functools.partial(library.gpulog_drain_at, *_caller())
+        if stream is not None:
             handle = _frameworks.stream_handle(stream)
-            self._check(library.gpulog_drain_stream_at(handle, 0, *_caller()))
+            call = functools.partial(library.gpulog_drain_stream_at, handle, 0, *_caller())
+        waited = call_aside(call, self._delivery.collect)
+        # Again here, with nothing left to wait for: a launch's error belongs to its thread.
+        outcome = waited if waited and waited.status else outcome_of(call())
+        self._gpu_failed = outcome.status in (Status.CUDA, Status.TIMEOUT)
+        self._raise_for(outcome)
 
     def poll(self) -> None:
         """Delivers what is finished, without waiting."""
         self._check(self._library().gpulog_poll())
 
     def attach(self, *code: Any) -> None:
-        """Covers the current device, extensions loaded since the block began, and `code`:
-        cupy.RawKernel and RawModule objects, or CUmodule handles."""
+        """Covers the current device, and `code`: CUmodule handles, or CuPy's objects."""
         library = self._library()
         _frameworks.refuse_during_graph_capture("attach")
         handles = [_frameworks.module_handle(item) for item in code]
         self._check(library.gpulog_attach())
         self._attached += code
-        for handle in handles:
+        fresh = set(_loading.cupy_modules()) - self._modules
+        self._modules |= fresh
+        for handle in {*handles, *fresh}:
             self._check(library.gpulog_attach_module(handle))
 
     def mark(self, stream: Any = None, /, **marks: int) -> None:
         """Later records of the current PyTorch or CuPy stream, or of `stream`, carry these."""
-        library = self._library()
-        handle = (
-            _frameworks.current_stream() if stream is None else _frameworks.stream_handle(stream)
-        )
-        for name, value in marks.items():
-            if not -(2**63) <= operator.index(value) < 2**63:
-                raise ValueError(f"the mark {name} must fit in 64 bits with a sign, not {value}")
-            if status := library.gpulog_mark(handle, as_text("a mark's name", name), value):
-                self._check(status)
+        self._library()
+        if status := _set_marks(stream, marks):
+            self._check(status)
 
     def configure(self, **settings: Selection) -> None:
         """Changes level, site, block, thread, kernel or rank for later launches."""
@@ -164,30 +166,112 @@ class Capture:
 
     @property
     def stats(self) -> Stats:
-        if self._process is None:
+        if _open is not self:
             return self._stats
         stats = _native.Stats(size=ctypes.sizeof(_native.Stats))
         _native.library().gpulog_get_stats(stats)
         return Stats(*stats.counts)
 
     def _library(self) -> ctypes.CDLL:
-        if self._process != os.getpid():
+        if _open is not self:
             raise Error("this capture is not open: use it inside `with gpulog.capture() as log:`")
         return _native.library()
 
+    def _start(self) -> int:
+        if not self._append and (file := variable("file") or self._options.file):
+            empty_own_log(os.fsdecode(file).strip())
+        with as_variables(self._settings):
+            status: int = _native.library().gpulog_init(self._options)
+            # A child of a process that had started CUDA can run no kernel, but its host code logs.
+            if status == Status.USAGE and _forked and not self._options.devices:
+                self._delivery.collect()
+                self._delivery.take_failures()
+                self._options.devices = b"none"
+                status = _native.library().gpulog_init(self._options)
+        return status
+
+    def _cover_new_code(self) -> None:
+        # Which devices to cover is the user's choice, and to cover one would spoil a graph.
+        chosen = variable("devices") or _native.text_of(self._options.devices)
+        if chosen.strip().lower() in ("none", "off") or _advice.under_run():
+            return
+        if _frameworks.capturing():
+            problem = "code that is loaded during a graph capture logs only after log.attach()"
+            warnings.warn(f"gpulog: {problem}", GpulogWarning, stacklevel=1)
+        else:
+            self.attach()
+
     def _collect(self) -> None:
-        while not self._stop.wait(_COLLECT_SECONDS):
+        names = ("flush", "on_full", "rate", "control")
+        live = any(self._settings.get(name) or variable(name) for name in names)
+        stop = self._stop
+        while not stop.wait(PAUSE_SECONDS):
+            if live or _native.helper().gl_inbox_size() > _BACKLOG_BYTES:
+                self._delivery.collect()
+
+    def _wait_before_closing(self, seconds: float) -> Outcome | None:
+        """A GPU that is still busy keeps the capture open, since its kernels use the ring."""
+        library, waited = _native.library(), None
+        try:
+            call = functools.partial(library.gpulog_drain_at, *_caller())
+            waited = call_aside(call, self._delivery.collect, seconds)
+        finally:
+            if waited is None:
+                atexit.unregister(self.close)
+                library.gpulog_poll()
+                self._delivery.collect()
+                print(
+                    "gpulog: the GPU is still busy, so the capture stays open until gpulog.close()",
+                    file=sys.stderr,
+                )
+        return waited
+
+    def _close(self, seconds: float) -> None:
+        if _open is not self:
+            return
+        _frameworks.refuse_during_graph_capture("end a capture() block")
+        waited = Outcome(Status.OK) if self._gpu_failed else self._wait_before_closing(seconds)
+        if waited is None:
+            return
+        status = None
+        try:
+            status = _native.library().gpulog_shutdown_at(*_caller())
+            outcome = waited if waited.status else outcome_of(status)
+            if status != Status.USAGE and self._collector:
+                self._stop.set()
+                if self._collector is not threading.current_thread():
+                    self._collector.join()
+            self._stats = self.stats
             self._delivery.collect()
+            self._tell_of_hidden_lines()
+            self._raise_for(outcome)
+        finally:
+            # Refused, during a graph capture: the library is still running.
+            if status != Status.USAGE:
+                self._release()
+        _advice.point_to_run(_caller())
+
+    def _tell_of_hidden_lines(self) -> None:
+        hidden = self._delivery.text.left_out
+        self._delivery.text.count_the_rest()
+        # The text says so itself, but perhaps among those lines.
+        if hidden and self._stats.lost:
+            warnings.warn(f"gpulog: lost {self._stats.lost} records", GpulogWarning, stacklevel=1)
 
     def _check(self, status: int) -> None:
-        library = _native.library()
-        code = library.gpulog_last_cuda_error()
-        own = _native.text_of(library.gpulog_last_error()).rstrip()
+        self._raise_for(outcome_of(status))
+
+    def _raise_for(self, outcome: Outcome) -> None:
         self._delivery.collect()
         raised = self._delivery.take_raised()
-        if failures := self._delivery.take_failures() or ([(status, own)] if status else []):
+        own = [(outcome.status, outcome.text)] if outcome.status else []
+        if failures := self._delivery.take_failures() or own:
+            # The end of a block waits twice, and one report of a hang is enough.
+            failures[1:] = [
+                one for one in failures[1:] if not one[0] == failures[0][0] == Status.TIMEOUT
+            ]
             diagnosis = "\n".join(dict.fromkeys(text for _, text in failures))
-            raise self._error(status or failures[0][0], diagnosis, code) from raised
+            raise self._error(outcome.status or failures[0][0], diagnosis, outcome.code) from raised
         if raised:
             raise raised
 
@@ -199,24 +283,72 @@ class Capture:
         return ValueError(diagnosis) if status == Status.SETTING else Error(diagnosis)
 
     def _release(self) -> None:
+        global _open
         atexit.unregister(self.close)
         self._stop.set()
+        self._watch.close()
         self._delivery.close()
         self._attached.clear()
-        self._process = self._collector = None
+        self._modules.clear()
+        _open = self._collector = None
         _only_one.release()
 
 
+def _leave_to_parent() -> None:
+    global _only_one, _open, _forked
+    parents, _open = _open, None
+    _only_one, _forked = threading.Lock(), True
+    if parents:
+        parents._watch.close()
+        parents._delivery.forget()
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)
+
+
+def _set_marks(stream: Any, marks: dict[str, int]) -> int:
+    handle = _frameworks.current_stream() if stream is None else _frameworks.stream_handle(stream)
+    for name, value in marks.items():
+        if not -(2**63) <= operator.index(value) < 2**63:
+            raise ValueError(f"the mark {name} must fit in 64 bits with a sign, not {value}")
+        if status := _native.library().gpulog_mark(handle, as_text("a mark's name", name), value):
+            return int(status)
+    return Status.OK
+
+
 def capture(
-    to: Destination | None = None, *, last: int = 20, **settings: Unpack[Settings]
+    to: Destination | None = None,
+    *,
+    last: int = 20,
+    append: bool = True,
+    max_lines: Lines = "auto",
+    **settings: Unpack[Settings],
 ) -> Capture:
     """Logs from kernels while the block runs, and drains at its end.
 
     `to` is "stdout", "stderr", "off", a logging.Logger, a list, or a function that takes a Record.
     The default is "stdout", or "off" when there is a file. A CudaError carries the `last` records.
+    `append=False` drops what this process's earlier captures put in the file. `max_lines` limits
+    the text, and "auto" is 1,000 for a notebook's cell.
     """
     if to is None:
-        file = os.environ.get("GPULOG_FILE", "").strip() or str(settings.get("file") or "")
+        file = variable("file") or str(settings.get("file") or "")
         no_file = file.strip().lower() in ("", "off", "none", "no", "false", "0")
         to = "stdout" if no_file else "off"
-    return Capture(to, last, dict(settings))
+    if isinstance(to, logging.Logger) and settings.get("level") is None:
+        settings["level"] = min(to.getEffectiveLevel(), logging.INFO)
+    return Capture(Delivery(to, last, max_lines), append, dict(settings))
+
+
+def close() -> None:
+    """Ends the capture that is open, if there is one."""
+    if _open:
+        _open.close()
+
+
+def mark(stream: Any = None, /, **marks: int) -> None:
+    """Capture.mark for the open capture, or else for gpulog-run. With neither, it does nothing."""
+    if _open:
+        _open.mark(stream, **marks)
+    elif _advice.under_run() and (status := _set_marks(stream, marks)):
+        raise Error(outcome_of(status).text)

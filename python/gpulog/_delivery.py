@@ -1,9 +1,7 @@
 """Collects from the helper's inbox, and hands text, records and warnings to their destination."""
 
-import codecs
 import ctypes
 import logging
-import sys
 import threading
 import warnings
 from collections import deque
@@ -11,10 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from . import _native
+from ._advice import in_python_terms
 from ._copy import copy_record, message_of
 from ._errors import GpulogWarning
 from ._record import Record, escape
 from ._settings import LOGGING_LEVELS
+from ._text import Lines, Text
 
 Destination = (
     Literal["stdout", "stderr", "off"] | logging.Logger | list[Record] | Callable[[Record], object]
@@ -59,13 +59,13 @@ def _letters(first: int | None) -> Iterator[_native.Letter]:
 
 
 class Delivery:
-    def __init__(self, to: Destination, last: int) -> None:
+    def __init__(self, to: Destination, last: int, max_lines: Lines) -> None:
         if not isinstance(last, int) or not 0 <= last < 2**31:
             raise ValueError(f"last must be a number of records, 0 or more, not {last!r}")
         self._receive = _receiver(to)
         self._stream = to if isinstance(to, str) and to in _STREAMS else None
         self._last = last
-        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self.text = Text(self._stream or "stdout", max_lines)
         self._lock = threading.RLock()
         self._failures: list[tuple[int, str]] = []
         self._raised: Exception | None = None  # the first from the destination
@@ -95,6 +95,12 @@ class Delivery:
             while self._pending:
                 helper.gl_inbox_free(self._pending.pop()[0])
 
+    def forget(self) -> None:
+        """In a forked child, where what is pending is the parent's, and so may the lock be."""
+        self._lock = threading.RLock()
+        self._pending.clear()
+        self.close()
+
     def _wants_records(self) -> bool:
         return self._receive is not None or self._last > 0
 
@@ -118,22 +124,15 @@ class Delivery:
 
     def _deliver(self, letter: _native.Letter) -> None:
         if letter.kind == letter.TEXT:
-            self._write(self._decoder.decode(message_of(letter.record)))
+            self.text.write(message_of(letter.record))
         elif letter.kind == letter.EXPLANATION:
             text = _native.text_of(message_of(letter.record)).rstrip()
             if letter.status:
                 self._failures.append((letter.status, text))
             else:
-                warnings.warn(text, GpulogWarning, stacklevel=1)
+                warnings.warn(in_python_terms(text), GpulogWarning, stacklevel=1)
         elif self._receive:
             self._receive(copy_record(letter.record))
-
-    def _write(self, text: str) -> None:
-        # Looked up each time: notebooks, pytest and redirect_stdout replace it.
-        stream = getattr(sys, self._stream or "stdout")
-        if stream is not None:
-            stream.write(escape(text) if stream.isatty() else text)
-            stream.flush()
 
     def take_failures(self) -> list[tuple[int, str]]:
         with self._lock:

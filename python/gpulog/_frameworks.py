@@ -7,7 +7,7 @@ from typing import Any
 from ._errors import Error
 
 
-def _capturing() -> bool:
+def capturing() -> bool:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     try:
         if torch and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
@@ -21,7 +21,7 @@ def _capturing() -> bool:
 
 def refuse_during_graph_capture(action: str) -> None:
     """The library is not shown a framework's capture, and would invalidate it."""
-    if _capturing():
+    if capturing():
         raise Error(
             f"gpulog cannot {action} while the current stream is capturing a CUDA graph: "
             "do it before or after; captured kernels log on each replay"

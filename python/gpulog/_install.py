@@ -5,6 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
+from . import _loading
 from ._errors import Error
 
 ROOT = Path(__file__).resolve().parent
@@ -12,12 +13,13 @@ ROOT = Path(__file__).resolve().parent
 
 def include_dir() -> str:
     """The folder for `extra_include_paths` or `-I`."""
+    _loading.watch_cupy()  # whoever asks is about to compile
     return str(ROOT / "include")
 
 
 def version() -> str:
     """The release, from the header that is its one source."""
-    header = Path(include_dir(), "gpulog", "constants.h").read_bytes()
+    header = (ROOT / "include/gpulog/constants.h").read_bytes()
     return b".".join(re.findall(rb"#define GPULOG_VERSION_\w+ (\d+)", header)[:3]).decode()
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import enum
 import functools
+import os
 from ctypes import (
     POINTER,
     c_char_p,
@@ -17,9 +18,9 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from pathlib import Path
 from typing import Any
 
+from ._errors import Error
 from ._install import ROOT, library_path
 
 LEVELS = ("trace", "debug", "info", "warn", "error", "off")
@@ -154,18 +155,32 @@ def text_of(raw: bytes | None) -> str:
     return (raw or b"").decode(errors="backslashreplace")
 
 
-def _load(path: Path, **signatures: tuple[Any, ...]) -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(path))
+def _declare(loaded: ctypes.CDLL, **signatures: tuple[Any, ...]) -> ctypes.CDLL:
     for name, (result, *parameters) in signatures.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, parameters
     return loaded
 
 
+def _open_library() -> ctypes.CDLL:
+    """A copy that gpulog-run or an extension has loaded is the one that kernels log to."""
+    path = library_path()
+    try:
+        loaded = ctypes.CDLL(path.name, os.RTLD_NOLOAD)
+    except OSError:
+        return ctypes.CDLL(str(path))
+    if not hasattr(loaded, "gpulog_mark"):
+        raise Error(
+            f"an older {path.name} is already loaded: build the extension that brought it again, "
+            "with gpulog.link_flags()"
+        )
+    return loaded
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
-    return _load(
-        library_path(),
+    return _declare(
+        _open_library(),
         gpulog_init=(c_int, POINTER(Options)),
         gpulog_shutdown_at=(c_int, c_char_p, c_int, c_void_p),
         gpulog_drain_at=(c_int, c_char_p, c_int, c_void_p),
@@ -185,8 +200,8 @@ def library() -> ctypes.CDLL:
 
 @functools.cache
 def helper() -> ctypes.CDLL:
-    return _load(
-        ROOT / "lib" / "libgpulog_python_helper.so",
+    return _declare(
+        ctypes.CDLL(str(ROOT / "lib" / "libgpulog_python_helper.so")),
         gl_tables_open=(c_void_p, c_int, c_char_p, c_uint32),
         gl_tables_include=(c_int, c_char_p, c_char_p),
         gl_tables_next=(c_int, c_void_p, POINTER(Table)),
@@ -198,5 +213,6 @@ def helper() -> ctypes.CDLL:
         gl_inbox_take=(c_void_p,),
         gl_inbox_copy_last=(c_void_p,),
         gl_inbox_free=(None, c_void_p),
+        gl_inbox_size=(c_size_t,),
         gl_inbox_dropped=(c_size_t,),
     )

@@ -1,24 +1,31 @@
 """The console scripts."""
 
-import argparse
 import os
 import signal
 import sys
+from pathlib import Path
 
 from ._errors import Error
 from ._install import ROOT
-from ._parquet import to_parquet
-from ._read import Notice
+
+
+def _first_environment() -> dict[bytes, bytes]:
+    """Python adds LC_CTYPE to its own where the locale is C."""
+    entries = Path("/proc/self/environ").read_bytes().split(b"\0")
+    pairs = (entry.partition(b"=") for entry in entries)
+    return {name: value for name, equals, value in pairs if name and equals}
 
 
 def _become(name: str) -> None:
     program = ROOT / "bin" / name
     if not program.exists():
-        sys.exit(f"{name}: this gpulog package was built without the CUDA toolkit")
+        needs = "the CUDA toolkit" + (", libzstd or liblz4" if name == "gpulog-run" else "")
+        print(f"{name}: this gpulog package was built without {needs}", file=sys.stderr)
+        sys.exit(125 if name == "gpulog-run" else 1)
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(program, [str(program), *sys.argv[1:]])
+    os.execve(program, [str(program), *sys.argv[1:]], _first_environment())
 
 
 def dump() -> None:
@@ -29,7 +36,17 @@ def doctor() -> None:
     _become("gpulog-doctor")
 
 
+def run() -> None:
+    _become("gpulog-run")
+
+
 def parquet() -> int:
+    # Not at the top, where they would slow the start of the other programs.
+    import argparse
+
+    from ._parquet import to_parquet
+    from ._read import Notice
+
     parser = argparse.ArgumentParser(
         prog="gpulog-parquet", description="Export logs to Parquet, with a folder for each site."
     )

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,11 @@ from ._schema import NOTICE_KINDS, LabelNames, Site, field_mask, fields_of, join
 from ._tensors import Tensors, tensors
 
 PathLike = str | os.PathLike[str]
+
+_UNCOUNTED = re.compile(
+    "in unknown number|lost uncounted|may be incomplete|(is|are) lost|could not be read"
+    "|cannot be read|cannot log on|destroyed the ring|since the last delivery come"
+)
 
 
 @dataclass(frozen=True)
@@ -168,7 +174,8 @@ def _names(key: object, site: Site) -> bool:
 class Log(Mapping[Site, pa.Table]):
     """Each site's table.
 
-    A key: a Site, "attn.cu:88", "attn.cu", a function, "attn<float, 64>", a format or "span NAME".
+    A key is a Site, "attn.cu:88", "attn.cu", a function, "attn<float, 64>", a format, "span NAME"
+    or, failing those, an argument's name.
     """
 
     def __init__(
@@ -210,6 +217,7 @@ class Log(Mapping[Site, pa.Table]):
             return self._tables[key]
         matches = [site for site in self if _names(key, site)]
         matches = [site for site in matches if site.kind != "span"] or matches
+        matches = matches or [site for site in self if key in site.names]
         if len(matches) != 1:
             choices = "; ".join(map(self._describe, matches or self)) or "no records"
             raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")
@@ -229,7 +237,13 @@ class Log(Mapping[Site, pa.Table]):
         columns = ", ".join(map("{}: {}".format, site.names, site.types))
         records = _count(len(self._tables[site]), "record")
         span = f"span {site.format} at " if site.kind == "span" else ""
-        return escape(f"{span}{site} in {_function(site)} ({columns}), {records}")
+        where = f" in {_function(site)}" if site.function else ""
+        return escape(f"{span}{site}{where} ({columns}), {records}")
+
+
+def _tells_of_a_gap(notice: Notice) -> bool:
+    """A loss that nobody could count has only its report's words."""
+    return notice.kind != "report" or bool(_UNCOUNTED.search(notice.text))
 
 
 def _summary(notices: list[Notice]) -> str:
@@ -246,8 +260,8 @@ def read(
     """Reads a whole log, with its older parts if it was rotated. It needs no GPU.
 
     `messages` adds each record's text, and `coordinates` the columns block_x to thread_z. Losses,
-    reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any but a
-    report raises IncompleteLogError. A count from gpulog_first is kept there, and does neither.
+    reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any that
+    tells of a gap raises IncompleteLogError. What was skipped on purpose does neither.
     """
     notices: list[Notice] = []
     batches: dict[Site, list[pa.Table]] = {}
@@ -256,7 +270,7 @@ def read(
     ):
         batches.setdefault(site, []).append(pa.Table.from_batches([batch]))
     troubles = [notice for notice in notices if notice.kind != "skipped"]
-    if strict and any(notice.kind != "report" for notice in troubles):
+    if strict and any(map(_tells_of_a_gap, troubles)):
         raise IncompleteLogError(_summary(troubles))
     if troubles:
         warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)

@@ -51,7 +51,8 @@ class Site:
     template_arguments: str = ""
 
     def __str__(self) -> str:
-        return f"{PurePosixPath(self.file).name}:{self.line}"
+        # A printf that gpulog-run took over has no place.
+        return f"{PurePosixPath(self.file).name}:{self.line}" if self.file else repr(self.format)
 
 
 def _type_of(code: int) -> pa.DataType:

@@ -93,7 +93,10 @@ def _convert(name: str, value: Any) -> object:
 
 def make_options(settings: dict[str, Any]) -> _native.Options:
     options = _native.Options(
-        size=ctypes.sizeof(_native.Options), level=_native.LEVELS.index("info"), rank=-1
+        size=ctypes.sizeof(_native.Options),
+        level=_native.LEVELS.index("info"),
+        on_full=_native.ON_FULL.index("wait"),
+        rank=-1,
     )
     for name, value in settings.items():
         if name not in Settings.__annotations__:

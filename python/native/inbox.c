@@ -3,13 +3,18 @@
 #include "record/site.h"
 
 #include <pthread.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct letter_list {
   gl_letter *first, *last;
-  size_t count;
+  size_t count, bytes;
+  size_t room; /* for more text, in the last letter */
 } letter_list;
+
+/* Python's cost is for each letter, and the library may write text in small pieces. */
+enum { TEXT_ROOM = 256 << 10 };
 
 static struct {
   pthread_mutex_t lock;
@@ -71,7 +76,9 @@ static void post(letter_list *list, gl_letter_kind kind, gpulog_status status,
                  const gpulog_record *record) {
   packer measured = {NULL, sizeof(gl_letter)};
   pack_record(&measured, *record);
-  gl_letter *letter = malloc(measured.size);
+  const size_t room =
+      kind == GL_LETTER_TEXT && list->first && list->last->kind == kind ? TEXT_ROOM : 0;
+  gl_letter *letter = malloc(measured.size + room);
   if (!letter) {
     inbox.dropped++;
     return;
@@ -81,12 +88,25 @@ static void post(letter_list *list, gl_letter_kind kind, gpulog_status status,
   *(list->first ? &list->last->next : &list->first) = letter;
   list->last = letter;
   list->count++;
+  list->bytes += measured.size;
+  list->room = room;
+}
+
+/* A message is packed last, so it can grow. */
+static void extend_text(letter_list *list, const char *text, size_t size) {
+  gpulog_record *record = &list->last->record;
+  memcpy((char *)record->message + record->message_length, text, size);
+  record->message_length += size;
+  list->bytes += size;
+  list->room -= size;
 }
 
 static bool post_text(gl_letter_kind kind, gpulog_status status, const char *text, size_t size) {
   pthread_mutex_lock(&inbox.lock);
   bool open = inbox.open;
-  if (open)
+  if (open && kind == GL_LETTER_TEXT && size < inbox.queue.room)
+    extend_text(&inbox.queue, text, size);
+  else if (open)
     post(&inbox.queue, kind, status, &(gpulog_record){.message = text, .message_length = size});
   pthread_mutex_unlock(&inbox.lock);
   return open;
@@ -122,6 +142,18 @@ void gl_inbox_sink(const gpulog_record *record, void *context) {
     free(oldest);
   }
   pthread_mutex_unlock(&inbox.lock);
+}
+
+/* The letters are the parent's, and another of its threads may have been posting one. */
+static void forget_after_fork(void) {
+  pthread_mutex_init(&inbox.lock, NULL);
+  inbox.queue = inbox.last = (letter_list){0};
+  if (inbox.stream)
+    __fpurge(inbox.stream);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, forget_after_fork);
 }
 
 FILE *gl_inbox_open(int all_records, size_t last) {
@@ -168,6 +200,13 @@ void gl_inbox_free(gl_letter *letters) {
     next = letters->next;
     free(letters);
   }
+}
+
+size_t gl_inbox_size(void) {
+  pthread_mutex_lock(&inbox.lock);
+  size_t bytes = inbox.queue.bytes;
+  pthread_mutex_unlock(&inbox.lock);
+  return bytes;
 }
 
 size_t gl_inbox_dropped(void) {

@@ -40,6 +40,9 @@ GPULOG_API gl_letter *gl_inbox_take(void);
 GPULOG_API gl_letter *gl_inbox_copy_last(void);
 GPULOG_API void gl_inbox_free(gl_letter *letters);
 
+/* The bytes that gl_inbox_take would give. */
+GPULOG_API size_t gl_inbox_size(void);
+
 /* How many letters were dropped for want of memory since the last call. */
 GPULOG_API size_t gl_inbox_dropped(void);
 

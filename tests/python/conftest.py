@@ -1,7 +1,33 @@
+import ctypes
 import os
 import subprocess
+import sys
 
 import pytest
+
+import gpulog
+
+SOURCE = r"""
+#include <gpulog/gpulog.cuh>
+#include <unistd.h>
+#line 1 "plugin.cpp"
+extern "C" void say(const char *text) { gpulog("%s", text); }
+extern "C" void count(int limit) { for (int i = 0; i < limit; i++) gpulog("i=%d", i); }
+extern "C" void levels() { gpulog_debug("fine"); gpulog_warn("100%% odd"); gpulog_error("bad"); }
+struct pair { float x, y; };
+extern "C" void every_type() {
+  const double wide[] = {0.1, 2};
+  const pair pairs[] = {{1, 2}, {3, 4.5F}};
+  const char *nothing = nullptr;
+  gpulog_vars(-1, ~0ULL, 0.5F, nothing, pairs[1], gpulog_array(wide, 2), gpulog_array(pairs, 2),
+              gpulog_array(wide, 0));
+}
+template <class T, int size> void tile() { int step = size, kernel = 1; gpulog_vars(step, kernel); }
+extern "C" void tiles() { tile<float, 64>(); tile<int, 8>(); }
+extern "C" int hang() { for (;;) usleep(1000); }
+extern "C" int start() { return gpulog_init(nullptr); }
+extern "C" int stop() { return gpulog_shutdown(); }
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -25,3 +51,39 @@ def write_log(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="module")
+def plugin_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("plugin") / "plugin.so"
+    command = ["c++", "-std=c++17", "-shared", "-fPIC", "-xc++", "-", "-o", path]
+    flags = [f"-I{gpulog.include_dir()}", *gpulog.link_flags()]
+    subprocess.run([*command, *flags], input=SOURCE, text=True, check=True)
+    return path
+
+
+@pytest.fixture
+def plugin(plugin_path):
+    # PyDLL keeps the interpreter's lock during a call, as most extensions do.
+    return ctypes.PyDLL(plugin_path)
+
+
+@pytest.fixture
+def run_script(plugin_path):
+    def run(script, *launcher, **environment):
+        start = f"import ctypes, gpulog, os; plugin = ctypes.PyDLL({str(plugin_path)!r})\n"
+        return subprocess.run(
+            [*launcher, sys.executable, "-c", start + script],
+            env={
+                **os.environ,
+                "GPULOG_DEVICES": "none",
+                "GPULOG_PATTERN": "{message}",
+                **environment,
+            },
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+
+    return run

@@ -2,13 +2,10 @@
 extension would be, with the package's own flags."""
 
 import contextlib
-import ctypes
 import io
 import logging
 import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -18,57 +15,6 @@ import pytest
 
 import gpulog
 from gpulog import _native
-
-SOURCE = r"""
-#include <gpulog/gpulog.cuh>
-#line 1 "plugin.cpp"
-extern "C" void say(const char *text) { gpulog("%s", text); }
-extern "C" void count(int limit) { for (int i = 0; i < limit; i++) gpulog("i=%d", i); }
-extern "C" void levels() { gpulog_debug("fine"); gpulog_warn("100%% odd"); gpulog_error("bad"); }
-struct pair { float x, y; };
-extern "C" void every_type() {
-  const double wide[] = {0.1, 2};
-  const pair pairs[] = {{1, 2}, {3, 4.5F}};
-  const char *nothing = nullptr;
-  gpulog_vars(-1, ~0ULL, 0.5F, nothing, pairs[1], gpulog_array(wide, 2), gpulog_array(pairs, 2),
-              gpulog_array(wide, 0));
-}
-template <class T, int size> void tile() { int step = size, kernel = 1; gpulog_vars(step, kernel); }
-extern "C" void tiles() { tile<float, 64>(); tile<int, 8>(); }
-extern "C" int start() { return gpulog_init(nullptr); }
-extern "C" int stop() { return gpulog_shutdown(); }
-"""
-
-
-@pytest.fixture(scope="module")
-def plugin_path(tmp_path_factory):
-    path = tmp_path_factory.mktemp("plugin") / "plugin.so"
-    command = ["c++", "-std=c++17", "-shared", "-fPIC", "-xc++", "-", "-o", path]
-    flags = [f"-I{gpulog.include_dir()}", *gpulog.link_flags()]
-    subprocess.run([*command, *flags], input=SOURCE, text=True, check=True)
-    return path
-
-
-@pytest.fixture
-def plugin(plugin_path):
-    # PyDLL keeps the interpreter's lock during a call, as most extensions do.
-    return ctypes.PyDLL(plugin_path)
-
-
-@pytest.fixture
-def run_script(plugin_path):
-    def run(script):
-        start = f"import ctypes, gpulog, os; plugin = ctypes.PyDLL({str(plugin_path)!r})\n"
-        return subprocess.run(
-            [sys.executable, "-c", start + script],
-            env={**os.environ, "GPULOG_DEVICES": "none", "GPULOG_PATTERN": "{message}"},
-            capture_output=True,
-            text=True,
-            timeout=60,
-            check=False,
-        )
-
-    return run
 
 
 def capture(to=None, **settings):
@@ -126,6 +72,147 @@ def test_a_logger_gets_level_and_place(plugin, caplog):
         ("ERROR", "bad", "plugin.cpp", 3),
     ]
     assert caplog.records[0].gpulog.function == "levels"
+
+
+def test_a_logger_at_debug_gets_debug_records(plugin, caplog):
+    caplog.set_level(logging.DEBUG, "kernels")
+    with capture(logging.getLogger("kernels")):
+        plugin.levels()
+    assert caplog.messages == ["fine", "100% odd", "bad"]
+
+
+def test_a_full_ring_waits_unless_told_otherwise():
+    wait, drop = (_native.ON_FULL.index(name) for name in ("wait", "drop"))
+    assert (capture()._options.on_full, capture(on_full="drop")._options.on_full) == (wait, drop)
+
+
+def test_a_backlog_is_delivered_without_a_drain_and_a_few_records_are_not(plugin):
+    threads, begun = set(), threading.Event()
+
+    def receive(record):
+        threads.add(threading.current_thread())
+        begun.set()
+
+    with capture(receive):
+        plugin.count(10)
+        time.sleep(0.1)
+    assert threads == {threading.current_thread()}
+    begun.clear()
+    with capture(receive):
+        plugin.count(50_000)
+        assert begun.wait(60)
+
+
+class Cell(io.StringIO):
+    def __init__(self, number):
+        super().__init__()
+        self.parent_header = {"msg_id": number}
+
+
+def test_a_cell_shows_1000_lines_of_all_its_captures_and_counts_the_rest(plugin):
+    for number in range(2):
+        with contextlib.redirect_stdout(Cell(number)) as cell:
+            for _ in range(2):
+                with capture():
+                    plugin.count(1700)
+        *shown, first, second = cell.getvalue().splitlines()
+        assert shown == [f"i={i}" for i in range(1000)]
+        assert first.startswith("gpulog: 700 more lines are not shown: keep them with file=")
+        assert second.startswith("gpulog: 1,700 more lines")
+
+
+def test_a_cell_shows_a_megabyte_of_long_lines(plugin):
+    with contextlib.redirect_stdout(Cell("long")) as cell, capture():
+        for _ in range(500):
+            plugin.say(b"x" * 4000)
+    assert len(cell.getvalue()) < 2**20 + 200
+    assert cell.getvalue().splitlines()[-1].startswith("gpulog: 238 more lines")
+
+
+@pytest.mark.parametrize(("max_lines", "lines"), [(None, 1500), (1500, 1500), (2, 3), (0, 1)])
+def test_max_lines(plugin, max_lines, lines):
+    with contextlib.redirect_stdout(Cell("limit")) as cell, capture(max_lines=max_lines):
+        plugin.count(1500)
+    assert len(cell.getvalue().splitlines()) == lines
+
+
+@pytest.mark.parametrize("name", ["run.gpulog", "run[1]", "run-%h-%p-%r-100%%.gpulog"])
+def test_append_false_starts_the_file_afresh(plugin, tmp_path, name):
+    def run(limit, **options):
+        with capture(file=tmp_path / name, **options):
+            plugin.count(limit)
+        (path,) = tmp_path.iterdir()
+        return gpulog.read(path, strict=True)["count"]["i"].to_pylist()
+
+    assert run(2, append=False) == [0, 1]
+    assert run(1) == [0, 1, 0]
+    assert run(3, append=False) == [0, 1, 2]
+
+
+def test_append_false_leaves_what_is_not_its_own(plugin, run_script, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("keep me")
+    with pytest.raises(gpulog.Error, match="not a gpulog log"), capture(file=notes, append=False):
+        pass
+    assert notes.read_text() == "keep me"
+    name = str(tmp_path / "run.%r.gpulog")
+    run_script(f"with gpulog.capture(file={name!r}, rank=1): plugin.count(2)")
+    for _ in range(2):
+        with capture(file=name, rank=2, append=False):
+            plugin.count(1)
+    assert [len(gpulog.read(path)["count"]) for path in sorted(tmp_path.glob("run.*"))] == [2, 1]
+
+
+def test_close_ends_a_capture_whose_handle_is_lost(plugin):
+    records = []
+    capture(records).__enter__()
+    plugin.say(b"kept")
+    gpulog.close()
+    gpulog.close()
+    gpulog.mark(step=1)
+    assert messages(records) == ["kept"]
+    with capture(records):
+        gpulog.mark(step=2)
+        plugin.say(b"again")
+    assert [record.marks["step"] for record in records[1:]] == [2]
+
+
+def test_a_forked_child_has_a_capture_of_its_own(run_script):
+    result = run_script("""
+with gpulog.capture():
+    plugin.say(b'parent')
+    if not os.fork():
+        records = []
+        with gpulog.capture(records):
+            plugin.say(b'child')
+        print([record.message for record in records], flush=True)
+        os._exit(0)
+    os.wait()""")
+    assert (result.stdout, result.stderr) == ("['child']\nparent\n", "")
+
+
+@pytest.mark.parametrize("ending", ["log.drain()", "pass"])
+def test_ctrl_c_interrupts_a_drain_and_the_end_of_a_block(run_script, ending):
+    """The hang is pretended here. test_gpu.py has a real one."""
+    result = run_script(f"""
+import signal, threading
+library = gpulog._native.library()
+drain, library.gpulog_drain_at = library.gpulog_drain_at, lambda *_: hang()
+hang = ctypes.CDLL(plugin._name).hang
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    with gpulog.capture() as log:
+        plugin.say(b'before')
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        {ending}
+except KeyboardInterrupt:
+    print('interrupted')
+library.gpulog_drain_at = drain
+gpulog.close()
+with gpulog.capture():
+    plugin.say(b'after')""")
+    assert result.stdout == "before\ninterrupted\nafter\n"
+    assert "stays open until gpulog.close()" in result.stderr
 
 
 def test_drain_poll_configure_and_stats(plugin):
@@ -280,7 +367,7 @@ def test_captures_follow_each_other_but_do_not_nest(plugin):
     for word in ("one", "two"):
         records = []
         with capture(records):
-            with pytest.raises(gpulog.Error, match="do not nest"), capture():
+            with pytest.raises(gpulog.Error, match=r"do not nest: gpulog.close\(\)"), capture():
                 pass
             plugin.say(word.encode())
         assert messages(records) == [word]
@@ -304,10 +391,11 @@ def test_spellings_of_a_level(plugin, level):
         ("thread", "7-3"),
         ("to", "printer"),
         ("last", -1),
+        ("max_lines", "many"),
         ("rate", "fast"),
         ("file_limit", 10),
         ("prefix", "maybe"),
-        ("kernel", "k" * 2000),
+        ("kernel", "k\0"),
     ],
 )
 def test_a_bad_setting_is_named_and_leaves_nothing_open(name, value):

@@ -97,15 +97,16 @@ def test_a_module_logs_in_one_capture_after_another(cupy, backend):
     hello = module.get_function("hello")
     for step in range(2):
         records = []
-        with gpulog.capture(records) as log:
-            with pytest.warns(gpulog.GpulogWarning, match="lost") if step else nullcontext():
-                log.attach(module)
+        warns = pytest.warns(gpulog.GpulogWarning, match="lost")
+        with warns if step else nullcontext(), gpulog.capture(records):
             hello((2,), (40,), (cupy.int32(step),))
         seen = sorted((record.block[0], record.thread[0], record["step"]) for record in records)
         assert seen == [(block, thread, step) for block in range(2) for thread in range(40)]
         # With no capture open, the kernel must not touch the ring that is gone.
         hello((2,), (40,), (cupy.int32(-1),))
         cupy.cuda.Device().synchronize()
+    with pytest.warns(gpulog.GpulogWarning, match="lost"), gpulog.capture():
+        pass
 
 
 def test_filters_change_between_launches(cupy, module):
@@ -122,7 +123,7 @@ def test_filters_change_between_launches(cupy, module):
 
 def test_a_full_ring_warns_and_counts(cupy, module):
     def overfill():
-        with gpulog.capture("off", ring="1M") as log:
+        with gpulog.capture("off", ring="1M", on_full="drop") as log:
             log.attach(module)
             module.get_function("hello")((4096,), (256,), (cupy.int32(0),))
         return log.stats
@@ -131,6 +132,77 @@ def test_a_full_ring_warns_and_counts(cupy, module):
         stats = overfill()
     assert stats.lost > 0
     assert stats.delivered + stats.lost == 4096 * 256
+
+
+def test_by_default_a_full_ring_loses_nothing(cupy, module, tmp_path):
+    with gpulog.capture(file=tmp_path / "run.gpulog", ring="1M") as log:
+        for step in range(3):
+            log.mark(step=step)
+            module.get_function("hello")((4096,), (256,), (cupy.int32(step),))
+    table = gpulog.read(tmp_path / "run.gpulog", strict=True)["hello"]
+    assert len(table) == 3 << 20
+    assert table["step"].equals(table["step_mark"].cast("int32"))
+
+
+def test_a_mark_goes_to_the_current_stream(cupy, module):
+    records = []
+    with gpulog.capture(records) as log, cupy.cuda.Stream(non_blocking=True):
+        for step in range(3):
+            log.mark(step=step)
+            module.get_function("spin")((1,), (1,), (cupy.int64(1e7),))
+    assert [record.marks for record in records] == [{"step": step} for step in range(3)]
+
+
+def test_an_elementwise_kernel_logs_from_its_first_use(cupy):
+    records = []
+    header, options = "#include <gpulog/gpulog.cuh>", gpulog.nvrtc_options()
+    kernel = cupy.ElementwiseKernel(
+        "int32 x", "int32 y", 'y = x; gpulog("%d", y)', preamble=header, options=options
+    )
+    for _ in range(2):
+        with gpulog.capture(records):
+            kernel(cupy.arange(3, dtype=cupy.int32))
+    assert sorted(record["y"] for record in records) == [0, 0, 1, 1, 2, 2]
+
+
+@pytest.mark.usefixtures("cupy")
+def test_ctrl_c_interrupts_a_drain():
+    script = f"""
+import cupy, gpulog, os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+kernel = cupy.RawKernel({SOURCE!r}, "spin", options=gpulog.nvrtc_options())
+try:
+    with gpulog.capture(pattern="{{message}}") as log:
+        kernel((1,), (1,), (cupy.int64(8e9),))
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        log.drain()
+except KeyboardInterrupt:
+    print("busy", not cupy.cuda.Stream.null.done)
+gpulog.close()
+"""
+    assert sorted(run_python("-c", script).splitlines()) == ["busy True", "waiting"]
+
+
+@pytest.mark.parametrize("language", ["triton", "numba"])
+def test_a_capture_gets_a_languages_prints_under_gpulog_run_or_says_so(language):
+    require(language)
+    script = f"""
+import frameworks, gc, gpulog, warnings
+gc.disable()  # the kernel is a local variable
+records = []
+with warnings.catch_warnings(record=True) as said, gpulog.capture(records):
+    frameworks.{language}()
+print("got", sum("device i" in record.message for record in records) > 0)
+print(*(one.message for one in said))
+"""
+    paths = os.pathsep.join(
+        [os.environ.get("PYTHONPATH", ""), str(EXAMPLES.parents[1] / "tests/run")]
+    )
+    assert "Start again with: gpulog-run " in run_python("-c", script, PYTHONPATH=paths)
+    command = ["-c", "from gpulog._programs import run; run()", sys.executable, "-c", script]
+    output = run_python(*command, PYTHONPATH=paths)
+    assert "got True" in output
+    assert "device i" not in output
 
 
 def test_a_drain_inside_a_graph_capture_is_refused_and_spoils_nothing(cupy, module):

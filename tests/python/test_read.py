@@ -115,7 +115,7 @@ def test_batches_are_bounded_and_can_be_left_early(write_log):
 def test_a_site_is_found_by_place_function_or_format(write_log):
     log = gpulog.read(write_log("benchmark", 1))
     (site,) = log
-    for key in (site, "bench.cu:12", " bench.cu ", "kernel", "i=%d step=%d x=%f"):
+    for key in (site, "bench.cu:12", " bench.cu ", "kernel", "i=%d step=%d x=%f", "x"):
         assert len(log[key]) == 1 << 20
     with pytest.raises(KeyError, match=r"matches 0 sites, among: bench.cu:12 in kernel \(i: int32"):
         log["bench.cu:13"]
@@ -163,6 +163,12 @@ def test_losses_reports_and_cuts_are_never_silent(write_log):
     with pytest.warns(gpulog.GpulogWarning) as caught:
         list(gpulog.read_batches(path))
     assert len(caught) == 3
+
+
+def test_a_loss_that_was_not_counted_fails_a_strict_read(write_log):
+    assert len(read_quietly(write_log("report", 0), strict=True).notices) == 1
+    with pytest.raises(gpulog.IncompleteLogError, match="unknown number"):
+        gpulog.read(write_log("report", 1), strict=True)
 
 
 def test_records_skipped_on_purpose_give_no_warning(write_log):

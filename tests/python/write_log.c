@@ -85,6 +85,13 @@ int main(int argc, char **argv) {
     site.function = "rms";
     site.kind = GPULOG_KIND_SPAN;
     add_one(&log, site, &UINT64(number));
+  } else if (strcmp(argv[1], "report") == 0) {
+    const char *texts[] = {"gpulog: GPULOG_LEVL is not a setting",
+                           "gpulog: records were lost, in unknown number, from a.cu:3"};
+    const gpulog_argument report[] = {STRING(texts[number != 0]), INT32(0)};
+    gl_site_definition site = define_site("%s", report, GL_COUNT(report));
+    site.kind = GPULOG_KIND_REPORT;
+    add_one(&log, site, report);
   } else if (strcmp(argv[1], "losses") == 0) {
     for (uint64_t i = 0; i < number; i++)
       add_notices(&log, 1);

@@ -1,0 +1,102 @@
+"""Code that comes late, and prints that a capture cannot get. test_gpu.py has the real things."""
+
+import ctypes
+import importlib.machinery
+import importlib.util
+import subprocess
+import sys
+import types
+
+import pytest
+
+import gpulog
+from gpulog import _advice, _driver, _loading, _native
+
+EXTENSION = """
+#include <gpulog/gpulog.h>
+void *PyModuleDef_Init(void *);
+static struct { long head[5]; const char *name; long rest[16]; } definition = {{1}, "late"};
+void *PyInit_late(void) { return gpulog_last_cuda_error() ? 0 : PyModuleDef_Init(&definition); }
+"""
+
+
+@pytest.fixture
+def attached(monkeypatch):
+    """The library's attach calls, in a capture that believes that it has a GPU."""
+    calls, library = [], _native.library()
+    start = library.gpulog_init
+
+    def init(options):
+        options.devices = b"none"
+        status = start(options)
+        options.devices = None
+        return status
+
+    monkeypatch.setattr(library, "gpulog_init", init)
+    monkeypatch.setattr(library, "gpulog_attach", lambda: calls.append("files") or 0)
+    monkeypatch.setattr(library, "gpulog_attach_module", lambda module: calls.append(module) or 0)
+    return calls
+
+
+def test_a_library_that_links_gpulog_is_covered_as_it_is_loaded(attached, plugin_path):
+    plain = ctypes.CDLL.__init__
+    with gpulog.capture():
+        ctypes.CDLL("libm.so.6")
+        assert attached == []
+        ctypes.CDLL(plugin_path)
+        assert attached == ["files"]
+    assert ctypes.CDLL.__init__ is plain
+
+
+def test_an_extension_module_is_covered_as_it_is_imported(attached, tmp_path):
+    path = tmp_path / "late.so"
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, f"-I{gpulog.include_dir()}"]
+    subprocess.run([*command, *gpulog.link_flags()], input=EXTENSION, text=True, check=True)
+    with gpulog.capture():
+        importlib.util.module_from_spec(importlib.util.spec_from_file_location("late", path))
+        assert attached == ["files"]
+
+
+def test_cupys_modules_are_attached_when_compiled_and_in_later_captures(attached, monkeypatch):
+    space = types.SimpleNamespace
+    compiler = space(_compile_with_cache_cuda=lambda handle: space(ptr=handle))
+    cuda = space(runtime=space(getDevice=lambda: 0), get_current_stream=lambda: None)
+    monkeypatch.setitem(sys.modules, "cupy", space(cuda=cuda))
+    monkeypatch.setitem(sys.modules, "cupy.cuda.compiler", compiler)
+    monkeypatch.setattr(_driver, "module_has", lambda handle, _: handle % 2)
+    monkeypatch.setattr(_loading, "_cupy_modules", [])
+    gpulog.nvrtc_options()
+    compiler._compile_with_cache_cuda(1)
+    with gpulog.capture():
+        for handle in (2, 3):
+            compiler._compile_with_cache_cuda(handle)
+    assert attached == ["files", 1, "files", 3]
+    with gpulog.capture():
+        assert attached[4:] == ["files", 1, 3]
+
+
+def test_a_warning_names_pythons_calls_and_leaves_paths_alone():
+    said = "/tmp/gpulog_init/gpulog_poll.cu came after gpulog_init: call gpulog_attach."
+    assert _advice.in_python_terms(said) == (
+        "/tmp/gpulog_init/gpulog_poll.cu came after gpulog.capture(): call log.attach()."
+    )
+
+
+def test_a_triton_kernel_that_prints_outside_gpulog_run_is_told_what_to_type(monkeypatch):
+    class JITFunction:
+        def __init__(self, fn):
+            self.fn = fn
+
+    def kernel(tl):
+        tl.device_print("x")
+
+    module = types.SimpleNamespace(JITFunction=JITFunction)
+    monkeypatch.setitem(sys.modules, "triton.runtime.jit", module)
+    monkeypatch.setattr(sys, "orig_argv", ["python", "my train.py"])
+    kernels = [JITFunction(lambda tl: tl.static_print("x"))]
+    with gpulog.capture(devices="none"):
+        pass
+    kernels.append(JITFunction(kernel))
+    advice = "kernel kernel .* gpulog-run python 'my train.py'$"
+    with pytest.warns(gpulog.GpulogWarning, match=advice), gpulog.capture(devices="none"):
+        pass

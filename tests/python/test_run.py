@@ -1,0 +1,89 @@
+"""The package under gpulog-run, with the stand-in for the driver, and its gpulog-run command."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gpulog
+
+BUILD = Path(gpulog.__file__).parents[2]
+COMMAND = [sys.executable, "-c", "from gpulog._programs import run; run()"]
+# As a language that compiles at run time loads and launches a kernel that calls printf.
+LAUNCH = """
+from ctypes import byref, c_uint64, c_void_p
+cuda, context, module, push = ctypes.CDLL("libcuda.so.1"), c_void_p(), c_void_p(), c_void_p()
+assert not cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
+find = cuda.cuGetProcAddress_v2
+assert not find(b"cuCtxPushCurrent", byref(push), 12000, c_uint64(), byref(c_uint64()))
+assert not ctypes.CFUNCTYPE(ctypes.c_int)(push.value)(context)
+assert not cuda.cuModuleLoadData(byref(module), open(os.environ["CUBIN"], "rb").read())
+def launch():
+    assert not cuda.cuLaunchKernel(module, 1, 1, 1, 2, 1, 1, 0, None, None, None)
+"""
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kernel")
+    (folder / "k.cu").write_text('__global__ void k(int x) { printf("%d", x); }')
+    command = [os.environ["CUDACXX"], "-include", "cstdio", "-arch=sm_90", "-cubin", "k.cu"]
+    subprocess.run(command, cwd=folder, check=True)
+    return {
+        "CUBIN": str(folder / "k.cubin"),
+        "LD_LIBRARY_PATH": str(BUILD / "tests/run"),
+        "GPULOG_DEVICES": "",
+        "GPULOG_RING": "64K",
+    }
+
+
+@pytest.mark.parametrize("launcher", [COMMAND, [BUILD / "bin/gpulog-run"]], ids=["own", "other"])
+def test_a_capture_gets_printfs_lines_and_hands_them_back(environment, launcher):
+    script = f"""import ctypes, gpulog, os
+{LAUNCH}
+launch()
+cuda.cuCtxSynchronize()
+records = []
+with gpulog.capture(records):
+    launch()
+print([record.message for record in records], flush=True)
+launch()
+cuda.cuCtxSynchronize()
+print(len({{line.split()[-1] for line in open("/proc/self/maps") if "/libgpulog.so" in line}}))"""
+    result = subprocess.run(
+        [*launcher, sys.executable, "-c", script],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+    lines = ["device 0", "device 1"]
+    captured = str([f"{line}\n" for line in lines])
+    assert (result.stdout.splitlines(), result.stderr) == ([*lines, captured, *lines, "1"], "")
+
+
+def test_a_mark_needs_no_capture(run_script, tmp_path):
+    path = tmp_path / "run.gpulog"
+    result = run_script("gpulog.mark(step=37); plugin.count(1)", *COMMAND, "--file", path)
+    assert result.stderr == ""
+    assert gpulog.read(path)["count"]["step"].to_pylist() == [37]
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [("exit 7", 7), ("kill -PIPE $$", -signal.SIGPIPE), ("kill -TERM $$", -signal.SIGTERM)],
+)
+def test_the_command_ends_as_the_program_does(script, status):
+    assert subprocess.run([*COMMAND, "sh", "-c", script], check=False).returncode == status
+
+
+def test_the_command_adds_nothing_of_pythons_to_the_environment():
+    given = {"PYTHONPATH": os.environ["PYTHONPATH"], "LANG": "C"}
+    found = subprocess.check_output([*COMMAND, shutil.which("env")], env=given, text=True)
+    assert "LANG=C" in found.splitlines()
+    assert "LC_CTYPE" not in found
