@@ -124,7 +124,7 @@ need_python() {
 }
 
 need_python_tests() {
-  need_python pytest pyarrow pandas polars duckdb
+  need_python pytest pyarrow pandas polars duckdb ipykernel nbclient
 }
 
 # configure FOLDER OPTION...: CMake's progress lines are left out, and its warnings are not.
