@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 STEPS = 25
 FILE_COUNTS = (8, 1000)
@@ -16,8 +17,13 @@ GRAIN = 32 * STEPS * max(FILE_COUNTS)  # records that fill one warp in each file
 Command = Sequence[str | Path]
 
 
-def measure(command: Command, output: str | Path = os.devnull) -> tuple[float, float]:
-    """Seconds, and peak MiB. A child starts as this script, so its peak is at least ours."""
+class Cost(NamedTuple):
+    seconds: float
+    peak_mib: float  # a child starts as this script, so its peak is at least ours
+    cpu_seconds: float
+
+
+def measure(command: Command, output: str | Path = os.devnull) -> Cost:
     with open(output, "wb") as sink:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=sink)
@@ -26,7 +32,15 @@ def measure(command: Command, output: str | Path = os.devnull) -> tuple[float, f
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise SystemExit(f"{command[:4]} ended with status {child.returncode}")
-    return seconds, usage.ru_maxrss / 1024
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+
+
+def speedups(ours: Command, theirs: Command) -> str:
+    """By the best of three runs each, taken in turn."""
+    own, other = zip(*((measure(ours), measure(theirs)) for _ in range(3)), strict=True)
+    wall = min(cost.seconds for cost in other) / min(cost.seconds for cost in own)
+    cpu = min(cost.cpu_seconds for cost in other) / min(cost.cpu_seconds for cost in own)
+    return f"{wall:9.1f}x{cpu:9.1f}x"
 
 
 def make_logs(programs: Path, folder: Path, records: int) -> dict[int, list[Path]]:
@@ -73,22 +87,45 @@ def verify(command: Command, expected: int | str) -> None:
         raise SystemExit(f"{command[:4]} did not give {expected!r}")
 
 
-def compare_with_gzip(dump: Path, log: Path, records: int) -> None:
-    text = log.with_suffix(".txt")
-    packed = log.with_suffix(".gz")
-    for name, options in (("{message}", ["--pattern", "{message}"]), ("the default pattern", [])):
-        measure([dump, *options, log], text)
-        measure(["gzip", "-6", "-c", text], packed)
-        ours = min(measure([dump, *options, log])[0] for _ in range(3))
-        theirs = min(measure(["zcat", packed])[0] for _ in range(2))
-        size, gzip_size = (path.stat().st_size / records for path in (log, packed))
-        print(
-            f"With {name}: replay {ours:.3f} s, zcat {theirs:.3f} s ({theirs / ours:.1f}x); "
-            f"log {size:.2f} bytes a record, gzip -6 {gzip_size:.2f} ({size / gzip_size:.0%})"
+def compare_shapes(programs: Path, records: int) -> None:
+    """Each row is how many times as fast gpulog-dump is as another program, and the bytes that a
+    record takes in a log and under gzip -6."""
+    dump = programs / "gpulog-dump"
+    shapes = {
+        "full warps": ("warps", records // STEPS),
+        "with a mark and a kernel": ("marked", records // STEPS),
+        "one lane of a block": ("lanes", records // STEPS),
+        "the same, 128 to a drain": ("lanes", 128),
+        "host records": ("host", records // STEPS),
+    }
+    print(f"{'log':26}{'output':11}{'beside':10}{'wall':>10}{'CPU':>10}{'bytes':>8}{'gzip':>8}")
+    with tempfile.TemporaryDirectory() as folder:
+        log, text, packed = (Path(folder, name) for name in ("log", "text", "text.gz"))
+        for name, (shape, threads) in shapes.items():
+            numbers = map(str, (threads, records // threads, 0, 0))
+            measure([programs / "bench_make_log", *numbers, shape], log)
+            for output, options in (("{message}", ["--pattern={message}"]), ("default", [])):
+                verify([dump, *options, log], records)
+                measure([dump, *options, log], text)
+                measure(["gzip", "-6", "-c", text], packed)
+                sizes = "".join(f"{path.stat().st_size / records:8.2f}" for path in (log, packed))
+                faster = speedups([dump, *options, log], ["zcat", packed])
+                print(f"{name:26}{output:11}{'zcat':10}{faster}{sizes}", flush=True)
+
+
+def compare_exports(programs: Path, records: int, baseline: Path) -> None:
+    """On the baseline's own log, since it may not read a newer one."""
+    with tempfile.NamedTemporaryFile() as log:
+        numbers = map(str, (records // STEPS, STEPS, 0, 0))
+        measure([baseline / "bench_make_log", *numbers], log.name)
+        ours, theirs = (
+            [each / "gpulog-dump", "--format=jsonl", log.name] for each in (programs, baseline)
         )
+        size = os.path.getsize(log.name) / records
+        print(f"{'full warps':26}{'jsonl':11}{'baseline':10}{speedups(ours, theirs)}{size:8.2f}")
 
 
-def run_size(programs: Path, records: int, first: bool) -> dict[str, tuple[float, float]]:
+def run_size(programs: Path, records: int, first: bool) -> dict[str, Cost]:
     dump = programs / "gpulog-dump"
     results = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -97,8 +134,6 @@ def run_size(programs: Path, records: int, first: bool) -> dict[str, tuple[float
             if first:
                 verify([dump, *arguments], expected)
             results[name] = measure([dump, *arguments])
-        if first:
-            compare_with_gzip(dump, logs[1][0], records)
     return results
 
 
@@ -108,12 +143,16 @@ def main() -> None:
     parser.add_argument(
         "millions", type=float, nargs="*", default=[10, 100], help="of records (default: 10 100)"
     )
+    parser.add_argument("--baseline", type=Path, help="another commit's build folder, to compare")
     arguments = parser.parse_args()
     os.environ.pop("GPULOG_PATTERN", None)
     programs = arguments.build / "bin"
     sizes = [max(int(millions * 1e6 / GRAIN + 0.5), 1) * GRAIN for millions in arguments.millions]
     subprocess.run([programs / "bench_per_thread"], check=True)
     print(f"\n{len(os.sched_getaffinity(0))} cores. Output goes to {os.devnull}.", flush=True)
+    compare_shapes(programs, sizes[0])
+    if arguments.baseline:
+        compare_exports(programs, sizes[0], arguments.baseline / "bin")
     columns = [run_size(programs, size, not index) for index, size in enumerate(sizes)]
     print("\n" + " " * 24 + "".join(f"{size:>22,} records" for size in sizes))
     print(" " * 24 + f"{'seconds':>12}{'M/s':>9}{'MiB':>9}" * len(sizes))

@@ -5,6 +5,7 @@ add_library(gpulog_viewer STATIC
   pairing/launches.c pairing/pairing.c pairing/threads.c
   input/merge.c input/repeats.c input/rescued.c input/sorter.c input/source.c
   tensor/element.c tensor/layout.c tensor/tiles.c
+  trace/tracks.c
   options/help.c options/options.c
   stages/collapse.c stages/export.c stages/last.c stages/limit.c stages/neighbours.c stages/print.c
   stages/recover.c stages/sort.c stages/stats.c stages/summary.c stages/tensor.c stages/trace.c

@@ -9,7 +9,7 @@ struct gl_decoder {
   gl_catalog *catalog;
   gl_unpacker unpacker;
   gl_unpacker labelling; /* the last section, which is read alongside the first two */
-  bool has_labels;
+  bool has_labels, has_tails;
   gl_input payload;
   gl_buffer words;
   size_t site_count, group_count;
@@ -20,7 +20,9 @@ struct gl_decoder {
   gl_group_fields fields;
   uint32_t heads[GL_CHUNK_MAX_GROUPS];
   uint32_t column[GL_CHUNK_MAX_RECORDS];
+  /* Of each group. Passes over these stay in the cache, unlike passes over the groups. */
   uint8_t rows[GL_CHUNK_MAX_GROUPS];
+  uint32_t first_words[GL_CHUNK_MAX_GROUPS];
 };
 
 gl_decoder *gl_decoder_create(gl_catalog *catalog) {
@@ -83,17 +85,41 @@ static gpulog_status read_sites(gl_decoder *decoder) {
   return status ? status : damaged_unless(gl_unpacked_exactly(unpacker));
 }
 
+/* Finds each group's rows and its place among the words, and makes room for those. */
+static gpulog_status lay_out(gl_decoder *decoder, gl_group_fields fields, const gl_chunk *chunk) {
+  size_t records = 0;
+  uint64_t words = 0;
+  uint32_t tails = 0;
+  for (size_t i = 0; i < decoder->group_count; i++) {
+    if (fields[GL_GROUP_SITE][i] >= decoder->site_count)
+      return GPULOG_ERROR_DAMAGED;
+    const gl_site *site = decoder->sites[fields[GL_GROUP_SITE][i]];
+    uint32_t rows = gl_count_lanes(fields[GL_GROUP_LANES][i]);
+    decoder->rows[i] = (uint8_t)rows;
+    decoder->first_words[i] = (uint32_t)words;
+    records += rows;
+    words += (uint64_t)rows * site->columns + fields[GL_GROUP_TAIL_WORDS][i];
+    tails |= fields[GL_GROUP_TAIL_WORDS][i] | site->has_tail;
+  }
+  decoder->has_tails = tails != 0;
+  if (records != chunk->header.records || records > GL_CHUNK_MAX_RECORDS ||
+      words > gl_chunk_word_limit(decoder->group_count))
+    return GPULOG_ERROR_DAMAGED;
+  return gl_buffer_reserve(&decoder->words, words * sizeof(uint32_t)) ? GPULOG_OK
+                                                                      : GPULOG_ERROR_MEMORY;
+}
+
+static uint32_t *words_of(const gl_decoder *decoder, size_t index) {
+  return (uint32_t *)decoder->words.data + decoder->first_words[index];
+}
+
 static bool gather_fields(gl_decoder *decoder, gl_group_fields fields, size_t index) {
   gl_group *group = &decoder->groups[index];
-  uint32_t site = fields[GL_GROUP_SITE][index];
   uint32_t tail_words = fields[GL_GROUP_TAIL_WORDS][index];
   uint32_t narrow = fields[GL_GROUP_SM][index] | fields[GL_GROUP_WARP][index];
-  if (site >= decoder->site_count || tail_words > GL_CHUNK_MAX_LONE_WORDS)
-    return false;
-  group->site = decoder->sites[site];
+  group->site = decoder->sites[fields[GL_GROUP_SITE][index]];
   group->lanes = group->selected = fields[GL_GROUP_LANES][index];
-  decoder->rows[index] = (uint8_t)gl_count_lanes(group->lanes);
-  group->words = NULL;
+  group->words = words_of(decoder, index);
   group->labels = NULL;
   memset(group->marks, 0, sizeof group->marks);
   group->word_count = decoder->rows[index] * group->site->columns + tail_words;
@@ -183,17 +209,13 @@ gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_ba
     return GPULOG_ERROR_DAMAGED;
   for (size_t field = 0; field < GL_GROUP_COUNT; field++)
     gl_unpack_series(unpacker, decoder->fields[field], count);
-  size_t records = 0;
-  size_t words = 0;
-  for (size_t i = 0; i < count; i++) {
+  if (!gl_unpacked_exactly(unpacker))
+    return GPULOG_ERROR_DAMAGED;
+  if ((status = lay_out(decoder, decoder->fields, chunk)))
+    return status;
+  for (size_t i = 0; i < count; i++)
     if (!gather_fields(decoder, decoder->fields, i))
       return GPULOG_ERROR_DAMAGED;
-    records += decoder->rows[i];
-    words += decoder->groups[i].word_count;
-  }
-  if (!gl_unpacked_exactly(unpacker) || records != chunk->header.records ||
-      records > GL_CHUNK_MAX_RECORDS || words > gl_chunk_word_limit(count))
-    return GPULOG_ERROR_DAMAGED;
   status = decoder->has_labels ? read_labels(decoder) : GPULOG_OK;
   batch->count = status ? 0 : count;
   return status;
@@ -208,11 +230,13 @@ static void read_column(gl_decoder *decoder, const uint32_t *members, size_t cou
   const uint32_t *restrict next = decoder->column;
   for (size_t i = 0; i < count; i++) {
     size_t rows = decoder->rows[members[i]];
-    uint32_t *restrict words = (uint32_t *)decoder->groups[members[i]].words + column * rows;
+    uint32_t *restrict words = words_of(decoder, members[i]) + column * rows;
     if (delta) {
       uint32_t value = words[0] = decoder->heads[i];
       for (size_t row = 1; row < rows; row++)
         words[row] = value += gl_unzigzag(*next++);
+    } else if (rows == 1) {
+      *words = *next++;
     } else {
       memcpy(words, next, rows * sizeof *words);
       next += rows;
@@ -245,14 +269,14 @@ static gpulog_status read_tails(gl_decoder *decoder) {
   gpulog_status status = gl_unpack_section(&decoder->unpacker, &decoder->payload);
   if (status)
     return status;
-  for (size_t i = 0; i < decoder->group_count; i++) {
+  for (size_t i = 0; decoder->has_tails && i < decoder->group_count; i++) {
     const gl_group *group = &decoder->groups[i];
     size_t fixed = (size_t)decoder->rows[i] * group->site->columns;
     size_t size = (group->word_count - fixed) * sizeof(uint32_t);
     const uint8_t *tail = gl_get_bytes(&decoder->unpacker.packed, size);
     if (!tail)
       return GPULOG_ERROR_DAMAGED;
-    memcpy((uint32_t *)group->words + fixed, tail, size);
+    memcpy(words_of(decoder, i) + fixed, tail, size);
     if (gl_group_measure(group) != group->word_count)
       return GPULOG_ERROR_DAMAGED;
   }
@@ -260,16 +284,6 @@ static gpulog_status read_tails(gl_decoder *decoder) {
 }
 
 gpulog_status gl_decode_values(gl_decoder *decoder) {
-  size_t total = 0;
-  for (size_t i = 0; i < decoder->group_count; i++)
-    total += decoder->groups[i].word_count;
-  const uint32_t *words = (uint32_t *)gl_buffer_reserve(&decoder->words, total * sizeof *words);
-  if (!words)
-    return GPULOG_ERROR_MEMORY;
-  for (size_t i = 0; i < decoder->group_count; i++) {
-    decoder->groups[i].words = words;
-    words += decoder->groups[i].word_count;
-  }
   gpulog_status status = read_columns(decoder);
   return status ? status : read_tails(decoder);
 }

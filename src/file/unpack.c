@@ -97,9 +97,17 @@ void gl_unpack_planes(gl_unpacker *unpacker, uint32_t *words, size_t count) {
 
 void gl_unpack_series(gl_unpacker *unpacker, uint32_t *words, size_t count) {
   words[0] = (uint32_t)gl_get_number(&unpacker->plain, UINT32_MAX);
+  uint32_t value = words[0];
+  /* Most fields are the same throughout a chunk, and then all planes are zero. */
+  if (count > 1 && unpacker->plain.left && !*unpacker->plain.next) {
+    gl_get_bytes(&unpacker->plain, 1);
+    for (size_t i = 1; i < count; i++)
+      words[i] = value;
+    return;
+  }
   gl_unpack_planes(unpacker, words + 1, count - 1);
   for (size_t i = 1; i < count; i++)
-    words[i] = words[i - 1] + gl_unzigzag(words[i]);
+    words[i] = value += gl_unzigzag(words[i]);
 }
 
 bool gl_unpacked_exactly(const gl_unpacker *unpacker) {

@@ -131,18 +131,12 @@ gpulog_record gl_group_record(const gl_group *group, uint32_t lane,
                           .mark_count = gl_mark_count(group)};
   for (size_t i = 0; i < record.mark_count; i++)
     record.marks[i] = (gpulog_mark_value){group->labels->mark_names[i], group->marks[i]};
-  uint32_t thread = gl_linear_thread(group, lane);
+  gl_thread_coordinates(group, lane, record.thread);
   for (int axis = 0; axis < 3; axis++) {
     record.grid_size[axis] = group->grid_size[axis];
     record.block_size[axis] = group->block_size[axis];
-    if (group->device != GPULOG_HOST) {
-      record.block[axis] = group->block[axis];
-      record.thread[axis] = thread % group->block_size[axis];
-      thread /= group->block_size[axis];
-    }
+    record.block[axis] = group->device == GPULOG_HOST ? 0 : group->block[axis];
   }
-  if (group->device == GPULOG_HOST)
-    record.thread[0] = thread;
   return record;
 }
 

@@ -64,12 +64,27 @@ static inline uint32_t gl_linear_thread(const gl_group *group, uint32_t lane) {
   return group->device == GPULOG_HOST ? group->block[0] : group->warp * 32U + lane;
 }
 
+static inline void gl_thread_coordinates(const gl_group *group, uint32_t lane, uint32_t place[3]) {
+  uint32_t thread = gl_linear_thread(group, lane);
+  const uint16_t *size = group->block_size;
+  /* Most threads are in their block's first row, and need no division. */
+  bool first_row = group->device == GPULOG_HOST || thread < size[0];
+  uint32_t row = first_row ? 0 : thread / size[0];
+  place[0] = thread - row * size[0];
+  place[1] = first_row ? 0 : row % size[1];
+  place[2] = first_row ? 0 : row / size[1] % size[2];
+}
+
 static inline const char *gl_kernel_of(const gl_group *group) {
   return group->labels ? group->labels->kernel : "";
 }
 
 static inline uint32_t gl_mark_count(const gl_group *group) {
   return group->labels ? group->labels->mark_count : 0;
+}
+
+static inline bool gl_same_labels(const gl_group *a, const gl_group *b) {
+  return a->labels == b->labels && (!a->labels || memcmp(a->marks, b->marks, sizeof a->marks) == 0);
 }
 
 /* The words that an argument with this type code and extent takes in the tail. */

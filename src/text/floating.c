@@ -2,6 +2,7 @@
  * 128. The rest, which real data seldom needs, goes to snprintf. */
 #include "text/value.h"
 
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -169,11 +170,8 @@ static char *put_scientific(char *to, double magnitude, int decimals, bool upper
   return put_exponent(put_significand(to, digits, decimals + 1), exponent, upper);
 }
 
-static char *put_general(char *to, double magnitude, int count, bool upper) {
-  uint64_t digits;
-  int exponent;
-  if (!round_significant(take_apart(magnitude), count, &digits, &exponent))
-    return NULL;
+static inline char *put_rounded(char *to, double magnitude, uint64_t digits, int exponent,
+                                int count, bool upper) {
   if (exponent < -4 || exponent >= count) {
     to = put_significand(to, digits, count);
     return put_exponent(count > 1 ? drop_trailing_zeros(to) : to, exponent, upper);
@@ -183,6 +181,40 @@ static char *put_general(char *to, double magnitude, int count, bool upper) {
     return NULL;
   to = put_with_point(to, magnitude, digits, decimals);
   return decimals ? drop_trailing_zeros(to) : to;
+}
+
+static char *put_general(char *to, double magnitude, int count, bool upper) {
+  uint64_t digits;
+  int exponent;
+  if (!round_significant(take_apart(magnitude), count, &digits, &exponent))
+    return NULL;
+  return put_rounded(to, magnitude, digits, exponent, count, upper);
+}
+
+/* Whether digits * 10^-power is nearer to the number than to any other double. In the units here
+ * the next one is 5^power away, or half of that below a power of two. */
+static bool gives_back(binary number, uint64_t digits, int power) {
+  uint128 exact = (uint128)number.mantissa * powers_of_five[power];
+  uint128 shown = (uint128)digits << -(number.exponent + power);
+  uint128 error =
+      shown >= exact ? shown - exact : (exact - shown) << (number.mantissa == 1ULL << 52);
+  return 2 * error < powers_of_five[power];
+}
+
+char *gl_put_round_trip(char *to, double value) {
+  double magnitude = fabs(value);
+  binary number = take_apart(value);
+  uint64_t digits;
+  int exponent;
+  /* Below this, neither a power nor a shift is negative. */
+  if (!(magnitude < 1e14))
+    return NULL;
+  *to = '-';
+  to += signbit(value) != 0;
+  for (int count = DBL_DIG; round_significant(number, count, &digits, &exponent); count++)
+    if (count == DBL_DECIMAL_DIG || gives_back(number, digits, count - 1 - exponent))
+      return put_rounded(to, magnitude, digits, exponent, count, false);
+  return NULL;
 }
 
 static char *put_exactly(char *to, const gl_conversion *conversion, double magnitude) {

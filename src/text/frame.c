@@ -3,6 +3,8 @@
 #include "text/escape.h"
 #include "text/timestamp.h"
 
+enum { FEW_LANES = 8 };
+
 static char *put_coordinates(char *to, uint32_t x, uint32_t y, uint32_t z) {
   to = gl_put_decimal(to, x);
   *to = ':';
@@ -11,7 +13,7 @@ static char *put_coordinates(char *to, uint32_t x, uint32_t y, uint32_t z) {
   return gl_put_decimal(to + 1, z);
 }
 
-char *gl_put_thread(char *to, gl_field field, const gl_group *group, uint32_t lane) {
+static char *put_thread(char *to, gl_field field, const gl_group *group, uint32_t lane) {
   uint32_t thread = gl_linear_thread(group, lane);
   const uint16_t *size = group->block_size;
   if (field == GL_FIELD_LINEAR_THREAD || (size[1] == 1 && size[2] == 1))
@@ -56,6 +58,19 @@ static char *put_short_field(char *to, gl_field field, const gl_group *group) {
   default:
     return put_place(to, field, group);
   }
+}
+
+static bool is_thread(gl_field field) {
+  return field == GL_FIELD_THREAD || field == GL_FIELD_LINEAR_THREAD;
+}
+
+static bool moves_with_group(gl_field field) {
+  return field == GL_FIELD_TIME || field == GL_FIELD_LAUNCH || field == GL_FIELD_SM ||
+         field == GL_FIELD_WARP || field == GL_FIELD_BLOCK || field == GL_FIELD_LINEAR_BLOCK;
+}
+
+char *gl_put_gap(char *to, gl_field field, const gl_group *group, uint32_t lane) {
+  return is_thread(field) ? put_thread(to, field, group, lane) : put_short_field(to, field, group);
 }
 
 /* NULL if the field is not a name. */
@@ -123,6 +138,7 @@ bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *
     return false;
   gl_buffer *text = &frame->text;
   text->size = frame->gap_count = frame->message_count = 0;
+  bool lasting = gl_count_lanes(group->selected) <= FEW_LANES;
   bool is_print = group->site->is.kind == GPULOG_KIND_PRINT;
   bool is_line = !is_print || style->prefix;
   frame->trims_newline = is_print && is_line;
@@ -132,8 +148,8 @@ bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *
   size_t previous_gap = 0;
   for (; piece->field != GL_FIELD_END; piece++) {
     gl_buffer_append(text, piece->text, piece->size);
-    if (piece->field == GL_FIELD_MESSAGE || piece->field == GL_FIELD_THREAD ||
-        piece->field == GL_FIELD_LINEAR_THREAD) {
+    if (piece->field == GL_FIELD_MESSAGE || is_thread(piece->field) ||
+        (lasting && moves_with_group(piece->field))) {
       frame->gaps[frame->gap_count++] = (gl_gap){text->size - previous_gap, piece->field};
       frame->message_count += piece->field == GL_FIELD_MESSAGE;
       previous_gap = text->size;
@@ -147,5 +163,9 @@ bool gl_frame_make(gl_frame *frame, const gl_text_style *style, const gl_group *
   if (is_line)
     gl_buffer_append(text, "\n", 1);
   frame->gaps[frame->gap_count++] = (gl_gap){text->size - previous_gap, GL_FIELD_END};
-  return gl_buffer_reserve(text, GL_SLACK) && !text->failed;
+  bool made = gl_buffer_reserve(text, GL_SLACK) && !text->failed;
+  frame->made_for.site = NULL;
+  if (made && lasting)
+    frame->made_for = *group;
+  return made;
 }

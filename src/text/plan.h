@@ -1,6 +1,6 @@
 /* A site's format, parsed and matched with its types once, so that each message is written straight
  * from a group's columns. It gives the same bytes as gl_format, which remains for what a plan does
- * not cover: marks, stars, vectors, arrays and very long formats. */
+ * not cover: mismatches, stars, vectors, arrays and very long formats. */
 #ifndef GL_PLAN_H
 #define GL_PLAN_H
 
@@ -28,6 +28,11 @@ typedef struct gl_plan {
 } gl_plan;
 
 void gl_plan_make(gl_plan *plan, const gl_site *site);
+
+/* Enough for any of the group's messages: no string is longer than its words. */
+static inline size_t gl_plan_room(const gl_plan *plan, const gl_group *group) {
+  return plan->room + (group->site->has_tail ? group->word_count * sizeof(uint32_t) : 0);
+}
 
 /* A place among a group's records. */
 typedef struct gl_row {

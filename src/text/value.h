@@ -25,6 +25,11 @@ __attribute__((nonnull)) char *gl_put_integer(char *to, const gl_conversion *con
 __attribute__((nonnull)) char *gl_put_wide(char *to, const gl_conversion *conversion,
                                            gpulog_type type, uint64_t low, uint64_t high);
 char *gl_put_float(char *to, const gl_conversion *conversion, double value);
+
+/* As %.15g, %.16g or %.17g, whichever first gives the value back. NULL if it is too large or small
+ * for that to be found here. */
+char *gl_put_round_trip(char *to, double value);
+
 char *gl_put_string(char *to, const gl_conversion *conversion, const char *text, size_t size,
                     uint32_t flags);
 

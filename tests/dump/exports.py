@@ -3,6 +3,8 @@ import io
 import math
 import random
 import struct
+from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 
 import spec_reader
@@ -97,6 +99,36 @@ def test_floats_come_back_bit_for_bit():
     same([tuple(record["args"]) for record in records(log)], rows)
 
 
+def test_floats_take_no_more_digits_than_they_need():
+    noise = random.Random(2)
+    values = [2.0**power for power in range(-60, 60)]
+    values += [math.nextafter(10.0**power, side) for power in range(-15, 20) for side in (0, 1e99)]
+    for _ in range(2000):
+        value = noise.uniform(-10, 10) * 10 ** noise.randint(-14, 18)
+        values += [value, float(f"{value:.15g}"), *struct.unpack("f", struct.pack("f", value))]
+    site = Site("", (("", array(FLOAT64)),))
+    out = dump("--format", "jsonl", save([Group(site, {0: (values,)})])).out
+    for shown, value in zip(
+        out.split('"args":[[')[1].split("]")[0].split(","), values, strict=True
+    ):
+        spellings = (f"{value:.{count}g}" for count in (15, 16, 17))
+        same(shown.removesuffix(".0"), next(text for text in spellings if float(text) == value))
+
+
+def test_any_byte_is_escaped_wherever_it_lies():
+    site = Site("%s", (("", STRING),))
+    letters = [chr(code) for code in (1, 10, 31, 32, 33, 34, 35, 91, 92, 93, 126, 127, 0x9B, 0xE9)]
+    texts = [
+        "a" * before + letter + "a" * after
+        for letter in letters
+        for before in range(18)
+        for after in (0, 5, 8)
+    ]
+    log = save([Group(site, {0: (text,)}) for text in texts])
+    same([record["message"] for record in records(log)], texts)
+    assert dump("--format", "jsonl", log).out.replace("\n", "").isprintable()
+
+
 def csv_rows(log):
     return list(csv.DictReader(io.StringIO(dump("--format", "csv", log).stdout.decode(), "")))
 
@@ -147,7 +179,7 @@ def test_an_empty_log_gives_empty_exports():
     same(strict_json(dump("--format", "trace", log).out)["traceEvents"], [])
 
 
-def test_a_trace_has_a_track_for_each_warp_under_its_sm():
+def test_a_trace_has_tracks_under_each_sm():
     span = Site("load", (("", UINT64),), kind="span")
     groups = [
         Group(STEP, {0: (1, 0.5), 1: (2, 0.5)}, time=1500, sm=3),
@@ -168,15 +200,50 @@ def test_a_trace_has_a_track_for_each_warp_under_its_sm():
         time = round(event["ts"] * 1000) - start
         return (*track, event["ph"], event["name"], time, event.get("dur"))
 
-    first = ("rank 0 GPU 0 SM 003", "launch 1 block 0:0:0 warp 0")
+    first = ("rank 0 GPU 0 SM 003", "slot 00")
     expected = [
         (*first, "i", "i=1 x=0.5", 1500, None),
         (*first, "i", "i=2 x=0.5", 1500, None),
         (*first, "X", "load", 1000, 1.001),
-        (first[0], "launch 1 block 0:0:0 warp 1", "X", "load", 1700, 0.5),
-        (first[0], "launch 1 block 0:0:0 warp 1 lane 4", "X", "load", 1750, 0.5),
-        ("rank 0 GPU 0 SM 004", "launch 1 block 1:0:0 warp 0", "i", "elsewhere", 2300, None),
+        (first[0], "slot 01", "X", "load", 1700, 0.5),
+        (first[0], "slot 02", "X", "load", 1750, 0.5),
+        ("rank 0 GPU 0 SM 004", "slot 00", "i", "elsewhere", 2300, None),
         ("rank 0 host", "thread 0", "i", "host", 2400, None),
         ("rank 0 host", "thread 0", "i", "gpulog: lost 4 records", 2500, None),
     ]
     same([summary(event) for event in events if event["ph"] != "M"], expected)
+
+
+def test_warps_take_a_traces_tracks_in_turn():
+    """Two streams run 90 launches each, side by side. Each warp has two spans in a third."""
+    inner, outer = (Site(name, (("", UINT64),), kind="span") for name in ("inner", "outer"))
+    groups = [
+        Group(
+            site,
+            {0: (length,)},
+            time=500 * launch + end + warp,
+            launch=launch,
+            sm=sm,
+            warp=warp,
+            block=(sm, 0, 0),
+        )
+        for launch in range(1, 181)
+        for site, length, end in ((inner, 100, 200), (inner, 100, 700), (outer, 900, 900))
+        for sm in range(2)
+        for warp in range(2)
+    ]
+    log = save(sorted(groups, key=lambda group: group.time))
+    for memory in ("96M", "16K"):
+        trace = strict_json(dump("--format", "trace", "--sort-memory", memory, log).out)
+        tracks, warps = defaultdict(list), defaultdict(set)
+        for event in (event for event in trace["traceEvents"] if event["ph"] == "X"):
+            start, who = round(event["ts"] * 1000), event["args"]
+            warp = who["launch"], who["block"][0], who["warp"]
+            tracks[event["tid"]].append((start, start + round(event["dur"] * 1000), warp))
+            warps[warp].add(event["tid"])
+        same(sum(map(len, tracks.values())), len(groups))
+        for slices in tracks.values():
+            assert all(a[2] == b[2] or a[1] < b[0] for a, b in combinations(sorted(slices), 2))
+        if memory == "96M":
+            same((len(tracks), {len(own) for own in warps.values()}), (2 * 2 * 2, {1}))
+        assert len(tracks) <= 24

@@ -1,10 +1,14 @@
 """--sort, --collapse, --head, --tail, and the merging of files."""
 
 import os
+import random
 import resource
+import subprocess
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import spec_reader
 from harness import (
     LOSS,
     STEP,
@@ -19,7 +23,7 @@ from harness import (
     same,
     save,
 )
-from spec_writer import Group, Site
+from spec_writer import INT32, STRING, Group, Log, Site
 
 WARP = dict.fromkeys(range(32), ())
 
@@ -142,3 +146,52 @@ def test_a_thousand_files_merge_with_few_descriptors():
 
     merged = records(*range(count), preexec_fn=limit)
     same([record["args"][0] for record in merged], list(range(2 * count)))
+
+
+def test_too_low_a_limit_on_open_files_is_named():
+    logs = [save([said("here")], f"{rank}") for rank in range(100)]
+    for most in (16, 35, 36, 37):
+        limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (most, most))
+        done = dump(*logs, preexec_fn=limit, status=2)
+        same((done.out, "TMPDIR" in done.errors), ("", False))
+        contains(done.errors, f"the limit of {most} open files; raise it with ulimit -n")
+
+
+def test_one_file_prints_as_it_does_in_a_merge():
+    """A lone file's large chunks are printed by the workers that decode them; others are copied."""
+    noise = random.Random(1)
+    report = Site("%s", (("", STRING), ("", INT32)), kind="report", level="error")
+    sites = [Site(f"{line} %d %s", (("i", INT32), ("s", STRING)), line) for line in range(10)]
+    log = Log()
+    for size in [3] * 16 + [90] * 32 + [3] * 16:
+        groups = []
+        for _ in range(size):
+            rows = {lane: (lane, "s" * lane) for lane in range(noise.choice((1, 1, 1, 3, 12)))}
+            place = {name: noise.randint(0, 1) for name in ("time", "launch", "sm", "warp")}
+            place |= {name: int(noise.random() < 0.1) for name in ("rank", "device")}
+            labels = {"marks": {"step": noise.randint(0, 1)}, "kernel": noise.choice("aaab")}
+            groups.append(
+                Group(
+                    noise.choice(sites), rows, block=(noise.randint(0, 3), 0, 0), **place, **labels
+                )
+            )
+        groups.insert(size // 2, Group(report, {0: (f"report {len(log.chunks)}", 1)}))
+        log.add(groups)
+    Path("log").write_bytes(log.finish())
+    empty = save([], "empty")
+    for options in ([], ["--format=jsonl"], ["--format=csv"], ["--thread", "1-40"], ["--grep=^3"]):
+        lone, merged = (
+            dump(*options, "log", *other, stderr=subprocess.STDOUT) for other in ([], [empty])
+        )
+        same(lone.out, merged.out)
+    pattern = "{rank} {device} {launch} {sm} {block} {warp} {thread} {kernel} {marks} {message}"
+    expected = [
+        f"{r['rank']} {r['device']} {r['launch']} {r['sm']} {r['block'][0]} {r['warp']} "
+        f"{r['thread'][0]} {r['kernel'].decode()} step={r['marks']['step']} "
+        f"{r['line']} {r['args'][0]} {r['args'][1].decode()}"
+        for r in spec_reader.read(Path("log").read_bytes())
+        if r["kind"] == "message"
+    ]
+    same(lines("log", pattern=pattern), expected)
+    messages = [r["message"] for r in records("--thread", "1-40", "log") if r["kind"] == "message"]
+    same(messages, lines("--thread", "1-40", "log"))

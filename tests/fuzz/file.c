@@ -25,14 +25,23 @@ static void use_records(const uint8_t *data, size_t size) {
   for (int i = 0; i < MOST_RECORDS && (!status || status == GPULOG_ERROR_DAMAGED); i++) {
     if ((status = gpulog_reader_next(reader, &record)))
       continue;
-    append_json_record(&out, record, NULL);
-    append_csv_record(&out, record, NULL);
+    append_json_string(&out, record->message, record->message_length);
+    append_json_arguments(&out, record);
     if (out.size > 1 << 18)
       break;
   }
   gl_buffer_free(&out);
   gpulog_reader_close(reader);
   close(descriptor);
+}
+
+static void export_first_record(gl_group group) {
+  static options settings;
+  gl_buffer out = {0};
+  group.selected &= 0 - group.selected;
+  for (settings.format = FORMAT_JSONL; settings.format <= FORMAT_CSV; settings.format++)
+    append_exports(&out, &settings, (gl_batch){&group, 1}, NULL, NULL);
+  gl_buffer_free(&out);
 }
 
 /* Whatever the decoder accepts can be filtered, copied and written again. */
@@ -50,6 +59,7 @@ static void use_chunk(const gl_chunk *chunk) {
       group->selected = group->lanes & 0x55555555 ? group->lanes & 0x55555555 : group->lanes;
       store_add(&part, group);
     }
+    export_first_record(batch.groups[0]);
     REQUIRE(gl_encoder_encode(encoder, store_batch(&part)));
     gl_chunk again = gl_encoder_chunk(encoder);
     REQUIRE(!gl_decode_groups(decoder, &again, &batch) && !gl_decode_values(decoder));

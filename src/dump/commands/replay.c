@@ -62,7 +62,8 @@ static stage *final_stage(const options *settings, reading *input) {
   case MODE_RECOVER:
     return recover_stage(settings->recover_path, input);
   default:
-    return settings->format == FORMAT_TRACE ? trace_stage() : print_stage(settings, input->pool);
+    return settings->format == FORMAT_TRACE ? trace_stage(settings->sort_memory)
+                                            : print_stage(settings, input->pool);
   }
 }
 
@@ -120,6 +121,8 @@ void run_replay(const options *settings, gl_pool *pool) {
   reading input;
   merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
   stage *chain = make_chain(settings, &input);
+  if (settings->path_count == 1 && !chain->next && chain->shortcut)
+    input.direct = chain->shortcut(chain);
   bool read_all = feed(chain, files);
   merge_destroy(files);
   require_a_log(&input);

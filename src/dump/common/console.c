@@ -61,6 +61,12 @@ void console_fail_to_write(const char *name, int error) {
   _exit(console.status);
 }
 
+void console_check_file_limit(int error) {
+  if (error == EMFILE)
+    console_fail("this takes more than the limit of %ld open files; raise it with ulimit -n",
+                 sysconf(_SC_OPEN_MAX));
+}
+
 void console_write(gl_buffer *text) {
   const char *data = must_hold(text);
   if (console.watched && text->size) {

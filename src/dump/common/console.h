@@ -13,6 +13,9 @@ void console_start(void);
 /* Ends the program, quietly if the error is a closed pipe. */
 _Noreturn void console_fail_to_write(const char *name, int error);
 
+/* Ends the program if the error is the limit on open files, and names that. */
+void console_check_file_limit(int error);
+
 /* Writes to standard output and empties the buffer. */
 void console_write(gl_buffer *text);
 

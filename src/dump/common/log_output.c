@@ -23,6 +23,7 @@ void log_output_start_temporary(log_output *log) {
   gl_buffer path = {0};
   gl_buffer_printf(&path, "%s/gpulog-dump-XXXXXX", folder);
   int descriptor = mkstemp(must_hold(&path));
+  console_check_file_limit(descriptor < 0 ? errno : 0);
   if (descriptor < 0 || unlink(path.data))
     console_fail("cannot make a temporary file in %s: %s; set TMPDIR to another folder", folder,
                  strerror(errno));

@@ -39,15 +39,17 @@ gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t la
 static void append_float(gl_buffer *out, bool narrow, double number) {
   gl_conversion shortest = {.letter = 'g', .precision = DBL_DECIMAL_DIG};
   char *text = must_have(gl_buffer_reserve(out, gl_value_room(&shortest)));
-  char *end;
-  for (shortest.precision = narrow ? FLT_DIG : DBL_DIG;; shortest.precision++) {
+  char *end = narrow ? NULL : gl_put_round_trip(text, number);
+  for (shortest.precision = narrow ? FLT_DIG : DBL_DIG; !end; shortest.precision++) {
     *(end = gl_put_float(text, &shortest, number)) = '\0';
-    if (shortest.precision == DBL_DECIMAL_DIG ||
-        (narrow ? strtof(text, NULL) : strtod(text, NULL)) == number)
-      break;
+    if (shortest.precision < DBL_DECIMAL_DIG &&
+        (narrow ? strtof(text, NULL) : strtod(text, NULL)) != number)
+      end = NULL;
   }
   out->size += (size_t)(end - text);
-  if (!strpbrk(text, ".en"))
+  while (text < end && *text != '.' && *text != 'e' && *text != 'n')
+    text++;
+  if (text == end)
     append_text(out, ".0");
 }
 

@@ -113,9 +113,18 @@ static bool call_matches(const selection *filters, const gl_group *group) {
          gl_globs_match(&filters->kernels, gl_kernel_of(group));
 }
 
+static bool goes_by_groups(const selection *filters) {
+  return filters->level || filters->sites.count || filters->kernels.size ||
+         filters->functions.size || filters->blocks.count || filters->threads.count ||
+         filters->devices.count || filters->host || filters->ranks.count ||
+         filters->launches.count || filters->condition.node_count;
+}
+
 bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
   int64_t since = moment_resolve(&filters->since, origin, INT64_MIN);
   int64_t until = moment_resolve(&filters->until, origin, INT64_MAX);
+  if (since == INT64_MIN && until == INT64_MAX && !goes_by_groups(filters))
+    return true;
   where_binding binding = {0};
   bool site_matches = false;
   bool any = false;

@@ -13,7 +13,9 @@
 
 enum {
   WINDOW_BYTES = 8 << 20,
-  PARALLEL_RECORDS = 8192 /* fewer are decoded sooner than workers wake */
+  /* Fewer records are decoded, or decoded and printed, sooner than workers wake. */
+  PARALLEL_RECORDS = 8192,
+  DIRECT_RECORDS = 1024
 };
 
 /* A chunk, or a problem, that has been read ahead. */
@@ -43,10 +45,13 @@ source *source_open(reading *input, const char *path, size_t sharers) {
   file->path = strcmp(path, "-") == 0 ? "standard input" : path;
   file->width = input->follow ? 1 : GL_MAX(GL_MAX_WORKERS / sharers, 1);
   if (gl_scanner_open(&file->scanner, path)) {
+    console_check_file_limit(errno);
     console_defer(EXIT_UNUSABLE, file->path, gl_buffer_text(&file->scanner.problem));
     file->ended = input->incomplete = true;
   }
+  errno = 0;
   gl_parts_open(&file->parts, &file->scanner, path);
+  console_check_file_limit(errno);
   input->total_bytes += file->parts.older_size;
   file->scanner.impatient = input->follow;
   return file;
@@ -57,6 +62,7 @@ source *source_open_temporary(reading *input, int descriptor) {
   file->input = input;
   file->width = 1;
   gl_scanner_adopt(&file->scanner, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  console_check_file_limit(file->scanner.descriptor < 0 ? errno : 0);
   if (file->scanner.descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
     console_fail("cannot read a temporary file: %s", strerror(errno));
   return file;
@@ -65,7 +71,7 @@ source *source_open_temporary(reading *input, int descriptor) {
 void source_close(source *file) {
   if (!file)
     return;
-  for (size_t i = 0; i < file->width; i++) {
+  for (size_t i = 0; i < GL_COUNT(file->slots); i++) {
     gl_decoder_destroy(file->slots[i].decoder);
     gl_buffer_free(&file->slots[i].payload);
     gl_buffer_free(&file->slots[i].problem);
@@ -75,23 +81,40 @@ void source_close(source *file) {
   free(file);
 }
 
-static void decode(void *context, const gl_task *task) {
-  source *file = context;
-  slot *one = &file->slots[task->index];
+static void decode_with(source *file, slot *one, gl_decoder **decoder, unsigned worker) {
   const selection *filters = file->path ? file->input->filters : NULL;
   gl_batch batch;
   if (one->status)
     return;
-  one->status = gl_decode_groups(one->decoder, &one->chunk, &batch);
+  if (!*decoder)
+    *decoder = must_have(gl_decoder_create(&file->input->catalog));
+  one->status = gl_decode_groups(*decoder, &one->chunk, &batch);
   bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch) ||
                                  file->input->unselected_too);
-  if (one->status || (wanted && (one->status = gl_decode_values(one->decoder)))) {
+  if (one->status || (wanted && (one->status = gl_decode_values(*decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
   if (wanted && filters && !file->input->any_values)
-    select_records(filters, task->worker, batch);
+    select_records(filters, worker, batch);
   one->batch = batch;
+}
+
+static void decode(void *context, const gl_task *task) {
+  source *file = context;
+  slot *one = &file->slots[task->index];
+  decode_with(file, one, &one->decoder, task->worker);
+}
+
+/* The batch is done with at once, so each worker keeps to one decoder. */
+static void decode_and_pass(void *context, const gl_task *task) {
+  source *file = context;
+  slot *one = &file->slots[task->index];
+  const shortcut *direct = &file->input->direct;
+  decode_with(file, one, &file->slots[task->worker].decoder, task->worker);
+  if (one->batch.count)
+    direct->take(direct->context, one->batch, task);
+  one->batch.count = 0;
 }
 
 static void keep_chunk(source *file, slot *one) {
@@ -172,11 +195,16 @@ static void fill_window(source *file) {
     const slot *one = &file->slots[file->filled++];
     records += one->status ? 0 : one->chunk.header.records;
   }
-  if (records >= PARALLEL_RECORDS)
+  const shortcut *direct = &file->input->direct;
+  if (records >= DIRECT_RECORDS && records <= direct->most_records * file->filled) {
+    direct->catch_up(direct->context);
+    gl_pool_run(file->input->pool, file->filled, decode_and_pass, file);
+  } else if (records >= PARALLEL_RECORDS) {
     gl_pool_run(file->input->pool, file->filled, decode, file);
-  else
+  } else {
     for (size_t i = 0; i < file->filled; i++)
       decode(file, &(gl_task){.index = i});
+  }
   if (file->path)
     show_progress(file->input, records, bytes_read(file) - start);
 }

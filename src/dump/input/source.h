@@ -6,11 +6,21 @@
 #include "dump/pairing/launches.h"
 #include "file/decoder.h"
 
+/* Takes whole batches from the workers that decode them, while they are in those cores' caches.
+ * Such groups never come from source_next, and some may have nothing selected. */
+typedef struct shortcut {
+  void (*catch_up)(void *context); /* with what source_next has given; comes before any batches */
+  void (*take)(void *context, gl_batch batch, const gl_task *task);
+  void *context;
+  uint64_t most_records; /* in the average chunk; larger ones go the usual way */
+} shortcut;
+
 /* What the sources of one input share, and what they have met. */
 typedef struct reading {
   const selection *filters;
   gl_pool *pool;
   gl_catalog catalog;
+  shortcut direct;       /* only for a lone file; or zeroed */
   launch_list *launches; /* or NULL */
   char *const *named;    /* all files of the command line */
   size_t named_count;

@@ -11,10 +11,11 @@ void append_json_arguments(gl_buffer *out, const gpulog_record *record);
 /* Appends the members kernel, marks and template_arguments, each after a comma. */
 void append_json_labels(gl_buffer *out, const gpulog_record *record);
 
-/* `shared` is NULL without --collapse. */
-void append_json_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared);
 void append_csv_header(gl_buffer *out, bool collapse);
-void append_csv_record(gl_buffer *out, const gpulog_record *record, const collapsed *shared);
+
+/* Appends the selected records as JSON Lines or CSV, and spills them as gl_text_write does. */
+void append_exports(gl_buffer *out, const options *settings, gl_batch batch, gl_text_spill *spill,
+                    void *context);
 
 const char *kind_name(gpulog_kind kind);
 

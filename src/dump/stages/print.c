@@ -1,5 +1,5 @@
 /* Prints records as text, JSON Lines or CSV. They gather in batches, which workers format at once
- * and write in turn. */
+ * and write in turn. A worker that has decoded a batch can also print it as it is. */
 #include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/export.h"
@@ -22,6 +22,10 @@ typedef struct printer {
   gl_buffer texts[GL_MAX_WORKERS];
 } printer;
 
+static uint64_t batch_records(const printer *state) {
+  return state->settings->format == FORMAT_TEXT ? GL_BATCH_RECORDS : EXPORT_BATCH_RECORDS;
+}
+
 static void write_in_turn(void *task, gl_buffer *text) {
   gl_task_await_turn(task);
   console_write(text);
@@ -37,58 +41,6 @@ static void append_collapsed_line(gl_buffer *out, const gl_text_style *style, gl
   gl_buffer_printf(out, "  [%" PRIu64 " times: %s]\n", shared.count, shared.threads);
 }
 
-static void append_exports(gl_buffer *out, const options *settings, const gl_group *group,
-                           gl_buffer *message, gl_task *task) {
-  argument_list arguments;
-  collapsed shared = settings->collapse ? collapsed_in(group) : (collapsed){0};
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    gpulog_record record = format_lane(message, group, cursor.lane, arguments);
-    if (settings->format == FORMAT_CSV)
-      append_csv_record(out, &record, settings->collapse ? &shared : NULL);
-    else
-      append_json_record(out, &record, settings->collapse ? &shared : NULL);
-    if (out->size > SPILL_SIZE)
-      write_in_turn(task, out);
-  }
-}
-
-static void print_batch(void *context, const gl_task *given) {
-  printer *state = context;
-  const options *settings = state->settings;
-  gl_task task = *given;
-  gl_batch batch = store_batch(&state->batches[task.index]);
-  /* A copy, because neighbouring workers' buffers share a cache line. */
-  gl_buffer out = state->texts[task.worker];
-  gl_buffer message = {0};
-  if (settings->format == FORMAT_TEXT && !settings->collapse) {
-    gl_text_write(&out, &settings->style, batch, write_in_turn, &task);
-  } else {
-    for (size_t i = 0; i < batch.count; i++) {
-      if (settings->format == FORMAT_TEXT)
-        append_collapsed_line(&out, &settings->style, &batch.groups[i]);
-      else
-        append_exports(&out, settings, &batch.groups[i], &message, &task);
-      if (out.size > SPILL_SIZE)
-        write_in_turn(&task, &out);
-    }
-  }
-  write_in_turn(&task, &out);
-  state->texts[task.worker] = out;
-  gl_buffer_free(&message);
-  store_clear(&state->batches[task.index]);
-}
-
-static void flush(stage *self) {
-  printer *state = (printer *)self;
-  if (!state->started && state->settings->format == FORMAT_CSV) {
-    append_csv_header(&state->texts[0], state->settings->collapse);
-    console_write(&state->texts[0]);
-  }
-  state->started = true;
-  gl_pool_run(state->pool, state->current + 1, print_batch, state);
-  state->current = 0;
-}
-
 static void print_report(const gl_group *group) {
   argument_list arguments;
   gl_buffer message = {0};
@@ -99,16 +51,69 @@ static void print_report(const gl_group *group) {
   gl_buffer_free(&message);
 }
 
+static void append_lines(gl_buffer *out, const options *settings, gl_batch batch, gl_task *task) {
+  if (!settings->collapse)
+    gl_text_write(out, &settings->style, batch, write_in_turn, task);
+  for (size_t i = 0; settings->collapse && i < batch.count; i++) {
+    append_collapsed_line(out, &settings->style, &batch.groups[i]);
+    if (out->size > SPILL_SIZE)
+      write_in_turn(task, out);
+  }
+}
+
+/* Reports go to standard error, between the lines around them. */
+static void append_text_batch(gl_buffer *out, const options *settings, gl_batch batch,
+                              gl_task *task) {
+  size_t first = 0;
+  for (size_t i = 0; i < batch.count; i++) {
+    if (batch.groups[i].site->is.kind != GPULOG_KIND_REPORT)
+      continue;
+    append_lines(out, settings, (gl_batch){batch.groups + first, i - first}, task);
+    write_in_turn(task, out);
+    print_report(&batch.groups[i]);
+    first = i + 1;
+  }
+  append_lines(out, settings, (gl_batch){batch.groups + first, batch.count - first}, task);
+}
+
+static void print_batch(void *context, gl_batch batch, const gl_task *given) {
+  printer *state = context;
+  gl_task task = *given;
+  /* A copy, because neighbouring workers' buffers share a cache line. */
+  gl_buffer out = state->texts[task.worker];
+  if (state->settings->format == FORMAT_TEXT)
+    append_text_batch(&out, state->settings, batch, &task);
+  else
+    append_exports(&out, state->settings, batch, write_in_turn, &task);
+  write_in_turn(&task, &out);
+  state->texts[task.worker] = out;
+}
+
+static void print_stored(void *context, const gl_task *task) {
+  printer *state = context;
+  print_batch(state, store_batch(&state->batches[task->index]), task);
+  store_clear(&state->batches[task->index]);
+}
+
+static void flush(stage *self) {
+  printer *state = (printer *)self;
+  if (!state->started && state->settings->format == FORMAT_CSV) {
+    append_csv_header(&state->texts[0], state->settings->collapse);
+    console_write(&state->texts[0]);
+  }
+  state->started = true;
+  gl_pool_run(state->pool, state->current + 1, print_stored, state);
+  state->current = 0;
+}
+
+static void catch_up(void *context) {
+  flush(context);
+}
+
 static bool put(stage *self, const gl_group *group) {
   printer *state = (printer *)self;
-  bool text = state->settings->format == FORMAT_TEXT;
-  if (text && group->site->is.kind == GPULOG_KIND_REPORT) {
-    flush(self);
-    print_report(group);
-    return true;
-  }
   const store *batch = &state->batches[state->current];
-  if (!store_has_room(batch, group) || (!text && batch->records >= EXPORT_BATCH_RECORDS)) {
+  if (!store_has_room(batch, group) || batch->records >= batch_records(state)) {
     if (state->current + 1 == BATCH_COUNT)
       flush(self);
     else
@@ -127,9 +132,13 @@ static void finish(stage *self) {
     gl_buffer_free(&state->texts[i]);
 }
 
+static shortcut offer_shortcut(stage *self) {
+  return (shortcut){catch_up, print_batch, self, batch_records((printer *)self)};
+}
+
 stage *print_stage(const options *settings, gl_pool *pool) {
   printer *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = flush, .finish = finish};
+  state->base = (stage){.put = put, .pause = flush, .finish = finish, .shortcut = offer_shortcut};
   state->settings = settings;
   state->pool = pool;
   return &state->base;

@@ -25,6 +25,7 @@ static void create_once(recover *state) {
     console_fail("--recover: a log cannot be written to a terminal");
   int descriptor =
       piped ? STDOUT_FILENO : open(state->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  console_check_file_limit(descriptor < 0 ? errno : 0);
   if (descriptor < 0)
     console_fail("--recover: cannot create %s: %s%s", state->path, strerror(errno),
                  errno == EEXIST ? "; the new log is named first, and never replaces a file" : "");

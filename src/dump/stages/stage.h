@@ -15,6 +15,8 @@ struct stage {
   void (*pause)(stage *self);
   /* Passes on the rest and frees what the stage holds. May be NULL. */
   void (*finish)(stage *self);
+  /* For a stage that is the whole chain. May be NULL. */
+  shortcut (*shortcut)(stage *self);
   stage *next;
 };
 
@@ -27,7 +29,7 @@ stage *head_stage(uint64_t count, bool all_notices);
 stage *tail_stage(uint64_t count, bool all_notices);
 
 stage *print_stage(const options *settings, gl_pool *pool);
-stage *trace_stage(void);
+stage *trace_stage(size_t memory);
 stage *stats_stage(gl_word by);
 stage *last_stage(const reading *input);
 stage *tensor_stage(const options *settings, reading *input);
