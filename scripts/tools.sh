@@ -123,6 +123,17 @@ need_python() {
   pip install --quiet "$@"
 }
 
+# The formatter and linter of the page's script and style.
+need_biome() {
+  [ -x "$toolkit/biome/bin/biome" ] || from_conda_forge biome biome=2.4.10
+  PATH=$PATH:$toolkit/biome/bin
+}
+
+# The page's tests are skipped without it.
+need_chromium() {
+  need chromium has chromium
+}
+
 need_python_tests() {
   need_python pytest pyarrow pandas polars duckdb ipykernel nbclient
 }

@@ -11,6 +11,7 @@ add_library(gpulog_viewer STATIC
   stages/recover.c stages/sort.c stages/stats.c stages/summary.c stages/tensor.c stages/trace.c
   commands/check.c commands/diff.c commands/difference.c commands/replay.c)
 target_link_libraries(gpulog_viewer PUBLIC gpulog_offline)
+add_subdirectory(html)
 
 add_executable(gpulog-dump main.c)
 target_link_libraries(gpulog-dump PRIVATE gpulog_viewer)

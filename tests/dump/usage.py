@@ -65,7 +65,7 @@ def test_wrong_usage_is_refused_with_the_cause():
         (["--head", "1,000"], "not a count"),
         (["--head", "1.000"], "not a count"),
         (["--stats=yes"], "takes no value"),
-        (["--format", "xml"], "text, jsonl, csv or trace"),
+        (["--format", "xml"], "text, jsonl, csv, trace or html"),
         (["--sort", "block"], "time or thread"),
         (["--sort-memory", "5"], "less than 1K"),
         (["--sort-memory", "2048.000"], "not a size"),

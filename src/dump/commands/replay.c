@@ -1,5 +1,6 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
+#include "dump/html/html.h"
 #include "dump/stages/stage.h"
 
 #include <errno.h>
@@ -62,13 +63,16 @@ static stage *final_stage(const options *settings, reading *input) {
   case MODE_RECOVER:
     return recover_stage(settings->recover_path, input);
   default:
+    if (settings->format == FORMAT_HTML)
+      return html_stage(settings, input);
     return settings->format == FORMAT_TRACE ? trace_stage(settings->sort_memory)
                                             : print_stage(settings, input->pool);
   }
 }
 
 static bool is_report(const options *settings) {
-  return settings->mode == MODE_STATS || settings->mode == MODE_LAST;
+  return settings->mode == MODE_STATS || settings->mode == MODE_LAST ||
+         settings->format == FORMAT_HTML;
 }
 
 /* A report takes no order from its records, but order decides which of them a limit keeps. */
@@ -79,7 +83,8 @@ static bool order_matters(const options *settings) {
 /* A loss is told after the records around it, so a report or a new log that stopped at its head
  * would pass for complete. A sort reads everything anyway, and a followed log may never end. */
 static bool head_reads_on(const options *settings) {
-  return settings->sort != SORT_NONE || (settings->mode != MODE_RECORDS && !settings->follow);
+  return settings->sort != SORT_NONE ||
+         ((settings->mode != MODE_RECORDS || is_report(settings)) && !settings->follow);
 }
 
 static stage *make_chain(const options *settings, reading *input) {

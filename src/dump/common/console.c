@@ -141,6 +141,10 @@ void console_show_deferred(void) {
   console.deferred.size = console.deferred_count = 0;
 }
 
+const gl_buffer *console_deferred(void) {
+  return &console.deferred;
+}
+
 void console_raise_status(int status) {
   if (console.status != EXIT_UNUSABLE)
     console.status = status == EXIT_UNUSABLE ? status : GL_MAX(status, console.status);

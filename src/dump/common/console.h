@@ -30,6 +30,7 @@ _Noreturn void console_fail(const char *format, ...) GL_PRINTF(1, 2);
 /* Trouble with a file is held back until the records around it are out, or they would bury it. */
 void console_defer(int status, const char *path, const char *problem);
 void console_show_deferred(void);
+const gl_buffer *console_deferred(void);
 
 /* Keeps the gravest status that it has been given. */
 void console_raise_status(int status);

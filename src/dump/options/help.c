@@ -30,7 +30,7 @@ static const char help[] =
     "                     {warp} {thread} {file} {line} {function} {template_arguments}\n"
     "                     {kernel} {marks}; or GPULOG_PATTERN\n"
     "  --prefix           lay printf's lines out by the pattern too, to say who printed them\n"
-    "  --format F         text, jsonl, csv, or trace for Perfetto\n"
+    "  --format F         text, jsonl, csv, trace for Perfetto, or html for a page of charts\n"
     "  --stats            for each site: records, losses, and each argument's values\n"
     "  --by NAME          --stats for each value of a mark, or for each launch or kernel\n"
     "  --last             where each warp of the newest launches last logged\n"

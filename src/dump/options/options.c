@@ -148,15 +148,15 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
 }
 
 static void set_values(options *settings, const char *const given[OPTION_COUNT]) {
-  /* Other spellings follow, at the same place in a run of four. */
-  static const char *const formats[] = {"text", "jsonl", "csv",      "trace", "txt",
-                                        "json", "csv",   "perfetto", "plain", "ndjson"};
+  /* Other spellings follow, at the same place in a run of five. */
+  static const char *const formats[] = {"text", "jsonl", "csv",      "trace", "html",  "txt",
+                                        "json", "csv",   "perfetto", "htm",   "plain", "ndjson"};
   static const char *const sorts[] = {"none", "time", "thread"};
   const char *text;
   if ((text = given[OPTION_FORMAT]))
-    settings->format =
-        parse_choice(OPTION_FORMAT, text, formats, GL_COUNT(formats), "text, jsonl, csv or trace") %
-        4;
+    settings->format = parse_choice(OPTION_FORMAT, text, formats, GL_COUNT(formats),
+                                    "text, jsonl, csv, trace or html") %
+                       5;
   if ((text = given[OPTION_SORT]))
     settings->sort = parse_choice(OPTION_SORT, text, sorts, GL_COUNT(sorts), "time or thread");
   text = given[OPTION_SORT_MEMORY];
@@ -254,6 +254,8 @@ static void check_usage(const options *settings, const char *const given[OPTION_
     console_fail("--diff compares two logs, not %zu", settings->path_count);
   if (settings->follow && settings->path_count > MERGE_WIDTH)
     console_fail("--follow takes at most %d files", MERGE_WIDTH);
+  if (settings->format == FORMAT_HTML && (settings->collapse || settings->neighbours))
+    console_fail("--format html cannot be used with --collapse, --before or --after");
   if (settings->neighbours)
     check_neighbours(settings);
   size_t standard_inputs = 0;
@@ -269,6 +271,8 @@ static void take_option(options *settings, option which, const char *value) {
   gl_buffer text = {0};
   if (which <= OPTION_WHERE && !set_filter(&settings->filters, which, value, &text))
     console_fail("--%s: %s", names[which], gl_buffer_text(&text));
+  if (which <= OPTION_WHERE)
+    gl_buffer_printf(&settings->filter_words, "%s%c%s%c", names[which], 0, value, 0);
   if (which >= OPTION_STATS)
     settings->mode = MODE_STATS + which - OPTION_STATS;
   if (which == OPTION_HELP)

@@ -17,9 +17,10 @@ typedef struct options {
     MODE_RECOVER,
     MODE_TENSOR
   } mode;
-  enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE } format;
+  enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE, FORMAT_HTML } format;
   enum { SORT_NONE, SORT_TIME, SORT_THREAD } sort;
   selection filters;
+  gl_buffer filter_words; /* each one's name and value as they were given, with NULs */
   gl_text_style style;
   bool collapse, follow;
   bool neighbours; /* --before or --after was given */

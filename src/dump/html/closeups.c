@@ -1,0 +1,199 @@
+#include "dump/html/closeups.h"
+
+#include "dump/html/json.h"
+#include "dump/tensor/element.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+enum { MOST_OPEN = 400, MOST_CLOSEUPS = 3000, MOST_CELLS = 60000, SIDE = 128, AREA = SIDE * SIDE };
+
+/* In the order of their claims to the page's room. */
+typedef enum reason { FIRST_NONFINITE, FIRST_RECORD, LATE, REASONS } reason;
+
+struct closeup {
+  gl_group place; /* without its words */
+  bool of_block, is_tile;
+  bool partial; /* its launch may have begun before the recent groups */
+  reason why;
+  uint32_t first_argument;
+  sheet *map;
+};
+
+uint32_t first_shown_argument(const gl_site *site) {
+  element_format format;
+  return element_format_of(site, &format) ? PID_AXES + format.axes : 0;
+}
+
+static int compare_closeups(const void *first, const void *second) {
+  const closeup *a = first;
+  const closeup *b = second;
+  int order;
+  if ((order = COMPARE(a->place.launch, b->place.launch)) ||
+      (order = COMPARE(a->place.site->index, b->place.site->index)) ||
+      (order = COMPARE(a->place.rank, b->place.rank)) ||
+      (order = COMPARE(a->place.device, b->place.device)) ||
+      (order = COMPARE(a->of_block, b->of_block)))
+    return order;
+  return a->of_block ? memcmp(a->place.block, b->place.block, sizeof a->place.block) : 0;
+}
+
+static closeup *find(closeups *all, const gl_group *group, bool of_block) {
+  closeup **known =
+      tfind(&(closeup){.place = *group, .of_block = of_block}, &all->tree, compare_closeups);
+  return known ? *known : NULL;
+}
+
+static bool covers(const closeup *one, const gl_group *group) {
+  return same_launch(&one->place, group) && one->place.site == group->site &&
+         (!one->of_block || same_block(&one->place, group));
+}
+
+static void add_lane(const closeup *one, const gl_group *group, uint32_t lane) {
+  const uint16_t *size = group->block_size;
+  uint32_t thread = gl_linear_thread(group, lane);
+  int64_t place[AXES] = {thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]};
+  if (one->is_tile) {
+    argument_list arguments;
+    read_lane(group, lane, arguments);
+    for (uint32_t axis = 0; axis < AXES; axis++)
+      place[axis] = PID_AXES + axis < one->first_argument
+                        ? (uint32_t)arguments[one->first_argument - 1 - axis].value.u
+                        : 0;
+  }
+  gl_group alone = *group;
+  alone.selected = 1U << lane;
+  measured values;
+  measure(&values, &alone, one->first_argument, NULL);
+  sheet_add(one->map, place, &values);
+}
+
+static void add_values(const closeup *one, const measured *values) {
+  const gl_group *group = values->group;
+  if (!one->of_block)
+    sheet_add(one->map, (int64_t[]){group->block[0], group->block[1], group->block[2]}, values);
+  for (uint32_t lanes = one->of_block ? group->selected : 0; lanes; lanes &= lanes - 1)
+    add_lane(one, group, (uint32_t)__builtin_ctz(lanes));
+}
+
+static void add_group(const closeup *one, const gl_group *group) {
+  measured values;
+  measure(&values, group, one->first_argument, NULL);
+  add_values(one, &values);
+}
+
+static size_t count_of(const closeups *all) {
+  return all->list.size / sizeof(closeup *);
+}
+
+static closeup *create(closeups *all, const gl_group *group, bool of_block, reason why) {
+  closeup *one = allocate(sizeof *one);
+  uint32_t first = first_shown_argument(group->site);
+  *one = (closeup){.place = *group,
+                   .of_block = of_block,
+                   .is_tile = of_block && first > PID_AXES,
+                   .why = why,
+                   .first_argument = first};
+  const uint32_t *grid = group->grid_size;
+  const uint16_t *threads = group->block_size;
+  /* What has one axis is drawn in several rows. */
+  bool is_line = one->is_tile ? first == PID_AXES + 1 : of_block || (grid[1] < 2 && grid[2] < 2);
+  sheet_shape shape = {
+      .most = {is_line ? AREA / 4 : 2 * SIDE, of_block ? 2 * SIDE : SIDE, SIDE / 2},
+      .tallies = group->site->is.argument_count - first,
+      .samples = one->is_tile ? 1 : MOST_SAMPLES,
+      .sampled_cells = one->is_tile ? 1024 : 0};
+  one->map = sheet_create(&all->sheets, shape);
+  if (of_block)
+    all->cells += group->selected == 1 ? 1 : (size_t)threads[0] * threads[1] * threads[2];
+  must_have(tsearch(one, &all->tree, compare_closeups));
+  gl_buffer_append(&all->list, &one, sizeof(closeup *));
+  return one;
+}
+
+/* Launches of several streams overlap, so this errs on the side of doubt. */
+static bool may_be_cut(const recent *kept, const history *past, const gl_group *group) {
+  for (size_t i = 0; kept->turns > 1 && i < past->count; i++)
+    if (history_at(past, i)->rank == group->rank && history_at(past, i)->device == group->device)
+      return history_at(past, i)->launch >= group->launch;
+  return kept->turns > 1;
+}
+
+static void open_closeup(closeups *all, site_closeups *own, recent *kept, const gl_group *group,
+                         bool of_block, reason why) {
+  closeup *one = find(all, group, of_block);
+  if (one) {
+    one->why = why;
+    return;
+  }
+  if (count_of(all) >= (why == FIRST_NONFINITE ? 2 : 1) * (size_t)MOST_OPEN)
+    return;
+  one = own->open[own->open_count++] = create(all, group, of_block, why);
+  if (!own->met)
+    return;
+  history past = recent_history(kept);
+  one->partial = may_be_cut(kept, &past, group);
+  for (size_t i = 0; i < past.count; i++)
+    if (covers(one, history_at(&past, i)))
+      add_group(one, history_at(&past, i));
+}
+
+void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values) {
+  const gl_group *group = values->group;
+  if (group->device == GPULOG_HOST)
+    return;
+  if (!own->met || (values->nonfinite && !own->met_nonfinite)) {
+    reason why = values->nonfinite ? FIRST_NONFINITE : FIRST_RECORD;
+    open_closeup(all, own, kept, group, true, why);
+    open_closeup(all, own, kept, group, false, why);
+    own->met = true;
+    own->met_nonfinite = values->nonfinite;
+  }
+  for (uint32_t i = 0; i < own->open_count; i++)
+    if (covers(own->open[i], group))
+      add_values(own->open[i], values);
+}
+
+/* The blocks of the recent groups, the latest first. */
+static void add_late_blocks(closeups *all, recent *kept) {
+  history past = recent_history(kept);
+  for (size_t i = past.count; i-- && all->cells < MOST_CELLS && count_of(all) < MOST_CLOSEUPS;) {
+    const gl_group *group = history_at(&past, i);
+    if (group->device != GPULOG_HOST && !find(all, group, true))
+      create(all, group, true, LATE)->partial = may_be_cut(kept, &past, group);
+  }
+  for (size_t i = 0; i < past.count; i++) {
+    const closeup *one = find(all, history_at(&past, i), true);
+    if (one && one->why == LATE)
+      add_group(one, history_at(&past, i));
+  }
+}
+
+static void write_closeup(gl_buffer *out, const closeup *one, size_t room) {
+  append_text(out, json_comma(out));
+  json_launch(out, "{", &one->place);
+  append_integer(out, ",\"site\":", one->place.site->index);
+  if (one->of_block)
+    json_integer(out, ",\"block\":", (int64_t)gl_linear_block(&one->place));
+  append_text(out, one->partial ? ",\"partial\":true," : ",");
+  sheet_write(out, one->map, room);
+  append_text(out, "}");
+}
+
+void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room) {
+  add_late_blocks(all, kept);
+  closeup **list = (closeup **)must_hold(&all->list);
+  size_t end = out->size + room;
+  for (reason why = 0; why < REASONS; why++) {
+    for (size_t i = 0; i < count_of(all) && end - out->size > room / 16; i++) {
+      size_t start = out->size;
+      if (list[i]->why == why)
+        write_closeup(out, list[i], (end - start) / (list[i]->is_tile ? 2 : 4));
+      if (out->size > end)
+        out->size = start;
+    }
+  }
+  tdestroy(all->tree, free);
+  gl_buffer_free(&all->list);
+  atlas_free(&all->sheets);
+}

@@ -1,0 +1,35 @@
+/* Maps of one launch's grid, and of one block's threads or tile. A page has room for few, so they
+ * are made for each site's first nonfinite record, for its first record, and for the log's end. */
+#ifndef DUMP_HTML_CLOSEUPS_H
+#define DUMP_HTML_CLOSEUPS_H
+
+#include "dump/html/recent.h"
+#include "dump/html/sheet.h"
+
+typedef struct closeup closeup;
+
+/* What is kept for each site. Zeroed, it has met nothing. */
+typedef struct site_closeups {
+  closeup *open[4];
+  uint32_t open_count;
+  bool met, met_nonfinite;
+} site_closeups;
+
+/* Zeroed, it is empty. */
+typedef struct closeups {
+  atlas sheets;
+  gl_buffer list; /* of pointers */
+  void *tree;
+  size_t cells; /* that the list may come to have */
+} closeups;
+
+/* A Triton print's pid and indices are its place, so its arguments start after them. */
+uint32_t first_shown_argument(const gl_site *site);
+
+/* The group is not yet among the recent ones. */
+void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values);
+
+/* Appends as many as fit in `room` bytes, as items of an array, and frees all. */
+void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room);
+
+#endif

@@ -1,0 +1,196 @@
+#include "dump/html/sites.h"
+
+#include "dump/html/description.h"
+#include "dump/html/json.h"
+
+#include <stdlib.h>
+
+enum {
+  DESCRIPTION_BYTES = 1 << 20,
+  CLOSEUP_BYTES = 1500 << 10,
+  FEW_LAUNCHES = 8, /* with more, they show a site's course better than time does */
+  DEVICE_BITS = 8
+};
+
+/* What runs along a map. A mark's name has no space, so it cannot be mistaken for the others. */
+typedef struct course {
+  const char *name;
+  sheet *map;
+  uint32_t site;
+  size_t weight; /* of its claim to the page's room */
+} course;
+
+typedef struct profile {
+  gl_group first; /* without its words */
+  uint64_t records;
+  uint32_t first_argument, highest_launch, launches;
+  bool grids_differ;
+  course launch, time, spans, marks[GPULOG_MAX_MARKS];
+  const gl_labels *labels; /* those for which `marked` holds */
+  course *marked[GPULOG_MAX_MARKS];
+  site_closeups near;
+  summary arguments[];
+} profile;
+
+static uint32_t shown_arguments(const profile *own) {
+  return own->first.site->is.argument_count - own->first_argument;
+}
+
+static profile *profile_for(sites *all, const gl_group *group) {
+  const gl_site *site = group->site;
+  while (all->by_index.size <= site->index * sizeof(profile *) && must_hold(&all->by_index))
+    gl_buffer_append(&all->by_index, &(profile *){NULL}, sizeof(profile *));
+  profile **known = (profile **)all->by_index.data + site->index;
+  if (*known || all->description_bytes > DESCRIPTION_BYTES)
+    return *known;
+  profile *own = *known = allocate(sizeof *own + site->is.argument_count * sizeof(summary));
+  own->first = *group;
+  own->first_argument = first_shown_argument(site);
+  all->description_bytes += description_size(site);
+  gl_buffer_append(&all->list, known, sizeof(profile *));
+  return own;
+}
+
+static void add_to(sites *all, const profile *own, course *along, const char *name, int64_t x,
+                   const measured *values) {
+  const gl_group *group = values->group;
+  if (!along->name) {
+    sheet_shape shape = {.most = {along == &own->time ? 160 : 480, 160, 8192},
+                         .tallies = shown_arguments(own),
+                         .samples = MOST_SAMPLES};
+    if (along == &own->spans)
+      shape = (sheet_shape){.most = {1 << 15, 1 << 15, 1 << 15}, .tallies = 3, .samples = 1};
+    *along = (course){name, sheet_create(&all->sheets, shape), group->site->index, 4};
+  }
+  /* A host thread's number is its block's. */
+  int64_t y = along == &own->spans ? group->sm : (int64_t)gl_linear_block(group);
+  int64_t z = group->rank * (1LL << DEVICE_BITS) + (uint8_t)((uint32_t)group->device + 1);
+  sheet_add(along->map, (int64_t[]){x, y, z}, values);
+}
+
+static course *course_of_mark(profile *own, const char *name) {
+  for (course *mark = own->marks; mark < own->marks + GPULOG_MAX_MARKS; mark++)
+    if (!mark->name || strcmp(mark->name, name) == 0)
+      return mark;
+  return NULL;
+}
+
+static void add_marks(sites *all, profile *own, const measured *values) {
+  const gl_group *group = values->group;
+  for (uint32_t i = 0; i < gl_mark_count(group); i++) {
+    const char *name = group->labels->mark_names[i];
+    if (own->labels != group->labels)
+      own->marked[i] = course_of_mark(own, name);
+    if (own->marked[i])
+      add_to(all, own, own->marked[i], name, group->marks[i], values);
+  }
+  own->labels = group->labels;
+}
+
+/* A span's tallies are its duration, start and end. */
+static void add_span(sites *all, profile *own, int64_t end, measured *values) {
+  double start = fmax((double)end - values->tallies[0].maximum, -0x1p62);
+  values->tallies[1] = tally_of(start);
+  values->tallies[2] = tally_of((double)end);
+  add_to(all, own, &own->spans, "by span", (int64_t)fmin(start, 0x1p62), values);
+}
+
+void sites_add(sites *all, recent *kept, const gl_group *group, measured *values) {
+  const gl_site_definition *site = &group->site->is;
+  profile *own = profile_for(all, group);
+  if (is_notice(group)) {
+    if (own)
+      own->records += counted_records(group);
+    return;
+  }
+  measure(values, group, own ? own->first_argument : 0, own ? own->arguments : NULL);
+  if (!own) {
+    all->left_out += values->records;
+    return;
+  }
+  own->records += values->records;
+  own->grids_differ |= memcmp(own->first.grid_size, group->grid_size, sizeof group->grid_size) != 0;
+  if (group->launch > own->highest_launch) {
+    own->highest_launch = group->launch;
+    if (++own->launches == FEW_LAUNCHES && own->time.map)
+      sheet_clear(own->time.map);
+  }
+  int64_t time = (int64_t)((uint64_t)group->time_ns - (uint64_t)all->origin);
+  if (own->launches < FEW_LAUNCHES)
+    add_to(all, own, &own->time, "by time", time, values);
+  if (group->device != GPULOG_HOST)
+    add_to(all, own, &own->launch, "by launch", group->launch, values);
+  add_marks(all, own, values);
+  closeups_add(&all->near, &own->near, kept, values);
+  if (site->kind == GPULOG_KIND_SPAN && group->device != GPULOG_HOST && site->argument_count == 1 &&
+      site->types[0] == GPULOG_TYPE_UINT64)
+    add_span(all, own, time, values);
+}
+
+static void list_courses(gl_buffer *courses, profile *own) {
+  if (own->marks[0].map)
+    own->launch.weight = 1;
+  own->time.weight = own->launches > 1 || own->marks[0].map ? 1 : 4;
+  own->spans.weight = 12;
+  const course *all[3 + GPULOG_MAX_MARKS] = {&own->launch, &own->time, &own->spans};
+  for (size_t i = 0; i < GPULOG_MAX_MARKS; i++)
+    all[3 + i] = &own->marks[i];
+  for (size_t i = 0; i < GL_COUNT(all); i++)
+    if (all[i]->map && sheet_bytes(all[i]->map))
+      gl_buffer_append(courses, all[i], sizeof(course));
+}
+
+static int compare_claims(const void *first, const void *second) {
+  const course *a = first;
+  const course *b = second;
+  return COMPARE(sheet_bytes(a->map) * b->weight, sheet_bytes(b->map) * a->weight);
+}
+
+/* The smallest go first, so that the others get what they leave of their shares. */
+static void write_courses(gl_buffer *out, course *courses, size_t count, size_t end) {
+  size_t weights = 0;
+  qsort(courses, count, sizeof *courses, compare_claims);
+  for (size_t i = 0; i < count; i++)
+    weights += courses[i].weight;
+  for (size_t i = 0; i < count && out->size < end; weights -= courses[i++].weight) {
+    size_t start = out->size;
+    append_text(out, json_comma(out));
+    append_integer(out, "{\"site\":", courses[i].site);
+    json_name(out, ",\"along\":", courses[i].name);
+    append_text(out, ",");
+    /* A sheet may pass its room by a cell. */
+    sheet_write(out, courses[i].map, (end - start) / (weights + 1) * courses[i].weight);
+    append_text(out, "}");
+    if (out->size > end)
+      out->size = start;
+  }
+}
+
+void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
+  profile **list = (profile **)must_hold(&all->list);
+  size_t count = all->list.size / sizeof(profile *);
+  gl_buffer courses = {0};
+  json_integer(out, ",\"leftOut\":", (int64_t)all->left_out);
+  append_text(out, ",\"sites\":[");
+  for (size_t i = 0; i < count; i++) {
+    profile *own = list[i];
+    json_launch(out, i ? ",{" : "{", &own->first);
+    json_integer(out, ",\"records\":", (int64_t)own->records);
+    append_text(out, own->grids_differ ? ",\"gridsDiffer\":true" : "");
+    describe_site(out, own->first.site, own->arguments);
+    append_text(out, "}");
+    list_courses(&courses, own);
+  }
+  append_text(out, "],\"closeups\":[");
+  size_t room = limit - GL_MIN(out->size, limit);
+  closeups_finish(&all->near, kept, out, GL_MIN(room / 3, CLOSEUP_BYTES));
+  append_text(out, "],\"sheets\":[");
+  write_courses(out, (course *)must_hold(&courses), courses.size / sizeof(course), limit);
+  append_text(out, "]");
+  for (size_t i = 0; i < count; i++)
+    free(list[i]);
+  gl_buffer_free(&courses);
+  gl_buffer_free(&all->list);
+  gl_buffer_free(&all->by_index);
+  atlas_free(&all->sheets);
+}
