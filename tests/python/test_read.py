@@ -1,5 +1,6 @@
 import fcntl
 import gc
+import html
 import json
 import math
 import random
@@ -77,6 +78,23 @@ def test_kernels_marks_and_templates_equal_the_viewers_export(write_log):
             assert row["kernel"] == record["kernel"]
             found = {n: row[n] for n in marks if n not in site.names and row[n] is not None}
             assert found == record["marks"]
+
+
+def test_the_page_is_the_viewers_in_a_file_and_in_a_frame(write_log, tmp_path, monkeypatch):
+    path = write_log("labelled", 1)
+    monkeypatch.chdir(tmp_path)
+    log = gpulog.read(path.name)
+    monkeypatch.chdir("/")
+    page = subprocess.check_output([*DUMP, "--format", "html", path])
+    log.to_html(tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_bytes() == page
+    assert html.unescape(log._repr_html_().split('srcdoc="')[1].split('"')[0]) == page.decode()
+    with pytest.raises(ValueError, match="the log itself"):
+        log.to_html(path)
+    path.unlink()
+    with pytest.raises(gpulog.Error, match="not a file"):
+        log.to_html(tmp_path / "page.html")
+    assert log._repr_html_() is None
 
 
 def test_a_span_and_the_function_that_it_is_named_like_can_both_be_had(write_log):
