@@ -118,11 +118,12 @@ def compare_exports(programs: Path, records: int, baseline: Path) -> None:
     with tempfile.NamedTemporaryFile() as log:
         numbers = map(str, (records // STEPS, STEPS, 0, 0))
         measure([baseline / "bench_make_log", *numbers], log.name)
-        ours, theirs = (
-            [each / "gpulog-dump", "--format=jsonl", log.name] for each in (programs, baseline)
+        options = ["--format=jsonl", log.name]
+        faster = speedups(
+            [programs / "gpulog-dump", *options], [baseline / "gpulog-dump", *options]
         )
         size = os.path.getsize(log.name) / records
-        print(f"{'full warps':26}{'jsonl':11}{'baseline':10}{speedups(ours, theirs)}{size:8.2f}")
+        print(f"{'full warps':26}{'jsonl':11}{'baseline':10}{faster}{size:8.2f}")
 
 
 def run_size(programs: Path, records: int, first: bool) -> dict[str, Cost]:

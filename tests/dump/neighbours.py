@@ -7,27 +7,22 @@ import shlex
 from collections import defaultdict
 
 from harness import LOSS, ROOT, STEP, contains, dump, lines, records, refused, said, same, save
-from spec_writer import FLOAT32, INT32, Group, Site
+from spec_writer import FLOAT32, Group, Site
 
 
 def training_log():
-    """Two kernels share a helper. Thread 77 of block 2 overflows in the second, at step 37."""
-    load = Site("weight %d is %g", (("i", INT32), ("w", FLOAT32)), 21, "train.cu")
-    check = Site("%g / %g = %g", tuple((name, FLOAT32) for name in "abc"), 9, "train.cu")
+    """Two threads of two blocks in three steps of examples/graph_training.cu."""
+    source = Site("x=%.4f", (("x", FLOAT32),), 21, "graph_training.cu")
+    watched = Site("value=%.4f", (("value", FLOAT32),), 13, "graph_training.cu")
     groups = []
-    for launch in range(2 * 36, 2 * 39):
-        step, kernel = launch // 2, ("forward", "normalize")[launch % 2]
-        for site in (load, check):
-            for block in (3, 2):
-                bad = step > 37 or (step, kernel, block) == (37, "normalize", 2)
-                values = {load: (256 * block + 77, 0), check: (0, 0, math.nan)}[site]
-                good = {load: (256 * block + 76, 0.5), check: (1, 2, 0.5)}[site]
-                place = {"launch": launch, "block": (block, 0, 0), "warp": 2}
-                labels = {"kernel": kernel, "marks": {"step": step}, "block_size": (256, 1, 1)}
-                groups.append(
-                    Group(site, {12: good, 13: values if bad else good}, **place, **labels)
-                )
-    return save(groups, "train.gpulog", groups_in_chunk=3)
+    for step in (36, 37, 38):
+        for kernel, site in (("forward", source), ("forward", watched), ("update", watched)):
+            for block in (20, 19):
+                bad = step > 37 or (step == 37 and (block == 19 or kernel == "update"))
+                rows = {17: (0.5,), 18: ((-1 if site is source else math.nan) if bad else 1,)}
+                place = {"launch": 2 * step + (kernel == "update"), "block": (block, 0, 0)}
+                groups.append(Group(site, rows, kernel=kernel, marks={"step": step}, **place))
+    return save(groups, "run.gpulog", groups_in_chunk=5)
 
 
 def test_the_hunt_in_the_manual_names_the_step_the_kernel_and_the_past():
@@ -35,7 +30,7 @@ def test_the_hunt_in_the_manual_names_the_step_the_kernel_and_the_past():
     command, shown = re.search(r"\$ gpulog-dump (.*--before.*)\n([^`$]*)", page).groups()
     training_log()
     same(dump(*shlex.split(command)).out, shown)
-    contains(shown.splitlines()[-1], "step=37 in normalize]", "nan")
+    contains(shown.splitlines()[-1], "step=37 in forward]", "nan")
 
 
 def test_neighbours_are_those_of_each_thread_by_itself():

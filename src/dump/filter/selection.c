@@ -113,6 +113,19 @@ static bool call_matches(const selection *filters, const gl_group *group) {
          gl_globs_match(&filters->kernels, gl_kernel_of(group));
 }
 
+/* Globs are slow to match, and a kernel's sites take turns. */
+typedef struct known_call {
+  const gl_site *site;
+  const gl_labels *labels;
+  bool matches;
+} known_call;
+
+static bool known_call_matches(const selection *filters, const gl_group *group, known_call *known) {
+  if (known->site != group->site || known->labels != group->labels)
+    *known = (known_call){group->site, group->labels, call_matches(filters, group)};
+  return known->matches;
+}
+
 static bool goes_by_groups(const selection *filters) {
   return filters->level || filters->sites.count || filters->kernels.size ||
          filters->functions.size || filters->blocks.count || filters->threads.count ||
@@ -126,12 +139,14 @@ bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
   if (since == INT64_MIN && until == INT64_MAX && !goes_by_groups(filters))
     return true;
   where_binding binding = {0};
+  known_call calls[32] = {0};
   bool site_matches = false;
   bool any = false;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     gpulog_kind kind = group->site->is.kind;
     if (where_bind(&filters->condition, group, &binding))
-      site_matches = call_matches(filters, group);
+      site_matches =
+          known_call_matches(filters, group, &calls[group->site->index % GL_COUNT(calls)]);
     /* A count of skipped records has a site, but no thread or values to go by. */
     if (kind == GPULOG_KIND_SKIPPED && !gl_sites_match(&filters->sites, group->site))
       group->selected = 0;
