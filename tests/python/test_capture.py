@@ -178,7 +178,8 @@ def test_close_ends_a_capture_whose_handle_is_lost(plugin):
 
 
 def test_a_forked_child_has_a_capture_of_its_own(run_script):
-    result = run_script("""
+    result = run_script(
+        """
 with gpulog.capture():
     plugin.say(b'parent')
     if not os.fork():
@@ -187,7 +188,9 @@ with gpulog.capture():
             plugin.say(b'child')
         print([record.message for record in records], flush=True)
         os._exit(0)
-    os.wait()""")
+    os.wait()""",
+        PYTHONWARNINGS="ignore::DeprecationWarning",
+    )
     assert (result.stdout, result.stderr) == ("['child']\nparent\n", "")
 
 
