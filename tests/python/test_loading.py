@@ -10,7 +10,8 @@ import types
 import pytest
 
 import gpulog
-from gpulog import _advice, _driver, _loading, _native
+from gpulog import _driver, _loading, _native
+from gpulog._live import _advice
 
 EXTENSION = """
 #include <gpulog/gpulog.h>

@@ -4,7 +4,7 @@ import codecs
 import sys
 from typing import Any, Literal
 
-from ._record import escape
+from .._record import escape
 
 Lines = int | Literal["auto"] | None
 

@@ -5,7 +5,7 @@ import glob
 import os
 import re
 
-from ._native import helper
+from .._native import helper
 
 _HEADER_SIZE = 52
 

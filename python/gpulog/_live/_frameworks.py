@@ -4,7 +4,7 @@ import contextlib
 import sys
 from typing import Any
 
-from ._errors import Error
+from .._errors import Error
 
 
 def capturing() -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
-from . import _native
+from .. import _native
 
 Selection = str | int | Sequence[int]
 

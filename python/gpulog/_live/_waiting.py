@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import _driver, _native
+from .. import _driver, _native
 
 PAUSE_SECONDS = 0.02
 

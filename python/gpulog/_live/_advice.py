@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ._errors import GpulogWarning
+from .._errors import GpulogWarning
 from ._text import in_notebook
 
 _IN_PYTHON = {

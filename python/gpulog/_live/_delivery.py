@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from . import _native
+from .. import _native
+from .._errors import GpulogWarning
+from .._record import Record, escape
 from ._advice import in_python_terms
 from ._copy import copy_record, message_of
-from ._errors import GpulogWarning
-from ._record import Record, escape
 from ._settings import LOGGING_LEVELS
 from ._text import Lines, Text
 

@@ -16,11 +16,12 @@ import warnings
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _advice, _frameworks, _loading, _native
+from .. import _loading, _native
+from .._errors import CudaError, Error, GpulogWarning, TimedOutError
+from .._native import Status
+from . import _advice, _frameworks
 from ._afresh import empty_own_log
 from ._delivery import Delivery, Destination
-from ._errors import CudaError, Error, GpulogWarning, TimedOutError
-from ._native import Status
 from ._settings import Selection, Settings, as_text, as_variables, make_options, variable
 from ._text import Lines
 from ._waiting import PAUSE_SECONDS, Outcome, call_aside, outcome_of

@@ -4,9 +4,9 @@ import ctypes
 import struct
 from typing import Any
 
-from . import _native
-from ._native import text_of
-from ._record import Record
+from .. import _native
+from .._native import text_of
+from .._record import Record
 
 _STRING = 8
 _ARRAY, _CUT, _NULL = 1, 2, 4
