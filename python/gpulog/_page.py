@@ -31,6 +31,7 @@ def write(log: str | os.PathLike[str] | None, path: str | os.PathLike[str]) -> N
 def framed(log: str | os.PathLike[str]) -> str:
     """The frame keeps the page's script and style apart from the notebook's."""
     return (
-        '<iframe title="gpulog" sandbox="allow-scripts" style="width:100%;height:48em;border:0" '
+        '<iframe title="gpulog" sandbox="allow-scripts" allow="clipboard-write *" '
+        'style="width:100%;height:48em;border:0" '
         f'srcdoc="{html.escape(text_of(_draw(log)))}"></iframe>'
     )

@@ -290,6 +290,9 @@ def test_a_rotated_log_is_read_and_exported_once_with_its_parts(plugin, tmp_path
     assert steps == [number // 10 for number in range(notice.count, 20_000)]
     (folder,) = gpulog.to_parquet(files, tmp_path / "export").values()
     assert pyarrow.parquet.read_table(folder)["step"].to_pylist() == steps
+    with capture(file=path, append=False):
+        plugin.count(1)
+    assert (list(tmp_path.glob("run.*")), len(gpulog.read(path)["count"])) == ([path], 1)
 
 
 def test_rate_and_control(plugin, tmp_path):
