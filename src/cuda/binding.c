@@ -217,6 +217,7 @@ int gl_bind_files(gl_binder *binder, gl_unbound when) {
          ((progress *)others->data)[at].context_id != wanted.context_id)
     at++;
   if (at == others->size / sizeof wanted) {
+    gl_journal_doubt(gl_gpu_ring((gl_gpu *)binder->gpu)->memory.journal, GL_DOUBT_ALL);
     others->failed = false;
     gl_buffer_append(others, &wanted, sizeof wanted);
     when = when == GL_LOADED_LATE ? GL_IN_OWN_CONTEXT : when;

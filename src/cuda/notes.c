@@ -113,6 +113,8 @@ int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext 
   if (error || (error = bind_in(notes, binder, context)))
     return error;
   const bool of_launches = wish.channel == GL_LAUNCH_CHANNEL;
+  if (of_launches && context != device->context)
+    gl_journal_doubt(journal, GL_DOUBT_ALL);
   if (!of_launches)
     gl_journal_name_mark(journal, wish.channel, wish.name, NULL);
   else if (wish.name)

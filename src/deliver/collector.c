@@ -146,6 +146,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   for (size_t i = 0; i < count; i++) {
     gl_queue_losses(&losses, &sources[i], flags & GL_LAST_ROUND);
     collector->out_of_memory |= sources[i].ring->out_of_memory;
+    collector->lost_labels |= sources[i].ring->memory.progress->launches.overrun;
   }
   const size_t before = collector->queue.count;
   gl_lines_flush(&collector->lines, &collector->queue,

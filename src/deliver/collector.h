@@ -20,7 +20,7 @@ typedef struct gl_collector {
   int32_t rank;
   gpulog_stats stats;
   uint64_t skipped[GL_MAX_RINGS]; /* by device, the host first */
-  bool out_of_memory;
+  bool out_of_memory, lost_labels;
   gl_buffer first_assert; /* its place and message, once one has been delivered */
 } gl_collector;
 

@@ -15,7 +15,7 @@ struct gl_sinks {
   gl_collector collector;
   gl_ring host_ring;
   gl_log_file file;
-  bool opened, closed, told_nameless;
+  bool opened, closed, told_nameless, told_lost_labels;
   uint64_t told_lost, told_unreadable;
 };
 
@@ -80,7 +80,7 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
 typedef struct news {
   gl_buffer loss, recovery, failure;
   gpulog_status status;
-  bool failure_is_new, nameless;
+  bool failure_is_new, nameless, lost_labels;
 } news;
 
 static const char *cause_of(int error) {
@@ -137,6 +137,8 @@ static void take_news(gl_sinks *sinks, bool closing, news *out) {
   note_losses(sinks, closing, &out->loss);
   out->nameless = collector->hid_nameless && !sinks->told_nameless;
   sinks->told_nameless |= out->nameless;
+  out->lost_labels = collector->lost_labels && !sinks->told_lost_labels;
+  sinks->told_lost_labels |= out->lost_labels;
   const char *no_more = closing ? NULL : ", and gets no more";
   gl_output *output = &collector->output;
   note_failure(out, "the text", "", &output->text_state, no_more);
@@ -164,6 +166,9 @@ static gpulog_status tell(news *told, bool quiet) {
   if (told->nameless)
     gl_warn("GPULOG_KERNEL hides records whose kernel has no name: they get one under gpulog-run, "
             "or from gpulog_launch outside a graph");
+  if (told->lost_labels)
+    gl_warn("some records lack their marks or their kernel's name, since over 32,000 marks or "
+            "130,000 launches came between two deliveries: drain more often, or set GPULOG_FLUSH");
   if (told->status && (told->failure_is_new || !quiet))
     (told->failure_is_new ? gl_report : gl_remember)(told->status, 0,
                                                      gl_buffer_text(&told->failure));
@@ -253,6 +258,8 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   publish(sinks->collector.stats);
   gl_host_log_set_filters(&settings->filters);
   gl_host_log_open(&sinks->host_ring);
+  if (settings->file_limit && !settings->file)
+    gl_warn("GPULOG_FILE_LIMIT does nothing, since no log is written: set GPULOG_FILE");
   return GPULOG_OK;
 }
 

@@ -6,7 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { ANY_DEVICE = -1, STREAMS = 256 };
+enum { ANY_DEVICE = -1, STREAMS = 256, MOST_SHOWN = 100 };
 
 const char gl_any_stream;
 
@@ -146,10 +146,13 @@ bool gl_describe_kernels(gl_buffer *out, int ordinal) {
   const size_t count = found.size / sizeof(suspect);
   if (count)
     qsort(found.data, count, sizeof(suspect), by_launch);
-  for (const suspect *one = (suspect *)found.data; count && one < (suspect *)found.data + count;
-       one++)
+  if (count > MOST_SHOWN)
+    gl_buffer_printf(out, "\n    %zu others, then", count - MOST_SHOWN);
+  for (size_t i = count - GL_MIN(count, MOST_SHOWN); i < count; i++) {
+    const suspect *one = (suspect *)found.data + i;
     gl_buffer_printf(out, "\n    %.200s%s", gl_kernel_name(one->kernel),
-                     graph_may_run && one->kernel->in_graph ? ", in a graph" : "");
+                     graph_may_run && one->kernel->in_graph ? ", in some graph" : "");
+  }
   gl_buffer_free(&found);
   return count;
 }

@@ -66,10 +66,10 @@ uint64_t gl_journal_value(const gl_journal *journal, uint32_t channel, uint64_t 
 }
 
 const char *gl_journal_kernel(const gl_journal *journal, uint64_t value) {
+  const uint32_t doubts = __atomic_load_n(&journal->doubts, __ATOMIC_RELAXED);
+  const gl_u64 *confirmation = &journal->launches.confirmations[(value >> 32) % GL_CONFIRMATIONS];
   const bool is_right =
-      value & GL_CERTAIN ||
-      (!__atomic_load_n(&journal->doubts_graphs, __ATOMIC_RELAXED) &&
-       load(&journal->launches.confirmations[(value >> 32) % GL_CONFIRMATIONS]) == value);
+      value & GL_CERTAIN ? doubts != GL_DOUBT_ALL : !doubts && load(confirmation) == value;
   const size_t number = (value >> GL_NAME_SHIFT) % (1 << GL_NAME_BITS);
   return journal->kernel_names + (is_right ? number * 8 : 0);
 }

@@ -47,7 +47,7 @@ typedef struct gl_journal {
   gl_launch_channel launches;
   uint32_t used; /* a bit for each channel */
   uint32_t names_size;
-  bool doubts_graphs; /* a graph has had a kernel replaced behind its notes */
+  uint32_t doubts;
   struct gl_mark_name {
     char text[GPULOG_MAX_MARK_NAME + 1];
     bool has_first; /* the value from before the ring */
@@ -55,6 +55,14 @@ typedef struct gl_journal {
   } names[GPULOG_MAX_MARKS];
   char kernel_names[GL_KERNEL_NAMES]; /* each at a multiple of 8 */
 } gl_journal;
+
+/* From now on these launches have no names: a graph has had a kernel replaced behind its notes; or
+ * grid ids may mislead, as those of a second context do. */
+typedef enum gl_doubt { GL_DOUBT_GRAPHS = 1, GL_DOUBT_ALL = 3 } gl_doubt;
+
+static inline void gl_journal_doubt(gl_journal *journal, gl_doubt which) {
+  __atomic_fetch_or(&journal->doubts, which, __ATOMIC_RELAXED);
+}
 
 /* ---- Writing. The caller serializes these. ---- */
 

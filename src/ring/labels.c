@@ -17,6 +17,7 @@ static void take_launch_notes(const gl_journal *journal, gl_launches *launches, 
   uint64_t oldest = 0;
   uint64_t *cursor = &launches->cursors[GL_LAUNCH_CHANNEL];
   *cursor = gl_journal_find(journal, GL_LAUNCH_CHANNEL, *cursor, track, end, &oldest);
+  launches->overrun |= oldest && *cursor == oldest;
   for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < *cursor; i++) {
     const uint64_t value = gl_journal_value(journal, GL_LAUNCH_CHANNEL, i);
     struct gl_launch *launch =
@@ -40,6 +41,7 @@ static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches
     uint64_t oldest = 0;
     const uint64_t found = gl_journal_find(journal, i, launches->cursors[i], track, end, &oldest);
     *epoch += launches->cursors[i] = found;
+    launches->overrun |= oldest && found == oldest;
     if (found > oldest || (!oldest && journal->names[i].has_first)) {
       *value++ = found ? (int64_t)gl_journal_value(journal, i, found - 1) : journal->names[i].first;
       channels |= 1U << i;

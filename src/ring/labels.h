@@ -9,6 +9,7 @@ enum { GL_LAUNCH_SETS = 2048, GL_LAUNCH_WAYS = 8, GL_KNOWN_LABELS = 64 };
 /* gpulog-rescue takes this over, so it has no pointers. */
 typedef struct gl_launches {
   uint32_t count;
+  bool overrun; /* a record has lost a label, since its note was pushed out */
   uint64_t cursors[GL_LAUNCH_CHANNEL + 1];
   uint64_t notes_taken, restarts, uses;
   struct gl_launch {

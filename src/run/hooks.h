@@ -33,7 +33,7 @@ typedef enum gl_hook_kind {
   GL_TAKES_ANY_NODE, /* `at` is a CUgraphNodeParams */
   GL_LAUNCHES,       /* the kernel `at`; if that is 1, its stream is in a CUlaunchConfig */
   GL_LAUNCHES_GRAPH,
-  GL_INSTANTIATES, /* the graph at 1, or updates from it */
+  GL_INSTANTIATES, /* the graph at 1, or with `at` updates from it */
   GL_BEGINS_CAPTURE,
   GL_WAITS,    /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
   GL_MAY_WAIT, /* it only counts for GPULOG_TIMEOUT */
@@ -92,8 +92,8 @@ typedef enum gl_wait_scope {
   X(cuGraphInstantiate_v2, 11030, GL_INSTANTIATES, 0, 0)                                           \
   X(cuGraphInstantiateWithFlags, 12000, GL_INSTANTIATES, 0, 0)                                     \
   GL_BOTH(X, cuGraphInstantiateWithParams, _ptsz, 12000, GL_INSTANTIATES, 0, 0)                    \
-  X(cuGraphExecUpdate, 11030, GL_INSTANTIATES, 0, 0)                                               \
-  X(cuGraphExecUpdate_v2, 12000, GL_INSTANTIATES, 0, 0)                                            \
+  X(cuGraphExecUpdate, 11030, GL_INSTANTIATES, 1, 0)                                               \
+  X(cuGraphExecUpdate_v2, 12000, GL_INSTANTIATES, 1, 0)                                            \
   GL_BOTH(X, cuLaunchKernel, _ptsz, 12000, GL_LAUNCHES, 0, 8)                                      \
   GL_BOTH(X, cuLaunchCooperativeKernel, _ptsz, 12000, GL_LAUNCHES, 0, 8)                           \
   GL_BOTH(X, cuLaunchKernelEx, _ptsz, 12000, GL_LAUNCHES, 1, 0)                                    \

@@ -91,7 +91,7 @@ static char **take_flags(char **at) {
     const int length = (int)(equals ? (size_t)(equals - flag) : strlen(flag));
     const gl_setting which = setting_for(flag[1] ? flag : "- ", GL_MAX(length, 2));
     const char *value = equals ? equals + 1 : which == GL_SET_PREFIX ? "on" : *++at;
-    if (!value)
+    if (!value || (!equals && strncmp(value, "--", 2) == 0))
       fail(FAILED, "%s needs a value", flag);
     set(gl_setting_variable(which), value);
   }

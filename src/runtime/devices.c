@@ -160,6 +160,9 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
 }
 
 static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
+  gl_journal *journal = gl_gpu_ring(gpu)->memory.journal;
+  if (gl_journal_used(journal) >> GL_LAUNCH_CHANNEL)
+    gl_journal_doubt(journal, GL_DOUBT_ALL);
   if (gl_gpu_revive(gpu)) {
     gl_warn("cudaDeviceReset destroyed the ring of device %d, with any records in it. Nothing more "
             "is recorded there: call gpulog_shutdown before a reset, and gpulog_init after it",

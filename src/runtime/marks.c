@@ -1,5 +1,6 @@
 #include "runtime/marks.h"
 
+#include "base/now.h"
 #include "base/thread.h"
 #include "base/words.h"
 #include "cuda/capture.h"
@@ -82,18 +83,34 @@ bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_not
   return ready && note->kernel;
 }
 
-pthread_mutex_t *gl_launch_lock(CUcontext context) {
+static pthread_mutex_t *lock_of(CUcontext context) {
   static pthread_mutex_t locks[251]; /* zero is unlocked */
   return &locks[(uintptr_t)context % GL_COUNT(locks)];
 }
 
-void gl_doubt_graphs(void) {
+/* The holder's launch may block on a full queue, behind a kernel that waits for this launch. */
+bool gl_launch_lock(CUcontext context) {
+  static atomic_bool gave_up;
+  const struct timespec deadline =
+      gl_timespec(gl_clock_ns(CLOCK_REALTIME) + (gave_up ? 0 : 10 * GL_SECOND));
+  if (!pthread_mutex_timedlock(lock_of(context), &deadline))
+    return true;
+  gave_up = true;
+  gl_doubt_names(GL_DOUBT_ALL);
+  return false;
+}
+
+void gl_launch_unlock(CUcontext context) {
+  pthread_mutex_unlock(lock_of(context));
+}
+
+void gl_doubt_names(gl_doubt which) {
   gl_session *session = gl_session_acquire();
   if (!session)
     return;
   uint64_t rest = gl_devices_covered(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
-    __atomic_store_n(&gl_gpu_ring(gpu)->memory.journal->doubts_graphs, true, __ATOMIC_RELAXED);
+    gl_journal_doubt(gl_gpu_ring(gpu)->memory.journal, which);
   gl_session_release();
 }
 
@@ -102,15 +119,14 @@ void gl_doubt_graphs(void) {
 static _Thread_local gl_note_call first_note;
 
 void gpulog_private_note_launch(struct CUfunc_st *function, struct CUstream_st *stream) {
-  /* The hooks of gpulog-run see this launch like any other. A note in a capture would add a node.
-   */
+  /* gpulog-run sees this launch like any other. A note in a capture would add a node. */
   const bool wanted = gl_session_number() && !gl_session_comes_on_demand() && gl_driver_loaded();
   const char *symbol = wanted ? gl_function_name(function) : NULL;
   gl_kernel *kernel = symbol && !gl_stream_is_capturing(stream) ? gl_kernel_called(symbol) : NULL;
   gl_note_call note;
-  if (!kernel || !gl_note_for_launch(kernel, stream, false, &note) || !note.aside)
+  if (!kernel || !gl_note_for_launch(kernel, stream, false, &note) || !note.aside ||
+      !gl_launch_lock(note.context))
     return;
-  pthread_mutex_lock(gl_launch_lock(note.context));
   first_note = note;
   gl_note_launch_on(&note, stream);
 }
@@ -121,5 +137,5 @@ void gpulog_private_confirm_launch(void) {
   const gl_note_call second = gl_confirmation_of(first_note);
   gl_note_launch_on(&second, second.aside);
   first_note.kernel = NULL;
-  pthread_mutex_unlock(gl_launch_lock(second.context));
+  gl_launch_unlock(second.context);
 }

@@ -10,10 +10,11 @@
  * the two. */
 bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_note_call *note);
 
-/* From the note to the launch, a thread holds this, so that no other's notes come between. */
-pthread_mutex_t *gl_launch_lock(CUcontext context);
+/* From the note to the launch, a thread holds this, so that no other's notes come between. If it
+ * cannot be had, all names are doubted. */
+bool gl_launch_lock(CUcontext context);
+void gl_launch_unlock(CUcontext context);
 
-/* From now on, no kernel of a graph has a name. */
-void gl_doubt_graphs(void);
+void gl_doubt_names(gl_doubt which);
 
 #endif

@@ -246,6 +246,36 @@ static void run_names_and_numbers_each_replay() {
   CHECK_EQUAL(check_names(log), 0);
 }
 
+static void run_lets_a_graph_change_its_kernels() {
+  session log;
+  cudaStream_t stream = start();
+  const auto pair = [&](void (*first)(), void (*second)()) {
+    return capture(stream, [&] {
+      first<<<1, 1, 0, stream>>>();
+      second<<<1, 1, 0, stream>>>();
+    });
+  };
+  cudaGraph_t graph = pair(kernels[0], advance);
+  cudaGraphExec_t replay = instantiate(graph);
+  cudaGraphExecUpdateResultInfo result;
+  for (cudaGraph_t other : {pair(advance, kernels[1]), pair(kernels[2], kernels[3]), graph}) {
+    CHECK_CUDA(cudaGraphExecUpdate(replay, other, &result));
+    CHECK_CUDA(cudaGraphLaunch(replay, stream));
+  }
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(check_names(log), 2);
+
+  cudaGraphNode_t node = nullptr;
+  size_t one = 1;
+  const cudaKernelNodeParams other = {reinterpret_cast<void *>(kernels[1]), 1, 1, 0, {}, {}};
+  CHECK_CUDA(cudaGraphGetRootNodes(graph, &node, &one));
+  CHECK_CUDA(cudaGraphKernelNodeSetParams(node, &other));
+  CHECK_CUDA(cudaGraphExecKernelNodeSetParams(replay, node, &other));
+  CHECK_CUDA(cudaGraphLaunch(replay, stream));
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(check_names(log), 3);
+}
+
 static void run_names_no_kernel_wrongly_in_random_graphs() {
   session log;
   cudaStream_t stream = start();
@@ -284,5 +314,5 @@ TEST_MAIN(TEST(marks_keep_to_the_stream_under_each_policy), TEST(a_mark_does_not
           TEST(instantiations_are_told_apart),
           TEST(a_flood_that_is_delivered_as_it_runs_has_its_name),
           TEST(a_name_is_right_or_empty_among_threads), TEST(run_names_each_launch_among_threads),
-          TEST(run_names_and_numbers_each_replay),
+          TEST(run_names_and_numbers_each_replay), TEST(run_lets_a_graph_change_its_kernels),
           TEST(run_names_no_kernel_wrongly_in_random_graphs))

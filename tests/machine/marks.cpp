@@ -95,6 +95,7 @@ static void a_mark_that_was_pushed_out_is_missing_and_never_wrong() {
     gpulog_host(GPULOG_LEVEL_INFO, "%d", step);
   }
   CHECK_OK(gpulog_shutdown());
+  log.expect_report({"some records lack their marks", "GPULOG_FLUSH"});
   CHECK_EQUAL(log.records.size(), 34000);
   std::vector<record> &all = log.records;
   all.erase(std::remove_if(all.begin(), all.end(), [](record &one) { return one.marks.empty(); }),

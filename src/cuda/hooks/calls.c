@@ -1,5 +1,6 @@
 /* What happens around each of the driver's calls in run/hooks.h. */
 #include "cuda/driver.h"
+#include "cuda/hooks/graphs.h"
 #include "cuda/hooks/launches.h"
 #include "cuda/hooks/libraries.h"
 #include "report/kernels.h"
@@ -112,6 +113,13 @@ static CUstream stream_of(const gl_hook *hook, CUstream given) {
   return given ? given : strstr(hook->symbol, "_pt") ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+static bool may_start_early(const CUlaunchConfig *config) {
+  for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++)
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+      return config->attrs[i].value.programmaticStreamSerializationAllowed;
+  return false;
+}
+
 static int launch(gl_call *call) {
   const gl_hook *hook = call->hook;
   const CUlaunchConfig *config = hook->at ? call->words[0] : NULL;
@@ -124,7 +132,7 @@ static int launch(gl_call *call) {
     return error;
   gl_bind_pending();
   /* With CUDA_LAUNCH_BLOCKING it is a wait. */
-  if ((error = gl_launch_with_notes(call, handle, stream)))
+  if ((error = gl_launch_with_notes(call, handle, stream, may_start_early(config))))
     gl_hooked_deliver(hook->symbol, error, false);
   return error;
 }
@@ -151,7 +159,8 @@ static int take_node(gl_call *call) {
                                                 : offsetof(CUDA_KERNEL_NODE_PARAMS, kern);
   *word = memcpy(kind == GL_TAKES_ANY_NODE ? (void *)&node : &node.kernel, *word, size);
   if (call->hook->at == 2)
-    gl_node_changes(call->words[1], node.kernel.func ? (void *)node.kernel.func : node.kernel.kern);
+    gl_node_changes(call->words[0], call->words[1],
+                    node.kernel.func ? (void *)node.kernel.func : node.kernel.kern);
   const int error = node.kernel.func
                         ? gl_turn_kernel((void **)&node.kernel.func, NULL, NULL)
                         : gl_turn_kernel((void **)&node.kernel.kern, NULL, node.kernel.ctx);
@@ -253,7 +262,7 @@ int GL_HOOK_ENTRY(gl_call *call) {
     return end_context(call);
   case GL_INSTANTIATES:
     gl_bind_pending();
-    return gl_instantiate_with_notes(call, call->words[1]);
+    return gl_instantiate_with_notes(call, call->hook->at);
   case GL_GIVES_FUNCTION:
     return give_function(call);
   case GL_USES_LIBRARY:
