@@ -169,7 +169,7 @@ def _open_library() -> ctypes.CDLL:
         loaded = ctypes.CDLL(path.name, os.RTLD_NOLOAD)
     except OSError:
         return ctypes.CDLL(str(path))
-    if not hasattr(loaded, "gpulog_mark"):
+    if not hasattr(loaded, "gpulog_private_add_sink"):
         raise Error(
             f"an older {path.name} is already loaded: build the extension that brought it again, "
             "with gpulog.link_flags()"
@@ -190,7 +190,7 @@ def library() -> ctypes.CDLL:
         gpulog_attach_module=(c_int, c_void_p),
         gpulog_configure=(c_int, c_char_p, c_char_p),
         gpulog_mark=(c_int, c_void_p, c_char_p, c_int64),
-        gpulog_add_sink=(c_int, c_void_p, c_void_p),
+        gpulog_private_add_sink=(c_int, c_void_p, c_void_p, c_size_t),
         gpulog_remove_sink=(c_int, c_void_p, c_void_p),
         gpulog_get_stats=(c_int, POINTER(Stats)),
         gpulog_last_error=(c_char_p,),

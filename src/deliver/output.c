@@ -182,6 +182,28 @@ static bool run_job(job *work) {
   return whole;
 }
 
+/* If every callback needs only the newest records, returns how many. Otherwise 0. */
+static size_t newest_wanted(const gl_buffer *callbacks) {
+  size_t most = 0;
+  for (size_t i = 0; i < callbacks->size / sizeof(gl_callback); i++) {
+    const size_t last = ((const gl_callback *)callbacks->data)[i].last;
+    if (!last)
+      return 0;
+    most = GL_MAX(most, last);
+  }
+  return most;
+}
+
+/* The groups at the end that hold `count` records beside reports, or all of them. */
+static gl_batch newest(gl_batch all, size_t count) {
+  size_t first = all.count;
+  for (size_t records = 0; first && records < count;) {
+    const gl_group *group = &all.groups[--first];
+    records += group->site->is.kind == GPULOG_KIND_REPORT ? 0 : gl_count_lanes(group->lanes);
+  }
+  return (gl_batch){all.groups + first, all.count - first};
+}
+
 static size_t text_of(const gl_site *site) {
   size_t size = strlen(site->is.file) + strlen(site->is.function) + strlen(site->is.format);
   for (uint32_t i = 0; i < site->is.argument_count; i++)
@@ -223,6 +245,11 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
   bool whole = !queue->failed && !output->batches.failed && (output->pool || !count);
   job work = {output, queue, hooks, (const gl_batch *)output->batches.data,
               .to_callbacks = output->callbacks && output->callbacks->size};
+  const size_t last = work.to_callbacks ? newest_wanted(output->callbacks) : 0;
+  if (last && count) {
+    whole &= call_back(&work, newest(gl_queue_groups(queue), last), &output->messages[0]);
+    work.to_callbacks = false;
+  }
   for (; output->pool && count; count -= work.count, work.batches += work.count) {
     work.count = work.to_callbacks ? GL_MIN(count, GL_MAX_WORKERS) : count;
     whole &= run_job(&work);

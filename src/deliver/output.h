@@ -12,6 +12,7 @@
 typedef struct gl_callback {
   gpulog_sink *sink;
   void *context;
+  size_t last; /* it needs only this many of the newest records; 0 for all */
 } gl_callback;
 
 /* Text that has failed gets no more, since a gap would mislead. A log can state its gap. */

@@ -6,6 +6,8 @@
 #include "report/report.h"
 #include "ring/host_ring.h"
 
+#include <gpulog/detail/private.h>
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -44,12 +46,16 @@ gpulog_status gpulog_get_stats(gpulog_stats *stats) {
 }
 
 gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context) {
+  return gpulog_private_add_sink(sink, context, 0);
+}
+
+gpulog_status gpulog_private_add_sink(gpulog_sink *sink, void *context, size_t last) {
   if (!sink)
     return gl_fail(GPULOG_ERROR_USAGE, "gpulog_add_sink was given NULL");
   if (gl_refuse_nested("gpulog_add_sink"))
     return GPULOG_ERROR_USAGE;
   gl_lock(&lock);
-  gl_buffer_append(&callbacks, &(gl_callback){sink, context}, sizeof(gl_callback));
+  gl_buffer_append(&callbacks, &(gl_callback){sink, context, last}, sizeof(gl_callback));
   bool failed = callbacks.failed;
   callbacks.failed = false;
   gl_unlock(&lock);

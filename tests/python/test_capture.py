@@ -369,6 +369,21 @@ def test_a_fault_carries_the_last_records_and_what_the_framework_raised(plugin, 
     assert messages(copy.records) == ["i=97", "i=98", "i=99"]
 
 
+def test_the_last_records_span_deliveries(plugin):
+    with capture("off", last=5) as log:
+        plugin.count(100_000)
+        log.drain()
+        plugin.count(2)
+        log.drain()
+        assert [record["i"] for record in log._delivery.last_records()] == [
+            99_997,
+            99_998,
+            99_999,
+            0,
+            1,
+        ]
+
+
 def test_captures_follow_each_other_but_do_not_nest(plugin):
     for word in ("one", "two"):
         records = []

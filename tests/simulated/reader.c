@@ -39,7 +39,7 @@ reader *reader_open(uint64_t capacity, uint32_t flags, gpulog_sink *sink, void *
   CHECK_EQUAL(gl_ring_open(&self->ring, shape, -1, &self->collector.sites), 0);
   self->ring.fetch = fetch;
   self->ring.context = self;
-  gl_buffer_append(&self->callbacks, &(gl_callback){sink, context}, sizeof(gl_callback));
+  gl_buffer_append(&self->callbacks, &(gl_callback){sink, context, 0}, sizeof(gl_callback));
   self->collector.output.callbacks = &self->callbacks;
   post_limits(self);
   return self;

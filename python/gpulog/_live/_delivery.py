@@ -83,7 +83,10 @@ class Delivery:
             options.text_stream = stream
         else:
             options.text = b"off"
-        if self._wants_records() and library.gpulog_add_sink(helper.gl_inbox_sink, None):
+        last = self._last if self._receive is None else 0
+        if self._wants_records() and library.gpulog_private_add_sink(
+            helper.gl_inbox_sink, None, last
+        ):
             raise MemoryError
 
     def close(self) -> None:
