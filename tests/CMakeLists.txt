@@ -36,7 +36,7 @@ endfunction()
 set(GPULOG_CUTLASS ${PROJECT_SOURCE_DIR}/.toolkit/cutlass CACHE PATH
   "CUTLASS's include folder, for the tests and the example that use it")
 
-set(folders base record text file ring dump golden fuzz)
+set(folders base record text file ring dump page golden fuzz)
 if(GPULOG_CUDA)
   list(APPEND folders runtime simulated machine)
 endif()

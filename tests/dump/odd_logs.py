@@ -28,6 +28,7 @@ OUTPUTS = [
     ["--recover", "-"],
     ["--diff", "--rtol", "1", "--head", "1000"],
     ["--format", "trace", "--collapse"],
+    ["--format", "html"],
 ]
 
 

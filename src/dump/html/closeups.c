@@ -6,7 +6,14 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_OPEN = 400, MOST_CLOSEUPS = 3000, MOST_CELLS = 60000, SIDE = 128, AREA = SIDE * SIDE };
+enum {
+  MOST_OPEN = 400,
+  MOST_CLOSEUPS = 2500,
+  LATE_NONFINITE = 200,
+  LATE_CELLS = 16000,
+  SIDE = 128,
+  AREA = SIDE * SIDE
+};
 
 /* In the order of their claims to the page's room. */
 typedef enum reason { FIRST_NONFINITE, FIRST_RECORD, LATE, REASONS } reason;
@@ -17,6 +24,7 @@ struct closeup {
   bool partial; /* its launch may have begun before the recent groups */
   reason why;
   uint32_t first_argument;
+  uint64_t records; /* among the recent groups, for a late one */
   sheet *map;
 };
 
@@ -94,21 +102,23 @@ static closeup *create(closeups *all, const gl_group *group, bool of_block, reas
                    .is_tile = of_block && first > PID_AXES,
                    .why = why,
                    .first_argument = first};
-  const uint32_t *grid = group->grid_size;
-  const uint16_t *threads = group->block_size;
+  must_have(tsearch(one, &all->tree, compare_closeups));
+  gl_buffer_append(&all->list, &one, sizeof(closeup *));
+  return one;
+}
+
+static void give_map(closeups *all, closeup *one) {
+  const uint32_t *grid = one->place.grid_size;
+  uint32_t first = one->first_argument;
+  bool of_block = one->of_block;
   /* What has one axis is drawn in several rows. */
   bool is_line = one->is_tile ? first == PID_AXES + 1 : of_block || (grid[1] < 2 && grid[2] < 2);
   sheet_shape shape = {
       .most = {is_line ? AREA / 4 : 2 * SIDE, of_block ? 2 * SIDE : SIDE, SIDE / 2},
-      .tallies = group->site->is.argument_count - first,
+      .tallies = one->place.site->is.argument_count - first,
       .samples = one->is_tile ? 1 : MOST_SAMPLES,
-      .sampled_cells = one->is_tile ? 1024 : 0};
+      .sampled_cells = one->is_tile ? AREA / 4 : 0};
   one->map = sheet_create(&all->sheets, shape);
-  if (of_block)
-    all->cells += group->selected == 1 ? 1 : (size_t)threads[0] * threads[1] * threads[2];
-  must_have(tsearch(one, &all->tree, compare_closeups));
-  gl_buffer_append(&all->list, &one, sizeof(closeup *));
-  return one;
 }
 
 /* Launches of several streams overlap, so this errs on the side of doubt. */
@@ -128,7 +138,10 @@ static void open_closeup(closeups *all, site_closeups *own, recent *kept, const 
   }
   if (count_of(all) >= (why == FIRST_NONFINITE ? 2 : 1) * (size_t)MOST_OPEN)
     return;
-  one = own->open[own->open_count++] = create(all, group, of_block, why);
+  closeup **slot = &own->open[own->opened++ % GL_COUNT(own->open)];
+  if (*slot)
+    (*slot)->partial = true;
+  give_map(all, one = *slot = create(all, group, of_block, why));
   if (!own->met)
     return;
   history past = recent_history(kept);
@@ -142,31 +155,53 @@ void closeups_add(closeups *all, site_closeups *own, recent *kept, const measure
   const gl_group *group = values->group;
   if (group->device == GPULOG_HOST)
     return;
-  if (!own->met || (values->nonfinite && !own->met_nonfinite)) {
-    reason why = values->nonfinite ? FIRST_NONFINITE : FIRST_RECORD;
-    open_closeup(all, own, kept, group, true, why);
-    open_closeup(all, own, kept, group, false, why);
+  bool is_onset = false;
+  for (trouble kind = 0; kind < TROUBLES; kind++)
+    is_onset |= values->lanes_with[kind] && onset_moves(&own->onsets[kind], group);
+  if (is_onset || !own->met) {
+    open_closeup(all, own, kept, group, true, is_onset ? FIRST_NONFINITE : FIRST_RECORD);
+    open_closeup(all, own, kept, group, false, is_onset ? FIRST_NONFINITE : FIRST_RECORD);
     own->met = true;
-    own->met_nonfinite = values->nonfinite;
+    all->any_onset |= is_onset;
   }
-  for (uint32_t i = 0; i < own->open_count; i++)
+  for (uint32_t i = 0; i < GL_MIN(own->opened, GL_COUNT(own->open)); i++)
     if (covers(own->open[i], group))
       add_values(own->open[i], values);
 }
 
-/* The blocks of the recent groups, the latest first. */
+static void propose_block(closeups *all, const gl_group *group) {
+  if (group->device != GPULOG_HOST && !find(all, group, true))
+    create(all, group, true, LATE);
+}
+
+/* Blocks of the recent groups: the earliest that have nonfinite values, and then the latest. */
 static void add_late_blocks(closeups *all, recent *kept) {
   history past = recent_history(kept);
-  for (size_t i = past.count; i-- && all->cells < MOST_CELLS && count_of(all) < MOST_CLOSEUPS;) {
-    const gl_group *group = history_at(&past, i);
-    if (group->device != GPULOG_HOST && !find(all, group, true))
-      create(all, group, true, LATE)->partial = may_be_cut(kept, &past, group);
+  size_t first = count_of(all);
+  measured values;
+  for (size_t i = 0; all->any_onset && i < past.count && count_of(all) < first + LATE_NONFINITE;
+       i++) {
+    measure(&values, history_at(&past, i), 0, NULL);
+    if (values.lanes_with[NONFINITE])
+      propose_block(all, values.group);
   }
-  for (size_t i = 0; i < past.count; i++) {
-    const closeup *one = find(all, history_at(&past, i), true);
-    if (one && one->why == LATE)
-      add_group(one, history_at(&past, i));
+  for (size_t i = past.count; i-- && count_of(all) < MOST_CLOSEUPS;)
+    propose_block(all, history_at(&past, i));
+  closeup **owners = allocate(past.count * sizeof(closeup *));
+  for (size_t i = 0; i < past.count; i++)
+    if ((owners[i] = find(all, history_at(&past, i), true)))
+      owners[i]->records += gl_count_lanes(history_at(&past, i)->selected);
+  for (size_t i = first, cells = 0; i < count_of(all) && cells < LATE_CELLS; i++) {
+    closeup *one = ((closeup **)all->list.data)[i];
+    const uint16_t *size = one->place.block_size;
+    cells += GL_MIN(one->records, one->is_tile ? AREA : (uint64_t)size[0] * size[1] * size[2]);
+    one->partial = may_be_cut(kept, &past, &one->place);
+    give_map(all, one);
   }
+  for (size_t i = 0; i < past.count; i++)
+    if (owners[i] && owners[i]->map && owners[i]->why == LATE)
+      add_group(owners[i], history_at(&past, i));
+  free(owners);
 }
 
 static void write_closeup(gl_buffer *out, const closeup *one, size_t room) {
@@ -187,7 +222,7 @@ void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room) {
   for (reason why = 0; why < REASONS; why++) {
     for (size_t i = 0; i < count_of(all) && end - out->size > room / 16; i++) {
       size_t start = out->size;
-      if (list[i]->why == why)
+      if (list[i]->why == why && list[i]->map)
         write_closeup(out, list[i], (end - start) / (list[i]->is_tile ? 2 : 4));
       if (out->size > end)
         out->size = start;

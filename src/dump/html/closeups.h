@@ -10,9 +10,10 @@ typedef struct closeup closeup;
 
 /* What is kept for each site. Zeroed, it has met nothing. */
 typedef struct site_closeups {
-  closeup *open[4];
-  uint32_t open_count;
-  bool met, met_nonfinite;
+  closeup *open[12];
+  uint32_t opened;
+  bool met;
+  onset onsets[TROUBLES];
 } site_closeups;
 
 /* Zeroed, it is empty. */
@@ -20,7 +21,8 @@ typedef struct closeups {
   atlas sheets;
   gl_buffer list; /* of pointers */
   void *tree;
-  size_t cells; /* that the list may come to have */
+  bool any_onset;
+
 } closeups;
 
 /* A Triton print's pid and indices are its place, so its arguments start after them. */

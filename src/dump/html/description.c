@@ -5,6 +5,7 @@
 #include "dump/tensor/element.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_BARS = 32, SITE_BYTES = 400, ARGUMENT_BYTES = 300 };
 
@@ -131,10 +132,11 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
 }
 
 size_t description_size(const gl_site *site) {
-  static summary none[GPULOG_MAX_ARGUMENTS + 1];
+  summary *none = allocate(site->is.argument_count * sizeof *none);
   gl_buffer text = {0};
   describe_site(&text, site, none);
   size_t size = text.size + SITE_BYTES + site->is.argument_count * ARGUMENT_BYTES;
   gl_buffer_free(&text);
+  free(none);
   return size;
 }

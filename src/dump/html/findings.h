@@ -11,21 +11,28 @@ typedef struct excerpt {
   uint64_t count;
 } excerpt;
 
+/* The first record with some trouble, amid its thread's others. */
+typedef struct story {
+  onset start;
+  gl_group first; /* without its words */
+  uint32_t lane, argument;
+  bool is_nan;
+  excerpt records;
+  uint64_t before; /* of those records */
+  uint64_t count;  /* of all records with the trouble */
+} story;
+
 /* Zeroed, it is empty. */
 typedef struct findings {
   excerpt failures, warnings, losses, errors;
-  uint64_t lost, skipped, nonfinite;
+  excerpt last_records; /* of its rank, before the first failure */
+  uint64_t lost, skipped;
   bool uncounted_loss;
-  /* The first nonfinite record, without its words. */
-  gl_group first;
-  uint32_t lane, argument;
-  bool is_nan;
-  excerpt story; /* that record amid its thread's others */
-  uint64_t before;
+  story stories[TROUBLES];
 } findings;
 
 /* True if it is a report that says where each warp last logged, as that of a hang does. */
-bool findings_add_notice(findings *found, const gl_group *group);
+bool findings_add_notice(findings *found, recent *kept, const gl_group *group);
 
 /* The group is not yet among the recent ones. */
 void findings_add(findings *found, recent *kept, const measured *values);

@@ -33,7 +33,7 @@ static bool put(stage *self, const gl_group *group) {
   html *state = (html *)self;
   measured values;
   if (is_notice(group)) {
-    if (findings_add_notice(&state->found, group)) {
+    if (findings_add_notice(&state->found, &state->kept, group)) {
       state->hang = true;
       warps_freeze(&state->last, group->rank);
     }

@@ -5,7 +5,7 @@
 
 #include "dump/common/store.h"
 
-enum { RECENT_HALF_BYTES = 8 << 20 };
+enum { RECENT_HALF_BYTES = 24 << 20 };
 
 /* Zeroed, it is empty. */
 typedef struct recent {

@@ -145,7 +145,9 @@ static bool shrink(sheet *map, size_t cells) {
   for (size_t before = map->count;;) {
     size_t fullest = AXES;
     double fullness = map->count > cells ? 0 : 1;
-    for (size_t axis = 0; axis < AXES && map->count; axis++) {
+    for (size_t axis = 0; axis < AXES; axis++) {
+      if (map->count <= GL_MIN(cells, map->shape.most[axis]))
+        continue;
       double places = (double)count_places(map, axis);
       if (places > 1 && map->shift[axis] < LAST_SHIFT &&
           places / map->shape.most[axis] > fullness) {
@@ -207,15 +209,17 @@ void sheet_add(sheet *map, const int64_t place[AXES], const measured *values) {
   one->last_launch = GL_MAX(one->last_launch, group->launch);
   for (uint32_t i = 0; i < map->shape.tallies; i++)
     tally_join(&one->tallies[i], &values->tallies[i]);
-  if (values->nonfinite)
-    take_samples(map, one, group, values->nonfinite, true);
+  uint32_t nonfinite = values->lanes_with[NONFINITE];
+  if (nonfinite)
+    take_samples(map, one, group, nonfinite, true);
   if (wants_sample(map, one, false) &&
       (!map->shape.sampled_cells || map->count <= map->shape.sampled_cells))
-    take_samples(map, one, group, group->selected & ~values->nonfinite, false);
-  if (map->count > MOST_CELLS)
-    shrink(map, MOST_CELLS * 3 / 4);
-  if (map->count * 2 > map->slot_count)
+    take_samples(map, one, group, group->selected & ~nonfinite, false);
+  if (map->count * 2 > map->slot_count || map->count > MOST_CELLS) {
+    /* What could not be drawn is joined early, which keeps the cells in the processor's cache. */
     rebuild(map, AXES);
+    shrink(map, map->count > MOST_CELLS ? MOST_CELLS * 3 / 4 : MOST_CELLS);
+  }
   if (map->owner->bytes > ATLAS_BYTES)
     make_room(map->owner);
 }

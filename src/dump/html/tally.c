@@ -2,15 +2,16 @@
 
 #include "dump/html/json.h"
 
-/* False for a NaN or an infinity. */
-static bool add_number(tally *numbers, double number) {
-  if (!isfinite(number)) {
-    ++*(isnan(number) ? &numbers->nans : &numbers->infinities);
-    return false;
+static void add_number(measured *result, tally *numbers, uint32_t lane, double number) {
+  if (isfinite(number)) {
+    tally one = tally_of(number);
+    tally_join(numbers, &one);
+    return;
   }
-  tally one = tally_of(number);
-  tally_join(numbers, &one);
-  return true;
+  ++*(isnan(number) ? &numbers->nans : &numbers->infinities);
+  result->lanes_with[NONFINITE] |= 1U << lane;
+  if (isnan(number))
+    result->lanes_with[NOT_A_NUMBER] |= 1U << lane;
 }
 
 static bool is_column(const gl_group *group, uint32_t index) {
@@ -36,25 +37,28 @@ static void read_column(const gl_group *group, uint32_t index, size_t count, dou
   }
 }
 
-/* False if the column's sum is not finite, and its numbers have to be looked at one by one. */
-static bool add_column(tally *numbers, summary *whole, const gl_group *group, uint32_t index,
-                       size_t count) {
+static void add_column(measured *result, tally *numbers, summary *whole, uint32_t index) {
   double column[32];
+  size_t count = result->records;
   tally found = EMPTY_TALLY;
-  read_column(group, index, count, column);
+  read_column(result->group, index, count, column);
+  if (whole)
+    summary_add_column(whole, column, count);
   for (size_t i = 0; i < count; i++) {
     found.minimum = GL_MIN(found.minimum, column[i]);
     found.maximum = GL_MAX(found.maximum, column[i]);
     found.sum += column[i];
   }
-  if (!isfinite(found.sum))
-    return false;
-  found.sum *= TALLY_SCALE;
-  found.finite = count;
-  *numbers = found;
-  if (whole)
-    summary_add_column(whole, column, count);
-  return true;
+  /* A finite sum vouches for all its numbers. */
+  if (isfinite(found.sum)) {
+    found.sum *= TALLY_SCALE;
+    found.finite = count;
+    *numbers = found;
+    return;
+  }
+  uint32_t lanes = result->group->lanes;
+  for (size_t i = 0; i < count; i++, lanes &= lanes - 1)
+    add_number(result, numbers, (uint32_t)__builtin_ctz(lanes), column[i]);
 }
 
 static void add_records(measured *result, uint32_t first, summary *summaries, const bool *done) {
@@ -64,9 +68,8 @@ static void add_records(measured *result, uint32_t first, summary *summaries, co
       for (uint32_t j = 0; !done[i] && j < element_count(&arguments[first + i]); j++) {
         gpulog_argument element = element_at(&arguments[first + i], j);
         long double number = number_of(&element);
-        if (!add_number(&result->tallies[i],
-                        is_float(element.type) ? element.value.f : (double)number))
-          result->nonfinite |= 1U << cursor.lane;
+        add_number(result, &result->tallies[i], cursor.lane,
+                   is_float(element.type) ? element.value.f : (double)number);
         if (summaries)
           summary_add(&summaries[i], number);
       }
@@ -80,13 +83,13 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
   bool all_done = true;
   result->group = group;
   result->records = gl_count_lanes(group->selected);
-  result->nonfinite = 0;
+  result->lanes_with[NONFINITE] = result->lanes_with[NOT_A_NUMBER] = 0;
   for (uint32_t i = 0; first + i < site->argument_count; i++) {
     result->tallies[i] = EMPTY_TALLY;
-    done[i] = site->types[first + i] == GPULOG_TYPE_STRING ||
-              (is_column(group, first + i) &&
-               add_column(&result->tallies[i], summaries ? &summaries[i] : NULL, group, first + i,
-                          result->records));
+    done[i] = is_column(group, first + i);
+    if (done[i])
+      add_column(result, &result->tallies[i], summaries ? &summaries[i] : NULL, first + i);
+    done[i] |= site->types[first + i] == GPULOG_TYPE_STRING;
     all_done &= done[i];
   }
   if (!all_done)

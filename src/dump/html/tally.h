@@ -3,6 +3,7 @@
 #define DUMP_HTML_TALLY_H
 
 #include "dump/common/value.h"
+#include "dump/html/onset.h"
 #include "dump/stages/summary.h"
 
 #include <math.h>
@@ -33,7 +34,7 @@ static inline void tally_join(tally *into, const tally *other) {
 typedef struct measured {
   const gl_group *group;
   uint32_t records;
-  uint32_t nonfinite; /* the lanes that have a NaN or an infinity */
+  uint32_t lanes_with[TROUBLES];
   tally tallies[GPULOG_MAX_ARGUMENTS + 1];
 } measured;
 

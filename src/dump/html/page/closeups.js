@@ -6,6 +6,7 @@ import {
   command,
   coordinatesOf,
   gpuName,
+  isBad,
   joinBy,
   log,
   placeName,
@@ -114,7 +115,7 @@ function spaceFigure(title, space, view, panel, { onPick, isChosen, remark }) {
     heatMap({ label: title, square: true, ...layOut(space), describe, pick, isChosen }, view),
     note(
       merged > 1 && `Merged: each cell is up to ${whole(merged)} ${space.titles.noun}s. `,
-      space.sheet.partial && "Its earliest records may be missing here. ",
+      space.sheet.partial && "Some of its records may be missing here. ",
       remark,
     ),
   );
@@ -248,7 +249,13 @@ function blockFigure(view, focus, panel) {
     : threadSpace(sheet, filters);
   space.cells = cellsOf(sheet, view.argument);
   const repeats =
-    sheet.shift.every((shift) => !shift) && space.cells.some((cell) => cell.records > 1);
+    sheet.shift.every((shift) => !shift) &&
+    space.cells.some(
+      (cell) =>
+        cell.minimum !== cell.maximum ||
+        (cell.finite && isBad(cell)) ||
+        (!site.tileAxes && cell.records > 1),
+    );
   return spaceFigure(title, space, view, panel, {
     remark: repeats && `Merged: a cell has all the records of its ${space.titles.noun}.`,
   });

@@ -50,7 +50,9 @@ function firstFocus({ site, argument, sheet, source }) {
   const cells = cellsOf(sheet, argument)
     .filter((cell) => source === undefined || cell.key[2] === source)
     .sort((a, b) => isBad(b) - isBad(a) || a.launches[0] - b.launches[0]);
-  const bad = kept.find((each) => cellsOf(each, argument).some(isBad));
+  const bad = kept
+    .filter((each) => cellsOf(each, argument).some(isBad))
+    .sort((a, b) => a.launch - b.launch)[0];
   const sample = sampleOf(cells[0].samples[0]);
   if (isBad(cells[0])) return bad && bad.launch <= sample.launch ? bad : sample;
   return kept[0] ?? sample;
@@ -107,7 +109,7 @@ function controlsOf(view, ranks) {
 }
 
 // The describe and pick of plots along the columns. `noun` is what a row is, if cells have rows.
-function actionsOf(view, columns, { panel, onPick }, source, noun) {
+function actionsOf(view, columns, panel, source, noun) {
   const { site, sheet } = view;
   const rowOf = (cell) => rangeOf(sheet, 1, cell.key[1]);
   const describe = (cell) => ({
@@ -135,41 +137,38 @@ function actionsOf(view, columns, { panel, onPick }, source, noun) {
         noun === "thread" && { device: "host" },
       );
     panel.show(describe(cell), cell.samples, command(filters));
-    onPick(sampleOf(cell.samples[0]));
+    const focus = sampleOf(cell.samples[0]);
+    if (view.closeups && focus.device !== HOST) view.closeups.show(focus);
   };
   return { describe, pick };
 }
 
-function seriesFigure(view, name, cells, columns, actions) {
+function seriesFigure(view, name, cells, columns, source) {
   const joined = joinBy(cells, (cell) => cell.key[0]);
   const scale = scaleOf(extremesOf(joined), view.logarithmic);
-  const title = `${name} over ${courseName(view.sheet)}`;
+  const label = `${name} over ${courseName(view.sheet)}`;
+  const yTitle = view.logarithmic ? `${name} (log)` : name;
+  const panel = inspector();
+  const actions = actionsOf(view, columns, panel, source);
+  const mean = element("span.key", element("i.stroke"), "mean");
   return figure(
-    title,
-    seriesPlot({
-      label: title,
-      height: 230,
-      cells: joined,
-      columns,
-      scale,
-      yTitle: view.logarithmic ? `${name} (log)` : name,
-      ...actions,
-    }),
-    element(
-      "div.legend",
-      element("span.key", element("i.stroke"), "mean"),
-      key("band", "minimum to maximum"),
-      nonfiniteKeys(joined),
-    ),
+    label,
+    seriesPlot({ label, height: 230, cells: joined, columns, scale, yTitle, ...actions }),
+    element("div.legend", mean, key("band", "minimum to maximum"), nonfiniteKeys(joined)),
     note(
       columns.merged && `Merged: ${columns.merged}. `,
       scale.symmetric && "The scale is logarithmic on both sides of zero, and linear close to it.",
     ),
+    panel,
   );
 }
 
-function mapFigure(view, cells, columns, noun, actions) {
+function mapFigure(view, cells, columns, source) {
   const { sheet, focus } = view;
+  const onHost = (place) => (sourceOf(sheet, place).device ?? view.site.device) === HOST;
+  const noun = placesOf(cells, 2).every(onHost) ? "thread" : "block";
+  const panel = inspector();
+  const actions = actionsOf(view, columns, panel, source, noun);
   const last = Math.floor(sheet.high[1] / 2 ** sheet.shift[1]);
   const first = Math.floor(sheet.low[1] / 2 ** sheet.shift[1]);
   const places =
@@ -204,9 +203,21 @@ function mapFigure(view, cells, columns, noun, actions) {
         `Merged: ${merges.join("; ")}. A single NaN or infinity still marks its cell. `,
       "Point at a cell for its values, and click it for its records.",
     ),
+    panel,
   );
 }
 
+function ranksPart(view, ranks, columns) {
+  const panel = inspector();
+  const choose = (source) => {
+    showView({ ...view, source, focus: undefined });
+    explorerSection.querySelector('select[name="Rank"]').focus({ preventScroll: true });
+  };
+  const actionsFor = (source) => actionsOf(view, columns, panel, source);
+  return [ranksFigure(view, { ranks, columns, choose, actionsFor }), panel];
+}
+
+// A view has a site, an argument, a sheet, a statistic, and perhaps a scale, a source and a focus.
 function showView(view) {
   const { site, argument, sheet } = view;
   const name = hasNumbers(site, argument) ? site.arguments[argument].name : "records";
@@ -216,49 +227,22 @@ function showView(view) {
   if (!ranks.some((rank) => rank.place === view.source)) view.source = undefined;
   const cells = all.filter((cell) => view.source === undefined || cell.key[2] === view.source);
   const source = view.source === undefined ? undefined : sourceOf(sheet, view.source);
-  const noun =
-    (source ? [source] : ranks.map((rank) => rank.source)).every(({ device }) => device === HOST) ||
-    (sheet.shift[2] && site.device === HOST)
-      ? "thread"
-      : "block";
   view.logarithmic ??= needsLog(extremesOf(joinBy(all, (cell) => cell.key[0])));
   view.focus ??= firstFocus(view);
-  const closeups = view.focus.device !== HOST && closeupsPart(view);
-  const target = {
-    panel: inspector(),
-    onPick: (focus) => closeups && focus.device !== HOST && closeups.show(focus),
-  };
-  const rankPanel = inspector();
-  const choose = (place) => {
-    showView({ ...view, source: place, focus: undefined });
-    explorerSection.querySelector('select[name="Rank"]').focus({ preventScroll: true });
-  };
-  const actionsFor = (own) => actionsOf(view, columns, { ...target, panel: rankPanel }, own);
-  explorerSection.style.minHeight = `${explorerSection.offsetHeight}px`;
-  fill(
-    explorerSection,
-    element("h2", element("code", name), ` at ${siteName(site)}`, source && `, ${source.name}`),
-    element(
-      "div.card",
-      controlsOf(view, ranks),
-      ranks.length > 1 && [
-        ranksFigure({
-          ranks,
-          columns,
-          logarithmic: view.logarithmic,
-          chosen: view.source,
-          choose,
-          actionsFor,
-        }),
-        rankPanel,
-      ],
-      seriesFigure(view, name, cells, columns, actionsOf(view, columns, target, source)),
-      mapFigure(view, cells, columns, noun, actionsOf(view, columns, target, source, noun)),
-      target.panel,
-      closeups,
-    ),
+  view.closeups = view.focus.device !== HOST && closeupsPart(view);
+  const card = element(
+    "div.card",
+    controlsOf(view, ranks),
+    ranks.length > 1 && ranksPart(view, ranks, columns),
+    seriesFigure(view, name, cells, columns, source),
+    mapFigure(view, cells, columns, source),
+    view.closeups,
   );
-  if (closeups) closeups.show(view.focus);
+  const title = [element("code", name), ` at ${siteName(site)}`, source && `, ${source.name}`];
+  // New plots have no height until they are drawn, and the page would jump.
+  explorerSection.style.minHeight = `${explorerSection.offsetHeight}px`;
+  fill(explorerSection, element("h2", title), card);
+  if (view.closeups) view.closeups.show(view.focus);
   drawPlots();
   explorerSection.style.minHeight = "";
 }

@@ -1,6 +1,16 @@
 // The first screen: what went wrong.
 import { commandLine, recordList, threadName } from "./inspector.js";
-import { command, gpuName, HOST, log, placeName, sampleOf, siteName, siteWithId } from "./log.js";
+import {
+  command,
+  gpuName,
+  HOST,
+  log,
+  placeName,
+  recordFilters,
+  sampleOf,
+  siteName,
+  siteWithId,
+} from "./log.js";
 import { button, counted, element, facts, note, whole } from "./text.js";
 
 function finding(severity, title, ...children) {
@@ -41,44 +51,47 @@ function marksOf(record) {
   return record.marks.map(([name, value]) => `${name} ${value}`).join(", ");
 }
 
-function nonfiniteFinding(explore) {
-  const { count, story, before, argument, isNan } = log.nonfinite;
+function storyFinding({ count, story, before, argument, isNan }, condition, explore) {
   const first = story[before];
   const { block, thread } = sampleOf(first.sample);
   const site = siteWithId.get(first.site);
   const onGpu = first.device !== HOST;
-  const placeOf = (record) => siteName({ ...record, kind: "" });
-  const whenOf = (record) => marksOf(record) || (onGpu ? `launch ${record.launch}` : "");
-  const title = [
-    `First ${isNan ? "NaN" : "infinity"}`,
-    site && [": ", element("code", site.arguments[argument].name)],
-    whenOf(first) && ` at ${whenOf(first)}`,
-  ];
+  const when = marksOf(first) ? ` at ${marksOf(first)}` : onGpu && ` in launch ${first.launch}`;
+  const name = site && [": ", element("code", site.arguments[argument].name)];
+  const place = facts([
+    ...first.marks,
+    first.kernel ? ["kernel", first.kernel] : first.function && ["function", first.function],
+    ["site", first.file ? siteName(first) : "printf"],
+    ["on", gpuName(first)],
+    onGpu && ["launch", first.launch],
+    onGpu && ["block", placeName(block, first.grid)],
+    ["thread", onGpu ? placeName(thread, first.threads) : thread],
+    [condition === "nan" ? "records with NaN" : "records with NaN or infinity", whole(count)],
+  ]);
+  const rows = story.map((record, i) => [
+    [
+      marksOf(record),
+      onGpu && `launch ${record.launch}`,
+      record.file && record.kernel,
+      siteName(record),
+    ],
+    sampleOf(record.sample).message,
+    i === before,
+  ]);
+  const filters = {
+    rank: recordFilters(first).rank,
+    where: condition,
+    head: 1,
+    before: 5,
+    after: 2,
+  };
+  const spread = site && button("Show where it spread", () => explore(site, argument), ".primary");
   return finding(
     "bad",
-    title,
-    facts([
-      ...first.marks,
-      first.kernel ? ["kernel", first.kernel] : first.function && ["function", first.function],
-      ["site", placeOf(first)],
-      ["on", gpuName(first)],
-      onGpu && ["launch", first.launch],
-      onGpu && ["block", placeName(block, first.grid)],
-      ["thread", onGpu ? placeName(thread, first.threads) : thread],
-      ["records with NaN or infinity", whole(count)],
-    ]),
-    recordList(
-      story.map((record, i) => [
-        `${whenOf(record)}  ${placeOf(record)}`.trim(),
-        sampleOf(record.sample).message,
-        i === before,
-      ]),
-    ),
-    element(
-      "footer",
-      site && button("Show where it spread", () => explore(site, argument), ".primary"),
-      commandLine(command({ where: "nonfinite", head: "1", before: "5", after: "2" })),
-    ),
+    [`First ${isNan ? "NaN" : "infinity"}`, name, when],
+    place,
+    recordList(rows),
+    element("footer", spread, commandLine(command(filters))),
   );
 }
 
@@ -93,19 +106,26 @@ function lossFinding() {
   );
 }
 
-function errorFinding() {
-  const rows = log.errors.items
-    .slice(0, 4)
-    .map((record) => [
-      `${threadName(sampleOf(record.sample))}  ${siteName(record)}`,
-      sampleOf(record.sample).message,
-    ]);
-  return finding(
-    "bad",
-    `${counted(log.errors.count, "record")} at the level error`,
-    recordList(rows),
-    commandLine(command({ level: "error" })),
+function listOf(records) {
+  return recordList(
+    records.map((record) => {
+      const sample = sampleOf(record.sample);
+      return [[threadName(sample), marksOf(record), siteName(record)], sample.message];
+    }),
   );
+}
+
+function failureFinding() {
+  const made = reportFindings("bad", log.failures, "report");
+  const last = [...log.lastRecords.items].reverse();
+  if (last.length && !log.hang) made.append(note("The last records before it:"), listOf(last));
+  return made;
+}
+
+function errorFinding() {
+  const title = `${counted(log.errors.count, "record")} at the level error`;
+  const all = commandLine(command({ level: "error" }));
+  return finding("bad", title, listOf(log.errors.items.slice(0, 4)), all);
 }
 
 function damageFinding() {
@@ -115,6 +135,18 @@ function damageFinding() {
     element("pre", log.problems.replace(/^gpulog-dump: /gm, "").trim()),
     note("The page shows all that could be read."),
   );
+}
+
+function rankFinding({ source, site, argument, reason }, explore) {
+  const name = element("code", site.arguments[argument].name);
+  const title = [`${source.name.replace(/^r/, "R")} stands out in `, name, `: ${reason}`];
+  const made = finding(
+    "warning",
+    title,
+    button("Compare", () => explore(site, argument)),
+  );
+  made.classList.add("brief");
+  return made;
 }
 
 function calmFinding() {
@@ -135,21 +167,13 @@ function calmFinding() {
 // `oddRank` is what ranks.js found, if anything. `explore` shows an argument.
 export function findingsSection(oddRank, explore) {
   const found = [
-    reportFindings("bad", log.failures, "report"),
+    log.failures.count > 0 && failureFinding(),
     (log.incomplete || log.problems) && damageFinding(),
     log.losses.count > 0 && lossFinding(),
-    log.nonfinite.count > 0 && nonfiniteFinding(explore),
+    log.nonfinite.count > 0 && storyFinding(log.nonfinite, "nonfinite", explore),
+    log.nan.count > 0 && !log.nonfinite.isNan && storyFinding(log.nan, "nan", explore),
     log.errors.count > 0 && errorFinding(),
-    oddRank &&
-      finding(
-        "warning",
-        [
-          `${oddRank.source.name.replace(/^r/, "R")} stands out in `,
-          element("code", oddRank.site.arguments[oddRank.argument].name),
-          `: ${oddRank.reason}`,
-        ],
-        button("Compare them", () => explore(oddRank.site, oddRank.argument)),
-      ),
+    oddRank && rankFinding(oddRank, explore),
     reportFindings("warning", log.warnings, "warning"),
   ].filter(Boolean);
   return element(

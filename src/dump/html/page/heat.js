@@ -22,16 +22,14 @@ export function drawSymbol(context, isNan, x, y, radius) {
 
 function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
   const [width, height] = [area.width / columns.count, area.height / rows.count];
-  const [xGap, yGap] = [width, height].map((size) =>
-    Math.min(width, height) >= 7 && size ? 1 : 0,
-  );
+  const gap = Math.min(width, height) >= 7 ? 1 : 0;
   const snap = (at) => Math.round(at * devicePixelRatio) / devicePixelRatio;
   const painter = paint();
   const items = cells.map((cell) => {
     const [x, y] = [snap(area.x + cell.column * width), snap(area.y + cell.row * height)];
     const item = { cell, x, y, bad: standsOut(cell) };
-    item.width = Math.max(snap(area.x + (cell.column + 1) * width) - x - xGap, 1);
-    item.height = Math.max(snap(area.y + (cell.row + 1) * height) - y - yGap, 1);
+    item.width = Math.max(snap(area.x + (cell.column + 1) * width) - x - gap, 1);
+    item.height = Math.max(snap(area.y + (cell.row + 1) * height) - y - gap, 1);
     return item;
   });
   const bad = items.filter((item) => item.bad);
@@ -65,7 +63,8 @@ function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
   return ordered;
 }
 
-// Columns and rows have a count, a title, and a label for each. Cells have a column and a row.
+// Columns and rows have a count, a title, and a label for each; rows may have one for each of
+// their bands instead. Cells have a column and a row.
 // `paint` makes a function from a cell to its looks. Cells that stand out are never hidden.
 export function cellMap(map) {
   const { columns, rows, square } = map;
@@ -74,7 +73,7 @@ export function cellMap(map) {
     if (!square)
       return [room, Math.min(rows.count * 28, rows.count > 100 ? rows.count * 2.5 : 320)];
     const side = Math.min(room / columns.count, 36);
-    const tall = Math.min(Math.max(side, 3), 440 / rows.count);
+    const tall = Math.min(Math.max(side, 20), 440 / rows.count);
     return [
       columns.count * Math.min(side, Math.max(tall, 14)),
       rows.count * (tall > 3 ? Math.floor(tall) : tall),
@@ -87,7 +86,7 @@ export function cellMap(map) {
     context.fillRect(area.x, area.y, wide, tall);
     drawAxes(context, area, {
       xTicks: spacedTicks(columns.count, columns.label, wide, true, square ? [1] : undefined),
-      yTicks: spacedTicks(rows.count, rows.label, tall, false, [1]),
+      yTicks: spacedTicks(rows.bands ?? rows.count, rows.label, tall, false, [1]),
       xTitle: columns.title,
       yTitle: rows.title,
     });

@@ -34,17 +34,18 @@ export function threadName(record) {
   return `${gpuName(record)} launch ${record.launch} block ${record.block} thread ${record.thread}`;
 }
 
-// Rows are [where, message, whether it is the one that matters].
+// Rows are [the parts of a place, a message, whether it is the one that matters].
 export function recordList(rows) {
-  const lines = rows.map(([where, message, stressed]) =>
-    element(stressed ? "tr.stressed" : "tr", element("th", where), element("td", message)),
-  );
-  return element("table.records", element("tbody", lines));
+  const lines = rows.map(([place, message, stressed]) => {
+    const parts = place.map((part) => having(element("th", part), { title: part || "" }));
+    return element(stressed ? "tr.stressed" : "tr", parts, element("td", message));
+  });
+  return element("div.scrolls", element("table.records", element("tbody", lines)));
 }
 
 export function inspector() {
   const panel = having(element("div.inspector"), { hidden: true, ariaLive: "polite" });
-  panel.show = ({ title, rows }, samples, command, remark = "All of them:") => {
+  panel.show = ({ title, rows }, samples, command, remark = "To print all its records:") => {
     const records = samples.slice(0, MOST_SAMPLES).map(sampleOf);
     fill(
       having(panel, { hidden: false }),
@@ -55,14 +56,16 @@ export function inspector() {
       ),
       facts(rows),
       records.length > 0 &&
-        recordList(records.map((record) => [threadName(record), record.message])),
+        recordList(records.map((record) => [[threadName(record)], record.message])),
       note(
         records.length
-          ? `These are sample records. ${remark}`
+          ? `Those are samples. ${remark}`
           : "The page keeps no record of this cell. To print what the log has:",
       ),
       commandLine(command),
     );
+    if (panel.getBoundingClientRect().top > innerHeight - 100)
+      panel.scrollIntoView({ block: "nearest" });
   };
   return panel;
 }

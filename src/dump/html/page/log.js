@@ -144,7 +144,11 @@ export function gpuName({ rank, device }) {
 
 export function siteName(site) {
   if (site.file) return `${site.file}:${site.line}`;
-  return site.kind === "loss" || site.kind === "skipped" ? "unknown site" : "printf";
+  return site.kind === "loss" || site.kind === "skipped"
+    ? "unknown site"
+    : site.kernel
+      ? `printf in ${site.kernel}`
+      : "printf";
 }
 
 export function coordinatesOf(linear, [width, height]) {

@@ -52,7 +52,7 @@ function explore(site, argument) {
 
 // The first NaN's argument, the odd rank's, or else a float that varies.
 function firstArgument(oddRank) {
-  const { story, before, argument } = log.nonfinite;
+  const { story, before, argument } = log.nan.count ? log.nan : log.nonfinite;
   const site = siteWithId.get(story[before]?.site);
   if (site) return [site, argument];
   if (oddRank) return [oddRank.site, oddRank.argument];

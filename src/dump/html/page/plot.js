@@ -98,8 +98,10 @@ export function plot({ label, heightFor, draw, describe, pick, isChosen = () => 
     frame(chosen, current);
     pick(picked);
   };
-  const chosenItem = () =>
-    canvas.items.find(({ cell }) => (picked ? cell === picked : isChosen(cell)));
+  const chosenItem = () => {
+    const found = canvas.items.filter(({ cell }) => (picked ? cell === picked : isChosen(cell)));
+    return found.length === 1 ? found[0] : undefined;
+  };
   canvas.redraw = (width) => {
     const height = Math.ceil(heightFor(width));
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });

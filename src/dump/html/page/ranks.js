@@ -111,7 +111,10 @@ export function findOddRank() {
 }
 
 // `actionsFor` gives the describe and pick of a rank's plot.
-export function ranksFigure({ ranks, columns, logarithmic, chosen, choose, actionsFor }) {
+export function ranksFigure(
+  { logarithmic, source: chosen },
+  { ranks, columns, choose, actionsFor },
+) {
   const shown = ranks.slice(0, MOST_SHOWN);
   const scale = scaleOf(extremesOf(shown.flatMap((rank) => rank.cells)), logarithmic);
   const panels = shown.map((rank) => {

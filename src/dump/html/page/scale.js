@@ -36,8 +36,12 @@ function extent(values) {
   );
 }
 
+function quantile(values, share) {
+  return Float64Array.from(values).sort()[Math.floor(values.length * share)];
+}
+
 export function median(values) {
-  return [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
+  return quantile(values, 0.5);
 }
 
 // Whether a linear scale would flatten most of these values.
@@ -51,7 +55,7 @@ export function scaleOf(values, logarithmic) {
   const [low, high] = values.length ? extent(values) : [0, 0];
   if (low === high) return { low, high, at: () => 0.5, ticks: () => (values.length ? [low] : []) };
   const sizes = values.map(Math.abs).filter(Boolean);
-  const least = low > 0 ? low : Math.max(extent(sizes)[0], median(sizes) / 100);
+  const least = low > 0 ? low : Math.max(extent(sizes)[0], quantile(sizes, 0.1) / 10);
   const decades = (size) =>
     size < least ? size / least : 1 + Math.log10(size) - Math.log10(least);
   const bend = logarithmic

@@ -140,7 +140,7 @@ export function seriesPlot({ label, height, cells, columns, scale, yTitle, ...ac
         };
       })
       .sort((a, b) => a.column - b.column);
-    const ticks = scale.ticks(Math.ceil(area.height / 36));
+    const ticks = scale.ticks(Math.ceil(area.height / 26));
     const digits = new Set(ticks.map((tick) => numeral(tick, 3))).size < ticks.length ? 7 : 3;
     context.fillStyle = colour("line");
     for (const y of [...ticks.map(yOf), area.y + area.height])

@@ -74,7 +74,7 @@ function siteRows(site, missing, explore) {
       "div",
       element("b", siteName(site)),
       " ",
-      element("span.muted", site.function || site.kernel),
+      element("span.muted", site.function || (site.file && site.kernel)),
       " ",
       (site.level !== "info" || site.kind === "span") &&
         element("span.tag", site.kind === "span" ? "span" : site.level),

@@ -45,6 +45,8 @@ export function chooser(label, options, chosen, choose) {
   );
   select.name = label;
   select.selectedIndex = options.findIndex(([value]) => value === chosen);
+  if (select.selectedIndex < 0)
+    select.append(having(element("option", "choose…"), { selected: true, disabled: true }));
   select.onchange = () => {
     const section = select.closest("section");
     choose(options[select.selectedIndex][0]);

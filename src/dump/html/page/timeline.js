@@ -32,7 +32,9 @@ import {
   whole,
 } from "./text.js";
 
-export const spanSheets = log.sheets.filter((sheet) => sheet.along === "by span");
+export const spanSheets = log.sheets
+  .filter((sheet) => sheet.along === "by span")
+  .sort((a, b) => a.site - b.site);
 const SPAN_HUES = 6;
 
 function slicesOf(sheet, index) {
@@ -159,7 +161,7 @@ function timelinePlot(slices, hidden, panel) {
         describe(slice),
         slice.samples,
         sliceCommand(slice),
-        "All that ended on this SM in that time:",
+        "To print all that ended on this SM in that time:",
       );
     },
   });

@@ -6,7 +6,7 @@ import { drawPlots } from "./plot.js";
 import { colour } from "./scale.js";
 import { chooser, counted, element, figure, fill, named, note, span, whole } from "./text.js";
 
-const HUES = 6;
+const HUES = [0, 2, 3, 5, 4]; // none is close to the colour of the odd place
 
 // The rarest first. One that few warps share, beside a common one, is likely the cause.
 function lastPlaces({ places }) {
@@ -24,7 +24,7 @@ function lastPlaces({ places }) {
       ? "nan"
       : place.silent
         ? "plain"
-        : `hue-${(sorted.length - 1 - i) % HUES}`;
+        : `hue-${HUES[(sorted.length - 1 - i) % HUES.length]}`;
     place.name = place.silent ? "no record" : place.site ? siteName(place.site) : "another site";
     if (place.site && !place.site.file) place.name = place.site.format.trim();
   }
@@ -74,7 +74,7 @@ function warpMap(launch) {
       describe(cell),
       launch.samples.filter((sample) => within(sampleOf(sample))),
       command(filters),
-      "All that the warp logged:",
+      "To print all that the warp logged:",
     );
   };
   const paint = () => {
@@ -93,7 +93,8 @@ function warpMap(launch) {
       ? {
           count: bands * (width + 1) - 1,
           title: "first block; a row for each warp",
-          label: (i) => String(Math.floor(i / (width + 1)) * perBand * joined),
+          bands,
+          label: (i) => String(i * perBand * joined),
         }
       : { count: width, title: "warp", label: String };
   const columns = {
