@@ -144,7 +144,7 @@ static char *drop_trailing_zeros(char *end) {
 /* As scale_up, for what kernels mostly log. A float has 24 bits and 5^12 has 28, so a double holds
  * their product exactly, whatever the rounding mode. */
 static inline bool scale_up_float(double magnitude, int power, uint64_t *result) {
-  if (power > 12 || magnitude >= 9e6 || (float)magnitude != magnitude)
+  if (power > 12 || !(magnitude < 9e6) || (float)magnitude != magnitude)
     return false;
   double scaled = magnitude * (double)(int64_t)power_of_ten(power);
   int64_t whole = (int64_t)scaled;
@@ -160,6 +160,15 @@ static char *put_fixed(char *to, double magnitude, int decimals) {
       (decimals > MAX_DECIMALS || !scale_up(take_apart(magnitude), decimals, &digits)))
     return NULL;
   return put_with_point(to, magnitude, digits, decimals);
+}
+
+char *gl_put_plain_float(char *to, float value, int decimals) {
+  double magnitude = fabsf(value);
+  uint64_t digits;
+  if (!scale_up_float(magnitude, decimals, &digits))
+    return NULL;
+  *to = '-';
+  return put_with_point(to + (signbit(value) != 0), magnitude, digits, decimals);
 }
 
 static char *put_scientific(char *to, double magnitude, int decimals, bool upper) {

@@ -9,13 +9,16 @@ static bool add_step(gl_plan *plan, const gl_conversion *conversion) {
   if (code != gl_type_scalar(code) || !gl_conversion_takes(conversion->letter, code))
     return false;
   bool plain = !conversion->plus && !conversion->space && conversion->size == GL_SIZE_NONE &&
-               conversion->width == GL_NOT_GIVEN && conversion->precision == GL_NOT_GIVEN;
+               conversion->width == GL_NOT_GIVEN;
   plan->steps[plan->step_count++] =
       (gl_step){.conversion = *conversion,
                 .text_size = (uint16_t)plan->last_text_size,
                 .column = plan->site->first_column[index],
                 .type = code,
-                .plain_decimal = plain && conversion->letter == 'd' && gl_scalar_words(code) == 1};
+                .plain_decimal = plain && conversion->letter == 'd' && gl_scalar_words(code) == 1 &&
+                                 conversion->precision == GL_NOT_GIVEN,
+                .plain_float = plain && conversion->letter == 'f' && code == GPULOG_TYPE_FLOAT32 &&
+                               !conversion->alternate};
   plan->last_text_size = 0;
   plan->room += gl_value_room(conversion);
   return true;
@@ -53,7 +56,9 @@ static inline char *put_step(char *to, const gl_step *step, gl_row *row) {
   if (step->type == GPULOG_TYPE_FLOAT32) {
     float value;
     memcpy(&value, word, sizeof value);
-    return gl_put_float(to, conversion, value);
+    int decimals = conversion->precision < 0 ? 6 : conversion->precision;
+    char *end = step->plain_float ? gl_put_plain_float(to, value, decimals) : NULL;
+    return end ? end : gl_put_float(to, conversion, value);
   }
   if (step->type == GPULOG_TYPE_STRING) {
     const char *text = (const char *)row->tail;

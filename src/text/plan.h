@@ -15,6 +15,7 @@ typedef struct gl_step {
   uint8_t column;
   uint8_t type;
   bool plain_decimal; /* %d of a 32-bit integer, with no flag, width or size */
+  bool plain_float;   /* the same for %f of a float, which may have a precision */
 } gl_step;
 
 typedef struct gl_plan {

@@ -26,6 +26,10 @@ __attribute__((nonnull)) char *gl_put_wide(char *to, const gl_conversion *conver
                                            gpulog_type type, uint64_t low, uint64_t high);
 char *gl_put_float(char *to, const gl_conversion *conversion, double value);
 
+/* As %f or %.3f, with no flag or width, which is what kernels mostly log. NULL if the value is too
+ * large, or there are too many decimals. */
+char *gl_put_plain_float(char *to, float value, int decimals);
+
 /* As %.15g, %.16g or %.17g, whichever first gives the value back. NULL if it is too large or small
  * for that to be found here. */
 char *gl_put_round_trip(char *to, double value);
