@@ -158,12 +158,12 @@ def test_too_low_a_limit_on_open_files_is_named():
 
 
 def test_one_file_prints_as_it_does_in_a_merge():
-    """A lone file's large chunks are printed by the workers that decode them; others are copied."""
+    """A lone file's chunks are printed by the workers that decode them; a merge's are copied."""
     noise = random.Random(1)
     report = Site("%s", (("", STRING), ("", INT32)), kind="report", level="error")
     sites = [Site(f"{line} %d %s", (("i", INT32), ("s", STRING)), line) for line in range(10)]
     log = Log()
-    for size in [3] * 16 + [90] * 32 + [3] * 16:
+    for size in [90] * 20 + [1] * 300:
         groups = []
         for _ in range(size):
             rows = {lane: (lane, "s" * lane) for lane in range(noise.choice((1, 1, 1, 3, 12)))}
@@ -195,3 +195,13 @@ def test_one_file_prints_as_it_does_in_a_merge():
     same(lines("log", pattern=pattern), expected)
     messages = [r["message"] for r in records("--thread", "1-40", "log") if r["kind"] == "message"]
     same(messages, lines("--thread", "1-40", "log"))
+
+
+def test_an_export_keeps_its_order_between_large_chunks_and_small():
+    log, sizes = Log(), [1] * 256 + [400] * 16 + [1] * 3
+    for index, size in enumerate(sizes):
+        log.add([Group(Site("a"), dict.fromkeys(range(32), ()), launch=index)] * size)
+    Path("log").write_bytes(log.finish())
+    rows = dump("--format=csv", "--thread=0", "log").out.splitlines()[1:]
+    expected = [index for index, size in enumerate(sizes) for _ in range(size)]
+    same([int(row.split(",")[4]) for row in rows], expected)

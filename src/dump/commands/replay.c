@@ -126,7 +126,7 @@ void run_replay(const options *settings, gl_pool *pool) {
   reading input;
   merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
   stage *chain = make_chain(settings, &input);
-  if (settings->path_count == 1 && !chain->next && chain->shortcut)
+  if (settings->path_count == 1 && !settings->follow && !chain->next && chain->shortcut)
     input.direct = chain->shortcut(chain);
   bool read_all = feed(chain, files);
   merge_destroy(files);

@@ -13,9 +13,12 @@
 
 enum {
   WINDOW_BYTES = 8 << 20,
-  /* Fewer records are decoded, or decoded and printed, sooner than workers wake. */
-  PARALLEL_RECORDS = 8192,
-  DIRECT_RECORDS = 1024
+  PARALLEL_RECORDS = 8192, /* fewer are decoded sooner than workers wake */
+  /* With a shortcut, slots need no decoders, so a window of small chunks can be wider. */
+  WIDE_SLOTS = 256,
+  WIDE_RECORDS = 1 << 16,
+  WIDE_PAYLOAD = 1 << 16, /* the most that a further slot keeps between windows */
+  TASK_RECORDS = 2048
 };
 
 /* A chunk, or a problem, that has been read ahead. */
@@ -35,8 +38,8 @@ struct source {
   gl_parts parts;
   bool ended, waiting, has_origin;
   int64_t origin;
-  size_t width, filled, current, next_group;
-  slot slots[GL_MAX_WORKERS];
+  size_t width, filled, task_count, current, next_group;
+  slot slots[WIDE_SLOTS];
 };
 
 source *source_open(reading *input, const char *path, size_t sharers) {
@@ -81,17 +84,21 @@ void source_close(source *file) {
   free(file);
 }
 
-static void decode_with(source *file, slot *one, gl_decoder **decoder, unsigned worker) {
+static gl_decoder *decoder_of(source *file, slot *one) {
+  if (!one->decoder)
+    one->decoder = must_have(gl_decoder_create(&file->input->catalog));
+  return one->decoder;
+}
+
+static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned worker) {
   const selection *filters = file->path ? file->input->filters : NULL;
   gl_batch batch;
   if (one->status)
     return;
-  if (!*decoder)
-    *decoder = must_have(gl_decoder_create(&file->input->catalog));
-  one->status = gl_decode_groups(*decoder, &one->chunk, &batch);
+  one->status = gl_decode_groups(decoder, &one->chunk, &batch);
   bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch) ||
                                  file->input->unselected_too);
-  if (one->status || (wanted && (one->status = gl_decode_values(*decoder)))) {
+  if (one->status || (wanted && (one->status = gl_decode_values(decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
@@ -103,27 +110,29 @@ static void decode_with(source *file, slot *one, gl_decoder **decoder, unsigned 
 static void decode(void *context, const gl_task *task) {
   source *file = context;
   slot *one = &file->slots[task->index];
-  decode_with(file, one, &one->decoder, task->worker);
+  decode_with(file, one, decoder_of(file, one), task->worker);
 }
 
-/* The batch is done with at once, so each worker keeps to one decoder. */
+/* Each batch is done with at once, so each worker keeps to one decoder. */
 static void decode_and_pass(void *context, const gl_task *task) {
   source *file = context;
-  slot *one = &file->slots[task->index];
   const shortcut *direct = &file->input->direct;
-  decode_with(file, one, &file->slots[task->worker].decoder, task->worker);
-  if (one->batch.count)
-    direct->take(direct->context, one->batch, task);
-  one->batch.count = 0;
+  size_t end = (task->index + 1) * file->filled / file->task_count;
+  for (size_t i = task->index * file->filled / file->task_count; i < end; i++) {
+    slot *one = &file->slots[i];
+    decode_with(file, one, decoder_of(file, &file->slots[task->worker]), task->worker);
+    direct->take(direct->context, one->batch, task, i + 1 == end);
+    one->batch.count = 0;
+    if (i >= file->width && one->payload.size > WIDE_PAYLOAD)
+      gl_buffer_free(&one->payload);
+  }
 }
 
 static void keep_chunk(source *file, slot *one) {
   gl_batch batch;
   gl_buffer_append(&one->payload, one->chunk.payload, one->chunk.header.payload_size);
   one->chunk.payload = (const uint8_t *)must_hold(&one->payload);
-  if (!one->decoder)
-    one->decoder = must_have(gl_decoder_create(&file->input->catalog));
-  if (!file->has_origin && !gl_decode_groups(one->decoder, &one->chunk, &batch)) {
+  if (!file->has_origin && !gl_decode_groups(decoder_of(file, file->slots), &one->chunk, &batch)) {
     file->origin = batch.groups[0].time_ns;
     file->has_origin = true;
   }
@@ -186,19 +195,25 @@ static uint64_t bytes_read(const source *file) {
   return file->parts.passed + file->scanner.offset;
 }
 
+static bool has_free_slot(const source *file, uint64_t records) {
+  return file->filled < file->width ||
+         (file->input->direct.take && file->filled < WIDE_SLOTS && records < WIDE_RECORDS);
+}
+
 static void fill_window(source *file) {
   uint64_t start = bytes_read(file);
   uint64_t records = 0;
   file->filled = file->current = 0;
-  while (!file->ended && file->filled < file->width && bytes_read(file) - start < WINDOW_BYTES &&
+  while (!file->ended && has_free_slot(file, records) && bytes_read(file) - start < WINDOW_BYTES &&
          fill_slot(file, &file->slots[file->filled])) {
     const slot *one = &file->slots[file->filled++];
     records += one->status ? 0 : one->chunk.header.records;
   }
   const shortcut *direct = &file->input->direct;
-  if (records >= DIRECT_RECORDS && records <= direct->most_records * file->filled) {
+  if (direct->take && file->filled && records <= direct->most_records * file->filled) {
     direct->catch_up(direct->context);
-    gl_pool_run(file->input->pool, file->filled, decode_and_pass, file);
+    file->task_count = GL_MIN(records / TASK_RECORDS + 1, file->filled);
+    gl_pool_run(file->input->pool, file->task_count, decode_and_pass, file);
   } else if (records >= PARALLEL_RECORDS) {
     gl_pool_run(file->input->pool, file->filled, decode, file);
   } else {

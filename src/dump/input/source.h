@@ -10,7 +10,7 @@
  * Such groups never come from source_next, and some may have nothing selected. */
 typedef struct shortcut {
   void (*catch_up)(void *context); /* with what source_next has given; comes before any batches */
-  void (*take)(void *context, gl_batch batch, const gl_task *task);
+  void (*take)(void *context, gl_batch batch, const gl_task *task, bool ends_task);
   void *context;
   uint64_t most_records; /* in the average chunk; larger ones go the usual way */
 } shortcut;
@@ -20,7 +20,7 @@ typedef struct reading {
   const selection *filters;
   gl_pool *pool;
   gl_catalog catalog;
-  shortcut direct;       /* only for a lone file; or zeroed */
+  shortcut direct;       /* only for a lone file that is not followed; or zeroed */
   launch_list *launches; /* or NULL */
   char *const *named;    /* all files of the command line */
   size_t named_count;

@@ -76,22 +76,23 @@ static void append_text_batch(gl_buffer *out, const options *settings, gl_batch 
   append_lines(out, settings, (gl_batch){batch.groups + first, batch.count - first}, task);
 }
 
-static void print_batch(void *context, gl_batch batch, const gl_task *given) {
+static void print_batch(void *context, gl_batch batch, const gl_task *given, bool ends_task) {
   printer *state = context;
   gl_task task = *given;
   /* A copy, because neighbouring workers' buffers share a cache line. */
   gl_buffer out = state->texts[task.worker];
-  if (state->settings->format == FORMAT_TEXT)
+  if (batch.count && state->settings->format == FORMAT_TEXT)
     append_text_batch(&out, state->settings, batch, &task);
-  else
+  else if (batch.count)
     append_exports(&out, state->settings, batch, write_in_turn, &task);
-  write_in_turn(&task, &out);
+  if (ends_task)
+    write_in_turn(&task, &out);
   state->texts[task.worker] = out;
 }
 
 static void print_stored(void *context, const gl_task *task) {
   printer *state = context;
-  print_batch(state, store_batch(&state->batches[task->index]), task);
+  print_batch(state, store_batch(&state->batches[task->index]), task, true);
   store_clear(&state->batches[task->index]);
 }
 
