@@ -135,9 +135,12 @@ static void list_courses(gl_buffer *courses, profile *own) {
   const course *all[3 + GPULOG_MAX_MARKS] = {&own->launch, &own->time, &own->spans};
   for (size_t i = 0; i < GPULOG_MAX_MARKS; i++)
     all[3 + i] = &own->marks[i];
-  for (size_t i = 0; i < GL_COUNT(all); i++)
-    if (all[i]->map && sheet_bytes(all[i]->map))
-      gl_buffer_append(courses, all[i], sizeof(course));
+  for (size_t i = 0; i < GL_COUNT(all); i++) {
+    course claim = *all[i];
+    claim.weight *= own->near.onsets[NONFINITE].met ? 4 : 1;
+    if (claim.map && sheet_bytes(claim.map))
+      gl_buffer_append(courses, &claim, sizeof claim);
+  }
 }
 
 static int compare_claims(const void *first, const void *second) {
