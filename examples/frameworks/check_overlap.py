@@ -16,16 +16,16 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run([program], env={**os.environ, "GPULOG_FILE": log}, check=True)
     events = json.loads(subprocess.check_output([dump, "--format", "trace", log]))["traceEvents"]
 
-tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
 spans = defaultdict(list)
 for event in events:
     if event["ph"] == "X":
-        spans[tracks[event["tid"]], event["name"]].append((event["ts"], event["ts"] + event["dur"]))
+        who = event["args"]["block"][0], event["args"]["warp"], event["name"]
+        spans[who].append((event["ts"], event["ts"] + event["dur"]))
 
 overlaps = []
 for block in range(BLOCKS):
-    loads = sorted(spans[f"launch 1 block {block}:0:0 warp 0", "load"])
-    counts = sorted(spans[f"launch 1 block {block}:0:0 warp 1", "count"])
+    loads = sorted(spans[block, 0, "load"])
+    counts = sorted(spans[block, 1, "count"])
     assert len(loads) == len(counts) == TILES, dict(spans)
     for load, count in zip(loads, counts, strict=True):
         assert load[1] <= count[0] + TICK, f"counted {count} before the load {load} had ended"
