@@ -38,9 +38,14 @@ static bool part_matches(const gl_glob_list *list, const char *start, const char
     if (*start != ' ')
       part[size++] = *start;
   part[size] = '\0';
-  for (size_t i = 0; size && i < list->size; i += strlen(list->text + i) + 1)
-    if (fnmatch(list->text + i, part, FNM_CASEFOLD) == 0)
+  for (size_t i = 0; size && i < list->size; i += strlen(list->text + i) + 1) {
+    const char *glob = list->text + i;
+    /* A pasted signature has a result and parameters, which a kernel's name lacks. */
+    const char *pasted = glob + (strncmp(glob, "void", 4) == 0 ? 4 : 0);
+    if (fnmatch(glob, part, FNM_CASEFOLD) == 0 ||
+        (strncasecmp(pasted, part, size) == 0 && pasted[size] == '('))
       return true;
+  }
   return false;
 }
 

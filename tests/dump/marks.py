@@ -76,6 +76,7 @@ def test_a_kernel_can_be_named_in_many_ways():
         " ATTN< float,64 > ": [1],
         "attn<*128>, mlp": [2, 3],
         KERNELS[0]: [1],
+        "void attn<float, 64>(float*, int), mlp()": [1, 3],
         "*": [1, 2, 3],
         "att": [],
     }.items():

@@ -17,6 +17,7 @@ static struct {
   CUresult (*AddKernelNode)(CUgraphNode *, CUgraph, const CUgraphNode *, size_t,
                             const CUDA_KERNEL_NODE_PARAMS *);
   CUresult (*AddDependencies)(CUgraph, const CUgraphNode *, const CUgraphNode *, size_t);
+  CUresult (*RemoveDependencies)(CUgraph, const CUgraphNode *, const CUgraphNode *, size_t);
   CUresult (*DestroyNode)(CUgraphNode);
   bool found;
 } graphs;
@@ -25,7 +26,8 @@ static void find_graph_functions(void) {
 #define FIND(name) gl_driver_find("cuGraph" #name, 12000, (void **)&graphs.name)
   graphs.found = !gl_driver_load() && FIND(GetNodes) && FIND(NodeGetDependencies) &&
                  FIND(NodeGetDependentNodes) && FIND(NodeGetType) && FIND(KernelNodeGetParams) &&
-                 FIND(AddKernelNode) && FIND(AddDependencies) && FIND(DestroyNode);
+                 FIND(AddKernelNode) && FIND(AddDependencies) && FIND(RemoveDependencies) &&
+                 FIND(DestroyNode);
 }
 
 static bool has_graph_functions(void) {
@@ -59,30 +61,81 @@ static gl_kernel *kernel_in(CUgraphNode node, CUcontext *context) {
   return symbol ? gl_kernel_called(symbol) : gl_kernel_behind(parameters.func);
 }
 
-static CUgraphNode add_note(CUgraph graph, gl_note_call note, nodes after, gl_buffer *added) {
+/* ---- Changes to the program's graph, and their undoing ---- */
+
+typedef struct changes {
+  CUgraph graph;
+  gl_buffer notes;     /* of CUgraphNode */
+  gl_buffer originals; /* of original */
+} changes;
+
+/* An update pairs nodes by the order of their dependencies, so that too must come back. */
+typedef struct original {
+  CUgraphNode node;
+  nodes earlier;
+} original;
+
+static bool save(changes *made, CUgraphNode node) {
+  for (size_t at = made->originals.size; at; at -= sizeof(original))
+    if (((original *)(made->originals.data + at))[-1].node == node)
+      return true;
+  const original found = {node, gl_buffer_reserve(&made->originals, sizeof found)
+                                    ? list_of(graphs.NodeGetDependencies, node)
+                                    : (nodes){0}};
+  if (found.earlier.list)
+    gl_buffer_append(&made->originals, &found, sizeof found);
+  return found.earlier.list;
+}
+
+static void undo(changes *made) {
+  for (size_t i = 0; i < made->notes.size / sizeof(void *); i++)
+    graphs.DestroyNode(((CUgraphNode *)made->notes.data)[i]);
+  for (size_t at = 0; at < made->originals.size; at += sizeof(original)) {
+    const original *one = (original *)(made->originals.data + at);
+    const nodes left = list_of(graphs.NodeGetDependencies, one->node);
+    for (size_t i = 0; i < left.count; i++)
+      graphs.RemoveDependencies(made->graph, &left.list[i], &one->node, 1);
+    for (size_t i = 0; i < one->earlier.count; i++)
+      graphs.AddDependencies(made->graph, &one->earlier.list[i], &one->node, 1);
+    free(left.list);
+    free(one->earlier.list);
+  }
+  gl_buffer_free(&made->notes);
+  gl_buffer_free(&made->originals);
+}
+
+/* Puts a note between all of `from` and all of `to`, in place of their own edges: the driver gives
+ * an id to work of its own behind a node that has two successors. */
+static bool put_between(changes *made, gl_note_call note, nodes from, nodes to) {
   void *arguments[] = GL_NOTE_ARGUMENTS(note);
   const CUDA_KERNEL_NODE_PARAMS parameters = {NULL, 1, 1,         1,    1,           1,
                                               1,    0, arguments, NULL, note.kernel, note.context};
   CUgraphNode node = NULL;
-  if (!gl_buffer_reserve(added, sizeof(void *)) ||
-      graphs.AddKernelNode(&node, graph, after.count ? after.list : NULL, after.count, &parameters))
-    return NULL;
-  gl_buffer_append(added, &node, sizeof(void *));
-  return node;
+  bool good = from.list && to.list && gl_buffer_reserve(&made->notes, sizeof(void *));
+  for (size_t i = 0; good && i < to.count; i++)
+    good = save(made, to.list[i]);
+  if (!good || graphs.AddKernelNode(&node, made->graph, from.list, from.count, &parameters))
+    return false;
+  gl_buffer_append(&made->notes, &node, sizeof(void *));
+  for (size_t i = 0; good && i < to.count; i++) {
+    good = !graphs.AddDependencies(made->graph, &node, &to.list[i], 1);
+    for (size_t j = 0; good && j < from.count; j++)
+      graphs.RemoveDependencies(made->graph, &from.list[j], &to.list[i], 1);
+  }
+  return good;
 }
 
-static bool surround(CUgraph graph, CUgraphNode node, gl_note_call note, gl_buffer *added) {
+static bool surround(changes *made, CUgraphNode node, gl_note_call note) {
+  const nodes own = {&node, 1};
   const nodes earlier = list_of(graphs.NodeGetDependencies, node);
   const nodes later = list_of(graphs.NodeGetDependentNodes, node);
-  CUgraphNode before = earlier.list && later.list ? add_note(graph, note, earlier, added) : NULL;
-  CUgraphNode after = before && !graphs.AddDependencies(graph, &before, &node, 1)
-                          ? add_note(graph, gl_confirmation_of(note), (nodes){&node, 1}, added)
-                          : NULL;
-  for (size_t i = 0; after && i < later.count; i++)
-    graphs.AddDependencies(graph, &after, &later.list[i], 1);
+  const bool placed = later.list && put_between(made, note, earlier, own);
+  /* Without this one the kernel only has no name. */
+  if (placed)
+    put_between(made, gl_confirmation_of(note), own, later);
   free(earlier.list);
   free(later.list);
-  return after;
+  return placed;
 }
 
 static CUgraphNodeType type_of(CUgraphNode node) {
@@ -139,14 +192,14 @@ static bool survey(nodes all) {
     may_change &= type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && type != CU_GRAPH_NODE_TYPE_MEM_FREE;
     /* Its kernels are out of sight. */
     if (type == CU_GRAPH_NODE_TYPE_GRAPH || type > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
-      gl_some_graph_lacks_notes = true;
+      gl_some_graph_may_log = true;
   }
   return may_change;
 }
 
 /* `before` is what an instance that is being updated has, or NULL. */
-static gl_buffer add_notes(CUgraph graph, const gl_buffer *before, gl_buffer *added) {
-  const nodes all = list_of(graphs.GetNodes, graph);
+static gl_buffer add_notes(changes *made, const gl_buffer *before) {
+  const nodes all = list_of(graphs.GetNodes, made->graph);
   const bool may_change = survey(all);
   gl_buffer noted = {0};
   for (size_t i = 0, at = 0; i < all.count; i++) {
@@ -167,28 +220,25 @@ static gl_buffer add_notes(CUgraph graph, const gl_buffer *before, gl_buffer *ad
       own.note = old->note;
       own.note.words.session = UINT64_MAX; /* so it does nothing */
     }
-    const bool placed = (ready || old) && may_change && surround(graph, own.node, own.note, added);
+    const bool placed = (ready || old) && may_change && surround(made, own.node, own.note);
     at += old ? sizeof *old : 0;
     own.node = old ? old->node : own.node;
     if (placed)
       gl_buffer_append(&noted, &own, sizeof own);
-    if (logs && !(placed && ready))
-      gl_some_graph_lacks_notes = true;
+    if (logs)
+      gl_some_graph_may_log = true;
   }
   free(all.list);
   return noted;
 }
 
 int gl_instantiate_with_notes(const gl_call *call, bool updates) {
-  CUgraph graph = call->words[1];
-  if (!call->words[0] || !graph || !has_graph_functions())
+  changes made = {.graph = call->words[1]};
+  if (!call->words[0] || !made.graph || !has_graph_functions())
     return gl_call_driver(call);
-  gl_buffer added = {0};
-  gl_buffer noted = add_notes(graph, updates ? noted_in(call->words[0]) : NULL, &added);
+  gl_buffer noted = add_notes(&made, updates ? noted_in(call->words[0]) : NULL);
   const int error = gl_call_driver(call);
-  for (size_t i = 0; i < added.size / sizeof(void *); i++)
-    graphs.DestroyNode(((CUgraphNode *)added.data)[i]);
-  gl_buffer_free(&added);
+  undo(&made);
   gl_buffer *kept = error ? NULL : noted_in(updates ? call->words[0] : *(void **)call->words[0]);
   gl_buffer_free(kept ? kept : &noted);
   if (kept)
@@ -207,8 +257,7 @@ void gl_node_changes(const void *instantiated, CUgraphNode node, const void *han
   for (size_t at = 0; noted && at < noted->size; at += sizeof *found)
     if (((const noted_node *)(noted->data + at))->node == node)
       found = (const noted_node *)(noted->data + at);
-  if (!found)
-    gl_some_graph_lacks_notes = true;
+  gl_some_graph_may_log = true;
   if (!noted || (found && found->kernel != after))
     gl_doubt_names(GL_DOUBT_GRAPHS);
 }

@@ -16,7 +16,7 @@ typedef struct named {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *handles; /* a tree */
 
-atomic_bool gl_some_graph_lacks_notes;
+atomic_bool gl_some_graph_may_log;
 
 static int by_handle(const void *a, const void *b) {
   const uintptr_t first = (uintptr_t)((const named *)a)->handle;
@@ -63,7 +63,7 @@ int gl_launch_with_notes(const gl_call *call, const void *handle, CUstream strea
     gl_kernel_launched(kernel, gl_current_device(),
                        stream == CU_STREAM_PER_THREAD ? GL_ANY_STREAM : stream);
   gl_note_call note;
-  const bool logs = handle ? !kernel || kernel->logs : gl_some_graph_lacks_notes;
+  const bool logs = handle ? !kernel || kernel->logs : gl_some_graph_may_log;
   if (!logs || !gl_note_for_launch(kernel, stream, true, &note) || !gl_launch_lock(note.context))
     return gl_call_driver(call);
   if ((kernel || !handle) && !overlaps)

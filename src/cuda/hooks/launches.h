@@ -13,8 +13,8 @@ void gl_alias_handle(const void *handle, const void *known);
 /* NULL if the handle has no name. */
 gl_kernel *gl_kernel_behind(const void *handle);
 
-/* Then each graph's launch gets a note, so that its replays can still be told apart. */
-extern atomic_bool gl_some_graph_lacks_notes;
+/* Then each graph's launch gets a note, which tells apart the replays of kernels that have none. */
+extern atomic_bool gl_some_graph_may_log;
 
 /* Makes the call. `handle` is the program's, or NULL for a graph. A launch that `overlaps` the one
  * before it gets no note, which would come between them. */

@@ -60,7 +60,10 @@ static void read_run(diff *state, int side, gl_pool *pool) {
   int64_t position = 0;
   do {
     for (const gl_group *group; (group = merge_next(files));) {
-      if (group->site->is.kind == GPULOG_KIND_LOSS) {
+      /* A rate or a file limit leaves out other records in each run. Their notices name them. */
+      const gl_site_definition *site = &group->site->is;
+      if (site->kind == GPULOG_KIND_LOSS ||
+          (site->kind == GPULOG_KIND_SKIPPED && strstr(site->format, "GPULOG_"))) {
         one->lost += counted_records(group);
         one->input.incomplete = true; /* some losses have no count */
       }
