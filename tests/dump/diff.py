@@ -209,10 +209,10 @@ def test_losses_and_damage_make_the_answer_uncertain():
     out = diff(run(1), [*run(2), Group(LOSS, {0: (12,)})], status=0)
     contains(out, "uncertain: B lost 12 records")
     contains(diff([*run(1), Group(LOSS, {0: (0,)})], run(2), status=0), "A is incomplete")
-    over = replace(LOSS, kind="skipped", format="gpulog: skipped %llu records, over GPULOG_RATE")
-    contains(diff(run(1), [*run(2), Group(over, {0: (5,)})], status=0), "uncertain: B lost 5")
     cut = Path("b").read_bytes()[:-1]
     contains(dump("--diff", "b", "-", input=cut, status=3).out, "uncertain: B is incomplete")
+    over = replace(LOSS, kind="skipped", format="gpulog: skipped %llu records, over GPULOG_RATE")
+    contains(diff(run(1), [*run(2), Group(over, {0: (5,)})], status=0), "uncertain: B lost 5")
     assert "uncertain" not in diff(run(1), run(2), status=0)
 
 

@@ -239,11 +239,13 @@ static void run_names_and_numbers_each_replay() {
   for (int step = 0; step < 500; step++)
     CHECK_CUDA(cudaGraphLaunch(replay, stream));
   cudaGraphExecUpdateResultInfo result;
-  CHECK_CUDA(
-      cudaGraphExecUpdate(replay, capture(stream, [&] { launch_step(stream, 2); }), &result));
-  CHECK_CUDA(cudaGraphLaunch(replay, stream));
-  CHECK_OK(gpulog_drain());
-  CHECK_EQUAL(launches_in(log), 1002);
+  for (int first : {0, 2}) {
+    cudaGraph_t newer = capture(stream, [&] { launch_step(stream, first); });
+    CHECK_CUDA(cudaGraphExecUpdate(replay, newer, &result));
+    CHECK_CUDA(cudaGraphLaunch(replay, stream));
+    CHECK_OK(gpulog_drain());
+  }
+  CHECK_EQUAL(launches_in(log), 1004);
   CHECK_EQUAL(check_names(log), 0);
 }
 
@@ -262,8 +264,8 @@ static void run_lets_a_graph_change_its_kernels() {
   for (cudaGraph_t other : {pair(advance, kernels[1]), pair(kernels[2], kernels[3]), graph}) {
     CHECK_CUDA(cudaGraphExecUpdate(replay, other, &result));
     CHECK_CUDA(cudaGraphLaunch(replay, stream));
+    CHECK_OK(gpulog_drain());
   }
-  CHECK_OK(gpulog_drain());
   CHECK_EQUAL(check_names(log), 2);
 
   cudaGraphNode_t node = nullptr;

@@ -216,6 +216,10 @@ static gl_buffer add_notes(changes *made, const gl_buffer *before) {
     bool ready = (before ? old != NULL : logs) && own.kernel &&
                  gl_note_for_launch(own.kernel, NULL, false, &own.note) &&
                  (!context || context == own.note.context);
+    /* A new value would replace the confirmation that earlier replays' records still need. */
+    if (old && ready && old->kernel == own.kernel &&
+        old->note.words.session == own.note.words.session)
+      own.note = old->note;
     if (old && !ready) {
       own.note = old->note;
       own.note.words.session = UINT64_MAX; /* so it does nothing */
