@@ -1,6 +1,8 @@
 """Log files as Arrow tables, one for each site."""
 
 import ctypes
+import glob
+import io
 import itertools
 import os
 import re
@@ -126,6 +128,29 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
         yield Notice(log, "growing", "a program is still writing this log, so more may follow")
 
 
+def _written_instead(path: PathLike) -> list[str]:
+    """The library fills in %r, %p and %h, and adds a rank or a process to a name that is shared."""
+
+    def expand(part: str) -> str:
+        return re.sub("%(.)", lambda sign: "%" if sign[1] == "%" else "*", glob.escape(part))
+
+    stem, extension = map(expand, os.path.splitext(os.fsdecode(path)))
+    suffixes = ("", ".rank[0-9]*", ".pid[0-9]*")
+    found = {name for suffix in suffixes for name in glob.glob(stem + suffix + extension)}
+    return sorted(found, key=lambda name: (len(name), name))
+
+
+def _open_log(path: PathLike) -> io.FileIO:
+    try:
+        return io.FileIO(os.fspath(path))
+    except FileNotFoundError as error:
+        if others := _written_instead(path):
+            more = f" and {len(others) - 8} more" if len(others) > 8 else ""
+            names = ", ".join(map(repr, others[:8])) + more
+            error.strerror = f"{error.strerror} (each rank or process has its own log: {names})"
+        raise
+
+
 def read_batches(
     path: PathLike,
     *,
@@ -136,7 +161,7 @@ def read_batches(
     """Yields a log's records site by site, about a million at a time, in bounded memory."""
     helper = _native.helper()
     mask = field_mask(messages=messages, coordinates=coordinates)
-    with open(path, "rb", buffering=0) as file:
+    with _open_log(path) as file:
         reader = helper.gl_tables_open(
             os.dup(file.fileno()), os.fsencode(os.path.abspath(path)), mask
         )

@@ -10,11 +10,13 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet
 import pytest
 
 import gpulog
 from gpulog import _native
+from gpulog._live._settings import as_text
 
 
 def capture(to=None, **settings):
@@ -83,7 +85,9 @@ def test_a_logger_at_debug_gets_debug_records(plugin, caplog):
 
 def test_a_full_ring_waits_unless_told_otherwise():
     wait, drop = (_native.ON_FULL.index(name) for name in ("wait", "drop"))
-    assert (capture()._options.on_full, capture(on_full="drop")._options.on_full) == (wait, drop)
+    for settings, wanted in (({}, wait), ({"on_full": "drop"}, drop)):
+        with capture(**settings) as log:
+            assert log._options.on_full == wanted
 
 
 def test_a_backlog_is_delivered_without_a_drain_and_a_few_records_are_not(plugin):
@@ -161,6 +165,73 @@ def test_append_false_leaves_what_is_not_its_own(plugin, run_script, tmp_path):
         with capture(file=name, rank=2, append=False):
             plugin.count(1)
     assert [len(gpulog.read(path)["count"]) for path in sorted(tmp_path.glob("run.*"))] == [2, 1]
+
+
+def test_append_false_spares_the_file_that_overrides_its_own(plugin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GPULOG_FILE", str(tmp_path / "outer.gpulog"))
+
+    def run(limit, **options):
+        with capture(**options):
+            plugin.count(limit)
+        return gpulog.read("outer.gpulog")["count"]["i"].to_pylist()
+
+    run(1)
+    with pytest.warns(gpulog.GpulogWarning, match=r"cell.gpulog.* ignored.*outer.gpulog"):
+        assert run(2, file="cell.gpulog", append=False) == [0, 0, 1]
+    assert run(3, file="outer.gpulog", append=False) == [0, 1, 2]
+    assert run(1, append=False) == [0]
+
+
+@pytest.mark.filterwarnings("ignore:.*each rank adds its number")
+@pytest.mark.parametrize("name", ["run[1].gpulog", "run", "run-%r.gpulog"])
+def test_reading_the_name_that_ranks_shared_names_their_files(plugin, tmp_path, name):
+    for rank in (1, 2):
+        with capture(file=tmp_path / name, rank=rank):
+            plugin.count(1)
+    with pytest.raises(FileNotFoundError, match="each rank") as caught:
+        gpulog.read(tmp_path / name)
+    assert [str(path) in str(caught.value) for path in tmp_path.iterdir()] == [True, True]
+
+
+@pytest.mark.parametrize("script", ["gpulog.capture()", "log = gpulog.capture()"])
+def test_a_capture_that_is_never_entered_warns(run_script, script):
+    assert "<string>:2: GpulogWarning: gpulog: this capture was never" in run_script(script).stderr
+
+
+def test_a_capture_shows_its_state():
+    log = capture()
+    assert "not started: write `with" in repr(log)
+    with log:
+        assert repr(log) == "<gpulog.Capture, open>"
+    assert repr(log) == "<gpulog.Capture, closed>"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text"),
+    [
+        ("thread", range(128), "0-127"),
+        ("thread", range(4, -1, -2), "0,2,4"),
+        ("thread", np.arange(128), "0-127"),
+        ("thread", {7, *range(64, 128)}, "7,64-127"),
+        ("block", range(2**31 - 1), "0-2147483646"),
+        ("block", np.int64(3), "3"),
+        ("block", (range(4), np.int32(1), "*"), "0-3:1:*"),
+        ("block", [(1, 0, 0), 5], "1:0:0,5"),
+        ("rank", np.int64(1), "1"),
+        ("level", np.int64(30), "warn"),
+        ("prefix", np.False_, "off"),
+        ("file_limit", 1e9, "1000000000"),
+        ("rate", 0.5, "1/2.000000s"),
+        ("rate", np.float32(2.5), "3/1.200000s"),
+    ],
+)
+def test_ordinary_values_are_taken(plugin, tmp_path, name, value, text):
+    assert as_text(name, value).decode() == text
+    others = {"timeout": np.float32(9.5), "ring": 1e6, "last": np.int64(3), "max_lines": 1e3}
+    with capture(file=tmp_path / "run.%r.gpulog", **others, **{name: value}) as log:
+        plugin.levels()
+    assert log.stats.delivered == 2
 
 
 def test_close_ends_a_capture_whose_handle_is_lost(plugin):
@@ -307,7 +378,7 @@ def test_rate_and_control(plugin, tmp_path):
 
 def test_a_file_that_is_off_leaves_the_text_on(plugin, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("GPULOG_FILE", " Off")
-    with capture(file=tmp_path / "run.gpulog"):
+    with pytest.warns(gpulog.GpulogWarning, match="ignored"), capture(file=tmp_path / "run.gpulog"):
         plugin.count(3)
     assert len(capsys.readouterr().out.splitlines()) == 3
 
@@ -410,6 +481,10 @@ def test_spellings_of_a_level(plugin, level):
         ("timeout", -1),
         ("pattern", "{nothing}"),
         ("thread", "7-3"),
+        ("thread", range(0)),
+        ("block", 0.5),
+        ("rank", 1.5),
+        ("rate", float("nan")),
         ("to", "printer"),
         ("last", -1),
         ("max_lines", "many"),

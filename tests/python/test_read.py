@@ -248,6 +248,9 @@ def test_what_is_no_log_is_refused_by_name(tmp_path):
     (tmp_path / "notes.txt").write_text("i=1 step=2\n" * 50)
     with pytest.raises(gpulog.Error, match=r"notes\.txt: .*not a gpulog"):
         gpulog.read(tmp_path / "notes.txt")
+    (tmp_path / "zero").touch()
+    with pytest.raises(gpulog.Error, match="zero: is empty"):
+        gpulog.read(tmp_path / "zero")
     with pytest.raises(FileNotFoundError, match="absent"):
         gpulog.read(tmp_path / "absent")
     with pytest.raises(IsADirectoryError):

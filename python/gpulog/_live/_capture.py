@@ -13,6 +13,7 @@ import os
 import sys
 import threading
 import warnings
+import weakref
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,7 +23,16 @@ from .._native import Status
 from . import _advice, _frameworks
 from ._afresh import empty_own_log
 from ._delivery import Delivery, Destination
-from ._settings import Selection, Settings, as_text, as_variables, make_options, variable
+from ._settings import (
+    Selection,
+    Settings,
+    as_text,
+    as_variables,
+    make_options,
+    names_a_file,
+    plain,
+    variable,
+)
 from ._text import Lines
 from ._waiting import PAUSE_SECONDS, Outcome, call_aside, outcome_of
 
@@ -32,6 +42,8 @@ if TYPE_CHECKING:
 # Below this much, what the library has delivered waits for a drain, and for the thread that drains.
 _BACKLOG_BYTES = 16 << 20
 _SECONDS_AFTER_CTRL_C = 1
+_USE_WITH = "write `with gpulog.capture():` around the launches"
+_NEVER_ENTERED = f"gpulog: this capture was never started, so it logged nothing: {_USE_WITH}"
 
 _only_one = threading.Lock()
 _open: Capture | None = None
@@ -73,9 +85,19 @@ class Capture:
         self._watch = contextlib.ExitStack()
         self._collector: threading.Thread | None = None
         self._stop = threading.Event()
+        file, line, _ = _caller()
+        self._unused = weakref.finalize(
+            self, warnings.warn_explicit, _NEVER_ENTERED, GpulogWarning, os.fsdecode(file), line
+        )
+
+    def __repr__(self) -> str:
+        """A notebook keeps a cell's last value, so there the warning would come too late."""
+        state = "open" if _open is self else "closed"
+        return f"<gpulog.Capture, {f'not started: {_USE_WITH}' if self._unused.alive else state}>"
 
     def __enter__(self) -> Self:
         global _open
+        self._unused.detach()
         library = _native.library()
         _frameworks.refuse_during_graph_capture("start")
         if not _only_one.acquire(blocking=False):
@@ -178,9 +200,23 @@ class Capture:
             raise Error("this capture is not open: use it inside `with gpulog.capture() as log:`")
         return _native.library()
 
+    def _prepare_file(self) -> None:
+        given = os.fsdecode(self._options.file or b"").strip()
+        used = variable("file") or given
+        if given and os.path.realpath(given) != os.path.realpath(used):
+            if names_a_file(given) or names_a_file(used):
+                ignored = "is ignored" if self._append else "and append=False are ignored"
+                warnings.warn(
+                    f"gpulog: file={given!r} {ignored}: "
+                    f"GPULOG_FILE or gpulog-run's --file is {used!r}, and that wins",
+                    GpulogWarning,
+                    stacklevel=4,
+                )
+        elif not self._append and names_a_file(used):
+            empty_own_log(used)
+
     def _start(self) -> int:
-        if not self._append and (file := variable("file") or self._options.file):
-            empty_own_log(os.fsdecode(file).strip())
+        self._prepare_file()
         with as_variables(self._settings):
             status: int = _native.library().gpulog_init(self._options)
             # A child of a process that had started CUDA can run no kernel, but its host code logs.
@@ -334,11 +370,10 @@ def capture(
     """
     if to is None:
         file = variable("file") or str(settings.get("file") or "")
-        no_file = file.strip().lower() in ("", "off", "none", "no", "false", "0")
-        to = "stdout" if no_file else "off"
+        to = "off" if names_a_file(file) else "stdout"
     if isinstance(to, logging.Logger) and settings.get("level") is None:
         settings["level"] = min(to.getEffectiveLevel(), logging.INFO)
-    return Capture(Delivery(to, last, max_lines), append, dict(settings))
+    return Capture(Delivery(to, plain(last), plain(max_lines)), append, dict(settings))
 
 
 def close() -> None:
