@@ -24,6 +24,8 @@ def test_the_first_nan_is_on_the_first_screen_amid_its_threads_records():
     contains(page.text(".stressed"), "step 7 launch 8 update")
     assert max(page.each(".finding", "e.getBoundingClientRect().bottom")) < 600
     contains(page.run_command(".finding")[0], "block 2 thread 37 step=7", "x=nan")
+    contains(page.text(".finding"), "The command prints only those of launch 8.")
+    same(len(page.run_command(".finding")), 1)
 
 
 def test_an_earlier_infinity_does_not_hide_the_first_nan():
@@ -102,6 +104,8 @@ def test_empty_damaged_and_one_record_logs():
     contains(Page("cut", status=3).text(".findings"), "not whole", "cut short")
     Path("junk").write_text("this is no log")
     refused("--format", "html", "junk", saying="junk")
+    Path("zero").touch()
+    refused("--format", "html", "zero", saying="zero: is empty: no log was written to it")
 
 
 def test_filters_and_limits_apply_and_hide_no_loss():

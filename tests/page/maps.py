@@ -5,7 +5,7 @@ import math
 
 from harness import contains, same, save
 from page import VALUE, Page, training
-from spec_writer import FLOAT64, UINT32, UINT64, Group, Site
+from spec_writer import FLOAT32, FLOAT64, UINT32, UINT64, Group, Site
 
 
 def test_a_step_has_its_minimum_mean_and_maximum():
@@ -28,6 +28,28 @@ def test_values_that_explode_get_a_log_scale():
     page.choose("Scale", "linear")
     assert "log scale" not in page.text(".legend")
     assert page.run(f"{page.chart('x over')}.toDataURL()") != logarithmic
+
+
+def test_a_mean_that_is_the_same_everywhere_gives_way_to_the_maximum():
+    contains(Page(save(list(training()))).text(".legend"), "mean:")
+    page = Page(save(list(training(value=lambda step, thread: 1 + step * (-1) ** thread))))
+    same(page.each('select[name="Colour by"]', "e.selectedOptions[0].text"), ["maximum"])
+    contains(page.text(".legend"), "maximum:")
+
+
+def test_the_block_of_the_first_nan_is_kept_at_the_sites_before_and_after_it():
+    early, late = (Site("%g", ((name, FLOAT32),), line=len(name)) for name in ("early", "late"))
+    groups = []
+    for group in training(steps=100):
+        rows = {lane: (group.launch + lane / 32,) for lane in range(32)}
+        place = {name: getattr(group, name) for name in ("launch", "block", "grid_size", "warp")}
+        groups += [Group(early, rows, **place), group, Group(late, rows, **place)]
+    page = Page(save(groups))
+    for name in ("early", "late"):
+        page.click_button(name)
+        for thread in (16, 48):
+            cell = page.point("The threads of block 2 in launch 8", f"c.key[0] == {thread}")
+            same(cell, (f"thread {thread}", {"value": "8.5", "records": "1"}))
 
 
 def test_a_click_leads_from_a_step_to_a_block_to_a_thread():

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-  MOST_OPEN = 400,
   MOST_CLOSEUPS = 2500,
   LATE_NONFINITE = 200,
   LATE_CELLS = 16000,
@@ -16,7 +15,11 @@ enum {
 };
 
 /* In the order of their claims to the page's room. */
-typedef enum reason { FIRST_NONFINITE, FIRST_RECORD, LATE, REASONS } reason;
+typedef enum reason { FIRST_NONFINITE, AT_ORIGIN, FIRST_RECORD, LATE, REASONS } reason;
+
+/* How many there may be already, for one to be opened for that reason. */
+static const size_t most_open[] = {
+    [FIRST_NONFINITE] = 800, [AT_ORIGIN] = 600, [FIRST_RECORD] = 400};
 
 struct closeup {
   gl_group place; /* without its words */
@@ -133,16 +136,16 @@ static void open_closeup(closeups *all, site_closeups *own, recent *kept, const 
                          bool of_block, reason why) {
   closeup *one = find(all, group, of_block);
   if (one) {
-    one->why = why;
+    one->why = GL_MIN(one->why, why);
     return;
   }
-  if (count_of(all) >= (why == FIRST_NONFINITE ? 2 : 1) * (size_t)MOST_OPEN)
+  if (count_of(all) >= most_open[why])
     return;
   closeup **slot = &own->open[own->opened++ % GL_COUNT(own->open)];
   if (*slot)
     (*slot)->partial = true;
   give_map(all, one = *slot = create(all, group, of_block, why));
-  if (!own->met)
+  if (!own->site)
     return;
   history past = recent_history(kept);
   one->partial = may_be_cut(kept, &past, group);
@@ -151,19 +154,55 @@ static void open_closeup(closeups *all, site_closeups *own, recent *kept, const 
       add_group(one, history_at(&past, i));
 }
 
+static bool is_at_origin(const closeups *all, const gl_group *group) {
+  for (trouble kind = 0; kind < TROUBLES; kind++)
+    if (all->onsets[kind].met && same_launch(&all->origins[kind], group) &&
+        same_block(&all->origins[kind], group))
+      return true;
+  return false;
+}
+
+/* For the sites at which that block has logged already. */
+static void recall_origin(closeups *all, recent *kept) {
+  history past = recent_history(kept);
+  for (size_t i = 0; i < past.count; i++) {
+    const gl_group *group = history_at(&past, i);
+    if (!is_at_origin(all, group))
+      continue;
+    site_closeups *own = all->sites;
+    while (own && own->site != group->site)
+      own = own->next;
+    if (own)
+      open_closeup(all, own, kept, group, true, AT_ORIGIN);
+  }
+}
+
 void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values) {
   const gl_group *group = values->group;
   if (group->device == GPULOG_HOST)
     return;
   bool is_onset = false;
-  for (trouble kind = 0; kind < TROUBLES; kind++)
+  bool is_origin = false;
+  for (trouble kind = 0; kind < TROUBLES; kind++) {
     is_onset |= values->lanes_with[kind] && onset_moves(&own->onsets[kind], group);
-  if (is_onset || !own->met) {
+    if (values->lanes_with[kind] && onset_moves(&all->onsets[kind], group)) {
+      all->origins[kind] = *group;
+      is_origin = true;
+    }
+  }
+  if (is_onset || !own->site) {
     open_closeup(all, own, kept, group, true, is_onset ? FIRST_NONFINITE : FIRST_RECORD);
     open_closeup(all, own, kept, group, false, is_onset ? FIRST_NONFINITE : FIRST_RECORD);
-    own->met = true;
-    all->any_onset |= is_onset;
   }
+  if (!own->site) {
+    own->site = group->site;
+    own->next = all->sites;
+    all->sites = own;
+  }
+  if (is_origin)
+    recall_origin(all, kept);
+  if (is_at_origin(all, group))
+    open_closeup(all, own, kept, group, true, AT_ORIGIN);
   for (uint32_t i = 0; i < GL_MIN(own->opened, GL_COUNT(own->open)); i++)
     if (covers(own->open[i], group))
       add_values(own->open[i], values);
@@ -179,7 +218,8 @@ static void add_late_blocks(closeups *all, recent *kept) {
   history past = recent_history(kept);
   size_t first = count_of(all);
   measured values;
-  for (size_t i = 0; all->any_onset && i < past.count && count_of(all) < first + LATE_NONFINITE;
+  for (size_t i = 0;
+       all->onsets[NONFINITE].met && i < past.count && count_of(all) < first + LATE_NONFINITE;
        i++) {
     measure(&values, history_at(&past, i), 0, NULL);
     if (values.lanes_with[NONFINITE])

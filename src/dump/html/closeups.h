@@ -1,5 +1,7 @@
 /* Maps of one launch's grid, and of one block's threads or tile. A page has room for few, so they
- * are made for each site's first nonfinite record, for its first record, and for the log's end. */
+ * are made for each site's first nonfinite record, for its first record, and for the log's end.
+ * The block of the log's first nonfinite record is kept at every site, as one may show the cause.
+ */
 #ifndef DUMP_HTML_CLOSEUPS_H
 #define DUMP_HTML_CLOSEUPS_H
 
@@ -12,7 +14,8 @@ typedef struct closeup closeup;
 typedef struct site_closeups {
   closeup *open[12];
   uint32_t opened;
-  bool met;
+  const gl_site *site; /* null until it is met */
+  struct site_closeups *next;
   onset onsets[TROUBLES];
 } site_closeups;
 
@@ -21,8 +24,9 @@ typedef struct closeups {
   atlas sheets;
   gl_buffer list; /* of pointers */
   void *tree;
-  bool any_onset;
-
+  site_closeups *sites; /* those that have been met */
+  onset onsets[TROUBLES];
+  gl_group origins[TROUBLES]; /* the groups of those onsets, without their words */
 } closeups;
 
 /* A Triton print's pid and indices are its place, so its arguments start after them. */

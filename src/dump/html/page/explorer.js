@@ -41,7 +41,7 @@ function hasNumbers(site, argument) {
   return own && (own.finite > 0 || isBad(own));
 }
 
-// The block of the argument's first NaN or infinity, or else the first that the page has kept.
+// The block of the argument's first NaN or infinity, or of the log's, or else the first that is kept.
 function firstFocus({ site, argument, sheet, source }) {
   const inSource = (record) => source === undefined || sourceOf(sheet, source).holds(record);
   const kept = log.closeups.filter(
@@ -55,7 +55,20 @@ function firstFocus({ site, argument, sheet, source }) {
     .sort((a, b) => a.launch - b.launch)[0];
   const sample = sampleOf(cells[0].samples[0]);
   if (isBad(cells[0])) return bad && bad.launch <= sample.launch ? bad : sample;
-  return kept[0] ?? sample;
+  const { story, before } = log.nan.count ? log.nan : log.nonfinite;
+  const origin = story[before] && sampleOf(story[before].sample);
+  const isOrigin = (each) =>
+    ["rank", "device", "launch", "block"].every((name) => each[name] === origin?.[name]);
+  return kept.find(isOrigin) ?? kept[0] ?? sample;
+}
+
+// The mean, unless it is the same everywhere, as that of a softmax or a normalised row is.
+function firstStatistic(view) {
+  const cells = cellsToShow(view).filter((cell) => cell.finite && !isBad(cell));
+  const spread = (name) =>
+    cells.reduce((most, cell) => Math.max(most, cell[name]), -Infinity) -
+    cells.reduce((least, cell) => Math.min(least, cell[name]), Infinity);
+  return spread("mean") < spread("maximum") / 1000 ? "maximum" : "mean";
 }
 
 function controlsOf(view, ranks) {
@@ -217,7 +230,7 @@ function ranksPart(view, ranks, columns) {
   return [ranksFigure(view, { ranks, columns, choose, actionsFor }), panel];
 }
 
-// A view has a site, an argument, a sheet, a statistic, and perhaps a scale, a source and a focus.
+// A view has a site, an argument, a sheet, and perhaps a statistic, a scale, a source and a focus.
 function showView(view) {
   const { site, argument, sheet } = view;
   const name = hasNumbers(site, argument) ? site.arguments[argument].name : "records";
@@ -228,6 +241,7 @@ function showView(view) {
   const cells = all.filter((cell) => view.source === undefined || cell.key[2] === view.source);
   const source = view.source === undefined ? undefined : sourceOf(sheet, view.source);
   view.logarithmic ??= needsLog(extremesOf(joinBy(all, (cell) => cell.key[0])));
+  view.statistic ??= firstStatistic(view);
   view.focus ??= firstFocus(view);
   view.closeups = view.focus.device !== HOST && closeupsPart(view);
   const card = element(
@@ -250,7 +264,7 @@ function showView(view) {
 export function showArgument(site, argument) {
   const [sheet] = coursesOf(site);
   markChosenRow(site, argument);
-  if (sheet) showView({ site, argument, sheet, statistic: "mean" });
+  if (sheet) showView({ site, argument, sheet });
   else
     fill(
       explorerSection,

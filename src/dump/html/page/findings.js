@@ -91,6 +91,10 @@ function storyFinding({ count, story, before, argument, isNan }, condition, expl
     [`First ${isNan ? "NaN" : "infinity"}`, name, when],
     place,
     recordList(rows),
+    story.some((record) => record.launch !== first.launch) &&
+      note(
+        `Those are this thread's records in several launches. The command prints only those of launch ${first.launch}.`,
+      ),
     element("footer", spread, commandLine(command(filters))),
   );
 }
