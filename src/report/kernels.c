@@ -32,7 +32,7 @@ gl_kernel *gl_kernel_called(const char *symbol) {
   gl_kernel *const *node = tfind(&(gl_kernel){.symbol = symbol}, &by_symbol, compare);
   gl_kernel *found = node ? *node : calloc(1, sizeof *found + strlen(symbol) + 1);
   if (!node && found) {
-    found->symbol = memcpy(found + 1, symbol, strlen(symbol));
+    found->symbol = memcpy(found + 1, symbol, strlen(symbol) + 1);
     if (!tsearch(found, &by_symbol, compare)) {
       free(found);
       found = NULL;

@@ -58,7 +58,7 @@ static gl_setting setting_for(const char *flag, int length) {
   char name[GL_LONGEST_COMPARED];
   snprintf(name, sizeof name, "GPULOG_%.*s", length - 2, flag + 2);
   for (char *at = name; *at; at++)
-    *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
+    *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
   const char *near = NULL;
   for (gl_setting which = 0; flag[1] == '-' && which < GL_SETTINGS; which++) {
     const size_t distance =
@@ -71,7 +71,7 @@ static gl_setting setting_for(const char *flag, int length) {
     fail(FAILED, "there is no option %.*s: see gpulog-run --help", length, flag);
   snprintf(name, sizeof name, "%s", near + strlen("GPULOG_"));
   for (char *at = name; *at; at++)
-    *at = *at == '_' ? '-' : (char)tolower((unsigned char)*at);
+    *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
   fail(FAILED, "there is no option %.*s: did you mean --%s?", length, flag, name);
 }
 

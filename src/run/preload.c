@@ -75,7 +75,9 @@ static entry_point *library(void) {
             "gpulog: printf stays the built-in one, since this process has no gpulog with "
             "gpulog-run's hooks: %s\n",
             dlerror());
-  return found = entry ? entry : unhooked;
+  entry = entry ? entry : unhooked;
+  found = entry;
+  return entry;
 }
 
 typedef int finder(const char *name, void **function, int version, uint64_t flags, void *result);

@@ -42,26 +42,25 @@ static uint64_t bytes_delivered(const gl_devices *devices) {
   return total;
 }
 
-static bool a_writer_waits(const gl_devices *devices) {
+static bool a_writer_has_waited(const gl_devices *devices) {
   bool any = false;
   uint64_t rest = gl_devices_covered(devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
-    any |=
-        __atomic_exchange_n(&gl_gpu_ring(gpu)->memory.mailbox->waiting, 0, __ATOMIC_RELAXED) != 0;
+    any |= __atomic_load_n(&gl_gpu_ring(gpu)->memory.mailbox->waiting, __ATOMIC_RELAXED) != 0;
   return any;
 }
 
 /* It hurries only while rings fill up, since a larger round makes better chunks.
  *
  * The built-in printf's text comes when the program waits, and so after what the host has printed
- * meanwhile. Under gpulog-run that order holds until a ring is full. */
+ * meanwhile. Under gpulog-run that order holds until a ring has once been filled. */
 static void *make_room(void *argument) {
   gl_background *self = argument;
   const gl_devices *devices = self->session->devices;
   const bool holds_back = gl_session_comes_on_demand();
   const int64_t longest = LONGEST_PAUSE_NS / (holds_back ? 4 : 1);
   for (int64_t pause = longest; !gl_event_wait(&self->stop, pause);) {
-    if (holds_back && !a_writer_waits(devices) && pause == longest)
+    if (holds_back && !a_writer_has_waited(devices))
       continue;
     const uint64_t before = bytes_delivered(devices);
     gl_run_round(self->session, &(gl_round){.reading = GL_READ_WITHOUT_CUDA});

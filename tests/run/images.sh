@@ -45,7 +45,7 @@ contains code "CALL.ABS.NOINC $address"
 
 # CUDA 12 packs with LZ4, and 13 with zstd unless it is told to be quick.
 for packing in -Xfatbin=-compress=false -Xfatbin=-compress-all; do
-  nvcc -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90] \
+  nvcc -gencode=arch=compute_80,code=sm_80 '-gencode=arch=compute_90,code=[sm_90,compute_90]' \
     -fatbin $packing k.cu
   for code in 80 90; do
     patched k.fatbin $code

@@ -149,7 +149,7 @@ typedef struct gl_mailbox {
   gl_u64 bell;
   gl_u64 lap; /* with GL_OVERWRITE, a position early in the lap that is being written */
   gl_u64 clock;
-  gl_u64 waiting; /* with GL_WAIT, set by a writer that needs room */
+  gl_u64 waiting; /* with GL_WAIT, set for good by a writer that may need room */
 } gl_mailbox;
 
 /* ---- Store: the cells, then the tracks, each with room behind it for a packet to run on. ---- */

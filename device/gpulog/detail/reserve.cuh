@@ -16,7 +16,8 @@ template <gl_u32 Track> GPULOG_DEVICE gl_u64 ask(bool asks, gl_u32 size) {
 
 // Whether a packet may be placed: it has a cell, and its ticket, if it asked for one, is within the
 // limit. If not, the ticket is taken back. The usual call leaves at the first branch, whose one
-// comparison picks out both a ticket past the limit and the first of an empty ring.
+// comparison picks out both a ticket past the limit and the first of an empty ring. One store then
+// sets `waiting` or rings the bell: with two, ptxas made a hot loop around an error 45% slower.
 //
 // The limit of a store in host memory is polled there. With GL_WAIT that goes on for as long as it
 // keeps moving, with a pause of a quarter of a millisecond, since thousands of warps may be
@@ -43,8 +44,10 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     setp.lt.and.u64 p, room, end, admitted; @p bra DONE; @!asked bra DONE;
 
     ld.relaxed.sys.global.u64 limit, [control + %1];
-    add.u64 end, ticket, capacity; setp.eq.u64 p, end, limit;
-    @p st.relaxed.sys.global.u32 [mailbox + %2], flags;
+    add.u64 end, ticket, size; setp.gt.s64 p, end, limit;
+    and.b32 bit, flags, waits; setp.ne.and.u32 p, bit, 0, p; selp.u32 bit, %16, %2, p;
+    add.u64 end, ticket, capacity; setp.eq.or.u64 p, end, limit, p;
+    mad.wide.u32 end, bit, 1, mailbox; @p st.relaxed.sys.global.u32 [end], flags;
     add.u64 end, ticket, size; setp.gt.and.s64 p, end, limit, admitted;
     and.b32 bit, flags, 2; setp.ne.and.u32 p, bit, 0, p; @!p bra DECIDE;
     mov.u32 seen, 1;
@@ -53,7 +56,6 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     ld.global.u64 limit, [mailbox + %3]; red.relaxed.gpu.global.max.u64 [control + %1], limit;
     and.b32 bit, flags, waits; setp.eq.u32 p, bit, 0; setp.le.or.s64 p, end, limit, p;
     @p bra DECIDE;
-    st.relaxed.sys.global.u32 [mailbox + %16], flags;
     ld.global.u64 stalled, [control + %4]; setp.eq.u64 p, stalled, limit; @p bra DECIDE;
     cvt.u32.u64 bit, limit; setp.ne.u32 p, bit, seen; @p mov.u32 waited, 0; mov.b32 seen, bit;
     setp.gt.u32 p, waited, 312500000; @p st.relaxed.gpu.global.u64 [control + %4], limit;

@@ -14,14 +14,14 @@ int gl_library_load(gl_call *call, gl_bytes image);
 int gl_library_unload(const gl_call *call);
 void gl_forget_copies(CUcontext gone);
 
-void gl_library_gave(CUlibrary library, CUkernel kernel, const char *name);
+void gl_library_gave(CUlibrary handle, CUkernel given, const char *name);
 
 /* Keeps a call that has set something for the kernel in its word `at`, to repeat it on copies. */
 void gl_library_keep_setting(const gl_call *call);
 
 /* These turn a handle to the copy for a context, which they make if need be. Other handles stay as
- * they are. The context is `context`, or else that of `stream`. They return 0 or an error. */
-int gl_turn_library(void **library);
-int gl_turn_kernel(void **kernel, CUstream stream, CUcontext context);
+ * they are. The context is `wanted`, or else that of `stream`. They return 0 or an error. */
+int gl_turn_library(void **handle);
+int gl_turn_kernel(void **handle, CUstream stream, CUcontext wanted);
 
 #endif
