@@ -6,9 +6,7 @@ PATH=$BUILD/bin:$PATH
 
 if [ "${1:-}" = simulated ]; then
   export GPULOG_RESCUE="$BUILD/bin/simulated_rescue" GPULOG_RING=4M
-  # A running kernel may see either level, as docs/architecture.md says.
-  printf 'race:%s\n' gl_bind_filters device::is_on >intended
-  export TSAN_OPTIONS="${TSAN_OPTIONS:-} suppressions=$work/intended"
+  allow_filters_to_change
   set -- test_machine_production --serve
 else
   require_gpu

@@ -62,6 +62,7 @@ await_line() {
   done
   fail "it never printed $1: $(cat served)"
 }
+allow_filters_to_change
 echo thread=1 >control
 : >served
 "$BUILD/bin/gpulog-run" --control control "$BUILD/bin/run_hooks" service k.cubin >served &

@@ -46,6 +46,12 @@ refused() {
   ! "$@" >said 2>&1 || fail "this succeeded: $*"
 }
 
+# For ThreadSanitizer. A running kernel may see either filter, as docs/architecture.md says.
+allow_filters_to_change() {
+  printf 'race:%s\n' gl_bind_filters device::is_on >"$work/intended"
+  export TSAN_OPTIONS="${TSAN_OPTIONS:-} suppressions=$work/intended"
+}
+
 # The compilers, with the checkout's headers and with warnings as errors.
 strict() {
   "$@" -I"$SOURCE/include" -I"$SOURCE/device" -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
