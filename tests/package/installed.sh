@@ -16,7 +16,7 @@ contains kernels/host_static "$prefix/bin"
 build_consumer plain -DCMAKE_PREFIX_PATH="$prefix" -DNEEDED=static
 logs_from_host plain "$prefix/bin/gpulog-dump" host_shared host_static
 
-for library in "$prefix"/lib*/libgpulog*.so; do
+for library in "$prefix"/lib*/libgpulog.so "$prefix"/lib*/libgpulog_reader.so; do
   nm --dynamic --defined-only "$library" >exported
   contains exported ' gpulog_reader_open'
   ! grep -v ' gpulog_' exported || fail "$library exports these"

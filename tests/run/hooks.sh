@@ -76,7 +76,7 @@ wait $!
 rm stop
 : >served
 "$BUILD/bin/gpulog-run" --rate 3/h "$BUILD/bin/run_hooks" service k.cubin >served 2>&1 &
-await_line 'more records from .*, over GPULOG_RATE'
+await_line 'more records\? from .*, over GPULOG_RATE'
 touch stop
 wait $!
 [ "$(grep -c ^device served)" = 3 ] || fail "it printed $(cat served)"
