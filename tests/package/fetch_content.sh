@@ -7,7 +7,7 @@ build_consumer fetched -DKERNELS=ON -DGPULOG_GIT="file://$SOURCE" \
 programs=fetched/_deps/gpulog-build/bin
 logs_from_host fetched $programs/gpulog-dump host_shared host_static kernel_shared kernel_static
 
-[ "$(cd $programs && echo *)" = "gpulog-doctor gpulog-dump gpulog-rescue" ] ||
+[ "$(cd $programs && echo *)" = "gpulog-doctor gpulog-dump gpulog-rescue gpulog-run" ] ||
   fail "it built $(ls $programs)"
 lacks fetched/CMakeCache.txt BUILD_TESTING
 lacks fetched/CMakeCache.txt CMAKE_BUILD_TYPE:STRING=Release
