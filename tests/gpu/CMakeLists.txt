@@ -22,8 +22,8 @@ gpulog_add_gpu_test(gpu/waiting_with_blocking_launches test_gpu_waiting no_cuda_
 set_property(TEST gpu/waiting_with_blocking_launches PROPERTY ENVIRONMENT
   CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1)
 
-# It fills the GPU.
-set_tests_properties(gpu/hard_use PROPERTIES RUN_SERIAL ON)
+# One fills the GPU. The other orders host and GPU records by their clocks, to some microseconds.
+set_tests_properties(gpu/hard_use gpu/records PROPERTIES RUN_SERIAL ON)
 
 gpulog_add_gpu_test(gpu/diagnosis test_gpu_diagnosis
   an_earlier_call_is_not_blamed_on_the_launch the_drain_finds_a_refused_launch

@@ -46,6 +46,7 @@ struct shared_memory {
   int warps, chosen_warp;
   double drain_seconds;
   volatile int finished[most_warps];
+  volatile bool said_stuck;
 };
 
 struct plan {
@@ -53,13 +54,13 @@ struct plan {
   int warp, step;
 };
 
-static __global__ void work(plan end, volatile int *finished, char *memory) {
+static __global__ void work(plan end, shared_memory *shared, char *memory) {
   const int warp = global_thread() / 32;
   for (int step = 0; step < (hangs(end.how) ? end.step + 9 : steps); step++) {
     gpulog("%d %d %u", global_thread(), step, seal(global_thread(), step));
     __syncwarp();
     if (threadIdx.x % 32 == 0)
-      finished[warp] = step + 1;
+      shared->finished[warp] = step + 1;
     // An ending takes a while to stop the GPU, and the warps must still be logging by then.
     __nanosleep(seal(warp, step) % (end.how == aborted || end.how == killed ? 1000000 : 100000));
     if (warp != end.warp || step != end.step)
@@ -71,6 +72,8 @@ static __global__ void work(plan end, volatile int *finished, char *memory) {
     assert(end.how != failed_assert || threadIdx.x % 32);
     if (hangs(end.how)) {
       gpulog_warn("stuck");
+      __syncwarp();
+      shared->said_stuck = true;
       await_flag(nullptr, 4);
     }
   }
@@ -93,9 +96,15 @@ static void check_hang_report(const char *report, int warp) {
   CHECK_CONTAINS(report, stuck.c_str());
 }
 
-static void press_ctrl_c(const shared_memory *shared, plan end) {
-  while (shared->finished[end.warp] <= end.step)
+// No fixed delay will do, since other processes may keep the GPU from this one.
+static void await_hang(const shared_memory *shared, plan end) {
+  while (!shared->said_stuck ||
+         *std::min_element(shared->finished, shared->finished + shared->warps) <= end.step)
     usleep(1000);
+}
+
+static void press_ctrl_c(const shared_memory *shared, plan end) {
+  await_hang(shared, end);
   usleep(300000);
   kill(0, SIGINT);
 }
@@ -104,18 +113,18 @@ static int be_the_victim(ending how, uint64_t seed) {
   shared_memory *shared = map_shared();
   int blocks = 0;
   char *memory = nullptr;
-  int *finished = nullptr;
+  shared_memory *on_device = nullptr;
   CHECK_CUDA(cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, 0));
   CHECK_CUDA(cudaMalloc(&memory, 64));
   CHECK_CUDA(cudaHostRegister(shared, sizeof *shared, cudaHostRegisterMapped));
-  CHECK_CUDA(cudaHostGetDevicePointer(&finished, const_cast<int *>(shared->finished), 0));
+  CHECK_CUDA(cudaHostGetDevicePointer(&on_device, shared, 0));
   shared->warps = blocks * block_size / 32;
   gpulog_options options = quiet_options(size_t(shared->warps) * steps * 512);
   options.timeout = how == hang ? 0.3 : 0;
   CHECK_OK(gpulog_init(&options));
   const plan end{how, int(next_random(&seed) % shared->warps), int(10 + next_random(&seed) % 40)};
   shared->chosen_warp = end.warp;
-  work<<<blocks, block_size>>>(end, finished, memory);
+  work<<<blocks, block_size>>>(end, on_device, memory);
   if (how == aborted || how == killed) {
     for (bool polls = seed % 2; shared->finished[end.warp] < end.step; polls = false)
       if (polls && !usleep(5000))
@@ -126,10 +135,8 @@ static int be_the_victim(ending how, uint64_t seed) {
     std::thread(press_ctrl_c, shared, end).detach();
   if (how == exit_on_error && cudaDeviceSynchronize())
     exit(0);
-  // Other processes may keep the GPU from this one for longer than the timeout.
-  while (how == hang &&
-         *std::min_element(shared->finished, shared->finished + shared->warps) <= end.step)
-    usleep(1000);
+  if (how == hang)
+    await_hang(shared, end);
   double start = seconds() + options.timeout;
   CHECK_EQUAL(gpulog_drain(), how == hang ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA);
   shared->drain_seconds = seconds() - start;

@@ -6,7 +6,9 @@ export TRITON_CACHE_DIR="$work/triton" TORCHINDUCTOR_CACHE_DIR="$work/inductor"
 if [ "$1" = example ]; then
   python3 -c 'import triton' || missing Triton
   gpulog-run --file run.gpulog python3 "$SOURCE/examples/frameworks/triton_nan.py"
-  gpulog-dump --where nonfinite --head 1 --prefix run.gpulog >printed
+  # Each of the four warps prints that element from its lane 1, and any may come first.
+  gpulog-dump --where nonfinite --head 1 --prefix run.gpulog |
+    sed -E 's/ thread (1|33|65)]/ thread 97]/' >printed
   gpulog-dump --tensor scale --block 309 run.gpulog >>printed
   cat printed
   shown_in docs/run.md printed
