@@ -100,24 +100,24 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
 /* Queues entries by time until a ring needs a refill. Returns whether one does. */
 static bool merge(gl_collector *collector, source_list *list) {
   const gl_source *sources = list->sources;
+  const gl_entry *next[GL_MAX_RINGS];
+  for (size_t i = 0; i < list->count; i++)
+    if (!(next[i] = gl_ring_peek(sources[i].ring)) && gl_ring_starved(sources[i].ring))
+      return true;
   for (;;) {
-    gl_ring *earliest = NULL;
-    const gl_entry *entry = NULL;
-    for (size_t i = 0; i < list->count; i++) {
-      const gl_entry *next = gl_ring_peek(sources[i].ring);
-      if (!next && gl_ring_starved(sources[i].ring))
-        return true;
-      if (next && (!entry || next->group.time_ns < entry->group.time_ns)) {
-        entry = next;
-        earliest = sources[i].ring;
-      }
-    }
-    if (!entry)
+    size_t first = 0;
+    for (size_t i = 1; i < list->count; i++)
+      if (next[i] && (!next[first] || next[i]->group.time_ns < next[first]->group.time_ns))
+        first = i;
+    if (!next[first])
       return false;
-    queue_entry(collector, earliest, entry);
-    gl_ring_take(earliest);
+    gl_ring *ring = sources[first].ring;
+    queue_entry(collector, ring, next[first]);
+    gl_ring_take(ring, next[first]);
     if (collector->queue.words.size > MAX_MADE_BYTES)
       write_queue(collector, list, false);
+    if (!(next[first] = gl_ring_peek(ring)) && gl_ring_starved(ring))
+      return true;
   }
 }
 

@@ -26,12 +26,15 @@ uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position) {
   sum = sum * GL_MIX + packet[GL_CELL_WARP_TAG];
   sum = sum * GL_MIX + (uint32_t)position;
   sum = sum * GL_MIX + (uint32_t)(position >> 32);
-  size_t words = gl_packet_words(packet);
-  for (size_t i = GL_HEADER_WORDS; i < words; i++) {
-    uint64_t product = (uint64_t)(packet[i] ^ (uint32_t)i * GL_MIX_INDEX) * GL_MIX;
-    sum += (uint32_t)product ^ (uint32_t)(product >> 32);
+  /* Folded in 64 bits, whose upper half is then dropped, since vector code needs no shuffle so. */
+  uint64_t folded = 0;
+  uint32_t index = GL_HEADER_WORDS * (uint32_t)GL_MIX_INDEX;
+  const size_t words = gl_packet_words(packet);
+  for (size_t i = GL_HEADER_WORDS; i < words; i++, index += GL_MIX_INDEX) {
+    const uint64_t product = (uint64_t)(packet[i] ^ index) * GL_MIX;
+    folded += product ^ product >> 32;
   }
-  return sum;
+  return sum + (uint32_t)folded;
 }
 
 uint64_t gl_packet_after(const uint32_t *packet) {
@@ -40,19 +43,26 @@ uint64_t gl_packet_after(const uint32_t *packet) {
              : (uint64_t)packet[GL_AFTER_HIGH] << 32 | packet[GL_AFTER_LOW];
 }
 
-gl_group gl_packet_group(const uint32_t *packet) {
-  uint32_t shape = packet[GL_SHAPE];
-  return (gl_group){
-      .words = packet + header_words(packet),
-      .word_count = gl_packet_words(packet) - header_words(packet),
-      .lanes = packet[GL_LANES],
-      .selected = packet[GL_LANES],
-      .launch = packet[GL_GRID_ID],
-      .time_ns = (int64_t)((uint64_t)packet[GL_TIME_HIGH] << 32 | packet[GL_TIME_LOW]),
-      .block = {packet[GL_BLOCK_X], packet[GL_BLOCK_YZ] & 0xffff, packet[GL_BLOCK_YZ] >> 16},
-      .grid_size = {packet[GL_GRID_X], packet[GL_GRID_YZ] & 0xffff, packet[GL_GRID_YZ] >> 16},
-      .block_size = {(uint16_t)((shape & 1023) + 1), (uint16_t)((shape >> 10 & 1023) + 1),
-                     (uint16_t)((shape >> 20 & 63) + 1)},
-      .sm = (uint16_t)(packet[GL_WORDS_AND_SM] >> GL_SM_SHIFT),
-      .warp = (uint16_t)(packet[GL_CELL_WARP_TAG] >> GL_WARP_SHIFT & 31)};
+/* Member by member, since gcc clears a literal of this size with a slow string instruction. */
+void gl_packet_read(const uint32_t *packet, gl_group *group) {
+  const uint32_t shape = packet[GL_SHAPE];
+  group->words = packet + header_words(packet);
+  group->word_count = gl_packet_words(packet) - header_words(packet);
+  group->lanes = group->selected = packet[GL_LANES];
+  group->launch = packet[GL_GRID_ID];
+  group->time_ns = (int64_t)((uint64_t)packet[GL_TIME_HIGH] << 32 | packet[GL_TIME_LOW]);
+  group->rank = 0;
+  group->block[0] = packet[GL_BLOCK_X];
+  group->block[1] = packet[GL_BLOCK_YZ] & 0xffff;
+  group->block[2] = packet[GL_BLOCK_YZ] >> 16;
+  group->grid_size[0] = packet[GL_GRID_X];
+  group->grid_size[1] = packet[GL_GRID_YZ] & 0xffff;
+  group->grid_size[2] = packet[GL_GRID_YZ] >> 16;
+  group->block_size[0] = (uint16_t)((shape & 1023) + 1);
+  group->block_size[1] = (uint16_t)((shape >> 10 & 1023) + 1);
+  group->block_size[2] = (uint16_t)((shape >> 20 & 63) + 1);
+  group->sm = (uint16_t)(packet[GL_WORDS_AND_SM] >> GL_SM_SHIFT);
+  group->warp = (uint16_t)(packet[GL_CELL_WARP_TAG] >> GL_WARP_SHIFT & 31);
+  group->labels = NULL;
+  memset(group->marks, 0, sizeof group->marks);
 }

@@ -25,7 +25,7 @@ uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position);
 /* Where a packet from a reserved track belongs in the main one. */
 uint64_t gl_packet_after(const uint32_t *packet);
 
-/* The group has no site, rank or device yet. Its time is the GPU's and its launch the grid id. */
-gl_group gl_packet_group(const uint32_t *packet);
+/* Sets all but the group's site and device. Its time is the GPU's and its launch the grid id. */
+void gl_packet_read(const uint32_t *packet, gl_group *group);
 
 #endif

@@ -92,7 +92,7 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look) {
 }
 
 static gl_entry *next_of(const gl_track *track) {
-  return track->taken < track->entries.size / sizeof(gl_entry)
+  return track->taken * sizeof(gl_entry) < track->entries.size
              ? (gl_entry *)track->entries.data + track->taken
              : NULL;
 }
@@ -156,8 +156,7 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
   return next;
 }
 
-void gl_ring_take(gl_ring *ring) {
-  const gl_entry *entry = gl_ring_peek(ring);
+void gl_ring_take(gl_ring *ring, const gl_entry *entry) {
   gl_progress *progress = ring->memory.progress;
   ring->tracks[entry->track].taken++;
   ring->tracks[entry->track].taken_to = entry->end;
@@ -244,7 +243,7 @@ void gl_ring_recall(const gl_ring *ring, int32_t rank, gl_last *last) {
   }
   for (gl_ring_begin(&again, &look); gl_ring_starved(&again);) {
     gl_ring_refill(&again);
-    for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again)) {
+    for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again, entry)) {
       gl_group group = entry->group;
       group.rank = rank;
       gl_last_add(last, &group);

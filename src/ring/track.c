@@ -87,25 +87,28 @@ static void close_gap(gl_ring *ring, uint32_t index) {
 
 static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   gl_track *track = &ring->tracks[index];
-  gl_entry entry = {.group = gl_packet_group(packet),
-                    .order = index == GL_MAIN_TRACK ? track->cursor : gl_packet_after(packet),
-                    .end = track->cursor + gl_packet_size(gl_packet_words(packet)),
-                    .cell = (uint16_t)gl_packet_cell(packet),
-                    .track = (uint8_t)index};
-  entry.group.site = gl_ring_site(ring, entry.cell);
-  if (!entry.group.site || gl_group_measure(&entry.group) != entry.group.word_count)
+  gl_entry *entry = (gl_entry *)gl_buffer_reserve(&track->entries, sizeof *entry);
+  if (!entry) {
+    ring->failed = ring->out_of_memory = true;
     return false;
-  entry.style = (uint8_t)ring->cells[entry.cell].style;
-  entry.group.device = ring->shape.device;
-  if (ring->shape.device != GPULOG_HOST)
-    entry.group.time_ns = gl_wall_time(&ring->memory.progress->timeline, entry.group.time_ns);
-  gl_buffer_append(&track->entries, &entry, sizeof entry);
-  ring->out_of_memory |= track->entries.failed;
-  ring->failed |= track->entries.failed;
-  if (ring->failed)
+  }
+  gl_group *group = &entry->group;
+  gl_packet_read(packet, group);
+  entry->cell = (uint16_t)gl_packet_cell(packet);
+  group->site = gl_ring_site(ring, entry->cell);
+  if (!group->site || gl_group_measure(group) != group->word_count || ring->failed)
     return false;
+  group->device = ring->shape.device;
+  if (group->device != GPULOG_HOST)
+    group->time_ns = gl_wall_time(&ring->memory.progress->timeline, group->time_ns);
+  entry->order = index == GL_MAIN_TRACK ? track->cursor : gl_packet_after(packet);
+  entry->end = track->cursor + gl_packet_size(gl_packet_words(packet));
+  entry->track = (uint8_t)index;
+  entry->style = (uint8_t)ring->cells[entry->cell].style;
+  entry->labelled = false;
+  track->entries.size += sizeof *entry;
   close_gap(ring, index);
-  track->cursor = entry.end;
+  track->cursor = entry->end;
   return true;
 }
 
