@@ -1,5 +1,7 @@
 #include "cuda/clock.h"
 
+#include "base/buffer.h"
+
 __asm__(".pushsection .rodata\n"
         ".balign 16\n"
         "gl_clock_image: .incbin \"" GL_CLOCK_IMAGE "\"\n"
@@ -58,7 +60,7 @@ gl_clock_pair gl_clock_read(const gl_clock *clock, int64_t patience_ns) {
     int64_t seen = gl_now_ns();
     if (seen - unseen < best_gap) {
       best_gap = seen - unseen;
-      best = (gl_clock_pair){(int64_t)reading, seen - STORE_NS};
+      best = (gl_clock_pair){(int64_t)reading, seen - STORE_NS, GL_MAX(best_gap, SHARP_NS)};
     }
   }
   return best;

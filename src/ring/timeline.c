@@ -1,9 +1,19 @@
 #include "ring/timeline.h"
 
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* A thread that loses its core during a reading may be milliseconds out. The other reading is then
+ * the better guide, even with 10 microseconds of drift for each second between them. */
+static bool outweighs(gl_clock_pair sharp, gl_clock_pair other) {
+  return other.blur_ns > 2 * sharp.blur_ns + llabs(other.wall_ns - sharp.wall_ns) / 100000;
+}
+
 void gl_timeline_calibrate(gl_timeline *timeline, gl_clock_pair reading) {
-  if (reading.wall_ns <= timeline->latest.wall_ns)
+  const gl_clock_pair last = timeline->latest;
+  if (reading.wall_ns <= last.wall_ns || (last.wall_ns && outweighs(last, reading)))
     return;
-  timeline->earlier = timeline->latest.wall_ns ? timeline->latest : reading;
+  timeline->earlier = last.wall_ns && !outweighs(reading, last) ? last : reading;
   timeline->latest = reading;
 }
 

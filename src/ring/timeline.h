@@ -7,6 +7,7 @@
 /* The two clocks at one moment. All zero means no reading. */
 typedef struct gl_clock_pair {
   int64_t device_ns, wall_ns;
+  int64_t blur_ns; /* by how much wall_ns may be late */
 } gl_clock_pair;
 
 typedef struct gl_timeline {

@@ -1,1 +1,2 @@
 gpulog_add_test(ring/names names.c)
+gpulog_add_test(ring/timeline timeline.c)
