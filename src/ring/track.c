@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-enum { HEADER_BYTES = GL_HEADER_WORDS * 4, FIRST_BLIND_WINDOW = 4096 };
+/* Workers write one window while the next is read. They have nothing to do during the first, so
+ * that is small. A reserved track must still fit in it, to be put in order. */
+enum { HEADER_BYTES = GL_HEADER_WORDS * 4, FIRST_WINDOW = 2 << 20, FIRST_BLIND_WINDOW = 4096 };
+_Static_assert((int)GL_SIDE_CAPACITY <= FIRST_WINDOW, "see lower_orders");
 
 /* Sets ring->failed if it cannot. */
 static bool copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) {
@@ -70,7 +73,7 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
                                    : track->cursor + gl_track_capacity(ring->shape, index);
   track->settled = look->settled[index];
   track->gap = track->excuse = track->taken_to = 0;
-  track->window = look->has_counters ? GL_MAX_FETCH : FIRST_BLIND_WINDOW;
+  track->window = look->has_counters ? FIRST_WINDOW : FIRST_BLIND_WINDOW;
   track->taken = track->entries.size = 0;
   if (overwrites(ring, index))
     skip_overwritten(ring, track, previous_head);
@@ -153,7 +156,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
       GL_MIN(track->head, GL_MIN(track->cursor + track->window, lap_end + GL_MAX_PACKET));
   size_t size = end - track->cursor;
   track->taken = track->entries.size = 0;
-  track->window = GL_MIN(track->window * 8, GL_MAX_FETCH);
+  track->window = GL_MIN(track->window * (ring->has_counters ? 2 : 8), GL_MAX_FETCH);
   if (copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
                  gl_buffer_reserve(&track->bytes, size), size))
     find_packets(ring, index, lap_end, end);
