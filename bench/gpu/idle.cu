@@ -53,6 +53,21 @@ template <call Call> __global__ void guarded_loop(float *roots, float *goals) {
   roots[i] = goal ? float(middle) : 0;
 }
 
+// Eight guards in one loop, with next to no work between them.
+template <call Call> __global__ void guarded_stages(float *results, float *inputs) {
+  const int i = global_thread();
+  float x = inputs[i];
+#pragma unroll 1
+  for (int turn = 0; turn < 10; turn++) {
+#pragma unroll
+    for (int stage = 0; stage < 8; stage++) {
+      x = x * x * 0.5F;
+      GUARD(x != x, "i=%d turn=%d stage=%d\n", i, turn, stage)
+    }
+  }
+  results[i] = x;
+}
+
 #define EACH_CALL(kernel)                                                                          \
   {                                                                                                \
     kernel<no_call>, kernel<by_printf>, kernel<by_warn>, kernel<by_error>, kernel<by_assert>,      \
@@ -68,7 +83,8 @@ void measure_idle() {
   } cases[] = {{"saxpy", 256, EACH_CALL(guarded_saxpy)},
                {"wide_saxpy", 1024, EACH_CALL(guarded_saxpy)},
                {"adam", 512, EACH_CALL(guarded_adam)},
-               {"loop", 256, EACH_CALL(guarded_loop)}};
+               {"loop", 256, EACH_CALL(guarded_loop)},
+               {"stages", 256, EACH_CALL(guarded_stages)}};
   auto *a = device_array<float>(2 * length);
   auto *b = device_array<float>(2 * length);
   MUST(gpulog_init(NULL));

@@ -35,6 +35,7 @@ ROWS = [
     ("saxpy, every thread logs", "µs", "saxpy_all", "saxpy_plain", "no logging"),
     ("Tiled matrix multiply", "ms", "matmul_gpulog", "matmul_plain", "no logging"),
     ("The same", "ms", "matmul_gpulog", "matmul_printf", "printf"),
+    ("The same with `__launch_bounds__`", "ms", "matmul_bounded", "matmul_plain", "no logging"),
     ("wgmma loop", "µs", "wgmma_gpulog", "wgmma_plain", "no logging"),
     ("Launch to text, `{message}`", "M/s", "text_message", "text_printf", "printf"),
     ("The same", "M/s", "text_message", "text_limit", "plain write"),
@@ -105,6 +106,7 @@ IDLE_KERNELS = {
     "wide_saxpy": "saxpy, blocks of 1,024",
     "adam": "Adam",
     "loop": "Site in a hot loop",
+    "stages": "8 sites in a hot loop",
 }
 IDLE_CALLS = {
     "printf": "printf",
