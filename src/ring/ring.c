@@ -174,10 +174,9 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
                    __ATOMIC_RELEASE);
 }
 
-/* Less than GL_UNIT gives no room. The beat is even, since to a waiter 1 means no limit seen yet.
- */
+/* Less than GL_UNIT gives no room. */
 void gl_ring_show_life(gl_ring *ring, bool moving) {
-  ring->beat = (ring->beat + 2 * moving) % GL_UNIT;
+  ring->beat = (ring->beat + moving) % GL_UNIT;
   const uint64_t limit =
       gl_ring_delivered(ring, GL_MAIN_TRACK) + gl_track_room(ring->shape, GL_MAIN_TRACK);
   __atomic_store_n(&ring->memory.mailbox->limit[GL_MAIN_TRACK], limit + ring->beat,

@@ -8,14 +8,18 @@
 #define AROUND
 #endif
 
+// With -DFOUR there are four sites in place of one.
+#ifdef FOUR
+#define SITES(...) __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__
+#else
+#define SITES(...) __VA_ARGS__
+#endif
+
 #define KERNEL(name, ...)                                                                          \
   extern "C" __global__ void name(float *x, const char *text, int n) {                             \
     const int i = int(blockIdx.x * blockDim.x + threadIdx.x);                                      \
     const float value = x[i];                                                                      \
-    AROUND if (value < 0) {                                                                        \
-      __VA_ARGS__;                                                                                 \
-    }                                                                                              \
-    x[i] = 2 * value + float(text[n]);                                                             \
+    AROUND if (value < 0){SITES({ __VA_ARGS__; })} x[i] = 2 * value + float(text[n]);              \
   }
 
 KERNEL(plain, gpulog("%d %f", i, value))

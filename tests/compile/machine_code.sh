@@ -25,6 +25,18 @@ for code in 75 80 90; do
   contains "sm_$code" ' 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads'
 done
 
+# Sites share their registers, in a loop too. ptxas picks a kernel's count in steps of about 8.
+registers_of() {
+  nvcc -cubin --resource-usage -DLOOP "$here/each_call.cu" "$@" 2>&1 |
+    awk '/Compiling entry/ { name = $7 } /Used [0-9]+ registers/ { print name, $5 }' | sort
+}
+for code in 75 90; do
+  registers_of -arch=sm_$code >one
+  registers_of -arch=sm_$code -DFOUR | join one - | tee counts
+  contains counts plain
+  awk '$3 > $2 + 8' counts | diff -u /dev/null -
+done
+
 # Only an assert that has failed makes calls, on its way to the trap.
 nvcc -ptx "$here/every_call.cu"
 ! grep -A1 -E '^\s*(@\S+\s+)?call\b' every_call.ptx | grep -vE 'call\.|__assertfail|device4fail|^--' ||

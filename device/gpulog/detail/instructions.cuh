@@ -2,6 +2,9 @@
 //
 // The writer is inlined in each site, and its larger steps are PTX. docs/ring.md says why, and
 // gives the rules that keep a YIELD out of it. The first is: no strong read inside a loop.
+//
+// Every path must set a register before it can be read, even where the value does not matter.
+// Otherwise ptxas keeps it for the whole of a loop around the site, and does so for each site.
 #ifndef GPULOG_DETAIL_INSTRUCTIONS_CUH
 #define GPULOG_DETAIL_INSTRUCTIONS_CUH
 
@@ -140,11 +143,13 @@ GPULOG_DEVICE gl_u64 fetch_add(gl_u64 *address, gl_u64 amount) {
   return old;
 }
 
-// The result means nothing unless this lane is `adding`.
-GPULOG_DEVICE gl_u64 fetch_add_if(bool adding, gl_u64 *address, gl_u32 amount) {
+GPULOG_DEVICE gl_u64 fetch_add_if(bool adding, gl_u64 *address, gl_u32 amount, gl_u64 otherwise) {
   gl_u64 old;
-  GPULOG_PTX(".reg .pred p; setp.ne.u32 p, %1, 0; @p atom.relaxed.gpu.global.add.u64 %0, [%2], %3;",
-             (GPULOG_OUT64(old)), (GPULOG_IN32(adding), GPULOG_IN64(address), GPULOG_IN64(amount)));
+  GPULOG_PTX(
+      ".reg .pred p; setp.ne.u32 p, %1, 0; mov.b64 %0, %4;"
+      "@p atom.relaxed.gpu.global.add.u64 %0, [%2], %3;",
+      (GPULOG_OUT64(old)),
+      (GPULOG_IN32(adding), GPULOG_IN64(address), GPULOG_IN64(amount), GPULOG_IN64(otherwise)));
   return old;
 }
 

@@ -171,14 +171,14 @@ enum {
   GL_WORDS_AND_SM,  /* 20 bits, with the header; 12 bits */
   GL_CELL_WARP_TAG, /* 15, 5 and 12 bits; the tag is a hash of the position */
   GL_LANES,
+  GL_TIME_LOW,
+  GL_TIME_HIGH,
   GL_BLOCK_X,
   GL_BLOCK_YZ,
   GL_GRID_X,
   GL_GRID_YZ,
   GL_SHAPE, /* the block's sizes less one in 10, 10 and 6 bits; then GL_MARK or GL_MARK_LONG */
   GL_GRID_ID,
-  GL_TIME_LOW,
-  GL_TIME_HIGH,
   GL_HEADER_WORDS,
   GL_AFTER_LOW = GL_HEADER_WORDS, /* errors only: where they belong in the main track */
   GL_AFTER_HIGH,

@@ -45,12 +45,12 @@ GPULOG_DEVICE placement place(bool leads, outcome fate, gl_u64 position, packet_
     mov.b32 w2, %15; mov.b32 w3, %16; mov.b32 w1, %17; mov.b32 w0, %18; mov.b64 time, %19;
     mov.b32 mix, %20;
 
-    setp.eq.u64 p, time, 0; @p mov.u64 time, %%globaltimer; mov.b64 {w10, w11}, time;
+    setp.eq.u64 p, time, 0; @p mov.u64 time, %%globaltimer; mov.b64 {w4, w5}, time;
     mov.u32 a, %%tid.z; mov.u32 y, %%ntid.y; mov.u32 b, %%tid.y; mad.lo.u32 a, a, y, b;
     mov.u32 x, %%ntid.x; mov.u32 b, %%tid.x; mad.lo.u32 a, a, x, b;
     shr.u32 a, a, 5; mad.lo.u32 w2, a, 0x8000, w2;
     mov.u32 a, %%smid; mad.lo.u32 w1, a, 0x100000, w1;
-    mov.u32 %0, 0; @!leads bra DONE; @lost bra LOSE;
+    mov.u32 %0, 0; mov.u32 %1, 0; @!leads bra DONE; @lost bra LOSE;
 
     shr.u64 wide, capacity, 4; cvt.u32.u64 x, wide;
     shr.u64 wide, position, 4; cvt.u32.u64 y, wide;
@@ -60,19 +60,20 @@ GPULOG_DEVICE placement place(bool leads, outcome fate, gl_u64 position, packet_
     @spare and.b32 y, y, 0xffff; @spare add.u32 %0, y, %22;
     mad.wide.u32 at, %0, 16, store;
 
-    mad.lo.u32 sum, w1, mix, w3; mov.u32 w4, %%ctaid.x;
-    mov.u32 a, %%ctaid.y; mov.u32 b, %%ctaid.z; mad.lo.u32 w5, b, 0x10000, a;
+    mad.lo.u32 sum, w1, mix, w3;
     st.global.v2.u32 [at + 16], {w4, w5};
     mad.lo.u32 sum, sum, mix, w4; mad.lo.u32 sum, sum, mix, w5;
-    mov.u32 w6, %%nctaid.x;
-    mov.u32 a, %%nctaid.y; mov.u32 b, %%nctaid.z; mad.lo.u32 w7, b, 0x10000, a;
+    mov.u32 w6, %%ctaid.x;
+    mov.u32 a, %%ctaid.y; mov.u32 b, %%ctaid.z; mad.lo.u32 w7, b, 0x10000, a;
     st.global.v2.u32 [at + 24], {w6, w7};
     mad.lo.u32 sum, sum, mix, w6; mad.lo.u32 sum, sum, mix, w7;
-    mov.u32 x, %%ntid.x; mov.u32 y, %%ntid.y; mov.u32 a, %%ntid.z;
-    mad.lo.u32 w8, a, 1024, y; mad.lo.u32 w8, w8, 1024, x; add.u32 w8, w8, %21;
-    mov.u32 w9, %%gridid;
+    mov.u32 w8, %%nctaid.x;
+    mov.u32 a, %%nctaid.y; mov.u32 b, %%nctaid.z; mad.lo.u32 w9, b, 0x10000, a;
     st.global.v2.u32 [at + 32], {w8, w9};
     mad.lo.u32 sum, sum, mix, w8; mad.lo.u32 sum, sum, mix, w9;
+    mov.u32 x, %%ntid.x; mov.u32 y, %%ntid.y; mov.u32 a, %%ntid.z;
+    mad.lo.u32 w10, a, 1024, y; mad.lo.u32 w10, w10, 1024, x; add.u32 w10, w10, %21;
+    mov.u32 w11, %%gridid;
     st.global.v2.u32 [at + 40], {w10, w11};
     mad.lo.u32 sum, sum, mix, w10; mad.lo.u32 sum, sum, mix, w11;
 

@@ -6,12 +6,12 @@
 
 namespace gpulog_detail {
 
-// Returns the ticket, which means nothing unless this lane `asks`.
+// Returns the ticket, or 0 unless this lane `asks`.
 template <gl_u32 Track> GPULOG_DEVICE gl_u64 ask(bool asks, gl_u32 size) {
   static_assert(GPULOG_OFFSET_OF(gl_control, asked) == 0);
   // Without a member's name, since code that is not bound has no control block.
   auto *asked = reinterpret_cast<gl_counter *>(hardware::binding().control);
-  return hardware::fetch_add_if(asks, reinterpret_cast<gl_u64 *>(asked + Track), size);
+  return hardware::fetch_add_if(asks, reinterpret_cast<gl_u64 *>(asked + Track), size, 0);
 }
 
 // Whether a packet may be placed: it has a cell, and its ticket, if it asked for one, is within the
@@ -50,7 +50,7 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     mad.wide.u32 end, bit, 1, mailbox; @p st.relaxed.sys.global.u32 [end], flags;
     add.u64 end, ticket, size; setp.gt.and.s64 p, end, limit, admitted;
     and.b32 bit, flags, 2; setp.ne.and.u32 p, bit, 0, p; @!p bra DECIDE;
-    mov.u32 seen, 1;
+    mov.u32 seen, 0; mov.u32 waited, 0;
   POLL:)" GPULOG_COLD R"(
     fence.acq_rel.sys;
     ld.global.u64 limit, [mailbox + %3]; red.relaxed.gpu.global.max.u64 [control + %1], limit;
