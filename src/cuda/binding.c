@@ -231,7 +231,7 @@ int gl_bind_again_after_reset(gl_binder *binder) {
 }
 
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
-  static const char *const names[] = {"gpulog_binding_v2", "gpulog_missed_v2"};
+  static const char *const names[] = {"gpulog_binding_v3", "gpulog_missed_v3"};
   pass work = start(binder, !binder->rules_written);
   CUdeviceptr found[2] = {0};
   if (!(work.context = gl_current_context()))

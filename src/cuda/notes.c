@@ -43,7 +43,7 @@ static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
   gl_visit visit = gl_enter(context);
   pthread_once(&once, load);
   if (!error && !(error = load_error))
-    error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, "gpulog_binding_v2");
+    error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, "gpulog_binding_v3");
   gl_leave(visit);
   if (!error && !(error = gl_bind_address(binder, binding, false)))
     gl_buffer_append(&notes->bound, &id, sizeof id);

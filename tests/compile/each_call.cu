@@ -19,7 +19,10 @@
   extern "C" __global__ void name(float *x, const char *text, int n) {                             \
     const int i = int(blockIdx.x * blockDim.x + threadIdx.x);                                      \
     const float value = x[i];                                                                      \
-    AROUND if (value < 0){SITES({ __VA_ARGS__; })} x[i] = 2 * value + float(text[n]);              \
+    AROUND if (value < 0) {                                                                        \
+      SITES({ __VA_ARGS__; });                                                                     \
+    }                                                                                              \
+    x[i] = 2 * value + float(text[n]);                                                             \
   }
 
 KERNEL(plain, gpulog("%d %f", i, value))

@@ -10,12 +10,12 @@
 // fills one cache line, so a kernel that runs while it is set sees no flags without their pointers.
 #if defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)
 extern "C" {
-__constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v2;
-__device__ gpulog_detail::gl_missed gpulog_missed_v2;
+__constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v3;
+__device__ gpulog_detail::gl_missed gpulog_missed_v3;
 }
 #else
-static __constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v2;
-static __device__ gpulog_detail::gl_missed gpulog_missed_v2;
+static __constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v3;
+static __device__ gpulog_detail::gl_missed gpulog_missed_v3;
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -27,12 +27,12 @@ constexpr bool has_redux = __CUDA_ARCH__ >= 800;
 GPULOG_DEVICE const gl_binding &binding() {
   gl_u64 address;
   GPULOG_PTX("mov.b64 %0, %1;", (GPULOG_OUT64(address)),
-             (GPULOG_IN64(__cvta_generic_to_constant(&gpulog_binding_v2))));
+             (GPULOG_IN64(__cvta_generic_to_constant(&gpulog_binding_v3))));
   return *static_cast<const gl_binding *>(__cvta_constant_to_generic(address));
 }
 
 GPULOG_DEVICE gl_missed &missed() {
-  return gpulog_missed_v2;
+  return gpulog_missed_v3;
 }
 
 // An assert that holds must leave the warp as it would be without one. If the failure were inlined

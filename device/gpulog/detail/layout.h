@@ -26,8 +26,9 @@ typedef unsigned char gl_u8;
 typedef unsigned gl_u32;
 typedef unsigned long long gl_u64;
 
-/* Any change to this file needs a new number: the library refuses code built for another. */
-enum { GL_LAYOUT_VERSION = 2 };
+/* Any change to this file needs a new number: the library refuses code built for another. The names
+ * of a module's two variables end in it too. */
+enum { GL_LAYOUT_VERSION = 3 };
 
 enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
 enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };

@@ -9,8 +9,8 @@
 #define GPULOG_LOOP _Pragma("unroll 1")
 
 extern "C" {
-__device__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v2;
-__device__ gpulog_detail::gl_missed gpulog_missed_v2;
+__device__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v3;
+__device__ gpulog_detail::gl_missed gpulog_missed_v3;
 }
 
 namespace gpulog_detail::hardware {
@@ -25,12 +25,12 @@ constexpr bool has_redux = false;
 GPULOG_DEVICE const gl_binding &binding() {
   gl_u64 address;
   GPULOG_PTX("mov.b64 %0, %1;", (GPULOG_OUT64(address)),
-             (GPULOG_IN64(__cvta_generic_to_global(&gpulog_binding_v2))));
+             (GPULOG_IN64(__cvta_generic_to_global(&gpulog_binding_v3))));
   return *static_cast<const gl_binding *>(__cvta_global_to_generic(address));
 }
 
 GPULOG_DEVICE gl_missed &missed() {
-  return gpulog_missed_v2;
+  return gpulog_missed_v3;
 }
 
 } // namespace gpulog_detail::hardware
