@@ -41,7 +41,7 @@ static void check_threads(gl_buffer *out, const gpulog_private_launch *launch, i
   else
     gl_buffer_printf(out, "its __launch_bounds__, or its %d registers a thread, allow no more",
                      launch->registers);
-  gl_buffer_printf(out, "\n  what to do: use smaller blocks, or declare __launch_bounds__(%.0f)",
+  gl_buffer_printf(out, "\n  what to do: use smaller blocks, or declare __launch_bounds__(%.0f, 1)",
                    threads);
 }
 
