@@ -19,14 +19,14 @@ enum call { no_call, by_printf, by_warn, by_error, by_assert, by_gpulog_printf, 
 
 constexpr int length = 1 << 26;
 
-template <call Call> __global__ void guarded_saxpy(float *y, float *x) {
+template <call Call, int Copy> __global__ void guarded_saxpy(float *y, float *x) {
   const int i = global_thread();
   const float sum = 2 * x[i] + y[i];
   GUARD(sum < 0, "y[%d] = %f\n", i, sum)
   y[i] = sum;
 }
 
-template <call Call> __global__ void guarded_adam(float *weights, float *gradients) {
+template <call Call, int Copy> __global__ void guarded_adam(float *weights, float *gradients) {
   const int i = global_thread();
   float *means = weights + length, *squares = gradients + length;
   const float gradient = gradients[i];
@@ -39,8 +39,9 @@ template <call Call> __global__ void guarded_adam(float *weights, float *gradien
   weights[i] -= 1e-3F * (step + 0.1F * weights[i]);
 }
 
-// Solves x^3 + x = goal by halving.
-template <call Call> __global__ void guarded_loop(float *roots, float *goals) {
+// Solves x^3 + x = goal by halving. Each copy's site has other constants, and that alone can decide
+// whether ptxas computes the loop's values twice to spare registers.
+template <call Call, int Copy> __device__ __forceinline__ void solve(float *roots, float *goals) {
   const int i = global_thread();
   const double goal = goals[i];
   double low = 0, high = 10, middle = 0;
@@ -53,8 +54,17 @@ template <call Call> __global__ void guarded_loop(float *roots, float *goals) {
   roots[i] = goal ? float(middle) : 0;
 }
 
+template <call Call, int Copy> __global__ void guarded_loop(float *roots, float *goals) {
+  solve<Call, Copy>(roots, goals);
+}
+
+template <call Call, int Copy>
+__global__ void __launch_bounds__(256, 4) bounded_loop(float *roots, float *goals) {
+  solve<Call, Copy>(roots, goals);
+}
+
 // Eight guards in one loop, with next to no work between them.
-template <call Call> __global__ void guarded_stages(float *results, float *inputs) {
+template <call Call, int Copy> __global__ void guarded_stages(float *results, float *inputs) {
   const int i = global_thread();
   float x = inputs[i];
 #pragma unroll 1
@@ -68,27 +78,33 @@ template <call Call> __global__ void guarded_stages(float *results, float *input
   results[i] = x;
 }
 
-#define EACH_CALL(kernel)                                                                          \
+#define EACH_CALL(kernel, copy)                                                                    \
   {                                                                                                \
-    kernel<no_call>, kernel<by_printf>, kernel<by_warn>, kernel<by_error>, kernel<by_assert>,      \
-        kernel<by_gpulog_printf>                                                                   \
+    kernel<no_call, copy>, kernel<by_printf, copy>, kernel<by_warn, copy>, kernel<by_error, copy>, \
+        kernel<by_assert, copy>, kernel<by_gpulog_printf, copy>                                    \
   }
+
+struct idle_case {
+  std::string name;
+  int threads;
+  void (*kernels[call_count])(float *, float *);
+};
+
+template <int... Copies> static std::vector<idle_case> all_cases() {
+  return {{"saxpy", 256, EACH_CALL(guarded_saxpy, 0)},
+          {"wide_saxpy", 1024, EACH_CALL(guarded_saxpy, 0)},
+          {"adam", 512, EACH_CALL(guarded_adam, 0)},
+          {"stages", 256, EACH_CALL(guarded_stages, 0)},
+          {"loop" + std::to_string(Copies), 256, EACH_CALL(guarded_loop, Copies)}...,
+          {"bounded" + std::to_string(Copies), 256, EACH_CALL(bounded_loop, Copies)}...};
+}
 
 void measure_idle() {
   const char *const calls[] = {"plain", "printf", "warn", "error", "assert", "gpulog_printf"};
-  const struct {
-    std::string name;
-    int threads;
-    void (*kernels[call_count])(float *, float *);
-  } cases[] = {{"saxpy", 256, EACH_CALL(guarded_saxpy)},
-               {"wide_saxpy", 1024, EACH_CALL(guarded_saxpy)},
-               {"adam", 512, EACH_CALL(guarded_adam)},
-               {"loop", 256, EACH_CALL(guarded_loop)},
-               {"stages", 256, EACH_CALL(guarded_stages)}};
   auto *a = device_array<float>(2 * length);
   auto *b = device_array<float>(2 * length);
   MUST(gpulog_init(NULL));
-  for (const auto &[name, threads, kernels] : cases) {
+  for (const auto &[name, threads, kernels] : all_cases<0, 1, 2, 3, 4, 5, 6, 7>()) {
     // They take turns, so that a change in the GPU's pace falls on all.
     std::vector<double> samples[call_count];
     for (size_t turn = 0; turn < 21 * call_count; turn++)

@@ -101,13 +101,17 @@ for label, part in (
         )
     )
 
-IDLE_KERNELS = {
-    "saxpy": "saxpy, blocks of 256",
-    "wide_saxpy": "saxpy, blocks of 1,024",
-    "adam": "Adam",
-    "loop": "Site in a hot loop",
-    "stages": "8 sites in a hot loop",
-}
+# Of a kernel's copies, the fastest or the slowest is shown.
+LOOPS, BOUNDED = ([f"{name}{copy}" for copy in range(8)] for name in ("loop", "bounded"))
+IDLE_ROWS = [
+    ("saxpy, blocks of 256", ["saxpy"], max),
+    ("saxpy, blocks of 1,024", ["wide_saxpy"], max),
+    ("Adam", ["adam"], max),
+    ("Site in a hot loop, best of 8 copies", LOOPS, min),
+    ("The worst of them", LOOPS, max),
+    ("The worst with `__launch_bounds__`", BOUNDED, max),
+    ("8 sites in a hot loop", ["stages"], max),
+]
 IDLE_CALLS = {
     "printf": "printf",
     "warn": "`gpulog_warn`",
@@ -155,13 +159,16 @@ def idle_table(figures: Figures) -> str:
     """Each call's time over that of no site, and its registers."""
     lines = [f"| Time (registers) | No site | {' | '.join(IDLE_CALLS.values())} |"]
     lines.append("|---|--:|" + "--:|" * len(IDLE_CALLS))
-    for kernel, label in IDLE_KERNELS.items():
-        plain = figures[f"idle_{kernel}_plain"]
-        times = {"plain": f"{number(plain * 1e6)} µs"}
-        times |= {call: f"{figures[f'idle_{kernel}_{call}'] / plain:.2f}x" for call in IDLE_CALLS}
-        cells = [
-            f"{time} ({figures[f'registers_{kernel}_{call}']:.0f})" for call, time in times.items()
-        ]
+    for label, kernels, choose in IDLE_ROWS:
+        plain = min(figures[f"idle_{kernel}_plain"] for kernel in kernels)
+        cells = []
+        for call in ("plain", *IDLE_CALLS):
+            time, registers = choose(
+                (figures[f"idle_{kernel}_{call}"], figures[f"registers_{kernel}_{call}"])
+                for kernel in kernels
+            )
+            shown = f"{number(plain * 1e6)} µs" if call == "plain" else f"{time / plain:.2f}x"
+            cells.append(f"{shown} ({registers:.0f})")
         lines.append(f"| {label} | {' | '.join(cells)} |")
     return "\n".join(lines)
 

@@ -143,13 +143,12 @@ GPULOG_DEVICE gl_u64 fetch_add(gl_u64 *address, gl_u64 amount) {
   return old;
 }
 
-GPULOG_DEVICE gl_u64 fetch_add_if(bool adding, gl_u64 *address, gl_u32 amount, gl_u64 otherwise) {
+// The result is 0 unless this lane is `adding`.
+GPULOG_DEVICE gl_u64 fetch_add_if(bool adding, gl_u64 *address, gl_u32 amount) {
   gl_u64 old;
-  GPULOG_PTX(
-      ".reg .pred p; setp.ne.u32 p, %1, 0; mov.b64 %0, %4;"
-      "@p atom.relaxed.gpu.global.add.u64 %0, [%2], %3;",
-      (GPULOG_OUT64(old)),
-      (GPULOG_IN32(adding), GPULOG_IN64(address), GPULOG_IN64(amount), GPULOG_IN64(otherwise)));
+  GPULOG_PTX(".reg .pred p; setp.ne.u32 p, %1, 0; mov.b64 %0, 0;"
+             "@p atom.relaxed.gpu.global.add.u64 %0, [%2], %3;",
+             (GPULOG_OUT64(old)), (GPULOG_IN32(adding), GPULOG_IN64(address), GPULOG_IN64(amount)));
   return old;
 }
 

@@ -11,13 +11,13 @@ template <gl_u32 Track> GPULOG_DEVICE gl_u64 ask(bool asks, gl_u32 size) {
   static_assert(GPULOG_OFFSET_OF(gl_control, asked) == 0);
   // Without a member's name, since code that is not bound has no control block.
   auto *asked = reinterpret_cast<gl_counter *>(hardware::binding().control);
-  return hardware::fetch_add_if(asks, reinterpret_cast<gl_u64 *>(asked + Track), size, 0);
+  return hardware::fetch_add_if(asks, reinterpret_cast<gl_u64 *>(asked + Track), size);
 }
 
 // Whether a packet may be placed: it has a cell, and its ticket, if it asked for one, is within the
 // limit. If not, the ticket is taken back. The usual call leaves at the first branch, whose one
 // comparison picks out both a ticket past the limit and the first of an empty ring. One store then
-// sets `waiting` or rings the bell: with two, ptxas made a hot loop around an error 45% slower.
+// sets `waiting` or rings the bell.
 //
 // The limit of a store in host memory is polled there. With GL_WAIT that goes on for as long as it
 // keeps moving, with a pause of a quarter of a millisecond, since thousands of warps may be

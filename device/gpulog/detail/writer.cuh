@@ -156,11 +156,9 @@ GPULOG_DEVICE bool write_packet(Site site, gl_u32 lanes, const Fields &fields, g
   const outcome fate = choose_track<Spare>(leads, mine, cell);
 
   const gl_u32 track = is_long && fate == outcome::in_spare ? Spare : gl_u32(GL_MAIN_TRACK);
-  // Only a leader that was admitted uses it. With 0 in place of the ticket, ptxas converts a value
-  // anew at each turn of the benchmark's hot loop.
-  const gl_u64 position = hardware::fetch_add_if(leads && fate != outcome::lost,
-                                                 &ring.control->totals.head[track].value,
-                                                 gl_packet_size(mine.words), mine.ticket);
+  const gl_u64 position =
+      hardware::fetch_add_if(leads && fate != outcome::lost,
+                             &ring.control->totals.head[track].value, gl_packet_size(mine.words));
   [[maybe_unused]] gl_u32 checksum = 0; // CUDA 12.0 overlooks its use
   if constexpr (!sums_late) {
     packet_packer<true, false> adder{0, header + hardware::count(lanes & below),
