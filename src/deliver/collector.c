@@ -100,7 +100,7 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
 /* Queues entries by time until a ring needs a refill. Returns whether one does. */
 static bool merge(gl_collector *collector, source_list *list) {
   const gl_source *sources = list->sources;
-  const gl_entry *next[GL_MAX_RINGS];
+  const gl_entry *next[GL_MAX_RINGS] = {0};
   for (size_t i = 0; i < list->count; i++)
     if (!(next[i] = gl_ring_peek(sources[i].ring)) && gl_ring_starved(sources[i].ring))
       return true;

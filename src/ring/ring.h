@@ -34,7 +34,8 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look);
 
 /* The next entry. NULL if the ring is done or starved. */
 const gl_entry *gl_ring_peek(gl_ring *ring);
-void gl_ring_take(gl_ring *ring, const gl_entry *peeked);
+/* Takes the entry that the last peek gave. */
+void gl_ring_take(gl_ring *ring, const gl_entry *entry);
 bool gl_ring_starved(const gl_ring *ring);
 /* The words of the entries taken so far last until the refill after this one. */
 void gl_ring_refill(gl_ring *ring);
