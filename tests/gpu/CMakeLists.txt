@@ -38,6 +38,8 @@ foreach(ending illegal misaligned trap assert abort kill hang interrupt)
   gpulog_add_gpu_test(gpu/rescue/${ending} test_gpu_rescue ${ending} 10)
 endforeach()
 gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)
+# Beside other faults, the built-in assert can hang the driver's synchronize: see docs/crashes.md.
+set_tests_properties(gpu/diagnosis/an_assert gpu/rescue/assert PROPERTIES RUN_SERIAL ON)
 
 foreach(name marks_keep_to_the_stream_under_each_policy a_mark_does_not_wait
     marks_tell_a_graphs_replays_apart a_captured_mark_is_replayed_and_outlives_its_session
