@@ -81,7 +81,7 @@ GPULOG_SHARED int print(const char *format, Arguments... arguments) {
 #endif
   const auto values = fields_of<site_if_needed<site, Arguments...>>(format, arguments...);
   bool kept = false;
-  if constexpr (site::get().style == GL_STYLE_PRINTF_LITERAL)
+  if constexpr (style_of<site> == GL_STYLE_PRINTF_LITERAL)
     kept = write<site, Kept, false>(values, 0);
   else
     kept = write<site, Kept, false>(

@@ -186,6 +186,10 @@ GPULOG_SHARED field_list<First, Rest...> prepend(First first, field_list<Rest...
   return {first, rest};
 }
 
+// Site::get() may only initialize a constant. Anywhere else, even in an `if constexpr`, nvcc 13.5
+// takes the site's texts for host variables that a kernel uses.
+template <class Site> constexpr gl_style style_of = Site::get().style;
+
 // What is known on the way through a call's arguments.
 struct walk {
   const char *format; // only if it is no literal
@@ -197,13 +201,13 @@ template <class Site, int Index, class T> GPULOG_SHARED auto make_field(walk &st
     if constexpr (code_of<T> != 0 && code_of<T> <= GPULOG_TYPE_UINT64)
       state.previous = static_cast<long long>(value);
     return field<T>{value};
-  } else if constexpr (gl_style_carries_format(Site::get().style) != 0) {
+  } else if constexpr (gl_style_carries_format(style_of<Site>) != 0) {
     return field<T>{value.start, measure_for(state.format, Index, value.start, state.previous)};
   } else {
     constexpr demand wanted = demand_at(Site::get().format, Index);
     constexpr bool has_star = wanted.precision == precision_from_argument;
     if constexpr (wanted.kind != demand::string &&
-                  (wanted.kind == demand::pointer || Site::get().style == GL_STYLE_PRINTF_LITERAL))
+                  (wanted.kind == demand::pointer || style_of<Site> == GL_STYLE_PRINTF_LITERAL))
       return field<address>{{reinterpret_cast<gl_u64>(value.start)}};
     else
       return field<T>{value.start,

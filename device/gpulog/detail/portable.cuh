@@ -114,7 +114,7 @@ template <class Site> GPULOG_SHARED gl_u64 count_call() {
 
 // A span has no line.
 template <class Site> GPULOG_SHARED constexpr bool wanted() {
-  return Site::get().style != GL_STYLE_SPAN;
+  return style_of<Site> != GL_STYLE_SPAN;
 }
 
 template <class Site, bool Limited, class... Fields>
