@@ -96,7 +96,7 @@ need_nvcc() {
   fi
 }
 
-# CUTLASS's headers, which NVIDIA ships in a wheel. Without them two tests are skipped.
+# CUTLASS's headers, which NVIDIA ships in a wheel. Without them a few tests are skipped.
 fetch_cutlass() {
   [ -d "$toolkit/cutlass" ] && return
   say "Fetching CUTLASS's headers into .toolkit/"

@@ -40,10 +40,6 @@
 
 #include <gpulog/detail/call.cuh>
 
-#if defined(__clang__) && defined(__CUDA__)
-#include <gpulog/detail/clang.cuh>
-#endif
-
 #if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
 #include <gpulog/detail/launch.cuh>
 #endif

@@ -3,6 +3,7 @@
 #define GPULOG_DETAIL_CALL_CUH
 
 #include <gpulog/detail/literal.cuh>
+#include <gpulog/detail/uncopied.cuh>
 
 #if defined(GPULOG_DISABLE)
 #define GPULOG_ON_THIS_SIDE(...) inert::__VA_ARGS__
@@ -62,9 +63,8 @@ GPULOG_SHARED bool write(Fields fields, gl_u64 first) {
     return inert::write<Site, Limited>(fields, first, 0);
 }
 
-// Arguments come by value, as they do to printf: a reference could not bind to a bit field, or in
-// a kernel to a constexpr variable.
-template <class Site, bool Kept, bool Limited = false, class... Arguments>
+template <class Site, bool Kept, bool Limited = false, class... Arguments,
+          if_uncopied<false, Arguments...> = 0>
 GPULOG_SHARED bool log(long long first, const char *, Arguments... arguments) {
   return write<Site, Kept, Limited>(
       fields_of<site_if_needed<Site, Arguments...>>(nullptr, arguments...),
@@ -72,7 +72,7 @@ GPULOG_SHARED bool log(long long first, const char *, Arguments... arguments) {
 }
 
 // As CUDA's printf does, returns the number of arguments; -1 if the record was not kept.
-template <class Site, bool Kept, class... Arguments>
+template <class Site, bool Kept, class... Arguments, if_uncopied<false, Arguments...> = 0>
 GPULOG_SHARED int print(const char *format, Arguments... arguments) {
 #ifdef GPULOG_USE_PRINTF
   using site = Site;
@@ -89,10 +89,27 @@ GPULOG_SHARED int print(const char *format, Arguments... arguments) {
   return kept ? int(sizeof...(Arguments)) : -1;
 }
 
-template <class Site, class... Arguments>
+template <class Site, class... Arguments, if_uncopied<false, Arguments...> = 0>
 GPULOG_SHARED void fail(const char *, Arguments... arguments) {
   GPULOG_ON_THIS_SIDE(
       fail<Site>(fields_of<site_if_needed<Site, Arguments...>>(nullptr, arguments...)));
+}
+
+// The same three, for a call with an argument that must not be copied.
+template <class Site, bool Kept, bool Limited = false, class... Arguments,
+          if_uncopied<true, Arguments...> = 0>
+GPULOG_SHARED bool log(long long first, const char *format, const Arguments &...arguments) {
+  return log<Site, Kept, Limited>(first, format, copyable(arguments)...);
+}
+
+template <class Site, bool Kept, class... Arguments, if_uncopied<true, Arguments...> = 0>
+GPULOG_SHARED int print(const char *format, const Arguments &...arguments) {
+  return print<Site, Kept>(format, copyable(arguments)...);
+}
+
+template <class Site, class... Arguments, if_uncopied<true, Arguments...> = 0>
+GPULOG_SHARED void fail(const char *format, const Arguments &...arguments) {
+  fail<Site>(format, copyable(arguments)...);
 }
 
 template <class Site, bool Kept> class span {

@@ -12,7 +12,9 @@ template <class A> constexpr bool same<A, A> = true;
 template <class T> constexpr bool is_pointer = false;
 template <class T> constexpr bool is_pointer<T *> = true;
 template <class T> GPULOG_SHARED T &some();
-template <class T> GPULOG_SHARED T plain(T);
+template <class T> GPULOG_SHARED T plain(T value) {
+  return value;
+}
 template <class...> using if_valid = void;
 template <bool> struct only_if {};
 template <> struct only_if<true> { using type = int; };
