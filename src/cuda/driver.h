@@ -22,6 +22,8 @@
   X(CtxGetId, 12000)                                                                               \
   X(CtxPushCurrent, 4000)                                                                          \
   X(CtxPopCurrent, 4000)                                                                           \
+  X(CtxGetLimit, 3010)                                                                             \
+  X(CtxSetLimit, 3010)                                                                             \
   X(CtxSynchronize, 2000)                                                                          \
   X(ThreadExchangeStreamCaptureMode, 10010)                                                        \
   X(StreamCreate, 2000)                                                                            \

@@ -38,6 +38,8 @@ typedef enum gl_hook_kind {
   GL_WAITS,    /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
   GL_MAY_WAIT, /* it only counts for GPULOG_TIMEOUT */
   GL_QUERIES,  /* it does not wait, but the built-in printf prints what has finished */
+  GL_SETS_LIMIT,
+  GL_GETS_LIMIT,
   GL_RETAINS,
   GL_RELEASES,
   GL_RESETS,
@@ -115,6 +117,8 @@ typedef enum gl_wait_scope {
   GL_BOTH(X, cuMemcpyDtoHAsync_v2, _ptsz, 12000, GL_MAY_WAIT, 0, 0)                                \
   X(cuEventQuery, 12000, GL_QUERIES, 0, 0)                                                         \
   GL_BOTH(X, cuMemsetD8_v2, _ptds, 12000, GL_QUERIES, 0, 0)                                        \
+  X(cuCtxSetLimit, 12000, GL_SETS_LIMIT, 0, 0)                                                     \
+  X(cuCtxGetLimit, 12000, GL_GETS_LIMIT, 0, 0)                                                     \
   X(cuDevicePrimaryCtxRetain, 12000, GL_RETAINS, 0, 0)                                             \
   X(cuDevicePrimaryCtxRelease, 10000, GL_RELEASES, 0, 0)                                           \
   X(cuDevicePrimaryCtxRelease_v2, 12000, GL_RELEASES, 0, 0)                                        \
@@ -141,7 +145,7 @@ static inline int gl_call_driver(const gl_call *call) {
 }
 
 /* Makes the call, with what belongs before and after it. A change to this file needs a new name. */
-#define GL_HOOK_ENTRY gpulog_private_hook_1
+#define GL_HOOK_ENTRY gpulog_private_hook_2
 __attribute__((visibility("default"))) int GL_HOOK_ENTRY(gl_call *call);
 
 #endif

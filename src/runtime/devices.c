@@ -24,7 +24,7 @@ struct gl_devices {
   gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
-  uint64_t refused; /* a bit for each device that gl_devices_bind could give no ring */
+  uint64_t refused; /* a bit for each device that gl_devices_give_ring could give none */
 };
 
 static bool forked_after_cuda;
@@ -218,17 +218,21 @@ gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule modul
   return error ? gl_diagnose_own(error, ordinal, "cannot attach the code") : GPULOG_OK;
 }
 
-void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdeviceptr binding,
-                     bool yields) {
+bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
-  if (gpu && !gl_devices_ready(devices, gpu, true))
-    return;
+  if (gpu)
+    return gl_devices_ready(devices, gpu, true);
   gl_lock(&devices->lock);
   if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
       add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL))
     devices->refused |= 1ULL << ordinal;
-  if (devices->gpus[ordinal])
-    diagnose_binding(gl_bind_address(devices->binders[ordinal], binding, yields), ordinal);
+  gl_unlock(&devices->lock);
+  return gl_devices_gpu(devices, ordinal);
+}
+
+void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields) {
+  gl_lock(&devices->lock);
+  diagnose_binding(gl_bind_address(devices->binders[ordinal], binding, yields), ordinal);
   gl_unlock(&devices->lock);
 }
 

@@ -36,9 +36,9 @@ gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when);
 gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
                                 CUlibrary library);
-/* The same for one binding. It calls no copy of cudart, from within which a hook may come. */
-void gl_devices_bind(gl_devices *devices, int ordinal, CUcontext context, CUdeviceptr binding,
-                     bool yields);
+/* The same in two steps, for a hook. They call no copy of cudart, from within which it may come. */
+bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context);
+void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields);
 /* Returns 0 or an error, and reports none. The note has no kernel if the device has no ring.
  * `context` may be NULL for the ring's own. */
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,

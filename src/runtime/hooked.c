@@ -31,16 +31,35 @@ uint64_t gl_hooked_session(void) {
   return gl_session_number();
 }
 
-void gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields) {
-  gl_session *session = acquire();
-  if (!session)
-    return;
+static bool give_ring(gl_session *session, int ordinal, CUcontext context, bool insists) {
   const gl_settings *settings = &session->settings;
   gl_watch_process();
-  if (ordinal < GL_MAX_DEVICES &&
-      (settings->which_devices != GL_LISTED_DEVICES || settings->devices >> ordinal & 1))
-    gl_devices_bind(session->devices, ordinal, context, binding, yields);
+  return ordinal < GL_MAX_DEVICES &&
+         (insists || settings->which_devices != GL_LISTED_DEVICES ||
+          settings->devices >> ordinal & 1) &&
+         gl_devices_give_ring(session->devices, ordinal, context);
+}
+
+bool gl_hooked_give_ring(int ordinal, CUcontext context) {
+  gl_session_demand();
+  gl_session *session = acquire();
+  if (!session)
+    return gl_is_nested();
+  const bool has_ring = give_ring(session, ordinal, context, false);
   gl_session_release();
+  return has_ring;
+}
+
+bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,
+                    bool insists) {
+  gl_session *session = acquire();
+  if (!session)
+    return true;
+  const bool has_ring = give_ring(session, ordinal, context, insists);
+  if (has_ring)
+    gl_devices_bind(session->devices, ordinal, binding, yields);
+  gl_session_release();
+  return has_ring;
 }
 
 bool gl_hooked_may_drain(void) {

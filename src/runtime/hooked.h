@@ -12,8 +12,14 @@ bool gl_is_nested(void);
 /* Starts a session if there is none. Returns a number that no other session has, or 0. */
 uint64_t gl_hooked_session(void);
 
-/* Points a binding at the ring of its device. With `yields`, not if another copy of gpulog has. */
-void gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields);
+/* Starts a session if there is none, and returns whether the device now has a ring. Within gpulog
+ * it can only say yes: a session is running or starting. */
+bool gl_hooked_give_ring(int ordinal, CUcontext context);
+
+/* Points a binding at the ring of its device; with `yields`, not if another copy of gpulog has.
+ * False if the session can give it none. Unless it `insists`, only on a device that the settings
+ * name. */
+bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields, bool insists);
 
 /* Whether the program may call a drain. */
 bool gl_hooked_may_drain(void);

@@ -174,6 +174,15 @@ CUresult CtxPopCurrent(CUcontext *context) {
   return give(context, contexts[depth--]);
 }
 
+CUresult CtxGetLimit(size_t *value, CUlimit) {
+  return give(value, current_context()->stack_limit.load());
+}
+
+CUresult CtxSetLimit(CUlimit, size_t value) {
+  current_context()->stack_limit = value;
+  return CUDA_SUCCESS;
+}
+
 CUresult CtxSynchronize() {
   CHECK(!current().captures);
   if (current_context()->queued)

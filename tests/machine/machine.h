@@ -20,6 +20,7 @@ struct CUctx_st {
   std::atomic<unsigned long long> id{0}; // 0 before it is made, and after a reset
   std::function<void()> queued{};        // runs when the context is next synchronized
   std::atomic<int> resources{0};         // that a reset takes with it
+  std::atomic<size_t> stack_limit{1024};
 };
 
 namespace simulated {

@@ -54,7 +54,8 @@ CUresult PointerGetAttributes(unsigned count, CUpointer_attribute *attributes, v
 
 void *allocate(size_t size) {
   CUdeviceptr address = 0;
-  CHECK_EQUAL(MemAlloc(&address, size), CUDA_SUCCESS);
+  MemAddressReserve(&address, size, 0, 0, 0);
+  CHECK(mprotect(pointer(address), size, PROT_READ | PROT_WRITE) == 0);
   current().resources--;
   return memset(pointer(address), 0, size);
 }

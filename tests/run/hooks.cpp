@@ -101,6 +101,18 @@ static void twice() {
   CHECK_EQUAL(cuCtxSynchronize(), 0);
 }
 
+// The writer has room beyond any limit, and the program sees only its own.
+static void limit_the_stack() {
+  CUmodule module = load_as_module();
+  size_t seen = 0;
+  for (size_t limit : {1024U, 0U, 4096U}) {
+    CHECK(limit == 1024 || !cuCtxSetLimit(CU_LIMIT_STACK_SIZE, limit));
+    CHECK(!cuCtxGetLimit(&seen, CU_LIMIT_STACK_SIZE) && seen == limit);
+    CHECK(current_context()->stack_limit > limit);
+    launch_of(module, 1);
+  }
+}
+
 static void ending(bool hangs) {
   launch_of(load_as_module(), 1);
   gpu &device = machine.gpus[1];
@@ -131,12 +143,15 @@ int main(int, char **arguments) {
   const std::string name = arguments[1];
   if (name == "old_gpu")
     machine.gpus[1].architecture = 61;
+  machine.gpus[1].out_of_memory = name == "full_gpu";
   if (name == "ways")
     each_way_to_the_driver();
   else if (name == "library" || name == "early_library")
     a_library_in_many_contexts(name == "library");
   else if (name == "fault" || name == "hang")
     ending(name == "hang");
+  else if (name == "stack")
+    limit_the_stack();
   else if (name == "service")
     without_a_wait();
   else if (name == "late")

@@ -28,12 +28,17 @@ for name in library early_library; do
   lacks said gpulog
 done
 gives late k.cubin "$line" "$line"
+gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"
 warned 'a kernel failed while it ran'
 GPULOG_TIMEOUT=0.2 gives hang k.cubin "$line"
 contains said 'the GPU is still busy after 0.2 s'
 
 GPULOG_DEVICES=0 gives twice k.cubin built-in built-in
+GPULOG_FILE=/no/such/log gives twice k.cubin built-in built-in
+contains said 'printf stays the built-in one'
+gives full_gpu k.cubin built-in built-in
+warned 'cannot set up a ring'
 gives old_gpu k.cubin built-in built-in
 warned "printf stays the built-in one on device 1"
 

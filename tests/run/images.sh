@@ -8,7 +8,7 @@ address=0x7f123456ab80
 cat >k.cu <<'END'
 #include <cstdio>
 __global__ void k(int x) {
-  volatile int table[250];
+  volatile int table[300];
   table[x] = x;
   printf("%d", table[1]);
 }
@@ -32,7 +32,7 @@ for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(7[5-9]|[89].|1..)$/\1
   patched plain.cubin "$code"
   has_address_as_constant
   grep -A 9 EIATTR_MIN_STACK_SIZE code >stack
-  contains stack "$(printf 0x%08x $((1008 + 384)))"
+  contains stack "$(printf 0x%08x $((1216 + 384)))"
   ptxas -arch="sm_$code" --compile-only k.ptx -o part.cubin
   nvlink -arch="sm_$code" part.cubin -o linked.cubin
   patched linked.cubin "$code"

@@ -10,8 +10,10 @@ static CUresult run_image(const std::string &image, unsigned threads) {
   CHECK(image.size() > sizeof "unloaded");
   const size_t at = image.find("\xbc\x7a\0\0", 0, 4);
   CHECK(at == std::string::npos || memcmp(&image[at - 4], &own, sizeof own) == 0);
-  if (at == std::string::npos || !writers_variables()->binding.flags)
+  if (at == std::string::npos)
     return puts("built-in") < 0 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+  CHECK(writers_variables()->binding.flags & gpulog_detail::GL_BOUND);
+  CHECK(current_context()->stack_limit > 1024);
   CHECK(owner_of(writers_variables()->binding.control) == current_gpu());
   run(*writers_variables(), {{1}, {threads}, 1, 1, true},
       [] { gpulog_printf("device %u\n", thread_number()); });
@@ -41,6 +43,14 @@ CUresult cuCtxDestroy(CUcontext ctx) {
 
 CUresult cuCtxSynchronize() {
   return CtxSynchronize();
+}
+
+CUresult cuCtxGetLimit(size_t *pvalue, CUlimit limit) {
+  return CtxGetLimit(pvalue, limit);
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return CtxSetLimit(limit, value);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {

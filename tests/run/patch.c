@@ -1,13 +1,15 @@
 /* Writes an image as gpulog-run would hand it to the driver. Of a fat binary it writes each cubin.
  *
- *   patch IMAGE ARCHITECTURE ADDRESS >OUT */
+ *   patch IMAGE ARCHITECTURE [ADDRESS] >OUT
+ *
+ * With no address, the image is the writer's own. */
 #include "run/image/fatbin.h"
 #include "run/image/image.h"
 #include "support/check.h"
 
 int main(int count, char **arguments) {
   static char bytes[1 << 22];
-  CHECK(count == 4);
+  CHECK(count == 3 || count == 4);
   FILE *file = fopen(arguments[1], "r");
   CHECK(file);
   const gl_bytes image = gl_image_at(bytes, fread(bytes, 1, sizeof bytes, file) + 1);
@@ -17,7 +19,8 @@ int main(int count, char **arguments) {
   gl_buffer out = {0};
   gl_buffer cubin = {0};
   const char *problem =
-      found.problem    ? found.problem
+      count == 3       ? gl_image_without_yields(image, &out) ? NULL : "out of memory"
+      : found.problem  ? found.problem
       : !found.prints  ? "it does not print"
       : found.ptx.size ? "it is PTX"
                        : gl_image_patch(image, architecture, strtoull(arguments[3], NULL, 0), &out);

@@ -18,6 +18,11 @@ unchanged)
   gpulog-run prints crowded >printed
   lines printed 64
   ;;
+harmless)
+  for case in rejoin stack no_stack; do
+    taken harmless $case
+  done
+  ;;
 formats)
   prints formats_on_host >expected
   gpulog-run prints formats | diff -u expected -
@@ -53,9 +58,12 @@ endings)
   contains said 'device last words'
   ;;
 fallback)
-  prints same >plain
-  for setting in GPULOG_DEVICES=none GPULOG_RING=nonsense; do
-    gpulog-run --prefix env "$setting" prints same 2>said | diff -u plain -
+  for program in 'prints same' 'harmless fallback'; do
+    $program >plain
+    for setting in GPULOG_DEVICES=none GPULOG_FILE=/no/such/log GPULOG_RING=nonsense; do
+      # shellcheck disable=SC2086
+      gpulog-run --prefix env "$setting" $program 2>said | diff -u plain -
+    done
   done
   contains said 'printf stays the built-in one'
   ;;

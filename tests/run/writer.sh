@@ -6,15 +6,11 @@ PATH=$(dirname "$CUDACXX"):$PATH
 command -v nvdisasm >/dev/null || skip "there is no nvdisasm"
 writer=$BUILD/src/cuda/hooks/writer.fatbin
 
-# It calls the built-in printf when it has no ring, so it can be patched like any other image.
 for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(75|80|87|90|1.0)$/\1/p'); do
-  "$BUILD/bin/run_patch" "$writer" "$code" 0 >writer.cubin
+  "$BUILD/bin/run_patch" "$writer" "$code" >writer.cubin
   nvdisasm writer.cubin >code
   contains code .text.gpulog_vprintf
-  ! grep -E 'c\[0x[1-9]|NANOSLEEP|\bR(2[4-9]|[3-9][0-9]|[12][0-9][0-9])\b' code || fail "sm_$code"
+  ! grep -E 'c\[0x[1-9]|YIELD|NANOSLEEP|\bR(2[4-9]|[3-9][0-9]|[12][0-9][0-9])\b' code || fail "sm_$code"
   frame=$(grep -A 9 EIATTR_FRAME_SIZE code | grep -oE '0x0000[0-9a-f]{4}' | sort | tail -n 1)
   [ $((frame > 0 && frame <= 384)) = 1 ] || fail "sm_$code has a frame of $frame bytes"
-  # ptxas starts any function that has an atomic with one. None may come within a packet.
-  [ "$(grep -c YIELD code)" -le 1 ] || fail "sm_$code has more than one YIELD"
-  ! sed '/YIELD/q' code | grep -E 'ATOM|VOTE' || fail "sm_$code has its YIELD after that"
 done

@@ -11,14 +11,14 @@ set(image ${CMAKE_CURRENT_BINARY_DIR}/writer.fatbin)
 set(nvcc ${CMAKE_CUDA_COMPILER} ${codes} -Wno-deprecated-gpu-targets)
 add_custom_command(OUTPUT ${image} DEPENDS ${source} DEPFILE writer.d BYPRODUCTS writer.o VERBATIM
   COMMAND ${nvcc} -std=c++17 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/device
-    -Dvprintf=host_vprintf -Xcompiler=-fno-builtin -maxrregcount=24 -dc ${source} -o writer.o
+    -maxrregcount=24 -dc ${source} -o writer.o
     -MD -MF writer.d -MT ${image}
   COMMAND ${nvcc} -dlink -fatbin -cudadevrt=none -Xfatbin=-compress-all writer.o -o ${image})
 set_source_files_properties(contexts.c PROPERTIES OBJECT_DEPENDS ${image}
   COMPILE_DEFINITIONS GL_WRITER_IMAGE="${image}")
 
 # Only the shared library has them, so the static one needs neither libzstd nor liblz4.
-gpulog_add_part(hooks calls.c contexts.c graphs.c images.c launches.c libraries.c
+gpulog_add_part(hooks calls.c contexts.c graphs.c images.c launches.c libraries.c stack.c
   ../../runtime/hooked.c ${image})
 target_include_directories(gpulog_hooks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(gpulog_shared PRIVATE gpulog_hooks gpulog_image)

@@ -3,6 +3,7 @@
 #include "cuda/hooks/graphs.h"
 #include "cuda/hooks/launches.h"
 #include "cuda/hooks/libraries.h"
+#include "cuda/hooks/stack.h"
 #include "report/kernels.h"
 #include "ring/memory.h"
 #include "runtime/hooked.h"
@@ -260,6 +261,10 @@ int GL_HOOK_ENTRY(gl_call *call) {
   case GL_RESETS:
   case GL_DESTROYS:
     return end_context(call);
+  case GL_SETS_LIMIT:
+    return gl_stack_set_limit(call);
+  case GL_GETS_LIMIT:
+    return gl_stack_get_limit(call);
   case GL_INSTANTIATES:
     gl_bind_pending();
     return gl_instantiate_with_notes(call, call->hook->at);

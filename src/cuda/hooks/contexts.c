@@ -3,6 +3,7 @@
 #include "cuda/device.h"
 #include "cuda/driver.h"
 #include "cuda/explain.h"
+#include "cuda/hooks/stack.h"
 #include "report/report.h"
 #include "run/image/image.h"
 #include "runtime/hooked.h"
@@ -31,7 +32,7 @@ typedef struct binding {
  * So two threads may do the same work, and all of it bears repeating. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_buffer contexts, bindings;
-static atomic_bool has_bindings;
+static atomic_bool has_bindings, has_writers;
 static atomic_uint_least64_t all_bound_to;
 
 static pthread_rwlock_t binding_lock = PTHREAD_RWLOCK_INITIALIZER;
@@ -44,7 +45,10 @@ int gl_architecture_of(int ordinal) {
 }
 
 static void load_writer(void) {
-  writer_error = (int)gl_cu.LibraryLoadData(&writer, gl_writer_image, NULL, NULL, 0, NULL, NULL, 0);
+  static gl_buffer image; /* the driver reads it again for each context */
+  writer_error = gl_image_without_yields(gl_image_at(gl_writer_image, GL_MAX_IMAGE), &image)
+                     ? (int)gl_cu.LibraryLoadData(&writer, image.data, NULL, NULL, 0, NULL, NULL, 0)
+                     : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 /* The context must be current. */
@@ -68,12 +72,22 @@ static int find_writer(gl_context *context) {
   return error;
 }
 
+/* The writer cannot hand a call on to the built-in printf: the driver gives each module its own,
+ * with a stack that only that module's kernels have set aside. So the choice is made here, before
+ * any code is changed, and a context gets the writer only once its device has a ring. */
 static gl_context set_up(CUcontext handle) {
   gl_visit visit = gl_enter(handle);
   const int ordinal = gl_current_device();
   gl_context context = {handle, ordinal, gl_architecture_of(ordinal), 0};
-  const int error = find_writer(&context);
+  int error = find_writer(&context);
   gl_leave(visit);
+  const bool has_ring = !error && gl_hooked_give_ring(ordinal, context.handle);
+  if (has_ring) {
+    visit = gl_enter(context.handle);
+    error = gl_stack_make_room();
+    gl_leave(visit);
+  }
+  context.writer = has_ring && !error ? context.writer : 0;
   if (error) {
     gl_buffer text = {0};
     gl_buffer_printf(&text, "printf stays the built-in one on ");
@@ -81,7 +95,7 @@ static gl_context set_up(CUcontext handle) {
     gl_buffer_printf(&text, ", since gpulog's writer cannot be loaded there: ");
     gl_name_error(&text, error);
     gl_warn_of(&text);
-  } else {
+  } else if (has_ring) {
     gl_add_bindings(&context, NULL, writer,
                     &(gl_buffer){.data = GL_BINDING_NAME, .size = sizeof GL_BINDING_NAME});
   }
@@ -127,13 +141,25 @@ void gl_add_bindings(const gl_context *context, CUmodule module, CUlibrary libra
     gl_lock(&lock);
     gl_buffer_append(&bindings, &added, sizeof added);
     has_bindings = true;
+    has_writers |= added.code == writer;
     all_bound_to = 0;
     gl_unlock(&lock);
   }
 }
 
+static void warn_of_silence(void) {
+  static atomic_bool told;
+  if (!atomic_exchange(&told, true))
+    gl_warn(
+        "printf prints nothing for now: it was taken over, and its ring cannot be set up again");
+}
+
 void gl_bind_pending(void) {
-  const uint64_t session = has_bindings && !gl_is_nested() ? gl_hooked_session() : 0;
+  if (!has_bindings || gl_is_nested())
+    return;
+  const uint64_t session = gl_hooked_session();
+  if (!session && has_writers)
+    warn_of_silence();
   if (!session || session == all_bound_to)
     return;
   pthread_rwlock_rdlock(&binding_lock);
@@ -143,7 +169,12 @@ void gl_bind_pending(void) {
     if (one.session == session)
       continue;
     gl_unlock(&lock);
-    gl_hooked_bind(one.context.ordinal, one.context.handle, one.address, !one.session);
+    /* Code that calls the writer has no other way to print, whichever devices a session wants. */
+    const bool is_writer = one.code == writer;
+    if (!gl_hooked_bind(one.context.ordinal, one.context.handle, one.address, !one.session,
+                        is_writer) &&
+        is_writer)
+      warn_of_silence();
     gl_lock(&lock);
     ((binding *)bindings.data)[i].session = session;
   }

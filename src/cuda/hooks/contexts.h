@@ -11,7 +11,7 @@
 typedef struct gl_context {
   CUcontext handle;
   int ordinal, architecture;
-  uint64_t writer; /* its address there, or 0 if it cannot be loaded */
+  uint64_t writer; /* its address there, or 0 if printf stays the built-in one */
 } gl_context;
 
 /* That of the stream, or the current one for a default stream. False if there is none. */

@@ -13,8 +13,8 @@ enum {
   FORM_WITH_DATA = 4,   /* the 16 bits are its size */
   EXTERNALS = 0x0f,     /* the numbers of the symbols that a kernel needs from the driver */
   KERNELS_STACK = 0x12, /* a symbol's number, and bytes */
-  USUAL_STACK = 1024,   /* which the driver gives every thread */
-  WRITERS_STACK = 384   /* tests/run/writer.sh holds the writer to this */
+  YIELD = 0x946,        /* the lowest 12 bits of an instruction */
+  NOP = 0x918
 };
 
 static bool section_at(gl_bytes cubin, uint64_t index, Elf64_Shdr *section) {
@@ -205,14 +205,14 @@ static const char *patch_relocations(gl_bytes cubin, const symbols *all, Elf64_S
   return NULL;
 }
 
-/* A kernel that nearly fills the usual stack needs room for the writer's frame. */
+/* A kernel that needs more than the usual stack gets just what it asks for. */
 static const char *enlarge_stacks(gl_bytes section) {
   size_t at = 0;
   for (gl_bytes data; (data = next_attribute(section, &at, KERNELS_STACK)).data;) {
     uint32_t stack[2];
-    if (gl_bytes_read(data, 0, stack, sizeof stack) && stack[1] > USUAL_STACK - WRITERS_STACK &&
+    if (gl_bytes_read(data, 0, stack, sizeof stack) && stack[1] > GL_USUAL_STACK &&
         stack[1] < INT32_MAX) {
-      stack[1] += WRITERS_STACK;
+      stack[1] += GL_WRITERS_STACK;
       memcpy((char *)data.data, stack, sizeof stack);
     }
   }
@@ -241,4 +241,22 @@ const char *gl_cubin_patch(char *cubin, size_t size, int architecture, uint64_t 
     memcpy(cubin + header.e_shoff + i * sizeof section, &section, sizeof section);
   }
   return problem;
+}
+
+/* The driver has a relocation that does the same: a new opcode, and no predicate in bits 87 to 90.
+ */
+void gl_cubin_remove_yields(char *cubin, size_t size) {
+  const gl_bytes bytes = {cubin, size};
+  Elf64_Shdr section;
+  for (uint32_t i = 0; section_at(bytes, i, &section); i++) {
+    const gl_bytes code = section.sh_flags & SHF_EXECINSTR ? contents(bytes, i) : (gl_bytes){0};
+    uint64_t words[2];
+    for (size_t at = 0; gl_bytes_read(code, at, words, sizeof words); at += sizeof words) {
+      if ((words[0] & 0xfff) != YIELD)
+        continue;
+      words[0] ^= YIELD ^ NOP;
+      words[1] &= ~(15ULL << (87 - 64));
+      memcpy(cubin + section.sh_offset + at, words, sizeof words);
+    }
+  }
 }

@@ -212,3 +212,15 @@ const char *gl_image_patch(gl_bytes image, int architecture, uint64_t writer, gl
   }
   return out->failed ? "the host is out of memory" : problem;
 }
+
+bool gl_image_without_yields(gl_bytes fatbin, gl_buffer *out) {
+  gl_buffer code = {0};
+  bool whole = true;
+  for (gl_variant one = {0}; gl_fatbin_next(fatbin, &one);) {
+    whole &= !gl_variant_unpack(&one, &code);
+    gl_cubin_remove_yields(code.data, code.size);
+    gl_fatbin_append(out, &one, &code);
+  }
+  gl_buffer_free(&code);
+  return whole && !out->failed;
+}

@@ -33,4 +33,9 @@ void gl_findings_free(gl_findings *findings);
  * vprintf. Returns NULL, or why it cannot. */
 const char *gl_image_patch(gl_bytes image, int architecture, uint64_t writer, gl_buffer *out);
 
+/* Fills an empty buffer with a copy of the writer's fat binary that has no YIELD. ptxas starts a
+ * function that has an atomic with one, and after it a warp's lanes may never rejoin. The writer
+ * waits for no other lane, so it needs none. False if memory ran out. */
+bool gl_image_without_yields(gl_bytes fatbin, gl_buffer *out);
+
 #endif

@@ -6,10 +6,6 @@
 
 using namespace gpulog_detail;
 
-// The build has renamed the C library's, which nvcc declares ahead of any file.
-#undef vprintf
-extern "C" __device__ int vprintf(const char *format, const void *arguments);
-
 static GPULOG_DEVICE void write(format_site site, gl_u32 lanes, const char *format,
                                 const gl_u32 *buffer) {
   if (site.shape & not_few)
@@ -18,13 +14,10 @@ static GPULOG_DEVICE void write(format_site site, gl_u32 lanes, const char *form
     write_packet<GL_MAIN_TRACK>(site, lanes, few_numbers{buffer, site.shape % not_few}, 0);
 }
 
-// As the built-in does, returns the number of arguments, or -1 if there is no format. With no ring
-// the call goes on to the built-in, so that it is never the quieter.
+// As the built-in does, returns the number of arguments, or -1 if there is no format.
 extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const void *arguments) {
   const gl_binding &ring = hardware::binding();
-  if (!(ring.flags & GL_BOUND))
-    return vprintf(format, arguments);
-  if (!format)
+  if (!format || !(ring.flags & GL_BOUND))
     return -1;
   // It has no level, so only what hides errors hides it.
   if (!~ring.off[GPULOG_LEVEL_ERROR] || !passes_rules(0, 0))
