@@ -62,6 +62,16 @@ fetch_cuda() {
       cuda-cudart-static cuda-driver-dev cuda-nvrtc-dev cuda-nvdisasm
 }
 
+# The newest nvcc on PyPI, in .toolkit/newest. Its wheels lack the name by which cudart is linked.
+fetch_newest() {
+  newest=$toolkit/newest/nvidia/cu13
+  [ -e "$newest/lib/libcudart.so" ] && return
+  say "Fetching the newest nvcc into .toolkit/"
+  python3 -m pip install --quiet --upgrade --target "$toolkit/newest" nvidia-cuda-nvcc \
+    nvidia-cuda-crt nvidia-nvvm nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-nvdisasm
+  ln -s libcudart.so.13 "$newest/lib/libcudart.so"
+}
+
 # The oldest that gpulog supports, in .toolkit/oldest: CUDA 12.0, and a gcc for RHEL 8's glibc.
 fetch_oldest() {
   [ -f "$toolkit/oldest/include/lz4.h" ] ||

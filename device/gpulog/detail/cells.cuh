@@ -55,7 +55,7 @@ GPULOG_DEVICE found_cell find_cell(site_facts site, gl_u32 copied) {
     mad.wide.u32 at, pieces, 8, store; st.global.u64 [at], bits;
     setp.ne.u32 p, left, 0; @p bra COPY;
     fence.acq_rel.gpu; setp.eq.u32 fenced, 1, 1;
-    mad.wide.u32 at, cell, 16, control; st.relaxed.gpu.global.u64 [at + %2 + 8], key;
+    mad.wide.u32 at, cell, 16, control; st.global.u64 [at + %2 + 8], key;
   DONE:
     mov.b32 %0, cell; selp.u32 %1, 1, 0, fenced;)",
              (GPULOG_OUT32(found), GPULOG_OUT32(first_use)),

@@ -132,7 +132,7 @@ GPULOG_DEVICE gl_u64 load(const gl_u64 *address) {
 }
 
 GPULOG_DEVICE void store(gl_u64 *address, gl_u64 value) {
-  GPULOG_PTX("st.relaxed.sys.global.u64 [%0], %1;", (), (GPULOG_IN64(address), GPULOG_IN64(value)));
+  GPULOG_PTX("st.global.u64 [%0], %1;", (), (GPULOG_IN64(address), GPULOG_IN64(value)));
 }
 
 // A strong read too.

@@ -86,7 +86,7 @@ GPULOG_DEVICE placement place(bool leads, outcome fate, gl_u64 position, packet_
     and.b32 a, flags, 4; setp.eq.u32 p, a, 0; @p bra DONE;
     and.b32 a, w1, 0xfffff; add.u32 a, a, 3; shr.u32 a, a, 2;
     setp.lt.and.u32 p, offset, a, !spare;
-    @p st.relaxed.sys.global.u64 [mailbox + %2], position;
+    @p st.global.u64 [mailbox + %2], position;
     bra COUNT;
   LOSE:
     and.b32 a, w1, 0xfffff; mad.lo.u32 a, a, 4, 15; and.b32 a, a, -16; cvt.u64.u32 wide, a;

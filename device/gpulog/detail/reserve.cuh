@@ -47,7 +47,7 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     add.u64 end, ticket, size; setp.gt.s64 p, end, limit;
     and.b32 bit, flags, waits; setp.ne.and.u32 p, bit, 0, p; selp.u32 bit, %16, %2, p;
     add.u64 end, ticket, capacity; setp.eq.or.u64 p, end, limit, p;
-    mad.wide.u32 end, bit, 1, mailbox; @p st.relaxed.sys.global.u32 [end], flags;
+    mad.wide.u32 end, bit, 1, mailbox; @p st.global.u32 [end], flags;
     add.u64 end, ticket, size; setp.gt.and.s64 p, end, limit, admitted;
     and.b32 bit, flags, 2; setp.ne.and.u32 p, bit, 0, p; @!p bra DECIDE;
     mov.u32 seen, 0; mov.u32 waited, 0;
@@ -58,7 +58,7 @@ GPULOG_DEVICE bool admit(bool asked, gl_u64 ticket, gl_u32 size, gl_u32 cell) {
     @p bra DECIDE;
     ld.global.u64 stalled, [control + %4]; setp.eq.u64 p, stalled, limit; @p bra DECIDE;
     cvt.u32.u64 bit, limit; setp.ne.u32 p, bit, seen; @p mov.u32 waited, 0; mov.b32 seen, bit;
-    setp.gt.u32 p, waited, 312500000; @p st.relaxed.gpu.global.u64 [control + %4], limit;
+    setp.gt.u32 p, waited, 312500000; @p st.global.u64 [control + %4], limit;
     setp.le.u32 p, waited, 1250000; @p bra START;
     and.b32 bit, flags, 16; mad.wide.u32 limit, bit, 0x40000, limit;
     red.relaxed.gpu.global.max.u64 [control + %1], limit;
