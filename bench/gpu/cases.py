@@ -113,7 +113,9 @@ def start_up(build: Path) -> Figures:
     figures = {}
     for files in (1, 200):
         seconds([*NVCC, "-nodlink", "main.o", *["more.o"] * (files - 1), *library, "-o", "init"])
-        figures[f"init_{files}"] = statistics.median(float(output(["./init"])) for _ in range(5))
+        runs = [figures_in(output(["./init"])) for _ in range(5)]
+        figures[f"init_{files}"] = statistics.median(run["init"] for run in runs)
+        figures.setdefault("cuda_start", statistics.median(run["cuda"] for run in runs))
     return figures
 
 

@@ -78,6 +78,25 @@ template <call Call, int Copy> __global__ void guarded_stages(float *results, fl
   results[i] = x;
 }
 
+// Square matrices of 2,048, in tiles of 32.
+template <call Call, int Copy> __global__ void guarded_matmul(float *a, float *b) {
+  constexpr int size = 2048, tile = 32, tiles = size / tile;
+  __shared__ float a_tile[tile][tile], b_tile[tile][tile];
+  const int column = threadIdx.x % tile, row = threadIdx.x / tile;
+  const int top = blockIdx.x / tiles * tile, left = blockIdx.x % tiles * tile;
+  float sum = 0;
+  for (int step = 0; step < tiles; step++) {
+    a_tile[row][column] = a[(top + row) * size + step * tile + column];
+    b_tile[row][column] = b[(step * tile + row) * size + left + column];
+    __syncthreads();
+    for (int k = 0; k < tile; k++)
+      sum += a_tile[row][k] * b_tile[k][column];
+    GUARD(sum != sum, "c[%d][%d] = %f at %d\n", top + row, left + column, sum, step)
+    __syncthreads();
+  }
+  a[length + (top + row) * size + left + column] = sum;
+}
+
 #define EACH_CALL(kernel, copy)                                                                    \
   {                                                                                                \
     kernel<no_call, copy>, kernel<by_printf, copy>, kernel<by_warn, copy>, kernel<by_error, copy>, \
@@ -88,12 +107,14 @@ struct idle_case {
   std::string name;
   int threads;
   void (*kernels[call_count])(float *, float *);
+  int elements = length;
 };
 
 template <int... Copies> static std::vector<idle_case> all_cases() {
   return {{"saxpy", 256, EACH_CALL(guarded_saxpy, 0)},
           {"wide_saxpy", 1024, EACH_CALL(guarded_saxpy, 0)},
           {"adam", 512, EACH_CALL(guarded_adam, 0)},
+          {"matmul", 1024, EACH_CALL(guarded_matmul, 0), 2048 * 2048},
           {"stages", 256, EACH_CALL(guarded_stages, 0)},
           {"loop" + std::to_string(Copies), 256, EACH_CALL(guarded_loop, Copies)}...,
           {"bounded" + std::to_string(Copies), 256, EACH_CALL(bounded_loop, Copies)}...};
@@ -104,13 +125,13 @@ void measure_idle() {
   auto *a = device_array<float>(2 * length);
   auto *b = device_array<float>(2 * length);
   MUST(gpulog_init(NULL));
-  for (const auto &[name, threads, kernels] : all_cases<0, 1, 2, 3, 4, 5, 6, 7>()) {
+  for (const auto &[name, threads, kernels, elements] : all_cases<0, 1, 2, 3, 4, 5, 6, 7>()) {
     // They take turns, so that a change in the GPU's pace falls on all.
     std::vector<double> samples[call_count];
     for (size_t turn = 0; turn < 21 * call_count; turn++)
       samples[turn % call_count].push_back(
-          gpu_seconds([&, kernel = kernels[turn % call_count], size = threads] {
-            kernel<<<length / size, size>>>(a, b);
+          gpu_seconds([&, kernel = kernels[turn % call_count], size = threads, all = elements] {
+            kernel<<<all / size, size>>>(a, b);
           }));
     for (size_t i = 0; i < call_count; i++) {
       cudaFuncAttributes facts;

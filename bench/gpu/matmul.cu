@@ -51,7 +51,7 @@ void measure_matmul() {
   };
   const bench_shape shape{size * size, tile * tile, tiles, 3};
   report("matmul_plain", median_of(5, [&] { return gpu_seconds(launch(multiply<no_logger>)); }));
-  report("matmul_gpulog", logging_seconds(0, shape, launch(multiply<with_gpulog>)));
-  report("matmul_bounded", logging_seconds(0, shape, launch(multiply_within_bounds)));
+  report("matmul_gpulog", logging_seconds(with_ring(0), shape, launch(multiply<with_gpulog>)));
+  report("matmul_bounded", logging_seconds(with_ring(0), shape, launch(multiply_within_bounds)));
   report("matmul_printf", printf_seconds(shape, launch(multiply<built_in>)));
 }

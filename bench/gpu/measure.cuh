@@ -75,8 +75,9 @@ template <class Launch> static double gpu_seconds(Launch launch) {
   return milliseconds / 1e3;
 }
 
-inline gpulog_options with_ring(size_t ring) {
+inline gpulog_options with_ring(size_t ring, gpulog_on_full on_full = GPULOG_ON_FULL_WAIT) {
   gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.on_full = on_full;
   options.ring = ring;
   return options;
 }
@@ -96,8 +97,8 @@ template <class Work> double with_log(gpulog_options options, bench_shape shape,
 
 // The median time of `shape.launches` launches, with a drain after each.
 template <class Launch>
-static double logging_seconds(size_t ring, bench_shape shape, Launch launch) {
-  return with_log(with_ring(ring), shape, [&] {
+static double logging_seconds(gpulog_options options, bench_shape shape, Launch launch) {
+  return with_log(options, shape, [&] {
     return median_of(shape.launches, [&] {
       double seconds = gpu_seconds(launch);
       MUST(gpulog_drain());

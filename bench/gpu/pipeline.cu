@@ -110,12 +110,6 @@ void measure_patterns() {
   report("text_s", text_rate(log_steps_as<'s'>, 's', "{message}"));
 }
 
-static gpulog_options streaming() {
-  gpulog_options options = GPULOG_OPTIONS_INIT;
-  options.on_full = GPULOG_ON_FULL_WAIT;
-  return options;
-}
-
 void measure_logs() {
   auto rate = [](gpulog_options options) {
     return median_of(3, [&] {
@@ -124,7 +118,7 @@ void measure_logs() {
     });
   };
   report("log_drained", rate(with_ring(large_ring)));
-  report("log_streamed", rate(streaming()));
+  report("log_streamed", rate(with_ring(0)));
 }
 
 // Leaves one run as live.txt and as live.gpulog.
@@ -149,7 +143,7 @@ static double peak_bytes() {
 
 void measure_billion() {
   const bench_shape shape{standard.threads, 1, 954, 1};
-  report("billion_rate", with_log(streaming(), shape, [&] {
+  report("billion_rate", with_log(with_ring(0), shape, [&] {
            double rate = launch_and_drain(log_steps<with_gpulog>, shape);
            report("billion_memory", peak_bytes());
            return rate;
@@ -172,7 +166,8 @@ __global__ void log_and_wait(volatile int *seen) {
 // The longest that a running kernel's record takes to reach a sink, after the ring has been idle.
 void measure_latency() {
   int *seen = nullptr;
-  gpulog_options options = streaming();
+  gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.flush = 0.01;
   options.text = "off";
   auto notice = [](const gpulog_record *, void *flag) { *static_cast<volatile int *>(flag) = 1; };
   MUST(cudaMallocHost(&seen, sizeof *seen) || gpulog_add_sink(notice, seen) ||

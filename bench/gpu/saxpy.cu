@@ -41,6 +41,6 @@ void measure_saxpy() {
            return median_of(21, [&] { return gpu_seconds(launch(saxpy<with_gpulog, 1>)); });
          }));
   report("saxpy_all",
-         logging_seconds(1024 * MiB, {length, 1, 1, 3}, launch(saxpy<with_gpulog, 1>)));
+         logging_seconds(with_ring(1024 * MiB), {length, 1, 1, 3}, launch(saxpy<with_gpulog, 1>)));
   report("saxpy_printf", printf_seconds({length, 1024, 1, 3}, launch(saxpy<built_in, 1024>)));
 }

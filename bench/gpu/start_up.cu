@@ -1,4 +1,5 @@
-// Times gpulog_init. With -DONE_MORE it is only another file that logs, to be linked many times.
+// Times CUDA's start and gpulog_init. With -DONE_MORE it is only another file that logs, to be
+// linked many times.
 #include <gpulog/gpulog.cuh>
 
 #include <chrono>
@@ -13,11 +14,14 @@ static __global__ void log_once() {
 
 #ifndef ONE_MORE
 int main() {
+  using clock = std::chrono::steady_clock;
+  using seconds = std::chrono::duration<double>;
+  const auto start = clock::now();
   cudaFree(nullptr);
-  auto start = std::chrono::steady_clock::now();
+  const auto middle = clock::now();
   gpulog_status status = gpulog_init(NULL);
-  std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  printf("%.9f\n", taken.count());
+  printf("init %.9f\ncuda %.9f\n", seconds(clock::now() - middle).count(),
+         seconds(middle - start).count());
   return status || gpulog_shutdown();
 }
 #endif

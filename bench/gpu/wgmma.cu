@@ -51,5 +51,5 @@ void measure_wgmma() {
   };
   report("wgmma_plain",
          median_of(5, [&] { return gpu_seconds(launch(multiply_async<no_logger>)); }));
-  report("wgmma_gpulog", logging_seconds(0, shape, launch(multiply_async<with_gpulog>)));
+  report("wgmma_gpulog", logging_seconds(with_ring(0), shape, launch(multiply_async<with_gpulog>)));
 }

@@ -113,9 +113,11 @@ static void measure_limits() {
   MUST(cudaFree(ring));
 }
 
-static double rate_of(void (*kernel)(int), size_t ring, bench_shape shape) {
-  double seconds = logging_seconds(
-      ring, shape, [&] { kernel<<<shape.threads / block_size, block_size>>>(shape.steps); });
+static double rate_of(void (*kernel)(int), size_t ring, bench_shape shape,
+                      gpulog_on_full on_full = GPULOG_ON_FULL_WAIT) {
+  double seconds = logging_seconds(with_ring(ring, on_full), shape, [&] {
+    kernel<<<shape.threads / block_size, block_size>>>(shape.steps);
+  });
   return bench_records(shape) / shape.launches / seconds;
 }
 
@@ -128,6 +130,10 @@ void measure_writer() {
   const int steps = standard.steps;
   const double rate = rate_of(log_steps<with_gpulog>, 256 * MiB, {threads, 1, steps, 5});
   report("rate_gpulog", rate);
+  // Its 216 MiB just fill half of this ring.
+  report("rate_half", rate_of(log_steps<with_gpulog>, 432 * MiB, {threads, 1, steps, 5}));
+  report("rate_drop",
+         rate_of(log_steps<with_gpulog>, 432 * MiB, {threads, 1, steps, 5}, GPULOG_ON_FULL_DROP));
   report("rate_bytes", rate / 32 * (gpulog_detail::GL_HEADER_WORDS + 3 * 32) * 4);
   report("rate_gpulog_printf",
          rate_of(log_steps<with_gpulog_printf>, 256 * MiB, {threads, 1, steps, 3}));

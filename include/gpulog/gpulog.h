@@ -54,7 +54,7 @@ typedef struct gpulog_options {
 
 #define GPULOG_OPTIONS_INIT                                                                        \
   {                                                                                                \
-    sizeof(gpulog_options), NULL, NULL, NULL, NULL, GPULOG_LEVEL_INFO, GPULOG_ON_FULL_DROP, 0,     \
+    sizeof(gpulog_options), NULL, NULL, NULL, NULL, GPULOG_LEVEL_INFO, GPULOG_ON_FULL_WAIT, 0,     \
         NULL, -1, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL                                         \
   }
 

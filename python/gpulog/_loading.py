@@ -14,7 +14,7 @@ from typing import Any
 from . import _driver
 
 # A symbol of the library, and a variable that gpulog.cuh gives to each module.
-_LINKED, _BINDING = "gpulog_private_add_module", b"gpulog_binding_v3"
+_LINKED, _BINDING = "gpulog_private_add_module", b"gpulog_binding_v4"
 
 # Each with its device. CuPy compiles a kernel once, and a later capture needs it too.
 _cupy_modules: list[tuple[int, Any]] = []

@@ -5,7 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +46,20 @@ int gl_write_all(int descriptor, struct iovec parts[2]) {
     }
   }
   return 0;
+}
+
+const char *gl_temporary_folder(void) {
+  const char *folder = getenv("TMPDIR");
+  return folder && *folder ? folder : "/tmp";
+}
+
+int gl_temporary_file(void) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/gpulog-XXXXXX", gl_temporary_folder());
+  const int descriptor = mkostemp(path, O_CLOEXEC);
+  if (descriptor >= 0)
+    unlink(path);
+  return descriptor;
 }
 
 /* They are opened the wrong way round, so that using them fails as it did. */

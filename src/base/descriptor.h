@@ -24,6 +24,12 @@ bool gl_await(int descriptor, short events, int limit_ms);
 /* Uses up both parts, through signals and full pipes. Returns 0 or an errno. */
 int gl_write_all(int descriptor, struct iovec parts[2]);
 
+/* Where TMPDIR says. */
+const char *gl_temporary_folder(void);
+
+/* An open file there that has no name, or -1 with errno set. */
+int gl_temporary_file(void);
+
 /* Fills the place of a closed stdin, stdout or stderr, or a ring or the log would get its number,
  * and then the program's output. */
 void gl_plug_closed_streams(void);

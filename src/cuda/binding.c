@@ -231,7 +231,7 @@ int gl_bind_again_after_reset(gl_binder *binder) {
 }
 
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
-  static const char *const names[] = {"gpulog_binding_v3", "gpulog_missed_v3"};
+  static const char *const names[] = {GL_BINDING_NAME, GL_MISSED_NAME};
   pass work = start(binder, !binder->rules_written);
   CUdeviceptr found[2] = {0};
   if (!(work.context = gl_current_context()))
@@ -251,7 +251,7 @@ int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
   gl_binding found = {0};
   if (yields && !work.error)
     work.error = gl_device_read(work.device, &found, binding, sizeof found);
-  if (!work.error && !found.flags)
+  if (!work.error && !(found.flags & GL_BOUND))
     bind(&work, (slot){binding, 0, 0});
   return work.error;
 }
@@ -291,8 +291,8 @@ int gl_unbind(gl_binder *binder) {
   pass work = start(binder, false);
   size_t count = 0;
   const slot *slots = live_slots(&work, &count);
-  /* The addresses stay, for a kernel that has already read the flags. */
-  work.binding = (gl_binding){0};
+  /* The addresses and the policy stay, for a kernel that has already found itself bound. */
+  work.binding = (gl_binding){.flags = gl_gpu_binding(binder->gpu).flags & ~(uint32_t)GL_BOUND};
   for (size_t i = 0; i < count; i++) {
     take_missed(&work, slots[i]);
     write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));

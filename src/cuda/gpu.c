@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* No live writer takes this long over a packet. A hole that lasts was made by a stray store. */
+/* No writer with room takes this long over a packet. A hole that lasts was made by a stray store.
+ */
 #define HOLE_PATIENCE_NS (2 * GL_SECOND)
 
 struct gl_gpu {
@@ -27,7 +28,7 @@ struct gl_gpu {
   pthread_mutex_t work; /* held across CUDA calls; for the three below */
   gl_clock clock;
   int64_t clock_read_ns;
-  uint64_t posted[GL_TRACKS]; /* the positions on which the control's limits are based */
+  uint64_t posted[GL_TRACKS]; /* the tails that the control was last given */
 
   pthread_mutex_t state; /* never held across one; for all below */
   bool bell_trusted;
@@ -35,6 +36,7 @@ struct gl_gpu {
   uint64_t known_to_kernels; /* posted[GL_MAIN_TRACK], once it has arrived */
   uint64_t aged_heads[GL_TRACKS], aging_heads[GL_TRACKS];
   int64_t aging_since_ns;
+  unsigned waits; /* the ring's count at that time */
 };
 
 static bool fetch(void *context, uint64_t offset, void *out, size_t size) {
@@ -56,11 +58,10 @@ static int write_control(const gl_gpu *gpu, size_t offset, const void *from, siz
   return gl_device_write(&gpu->device, gpu->allocation.address + offset, from, size);
 }
 
-static int write_limits(gl_gpu *gpu, const uint64_t delivered[GL_TRACKS]) {
-  gl_u64 limits[GL_TRACKS];
-  for (uint32_t i = 0; i < GL_TRACKS; i++)
-    limits[i] = delivered[i] + gl_track_room(gpu->ring.shape, i);
-  return write_control(gpu, offsetof(gl_control, limit), limits, sizeof limits);
+static int write_limits(const gl_gpu *gpu) {
+  gl_u64 room_and_lag[2];
+  gl_control_limits(gpu->ring.shape, room_and_lag);
+  return write_control(gpu, offsetof(gl_control, room), room_and_lag, sizeof room_and_lag);
 }
 
 static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns, int64_t patience_ns) {
@@ -129,7 +130,7 @@ int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
     error = rescued ? allocate_for_rescue(gpu, &shape) : allocate(gpu, shape, false);
   if (!error)
     error = -gl_ring_open(&gpu->ring, shape, -1, sites);
-  if (error || (error = write_limits(gpu, gpu->posted)) || (error = set_up_in_context(gpu, what)))
+  if (error || (error = write_limits(gpu)) || (error = set_up_in_context(gpu, what)))
     return error;
   gpu->ring.fetch = fetch;
   gpu->ring.context = gpu;
@@ -196,18 +197,10 @@ gl_gpu_state gl_gpu_state_of(const gl_gpu *gpu) {
 }
 
 gl_binding gl_gpu_binding(const gl_gpu *gpu) {
-  const gl_ring *ring = &gpu->ring;
-  CUdeviceptr store =
-      ring->memory.store
-          ? gpu->mailbox + (size_t)(ring->memory.store - (char *)ring->memory.mailbox)
-          : gpu->allocation.address + GL_STORE_AT;
   /* NOLINTBEGIN(performance-no-int-to-ptr): they are the device's addresses. */
-  return (gl_binding){.control = (gl_control *)gpu->allocation.address,
-                      .mailbox = (gl_mailbox *)gpu->mailbox,
-                      .store = (char *)store,
-                      .capacity = ring->shape.capacity,
-                      .reciprocal = UINT64_MAX / ring->shape.capacity,
-                      .flags = ring->shape.flags | GL_BOUND};
+  return gl_binding_for(gpu->ring.shape, (gl_control *)gpu->allocation.address,
+                        (gl_mailbox *)gpu->mailbox,
+                        (char *)(gpu->allocation.address + GL_STORE_AT));
   /* NOLINTEND(performance-no-int-to-ptr) */
 }
 
@@ -221,8 +214,12 @@ void gl_gpu_lift_restriction(const gl_gpu *gpu) {
 static void settle_old_holes(gl_gpu *gpu, gl_look *look) {
   int64_t now = gl_now_ns();
   gl_lock(&gpu->state);
-  if (now - gpu->aging_since_ns > HOLE_PATIENCE_NS) {
-    memcpy(gpu->aged_heads, gpu->aging_heads, sizeof gpu->aged_heads);
+  /* A writer that waits has its position, and may keep it for any time. */
+  const bool has_waited = gpu->waits != gpu->ring.waits;
+  if (has_waited || now - gpu->aging_since_ns > HOLE_PATIENCE_NS) {
+    if (!has_waited)
+      memcpy(gpu->aged_heads, gpu->aging_heads, sizeof gpu->aged_heads);
+    gpu->waits = gpu->ring.waits;
     memcpy(gpu->aging_heads, look->head, sizeof gpu->aging_heads);
     gpu->aging_since_ns = now;
   }
@@ -234,7 +231,6 @@ static void settle_old_holes(gl_gpu *gpu, gl_look *look) {
  * pass as it ran, a shorter last one leaves the head below it, where later records would go unread.
  */
 static void mend_head(gl_gpu *gpu, gl_u64 delivered) {
-  write_control(gpu, offsetof(gl_control, asked), &delivered, sizeof delivered);
   write_control(gpu, offsetof(gl_control, totals.head), &delivered, sizeof delivered);
   gl_warn(
       "the ring of device %d has gone back, as when a profiler replays a kernel, so the records "
@@ -259,18 +255,22 @@ void gl_gpu_begin_round(gl_gpu *gpu, gl_look *look, int64_t clock_age_ns, bool h
     settle_old_holes(gpu, look);
     if (!hung)
       look->clock = read_clock(gpu, clock_age_ns, GL_MILLISECOND / 4);
-  } else if (look->has_counters && !hung && gpu->ring.shape.flags & GL_WAIT &&
+  } else if (look->has_counters && !hung && gl_writers_wait(gpu->ring.shape) &&
              look->head[GL_MAIN_TRACK] < delivered) {
     mend_head(gpu, delivered);
   }
 }
 
-static void post_limits(gl_gpu *gpu) {
+static void post_tails(gl_gpu *gpu) {
   gl_lock(&gpu->work);
   uint64_t delivered[GL_TRACKS];
   for (uint32_t i = 0; i < GL_TRACKS; i++)
     delivered[i] = gl_ring_delivered(&gpu->ring, i);
-  if (memcmp(delivered, gpu->posted, sizeof delivered) != 0 && !write_limits(gpu, delivered)) {
+  /* Such a ring has no use for the bell, and its writers fetch the tail when they need it. */
+  if (gpu->ring.memory.store && gl_writers_wait(gpu->ring.shape))
+    delivered[GL_MAIN_TRACK] = 0;
+  if (memcmp(delivered, gpu->posted, sizeof delivered) != 0 &&
+      !write_control(gpu, offsetof(gl_control, tail), delivered, sizeof delivered)) {
     memcpy(gpu->posted, delivered, sizeof delivered);
     gl_lock(&gpu->state);
     gpu->known_to_kernels = delivered[GL_MAIN_TRACK];
@@ -281,9 +281,8 @@ static void post_limits(gl_gpu *gpu) {
 
 bool gl_gpu_end_round(gl_gpu *gpu, const gl_look *look, bool hung) {
   gpu->hung_rounds -= hung;
-  /* Kernels take the limits of a store in host memory from the mailbox. */
-  if (!hung && !gpu->fault && !(gpu->ring.shape.flags & GL_HOST_STORE))
-    post_limits(gpu);
+  if (!hung && !gpu->fault)
+    post_tails(gpu);
   /* After a fault rounds may overlap, and none may clear what another found. */
   gpu->unread = gpu->fault ? gpu->read_error : atomic_exchange(&gpu->read_error, 0);
   return gl_look_is_settled(look) && !atomic_exchange(&gpu->finished, true);
@@ -307,7 +306,7 @@ bool gl_gpu_is_quiet(gl_gpu *gpu) {
 gl_silence gl_gpu_silence(gl_gpu *gpu) {
   gl_silence silence = {0};
   gl_lock(&gpu->state);
-  if (!gpu->ring.shape.flags && !quiet(gpu)) {
+  if (!(gpu->ring.shape.flags & (GL_HOST_STORE | GL_OVERWRITE)) && !quiet(gpu)) {
     __atomic_store_n(&gpu->ring.memory.mailbox->bell, 0, __ATOMIC_SEQ_CST);
     silence = (gl_silence){++gpu->silencings, gpu->known_to_kernels};
   }

@@ -6,9 +6,9 @@
 #include <search.h>
 #include <stdlib.h>
 
-_Static_assert(offsetof(gl_binding, flags) == 60 && offsetof(gl_control, totals.head) == 768 &&
-                   sizeof(gl_counter) == 256 && sizeof(gl_note) == 32 &&
-                   offsetof(gl_mark_channel, notes) == 32 &&
+_Static_assert(offsetof(gl_binding, flags) == 60 && GL_BOUND == 1 &&
+                   offsetof(gl_control, totals.head) == 768 && sizeof(gl_counter) == 256 &&
+                   sizeof(gl_note) == 32 && offsetof(gl_mark_channel, notes) == 32 &&
                    offsetof(gl_launch_channel, notes) == 32 &&
                    GL_COUNT(((gl_control *)0)->channels) == GL_LAUNCH_CHANNEL + 1,
                "notes.ptx has these numbers");
@@ -43,7 +43,7 @@ static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
   gl_visit visit = gl_enter(context);
   pthread_once(&once, load);
   if (!error && !(error = load_error))
-    error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, "gpulog_binding_v3");
+    error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, GL_BINDING_NAME);
   gl_leave(visit);
   if (!error && !(error = gl_bind_address(binder, binding, false)))
     gl_buffer_append(&notes->bound, &id, sizeof id);

@@ -13,7 +13,6 @@ enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 typedef struct source_list {
   gl_source *sources;
   size_t count;
-  int64_t slow_from_ns;
 } source_list;
 
 static void refill(void *context) {
@@ -22,22 +21,18 @@ static void refill(void *context) {
     gl_ring_refill(list->sources[i].ring);
 }
 
-static void show_life(const source_list *list, bool moving) {
-  for (size_t i = 0; i < list->count; i++)
-    if (list->sources[i].ring->shape.flags & GL_WAIT)
-      gl_ring_show_life(list->sources[i].ring, moving);
-}
-
-/* Only in a round that drags on: a writer that is stuck for another reason needs its timeouts. */
 static void sink_has_moved(void *context) {
   const source_list *list = context;
-  if (gl_clock_ns(CLOCK_MONOTONIC_COARSE) > list->slow_from_ns)
-    show_life(list, true);
+  for (size_t i = 0; i < list->count; i++) {
+    atomic_uint *moves = &list->sources[i].ring->sink_moves;
+    /* Only the keeper reads it, and this is done for each record. */
+    atomic_store_explicit(moves, atomic_load_explicit(moves, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+  }
 }
 
 static void write_queue(gl_collector *collector, source_list *list, bool read_ahead) {
-  const bool kernels_wait = list->sources[list->count - 1].ring->shape.flags & GL_WAIT;
-  gl_output_hooks hooks = {read_ahead ? refill : NULL, kernels_wait ? sink_has_moved : NULL, list};
+  gl_output_hooks hooks = {read_ahead ? refill : NULL, sink_has_moved, list};
   collector->out_of_memory |= !gl_output_write(&collector->output, &collector->queue, hooks);
 }
 
@@ -84,7 +79,7 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
   group.rank = collector->rank;
   size_t before = collector->queue.count;
   if (entry->style == GL_STYLE_PRINTF_LITERAL || gl_style_carries_format(entry->style))
-    gl_lines_add(&collector->lines, &collector->queue, &group, entry->style);
+    gl_lines_add(&collector->lines, &collector->queue, &group, entry->style, entry->format);
   else
     gl_queue_add(&collector->queue, &group);
   if (entry->style != GL_STYLE_REPORT)
@@ -133,9 +128,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
-  source_list all = {sources, count, gl_clock_ns(CLOCK_MONOTONIC_COARSE) + GL_SECOND / 2};
-  /* A profiler that replays a kernel puts the mailbox back as it was. */
-  show_life(&all, false);
+  source_list all = {sources, count};
   refill(&all);
   for (bool more = true; more;) {
     more = merge(collector, &all);

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Formats can be made up without end; past this many sites, their records are kept as text. */
-enum { MAX_SITES = 1 << 16 };
-
 typedef struct gl_line {
   struct gl_line *next_in_bucket, *older, *newer;
   gl_group start;   /* of its first piece, with one lane */
@@ -143,7 +140,7 @@ static bool add_typed(gl_lines *lines, gl_queue *queue, const gl_group *group, b
     format = own->value.s;
     gl_buffer_append(&lines->arguments, arguments + 1, count * sizeof *arguments);
   }
-  if (lines->arguments.failed || lines->sites->count >= MAX_SITES)
+  if (lines->arguments.failed || lines->sites->count >= GL_MANY_SITES)
     return false;
   gl_queue_make(queue, *group, site_with_format(lines, group->site, format),
                 (const gpulog_argument *)lines->arguments.data);
@@ -170,7 +167,8 @@ static void format_piece(gl_buffer *text, const gpulog_argument *arguments, size
     gl_buffer_printf(text, "[format cut at %d bytes]\n", GPULOG_MAX_STRING);
 }
 
-void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style) {
+void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style,
+                  const char *format) {
   bool is_literal = style == GL_STYLE_PRINTF_LITERAL;
   bool joins = is_literal || style == GL_STYLE_PRINTF;
   if (is_literal && has_whole_lines(lines, group)) {
@@ -187,7 +185,8 @@ void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_st
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     lines->text.size = 0;
     if (is_literal) {
-      gl_format(&lines->text, group->site->is.format, arguments, group->site->is.argument_count);
+      gl_format(&lines->text, format ? format : group->site->is.format, arguments,
+                group->site->is.argument_count);
     } else {
       restore_addresses(&cursor, arguments);
       format_piece(&lines->text, arguments, group->site->is.argument_count);

@@ -17,7 +17,9 @@ typedef struct gl_lines {
   gl_buffer text, arguments;
 } gl_lines;
 
-void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style);
+/* `format` is NULL, or stands in for the site's. */
+void gl_lines_add(gl_lines *lines, gl_queue *queue, const gl_group *group, gl_style style,
+                  const char *format);
 
 /* Queues the unfinished lines whose first piece had come by that time, oldest first. */
 void gl_lines_flush(gl_lines *lines, gl_queue *queue, int64_t taken_ns);

@@ -1,5 +1,7 @@
 #include "deliver/losses.h"
 
+#include "base/thread.h"
+
 typedef struct notice {
   gpulog_kind kind;
   const char *format; /* takes the count, a place, the ring's name and, if it wants, `detail` */
@@ -52,7 +54,7 @@ static void queue_notice(const gl_losses *out, int32_t device, notice what) {
 static uint64_t ring_needed(const gl_source *source, char text[32]) {
   const gl_ring *ring = source->ring;
   uint64_t reported = ring->memory.progress->lost_bytes;
-  uint64_t bytes = GL_MAX(ring->backlog, gl_track_room(ring->shape, GL_MAIN_TRACK)) +
+  uint64_t bytes = GL_MAX(ring->backlog, ring->shape.room) +
                    (GL_MAX(source->look.lost_bytes, reported) - reported);
   bytes += bytes / 32;
   int shift = bytes > 4 << 20 ? 20 : 10;
@@ -63,27 +65,52 @@ static uint64_t ring_needed(const gl_source *source, char text[32]) {
 
 #define LOST "gpulog: lost %llu records from %s on %s: "
 
-static notice loss_notice(const gl_ring *ring, uint32_t cell, uint64_t needed, const char *size) {
+static notice loss_notice(const gl_ring *ring, uint64_t needed, const char *size) {
   notice what = {.kind = GPULOG_KIND_LOSS};
-  const uint32_t flags = ring->shape.flags;
-  if (cell == GL_NO_CELL) {
-    what.format = LOST "its table of sites is full";
-  } else if (ring->shape.device == GPULOG_HOST) {
+  if (ring->shape.device == GPULOG_HOST) {
     what.format = LOST "they were over 1 MiB, or a sink logged faster than it was called";
-  } else if (needed > GL_MAX_CAPACITY) {
-    what.detail = size;
-    what.format = flags & GL_WAIT ? LOST "the host made no room, and no ring can hold their %s"
-                                  : LOST
-                      "no ring can hold their %s; GPULOG_ON_FULL=wait keeps them";
+  } else if (gl_writers_wait(ring->shape)) {
+    what.format =
+        LOST "a record must be under 1 MiB, and a warp's must fit in GPULOG_RING together";
   } else {
     what.detail = size;
-    what.format = flags & GL_OVERWRITE ? LOST
-                      "newer ones overwrote them; GPULOG_RING=%s would have held them"
-                  : flags & GL_WAIT ? LOST "the ring was full and the host made no room; "
-                                           "GPULOG_RING=%s would have held them"
-                                    : LOST "the ring was full; GPULOG_RING=%s would have held them";
+    what.format = needed > GL_MAX_CAPACITY ? LOST
+                      "no ring can hold their %s; GPULOG_ON_FULL=wait keeps them"
+                  : ring->shape.flags & GL_OVERWRITE
+                      ? LOST "newer ones overwrote them; GPULOG_RING=%s would have held them"
+                      : LOST "the ring was full; GPULOG_RING=%s would have held them";
   }
   return what;
+}
+
+static void tell_of_loss(const gl_losses *out, gl_ring *ring, uint32_t cell, notice what) {
+  what.about = gl_ring_site(ring, cell);
+  queue_notice(out, ring->shape.device, what);
+  ring->memory.progress->lost_since_drain = true;
+  out->stats->lost += what.count;
+}
+
+/* What the keeper had to drop. */
+static void queue_unspooled(const gl_losses *out, gl_ring *ring) {
+  gl_spooled *spooled = &ring->memory.progress->spooled;
+  if (!__atomic_load_n(&spooled->has_news, __ATOMIC_ACQUIRE))
+    return;
+  gl_lock(&ring->lock);
+  char cause[300];
+  snprintf(cause, sizeof cause, "%s (TMPDIR): %s", gl_temporary_folder(), strerror(spooled->error));
+  for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
+    if (!spooled->dropped[cell])
+      continue;
+    tell_of_loss(out, ring, cell,
+                 (notice){GPULOG_KIND_LOSS,
+                          LOST "a sink stood still, and they could not be kept in %s",
+                          spooled->dropped[cell], NULL, cause});
+    spooled->dropped[cell] = 0;
+  }
+  ring->unreadable += spooled->unreadable;
+  spooled->unreadable = 0;
+  spooled->has_news = false;
+  gl_unlock(&ring->lock);
 }
 
 static void queue_lost(const gl_losses *out, const gl_source *source) {
@@ -98,13 +125,10 @@ static void queue_lost(const gl_losses *out, const gl_source *source) {
     uint64_t counted = source->look.tallies->lost[cell];
     if (!counted || counted <= progress->reported.lost[cell] + progress->received[cell])
       continue;
-    notice what = loss_notice(ring, cell, needed, size);
+    notice what = loss_notice(ring, needed, size);
     what.count = counted - progress->reported.lost[cell] - progress->received[cell];
-    what.about = cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell);
-    queue_notice(out, ring->shape.device, what);
+    tell_of_loss(out, ring, cell, what);
     progress->reported.lost[cell] += what.count;
-    progress->lost_since_drain = true;
-    out->stats->lost += what.count;
     if (what.detail)
       out->stats->ring_needed = GL_MAX(out->stats->ring_needed, needed);
   }
@@ -123,8 +147,7 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
       continue;
     queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_SKIPPED, "gpulog: skipped %llu more records from %s on %s",
-                          counted - reported[cell],
-                          cell == GL_NO_CELL ? NULL : gl_ring_site(ring, cell), NULL});
+                          counted - reported[cell], gl_ring_site(ring, cell), NULL});
     reported[cell] = counted;
   }
   uint64_t *known = &out->skipped[ring->shape.device + 1];
@@ -155,6 +178,7 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
     queue_lost(out, source);
     queue_skipped(out, source, last_round);
   }
+  queue_unspooled(out, ring);
   if (source->look.damaged && !ring->memory.progress->damage_reported) {
     queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_LOSS,

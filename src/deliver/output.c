@@ -18,6 +18,7 @@ typedef struct job {
   size_t count;
   bool to_text, to_file, to_callbacks;
   bool holds_stream;
+  bool in_pieces; /* so that a slow reader of a pipe or a terminal is seen to move */
 } job;
 
 typedef struct turn {
@@ -34,8 +35,7 @@ void gl_output_set_text(gl_output *output, FILE *stream) {
 }
 
 static void note_movement(const job *work) {
-  if (work->hooks.moved)
-    work->hooks.moved(work->hooks.context);
+  work->hooks.moved(work->hooks.context);
 }
 
 static void write_text(void *context, gl_buffer *text) {
@@ -48,10 +48,10 @@ static void write_text(void *context, gl_buffer *text) {
     gl_buffer_free(text);
   }
   for (size_t at = 0, size = 0; !*error && at < text->size; at += size) {
-    /* In pieces, if someone watches for movement. Whole lines, since ranks may share the stream. */
+    /* Whole lines, since ranks may share the stream. */
     size = text->size - at;
     const char *end =
-        work->hooks.moved && size > PIECE ? memrchr(text->data + at, '\n', PIECE) : NULL;
+        work->in_pieces && size > PIECE ? memrchr(text->data + at, '\n', PIECE) : NULL;
     size = end ? (size_t)(end + 1 - text->data) - at : size;
     *error = (work->holds_stream ? gl_stream_write_unlocked
                                  : gl_stream_write)(work->output->text, text->data + at, size);
@@ -160,6 +160,8 @@ static bool run_job(job *work) {
   work->to_text = output->text && !output->text_state.error;
   work->to_file = output->has_file && !output->file_state.error;
   work->holds_stream = work->to_text && fileno(output->text) < 0;
+  work->in_pieces =
+      work->to_text && work->queue->count > 16 && lseek(fileno(output->text), 0, SEEK_CUR) < 0;
   /* This thread may own the stream's lock, and then no worker can flush what it has printed. */
   if (work->holds_stream)
     flockfile(output->text);

@@ -41,9 +41,8 @@ typedef struct gl_output {
 /* Sets the text's stream, with escapes and colour if it is a terminal. */
 void gl_output_set_text(gl_output *output, FILE *stream);
 
-/* Either function may be NULL. */
 typedef struct gl_output_hooks {
-  void (*meanwhile)(void *context); /* once, on the calling thread, while workers write */
+  void (*meanwhile)(void *context); /* or NULL; once, on the calling thread, while workers write */
   void (*moved)(void *context);     /* whenever a sink has taken a little more; one at a time */
   void *context;
 } gl_output_hooks;

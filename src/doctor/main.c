@@ -56,7 +56,7 @@ static void show_rescue(int ordinal) {
                      sizeof totals) ||
            !totals.head[GL_MAIN_TRACK].value)
     puts("  rescue: gpulog-rescue starts but cannot read the ring, so a fault loses what is in it; "
-         "GPULOG_ON_FULL=wait keeps it in host memory");
+         "GPULOG_FLUSH=100ms keeps that short");
   else
     puts("  rescue: works; gpulog-rescue read the ring");
   gl_session_release();

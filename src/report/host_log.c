@@ -93,10 +93,9 @@ static gl_fate write_locked(gl_host_record *record, bool can_retry) {
   if (record->first != ~0ULL && !gl_host_ring_among_first(ring, cell, record->first))
     return GL_COUNTED;
   record->first = ~0ULL;
-  bool possible =
-      record->words && cell != GL_NO_CELL && record->count <= GL_MAX_PACKET / 4 - GL_HEADER_WORDS;
-  if (possible && gl_host_ring_write(ring, cell, record->words, record->count, thread_number(),
-                                     record->time_ns))
+  bool possible = record->words && record->count <= GL_MAX_PACKET / 4 - GL_HEADER_WORDS;
+  if (possible && gl_host_ring_write(ring, cell, record->description, record->words, record->count,
+                                     thread_number(), record->time_ns))
     return GL_WRITTEN;
   if (possible && can_retry)
     return GL_RING_FULL;

@@ -14,9 +14,10 @@
 typedef enum gl_request {
   GL_HELLO,    /* with the transfer area, of GL_MAX_FETCH bytes */
   GL_ADD_RING, /* with its host memory, and its device memory (of `size` bytes) if that is shared */
-  GL_OUTPUT,   /* with the text's descriptor, if any; the log's path and the pattern are in the area
-                */
-  GL_HOLD,     /* with a descriptor of the log, which only has to stay open */
+  GL_ADD_SPOOL, /* with the file, for the ring of shape.device */
+  GL_OUTPUT, /* with the text's descriptor, if any; the log's path and the pattern are in the area
+              */
+  GL_HOLD,   /* with a descriptor of the log, which only has to stay open */
   GL_CONFIGURE, /* a gl_at_delivery is in the area */
   GL_READ,      /* into the area, from the ring of shape.device */
   GL_GOODBYE,

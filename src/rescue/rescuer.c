@@ -124,6 +124,10 @@ gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer) {
   return (gl_second_reader){add_ring, read_ring, rescuer};
 }
 
+void gl_rescuer_add_spool(gl_rescuer *rescuer, const gl_ring *ring, int spool) {
+  ask(rescuer, (gl_message){.request = GL_ADD_SPOOL, .shape = ring->shape}, spool, -1, NULL);
+}
+
 void gl_rescuer_hold(void *rescuer, int log_descriptor) {
   ask(rescuer, (gl_message){.request = GL_HOLD}, log_descriptor, -1, NULL);
 }

@@ -22,6 +22,8 @@ void gl_rescuer_after_fork(gl_rescuer *rescuer);
 /* The host's ring must be added first, with no descriptor. */
 gl_second_reader gl_rescuer_as_reader(gl_rescuer *rescuer);
 
+void gl_rescuer_add_spool(gl_rescuer *rescuer, const gl_ring *ring, int spool);
+
 /* Where it writes after the program's end. `log` and `pattern` may be "". */
 void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, const char *pattern,
                            bool prefix);

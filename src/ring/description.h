@@ -7,6 +7,9 @@
 
 #include <gpulog/detail/layout.h>
 
+/* Formats of printf can be made up without end; past this many sites, their records are text. */
+enum { GL_MANY_SITES = 1 << 16 };
+
 /* The members of a description. No other string is NULL. */
 typedef struct gl_description {
   gl_style style;

@@ -20,7 +20,8 @@ uint32_t gl_host_ring_cell(gl_ring *ring, const char *description) {
     if (cell == home + GL_MAX_PROBES)
       return GL_NO_CELL;
     if (cells[cell].key == key &&
-        memcmp(ring->memory.store + (size_t)cell * GL_CELL_BYTES, description, size) == 0)
+        memcmp(ring->memory.mailbox->descriptions + (size_t)cell * GL_CELL_BYTES, description,
+               size) == 0)
       return cell;
     if (cells[cell].claims)
       first = cell + 1;
@@ -28,7 +29,7 @@ uint32_t gl_host_ring_cell(gl_ring *ring, const char *description) {
   for (uint32_t i = 0; i < needed; i++)
     cells[first + i] = (gl_cell){.claims = key, .key = i ? 0 : key};
   /* Word by word, since the reader copies the neighbours of the cell that it wants. */
-  gl_u64 *copy = (gl_u64 *)(ring->memory.store + (size_t)first * GL_CELL_BYTES);
+  gl_u64 *copy = (gl_u64 *)(ring->memory.mailbox->descriptions + (size_t)first * GL_CELL_BYTES);
   for (uint32_t at = 0; at < size; at += sizeof *copy) {
     gl_u64 word = 0;
     memcpy(&word, description + at, GL_MIN(sizeof word, size - at));
@@ -37,13 +38,23 @@ uint32_t gl_host_ring_cell(gl_ring *ring, const char *description) {
   return needed ? first : GL_NO_CELL;
 }
 
-bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uint32_t count,
-                        uint32_t thread, int64_t time_ns) {
+static void store(gl_ring *ring, uint64_t position, const uint32_t *words, uint32_t count) {
+  char *track = ring->memory.store + gl_track_offset(GL_MAIN_TRACK);
+  const uint64_t at = position % ring->shape.capacity;
+  const size_t size = count * sizeof *words;
+  const size_t first = GL_MIN(size, ring->shape.capacity - at);
+  if (first)
+    memcpy(track + at, words, first);
+  if (first < size)
+    memcpy(track, (const char *)words + first, size - first);
+}
+
+static bool write_packet(gl_ring *ring, uint32_t cell, const uint32_t *words, uint32_t count,
+                         uint32_t thread, int64_t time_ns) {
   gl_u64 *head = &ring->memory.control->totals.head[GL_MAIN_TRACK].value;
-  uint64_t capacity = ring->shape.capacity;
   uint32_t size = gl_packet_size(GL_HEADER_WORDS + count);
-  if (cell == GL_NO_CELL || size > GL_MAX_PACKET ||
-      *head + size > gl_ring_delivered(ring, GL_MAIN_TRACK) + capacity)
+  if (size > GL_MAX_PACKET ||
+      *head + size > gl_ring_delivered(ring, GL_MAIN_TRACK) + ring->shape.capacity)
     return false;
   uint32_t header[GL_HEADER_WORDS] = {[GL_WORDS_AND_SM] = GL_HEADER_WORDS + count,
                                       [GL_CELL_WARP_TAG] = cell | gl_packet_tag(*head)
@@ -55,15 +66,28 @@ bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uin
                                       [GL_SHAPE] = (uint32_t)GL_MARK << GL_MARK_SHIFT,
                                       [GL_TIME_LOW] = (uint32_t)time_ns,
                                       [GL_TIME_HIGH] = (uint32_t)(time_ns >> 32)};
-  uint32_t *packet =
-      (uint32_t *)(ring->memory.store + gl_track_offset(GL_MAIN_TRACK) + *head % capacity);
-  memcpy(packet, header, sizeof header);
-  if (count)
-    memcpy(packet + GL_HEADER_WORDS, words, count * sizeof *words);
-  packet[GL_CHECKSUM] = gl_packet_checksum(packet, *head);
+  header[GL_CHECKSUM] = gl_packet_checksum(header, words, *head);
+  store(ring, *head, header, GL_HEADER_WORDS);
+  store(ring, *head + sizeof header, words, count);
   /* Pairs with the acquire in gl_copy_live: the head moves only over whole packets. */
   add(head, size);
   return true;
+}
+
+bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const char *description,
+                        const uint32_t *words, uint32_t count, uint32_t thread, int64_t time_ns) {
+  if (cell != GL_NO_CELL)
+    return write_packet(ring, cell, words, count, thread, time_ns);
+  const uint32_t size = gl_description_size(description);
+  const uint32_t total = count + (size + 3) / 4;
+  uint32_t *all = calloc(total, sizeof *all);
+  if (all && count)
+    memcpy(all, words, count * sizeof *all);
+  for (uint32_t at = 0; all && at < size; at += 4)
+    memcpy(&all[total - 1 - at / 4], description + at, GL_MIN(4, size - at));
+  const bool written = all && write_packet(ring, cell, all, total, thread, time_ns);
+  free(all);
+  return written;
 }
 
 void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, int cuda_error,
@@ -80,7 +104,7 @@ void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, in
     words[1] = (uint32_t)cuda_error;
     memcpy(words + 2, text, length);
     uint32_t cell = gl_host_ring_cell(ring, description.data);
-    if (!gl_host_ring_write(ring, cell, words, count, thread, gl_now_ns()))
+    if (!gl_host_ring_write(ring, cell, description.data, words, count, thread, gl_now_ns()))
       gl_host_ring_count_lost(ring, cell, count);
   }
   free(words);

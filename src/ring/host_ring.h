@@ -5,14 +5,14 @@
 
 #include "ring/ring.h"
 
-#define GL_HOST_SHAPE ((gl_shape){8 << 20, GPULOG_HOST, GL_HOST_STORE})
+#define GL_HOST_SHAPE ((gl_shape){8 << 20, 8 << 20, GPULOG_HOST, GL_HOST_STORE | GL_DROP})
 
 /* GL_NO_CELL if there is none. */
 uint32_t gl_host_ring_cell(gl_ring *ring, const char *description);
 
 /* False if the ring has no room now. */
-bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const uint32_t *words, uint32_t count,
-                        uint32_t thread, int64_t time_ns);
+bool gl_host_ring_write(gl_ring *ring, uint32_t cell, const char *description,
+                        const uint32_t *words, uint32_t count, uint32_t thread, int64_t time_ns);
 
 /* Records what gpulog told the user. */
 void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, int cuda_error,

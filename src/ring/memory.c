@@ -38,8 +38,9 @@ int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
   size_t journal = whole_pages(sizeof(gl_progress));
   size_t control = journal + whole_pages(sizeof(gl_journal));
   size_t mailbox = control + (has_control ? whole_pages(sizeof(gl_control)) : 0);
-  size_t store = mailbox + whole_pages(sizeof(gl_mailbox));
-  size_t size = store + (has_store ? whole_pages(gl_store_size(shape.capacity)) : 0);
+  size_t behind = mailbox + sizeof(gl_mailbox);
+  size_t mirror = !has_store && gl_writers_wait(shape) ? GL_MIRROR_SIZE : 0;
+  size_t size = whole_pages(behind + (has_store ? gl_store_size(shape.capacity) : mirror));
   bool is_new = descriptor < 0;
   if (is_new && (descriptor = gl_shared_create(size)) < 0)
     return errno;
@@ -55,10 +56,25 @@ int gl_memory_open(gl_memory *memory, gl_shape shape, int descriptor) {
                         .journal = (gl_journal *)(start + journal),
                         .control = has_control ? (gl_control *)(start + control) : NULL,
                         .mailbox = (gl_mailbox *)(start + mailbox),
-                        .store = has_store ? start + store : NULL};
-  for (uint32_t track = 0; is_new && track < GL_TRACKS; track++)
-    memory->mailbox->limit[track] = gl_track_room(shape, track);
+                        .store = has_store ? start + behind : NULL,
+                        .mirror = mirror ? start + behind : NULL};
+  if (is_new)
+    memory->mailbox->grant.room = shape.room;
   return 0;
+}
+
+void gl_control_limits(gl_shape shape, gl_u64 room_and_lag[2]) {
+  room_and_lag[0] = gl_writers_wait(shape) ? shape.room : UINT64_MAX;
+  room_and_lag[1] = room_and_lag[0] - (shape.flags ? 0 : gl_mirror_lead(shape));
+}
+
+gl_binding gl_binding_for(gl_shape shape, gl_control *control, gl_mailbox *mailbox, char *store) {
+  return (gl_binding){.control = control,
+                      .mailbox = mailbox,
+                      .store = shape.flags & GL_HOST_STORE ? (char *)(mailbox + 1) : store,
+                      .reciprocal = UINT64_MAX / shape.capacity,
+                      .units = (uint32_t)(shape.capacity / GL_UNIT),
+                      .flags = shape.flags | GL_BOUND};
 }
 
 const char *gl_memory_problem(int error) {

@@ -4,37 +4,41 @@ static uint32_t header_words(const uint32_t *packet) {
   return packet[GL_SHAPE] >> GL_MARK_SHIFT == GL_MARK_LONG ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
 }
 
-uint32_t gl_packet_tag(uint64_t position) {
-  return (uint32_t)position * GL_MIX >> GL_TAG_SHIFT;
-}
-
 bool gl_packet_plausible(const uint32_t *packet, uint64_t position) {
   uint32_t mark = packet[GL_SHAPE] >> GL_MARK_SHIFT;
   uint32_t words = gl_packet_words(packet);
   return (mark == GL_MARK || mark == GL_MARK_LONG) && packet[GL_LANES] &&
          packet[GL_CELL_WARP_TAG] >> GL_TAG_SHIFT == gl_packet_tag(position) &&
-         words >= header_words(packet) && words <= GL_MAX_PACKET / 4;
+         gl_packet_cell(packet) <= GL_NO_CELL && words >= header_words(packet) &&
+         words <= GL_MAX_PACKET / 4;
 }
 
-/* The header is a polynomial, at one instruction a word, and in the order in which a writer has
- * them. The other words are added, so that lanes can work on theirs in any order; folding each
- * product keeps changes in several from cancelling. */
-uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position) {
-  uint32_t sum = packet[GL_WORDS_AND_SM];
-  for (int i = GL_LANES; i < GL_HEADER_WORDS; i++)
-    sum = sum * GL_MIX + packet[i];
-  sum = sum * GL_MIX + packet[GL_CELL_WARP_TAG];
-  sum = sum * GL_MIX + (uint32_t)position;
-  sum = sum * GL_MIX + (uint32_t)(position >> 32);
-  /* Folded in 64 bits, whose upper half is then dropped, since vector code needs no shuffle so. */
+/* The header is a polynomial, at one instruction a word. The rest is gl_mix_word, but folded in 64
+ * bits, whose upper half is then dropped, since vector code needs no shuffle so. */
+uint32_t gl_packet_checksum(const uint32_t *header, const uint32_t *body, uint64_t position) {
+  uint32_t sum = ((uint32_t)position * GL_MIX + (uint32_t)(position >> 32)) * GL_MIX;
+  for (int i = GL_CHECKSUM + 1; i < GL_HEADER_WORDS; i++)
+    sum = sum * GL_MIX + header[i];
   uint64_t folded = 0;
   uint32_t index = GL_HEADER_WORDS * (uint32_t)GL_MIX_INDEX;
-  const size_t words = gl_packet_words(packet);
-  for (size_t i = GL_HEADER_WORDS; i < words; i++, index += GL_MIX_INDEX) {
-    const uint64_t product = (uint64_t)(packet[i] ^ index) * GL_MIX;
+  const size_t words = gl_packet_words(header) - GL_HEADER_WORDS;
+  for (size_t i = 0; i < words; i++, index += GL_MIX_INDEX) {
+    const uint64_t product = (uint64_t)(body[i] ^ index) * GL_MIX;
     folded += product ^ product >> 32;
   }
   return sum + (uint32_t)folded;
+}
+
+size_t gl_packet_find(const uint32_t *packet, size_t available, uint64_t position) {
+  if (available < GL_HEADER_WORDS * sizeof *packet)
+    return GL_HEADER_WORDS * sizeof *packet;
+  if (!gl_packet_plausible(packet, position))
+    return 0;
+  const size_t size = gl_packet_size(gl_packet_words(packet));
+  return size > available || gl_packet_checksum(packet, packet + GL_HEADER_WORDS, position) ==
+                                 packet[GL_CHECKSUM]
+             ? size
+             : 0;
 }
 
 uint64_t gl_packet_after(const uint32_t *packet) {

@@ -11,16 +11,20 @@ static inline uint32_t gl_packet_words(const uint32_t *packet) {
 }
 
 static inline uint32_t gl_packet_cell(const uint32_t *packet) {
-  return packet[GL_CELL_WARP_TAG] % GL_CELLS;
+  return packet[GL_CELL_WARP_TAG] % (1U << GL_WARP_SHIFT);
 }
-
-uint32_t gl_packet_tag(uint64_t position);
 
 /* Whether GL_HEADER_WORDS words could be a header at this position. It spares most checksums while
  * the reader searches. */
 bool gl_packet_plausible(const uint32_t *packet, uint64_t position);
 
-uint32_t gl_packet_checksum(const uint32_t *packet, uint64_t position);
+/* `body` is what follows the GL_HEADER_WORDS words of `header`. */
+uint32_t gl_packet_checksum(const uint32_t *header, const uint32_t *body, uint64_t position);
+
+/* Looks for a committed packet in the `available` bytes that were copied from that position.
+ * Returns its size, or 0 if there is none. A result above `available` is how many it takes to tell.
+ */
+size_t gl_packet_find(const uint32_t *packet, size_t available, uint64_t position);
 
 /* Where a packet from a reserved track belongs in the main one. */
 uint64_t gl_packet_after(const uint32_t *packet);

@@ -1,12 +1,15 @@
 #include "ring/ring.h"
 
+#include "base/thread.h"
 #include "ring/packet.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *sites) {
-  *ring = (gl_ring){.shape = shape, .sites = sites};
+  *ring = (gl_ring){
+      .shape = shape, .sites = sites, .lock = PTHREAD_MUTEX_INITIALIZER, .spool.number = -1};
   int error = gl_memory_open(&ring->memory, shape, descriptor);
   ring->labeller = (gl_labeller){ring->memory.journal, .sites = sites};
   if (!error && !(ring->cells = calloc(GL_CELLS, sizeof *ring->cells)))
@@ -25,6 +28,8 @@ static void free_tracks(gl_ring *ring) {
 void gl_ring_close(gl_ring *ring) {
   free_tracks(ring);
   free(ring->cells);
+  if (ring->memory.progress && ring->spool.number >= 0)
+    close(gl_kept_number(ring->spool));
   gl_memory_close(&ring->memory);
 }
 
@@ -42,13 +47,17 @@ static bool copy_tallies(const gl_ring *ring, gl_look *look) {
          copy_control(ring, offsetof(gl_control, tallies), look->tallies, sizeof *look->tallies);
 }
 
-/* A kernel's stray stores can reach the control like any other memory. */
+/* A kernel's stray stores can reach the control like any other memory. Writers that wait have their
+ * positions already, but a GPU does not hold a million of them. */
 static bool heads_possible(const gl_ring *ring, const gl_totals *totals) {
   for (uint32_t i = 0; i < GL_TRACKS; i++) {
-    uint64_t head = totals->head[i].value;
-    bool bounded = i != GL_MAIN_TRACK || !(ring->shape.flags & GL_OVERWRITE);
-    if (head % GL_UNIT ||
-        (bounded && head > gl_ring_delivered(ring, i) + gl_track_capacity(ring->shape, i)))
+    const uint64_t head = totals->head[i].value;
+    uint64_t most = gl_ring_delivered(ring, i) + gl_track_capacity(ring->shape, i);
+    if (i == GL_MAIN_TRACK && !(ring->shape.flags & GL_DROP))
+      most = ring->shape.flags & GL_OVERWRITE
+                 ? UINT64_MAX
+                 : gl_ring_tail(ring) + ((uint64_t)GL_MAX_PACKET << 20);
+    if (head % GL_UNIT || head > most)
       return false;
   }
   return true;
@@ -82,6 +91,7 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look) {
   if (ring->out_of_memory)
     free_tracks(ring);
   ring->has_counters = look->has_counters;
+  ring->without_cuda = look->without_cuda;
   ring->failed = false;
   ring->out_of_memory = look->out_of_memory;
   ring->unreadable = 0;
@@ -170,17 +180,8 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end) {
   if (end <= gl_ring_delivered(ring, track))
     return;
   __atomic_store_n(&ring->memory.progress->delivered[track], end, __ATOMIC_RELEASE);
-  __atomic_store_n(&ring->memory.mailbox->limit[track], end + gl_track_room(ring->shape, track),
-                   __ATOMIC_RELEASE);
-}
-
-/* Less than GL_UNIT gives no room. */
-void gl_ring_show_life(gl_ring *ring, bool moving) {
-  ring->beat = (ring->beat + moving) % GL_UNIT;
-  const uint64_t limit =
-      gl_ring_delivered(ring, GL_MAIN_TRACK) + gl_track_room(ring->shape, GL_MAIN_TRACK);
-  __atomic_store_n(&ring->memory.mailbox->limit[GL_MAIN_TRACK], limit + ring->beat,
-                   __ATOMIC_RELEASE);
+  if (track == GL_MAIN_TRACK && gl_writers_wait(ring->shape))
+    gl_ring_grant(ring);
 }
 
 bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
@@ -192,13 +193,12 @@ bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
 
 bool gl_ring_may_have_news(const gl_ring *ring) {
   const gl_progress *progress = ring->memory.progress;
-  bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE;
+  bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE ||
+             gl_ring_tail(ring) > gl_ring_delivered(ring, GL_MAIN_TRACK);
   for (uint32_t i = 0; !any && i < GL_TRACKS; i++) {
     const uint64_t at = gl_ring_delivered(ring, i);
     _Alignas(8) uint32_t header[GL_HEADER_WORDS];
-    gl_copy_live(header,
-                 ring->memory.store + gl_track_offset(i) + at % gl_track_capacity(ring->shape, i),
-                 sizeof header);
+    gl_ring_copy_from_host(ring, i, at, header, sizeof header);
     any = gl_packet_plausible(header, at) ||
           (ring->shape.device != GPULOG_HOST &&
            at != __atomic_load_n(&progress->drained[i], __ATOMIC_RELAXED));
@@ -221,16 +221,19 @@ void gl_ring_release_taken(gl_ring *ring) {
   }
 }
 
-void gl_ring_recall(const gl_ring *ring, int32_t rank, gl_last *last) {
+void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last) {
   const gl_progress *progress = ring->memory.progress;
-  gl_ring again = *ring;
-  memset(again.tracks, 0, sizeof again.tracks);
+  gl_ring again = {ring->shape, ring->memory, ring->fetch,    ring->context,
+                   ring->sites, ring->cells,  ring->labeller, .lock = PTHREAD_MUTEX_INITIALIZER};
   again.memory.progress = malloc(sizeof *progress);
   if (!again.memory.progress) {
     gl_last_mark_incomplete(last);
     return;
   }
+  gl_lock(&ring->lock);
   *again.memory.progress = *progress;
+  gl_unlock(&ring->lock);
+  again.memory.progress->spooled.to = again.memory.progress->spooled.dropped_to = 0;
   gl_look look = {.has_counters = true};
   gl_look_settle(&look);
   bool whole = !progress->lost_since_drain;

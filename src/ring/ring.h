@@ -45,10 +45,6 @@ void gl_ring_release(gl_ring *ring, uint32_t track, uint64_t end);
 /* The same for everything that has been taken or stepped over. */
 void gl_ring_release_taken(gl_ring *ring);
 
-/* With GL_WAIT, kernels give up on a limit that stands still. This writes it again, and if a sink
- * is `moving`, changes its lowest bits. */
-void gl_ring_show_life(gl_ring *ring, bool moving);
-
 /* Any thread may ask. */
 bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]);
 
@@ -61,6 +57,6 @@ void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns);
 
 /* Reads again what was delivered since the last good drain, as far as the ring still holds it. So
  * the report on a hang costs nothing until there is one. */
-void gl_ring_recall(const gl_ring *ring, int32_t rank, gl_last *last);
+void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last);
 
 #endif

@@ -1,47 +1,82 @@
 #include "ring/track.h"
 
+#include "base/thread.h"
 #include "ring/packet.h"
+#include "ring/spool.h"
 
 #include <stdlib.h>
 
 /* Workers write one window while the next is read. They have nothing to do during the first, so
- * that is small. A reserved track must still fit in it, to be put in order. */
-enum { HEADER_BYTES = GL_HEADER_WORDS * 4, FIRST_WINDOW = 2 << 20, FIRST_BLIND_WINDOW = 4096 };
+ * that is small. A reserved track must still fit in it, to be put in order. And while they write
+ * one window of the mirror, it must hold the next. */
+enum { FIRST_WINDOW = 2 << 20, FIRST_BLIND_WINDOW = 4096, MIRROR_WINDOW = GL_MIRROR_SIZE / 4 };
 _Static_assert((int)GL_SIDE_CAPACITY <= FIRST_WINDOW, "see lower_orders");
 
 /* Sets ring->failed if it cannot. */
-static bool copy_store(gl_ring *ring, uint64_t offset, void *out, size_t size) {
-  if (out && ring->memory.store)
-    gl_copy_live(out, ring->memory.store + offset, size);
-  else if (!out || ring->failed || !ring->fetch(ring->context, GL_STORE_AT + offset, out, size))
-    ring->failed = true;
-  ring->out_of_memory |= !out;
-  return !ring->failed;
+static void copy_track(gl_ring *ring, uint32_t index, uint64_t position, char *out, size_t size) {
+  if (ring->memory.store || ring->without_cuda) {
+    gl_ring_copy_from_host(ring, index, position, out, size);
+    return;
+  }
+  const uint64_t capacity = gl_track_capacity(ring->shape, index);
+  ring->is_fetching = true;
+  for (size_t done = 0, part; done < size && !ring->failed; done += part) {
+    const uint64_t at = (position + done) % capacity;
+    part = GL_MIN(size - done, capacity - at);
+    ring->failed =
+        !ring->fetch(ring->context, GL_STORE_AT + gl_track_offset(index) + at, out + done, part);
+  }
+  ring->is_fetching = false;
 }
 
-uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
-  return __atomic_load_n(&ring->memory.progress->delivered[track], __ATOMIC_ACQUIRE);
+static struct gl_known_cell site_for(gl_ring *ring, const gl_description *description) {
+  const gl_site *site = gl_description_site(ring->sites, description);
+  ring->failed |= !site;
+  ring->out_of_memory |= !site;
+  return (struct gl_known_cell){site, description->style};
 }
 
 const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell) {
-  struct gl_known_cell *known = &ring->cells[cell];
-  if (known->site)
-    return known->site;
-  /* The tracks follow the cells, so the longest description can be copied from any cell. */
-  uint64_t offset = (uint64_t)cell * GL_CELL_BYTES;
+  if (cell == GL_NO_CELL || ring->cells[cell].site)
+    return cell == GL_NO_CELL ? NULL : ring->cells[cell].site;
+  const char *shared = ring->memory.mailbox->descriptions + (size_t)cell * GL_CELL_BYTES;
   char *bytes = malloc(GL_MAX_DESCRIPTION);
   gl_description description;
-  const size_t usual = 1024;
-  if (copy_store(ring, offset, bytes, usual) &&
-      (gl_description_size(bytes) <= usual ||
-       copy_store(ring, offset, bytes, GL_MAX_DESCRIPTION)) &&
-      gl_description_read(bytes, &description)) {
-    *known =
-        (struct gl_known_cell){gl_description_site(ring->sites, &description), description.style};
-    ring->failed = ring->out_of_memory = !known->site;
+  ring->failed |= !bytes;
+  ring->out_of_memory |= !bytes;
+  if (bytes) {
+    gl_copy_live(bytes, shared, GL_UNIT);
+    gl_copy_live(bytes, shared, GL_MAX(GL_UNIT, (gl_description_size(bytes) + 7) / 8 * 8));
+    if (gl_description_size(bytes) && gl_description_read(bytes, &description))
+      ring->cells[cell] = site_for(ring, &description);
   }
   free(bytes);
-  return known->site;
+  return ring->cells[cell].site;
+}
+
+/* Takes the description off the end of a packet that has no cell. A program can make up formats
+ * without end, so past a limit they get no site of their own. */
+static struct gl_known_cell carried_site(gl_ring *ring, gl_entry *entry) {
+  gl_group *group = &entry->group;
+  uint32_t *end = (uint32_t *)group->words + group->word_count;
+  const uint32_t count =
+      group->word_count > GL_SIZE_AT / 4 ? (end[-1 - GL_SIZE_AT / 4] + 3) / 4 : 0;
+  if (count < GL_UNIT / 4 || count > group->word_count)
+    return (struct gl_known_cell){0};
+  group->word_count -= count;
+  for (uint32_t *low = end - count, *high = end - 1; low < high; low++, high--) {
+    const uint32_t word = *low;
+    *low = *high;
+    *high = word;
+  }
+  gl_description description;
+  if (!gl_description_read((const char *)(end - count), &description))
+    return (struct gl_known_cell){0};
+  if (description.style == GL_STYLE_PRINTF_LITERAL && ring->sites->count >= GL_MANY_SITES) {
+    entry->format = description.format;
+    description.format = "";
+  }
+  return site_for(ring, &description);
 }
 
 static bool overwrites(const gl_ring *ring, uint32_t index) {
@@ -77,7 +112,9 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
   track->taken = track->entries.size = 0;
   if (overwrites(ring, index))
     skip_overwritten(ring, track, previous_head);
-  track->done = track->cursor >= track->head;
+  /* The mirror is of the main track alone. */
+  track->done = track->cursor >= track->head || (look->without_cuda && !ring->memory.store &&
+                                                 (index != GL_MAIN_TRACK || !ring->memory.mirror));
 }
 
 /* With GL_OVERWRITE a writer that lives counts its records, so stepping over them hides no loss. */
@@ -98,7 +135,11 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   gl_group *group = &entry->group;
   gl_packet_read(packet, group);
   entry->cell = (uint16_t)gl_packet_cell(packet);
-  group->site = gl_ring_site(ring, entry->cell);
+  entry->format = NULL;
+  const struct gl_known_cell known = entry->cell == GL_NO_CELL         ? carried_site(ring, entry)
+                                     : gl_ring_site(ring, entry->cell) ? ring->cells[entry->cell]
+                                                                       : (struct gl_known_cell){0};
+  group->site = known.site;
   if (!group->site || gl_group_measure(group) != group->word_count || ring->failed)
     return false;
   group->device = ring->shape.device;
@@ -107,7 +148,7 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   entry->order = index == GL_MAIN_TRACK ? track->cursor : gl_packet_after(packet);
   entry->end = track->cursor + gl_packet_size(gl_packet_words(packet));
   entry->track = (uint8_t)index;
-  entry->style = (uint8_t)ring->cells[entry->cell].style;
+  entry->style = (uint8_t)known.style;
   entry->labelled = false;
   track->entries.size += sizeof *entry;
   close_gap(ring, index);
@@ -115,29 +156,49 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   return true;
 }
 
-/* The copy holds the positions from the cursor to `end`. Packets start before `lap_end`. */
-static void find_packets(gl_ring *ring, uint32_t index, uint64_t lap_end, uint64_t end) {
+/* The copy holds the positions from the cursor to `end`. Holes below `settled` are stepped over. */
+static void find_packets(gl_ring *ring, uint32_t index, uint64_t end, uint64_t settled) {
   gl_track *track = &ring->tracks[index];
   const uint64_t start = track->cursor;
-  while (track->cursor < GL_MIN(end, lap_end)) {
+  const uint64_t capacity = gl_track_capacity(ring->shape, index);
+  while (track->cursor < end) {
     const uint32_t *packet = (const uint32_t *)(track->bytes.data + (track->cursor - start));
-    uint64_t needed = track->cursor + HEADER_BYTES;
-    bool plausible = needed <= end && gl_packet_plausible(packet, track->cursor);
-    if (plausible)
-      needed = track->cursor + gl_packet_size(gl_packet_words(packet));
-    if (needed > end && needed <= track->head)
+    const size_t size = gl_packet_find(packet, end - track->cursor, track->cursor);
+    const bool is_cut = track->cursor + size > end;
+    if (is_cut && track->cursor + size <= track->head && size <= capacity)
       return;
-    if (plausible && needed <= end &&
-        gl_packet_checksum(packet, track->cursor) == packet[GL_CHECKSUM] &&
-        add_entry(ring, index, packet))
+    if (size && !is_cut && add_entry(ring, index, packet))
       continue;
-    if (ring->failed || track->cursor >= track->settled) {
+    if (ring->failed || track->cursor >= settled) {
       track->done = true;
       return;
     }
-    track->cursor += GL_UNIT;
-    track->gap += GL_UNIT;
+    /* After a whole lap with no packet, the rest is of writers that never had room. */
+    const uint64_t step =
+        track->gap < capacity ? GL_UNIT : GL_MIN(settled, track->head) - track->cursor;
+    track->cursor += step;
+    track->gap += step;
   }
+}
+
+/* The keeper may have moved the start of the copy out of the ring, and writers then have reused its
+ * space. It needs the ring's lock. */
+static void find_in_main_track(gl_ring *ring, uint64_t end) {
+  gl_track *track = &ring->tracks[GL_MAIN_TRACK];
+  const gl_spooled *spooled = &ring->memory.progress->spooled;
+  if (track->cursor < spooled->to) {
+    end = GL_MIN(end, spooled->to);
+    gl_spool_read(ring, track->cursor, track->bytes.data, end - track->cursor);
+    find_packets(ring, GL_MAIN_TRACK, end, spooled->to);
+    if (track->cursor == spooled->to)
+      close_gap(ring, GL_MAIN_TRACK);
+  } else if (track->cursor < spooled->dropped_to) {
+    close_gap(ring, GL_MAIN_TRACK);
+    track->cursor = spooled->dropped_to;
+  } else {
+    find_packets(ring, GL_MAIN_TRACK, end, track->settled);
+  }
+  ring->read_to = GL_MAX(ring->read_to, track->cursor);
 }
 
 /* A packet was reserved before its successor read the main track's head, so that head bounds both.
@@ -150,18 +211,27 @@ static void lower_orders(gl_track *track) {
 
 void gl_track_refill(gl_ring *ring, uint32_t index) {
   gl_track *track = &ring->tracks[index];
-  uint64_t capacity = gl_track_capacity(ring->shape, index);
-  uint64_t lap_end = (track->cursor / capacity + 1) * capacity;
-  uint64_t end =
-      GL_MIN(track->head, GL_MIN(track->cursor + track->window, lap_end + GL_MAX_PACKET));
-  size_t size = end - track->cursor;
+  const size_t size = GL_MIN(track->head - track->cursor,
+                             GL_MIN(track->window, gl_track_capacity(ring->shape, index)));
+  const uint64_t end = track->cursor + size;
   track->taken = track->entries.size = 0;
-  track->window = GL_MIN(track->window * (ring->has_counters ? 2 : 8), GL_MAX_FETCH);
-  if (copy_store(ring, gl_track_offset(index) + track->cursor % capacity,
-                 gl_buffer_reserve(&track->bytes, size), size))
-    find_packets(ring, index, lap_end, end);
-  if (index != GL_MAIN_TRACK)
+  track->window = GL_MIN(track->window * (ring->has_counters ? 2 : 8),
+                         ring->without_cuda && ring->memory.mirror ? MIRROR_WINDOW : GL_MAX_FETCH);
+  ring->out_of_memory |= !gl_buffer_reserve(&track->bytes, size);
+  ring->failed |= ring->out_of_memory;
+  /* What is spooled can be read even when the GPU cannot. */
+  const bool has_left =
+      index == GL_MAIN_TRACK && gl_writers_wait(ring->shape) && gl_ring_tail(ring) > track->cursor;
+  if (!ring->failed && !has_left)
+    copy_track(ring, index, track->cursor, track->bytes.data, size);
+  if (!ring->failed && index == GL_MAIN_TRACK) {
+    gl_lock(&ring->lock);
+    find_in_main_track(ring, end);
+    gl_unlock(&ring->lock);
+  } else if (!ring->failed) {
+    find_packets(ring, index, end, track->settled);
     lower_orders(track);
+  }
   /* Without a head, there is no telling a last hole from space that was never used. */
   if (track->cursor >= track->head && ring->has_counters)
     close_gap(ring, index);

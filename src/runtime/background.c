@@ -10,13 +10,12 @@
 #include <stdlib.h>
 
 #define SHORTEST_PAUSE_NS (GL_MILLISECOND / 20)
-#define LONGEST_PAUSE_NS (20 * GL_MILLISECOND)
 
 struct gl_background {
   const gl_session *session;
   gl_event stop;
   gl_control_file *control; /* or NULL */
-  pthread_t threads[3];
+  pthread_t threads[2];
   unsigned count;
 };
 
@@ -34,41 +33,19 @@ static void *watch(void *argument) {
   return NULL;
 }
 
-static uint64_t bytes_delivered(const gl_devices *devices) {
-  uint64_t total = 0;
-  uint64_t rest = gl_devices_covered(devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
-    total += gl_ring_delivered(gl_gpu_ring(gpu), GL_MAIN_TRACK);
-  return total;
+/* cudaPrintfDisplay says where the text goes, so until then it stays in the spool if it can. */
+static void make_room(void *context, bool spool_is_full) {
+  const gl_session *session = context;
+  if (spool_is_full || !session->awaits_display)
+    gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
 }
 
-static bool a_writer_has_waited(const gl_devices *devices) {
-  bool any = false;
-  uint64_t rest = gl_devices_covered(devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
-    any |= __atomic_load_n(&gl_gpu_ring(gpu)->memory.mailbox->waiting, __ATOMIC_RELAXED) != 0;
-  return any;
+static void share_spool(void *context, const gl_ring *ring, int spool) {
+  gl_rescuer_add_spool(((const gl_session *)context)->rescuer, ring, spool);
 }
 
-/* It hurries only while rings fill up, since a larger round makes better chunks.
- *
- * The built-in printf's text comes when the program waits, and so after what the host has printed
- * meanwhile. Under gpulog-run that order holds until a ring has once been filled. */
-static void *make_room(void *argument) {
-  gl_background *self = argument;
-  const gl_devices *devices = self->session->devices;
-  const bool holds_back = gl_session_comes_on_demand();
-  const int64_t longest = LONGEST_PAUSE_NS / (holds_back ? 4 : 1);
-  for (int64_t pause = longest; !gl_event_wait(&self->stop, pause);) {
-    if (holds_back && !a_writer_has_waited(devices))
-      continue;
-    const uint64_t before = bytes_delivered(devices);
-    gl_run_round(self->session, &(gl_round){.reading = GL_READ_WITHOUT_CUDA});
-    bool busy =
-        bytes_delivered(devices) - before > GL_MIN(self->session->settings.ring / 8, 1U << 20);
-    pause = busy ? SHORTEST_PAUSE_NS : GL_MIN(pause * 2, longest);
-  }
-  return NULL;
+gl_keeper_hooks gl_background_keeper_hooks(gl_session *session) {
+  return (gl_keeper_hooks){make_room, share_spool, session};
 }
 
 static int start(gl_background *self, void *(*run)(void *)) {
@@ -86,8 +63,6 @@ int gl_background_start(gl_background **background, gl_session *session) {
   int error = 0;
   if (session->settings.control)
     error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
-  if (!error && session->settings.on_full == GPULOG_ON_FULL_WAIT)
-    error = start(self, make_room);
   return !error && session->settings.flush_ns ? start(self, flush) : error;
 }
 

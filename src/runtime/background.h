@@ -1,6 +1,5 @@
-/* The threads that deliver while the program does not: for GPULOG_FLUSH, and for
- * GPULOG_ON_FULL=wait. They are two, since a CUDA call can block the first and must never block the
- * second. A third watches GPULOG_CONTROL. */
+/* What is done while the program does not call: for GPULOG_FLUSH, for GPULOG_CONTROL, and for a
+ * ring that is full. */
 #ifndef GL_BACKGROUND_H
 #define GL_BACKGROUND_H
 
@@ -10,6 +9,8 @@ typedef struct gl_background gl_background;
 
 /* It needs the life lock. Returns 0 or an errno. Stop it in any case. */
 int gl_background_start(gl_background **background, gl_session *session);
+
+gl_keeper_hooks gl_background_keeper_hooks(gl_session *session);
 
 /* Takes NULL. Without `join` the threads are left to end by themselves, and nothing may be freed.
  */

@@ -17,10 +17,11 @@ static int as_cuda_error(gpulog_status status) {
                                           : UNKNOWN;
 }
 
-static void lift_restriction(void) {
+static void set_up_session(void) {
   gl_session *session = gl_session_acquire();
   if (!session)
     return;
+  session->awaits_display = true;
   const gl_gpu *gpu = gl_devices_covered(session->devices)
                           ? gl_devices_gpu(session->devices, gl_current_device())
                           : NULL;
@@ -36,7 +37,7 @@ int gpulog_private_cuprintf_init(size_t ring) {
   bool again = atomic_exchange(&started, true);
   gpulog_status status = again ? gpulog_attach() : gpulog_init(&options);
   if (!status)
-    lift_restriction();
+    set_up_session();
   else if (!again)
     started = false;
   return as_cuda_error(status);

@@ -8,6 +8,7 @@
 #include "report/host_log.h"
 #include "report/report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 struct gl_devices {
@@ -16,11 +17,13 @@ struct gl_devices {
   gl_rescuer *rescuer;
   const char *no_rescuer;
   gl_binding_way way;
+  gl_keeper_hooks hooks;
 
   pthread_mutex_t lock; /* the binding lock; `covered` publishes an entry of the arrays */
   atomic_uint_least64_t covered;
   gl_gpu *gpus[GL_MAX_DEVICES];
   gl_binder *binders[GL_MAX_DEVICES];
+  gl_keeper *keepers[GL_MAX_DEVICES]; /* where writers wait */
   gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
@@ -62,7 +65,8 @@ gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
 }
 
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way) {
+                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way,
+                              gl_keeper_hooks hooks) {
   gl_devices *devices = malloc(sizeof *devices);
   if (devices)
     *devices = (gl_devices){settings,
@@ -70,9 +74,16 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
                             rescuer,
                             no_rescuer,
                             way,
+                            hooks,
                             PTHREAD_MUTEX_INITIALIZER,
                             .filters = settings->filters};
   return devices;
+}
+
+void gl_devices_stop_keepers(gl_devices *devices, bool join) {
+  for (int i = 0; devices && i < GL_MAX_DEVICES; i++)
+    if (devices->covered >> i & 1)
+      gl_keeper_stop(devices->keepers[i], join);
 }
 
 void gl_devices_free(gl_devices *devices) {
@@ -129,24 +140,39 @@ static void tell_of_rescue(gl_devices *devices, gl_gpu *gpu, int ordinal) {
             ordinal);
 }
 
-static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed) {
-  static const uint32_t flags[] = {[GPULOG_ON_FULL_OVERWRITE] = GL_OVERWRITE,
-                                   [GPULOG_ON_FULL_WAIT] = GL_WAIT | GL_HOST_STORE | GL_OVERDRAWS};
+/* gpulog-run delivers after each of the program's waits, which from host memory takes no CUDA call.
+ */
+static gl_shape shape_for(const gl_devices *devices, int ordinal) {
   const gl_settings *settings = devices->settings;
-  gl_shape shape = {settings->ring, ordinal, flags[settings->on_full]};
-  shape.capacity += shape.flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0;
-  shape.flags |= settings->rescue && !devices->rescuer ? GL_HOST_STORE : 0;
+  const bool waits = settings->on_full == GPULOG_ON_FULL_WAIT;
+  const bool in_host =
+      (settings->rescue && !devices->rescuer) || (waits && devices->way != GL_BY_CALLS);
+  const uint32_t policy = waits                                      ? 0
+                          : settings->on_full == GPULOG_ON_FULL_DROP ? GL_DROP
+                                                                     : GL_OVERWRITE;
+  return (gl_shape){settings->ring + (waits ? GL_OVERDRAFT : 0), settings->ring, ordinal,
+                    policy | (in_host ? GL_HOST_STORE : 0)};
+}
+
+static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed) {
+  const gl_shape shape = shape_for(devices, ordinal);
   char ring[100];
   snprintf(ring, sizeof ring, "cannot set up a ring of %llu KiB (GPULOG_RING)",
-           (unsigned long long)settings->ring >> 10);
+           (unsigned long long)shape.room >> 10);
   const char *what = ring;
   gl_gpu *gpu = NULL;
   int error = gl_gpu_open(&gpu, shape, borrowed, devices->rescuer, devices->sites, &what);
-  if (error || !(devices->binders[ordinal] = gl_binder_create(gpu, &devices->filters))) {
+  gl_binder *binder = error ? NULL : gl_binder_create(gpu, &devices->filters);
+  if (!error && !binder)
+    error = -ENOMEM;
+  if (!error && gl_writers_wait(shape))
+    error = -gl_keeper_start(&devices->keepers[ordinal], gl_gpu_ring(gpu), devices->hooks);
+  if (error) {
+    gl_binder_destroy(binder);
     gl_gpu_close(gpu);
     return error > 0 ? gl_diagnose_own(error, ordinal, what)
                      : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
-                               what, ordinal, error ? gl_memory_problem(-error) : "out of memory");
+                               what, ordinal, gl_memory_problem(-error));
   }
   gl_host_log_hand_marks(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
@@ -155,6 +181,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
   if (devices->way == GL_BY_CALLS)
     let_launches_finish(gpu, 100 * GL_MILLISECOND);
   devices->gpus[ordinal] = gpu;
+  devices->binders[ordinal] = binder;
   devices->covered |= 1ULL << ordinal;
   return GPULOG_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "cuda/notes.h"
 #include "rescue/rescuer.h"
+#include "ring/keeper.h"
 
 typedef struct gl_devices gl_devices;
 
@@ -18,10 +19,13 @@ typedef enum gl_binding_way { GL_BY_CALLS, GL_BY_BOTH, GL_BY_HOOKS } gl_binding_
 /* Its arguments must outlast it. If rescue is on and `rescuer` is NULL, `no_rescuer` says why. NULL
  * if memory ran out. */
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way);
+                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way,
+                              gl_keeper_hooks hooks);
 
 /* After a success no kernel can log any more, so that the rings may be freed. */
 bool gl_devices_unbind(gl_devices *devices);
+/* As gl_keeper_stop, for each ring. No device may be added any more. */
+void gl_devices_stop_keepers(gl_devices *devices, bool join);
 void gl_devices_free(gl_devices *devices);
 
 /* A bit for each device that is covered. None goes before the end. */

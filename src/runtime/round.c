@@ -14,8 +14,8 @@ typedef struct sources {
 
 static bool look_at(gl_devices *devices, const gl_round *round, gl_gpu *gpu, gl_look *look) {
   const bool is_drain = round->delivery.flags != 0;
-  *look = (gl_look){0};
-  if (round->reading == GL_READ_WITHOUT_CUDA)
+  *look = (gl_look){.without_cuda = round->reading == GL_READ_WITHOUT_CUDA};
+  if (look->without_cuda)
     return !gl_gpu_state_of(gpu).finished;
   if ((round->reading == GL_READ_NEWS && gl_gpu_is_quiet(gpu)) ||
       !gl_devices_ready(devices, gpu, is_drain))

@@ -7,7 +7,7 @@
 typedef enum gl_reading {
   GL_READ_NEWS,         /* passes over rings whose bell is silent */
   GL_READ_ALL,          /* looks at each */
-  GL_READ_WITHOUT_CUDA, /* and so learns of no loss */
+  GL_READ_WITHOUT_CUDA, /* what is in host memory; it learns of no loss on the device */
   GL_READ_HUNG          /* through gpulog-rescue, which no hung kernel can block */
 } gl_reading;
 

@@ -6,7 +6,7 @@
 #include "deliver/sinks.h"
 #include "runtime/devices.h"
 
-/* Once it is published, only its inits, filters and rank change, under the life lock. */
+/* Once it is published, its inits, filters and rank change only under the life lock. */
 typedef struct gl_session {
   unsigned inits;
   bool implicit; /* gpulog-run has started it, and it has had no gpulog_init */
@@ -15,6 +15,7 @@ typedef struct gl_session {
   gl_rescuer *rescuer; /* or NULL */
   gl_devices *devices;
   struct gl_background *background; /* or NULL */
+  atomic_bool awaits_display;       /* cudaPrintfInit has started it */
 } gl_session;
 
 /* NULL if there is none. Otherwise it lasts until it is released. */

@@ -48,7 +48,8 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
       gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer,
                         session->implicit              ? GL_BY_HOOKS
                         : gl_session_comes_on_demand() ? GL_BY_BOTH
-                                                       : GL_BY_CALLS);
+                                                       : GL_BY_CALLS,
+                        gl_background_keeper_hooks(session));
   int error = session->devices ? gl_background_start(&session->background, session) : ENOMEM;
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
@@ -62,8 +63,6 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
 /* Takes over the settings. */
 static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *programs,
                            bool implicit) {
-  if (gl_session_comes_on_demand() && !settings->given[GL_SET_ON_FULL])
-    settings->on_full = GPULOG_ON_FULL_WAIT;
   gl_session *session = malloc(sizeof *session);
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");

@@ -37,6 +37,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   gl_session_withdraw(why, tidy);
   gpulog_status status = GPULOG_OK;
   const bool left = session->devices && read_the_rest(session, hung, &status);
+  gl_devices_stop_keepers(session->devices, !hung);
   gpulog_status closed = gl_sinks_close(session->sinks, !left);
   if (!gl_rescuer_dismiss(session->rescuer, left) && left)
     gl_warn("gpulog-rescue has gone, so the records that were left to it are lost");

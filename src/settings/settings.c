@@ -188,7 +188,7 @@ static const row table[GL_SETTINGS] = {
     {"GPULOG_RESCUE", FIELD(rescue, TEXT), STRING(rescue_path), parse_rescue,
      "on, off, or the path of gpulog-rescue"},
     {"GPULOG_ON_FULL", FIELD(on_full, POLICY), VALUE(on_full), parse_on_full,
-     "drop, overwrite or wait"},
+     "wait, drop or overwrite"},
     {"GPULOG_TIMEOUT", FIELD(timeout, SECONDS), VALUE(timeout_ns), parse_timeout, DURATION},
     {"GPULOG_FILE_LIMIT", 0, NO_FIELD, VALUE(file_limit), parse_file_limit,
      "a size of 64KiB or more, such as 100M, or none"},
@@ -243,7 +243,10 @@ static const char *field_text(const gpulog_options *options, const row *one, cha
                  : one->type == SECONDS ? GL_MIN(1e9, *(const double *)field) * 1e6
                  : one->type == NUMBER  ? (double)*(const long *)field
                                         : *(const unsigned *)field;
-  if (value == (one->type == NUMBER ? -1 : one->type == LEVEL ? GPULOG_LEVEL_INFO : 0))
+  if (value == (one->type == NUMBER   ? -1
+                : one->type == LEVEL  ? GPULOG_LEVEL_INFO
+                : one->type == POLICY ? GPULOG_ON_FULL_WAIT
+                                      : 0))
     return NULL;
   if (one->type == LEVEL && value <= GPULOG_LEVEL_OFF)
     return gl_level_name((gpulog_level)value);
@@ -274,6 +277,7 @@ bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buf
 bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem) {
   *settings = (gl_settings){.ring = 64 << 20,
                             .rescue = true,
+                            .on_full = GPULOG_ON_FULL_WAIT,
                             .filters.level = GPULOG_LEVEL_INFO,
                             .job = gl_job_from_environment()};
   for (gl_setting which = 0; which < GL_SETTINGS; which++) {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# What a call costs a kernel: nothing once removed, and never a call, a stack or a stalled wgmma.
+# What a call costs a kernel: nothing once removed, few registers, and never a stalled wgmma.
 . "$SOURCE/tests/support/script.sh"
 
 # code_of FLAG...: saxpy's machine code.
@@ -15,32 +15,26 @@ cmp bare disabled
 cmp bare removed
 refused cmp bare logging
 
-# CUDA 12's ptxas spills two words at 24 registers. Up to 32 cost a kernel no occupancy.
-registers=24
-if nvcc --version | grep -q 'release 12'; then
-  registers=32
-fi
-for code in 75 80 90; do
-  nvcc -arch=sm_$code -cubin -maxrregcount=$registers --resource-usage "$here/saxpy.cu" 2>"sm_$code"
-  contains "sm_$code" ' 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads'
+# Up to 32 registers cost a kernel no occupancy.
+for code in 75 80 90 90a; do
+  nvcc -arch=sm_$code -cubin --resource-usage "$here/saxpy.cu" 2>"sm_$code"
+  contains "sm_$code" ' 0 bytes spill stores'
+  grep -qE 'Used ([12].|3[0-2]) registers' "sm_$code" || fail "$(cat "sm_$code")"
 done
 
-# Sites share their registers, in a loop too. ptxas picks a kernel's count in steps of about 8.
-registers_of() {
+# Sites share their registers and their stack, in a loop too. ptxas picks a kernel's count of
+# registers in steps of about 8.
+resources_of() {
   nvcc -cubin --resource-usage -DLOOP "$here/each_call.cu" "$@" 2>&1 |
-    awk '/Compiling entry/ { name = $7 } /Used [0-9]+ registers/ { print name, $5 }' | sort
+    awk '/Compiling entry/ { name = $7; stack = "" } /stack frame/ && stack == "" { stack = $1 }
+      /Used [0-9]+ registers/ { print name, $5, stack }' | sort
 }
 for code in 75 90; do
-  registers_of -arch=sm_$code >one
-  registers_of -arch=sm_$code -DFOUR | join one - | tee counts
+  resources_of -arch=sm_$code >one
+  resources_of -arch=sm_$code -DFOUR | join one - | tee counts
   contains counts plain
-  awk '$3 > $2 + 8' counts | diff -u /dev/null -
+  awk '$4 > $2 + 8 || $5 > 96' counts | diff -u /dev/null -
 done
-
-# Only an assert that has failed makes calls, on its way to the trap.
-nvcc -ptx "$here/every_call.cu"
-! grep -A1 -E '^\s*(@\S+\s+)?call\b' every_call.ptx | grep -vE 'call\.|__assertfail|device4fail|^--' ||
-  fail "every_call.ptx has a call"
 
 # The built-in printf shows that this loop is one that ptxas would serialize.
 for log in printf gpulog gpulog_error gpulog_printf; do

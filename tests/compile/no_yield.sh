@@ -25,15 +25,19 @@ check() {
 
 codes=$("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_([7-9].|1..)$/\1/p' | sort -n)
 oldest=$(echo "$codes" | head -n 1)
-for virtual in "$oldest" 80; do
+for virtual in "$oldest" 80 90 90a; do
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "straight_$virtual.ptx"
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "loop_$virtual.ptx" -DLOOP
 done
 for code in $codes 90a; do
-  virtual=80
-  [ "${code%a}" -ge 80 ] || virtual=$oldest
+  case $code in
+  7?) virtual=$oldest ;;
+  8?) virtual=80 ;;
+  90a) virtual=90a ;;
+  *) virtual=90 ;;
+  esac
   check "straight_$virtual.ptx" "$code"
-  [ "${code%a}" -lt 90 ] || check loop_80.ptx "$code"
+  [ "${code%a}" -lt 90 ] || check "loop_$virtual.ptx" "$code"
 done
 # As the driver compiles the README's -arch=sm_75 for a newer GPU.
 check "straight_$oldest.ptx" 90
@@ -48,6 +52,8 @@ PYTHONPATH=$SOURCE/tests/generated python3 -B -c '
 from kernels import PRELUDE, Kernel
 print(PRELUDE, *(Kernel(seed, may_yield=False).source() for seed in range(8)))' |
   grep -v '^gpulog_assert' >generated.cu
-nvcc -arch=sm_90 -cubin -w generated.cu
-yielding generated.cubin >found
-diff -u /dev/null found
+for code in 90 90a; do
+  nvcc -arch=sm_$code -cubin -w generated.cu
+  yielding generated.cubin >found
+  diff -u /dev/null found
+done

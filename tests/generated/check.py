@@ -20,10 +20,12 @@ from pathlib import Path
 from kernels import BLOCKS, FIRST, PRELUDE, Kernel
 
 KERNELS_IN_A_FILE = 20
+SKIPPED = 77  # there is no GPU that can run the code
 NATIVE = ["-cubin", f"-arch={os.environ.get('ARCHITECTURE', 'native')}"]
 WAYS = {
     "native": NATIVE,
     "ptx": ["-ptx", "-arch=compute_75"],
+    "sm_90a": ["-cubin", "-arch=sm_90a"],
     "debug": [*NATIVE, "-G"],
     "run": NATIVE,
     "nvrtc": ["-arch=compute_80"],
@@ -84,6 +86,8 @@ def compare(kernel, policy, lines, site_at):
             found[int(first)].append((int(rest.split()[0][1:]), rest))
         elif kind == "lost":
             lost[site_at[int(first)]] += int(rest)
+        elif kind == "apart":
+            if int(first): print("APART", kernel.name, policy, "lock" * kernel.has_lock, "called" * any("no" in f.attribute for f in kernel.functions))
         elif kind == "results":
             results = [int(first), *map(int, rest.split())]
     assert results == [total, *(thread.v for thread in threads)], "the results differ"
@@ -115,6 +119,8 @@ def check_file(way, folder, seeds):
     if way == "run":
         command.insert(0, f"{os.environ['BUILD']}/bin/gpulog-run")
     launched = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=200, check=False)
+    if launched.returncode == SKIPPED:
+        sys.exit(SKIPPED)
     runs = ("\n" + launched.stdout).split("\nkernel ")[1:]
     wrong = set(kernels) if launched.returncode or len(runs) != 4 * len(kernels) else set()
     for first, *lines in map(str.splitlines, runs):

@@ -15,9 +15,9 @@ PRELUDE = f"""#include <gpulog/gpulog.cuh>
 
 static __device__ const char text[] = "{TEXT}";
 
-// Kernels take turns here, and add up what they bring.
+// Kernels take turns here, and add up what they bring. They also note a warp that is in parts.
 struct shared_total {{
-  unsigned lock, total;
+  unsigned lock, total, apart;
 }};
 """
 
@@ -199,6 +199,16 @@ class Exchange:
         return threads
 
 
+class Rejoined:
+    """All threads come here, so each warp must be whole again."""
+
+    def source(self):
+        return "if (__popc(__activemask()) < min(32u, blockDim.x - (threadIdx.x & ~31u))) sum->apart = 1;"
+
+    def run(self, _, threads):
+        return threads
+
+
 class Function:
     """A return leaves the function. The last one of a kernel is the kernel's own end."""
 
@@ -229,10 +239,11 @@ class Kernel:
         self.may_yield = may_yield
         self.calls = {}  # by site
         self.functions = []
+        self.has_lock = False
         self.whole_warps = self.random.random() < 0.7
         self.threads = self.random.choice([32, 64, 96] if self.whole_warps else [5, 45, 70])
         self.body = self.together(2)
-        self.body.append(self.function("__forceinline__", 3))
+        self.body.extend([self.function("__forceinline__", 3), Rejoined()])
 
     def site(self, call):
         self.calls[len(self.calls)] = call
@@ -285,6 +296,7 @@ class Kernel:
             case "span":
                 return Span(self.site("gpulog_span"), self.divergent(depth, may_return))
             case "lock":
+                self.has_lock = True
                 return Locked(Body([self.log()]))
         called = self.may_yield and self.random.random() < 0.5
         return self.function("__noinline__" if called else "__forceinline__", depth)
@@ -300,7 +312,7 @@ class Kernel:
             elif choice < 0.45 and depth:
                 body.append(Loop("2", self.together(depth - 1)))
             else:
-                body.extend(self.divergent(2))
+                body.extend([*self.divergent(2), Rejoined()])
         return body
 
     def source(self):

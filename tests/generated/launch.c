@@ -12,7 +12,7 @@
 enum { MOST_THREADS = 256, TABLE = 16 };
 
 typedef struct memory {
-  unsigned out[MOST_THREADS], table[TABLE], lock, total;
+  unsigned out[MOST_THREADS], table[TABLE], lock, total, apart;
 } memory;
 
 static void print_record(const gpulog_record *record, void *context) {
@@ -41,7 +41,7 @@ static void run(CUmodule module, const char *name, unsigned blocks, unsigned thr
               0);
   CHECK_EQUAL(gpulog_drain(), GPULOG_OK);
   CHECK_EQUAL(cuMemcpyDtoH(&state, out, sizeof state), 0);
-  printf("results %u", state.total);
+  printf("apart %u lanes\nresults %u", state.apart, state.total);
   for (unsigned i = 0; i < blocks * threads; i++)
     printf(" %u", state.out[i]);
   printf("\n");
@@ -52,7 +52,7 @@ int main(int argc, char **argv) {
     const char *name;
     gpulog_on_full on_full;
     size_t ring;
-  } policies[] = {{"roomy", GPULOG_ON_FULL_DROP, 0},
+  } policies[] = {{"roomy", GPULOG_ON_FULL_WAIT, 0},
                   {"drop", GPULOG_ON_FULL_DROP, 4096},
                   {"overwrite", GPULOG_ON_FULL_OVERWRITE, 4096},
                   {"wait", GPULOG_ON_FULL_WAIT, 4096}};
@@ -60,7 +60,10 @@ int main(int argc, char **argv) {
   CHECK(argc > 2);
   CHECK_CUDA(cudaFree(NULL));
   CUmodule module;
-  CHECK_EQUAL(cuModuleLoad(&module, argv[1]), 0);
+  const CUresult loaded = cuModuleLoad(&module, argv[1]);
+  if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU)
+    return 77;
+  CHECK_EQUAL(loaded, 0);
   CHECK_EQUAL(gpulog_add_sink(print_record, NULL), GPULOG_OK);
   for (size_t i = 0; i < sizeof policies / sizeof *policies; i++) {
     gpulog_options options = GPULOG_OPTIONS_INIT;

@@ -6,7 +6,7 @@
 
 static void a_small_ring_wraps_many_times() {
   for (const char *rescue : {"on", "/nowhere/gpulog-rescue"}) {
-    gpulog_options options = quiet_options(5000);
+    gpulog_options options = quiet_options(5000, GPULOG_ON_FULL_DROP);
     options.rescue = rescue;
     session log(options);
     CHECK_EQUAL(log.reports().find("in host memory") != std::string::npos, rescue[0] == '/');
@@ -26,7 +26,7 @@ static void a_small_ring_wraps_many_times() {
 static void losses_are_exact_and_the_advice_is_enough() {
   size_t ring = 100000;
   for (bool enough : {false, true}) {
-    session log(quiet_options(ring));
+    session log(quiet_options(ring, GPULOG_ON_FULL_DROP));
     step_checker checker;
     log.take = std::ref(checker);
     log_steps<<<200, 250>>>(0, 10);

@@ -19,7 +19,7 @@ struct kept_record : gpulog_record {
   std::vector<long long> numbers; // each argument's `i`
 };
 
-inline gpulog_options quiet_options(size_t ring = 0, gpulog_on_full on_full = GPULOG_ON_FULL_DROP) {
+inline gpulog_options quiet_options(size_t ring = 0, gpulog_on_full on_full = GPULOG_ON_FULL_WAIT) {
   gpulog_options options = GPULOG_OPTIONS_INIT;
   options.text = "off";
   options.ring = ring;

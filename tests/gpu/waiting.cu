@@ -1,6 +1,8 @@
-// GPULOG_ON_FULL=wait: no call of the program's can keep the host from making room.
+// By default nothing is lost: neither a call of the program's nor a sink keeps the host from making
+// room.
 #include "gpu/session.cuh"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 static __device__ int symbol;
@@ -9,7 +11,7 @@ template <int Variant> static __global__ void fresh_kernel() {}
 
 // Each call comes while a kernel waits for room, and blocks until that kernel has ended.
 static void no_cuda_call_causes_a_loss() {
-  session log(quiet_options(64 << 10, GPULOG_ON_FULL_WAIT));
+  session log(quiet_options(64 << 10));
   step_checker checker;
   log.take = std::ref(checker);
   int pageable = 0;
@@ -52,24 +54,50 @@ static __global__ void count_to_the_end(volatile int *finished, int first_step) 
     finished[blockIdx.x] = 1;
 }
 
-// Were each of the 1,000 steps to wait its five seconds, the sink would give up first.
-static void a_stalled_host_turns_waits_into_counted_drops() {
+static void a_sink_that_waits_for_the_kernel_loses_nothing() {
   volatile int *finished = mapped_words();
-  session log(quiet_options(16 << 10, GPULOG_ON_FULL_WAIT));
+  session log(quiet_options(16 << 10));
   step_checker checker;
   log.take = [&](const gpulog_record &record) {
     for (int waited = 0; !(finished[0] && finished[1]); waited++, usleep(100000))
       CHECK(waited < 600);
     checker(record);
   };
-  count_to_the_end<<<2, 256>>>(finished, 0);
-  CHECK_OK(gpulog_drain());
-  unsigned long long lost = log.stats().lost;
-  CHECK(lost > 0);
-  CHECK_EQUAL(checker.count + lost, 512000);
-  count_to_the_end<<<2, 256>>>(finished, 1000);
-  CHECK_OK(gpulog_drain());
-  CHECK_EQUAL(checker.count + lost, 2 * 512000);
+  for (int launches = 1; launches <= 2; launches++) {
+    count_to_the_end<<<2, 256>>>(finished, launches * 1000);
+    CHECK_OK(gpulog_drain());
+    CHECK_EQUAL(checker.count, launches * 512000);
+  }
 }
 
-TEST_MAIN(TEST(no_cuda_call_causes_a_loss), TEST(a_stalled_host_turns_waits_into_counted_drops))
+static void nor_does_one_that_calls_cuda() {
+  session log(quiet_options(1 << 20));
+  step_checker checker;
+  log.take = [&](const gpulog_record &record) {
+    if (checker.count % 500000 == 0)
+      CHECK_CUDA(cudaDeviceSynchronize());
+    checker(record);
+  };
+  log_steps<<<100, 256>>>(0, 100);
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(checker.count, 2560000);
+}
+
+static void a_hundred_million_records_pass_a_thread_that_sits_in_cudaMemcpy() {
+  session log;
+  step_checker checker{std::vector<int>(1 << 20), 0, true};
+  log.take = std::ref(checker);
+  int pageable = 0;
+  log_steps<<<4096, 256>>>(0, 96);
+  CHECK_CUDA(cudaMemcpyFromSymbol(&pageable, symbol, 4));
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(checker.count, 96 << 20);
+  rusage usage;
+  CHECK(!getrusage(RUSAGE_SELF, &usage));
+  printf("peak: %ld MiB\n", usage.ru_maxrss >> 10);
+  CHECK(usage.ru_maxrss < 512 << 10);
+}
+
+TEST_MAIN(TEST(a_hundred_million_records_pass_a_thread_that_sits_in_cudaMemcpy),
+          TEST(no_cuda_call_causes_a_loss), TEST(a_sink_that_waits_for_the_kernel_loses_nothing),
+          TEST(nor_does_one_that_calls_cuda))

@@ -65,6 +65,7 @@ static verdict run_program(kind which, long number, bool faults, const std::stri
   variables &file = machine.gpus[0].file;
   session log;
   log.options.ring = 4096;
+  log.options.on_full = GPULOG_ON_FULL_DROP;
   log.options.file = path.c_str();
   log.options.timeout = 100;
   log.options.text_stream = fopen((path + ".txt").c_str(), "w");

@@ -104,6 +104,20 @@ static void a_kill_during_a_delivery_hides_no_overwritten_record() {
   CHECK_EQUAL(records + lost, 32 * 500);
 }
 
+static void a_kill_beside_a_stalled_sink_loses_neither_the_spool_nor_the_ring() {
+  const std::string path = rescue_after(GPULOG_ON_FULL_WAIT, [] {
+    gpulog_add_sink([](const gpulog_record *, void *) { pause(); }, nullptr);
+    launch_kernel({{1}, {32}, 1, 1, true}, [] {
+      for (uint64_t step = 0; step < 1000; step++)
+        gpulog("%llx", token(thread_number(), step));
+    });
+  });
+  uint64_t records = 0;
+  uint64_t lost = 0;
+  CHECK(notices_in(path, records, lost).empty());
+  CHECK_EQUAL(records, 32 * 1000);
+}
+
 static void unfinished_lines_that_die_with_the_program_are_counted() {
   const std::string path = rescue_after(GPULOG_ON_FULL_DROP, [] {
     launch_kernel({{1}, {3}}, [] { gpulog_printf("waiting for %d ... ", 7); });
@@ -121,4 +135,5 @@ TEST_MAIN(PROCESS_TEST(a_fault_that_fails_every_gpu_is_pinned_on_none),
           PROCESS_TEST(an_error_behind_a_dead_writer_comes_out_with_no_helper),
           PROCESS_TEST(a_drain_counts_skips_though_the_ring_was_quiet),
           PROCESS_TEST(a_kill_during_a_delivery_hides_no_overwritten_record),
+          PROCESS_TEST(a_kill_beside_a_stalled_sink_loses_neither_the_spool_nor_the_ring),
           PROCESS_TEST(unfinished_lines_that_die_with_the_program_are_counted))

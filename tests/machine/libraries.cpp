@@ -32,7 +32,7 @@ uint64_t writers_address() {
 
 variables *writers_variables() {
   CUdeviceptr address = 0;
-  CHECK_EQUAL(LibraryGetGlobal(&address, nullptr, writer, "gpulog_binding_v3"), CUDA_SUCCESS);
+  CHECK_EQUAL(LibraryGetGlobal(&address, nullptr, writer, "gpulog_binding_v4"), CUDA_SUCCESS);
   return static_cast<variables *>(pointer(address));
 }
 
@@ -78,7 +78,7 @@ bool run_if_note(CUfunction function, void **arguments) {
   CUdeviceptr address = 0;
   if (CUlibrary(function) != note_library)
     return false;
-  LibraryGetGlobal(&address, nullptr, note_library, "gpulog_binding_v3");
+  LibraryGetGlobal(&address, nullptr, note_library, "gpulog_binding_v4");
   const auto [session, state_at, channel, mask, value, kind] = [&] {
     std::array<gl_u64, 6> words{};
     for (size_t i = 0; i < words.size(); i++)

@@ -18,6 +18,7 @@ static void check_nothing_is_held() {
 static void each_gpu_has_a_ring_and_each_record_names_its_gpu() {
   session log("all");
   log.options.ring = 64 << 10;
+  log.options.on_full = GPULOG_ON_FULL_DROP;
   CHECK_OK(log.start());
   CHECK_EQUAL(cudaSetDevice(1), cudaSuccess);
   launch_kernel({{40}, {512}, 1, 2, true}, [] { gpulog("flood on %d", 1); });
@@ -208,13 +209,11 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
 }
 
 static void a_limit_of_the_host_is_not_blamed_on_the_gpu() {
-  const rlimit limit = {48 << 20, 48 << 20};
+  const rlimit limit = {36 << 20, 36 << 20};
   CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &limit), 0);
   session log;
-  log.options.on_full = GPULOG_ON_FULL_WAIT;
-  log.options.ring = 64 << 20;
   CHECK_EQUAL(log.start(), GPULOG_ERROR_MEMORY);
-  log.expect_report({"ring of 65536 KiB (GPULOG_RING)", "host's memory", "raise ulimit -f"});
+  log.expect_report({"ring of 1024 KiB (GPULOG_RING)", "host's memory", "raise ulimit -f"});
   check_nothing_is_held();
 }
 

@@ -103,7 +103,7 @@ def test_a_backlog_is_delivered_without_a_drain_and_a_few_records_are_not(plugin
     assert threads == {threading.current_thread()}
     begun.clear()
     with capture(receive):
-        plugin.count(50_000)
+        plugin.count(200_000)
         assert begun.wait(60)
 
 

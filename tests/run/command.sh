@@ -21,7 +21,7 @@ ends 125 'did you mean --block?' --blok 3 true
 ends 125 'there is no option -x' -x true
 ends 125 '--ring needs a value' --ring
 ends 125 '--file needs a value' --file --prefix true
-ends 125 'use drop, overwrite or wait' --on-full=sometimes true
+ends 125 'use wait, drop or overwrite' --on-full=sometimes true
 ends 125 '\x1b' --level "$(printf '\033')" true
 ends 126 'Permission denied' "$work"
 ends 127 'cannot run --nowhere' -- --nowhere

@@ -32,7 +32,7 @@ for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(7[5-9]|[89].|1..)$/\1
   patched plain.cubin "$code"
   has_address_as_constant
   grep -A 9 EIATTR_MIN_STACK_SIZE code >stack
-  contains stack "$(printf 0x%08x $((1216 + 384)))"
+  contains stack "$(printf 0x%08x $((1216 + 256)))"
   ptxas -arch="sm_$code" --compile-only k.ptx -o part.cubin
   nvlink -arch="sm_$code" part.cubin -o linked.cubin
   patched linked.cubin "$code"

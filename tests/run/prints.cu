@@ -165,6 +165,16 @@ static __global__ void flood(int steps) {
     printf("i=%d step: %d x = %f\n", i, step, i == 77 && step == 1 ? nan("") : i * 0.5);
 }
 
+// More formats than the ring has cells, and than the host keeps sites.
+static __global__ void made_up_formats() {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  char format[] = "00000 %d %s\n";
+  for (int rest = i, at = 4; rest; rest /= 10)
+    format[at--] += rest % 10;
+  printf(format, i, "whole");
+  printf("late %d\n", i);
+}
+
 static __global__ void pieces() {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   for (int part = 0; part < 3; part++)
@@ -208,6 +218,8 @@ int main(int count, char **arguments) {
     leave_kernel_as_it_is();
   else if (what == "flood")
     flood<<<1024, 256>>>(atoi(arguments[2]));
+  else if (what == "made_up")
+    made_up_formats<<<700, 128>>>();
   else if (what == "pieces")
     pieces<<<64, 256>>>();
   else

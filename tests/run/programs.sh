@@ -28,10 +28,13 @@ formats)
   gpulog-run prints formats | diff -u expected -
   gpulog-run prints pieces | awk 'NF == 3 && $1 == $2 && $2 == $3' | sort -u >whole
   lines whole 16384
+  gpulog-run prints made_up | awk '$1 == "late" || ($1 + 0 == $2 && $3 == "whole")' | sort -u >whole
+  lines whole 179200
   ;;
 flood)
   gpulog-run --ring 1M prints flood 8 | sort -u >printed
   lines printed 2097152
+  [ "$(gpulog-run prints flood 30 | (sleep 6 && wc -l))" = 7864320 ] || fail "a paused reader lost lines"
   gpulog-run --block 3 --thread 0-31 --prefix prints flood 1 >printed
   lines printed 32
   contains printed '[gpu0 block 3 thread 31] i=799 step: 0 x = 399.500000'

@@ -86,7 +86,7 @@ static void a_bad_variable_is_named_with_what_is_allowed(void) {
                {"GPULOG_FLUSH", "100ms", {"on", "-1", "1 fortnight", "inf", "1e999"}},
                {"GPULOG_TIMEOUT", "seconds", {"soon", "-5s", "5M B"}},
                {"GPULOG_RESCUE", "on, off, or the path", {"maybe"}},
-               {"GPULOG_ON_FULL", "drop, overwrite or wait", {"block", "1"}},
+               {"GPULOG_ON_FULL", "wait, drop or overwrite", {"block", "1"}},
                {"GPULOG_LEVEL", "trace, debug, info, warn, error or off", {"loud", "7"}},
                {"GPULOG_SITE", "attn.cu:88", {"a.cu:x", ":8"}},
                {"GPULOG_BLOCK", "coordinates", {"x", "1:2:3:4"}},

@@ -43,7 +43,7 @@ static void the_defaults_are_the_documented_ones(void) {
   CHECK_EQUAL(settings.which_devices, GL_CURRENT_DEVICE);
   CHECK(!settings.flush_ns && !settings.timeout_ns);
   CHECK(settings.rescue && !settings.rescue_path);
-  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_DROP);
+  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_WAIT);
   CHECK_EQUAL(settings.filters.level, GPULOG_LEVEL_INFO);
   CHECK_EQUAL(settings.job.rank, -1);
 }
@@ -124,7 +124,7 @@ static gpulog_options every_field(void) {
   options.flush = 0.25;
   options.timeout = 3;
   options.rescue = "off";
-  options.on_full = GPULOG_ON_FULL_WAIT;
+  options.on_full = GPULOG_ON_FULL_DROP;
   options.block = "7";
   options.thread = "9";
   return options;
@@ -139,7 +139,7 @@ static void fields_mean_what_variables_do(void) {
   CHECK_EQUAL(settings.flush_ns, 250000000);
   CHECK_EQUAL(settings.timeout_ns, 3000000000);
   CHECK(!settings.rescue);
-  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_WAIT);
+  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_DROP);
   CHECK_EQUAL(settings.filters.blocks.items[0].first[0], 7);
   CHECK_EQUAL(settings.filters.threads.items[0].first[0], 9);
 }
@@ -147,7 +147,7 @@ static void fields_mean_what_variables_do(void) {
 static void variables_win_over_fields(void) {
   const char *const variables[][2] = {{"GPULOG_RING", "2M"},   {"GPULOG_FLUSH", "off"},
                                       {"GPULOG_TIMEOUT", "1"}, {"GPULOG_RESCUE", "on"},
-                                      {"GPULOG_BLOCK", "all"}, {"GPULOG_ON_FULL", "drop"},
+                                      {"GPULOG_BLOCK", "all"}, {"GPULOG_ON_FULL", "overwrite"},
                                       {"GPULOG_THREAD", "4"}};
   for (size_t i = 0; i < COUNT(variables); i++)
     setenv(variables[i][0], variables[i][1], 1);
@@ -155,7 +155,7 @@ static void variables_win_over_fields(void) {
   CHECK_EQUAL(settings.ring, 2 << 20);
   CHECK(!settings.devices && !settings.flush_ns && settings.rescue);
   CHECK_EQUAL(settings.timeout_ns, 1000000000);
-  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_DROP);
+  CHECK_EQUAL(settings.on_full, GPULOG_ON_FULL_OVERWRITE);
   CHECK_EQUAL(settings.filters.blocks.count, 0);
   CHECK_EQUAL(settings.filters.threads.items[0].first[0], 4);
 }

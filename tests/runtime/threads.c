@@ -82,9 +82,8 @@ static void each_record_of_many_threads_comes_once_and_in_order(void) {
   check_exact_counts();
 }
 
-static void and_so_it_does_beside_the_background_threads(void) {
+static void and_so_it_does_beside_the_background_thread(void) {
   setenv("GPULOG_FLUSH", "1ms", 1);
-  setenv("GPULOG_ON_FULL", "wait", 1);
   check_exact_counts();
 }
 
@@ -154,12 +153,6 @@ static void flush_delivers_on_a_thread_that_takes_no_signals(void) {
   check_delivery_with_no_drain(options);
 }
 
-static void so_does_waiting_for_room(void) {
-  gpulog_options options = plain_options();
-  options.on_full = GPULOG_ON_FULL_WAIT;
-  check_delivery_with_no_drain(options);
-}
-
 static void shutdown_does_not_wait_for_the_next_flush(void) {
   setenv("GPULOG_FLUSH", "100h", 1);
   start(NULL);
@@ -170,8 +163,8 @@ static void shutdown_does_not_wait_for_the_next_flush(void) {
 }
 
 ISOLATED_MAIN(TEST(each_record_of_many_threads_comes_once_and_in_order),
-              TEST(and_so_it_does_beside_the_background_threads),
+              TEST(and_so_it_does_beside_the_background_thread),
               TEST(threads_may_start_and_stop_it_at_once),
               TEST(a_record_that_races_with_shutdown_is_delivered_or_refused),
               TEST(flush_delivers_on_a_thread_that_takes_no_signals),
-              TEST(so_does_waiting_for_room), TEST(shutdown_does_not_wait_for_the_next_flush))
+              TEST(shutdown_does_not_wait_for_the_next_flush))

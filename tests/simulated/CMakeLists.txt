@@ -1,7 +1,5 @@
 # Kernels as plain C++, on CPU threads.
-add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp ptx.cpp)
-# The interpreter reaches a kernel's memory only through hardware.cpp, which is checked.
-set_source_files_properties(ptx.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp)
 target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
 target_include_directories(simulated_warps PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device)
@@ -10,7 +8,7 @@ target_link_libraries(simulated_warps PUBLIC Threads::Threads)
 # The ring's writer against its reader.
 add_library(simulated_reader STATIC reader.c)
 target_link_libraries(simulated_reader PUBLIC gpulog_offline)
-foreach(name records full_ring dead_writer sites)
+foreach(name records full_ring waiting dead_writer sites)
   gpulog_add_test(simulated/${name} ${name}.cpp)
   target_link_libraries(test_simulated_${name} PRIVATE simulated_warps simulated_reader)
 endforeach()

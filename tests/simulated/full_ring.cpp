@@ -1,7 +1,5 @@
-// Each policy for a full ring, and the space that is kept for errors and asserts.
+// The policies that lose records, and the space that is kept for errors and asserts.
 #include "simulated/ring.h"
-
-#include <algorithm>
 
 using namespace simulated;
 
@@ -62,7 +60,7 @@ static void drop_counts_every_loss_while_a_reader_runs() {
 static void drop_keeps_the_oldest_and_names_a_ring_that_is_enough() {
   launch shape = grid();
   shape.converged = true;
-  ring log(tiny);
+  ring log(tiny, drop);
   log.run_unread({}, [] { gpulog(STEP(0U)); });
   log.run_unread(shape, steps(2, 22));
   const gpulog_stats stats = log.read();
@@ -70,7 +68,7 @@ static void drop_keeps_the_oldest_and_names_a_ring_that_is_enough() {
   CHECK_EQUAL(stats.delivered + stats.lost, 1 + threads * 20);
   CHECK_CONTAINS(log.notices.at(0).message.c_str(), "the ring was full");
 
-  ring enough(stats.ring_needed);
+  ring enough(stats.ring_needed, drop);
   enough.run_unread(shape, steps(2, 22));
   CHECK_EQUAL(enough.read().delivered, threads * 20);
 
@@ -110,40 +108,6 @@ static void overwrite_keeps_the_newest() {
     CHECK_EQUAL(stats.lost, kept.front());
     CHECK_EQUAL(stats.unreadable_bytes, 0);
   }
-}
-
-static void wait_loses_nothing() {
-  for (uint64_t capacity : {tiny, tiny_and_odd}) {
-    ring log(capacity, wait_for_room);
-    log.run_while_reading(grid(capacity), steps(0, 100));
-    const gpulog_stats stats = log.read();
-    check_accounts(log, stats, 100);
-    CHECK(log.notices.empty());
-    CHECK(log.laps() >= 50);
-  }
-}
-
-static void wait_gives_up_once_for_a_silent_host_and_resumes_with_it() {
-  ring log(tiny, wait_for_room);
-  launch hurried = grid();
-  hurried.nap_ns = 100'000'000;
-  std::vector<uint64_t> waited(threads);
-  log.run_unread(hurried, [&] {
-    steps(0, 20)();
-    waited[thread_number()] = napped_ns();
-  });
-  // A pause reads the clock twice, and only the second nap lies within it.
-  const uint64_t simulated_seconds =
-      *std::max_element(waited.begin(), waited.end()) / 2 / 1'000'000'000;
-  CHECK(simulated_seconds >= 5 && simulated_seconds < 10);
-  const gpulog_stats stalled = log.read();
-  check_accounts(log, stalled, 20);
-  CHECK_CONTAINS(log.notices.at(0).message.c_str(), "the host made no room");
-
-  log.run_while_reading(grid(), steps(20, 40));
-  const gpulog_stats resumed = log.read();
-  check_accounts(log, resumed, 40);
-  CHECK_EQUAL(resumed.lost, stalled.lost);
 }
 
 static void a_record_larger_than_the_ring_is_counted_and_blocks_nothing() {
@@ -216,11 +180,9 @@ static void an_error_does_not_overtake_a_record_that_is_finished_late() {
 
 static void an_assert_outlasts_a_flood_of_errors() {
   const std::string text(4000, 'x');
-  ring log(tiny);
+  ring log(tiny, drop);
   log.run_unread({{10}, {32}}, [&] { gpulog_error("%s", text.c_str()); });
-  launch shape = grid();
-  shape.nap_ns = 1000;
-  CHECK(!log.run_unread(shape, [] { gpulog_assert(thread_number() != 70, STEP(7U)); }));
+  CHECK(!log.run_unread(grid(), [] { gpulog_assert(thread_number() != 70, STEP(7U)); }));
   const gpulog_stats stats = log.read(READER_SETTLED);
   CHECK(stats.lost > 0);
   CHECK_EQUAL(stats.delivered + stats.lost, 320 + 1);
@@ -232,7 +194,6 @@ static void an_assert_outlasts_a_flood_of_errors() {
 TEST_MAIN(TEST(drop_counts_every_loss_while_a_reader_runs),
           TEST(drop_keeps_the_oldest_and_names_a_ring_that_is_enough),
           TEST(overwrite_counts_every_loss_while_a_reader_runs), TEST(overwrite_keeps_the_newest),
-          TEST(wait_loses_nothing), TEST(wait_gives_up_once_for_a_silent_host_and_resumes_with_it),
           TEST(a_record_larger_than_the_ring_is_counted_and_blocks_nothing),
           TEST(errors_outlast_a_full_ring_and_keep_their_place),
           TEST(errors_keep_their_place_while_a_reader_runs),

@@ -3,74 +3,98 @@
 #include <algorithm>
 #include <unistd.h>
 
+using namespace simulated;
+
 namespace gpulog_detail::hardware {
 
 bool present() {
-  return simulated::this_warp;
+  return this_warp;
 }
 
 const gl_binding &binding() {
-  return simulated::this_warp->grid->file.binding;
+  return this_warp->grid->file.binding;
 }
 
 gl_missed &missed() {
-  return simulated::this_warp->grid->file.missed;
+  return this_warp->grid->file.missed;
 }
 
 void stop_kernel() {
-  simulated::this_warp->grid->trapped = true;
-  simulated::this_warp->suspend();
+  this_warp->grid->trapped = true;
+  this_warp->suspend();
 }
-
-} // namespace gpulog_detail::hardware
-
-namespace simulated {
 
 // ---- Where and when ----
 
-static std::atomic<gl_u64> clock_ns{1};
-
-uint64_t nanoseconds() {
-  return clock_ns.fetch_add(32, std::memory_order_relaxed);
-}
-
-static triple coordinates(unsigned linear, triple size) {
+static gl_triple coordinates(unsigned linear, gl_triple size) {
   return {linear % size.x, linear / size.x % size.y, linear / size.x / size.y};
 }
 
-uint64_t special_register(std::string_view name) {
-  const warp &self = *this_warp;
-  const launch &shape = self.grid->shape;
-  if (name[name.size() - 2] == '.') {
-    const bool is_size = name[0] == 'n';
-    const triple all = name[is_size] == 't' ? shape.block : shape.grid;
-    const unsigned linear = name[0] == 't' ? self.first_thread + self.current : self.block;
-    const triple found = is_size ? all : coordinates(linear, all);
-    return name.back() == 'x' ? found.x : name.back() == 'y' ? found.y : found.z;
+gl_triple block_size() {
+  const triple size = this_warp->grid->shape.block;
+  return {size.x, size.y, size.z};
+}
+
+gl_triple grid_size() {
+  const triple size = this_warp->grid->shape.grid;
+  return {size.x, size.y, size.z};
+}
+
+gl_triple thread() {
+  return coordinates(this_warp->first_thread + lane(), block_size());
+}
+
+gl_triple block() {
+  return coordinates(this_warp->block, grid_size());
+}
+
+gl_u32 lane() {
+  return this_warp->current;
+}
+
+gl_u32 lanes_below() {
+  return (1U << lane()) - 1;
+}
+
+gl_u32 sm() {
+  return this_warp->sm;
+}
+
+gl_u32 grid_id() {
+  return gl_u32(this_warp->grid->id);
+}
+
+gl_u64 nanoseconds() {
+  static std::atomic<gl_u64> clock{1};
+  return clock.fetch_add(32, std::memory_order_relaxed);
+}
+
+// Stores land meanwhile, but loads get no fresher.
+void pause(gl_u32 nanoseconds) {
+  warp &self = *this_warp;
+  for (gl_u32 slept = 0; slept < nanoseconds; slept += 250000) {
+    self.land_stores();
+    if (self.one_in(count(self.ready)))
+      usleep(std::min(nanoseconds, 250000U) / 1000);
+    self.suspend();
   }
-  // clang-format off
-  return name == "laneid" ? self.current
-       : name == "lanemask_lt" ? (1U << self.current) - 1
-       : name == "smid" ? self.sm
-       : name == "gridid" ? self.grid->id
-       : name == "globaltimer" ? nanoseconds()
-       : name == "globaltimer_lo" ? gl_u32((nap(), napped_ns())) // only a pause reads it
-       : (FAIL("there is no %%%s", name.data()), 0);
-  // clang-format on
 }
 
 // ---- Lanes ----
 
-gl_u32 lanes_with(gl_u64 key) {
+gl_u32 lanes_at(gl_u64 key) {
   warp &self = *this_warp;
   lane_state &mine = self.lanes[self.current];
   mine.value = key;
   self.ready &= ~(1U << self.current);
   self.matching |= 1U << self.current;
   self.suspend();
-  return mine.result;
+  return gl_u32(mine.result);
 }
 
+constexpr gl_u32 all_lanes = 32;
+
+// Once all of one group have come. Other groups may be at the same instruction.
 static void complete_exchange(warp &self, gl_u32 lanes) {
   gl_u32 total = 0;
   for (gl_u32 rest = lanes; rest; rest &= rest - 1)
@@ -78,26 +102,34 @@ static void complete_exchange(warp &self, gl_u32 lanes) {
   for (gl_u32 rest = lanes; rest; rest &= rest - 1) {
     lane_state &lane = self.lanes[lowest(rest)];
     CHECK_EQUAL(lane.partners, lanes);
-    lane.result = lane.source == all_lanes ? total : gl_u32(self.lanes[lane.source].value);
+    lane.result = lane.source == all_lanes ? total : self.lanes[lane.source].value;
   }
   self.exchanging &= ~lanes;
   self.ready |= lanes;
 }
 
-gl_u32 exchange(gl_u32 lanes, gl_u32 value, gl_u32 source) {
+gl_u64 shuffle(gl_u32 lanes, gl_u64 value, gl_u32 from) {
   warp &self = *this_warp;
   lane_state &mine = self.lanes[self.current];
   CHECK(lanes >> self.current & 1);
-  CHECK(source == all_lanes || lanes >> source & 1);
+  CHECK(from == all_lanes || lanes >> from & 1);
   mine.value = value;
   mine.partners = lanes;
-  mine.source = source;
+  mine.source = from;
   self.ready &= ~(1U << self.current);
   self.exchanging |= 1U << self.current;
   if ((self.exchanging & lanes) == lanes)
     complete_exchange(self, lanes);
   self.suspend();
   return mine.result;
+}
+
+gl_u32 shuffle(gl_u32 lanes, gl_u32 value, gl_u32 from) {
+  return gl_u32(shuffle(lanes, gl_u64(value), from));
+}
+
+gl_u32 sum(gl_u32 lanes, gl_u32 value) {
+  return shuffle(lanes, value, all_lanes);
 }
 
 // ---- Memory ----
@@ -111,20 +143,24 @@ template <class Word> static Word *after_a_while(Word *address) {
   return address;
 }
 
-uint64_t load(const void *address, unsigned size, bool strong) {
-  if (size == 4)
-    return __atomic_load_n(static_cast<const gl_u32 *>(address), __ATOMIC_RELAXED);
-  const auto *word = static_cast<const gl_u64 *>(address);
-  if (!strong && this_warp->cache.count(word) && !this_warp->one_in(8))
-    return this_warp->cache[word];
-  const gl_u64 fresh = __atomic_load_n(after_a_while(word), __ATOMIC_ACQUIRE);
-  if (!strong)
-    this_warp->cache[word] = fresh;
-  return fresh;
+gl_u32 load(const gl_u32 *address) {
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
 }
 
-// A word of a packet or a description. Only those to one address keep their order.
-static void store_late(gl_u32 *address, gl_u32 word) {
+gl_u64 load_fresh(const gl_u64 *address) {
+  return __atomic_load_n(after_a_while(address), __ATOMIC_ACQUIRE);
+}
+
+// It may be as old as the last fence.
+gl_u64 load(const gl_u64 *address) {
+  if (this_warp->cache.count(address) && !this_warp->one_in(8))
+    return this_warp->cache[address];
+  const gl_u64 fresh = load_fresh(address);
+  return this_warp->cache[address] = fresh;
+}
+
+// A word of a packet or a description lands late. Only those to one address keep their order.
+void store(gl_u32 *address, gl_u32 value) {
   warp &self = *this_warp;
   if (!self.words_to_live--) {
     self.dead = true;
@@ -139,30 +175,19 @@ static void store_late(gl_u32 *address, gl_u32 word) {
              late.end());
   // A packet does not wait for a store that changes nothing. If that were held back, it could land
   // on the next lap: a thread can be held up for that long, but a GPU's store cannot.
-  if (__atomic_load_n(address, __ATOMIC_RELAXED) != word)
-    late.push_back({address, word});
+  if (__atomic_load_n(address, __ATOMIC_RELAXED) != value)
+    late.push_back({address, value});
 }
 
-void store(void *address, unsigned size, bool strong, uint64_t value) {
-  if (size == 8)
-    __atomic_store_n(after_a_while(static_cast<gl_u64 *>(address)), value, __ATOMIC_RELEASE);
-  else if (strong)
-    __atomic_store_n(after_a_while(static_cast<gl_u32 *>(address)), gl_u32(value),
-                     __ATOMIC_RELEASE);
-  else
-    store_late(static_cast<gl_u32 *>(address), gl_u32(value));
+void store(gl_unit *address, gl_unit value) {
+  store(&address->a, value.a);
+  store(&address->b, value.b);
+  store(&address->c, value.c);
+  store(&address->d, value.d);
 }
 
-uint64_t update(void *address, char operation, uint64_t value) {
-  auto *word = after_a_while(static_cast<uint64_t *>(address));
-  uint64_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
-  while (!__atomic_compare_exchange_n(word, &old,
-                                      operation == 'a'   ? old + value
-                                      : operation == 'o' ? old | value
-                                                         : std::max(old, value),
-                                      false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
-    continue;
-  return old;
+void store(gl_u64 *address, gl_u64 value) {
+  __atomic_store_n(after_a_while(address), value, __ATOMIC_RELEASE);
 }
 
 void fence() {
@@ -170,20 +195,23 @@ void fence() {
   this_warp->cache.clear();
 }
 
-void nap() {
-  warp &self = *this_warp;
-  const uint64_t length = std::max<uint64_t>(self.grid->shape.nap_ns, 250000);
-  self.land_stores();
-  self.lanes[self.current].napped_ns += length;
-  clock_ns.fetch_add(self.grid->shape.nap_ns, std::memory_order_relaxed);
-  if (self.one_in(count(self.ready)))
-    usleep(250);
-  self.suspend();
-  fence();
+gl_u64 fetch_add(gl_u64 *address, gl_u32 amount) {
+  return __atomic_fetch_add(after_a_while(address), amount, __ATOMIC_ACQ_REL);
 }
 
-uint64_t napped_ns() {
-  return this_warp->lanes[this_warp->current].napped_ns;
+void add(gl_u64 *address, gl_u64 amount) {
+  __atomic_fetch_add(after_a_while(address), amount, __ATOMIC_ACQ_REL);
 }
 
-} // namespace simulated
+void set_bits(gl_u64 *address, gl_u64 bits) {
+  __atomic_fetch_or(after_a_while(address), bits, __ATOMIC_ACQ_REL);
+}
+
+void raise_to(gl_u64 *address, gl_u64 value) {
+  gl_u64 old = load_fresh(address);
+  while (old < value && !__atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_ACQ_REL,
+                                                     __ATOMIC_RELAXED))
+    continue;
+}
+
+} // namespace gpulog_detail::hardware

@@ -1,44 +1,91 @@
-// Takes the place of gpulog/detail/hardware.cuh, so that kernels are plain C++ and run on CPU
-// threads. launch.h says how it behaves.
+// Takes the place of gpulog/detail/hardware.cuh and instructions.cuh, so that kernels are plain C++
+// and run on CPU threads. launch.h says how it behaves.
 #ifndef TESTS_SIMULATED_HARDWARE_CUH
 #define TESTS_SIMULATED_HARDWARE_CUH
-
-#include "simulated/ptx.h"
 
 #include <gpulog/detail/layout.h>
 
 #define GPULOG_DEVICE inline
+#define GPULOG_INLINED
+#define GPULOG_RELOADED
+#define GPULOG_WRITER inline
 #define GPULOG_STOPPING inline
-
-#define GPULOG_PTX(text, outputs, inputs)                                                          \
-  do {                                                                                             \
-    static const simulated::ptx &parsed = *new simulated::ptx(text);                               \
-    parsed.run({GPULOG_UNWRAP outputs}, {GPULOG_UNWRAP inputs});                                   \
-  } while (0)
-#define GPULOG_UNWRAP(...) __VA_ARGS__
-#define GPULOG_OUT32(variable) simulated::output_to(&(variable), 4)
-#define GPULOG_OUT64(variable) simulated::output_to(&(variable), 8)
-#define GPULOG_IN32(value) gl_u32(value)
-#define GPULOG_IN64(value) gl_u64(value)
-#define GPULOG_CONSTANT(value) gl_u64(value)
 
 namespace gpulog_detail::hardware {
 
 // Whether the caller is a kernel.
 bool present();
 
-#ifdef SIMULATE_SM_75
-constexpr bool has_redux = false;
-#else
-constexpr bool has_redux = true;
-#endif
-
 const gl_binding &binding();
 gl_missed &missed();
+void stop_kernel();
+
+// ---- What only a compiler for the GPU needs ----
 
 inline void assert_as_built_in(const char *, const char *, gl_u32, const char *) {}
+inline void rarely() {}
+inline void assume_on_stack(const void *) {}
 
-void stop_kernel();
+inline gl_u32 hidden(gl_u32 value) {
+  return value;
+}
+
+template <class Reads> void without_yield(Reads reads) {
+  reads();
+}
+
+// ---- Where and when ----
+
+gl_triple thread();
+gl_triple block();
+gl_triple block_size();
+gl_triple grid_size();
+gl_u32 lane();
+gl_u32 lanes_below();
+gl_u32 sm();
+gl_u32 grid_id();
+gl_u64 nanoseconds();
+void pause(gl_u32 nanoseconds);
+
+// ---- Lanes ----
+
+#ifdef SIMULATE_SM_75
+constexpr bool can_sum = false;
+#else
+constexpr bool can_sum = true;
+#endif
+
+// Some of the lanes that are at any site, and of those the ones with this key.
+gl_u32 lanes_at(gl_u64 key);
+gl_u32 shuffle(gl_u32 lanes, gl_u32 value, gl_u32 from);
+gl_u64 shuffle(gl_u32 lanes, gl_u64 value, gl_u32 from);
+gl_u32 sum(gl_u32 lanes, gl_u32 value);
+
+inline gl_u32 count(gl_u32 lanes) {
+  return gl_u32(__builtin_popcount(lanes));
+}
+
+inline gl_u32 highest(gl_u32 lanes) {
+  return 31 - gl_u32(__builtin_clz(lanes));
+}
+
+inline gl_u64 high_product(gl_u64 a, gl_u64 b) {
+  return gl_u64(__uint128_t(a) * b >> 64);
+}
+
+// ---- Memory ----
+
+gl_u32 load(const gl_u32 *address);
+gl_u64 load(const gl_u64 *address);
+gl_u64 load_fresh(const gl_u64 *address);
+void store(gl_u32 *address, gl_u32 value);
+void store(gl_u64 *address, gl_u64 value);
+void store(gl_unit *address, gl_unit value);
+void fence();
+gl_u64 fetch_add(gl_u64 *address, gl_u32 amount);
+void add(gl_u64 *address, gl_u64 amount);
+void set_bits(gl_u64 *address, gl_u64 bits);
+void raise_to(gl_u64 *address, gl_u64 value);
 
 } // namespace gpulog_detail::hardware
 

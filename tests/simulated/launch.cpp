@@ -29,7 +29,7 @@ static unsigned any_of(warp &self, gl_u32 lanes) {
   return lowest(lanes);
 }
 
-// Lets some of the lanes that wait at lanes_with go on, as the ones that were active together.
+// Lets some of the lanes that wait at lanes_at go on, as the ones that were active together.
 static void match(warp &self) {
   const unsigned chosen = any_of(self, self.matching);
   gl_u32 allowed = ~0U;
@@ -55,10 +55,8 @@ static void run_warp(warp &self, unsigned lanes) {
   self.dead = false;
   self.words_to_live = ~0ULL;
   self.cache.clear();
-  for (unsigned i = 0; i < lanes; i++) {
+  for (unsigned i = 0; i < lanes; i++)
     self.lanes[i].stack.restart(run_lane);
-    self.lanes[i].napped_ns = 0;
-  }
   while ((self.ready | self.matching) && !self.dead && !self.grid->trapped) {
     if (self.matching && (!self.ready || (!self.grid->shape.converged && self.one_in(64))))
       match(self);

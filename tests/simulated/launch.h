@@ -29,9 +29,6 @@ struct launch {
   uint64_t seed = 1;
   unsigned sms = 4;
   bool converged = false; // lanes that can reach a call together do
-  // The clock is not the host's, so that a busy machine never makes a writer give up waiting. It
-  // moves on by this much at each nap.
-  uint64_t nap_ns = 0;
 };
 
 // Returns when the kernel has ended: false if it was stopped by a trap.
@@ -40,8 +37,8 @@ bool run(variables &file, const launch &shape, const kernel &body);
 // Each launch takes one.
 uint64_t next_grid_id();
 
-// The simulated GPU's clock.
-uint64_t nanoseconds();
+using gpulog_detail::hardware::fence;
+using gpulog_detail::hardware::nanoseconds;
 
 // ---- For kernels. A lane may end at any moment, so it must own no heap memory. ----
 
@@ -55,11 +52,11 @@ inline uint64_t token(unsigned thread, uint64_t step) {
   return next_random(&state);
 }
 
-// Lets this warp's stores land, and its later loads be fresh.
-void fence();
-// The same after a pause, as in a wait for the host.
-void nap();
-uint64_t napped_ns();
+// As in a wait for the host.
+inline void nap() {
+  gpulog_detail::hardware::pause(250000);
+  fence();
+}
 
 // This lane's warp ends once it has stored that many more words of packets or descriptions.
 void die_after(unsigned words);

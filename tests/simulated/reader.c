@@ -1,6 +1,7 @@
 #include "simulated/reader.h"
 
 #include "deliver/collector.h"
+#include "ring/keeper.h"
 #include "support/check.h"
 
 #include <gpulog/detail/private.h>
@@ -9,6 +10,9 @@ struct reader {
   gl_collector collector;
   gl_buffer callbacks;
   gl_ring ring;
+  gl_keeper *keeper;
+  pthread_mutex_t lock; /* for the collector */
+  atomic_uint spools;
   char *device; /* the control, and at GL_STORE_AT any store */
   size_t device_size;
 };
@@ -20,32 +24,40 @@ static bool fetch(void *context, uint64_t offset, void *out, size_t size) {
   return true;
 }
 
-static void post_limits(reader *self) {
-  gl_control *control = (gl_control *)self->device;
-  for (uint32_t i = 0; i < GL_TRACKS; i++)
-    __atomic_store_n(&control->limit[i],
-                     gl_ring_delivered(&self->ring, i) + gl_track_room(self->ring.shape, i),
-                     __ATOMIC_RELEASE);
+static void deliver(void *context, bool spool_is_full) {
+  (void)spool_is_full;
+  reader_read(context, READER_WITHOUT_CUDA);
 }
 
-reader *reader_open(uint64_t capacity, uint32_t flags, gpulog_sink *sink, void *context) {
+static void share(void *context, const gl_ring *ring, int spool) {
+  reader *self = context;
+  CHECK(ring == &self->ring && spool >= 0);
+  self->spools++;
+}
+
+reader *reader_open(uint64_t room, uint64_t overdraft, uint32_t flags, gpulog_sink *sink,
+                    void *context) {
   reader *self = calloc(1, sizeof *self);
   CHECK(self);
-  capacity += flags & GL_OVERDRAWS ? GL_OVERDRAFT : 0;
-  self->device_size = GL_STORE_AT + (flags & GL_HOST_STORE ? 0 : gl_store_size(capacity));
+  const gl_shape shape = {room + overdraft, room, .flags = flags};
+  self->device_size = GL_STORE_AT + (flags & GL_HOST_STORE ? 0 : gl_store_size(shape.capacity));
   self->device = calloc(1, self->device_size);
   CHECK(self->device);
-  gl_shape shape = {.capacity = capacity, .flags = flags};
   CHECK_EQUAL(gl_ring_open(&self->ring, shape, -1, &self->collector.sites), 0);
   self->ring.fetch = fetch;
   self->ring.context = self;
   gl_buffer_append(&self->callbacks, &(gl_callback){sink, context, 0}, sizeof(gl_callback));
   self->collector.output.callbacks = &self->callbacks;
-  post_limits(self);
+  gl_control_limits(shape, (gl_u64 *)(self->device + offsetof(gl_control, room)));
+  pthread_mutex_init(&self->lock, NULL);
+  if (gl_writers_wait(shape))
+    CHECK_EQUAL(
+        gl_keeper_start(&self->keeper, &self->ring, (gl_keeper_hooks){deliver, share, self}), 0);
   return self;
 }
 
 void reader_close(reader *self) {
+  gl_keeper_stop(self->keeper, true);
   gl_ring_close(&self->ring);
   gl_collector_free(&self->collector);
   gl_buffer_free(&self->callbacks);
@@ -54,30 +66,35 @@ void reader_close(reader *self) {
 }
 
 gl_binding reader_binding(const reader *self) {
-  const gl_ring *ring = &self->ring;
-  return (gl_binding){.control = (gl_control *)self->device,
-                      .mailbox = ring->memory.mailbox,
-                      .store = ring->memory.store ? ring->memory.store : self->device + GL_STORE_AT,
-                      .capacity = ring->shape.capacity,
-                      .reciprocal = UINT64_MAX / ring->shape.capacity,
-                      .flags = ring->shape.flags | GL_BOUND};
+  return gl_binding_for(self->ring.shape, (gl_control *)self->device, self->ring.memory.mailbox,
+                        self->device + GL_STORE_AT);
 }
 
 void reader_read(reader *self, reader_round round) {
-  gl_source source = {.ring = &self->ring};
-  if (round != READER_BLIND)
+  gl_source source = {&self->ring, .look.without_cuda = round == READER_WITHOUT_CUDA};
+  if (!source.look.without_cuda)
     CHECK(gl_ring_look(&self->ring, &source.look));
   if (round == READER_SETTLED)
     gl_look_settle(&source.look);
+  pthread_mutex_lock(&self->lock);
   gl_collect(&self->collector, &source, 1, round == READER_SETTLED ? GL_LAST_ROUND : 0);
   free(source.look.tallies);
   CHECK(!self->ring.failed && !self->collector.out_of_memory);
-  if (!self->ring.memory.store)
-    post_limits(self);
+  pthread_mutex_unlock(&self->lock);
+  gl_control *control = (gl_control *)self->device;
+  for (uint32_t i = 0; !source.look.without_cuda && i < GL_TRACKS; i++)
+    __atomic_store_n(&control->tail[i], gl_ring_delivered(&self->ring, i), __ATOMIC_RELEASE);
 }
 
-gpulog_stats reader_stats(const reader *self) {
-  return self->collector.stats;
+gpulog_stats reader_stats(reader *self) {
+  pthread_mutex_lock(&self->lock);
+  const gpulog_stats stats = self->collector.stats;
+  pthread_mutex_unlock(&self->lock);
+  return stats;
+}
+
+unsigned reader_spools(const reader *self) {
+  return self->spools;
 }
 
 uint64_t reader_laps(const reader *self) {

@@ -88,7 +88,7 @@ static void strings_and_arrays_differ_in_length_from_lane_to_lane() {
   const char *const lists[] = {
       "[]", "[3]", "[3, -1]", "[3, -1, 4]", "[3, -1, 4, -1]", "[3, -1, 4, -1, 5]"};
   for (uint64_t capacity : {roomy, tiny_and_odd}) {
-    ring log(capacity, wait_with_overdraft);
+    ring log(capacity, wait_for_room, 2 * tiny);
     log.run_while_reading({{2}, {50}}, [&] {
       for (unsigned step = 0; step < 6; step++) {
         uint64_t choice = token(thread_number(), step);
@@ -123,7 +123,7 @@ static void a_warp_with_more_than_one_packet_can_hold_loses_nothing() {
 }
 
 static void printf_joins_the_pieces_of_each_thread_across_wraps() {
-  ring log(tiny, wait_with_overdraft);
+  ring log(tiny);
   log.run_while_reading({{2}, {40}}, [] {
     CHECK_EQUAL(gpulog_printf("%u:", thread_number()), 1);
     for (int piece = 0; piece < 3; piece++)

@@ -16,13 +16,12 @@
 namespace simulated {
 
 enum policy : uint32_t {
-  drop = 0,
-  drop_in_host_memory = gpulog_detail::GL_HOST_STORE,
+  wait_for_room = 0,
+  wait_in_host_memory = gpulog_detail::GL_HOST_STORE,
+  drop = gpulog_detail::GL_DROP,
+  drop_in_host_memory = gpulog_detail::GL_DROP | gpulog_detail::GL_HOST_STORE,
   overwrite = gpulog_detail::GL_OVERWRITE,
-  overwrite_in_host_memory = gpulog_detail::GL_OVERWRITE | gpulog_detail::GL_HOST_STORE,
-  wait_for_room = gpulog_detail::GL_WAIT | gpulog_detail::GL_HOST_STORE,
-  // As the library has it. Without the overdraft, a tiny ring wraps far more often.
-  wait_with_overdraft = wait_for_room | gpulog_detail::GL_OVERDRAWS
+  overwrite_in_host_memory = gpulog_detail::GL_OVERWRITE | gpulog_detail::GL_HOST_STORE
 };
 
 constexpr uint64_t tiny = 4096;
@@ -31,10 +30,10 @@ constexpr uint64_t roomy = 8 << 20;
 
 class ring : public transcript {
 public:
-  explicit ring(uint64_t capacity, policy on_full = drop)
-      : source(reader_open(capacity, on_full, sink, static_cast<transcript *>(this))),
-        file{reader_binding(source), {}},
-        live(on_full & gpulog_detail::GL_WAIT ? READER_BLIND : READER_POLL) {}
+  explicit ring(uint64_t room, policy on_full = wait_for_room, uint64_t overdraft = 0)
+      : source(reader_open(room, overdraft, on_full, gated_sink, this)), file{
+                                                                             reader_binding(source),
+                                                                             {}} {}
   ring(const ring &) = delete;
 
   ~ring() {
@@ -48,7 +47,7 @@ public:
   // What the kernel stores in the main track does not arrive until finish_packets.
   void run_unfinished(const launch &shape, const kernel &body) {
     char *track = file.binding.store + gpulog_detail::gl_track_offset(gpulog_detail::GL_MAIN_TRACK);
-    const std::string before(track, file.binding.capacity);
+    const std::string before(track, size_t(file.binding.units) * gpulog_detail::GL_UNIT);
     CHECK(run(file, shape, body));
     for (size_t i = 0; i < before.size(); i++)
       if (track[i] != before[i])
@@ -64,7 +63,7 @@ public:
     std::atomic<bool> done{false};
     std::thread reading([&] {
       for (; !done; usleep(20)) {
-        reader_read(source, live);
+        reader_read(source, READER_POLL);
         rounds++;
       }
     });
@@ -88,10 +87,23 @@ public:
     return reader_laps(source);
   }
 
+  unsigned spools() const {
+    return reader_spools(source);
+  }
+
+  // Meanwhile the sink does not return.
+  std::atomic<bool> stands_still{false};
+
 private:
+  static void gated_sink(const gpulog_record *given, void *context) {
+    auto *self = static_cast<ring *>(context);
+    while (self->stands_still)
+      usleep(1000);
+    sink(given, static_cast<transcript *>(self));
+  }
+
   reader *source;
   variables file;
-  reader_round live;
   std::map<char *, char> held_back;
   std::atomic<unsigned> rounds{0};
 };

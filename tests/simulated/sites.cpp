@@ -1,5 +1,6 @@
-// Sites whose homes in the table collide. A hash picks the homes of real ones, so these are made at
-// run time: real descriptions, each with its own line, and a home that the test chooses.
+// Sites whose homes in the table collide. A hash picks the home, so these are made at run time:
+// real descriptions, each with its own line, and a name that is changed until the home is the one
+// wanted.
 #include "simulated/ring.h"
 
 using namespace simulated;
@@ -25,13 +26,18 @@ site_facts gpulog_detail::facts_of<crowded_site>(const field_list<field<unsigned
   return crowd[fields.first.value].facts;
 }
 
-template <gl_u32 Size> static site_facts make(description<Size> &out, gl_u32 line, gl_u32 home) {
+template <gl_u32 Size>
+static site_facts make(description<Size> &out, gl_u32 line, gl_u32 home, gl_u32 spread) {
   site_source source = crowded_site::get();
-  const std::string function(Size - description_size(source, 1) + length_of(source.function), 'f');
+  std::string function(Size - description_size(source, 1) + length_of(source.function), 'f');
   source.function = function.c_str();
   source.line = line;
-  out = describe<Size, GPULOG_TYPE_UINT32>(source);
-  return {out.bytes, key_of(out.bytes), home, Size, GPULOG_LEVEL_INFO};
+  for (uint64_t state = line;;) {
+    function[next_random(&state) % 16] = char('a' + next_random(&state) % 26);
+    out = describe<Size, GPULOG_TYPE_UINT32>(source);
+    if (gl_site_home(key_of(out.bytes)) - home < spread)
+      return {out.bytes, key_of(out.bytes)};
+  }
 }
 
 static void log_from(unsigned site) {
@@ -45,12 +51,10 @@ static void check_lines(const ring &log) {
 
 static void sites_that_race_for_the_same_cells_keep_their_own_descriptions() {
   crowd.resize(40);
+  for (unsigned i = 0; i < crowd.size(); i++)
+    crowd[i].facts = i % 3 ? make(crowd[i].short_form, i + 1, 100, 16)
+                           : make(crowd[i].long_form, i + 1, 100, 16);
   for (uint64_t seed = 1; seed <= 4; seed++) {
-    for (unsigned i = 0; i < crowd.size(); i++) {
-      const auto home = gl_u32(100 + token(i, seed) % 4);
-      crowd[i].facts =
-          i % 3 ? make(crowd[i].short_form, i + 1, home) : make(crowd[i].long_form, i + 1, home);
-    }
     ring log(roomy);
     log.run_while_reading({{4}, {32}, seed}, [] {
       for (unsigned i = 0; i < 5; i++)
@@ -61,23 +65,20 @@ static void sites_that_race_for_the_same_cells_keep_their_own_descriptions() {
   }
 }
 
-static void sites_that_find_no_cell_are_counted_as_lost() {
-  constexpr unsigned most = GL_MAX_PROBES / 3;
-  crowd.resize(most + 5);
+static void sites_that_find_no_cell_carry_their_descriptions() {
+  // These need more cells than all their searches can reach.
+  crowd.resize((GL_MAX_PROBES + 256) / 3 + 20);
   for (unsigned i = 0; i < crowd.size(); i++)
-    crowd[i].facts = make(crowd[i].long_form, i + 1, GL_CELLS - GL_MAX_PROBES - 1);
-  ring log(roomy);
+    crowd[i].facts = make(crowd[i].long_form, i + 1, GL_CELLS - GL_MAX_PROBES - 256, 256);
+  ring log(4 * tiny);
   log.run_unread({{1}, {2}, 1, 1, true}, [] {
     for (unsigned i = 0; i < crowd.size(); i++)
       log_from(i);
   });
-  const gpulog_stats stats = log.read();
-  // Sites step over some free cells.
-  CHECK(stats.delivered > most && stats.delivered <= 2 * most);
-  CHECK_EQUAL(stats.delivered + stats.lost, 2 * crowd.size());
-  CHECK_CONTAINS(log.notices.at(0).message.c_str(), "table of sites is full");
+  CHECK_EQUAL(log.read().delivered, 2 * crowd.size());
+  CHECK(log.notices.empty());
   check_lines(log);
 }
 
 TEST_MAIN(TEST(sites_that_race_for_the_same_cells_keep_their_own_descriptions),
-          TEST(sites_that_find_no_cell_are_counted_as_lost))
+          TEST(sites_that_find_no_cell_carry_their_descriptions))

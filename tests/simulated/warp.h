@@ -9,13 +9,13 @@
 
 #include <atomic>
 #include <map>
-#include <string_view>
 #include <vector>
 
 namespace simulated {
 
 using gpulog_detail::gl_u32;
 using gpulog_detail::gl_u64;
+using gpulog_detail::hardware::count;
 
 struct running_grid {
   variables &file;
@@ -31,8 +31,7 @@ struct lane_state {
   // What it has handed to the instruction at which it waits, and what it gets back.
   gl_u64 value;
   gl_u32 partners, source;
-  gl_u32 result;
-  gl_u64 napped_ns;
+  gl_u64 result;
 };
 
 struct late_store {
@@ -68,26 +67,6 @@ struct warp {
 
 // Null outside a kernel.
 extern thread_local warp *this_warp;
-
-// ---- Instructions, for the lane that is running ----
-
-uint64_t special_register(std::string_view name);
-
-// Some of the lanes that are at any site, and of those the ones with this key.
-gl_u32 lanes_with(gl_u64 key);
-// The value of the lane `source`, or the sum of all.
-constexpr gl_u32 all_lanes = 32;
-gl_u32 exchange(gl_u32 lanes, gl_u32 value, gl_u32 source);
-
-// Unless it is strong, a load may be as old as the last fence, and a store may land late.
-uint64_t load(const void *address, unsigned size, bool strong);
-void store(void *address, unsigned size, bool strong, uint64_t value);
-// `operation` is the first letter of add, or or max. Returns what the word was.
-uint64_t update(void *address, char operation, uint64_t value);
-
-inline gl_u32 count(gl_u32 lanes) {
-  return gl_u32(__builtin_popcount(lanes));
-}
 
 inline gl_u32 lowest(gl_u32 lanes) {
   return gl_u32(__builtin_ctz(lanes));

@@ -1,74 +1,69 @@
 // Finds the cell that holds a site's description, and puts it there on the site's first use.
+//
+// A `Site` here has key(), size() and each_word(take), which hands over the description's words.
 #ifndef GPULOG_DETAIL_CELLS_CUH
 #define GPULOG_DETAIL_CELLS_CUH
 
-#include <gpulog/detail/instructions.cuh>
-#include <gpulog/detail/site.cuh>
+#include <gpulog/detail/layout.h>
 
 namespace gpulog_detail {
 
-struct found_cell {
-  gl_u32 cell; // GL_NO_CELL if there is no room
-  bool first_use;
-};
-
-// The usual call leaves at the first branch.
-//
-// A compare-and-swap would be a strong read, so a site claims a free cell by setting its `bits`
-// there. They differ for each site and each of its cells, and are always 32 of the 64. So only the
-// first to come can read its own back alone. Two that come at once may both fail, and then part by
-// their own `step`.
-//
-// All writers of a site copy the same bytes. So none waits for another, and one that dies halfway
-// leaves the work to the next. The reader checks a description against its key. A caller
-// that has no more than its first `copied` bytes at hand stores the rest itself.
-GPULOG_DEVICE found_cell find_cell(site_facts site, gl_u32 copied) {
-  static_assert(sizeof(gl_cell) == 16 && GL_CELL_BYTES == 256);
-  const gl_binding &ring = hardware::binding();
-  gl_u32 found, first_use;
-  GPULOG_PTX(R"(
-    .reg .b64 control, store, description, key, bits, at, claims, owner;
-    .reg .b32 cell, last, needed, step, pieces, left, a, b;
-    .reg .pred fenced, p;
-    mov.b64 control, %4; mov.b64 store, %5; mov.b64 description, %6; mov.b64 key, %7;
-    mov.b32 cell, %8; mov.b32 last, %9; mov.b32 needed, %10; mov.b32 pieces, %11; mov.b32 step, %12;
-    mov.b32 left, needed; setp.eq.u32 fenced, 0, 1;
-  PROBE:)" GPULOG_COLD R"(
-    mad.wide.u32 at, cell, 16, control; ld.global.v2.u64 {claims, owner}, [at + %2];
-    setp.eq.u64 p, owner, key; @p bra DONE;
-    cvt.u32.u64 a, key; xor.b32 a, a, left; not.b32 b, a; mov.b64 bits, {a, b};
-    setp.ne.u64 p, claims, 0; @p bra CLAIMED;
-    red.relaxed.gpu.global.or.b64 [at + %2], bits;
-    fence.acq_rel.gpu; setp.eq.u32 fenced, 1, 1;
-    bra PROBE;
-  CLAIMED:
-    add.u32 cell, cell, 1; sub.u32 left, left, 1;
-    setp.ne.u64 p, claims, bits; @p add.u32 cell, cell, step; @p mov.b32 left, needed;
-    setp.gt.u32 p, cell, last; @p mov.b32 cell, %3; @p bra DONE;
-    setp.ne.u32 p, left, 0; @p bra PROBE;
-
-    sub.u32 cell, cell, needed; mov.b32 left, pieces;
-  COPY:)" GPULOG_COLD R"(
-    sub.u32 left, left, 1;
-    mad.wide.u32 at, left, 8, description; ld.u64 bits, [at];
-    mad.lo.u32 pieces, cell, 32, left;
-    mad.wide.u32 at, pieces, 8, store; st.global.u64 [at], bits;
-    setp.ne.u32 p, left, 0; @p bra COPY;
-    fence.acq_rel.gpu; setp.eq.u32 fenced, 1, 1;
-    mad.wide.u32 at, cell, 16, control; st.global.u64 [at + %2 + 8], key;
-  DONE:
-    mov.b32 %0, cell; selp.u32 %1, 1, 0, fenced;)",
-             (GPULOG_OUT32(found), GPULOG_OUT32(first_use)),
-             (GPULOG_OFFSET(gl_control, cells), GPULOG_CONSTANT(GL_NO_CELL),
-              GPULOG_IN64(ring.control), GPULOG_IN64(ring.store), GPULOG_IN64(site.description),
-              GPULOG_IN64(site.key), GPULOG_IN32(site.home), GPULOG_IN32(site.home + GL_MAX_PROBES),
-              GPULOG_IN32((site.size + GL_CELL_BYTES - 1) / GL_CELL_BYTES),
-              GPULOG_IN32((copied + 7) / 8), GPULOG_IN32(site.key >> 29 & 7)));
-  return {found, first_use != 0};
+GPULOG_DEVICE gl_control *control() {
+  return hardware::binding().control;
 }
 
-GPULOG_DEVICE found_cell find_cell(site_facts site) {
-  return find_cell(site, site.size);
+GPULOG_DEVICE gl_mailbox *mailbox() {
+  return hardware::binding().mailbox;
+}
+
+// Beside a cell's number: this call has had to do the slow work of a first use.
+constexpr gl_u32 first_use = 2 * GL_NO_CELL;
+
+// A compare-and-swap would be a strong read in a loop. So a site claims a free cell by setting its
+// `bits` there. They differ for each site and each of its cells, and are always 32 of the 64. So
+// only the first to come can read its own back alone. Two that come at once may both fail, and then
+// part by steps of their own.
+//
+// All writers of a site copy the same bytes. So none waits for another, and one that dies halfway
+// leaves the work to the next. The reader checks a description against its key.
+template <class Site> GPULOG_DEVICE gl_u32 claim_cell(const Site &site, gl_u64 key) {
+  const gl_u32 needed = (site.size() + GL_CELL_BYTES - 1) / GL_CELL_BYTES;
+  gl_u32 cell = gl_site_home(key);
+  gl_u32 held = 0; // cells in a row, just before that one
+  gl_u32 slow = 0;
+  GPULOG_LOOP
+  while (held < needed) {
+    hardware::rarely();
+    if (cell >= gl_site_home(key) + GL_MAX_PROBES)
+      return GL_NO_CELL;
+    gl_cell &here = control()->cells[cell];
+    if (hardware::load(&here.key) == key)
+      return cell | slow;
+    const gl_u32 half = gl_u32(key) ^ held;
+    const gl_u64 bits = gl_u64(~half) << 32 | half;
+    const gl_u64 claims = hardware::load(&here.claims);
+    if (!claims) {
+      hardware::set_bits(&here.claims, bits);
+      hardware::fence();
+      slow = first_use;
+    } else {
+      held = claims == bits ? held + 1 : 0;
+      cell += claims == bits ? 1 : 1 + gl_u32(key) / (1U << 29);
+    }
+  }
+  cell -= needed;
+  auto *words = reinterpret_cast<gl_u32 *>(mailbox()->descriptions + cell * GL_CELL_BYTES);
+  site.each_word([&](gl_u32 index, gl_u32 word) { hardware::store(words + index, word); });
+  hardware::fence();
+  hardware::store(&control()->cells[cell].key, key);
+  return cell | first_use;
+}
+
+// GL_NO_CELL if the table has no room.
+template <class Site> GPULOG_DEVICE gl_u32 find_cell(const Site &site) {
+  const gl_u64 key = site.key();
+  const gl_u32 home = gl_site_home(key);
+  return hardware::load(&control()->cells[home].key) == key ? home : claim_cell(site, key);
 }
 
 } // namespace gpulog_detail

@@ -40,7 +40,21 @@ template <class T> constexpr gl_u32 numbers_in<wide<T>> = 2;
 template <class T> constexpr gl_u32 flags_of = 0;
 template <class T> constexpr gl_u32 flags_of<wide<T>> = GL_EXTENT_WIDE;
 
-// A packer takes a record's words: column(word) for each column in turn, and tail(word).
+// A packer takes a record's words: column(word) for each column in turn, and tail(word). This one
+// puts them in an array.
+struct record_packer {
+  gl_u32 *next_column;
+  gl_u32 *next_tail;
+
+  GPULOG_SHARED void column(gl_u32 word) {
+    *next_column++ = word;
+  }
+
+  GPULOG_SHARED void tail(gl_u32 word) {
+    *next_tail++ = word;
+  }
+};
+
 // A number is in the columns, and a vector in the tail.
 template <class T> struct field {
   static constexpr gl_u8 code = code_of<T>;
@@ -170,6 +184,10 @@ template <class First, class... Rest> struct field_list<First, Rest...> {
   static constexpr bool has_tail = First::has_tail || field_list<Rest...>::has_tail;
   First first;
   field_list<Rest...> rest;
+
+  GPULOG_SHARED gl_u32 column_count() const {
+    return columns;
+  }
 
   GPULOG_SHARED gl_u32 tail_words() const {
     return first.tail_words() + rest.tail_words();

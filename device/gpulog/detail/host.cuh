@@ -7,19 +7,6 @@
 
 namespace gpulog_detail::host {
 
-struct record_packer {
-  gl_u32 *next_column;
-  gl_u32 *next_tail;
-
-  GPULOG_SHARED void column(gl_u32 word) {
-    *next_column++ = word;
-  }
-
-  GPULOG_SHARED void tail(gl_u32 word) {
-    *next_tail++ = word;
-  }
-};
-
 template <class Site> bool wanted() {
   constexpr site_source source = Site::get();
   return gpulog_private_wanted(source.level, source.file, source.line);

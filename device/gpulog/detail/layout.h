@@ -26,9 +26,20 @@ typedef unsigned char gl_u8;
 typedef unsigned gl_u32;
 typedef unsigned long long gl_u64;
 
+typedef struct gl_triple {
+  gl_u32 x, y, z;
+} gl_triple;
+
+/* GL_UNIT bytes. */
+typedef struct gl_unit {
+  gl_u32 a, b, c, d;
+} gl_unit;
+
 /* Any change to this file needs a new number: the library refuses code built for another. The names
  * of a module's two variables end in it too. */
-enum { GL_LAYOUT_VERSION = 3 };
+enum { GL_LAYOUT_VERSION = 4 };
+#define GL_BINDING_NAME "gpulog_binding_v4"
+#define GL_MISSED_NAME "gpulog_missed_v4"
 
 enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
 enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };
@@ -38,17 +49,14 @@ enum {
   GL_MAX_PACKET = 1 << 20,
   GL_MIN_CAPACITY = 4096,
   GL_SIDE_CAPACITY = 1 << 20,
-  GL_LANES_OVERDRAFT = 1 << 20, /* for lanes that ask together */
-  GL_STALL_OVERDRAFT = 4 << 20, /* for waiters, once the limit stands still */
-  GL_OVERDRAFT = GL_LANES_OVERDRAFT + GL_STALL_OVERDRAFT,
+  GL_MIRROR_SIZE = 32 << 20,
   GL_CELLS = 1 << 14,
   GL_CELL_BYTES = 256,
   GL_NO_CELL = GL_CELLS,
   GL_MAX_PROBES = 1024,
   GL_MAX_DESCRIPTION = 32768,
   GL_RULES = 64 * GL_LISTS,
-  GL_FORMATS = 4096,
-  GL_STALL_SECONDS = 5
+  GL_FORMATS = 4096
 };
 
 /* ---- Binding: all zero until gpulog_init, which sends every call to the check of GL_BOUND. ----
@@ -58,8 +66,7 @@ enum {
   GL_BOUND = 1,
   GL_HOST_STORE = 2,
   GL_OVERWRITE = 4,
-  GL_WAIT = 8,
-  GL_OVERDRAWS = 16,  /* `limit` leaves out GL_OVERDRAFT bytes, for calls that need them */
+  GL_DROP = 8,        /* with neither this nor the last, writers wait */
   GL_LISTS_SHIFT = 5, /* a bit for each list that has rules */
   GL_LISTS_MASK = 7 << GL_LISTS_SHIFT,
   GL_RULE_COUNT_SHIFT = 8
@@ -69,16 +76,18 @@ typedef struct gl_binding {
   struct gl_control *control;
   struct gl_mailbox *mailbox;
   char *store;
-  gl_u64 capacity;   /* of the main track; a multiple of GL_UNIT */
-  gl_u64 reciprocal; /* 2^64 / capacity, rounded down: a division would be a function call */
+  gl_u64 reciprocal; /* 2^64 / the main track's bytes, rounded down: a division would be a call */
+  gl_u32 units;      /* of the main track */
+  gl_u32 unused;
   /* For each level: a site is off if both of its gl_switch bits are set here. */
   gl_u32 off[GPULOG_LEVEL_OFF];
   gl_u32 flags; /* the host writes these last */
 } gl_binding;
 
-/* For each level, the description of a site that was called while its file was not bound. */
+/* For each level, the description's address of a site that was called while its file was not bound.
+ */
 typedef struct gl_missed {
-  const void *site[GPULOG_LEVEL_OFF];
+  gl_u64 site[GPULOG_LEVEL_OFF];
 } gl_missed;
 
 /* ---- Control ---- */
@@ -133,9 +142,11 @@ typedef struct gl_channel_state {
 typedef struct gl_control {
   gl_counter asked[GL_TRACKS];
   gl_totals totals;
-  gl_u64 limit[GL_TRACKS];
-  gl_u64 stalled_at;
+  gl_u64 tail[GL_TRACKS]; /* the host needs no byte below this; a stale copy is safe */
+  gl_u64 room;            /* how far beyond the main track's tail a writer may go without waiting */
+  gl_u64 lag;             /* and without sending the bytes that lie this far behind to the mirror */
   gl_u64 only_thread, only_block; /* cuPrintfRestrict's ids plus one, or 0 */
+  gl_u64 unused;
   gl_rule rules[GL_RULES];
   gl_cell cells[GL_CELLS];
   gl_known_format formats[GL_FORMATS];
@@ -144,28 +155,39 @@ typedef struct gl_control {
   gl_channel_state channels[GPULOG_MAX_MARKS + 1];
 } gl_control;
 
+/* ---- Mailbox: what is in host memory, and so needs no CUDA call. ---- */
+
+/* What the host tells the writers that wait. */
+typedef struct gl_grant {
+  gl_u64 tail;           /* of the main track */
+  gl_u64 room;           /* beyond it; at times more than the control says */
+  gl_u32 resend, unused; /* bytes from the tail on that the mirror lacks */
+} gl_grant;
+
+/* The mirror follows it, or else the store, if either is in host memory. */
 typedef struct gl_mailbox {
-  gl_u64 limit[GL_TRACKS];
+  gl_grant grant;
   gl_u64 gap[13];
-  gl_u64 bell;
-  gl_u64 lap; /* with GL_OVERWRITE, a position early in the lap that is being written */
+  gl_u32 bell, unused;
+  gl_u64 lap; /* with GL_OVERWRITE and GL_HOST_STORE, a position in the lap that is being written */
   gl_u64 clock;
-  gl_u64 waiting; /* with GL_WAIT, set for good by a writer that may need room */
+  gl_u64 waiting; /* one more than the position of some writer that has found no room, or 0 */
+  gl_u64 rest_of_line[12];
+  char descriptions[GL_CELLS * GL_CELL_BYTES + GL_MAX_DESCRIPTION];
 } gl_mailbox;
 
-/* ---- Store: the cells, then the tracks, each with room behind it for a packet to run on. ---- */
+/* ---- Store: the reserved tracks, then the main one. ---- */
 
 GPULOG_PURE gl_u64 gl_track_offset(gl_u32 track) {
-  return (gl_u64)GL_CELLS * GL_CELL_BYTES +
-         (gl_u64)(track == GL_MAIN_TRACK ? GL_TRACKS - 1 : track - 1) *
-             (GL_SIDE_CAPACITY + GL_MAX_PACKET);
+  return (gl_u64)(track == GL_MAIN_TRACK ? GL_TRACKS - 1 : track - 1) * GL_SIDE_CAPACITY;
 }
 
 GPULOG_PURE gl_u64 gl_store_size(gl_u64 capacity) {
-  return gl_track_offset(GL_MAIN_TRACK) + capacity + GL_MAX_PACKET;
+  return gl_track_offset(GL_MAIN_TRACK) + capacity;
 }
 
-/* ---- Packets: these words, then a group's as src/record/group.h describes them. ---- */
+/* ---- Packets: these words, then a group's as src/record/group.h describes them. A packet with
+ * GL_NO_CELL ends with the words of its site's description, last word first. ---- */
 
 enum {
   GL_CHECKSUM,
@@ -208,9 +230,20 @@ GPULOG_PURE gl_u32 gl_packet_size(gl_u32 words) {
   return (words * 4 + GL_UNIT - 1) / GL_UNIT * GL_UNIT;
 }
 
-/* The checksum's factors. src/ring/packet.c has the sum in C. */
+/* The checksum's factors. src/ring/packet.c has the whole sum in C. */
 #define GL_MIX_INDEX 0x85ebca77U
 #define GL_MIX 0x9e3779b1U
+
+/* Words behind the header are added, so that lanes can work on theirs in any order. Folding each
+ * product keeps changes in several from cancelling. */
+GPULOG_PURE gl_u32 gl_mix_word(gl_u32 index, gl_u32 word) {
+  const gl_u64 product = (gl_u64)(word ^ index * GL_MIX_INDEX) * GL_MIX;
+  return (gl_u32)(product ^ product >> 32);
+}
+
+GPULOG_PURE gl_u32 gl_packet_tag(gl_u64 position) {
+  return (gl_u32)position * GL_MIX >> GL_TAG_SHIFT;
+}
 
 /* ---- Descriptions: these bytes, a type code for each argument, then five strings with their
  * NULs: file, function, format, the arguments' source text, an assert's condition. In a template, a
@@ -274,7 +307,7 @@ GPULOG_PURE gl_u64 gl_site_key(const char *description, gl_u32 size) {
 
 /* Where the search for a site's cells starts. Low enough that it never runs off the end. */
 GPULOG_PURE gl_u32 gl_site_home(gl_u64 key) {
-  return (gl_u32)(key >> 32) % (GL_CELLS - GL_MAX_PROBES);
+  return (gl_u32)((key >> 32) * (GL_CELLS - GL_MAX_PROBES) >> 32);
 }
 
 /* Of the file's base name. */

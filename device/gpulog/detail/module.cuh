@@ -11,9 +11,9 @@
 // Static, like the variables that it names: every file needs its own.
 static int gpulog_locate_variables(void **binding, void **missed) {
   cudaError_t pending = cudaPeekAtLastError();
-  cudaError_t error = cudaGetSymbolAddress(binding, gpulog_binding_v3);
+  cudaError_t error = cudaGetSymbolAddress(binding, gpulog_binding_v4);
   if (error == cudaSuccess)
-    error = cudaGetSymbolAddress(missed, gpulog_missed_v3);
+    error = cudaGetSymbolAddress(missed, gpulog_missed_v4);
   if (error != cudaSuccess && pending == cudaSuccess)
     cudaGetLastError();
   return error;

@@ -89,13 +89,9 @@ GPULOG_SHARED constexpr gl_u64 key_of(const char *bytes) {
   return key;
 }
 
-// What the writer needs to know of a site. All of it is constant, and none of it takes a register.
 struct site_facts {
   const void *description;
   gl_u64 key;
-  gl_u32 home;
-  gl_u32 size;
-  gpulog_level level;
 };
 
 template <class Site, class... Fields> GPULOG_SHARED constexpr bool check_format() {
@@ -118,9 +114,7 @@ GPULOG_SHARED site_facts facts_of(const field_list<Fields...> &) {
   static_assert(size <= GL_MAX_DESCRIPTION, "gpulog: the call's text is over 32 KiB");
   static constexpr description<size> made = describe<size, Fields::code...>(Site::get());
   constexpr gl_u64 key = key_of(made.bytes);
-  constexpr gl_u32 home = gl_site_home(key);
-  constexpr gpulog_level level = Site::get().level;
-  return {made.bytes, key, home, size, level};
+  return {made.bytes, key};
 }
 
 } // namespace gpulog_detail

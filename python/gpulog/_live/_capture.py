@@ -239,7 +239,7 @@ class Capture:
             self.attach()
 
     def _collect(self) -> None:
-        names = ("flush", "on_full", "rate", "control")
+        names = ("flush", "rate", "control")
         live = any(self._settings.get(name) or variable(name) for name in names)
         stop = self._stop
         while not stop.wait(PAUSE_SECONDS):

@@ -1,10 +1,9 @@
 #include "dump/common/log_output.h"
 
+#include "base/descriptor.h"
 #include "dump/common/console.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 static void check(const log_output *log, int error) {
   if (error)
@@ -17,17 +16,11 @@ void log_output_start(log_output *log, int descriptor, const char *name) {
 }
 
 void log_output_start_temporary(log_output *log) {
-  const char *folder = getenv("TMPDIR");
-  if (!folder || !*folder)
-    folder = "/tmp";
-  gl_buffer path = {0};
-  gl_buffer_printf(&path, "%s/gpulog-dump-XXXXXX", folder);
-  int descriptor = mkstemp(must_hold(&path));
+  const int descriptor = gl_temporary_file();
   console_check_file_limit(descriptor < 0 ? errno : 0);
-  if (descriptor < 0 || unlink(path.data))
-    console_fail("cannot make a temporary file in %s: %s; set TMPDIR to another folder", folder,
-                 strerror(errno));
-  gl_buffer_free(&path);
+  if (descriptor < 0)
+    console_fail("cannot make a temporary file in %s: %s; set TMPDIR to another folder",
+                 gl_temporary_folder(), strerror(errno));
   log_output_start(log, descriptor, "a temporary file (TMPDIR says where they go)");
 }
 

@@ -35,11 +35,16 @@ static int add_ring(const gl_message *request, const int descriptors[2]) {
   return 0;
 }
 
-static int read_ring(const gl_message *request) {
-  for (gl_held_ring *one = held.rings; one < held.rings + held.count; one++)
-    if (one->ring.shape.device == request->shape.device && request->size <= GL_MAX_FETCH)
-      return gl_import_read(&one->memory, request->offset, area, request->size);
-  return CUDA_ERROR_INVALID_VALUE;
+static int use_ring(const gl_message *request, int descriptor) {
+  gl_held_ring *one = held.rings;
+  while (one < held.rings + held.count && one->ring.shape.device != request->shape.device)
+    one++;
+  if (one == held.rings + held.count || request->size > GL_MAX_FETCH)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (request->request == GL_READ)
+    return gl_import_read(&one->memory, request->offset, area, request->size);
+  one->ring.spool = gl_keep(descriptor);
+  return 0;
 }
 
 /* A log's next part comes before it takes the log's name, so the one before it stays too. */
@@ -71,8 +76,9 @@ static int answer(const gl_message *request, const int descriptors[2]) {
   case GL_CONFIGURE:
     gl_collector_configure(&held.collector, (const gl_at_delivery *)(const void *)area);
     return 0;
+  case GL_ADD_SPOOL:
   case GL_READ:
-    return read_ring(request);
+    return use_ring(request, descriptors[0]);
   default:
     held.expected |= request->request == GL_FINISH_LATER;
     return 0;

@@ -6,7 +6,7 @@
 
 enum {
   GL_USUAL_STACK = 1024, /* bytes that the driver gives each thread, unless it is told otherwise */
-  GL_WRITERS_STACK = 384 /* tests/run/writer.sh holds the writer to this */
+  GL_WRITERS_STACK = 256 /* tests/run/writer.sh holds the writer to this */
 };
 
 /* How many of the bytes the file takes, or 0 if its tables do not lie within them. */

@@ -5,7 +5,7 @@
 
 #include "run/image/bytes.h"
 
-#define GL_BINDING_NAME "gpulog_binding_v3"
+#include <gpulog/detail/layout.h>
 
 /* Where an image in memory ends. It looks through the wrapper that nvcc puts around a fat binary.
  * `available` is GL_MAX_IMAGE if only the image itself can tell. Empty if it is not understood. */

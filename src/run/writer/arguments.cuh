@@ -86,10 +86,14 @@ private:
 
 // The usual case: a few numbers. `shape` has a bit for each word of the buffer that is no padding.
 struct few_numbers {
-  static constexpr gl_u32 columns = 16;
+  static constexpr gl_u32 most_words = 16;
   static constexpr bool has_tail = false;
   const gl_u32 *buffer;
   gl_u32 shape;
+
+  GPULOG_DEVICE gl_u32 column_count() const {
+    return __popc(shape);
+  }
 
   // Four at a time, so that their loads overlap.
   template <class Packer> GPULOG_DEVICE void put(Packer &packer) const {
@@ -106,17 +110,12 @@ struct few_numbers {
   }
 };
 
-GPULOG_DEVICE gl_u32 columns_of(const few_numbers &fields) {
-  return __popc(fields.shape);
-}
-
 // Any other case walks the format twice in each call.
 struct any_arguments {
-  static constexpr gl_u32 columns = 2 * GPULOG_MAX_ARGUMENTS;
   static constexpr bool has_tail = true;
   const char *format;
   const gl_u32 *buffer;
-  gl_u32 column_count = 0, strings = 0, tail = 0;
+  gl_u32 columns = 0, strings = 0, tail = 0;
 
   GPULOG_DEVICE any_arguments(const char *text, const gl_u32 *arguments)
       : format(text), buffer(arguments) {
@@ -124,7 +123,7 @@ struct any_arguments {
     GPULOG_LOOP
     for (gl_u32 type, previous = 0; (type = walk.next()); previous = walk.word) {
       const bool is_string = type == GPULOG_TYPE_STRING;
-      column_count += is_string ? 1 : walk.words();
+      columns += is_string ? 1 : walk.words();
       strings += is_string;
       tail += is_string ? string_at(walk, previous).tail_words() : 0;
     }
@@ -134,6 +133,10 @@ struct any_arguments {
     const char *start = *reinterpret_cast<const char *const *>(buffer + walk.word);
     const bool has_star = walk.precision == precision_from_argument;
     return {start, measure(start, has_star ? int(buffer[previous]) : walk.precision)};
+  }
+
+  GPULOG_DEVICE gl_u32 column_count() const {
+    return columns;
   }
 
   GPULOG_DEVICE gl_u32 tail_words() const {
@@ -161,10 +164,6 @@ struct any_arguments {
     }
   }
 };
-
-GPULOG_DEVICE gl_u32 columns_of(const any_arguments &fields) {
-  return fields.column_count;
-}
 
 } // namespace gpulog_detail
 

@@ -3,34 +3,25 @@
 #ifndef GL_RUN_HARDWARE_CUH
 #define GL_RUN_HARDWARE_CUH
 
-#include <gpulog/detail/ptx.cuh>
+#include <gpulog/detail/instructions.cuh>
 
 #define GPULOG_COPY memcpy
 #define GPULOG_LOOP _Pragma("unroll 1")
+#define GPULOG_WRITER GPULOG_DEVICE
 
 extern "C" {
-__device__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v3;
-__device__ gpulog_detail::gl_missed gpulog_missed_v3;
+__device__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v4;
 }
 
 namespace gpulog_detail::hardware {
 
-#ifdef __CUDA_ARCH__
-constexpr bool has_redux = __CUDA_ARCH__ >= 800;
-#else
-constexpr bool has_redux = false;
-#endif
-
 // The address is hidden, so that each step loads what it needs and keeps nothing in registers.
 GPULOG_DEVICE const gl_binding &binding() {
   gl_u64 address;
-  GPULOG_PTX("mov.b64 %0, %1;", (GPULOG_OUT64(address)),
-             (GPULOG_IN64(__cvta_generic_to_global(&gpulog_binding_v3))));
+  asm volatile("mov.b64 %0, %1;"
+               : "=l"(address)
+               : "l"(__cvta_generic_to_global(&gpulog_binding_v4)));
   return *static_cast<const gl_binding *>(__cvta_global_to_generic(address));
-}
-
-GPULOG_DEVICE gl_missed &missed() {
-  return gpulog_missed_v3;
 }
 
 } // namespace gpulog_detail::hardware

@@ -6,28 +6,29 @@
 
 using namespace gpulog_detail;
 
-static GPULOG_DEVICE void write(format_site site, gl_u32 lanes, const char *format,
-                                const gl_u32 *buffer) {
-  if (site.shape & not_few)
-    write_packet<GL_MAIN_TRACK>(site, lanes, any_arguments(format, buffer), 0);
-  else
-    write_packet<GL_MAIN_TRACK>(site, lanes, few_numbers{buffer, site.shape % not_few}, 0);
-}
-
 // As the built-in does, returns the number of arguments, or -1 if there is no format.
 extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const void *arguments) {
   const gl_binding &ring = hardware::binding();
   if (!format || !(ring.flags & GL_BOUND))
     return -1;
   // It has no level, so only what hides errors hides it.
-  if (!~ring.off[GPULOG_LEVEL_ERROR] || !passes_rules(0, 0))
+  if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & GL_LISTS_MASK && !passes_rules(0, 0)))
     return 0;
   const gl_u32 lanes = __activemask();
-  const format_site site = site_of(format, arguments);
+  format_site site{format, arguments, 0, 0};
+  packet_state state;
+  packet &mine = state;
+  mine.time = 0;
+  const gl_u32 cell = mine.cell = recognize(site);
   // Lanes with different formats write a packet each. A loop would get a YIELD of its own.
-  write(site, __match_any_sync(lanes, site.cell), format, static_cast<const gl_u32 *>(arguments));
+  mine.lanes = __match_any_sync(lanes, cell == GL_NO_CELL ? ~hardware::lane() : cell & ~first_use);
+  const auto *buffer = static_cast<const gl_u32 *>(arguments);
+  if (site.shape & not_few)
+    write_packet<GL_MAIN_TRACK>(mine, site, any_arguments(format, buffer));
+  else
+    write_packet<GL_MAIN_TRACK>(mine, site, few_numbers{buffer, site.shape % not_few});
   __syncwarp(lanes);
-  return int(site.shape >> count_shift);
+  return int(site.count());
 }
 
 extern "C" {

@@ -1,0 +1,154 @@
+// How a packet gets its position in the ring, and room there. docs/ring.md has the protocol.
+#ifndef GPULOG_DETAIL_ROOM_CUH
+#define GPULOG_DETAIL_ROOM_CUH
+
+#include <gpulog/detail/cells.cuh>
+#include <gpulog/detail/lanes.cuh>
+
+namespace gpulog_detail {
+
+// What the steps of one call hand on. The writer's registers come on top of the kernel's, so this
+// stays in the caller's stack, and each step reads what it needs.
+struct packet_state {
+  gl_u64 time;     // 0 for now
+  gl_u64 position; // in its track
+  gl_u64 after;    // in a reserved track: the main one's head
+  gl_u32 lanes;    // that have a record in the packet
+  gl_u32 words;    // in all, with the header
+  gl_u32 cell;     // perhaps with first_use
+  gl_u32 unit;     // where it starts in its track
+};
+
+using packet = GPULOG_RELOADED packet_state;
+
+// ---- Positions to addresses. A track is an array of units, and a packet wraps round its end. ----
+
+GPULOG_DEVICE gl_u32 units_in(gl_u32 track) {
+  return track == GL_MAIN_TRACK ? hardware::binding().units : gl_u32(GL_SIDE_CAPACITY / GL_UNIT);
+}
+
+// For a unit that may be up to a lap past the end.
+GPULOG_DEVICE gl_u32 wrapped(gl_u32 track, gl_u32 unit) {
+  const gl_u32 past = unit - units_in(track);
+  return past < unit ? past : unit;
+}
+
+// The position modulo the track's size. The count of laps may be one short.
+GPULOG_DEVICE gl_u32 unit_at(gl_u32 track, gl_u64 position) {
+  const auto unit = gl_u32(position / GL_UNIT);
+  if (track != GL_MAIN_TRACK)
+    return unit % units_in(track);
+  const auto laps = gl_u32(hardware::high_product(position, hardware::binding().reciprocal));
+  return wrapped(track, unit - laps * units_in(track));
+}
+
+GPULOG_DEVICE gl_unit *address_of(gl_u32 track, gl_u32 unit) {
+  return reinterpret_cast<gl_unit *>(hardware::binding().store + gl_track_offset(track)) +
+         wrapped(track, unit);
+}
+
+// ---- Taking a position ----
+
+// Positions are multiples of GL_UNIT, so a track's number, or this, fits in their lowest bits.
+constexpr gl_u32 refused = GL_UNIT / 2;
+
+GPULOG_DEVICE void ring_bell() {
+  hardware::store(&mailbox()->bell, 1);
+}
+
+// A position cannot be given back, since others build on it at once. So where a packet may be
+// refused, it first asks on a second counter.
+GPULOG_DEVICE bool ask(gl_u32 track, gl_u32 size) {
+  const gl_u64 end = hardware::fetch_add(&control()->asked[track].value, size) + size;
+  if (end <= hardware::load_fresh(&control()->tail[track]) + gl_u64(units_in(track)) * GL_UNIT)
+    return true;
+  hardware::add(&control()->asked[track].value, 0 - gl_u64(size));
+  return false;
+}
+
+// `Spare` is the site's reserved track, or the main one if it has none. An error goes there when
+// the main track refuses it, and first of all with GL_OVERWRITE. An assert goes nowhere else.
+template <gl_u32 Spare> GPULOG_DEVICE gl_u64 take_position(gl_u32 size, bool fits) {
+  const gl_u32 flags = hardware::binding().flags;
+  const bool may_enter = Spare != GL_ASSERT_TRACK && fits;
+  const bool in_main = may_enter && (!(flags & GL_DROP) || ask(GL_MAIN_TRACK, size));
+  const bool in_spare =
+      Spare != GL_MAIN_TRACK && (!in_main || flags & GL_OVERWRITE) && ask(Spare, size);
+  // Otherwise the first packet of the main track has rung it, or will.
+  if (!may_enter || in_spare)
+    ring_bell();
+  if (!in_main && !in_spare)
+    return refused;
+  const gl_u32 track = in_spare ? Spare : gl_u32(GL_MAIN_TRACK);
+  return hardware::fetch_add(&control()->totals.head[track].value, size) + track;
+}
+
+// With GL_OVERWRITE every record is counted as lost, but only once it has its position: each that
+// the reader finds counted then lies below the head that it reads next.
+GPULOG_DEVICE void count_if_lost(packet &mine, gl_u64 position) {
+  const gl_u32 flags = hardware::binding().flags;
+  if (!(gl_u32(position) & refused) && !(flags & GL_OVERWRITE))
+    return;
+  hardware::add(&control()->tallies.lost[mine.cell & ~first_use], hardware::count(mine.lanes));
+  if (gl_u32(position) & refused)
+    hardware::add(&control()->totals.lost_bytes.value, gl_packet_size(mine.words));
+  else if (flags & GL_HOST_STORE && !(position % GL_UNIT))
+    hardware::store(&mailbox()->lap, position);
+}
+
+// ---- Making room ----
+
+// The lanes copy `bytes` of the main track to the mirror, from so many units `behind` their packet.
+GPULOG_DEVICE void send(packet &mine, gl_u32 behind, gl_u32 bytes) {
+  GPULOG_LOOP
+  for (gl_u32 at = rank_among(mine.lanes) * 8; at < bytes; at += hardware::count(mine.lanes) * 8) {
+    hardware::rarely();
+    const gl_u32 unit = mine.unit;
+    const gl_u32 from =
+        unit - behind + (unit < behind ? units_in(GL_MAIN_TRACK) : 0) + at / GL_UNIT;
+    const gl_u64 piece =
+        hardware::load(reinterpret_cast<gl_u64 *>(address_of(GL_MAIN_TRACK, from)) + at / 8 % 2);
+    const gl_u32 to = (gl_u32(mine.position) - behind * GL_UNIT + at) % GL_MIRROR_SIZE;
+    hardware::store(reinterpret_cast<gl_u64 *>(mailbox() + 1) + to / 8, piece);
+  }
+}
+
+// For a packet in the main track that ends `used` bytes beyond the tail, which is more than the
+// lag. It waits until the host has freed the packet's space. Then it sends as many bytes as it will
+// write, from a lag behind it, so that the host can free those next.
+//
+// Some may be sent before they are written, which their checksum shows. So while it waits, the one
+// packet that has room for its start, but not for its end, sends again what the host asks for.
+GPULOG_DEVICE void make_room(packet &mine, gl_u64 used) {
+  bool fits = used <= hardware::load(&control()->room);
+  GPULOG_LOOP
+  do {
+    hardware::rarely();
+    gl_u32 behind = 0;
+    gl_u32 bytes = 0;
+    if (!fits) {
+      hardware::fence();
+      const gl_u64 tail = hardware::load(&mailbox()->grant.tail);
+      hardware::raise_to(&control()->tail[GL_MAIN_TRACK], tail);
+      const gl_u64 ahead = mine.position - tail;
+      const auto left = static_cast<long long>(hardware::load(&mailbox()->grant.room) - ahead);
+      fits = left >= gl_packet_size(mine.words);
+      behind = gl_u32(ahead / GL_UNIT);
+      bytes = left >= 0 ? hardware::load(&mailbox()->grant.resend) : 0;
+    }
+    if (fits) {
+      behind = gl_u32(hardware::load(&control()->lag) / GL_UNIT);
+      bytes = gl_packet_size(mine.words);
+    }
+    if (!(hardware::binding().flags & GL_HOST_STORE))
+      send(mine, behind, bytes);
+    if (!fits) {
+      hardware::store(&mailbox()->waiting, mine.position + 1);
+      hardware::pause(250000); // thousands of warps may be polling
+    }
+  } while (!fits);
+}
+
+} // namespace gpulog_detail
+
+#endif
