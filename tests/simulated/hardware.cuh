@@ -8,6 +8,7 @@
 #define GPULOG_DEVICE inline
 #define GPULOG_INLINED
 #define GPULOG_RELOADED
+#define GPULOG_STEP inline
 #define GPULOG_WRITER inline
 #define GPULOG_STOPPING inline
 

@@ -60,7 +60,7 @@ template <class Site> GPULOG_DEVICE gl_u32 claim_cell(const Site &site, gl_u64 k
 }
 
 // GL_NO_CELL if the table has no room.
-template <class Site> GPULOG_DEVICE gl_u32 find_cell(const Site &site) {
+template <class Site> GPULOG_STEP gl_u32 find_cell(const Site &site) {
   const gl_u64 key = site.key();
   const gl_u32 home = gl_site_home(key);
   return hardware::load(&control()->cells[home].key) == key ? home : claim_cell(site, key);

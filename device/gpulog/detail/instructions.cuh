@@ -12,12 +12,15 @@
 #define GPULOG_DEVICE __device__ __forceinline__
 #define GPULOG_INLINED __attribute__((always_inline)) // the same for a lambda
 
-// For a variable that must stay in the stack, and so out of registers. Under -G all do, and there a
-// volatile one would count as a strong read.
+// RELOADED keeps a variable in the stack, and so out of registers. Under -G all are there, and a
+// volatile one would count as a strong read. A STEP is a function with no strong read. Under -G
+// it is called, since each copy would bring its own debugging information.
 #ifdef __CUDACC_DEBUG__
 #define GPULOG_RELOADED
+#define GPULOG_STEP [[maybe_unused]] static __device__ __attribute__((noinline))
 #else
 #define GPULOG_RELOADED volatile
+#define GPULOG_STEP GPULOG_DEVICE
 #endif
 
 namespace gpulog_detail::hardware {

@@ -7,12 +7,12 @@
 namespace gpulog_detail {
 
 // The highest lane does what only one must.
-GPULOG_DEVICE bool leads(gl_u32 lanes) {
+GPULOG_STEP bool leads(gl_u32 lanes) {
   return hardware::lane() == hardware::highest(lanes);
 }
 
 // How many of them are below this lane.
-GPULOG_DEVICE gl_u32 rank_among(gl_u32 lanes) {
+GPULOG_STEP gl_u32 rank_among(gl_u32 lanes) {
   return hardware::count(lanes & hardware::lanes_below());
 }
 
@@ -40,7 +40,7 @@ GPULOG_DEVICE running_sum add_up(gl_u32 lanes, gl_u32 value) {
   return sum;
 }
 
-GPULOG_DEVICE gl_u32 sum_over(gl_u32 lanes, gl_u32 value) {
+GPULOG_STEP gl_u32 sum_over(gl_u32 lanes, gl_u32 value) {
   if constexpr (hardware::can_sum)
     return hardware::sum(lanes, value);
   else

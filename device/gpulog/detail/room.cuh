@@ -34,7 +34,7 @@ GPULOG_DEVICE gl_u32 wrapped(gl_u32 track, gl_u32 unit) {
 }
 
 // The position modulo the track's size. The count of laps may be one short.
-GPULOG_DEVICE gl_u32 unit_at(gl_u32 track, gl_u64 position) {
+GPULOG_STEP gl_u32 unit_at(gl_u32 track, gl_u64 position) {
   const auto unit = gl_u32(position / GL_UNIT);
   if (track != GL_MAIN_TRACK)
     return unit % units_in(track);
@@ -42,7 +42,7 @@ GPULOG_DEVICE gl_u32 unit_at(gl_u32 track, gl_u64 position) {
   return wrapped(track, unit - laps * units_in(track));
 }
 
-GPULOG_DEVICE gl_unit *address_of(gl_u32 track, gl_u32 unit) {
+GPULOG_STEP gl_unit *address_of(gl_u32 track, gl_u32 unit) {
   return reinterpret_cast<gl_unit *>(hardware::binding().store + gl_track_offset(track)) +
          wrapped(track, unit);
 }
@@ -85,7 +85,7 @@ template <gl_u32 Spare> GPULOG_DEVICE gl_u64 take_position(gl_u32 size, bool fit
 
 // With GL_OVERWRITE every record is counted as lost, but only once it has its position: each that
 // the reader finds counted then lies below the head that it reads next.
-GPULOG_DEVICE void count_if_lost(packet &mine, gl_u64 position) {
+GPULOG_STEP void count_if_lost(packet &mine, gl_u64 position) {
   const gl_u32 flags = hardware::binding().flags;
   if (!(gl_u32(position) & refused) && !(flags & GL_OVERWRITE))
     return;
@@ -119,7 +119,7 @@ GPULOG_DEVICE void send(packet &mine, gl_u32 behind, gl_u32 bytes) {
 //
 // Some may be sent before they are written, which their checksum shows. So while it waits, the one
 // packet that has room for its start, but not for its end, sends again what the host asks for.
-GPULOG_DEVICE void make_room(packet &mine, gl_u64 used) {
+GPULOG_STEP void make_room(packet &mine, gl_u64 used) {
   bool fits = used <= hardware::load(&control()->room);
   GPULOG_LOOP
   do {

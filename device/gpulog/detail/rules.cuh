@@ -6,7 +6,7 @@
 
 namespace gpulog_detail {
 
-GPULOG_DEVICE bool matches(const gl_rule &rule, gl_u64 linear, gl_triple at) {
+GPULOG_STEP bool matches(const gl_rule &rule, gl_u64 linear, gl_triple at) {
   auto has = [&](int axis, gl_u32 value) {
     return value - hardware::load(&rule.axes[axis].first) <= hardware::load(&rule.axes[axis].span);
   };

@@ -41,7 +41,7 @@ struct share {
 // Sets the packet's words. Lanes whose packet would be very large write one each. They wait for
 // room together, and so the ring must then hold them all.
 template <class Fields>
-GPULOG_DEVICE share share_out(packet &mine, gl_u32 header, const Fields &fields) {
+GPULOG_STEP share share_out(packet &mine, gl_u32 header, const Fields &fields) {
   const gl_u32 lanes = mine.lanes;
   const gl_u32 fixed = header + fields.column_count() * hardware::count(lanes);
   mine.words = fixed;
@@ -63,7 +63,7 @@ GPULOG_DEVICE share share_out(packet &mine, gl_u32 header, const Fields &fields)
 }
 
 // Stores all of the header but the checksum, and returns its part of that.
-GPULOG_DEVICE gl_u32 write_header(packet &mine, gl_u32 track, gl_u32 mark) {
+GPULOG_STEP gl_u32 write_header(packet &mine, gl_u32 track, gl_u32 mark) {
   const gl_u64 position = mine.position;
   gl_u32 sum = gl_u32(position) * GL_MIX + gl_u32(position >> 32);
   auto put = [&](gl_u32 index, gl_unit words) {
