@@ -114,7 +114,7 @@ void gl_host_ring_report(gl_ring *ring, gpulog_level level, const char *text, in
 void gl_host_ring_count_lost(gl_ring *ring, uint32_t cell, uint32_t word_count) {
   gl_control *control = ring->memory.control;
   add(&control->tallies.lost[cell], 1);
-  add(&control->totals.lost_bytes.value, gl_packet_size(GL_HEADER_WORDS + word_count));
+  add(&control->totals.head[GL_REFUSED].value, gl_packet_size(GL_HEADER_WORDS + word_count));
 }
 
 bool gl_host_ring_among_first(gl_ring *ring, uint32_t cell, uint64_t wanted) {

@@ -69,7 +69,7 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
   /* Where every record is counted, the counts come first: each then lies below the head. */
   bool read = (!(ring->shape.flags & GL_OVERWRITE) || copy_tallies(ring, look)) &&
               copy_control(ring, offsetof(gl_control, totals), &totals, sizeof totals);
-  if (read && !look->tallies && (totals.lost_bytes.value || totals.skipped.value))
+  if (read && !look->tallies && (totals.head[GL_REFUSED].value || totals.skipped.value))
     read = copy_tallies(ring, look);
   look->damaged = read && !heads_possible(ring, &totals);
   if (!read || look->damaged) {
@@ -78,7 +78,7 @@ bool gl_ring_look(const gl_ring *ring, gl_look *look) {
     return false;
   }
   look->has_counters = true;
-  look->lost_bytes = totals.lost_bytes.value;
+  look->lost_bytes = totals.head[GL_REFUSED].value;
   look->skipped = totals.skipped.value;
   for (int i = 0; i < GL_TRACKS; i++)
     look->head[i] = totals.head[i].value;

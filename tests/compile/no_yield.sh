@@ -11,8 +11,8 @@ command -v nvdisasm >/dev/null || skip "there is no nvdisasm"
 yielding() {
   nvdisasm --print-code "$1" >code
   contains code ATOMG
-  awk '/^\.text\./ { name = substr($1, 7) } /YIELD|NANOSLEEP/ { print name }' code |
-    grep -vE '^stopping:|device4fail' | sort -u
+  awk '/^\.text\./ { kernel = substr($1, 7) } /^[.$][^L]/ { place = $1 }
+    /YIELD|NANOSLEEP/ && place !~ /device4fail/ { print kernel }' code | sort -u
 }
 
 # check PTX CODE: finds only the kernel that is there to be found.
@@ -47,13 +47,14 @@ nvcc -arch=sm_90 -cubin -G "$here/each_call.cu" -o debug.cubin
 yielding debug.cubin >found
 echo sleeping: | diff -u - found
 
-# Generated kernels, with no lock, function call or assert of their own.
-PYTHONPATH=$SOURCE/tests/generated python3 -B -c '
+# generated CODE CALLS_WRITER COUNT: no YIELD in the generated kernels that must rejoin.
+generated() {
+  PYTHONPATH=$SOURCE/tests/generated python3 -B -c "
 from kernels import PRELUDE, Kernel
-print(PRELUDE, *(Kernel(seed, may_yield=False).source() for seed in range(8)))' |
-  grep -v '^gpulog_assert' >generated.cu
-for code in 90 90a; do
-  nvcc -arch=sm_$code -cubin -w generated.cu
+print(PRELUDE, *(one.source() for one in map(Kernel, range($3)) if one.must_rejoin($2)))" >generated.cu
+  nvcc -arch="sm_$1" -cubin -w generated.cu
   yielding generated.cubin >found
   diff -u /dev/null found
-done
+}
+generated 90 True 30
+generated 90a False 30

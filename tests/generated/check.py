@@ -77,7 +77,7 @@ def is_subsequence(part, whole):
     return all(item in rest for item in part)
 
 
-def compare(kernel, policy, lines, site_at):
+def compare(kernel, policy, lines, site_at, must_rejoin):
     """Raises an AssertionError unless `lines` is what the kernel must give."""
     threads, total = kernel.reference()
     found, lost, results = defaultdict(list), Counter(), None
@@ -87,7 +87,7 @@ def compare(kernel, policy, lines, site_at):
         elif kind == "lost":
             lost[site_at[int(first)]] += int(rest)
         elif kind == "apart":
-            if int(first): print("APART", kernel.name, policy, "lock" * kernel.has_lock, "called" * any("no" in f.attribute for f in kernel.functions))
+            assert not (must_rejoin and int(first)), "a warp stayed in parts"
         elif kind == "results":
             results = [int(first), *map(int, rest.split())]
     assert results == [total, *(thread.v for thread in threads)], "the results differ"
@@ -114,6 +114,7 @@ def check_file(way, folder, seeds):
         for number, line in enumerate(source_of(kernels.values()).splitlines(), 1)
         if '"s' in line and "gpulog" in line
     } | {0: "built_in"}
+    calls_writer = b"$_ZZ" in image.read_bytes()
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
     command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS), *names]
     if way == "run":
@@ -126,7 +127,7 @@ def check_file(way, folder, seeds):
     for first, *lines in map(str.splitlines, runs):
         name, policy = first.split()
         try:
-            compare(kernels[name], policy, lines, site_at)
+            compare(kernels[name], policy, lines, site_at, kernels[name].must_rejoin(calls_writer))
         except (AssertionError, KeyError, ValueError) as error:
             print(f"{name}, {way}, {policy}: {error!r}"[:1000])
             wrong.add(name)

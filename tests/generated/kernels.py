@@ -203,7 +203,8 @@ class Rejoined:
     """All threads come here, so each warp must be whole again."""
 
     def source(self):
-        return "if (__popc(__activemask()) < min(32u, blockDim.x - (threadIdx.x & ~31u))) sum->apart = 1;"
+        lanes = "min(32u, blockDim.x - (threadIdx.x & ~31u))"
+        return f"if (__popc(__activemask()) < {lanes}) sum->apart = 1;"
 
     def run(self, _, threads):
         return threads
@@ -230,16 +231,14 @@ class Function:
 
 
 class Kernel:
-    def __init__(self, seed, may_yield=True, taken_over=False):
-        """Without `may_yield` it has no lock and no function that is called. With `taken_over` most
-        of its calls are the built-in printf."""
+    def __init__(self, seed, taken_over=False):
+        """With `taken_over` most of its calls are the built-in printf."""
         self.taken_over = taken_over
         self.name = f"kernel{seed}"
         self.random = random.Random(seed)
-        self.may_yield = may_yield
         self.calls = {}  # by site
         self.functions = []
-        self.has_lock = False
+        self.has = set()  # the kinds of its statements
         self.whole_warps = self.random.random() < 0.7
         self.threads = self.random.choice([32, 64, 96] if self.whole_warps else [5, 45, 70])
         self.body = self.together(2)
@@ -272,13 +271,12 @@ class Kernel:
         for _ in range(self.random.randint(1, 3)):
             kinds = ["log"] * 3 + ["stir"] + ["return"] * may_return
             if depth and len(self.calls) < 8:
-                kinds += (
-                    ["if"] * 4 + ["loop"] * 2 + ["span", "function"] + ["lock"] * self.may_yield
-                )
+                kinds += ["if"] * 4 + ["loop"] * 2 + ["span", "function", "lock"]
             body.append(self.statement(self.random.choice(kinds), depth - 1, may_return))
         return body
 
     def statement(self, kind, depth, may_return):
+        self.has.add(kind)
         match kind:
             case "log":
                 return self.log()
@@ -296,10 +294,10 @@ class Kernel:
             case "span":
                 return Span(self.site("gpulog_span"), self.divergent(depth, may_return))
             case "lock":
-                self.has_lock = True
                 return Locked(Body([self.log()]))
-        called = self.may_yield and self.random.random() < 0.5
-        return self.function("__noinline__" if called else "__forceinline__", depth)
+        attribute = "__noinline__" if self.random.random() < 0.5 else "__forceinline__"
+        self.has.add(attribute)
+        return self.function(attribute, depth)
 
     def together(self, depth):
         """Statements that all threads reach."""
@@ -310,10 +308,15 @@ class Kernel:
                 across_block = not self.whole_warps or self.random.random() < 0.5
                 body.append(Exchange(across_block, self.random.randrange(1, 32)))
             elif choice < 0.45 and depth:
+                self.has.add("loop")
                 body.append(Loop("2", self.together(depth - 1)))
             else:
                 body.extend([*self.divergent(2), Rejoined()])
         return body
+
+    def must_rejoin(self, calls_writer):
+        """A lock needs a YIELD. docs/ring.md says where an inlined writer may bring one."""
+        return not self.has & ({"lock"} if calls_writer else {"lock", "loop", "__noinline__"})
 
     def source(self):
         functions = "".join(f"{function.definition()}\n" for function in self.functions)

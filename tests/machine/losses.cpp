@@ -94,7 +94,7 @@ static void a_flood_that_no_ring_can_hold_is_sent_to_wait() {
   log.options.on_full = GPULOG_ON_FULL_DROP;
   CHECK_OK(log.start());
   log_steps(0, 20);
-  ring().control->totals.lost_bytes.value += 40ULL << 30;
+  ring().control->totals.head[GL_REFUSED].value += 40ULL << 30;
   CHECK_OK(gpulog_drain());
   const std::string said = log.expect_report({"GPULOG_ON_FULL=wait"}) + log.notices.at(0).message;
   CHECK_CONTAINS(log.notices[0].message.c_str(), "GPULOG_ON_FULL=wait");

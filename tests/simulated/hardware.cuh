@@ -7,9 +7,7 @@
 
 #define GPULOG_DEVICE inline
 #define GPULOG_INLINED
-#define GPULOG_RELOADED
 #define GPULOG_STEP inline
-#define GPULOG_WRITER inline
 #define GPULOG_STOPPING inline
 
 namespace gpulog_detail::hardware {
@@ -29,6 +27,12 @@ inline void assume_on_stack(const void *) {}
 
 inline gl_u32 hidden(gl_u32 value) {
   return value;
+}
+
+using stacked = gl_u32;
+
+template <auto Function, class... Arguments> bool call(Arguments... arguments) {
+  return Function(arguments...);
 }
 
 template <class Reads> void without_yield(Reads reads) {
@@ -66,8 +70,8 @@ inline gl_u32 count(gl_u32 lanes) {
   return gl_u32(__builtin_popcount(lanes));
 }
 
-inline gl_u32 highest(gl_u32 lanes) {
-  return 31 - gl_u32(__builtin_clz(lanes));
+inline gl_u32 lowest(gl_u32 lanes) {
+  return gl_u32(__builtin_ctz(lanes));
 }
 
 inline gl_u64 high_product(gl_u64 a, gl_u64 b) {

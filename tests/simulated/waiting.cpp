@@ -96,6 +96,26 @@ static void a_packet_larger_than_the_room_gets_the_overdraft() {
     CHECK(one.message == text);
 }
 
+struct four_doubles {
+  double x, y, z, w;
+};
+
+#define EIGHT(what) what, what, what, what, what, what, what, what
+#define EIGHT_FORMATS "%g%g%g%g%g%g%g%g"
+
+static void a_record_over_the_limit_is_counted_and_its_neighbour_is_kept() {
+  const std::vector<four_doubles> row(GPULOG_MAX_ELEMENTS);
+  ring log(roomy);
+  log.run_unread({{1}, {2}, 1, 1, true}, [&] {
+    const auto part = gpulog_array(row.data(), thread_number() ? row.size() : 1);
+    gpulog(EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS, EIGHT(part), EIGHT(part),
+           EIGHT(part), EIGHT(part));
+  });
+  const gpulog_stats stats = log.read();
+  CHECK(stats.delivered == 1 && stats.lost == 1);
+  CHECK_CONTAINS(log.notices.at(0).message.c_str(), "under 1 MiB");
+}
+
 static void a_dead_writer_holds_up_the_others_only_for_a_while() {
   ring log(tiny);
   log.run_unread({{1}, {3}, 1, 1, true}, [] {
@@ -115,4 +135,5 @@ TEST_MAIN(TEST(the_keeper_makes_room_alone_or_beside_polls),
           TEST(a_sink_that_stands_still_holds_no_kernel_up),
           TEST(what_cannot_be_spooled_is_counted),
           TEST(a_packet_larger_than_the_room_gets_the_overdraft),
+          TEST(a_record_over_the_limit_is_counted_and_its_neighbour_is_kept),
           TEST(a_dead_writer_holds_up_the_others_only_for_a_while))

@@ -16,6 +16,7 @@ namespace simulated {
 using gpulog_detail::gl_u32;
 using gpulog_detail::gl_u64;
 using gpulog_detail::hardware::count;
+using gpulog_detail::hardware::lowest;
 
 struct running_grid {
   variables &file;
@@ -67,10 +68,6 @@ struct warp {
 
 // Null outside a kernel.
 extern thread_local warp *this_warp;
-
-inline gl_u32 lowest(gl_u32 lanes) {
-  return gl_u32(__builtin_ctz(lanes));
-}
 
 inline unsigned volume(triple size) {
   return size.x * size.y * size.z;

@@ -19,6 +19,11 @@ GPULOG_DEVICE gl_mailbox *mailbox() {
 // Beside a cell's number: this call has had to do the slow work of a first use.
 constexpr gl_u32 first_use = 2 * GL_NO_CELL;
 
+struct found_cell {
+  gl_u32 number;
+  gl_u32 carried; // with GL_NO_CELL, the words of the description, which each packet must then hold
+};
+
 // A compare-and-swap would be a strong read in a loop. So a site claims a free cell by setting its
 // `bits` there. They differ for each site and each of its cells, and are always 32 of the 64. So
 // only the first to come can read its own back alone. Two that come at once may both fail, and then
@@ -26,7 +31,7 @@ constexpr gl_u32 first_use = 2 * GL_NO_CELL;
 //
 // All writers of a site copy the same bytes. So none waits for another, and one that dies halfway
 // leaves the work to the next. The reader checks a description against its key.
-template <class Site> GPULOG_DEVICE gl_u32 claim_cell(const Site &site, gl_u64 key) {
+template <class Site> GPULOG_DEVICE found_cell claim_cell(const Site &site, gl_u64 key) {
   const gl_u32 needed = (site.size() + GL_CELL_BYTES - 1) / GL_CELL_BYTES;
   gl_u32 cell = gl_site_home(key);
   gl_u32 held = 0; // cells in a row, just before that one
@@ -35,10 +40,10 @@ template <class Site> GPULOG_DEVICE gl_u32 claim_cell(const Site &site, gl_u64 k
   while (held < needed) {
     hardware::rarely();
     if (cell >= gl_site_home(key) + GL_MAX_PROBES)
-      return GL_NO_CELL;
+      return {GL_NO_CELL, (site.size() + 3) / 4};
     gl_cell &here = control()->cells[cell];
     if (hardware::load(&here.key) == key)
-      return cell | slow;
+      return {cell | slow, 0};
     const gl_u32 half = gl_u32(key) ^ held;
     const gl_u64 bits = gl_u64(~half) << 32 | half;
     const gl_u64 claims = hardware::load(&here.claims);
@@ -56,14 +61,14 @@ template <class Site> GPULOG_DEVICE gl_u32 claim_cell(const Site &site, gl_u64 k
   site.each_word([&](gl_u32 index, gl_u32 word) { hardware::store(words + index, word); });
   hardware::fence();
   hardware::store(&control()->cells[cell].key, key);
-  return cell | first_use;
+  return {cell | first_use, 0};
 }
 
-// GL_NO_CELL if the table has no room.
-template <class Site> GPULOG_STEP gl_u32 find_cell(const Site &site) {
+template <class Site> GPULOG_STEP found_cell find_cell(const Site &site) {
   const gl_u64 key = site.key();
   const gl_u32 home = gl_site_home(key);
-  return hardware::load(&control()->cells[home].key) == key ? home : claim_cell(site, key);
+  return hardware::load(&control()->cells[home].key) == key ? found_cell{home, 0}
+                                                            : claim_cell(site, key);
 }
 
 } // namespace gpulog_detail

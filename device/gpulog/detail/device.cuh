@@ -15,7 +15,8 @@ GPULOG_DEVICE bool bound() {
 // A site that is switched off costs one test of constant memory.
 GPULOG_DEVICE bool is_on(gpulog_level level, gl_u32 switches, gl_u64 file_hash, gl_u32 line) {
   return ~hardware::binding().off[level] & switches &&
-         (!(hardware::binding().flags & GL_LISTS_MASK) || passes_rules(file_hash, line));
+         (!(hardware::binding().flags & GL_LISTS_MASK) ||
+          hardware::call<passes_rules>(file_hash, line));
 }
 
 template <class Site> GPULOG_DEVICE bool wanted() {
@@ -28,7 +29,14 @@ template <class Site> GPULOG_DEVICE bool wanted() {
 
 // A site whose description the compiler has made.
 struct described {
-  const gl_u32 *GPULOG_RELOADED words;
+  const gl_u32 *words;
+  gl_u64 given_time; // 0 for now
+
+  GPULOG_DEVICE gl_u64 time() const {
+    const gl_u64 given = given_time;
+    const gl_u64 now = hardware::nanoseconds();
+    return given ? given : now;
+  }
 
   GPULOG_DEVICE gl_u64 key() const {
     return hardware::load(reinterpret_cast<const gl_u64 *>(words + GL_KEY_AT / 4));
@@ -55,14 +63,14 @@ struct described {
 // Fields that are all numbers. Their words follow this in memory, so all such sites share a writer.
 struct alignas(8) numbers {
   static constexpr bool has_tail = false;
-  GPULOG_RELOADED gl_u32 count;
+  gl_u32 count;
 
   GPULOG_DEVICE gl_u32 column_count() const {
     return count;
   }
 
   GPULOG_DEVICE void put(packet_packer &packer) const {
-    const auto *word = reinterpret_cast<const GPULOG_RELOADED gl_u32 *>(this + 1);
+    const auto *word = reinterpret_cast<const gl_u32 *>(this + 1);
     GPULOG_LOOP
     for (gl_u32 left = count; left; left--) {
       packer.column(*word++);
@@ -73,7 +81,6 @@ struct alignas(8) numbers {
 
 // What a site puts on its stack for the writer.
 template <class Fields> struct call {
-  packet_state packet;
   described site;
   Fields fields;
 };
@@ -83,22 +90,20 @@ template <gl_u32 Count> struct call_with_words {
   gl_u32 words[Count];
 };
 
-template <gl_u32 Spare, class Fields> GPULOG_WRITER bool write_records(call<Fields> &own) {
-  hardware::assume_on_stack(&own);
-  packet &mine = own.packet;
-  if (bound()) {
-    mine.cell = find_cell(own.site);
-    return write_packet<Spare>(mine, own.site, own.fields);
-  }
+template <gl_u32 Spare, class Fields>
+GPULOG_DEVICE bool write_records(const call<Fields> *own, gl_u32 lanes) {
+  hardware::assume_on_stack(own);
+  if (bound())
+    return write_packet<Spare>(lanes, find_cell(own->site), own->site, own->fields);
   // Warps may race here. Any one's site will do, and the GPU stores an aligned word whole.
-  hardware::store(&hardware::missed().site[own.site.level()], gl_u64(own.site.words));
+  hardware::store(&hardware::missed().site[own->site.level()], gl_u64(own->site.words));
   return false;
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.
-GPULOG_WRITER bool among_first(const gl_u32 *description, gl_u64 wanted) {
-  const described site{description};
-  const gl_u32 cell = find_cell(site) & ~first_use;
+GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
+  const described site{description, 0};
+  const gl_u32 cell = find_cell(site).number & ~first_use;
   bool is_kept = false;
   hardware::without_yield([&]() GPULOG_INLINED {
     is_kept = hardware::load_fresh(&control()->seen[cell]) < wanted &&
@@ -106,7 +111,7 @@ GPULOG_WRITER bool among_first(const gl_u32 *description, gl_u64 wanted) {
     if (is_kept)
       return;
     const gl_u32 lanes = hardware::lanes_at(~site.key());
-    if (leads(lanes)) {
+    if (!rank_among(lanes)) {
       hardware::add(&control()->tallies.skipped[cell], hardware::count(lanes));
       if (!hardware::fetch_add(&control()->totals.skipped.value, hardware::count(lanes)))
         ring_bell();
@@ -118,10 +123,9 @@ GPULOG_WRITER bool among_first(const gl_u32 *description, gl_u64 wanted) {
 template <gl_u32 Spare, class Fields>
 GPULOG_DEVICE bool hand_over(call<Fields> &own, const gl_u32 *description, gl_u32 lanes,
                              gl_u64 time) {
-  own.packet.time = time;
-  own.packet.lanes = lanes;
+  own.site.given_time = time;
   own.site.words = description;
-  return write_records<Spare>(own);
+  return hardware::call<write_records<Spare, Fields>>(&own, lanes);
 }
 
 // All that a site has of its own: it packs its words and makes one call.
@@ -129,7 +133,7 @@ template <gl_u32 Spare, class Fields>
 GPULOG_DEVICE bool pack(const gl_u32 *description, gl_u32 lanes, const Fields &fields,
                         gl_u64 time) {
   if constexpr (Fields::has_tail) {
-    call<Fields> own{{}, {}, fields};
+    call<Fields> own{{}, fields};
     return hand_over<Spare>(own, description, lanes, time);
   } else {
     call_with_words<Fields::columns + !Fields::columns> all;
@@ -149,7 +153,7 @@ GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, gl_u64 time) {
   const site_facts site = facts_of<Site>(fields);
   const auto *description = static_cast<const gl_u32 *>(site.description);
   if constexpr (Limited)
-    if (bound() && !among_first(description, first))
+    if (bound() && !hardware::call<among_first>(description, first))
       return false;
   return pack<spare>(description, hardware::lanes_at(site.key), fields, time);
 }

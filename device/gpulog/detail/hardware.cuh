@@ -20,19 +20,31 @@ static __device__ gpulog_detail::gl_missed gpulog_missed_v4;
 
 #ifdef __CUDA_ARCH__
 
-// The writer is a function: a static one, since it uses this file's binding. But a call makes ptxas
-// serialize wgmma. And before sm_90, or under -G, a function with an atomic gets a YIELD whatever
-// one does. So such code inlines it.
-#if __CUDA_ARCH__ >= 900 && !defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(__CUDACC_DEBUG__)
+// A call makes ptxas serialize wgmma. And a function with an atomic gets a YIELD, whatever one
+// does, before sm_90 or CUDA 12.9, and under -G. So such code inlines the writer.
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209 &&           \
+    !defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(__CUDACC_DEBUG__)
 #define GPULOG_CALLS_WRITER
-#define GPULOG_WRITER [[maybe_unused]] static __device__ __attribute__((noinline))
-#else
-#define GPULOG_WRITER GPULOG_DEVICE
 #endif
 
 #include <gpulog/detail/instructions.cuh>
 
 namespace gpulog_detail::hardware {
+
+// Runs `Function` as one that all sites of a kernel share. It is static, since it uses this file's
+// binding. It is a lambda for the sake of its mangled name: ptxas lays functions out by name, and
+// takes a call of an earlier one for a loop, which gets a YIELD.
+template <auto Function, class... Arguments>
+static GPULOG_DEVICE bool call(Arguments... arguments) {
+#ifdef GPULOG_CALLS_WRITER
+  return [](Arguments... own) __attribute__((noinline)) {
+    return Function(own...);
+  }
+  (arguments...);
+#else
+  return Function(arguments...);
+#endif
+}
 
 // The address is hidden, or a loop around a site would load the binding ahead and keep it.
 GPULOG_DEVICE const gl_binding &binding() {

@@ -12,14 +12,11 @@
 #define GPULOG_DEVICE __device__ __forceinline__
 #define GPULOG_INLINED __attribute__((always_inline)) // the same for a lambda
 
-// RELOADED keeps a variable in the stack, and so out of registers. Under -G all are there, and a
-// volatile one would count as a strong read. A STEP is a function with no strong read. Under -G
-// it is called, since each copy would bring its own debugging information.
+// For a function with no strong read. Under -G it is called, since each copy would bring its own
+// debugging information.
 #ifdef __CUDACC_DEBUG__
-#define GPULOG_RELOADED
 #define GPULOG_STEP [[maybe_unused]] static __device__ __attribute__((noinline))
 #else
-#define GPULOG_RELOADED volatile
 #define GPULOG_STEP GPULOG_DEVICE
 #endif
 
@@ -42,6 +39,24 @@ GPULOG_DEVICE gl_u32 hidden(gl_u32 value) {
 GPULOG_DEVICE void assume_on_stack(const void *address) {
   __builtin_assume(__isLocal(address));
 }
+
+// A word that is kept in the stack, and so out of registers. A volatile one would bring a YIELD.
+class stacked {
+public:
+  GPULOG_DEVICE stacked(gl_u32 value) {
+    asm volatile("st.local.u32 [%0], %1;" ::"l"(__cvta_generic_to_local(&word)), "r"(value));
+  }
+  stacked(const stacked &) = delete;
+
+  GPULOG_DEVICE operator gl_u32() const {
+    gl_u32 value;
+    asm volatile("ld.local.u32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_local(&word)));
+    return value;
+  }
+
+private:
+  gl_u32 word;
+};
 
 // ---- Where and when ----
 
@@ -99,8 +114,8 @@ GPULOG_DEVICE gl_u32 count(gl_u32 lanes) {
   return __popc(lanes);
 }
 
-GPULOG_DEVICE gl_u32 highest(gl_u32 lanes) {
-  return 31 - __clz(lanes);
+GPULOG_DEVICE gl_u32 lowest(gl_u32 lanes) {
+  return __clz(__brev(lanes));
 }
 
 template <class T> GPULOG_DEVICE T shuffle(gl_u32 lanes, T value, gl_u32 from) {

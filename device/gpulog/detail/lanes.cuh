@@ -6,12 +6,7 @@
 
 namespace gpulog_detail {
 
-// The highest lane does what only one must.
-GPULOG_STEP bool leads(gl_u32 lanes) {
-  return hardware::lane() == hardware::highest(lanes);
-}
-
-// How many of them are below this lane.
+// How many of them are below this lane. The one with none leads: it does what only one must.
 GPULOG_STEP gl_u32 rank_among(gl_u32 lanes) {
   return hardware::count(lanes & hardware::lanes_below());
 }
@@ -33,7 +28,7 @@ GPULOG_DEVICE running_sum add_up(gl_u32 lanes, gl_u32 value) {
     const gl_u32 lane = hardware::lane();
     const gl_u32 other_block = lanes & ((1U << width) - 1) << ((lane ^ width) & ~(width - 1));
     const gl_u32 theirs =
-        hardware::shuffle(lanes, sum.total, other_block ? hardware::highest(other_block) : lane);
+        hardware::shuffle(lanes, sum.total, other_block ? hardware::lowest(other_block) : lane);
     sum.total += other_block ? theirs : 0;
     sum.below += other_block && lane & width ? theirs : 0;
   }

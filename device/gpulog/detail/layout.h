@@ -42,6 +42,8 @@ enum { GL_LAYOUT_VERSION = 4 };
 #define GL_MISSED_NAME "gpulog_missed_v4"
 
 enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
+/* A packet that is refused goes to a track with no memory, whose head counts the lost bytes. */
+enum { GL_REFUSED = GL_TRACKS };
 enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };
 
 enum {
@@ -111,8 +113,7 @@ typedef struct gl_rule {
 
 /* What the host reads at each look. */
 typedef struct gl_totals {
-  gl_counter head[GL_TRACKS];
-  gl_counter lost_bytes;
+  gl_counter head[GL_REFUSED + 1];
   gl_counter skipped;
 } gl_totals;
 

@@ -7,19 +7,13 @@
 
 namespace gpulog_detail {
 
-// What the steps of one call hand on. The writer's registers come on top of the kernel's, so this
-// stays in the caller's stack, and each step reads what it needs.
-struct packet_state {
-  gl_u64 time;     // 0 for now
-  gl_u64 position; // in its track
-  gl_u64 after;    // in a reserved track: the main one's head
-  gl_u32 lanes;    // that have a record in the packet
-  gl_u32 words;    // in all, with the header
+struct packet {
+  gl_u32 lanes;    // that have a record in it
   gl_u32 cell;     // perhaps with first_use
-  gl_u32 unit;     // where it starts in its track
+  gl_u32 words;    // in all, with the header
+  gl_u64 position; // in its track
+  gl_u32 unit;     // where it starts there
 };
-
-using packet = GPULOG_RELOADED packet_state;
 
 // ---- Positions to addresses. A track is an array of units, and a packet wraps round its end. ----
 
@@ -49,9 +43,6 @@ GPULOG_STEP gl_unit *address_of(gl_u32 track, gl_u32 unit) {
 
 // ---- Taking a position ----
 
-// Positions are multiples of GL_UNIT, so a track's number, or this, fits in their lowest bits.
-constexpr gl_u32 refused = GL_UNIT / 2;
-
 GPULOG_DEVICE void ring_bell() {
   hardware::store(&mailbox()->bell, 1);
 }
@@ -66,50 +57,78 @@ GPULOG_DEVICE bool ask(gl_u32 track, gl_u32 size) {
   return false;
 }
 
-// `Spare` is the site's reserved track, or the main one if it has none. An error goes there when
-// the main track refuses it, and first of all with GL_OVERWRITE. An assert goes nowhere else.
-template <gl_u32 Spare> GPULOG_DEVICE gl_u64 take_position(gl_u32 size, bool fits) {
+// The packet's track, or GL_REFUSED. `Spare` is the site's reserved track, or the main one if it
+// has none. An error goes there when the main track refuses it, and first of all with GL_OVERWRITE.
+// An assert goes nowhere else.
+template <gl_u32 Spare> GPULOG_DEVICE gl_u32 choose_track(gl_u32 size, bool fits) {
   const gl_u32 flags = hardware::binding().flags;
-  const bool may_enter = Spare != GL_ASSERT_TRACK && fits;
+  const bool may_enter =
+      Spare != GL_ASSERT_TRACK && fits && size / GL_UNIT <= units_in(GL_MAIN_TRACK);
   const bool in_main = may_enter && (!(flags & GL_DROP) || ask(GL_MAIN_TRACK, size));
   const bool in_spare =
       Spare != GL_MAIN_TRACK && (!in_main || flags & GL_OVERWRITE) && ask(Spare, size);
   // Otherwise the first packet of the main track has rung it, or will.
   if (!may_enter || in_spare)
     ring_bell();
-  if (!in_main && !in_spare)
-    return refused;
-  const gl_u32 track = in_spare ? Spare : gl_u32(GL_MAIN_TRACK);
-  return hardware::fetch_add(&control()->totals.head[track].value, size) + track;
+  return in_spare ? Spare : in_main ? gl_u32(GL_MAIN_TRACK) : gl_u32(GL_REFUSED);
 }
 
 // With GL_OVERWRITE every record is counted as lost, but only once it has its position: each that
 // the reader finds counted then lies below the head that it reads next.
-GPULOG_STEP void count_if_lost(packet &mine, gl_u64 position) {
+GPULOG_STEP void count_if_lost(const packet &mine, gl_u32 track, gl_u64 position) {
   const gl_u32 flags = hardware::binding().flags;
-  if (!(gl_u32(position) & refused) && !(flags & GL_OVERWRITE))
-    return;
-  hardware::add(&control()->tallies.lost[mine.cell & ~first_use], hardware::count(mine.lanes));
-  if (gl_u32(position) & refused)
-    hardware::add(&control()->totals.lost_bytes.value, gl_packet_size(mine.words));
-  else if (flags & GL_HOST_STORE && !(position % GL_UNIT))
+  const gl_u64 zero_once_known = position % GL_UNIT;
+  if (track == GL_REFUSED || flags & GL_OVERWRITE)
+    hardware::add(&control()->tallies.lost[mine.cell & ~first_use],
+                  hardware::count(mine.lanes) + zero_once_known);
+  if (track == GL_MAIN_TRACK && flags & GL_OVERWRITE && flags & GL_HOST_STORE)
     hardware::store(&mailbox()->lap, position);
+}
+
+// For the leader. A writer that waits is never refused, so it takes one atomic.
+template <gl_u32 Spare>
+GPULOG_DEVICE gl_u64 take_position(const packet &mine, bool fits, gl_u32 &track) {
+  const gl_u32 size = gl_packet_size(mine.words);
+  const bool may_be_lost =
+      Spare == GL_ASSERT_TRACK || !fits || hardware::binding().flags & (GL_DROP | GL_OVERWRITE);
+  gl_u64 position;
+  hardware::without_yield([&]() GPULOG_INLINED {
+    if (may_be_lost)
+      track = choose_track<Spare>(size, fits);
+    position = hardware::fetch_add(&control()->totals.head[track].value, size);
+  });
+  if (may_be_lost)
+    count_if_lost(mine, track, position);
+  return position;
+}
+
+GPULOG_DEVICE gl_u64 main_head() {
+  hardware::fence();
+  return hardware::load(&control()->totals.head[GL_MAIN_TRACK].value);
 }
 
 // ---- Making room ----
 
+// The writer's registers come on top of the kernel's, and these steps need the most.
+struct parked_packet {
+  hardware::stacked lanes, cell, words, position_low, position_high, unit;
+
+  GPULOG_DEVICE gl_u64 position() const {
+    return gl_u64(position_high) << 32 | position_low;
+  }
+};
+
 // The lanes copy `bytes` of the main track to the mirror, from so many units `behind` their packet.
-GPULOG_DEVICE void send(packet &mine, gl_u32 behind, gl_u32 bytes) {
+GPULOG_DEVICE void send(const parked_packet &mine, gl_u32 behind, gl_u32 bytes) {
+  const gl_u32 from = mine.unit - behind + (mine.unit < behind ? units_in(GL_MAIN_TRACK) : 0);
+  const gl_u32 to = mine.position_low - behind * GL_UNIT;
   GPULOG_LOOP
   for (gl_u32 at = rank_among(mine.lanes) * 8; at < bytes; at += hardware::count(mine.lanes) * 8) {
     hardware::rarely();
-    const gl_u32 unit = mine.unit;
-    const gl_u32 from =
-        unit - behind + (unit < behind ? units_in(GL_MAIN_TRACK) : 0) + at / GL_UNIT;
-    const gl_u64 piece =
-        hardware::load(reinterpret_cast<gl_u64 *>(address_of(GL_MAIN_TRACK, from)) + at / 8 % 2);
-    const gl_u32 to = (gl_u32(mine.position) - behind * GL_UNIT + at) % GL_MIRROR_SIZE;
-    hardware::store(reinterpret_cast<gl_u64 *>(mailbox() + 1) + to / 8, piece);
+    const auto *unit = reinterpret_cast<gl_u64 *>(address_of(GL_MAIN_TRACK, from + at / GL_UNIT));
+    const gl_u64 piece = hardware::load(unit + at / 8 % 2);
+    hardware::store(reinterpret_cast<gl_u64 *>(mailbox() + 1) + (to + at) % GL_MIRROR_SIZE / 8,
+                    piece);
   }
 }
 
@@ -119,7 +138,7 @@ GPULOG_DEVICE void send(packet &mine, gl_u32 behind, gl_u32 bytes) {
 //
 // Some may be sent before they are written, which their checksum shows. So while it waits, the one
 // packet that has room for its start, but not for its end, sends again what the host asks for.
-GPULOG_STEP void make_room(packet &mine, gl_u64 used) {
+GPULOG_STEP void make_room(const parked_packet &mine, gl_u64 used) {
   bool fits = used <= hardware::load(&control()->room);
   GPULOG_LOOP
   do {
@@ -130,7 +149,7 @@ GPULOG_STEP void make_room(packet &mine, gl_u64 used) {
       hardware::fence();
       const gl_u64 tail = hardware::load(&mailbox()->grant.tail);
       hardware::raise_to(&control()->tail[GL_MAIN_TRACK], tail);
-      const gl_u64 ahead = mine.position - tail;
+      const gl_u64 ahead = mine.position() - tail;
       const auto left = static_cast<long long>(hardware::load(&mailbox()->grant.room) - ahead);
       fits = left >= gl_packet_size(mine.words);
       behind = gl_u32(ahead / GL_UNIT);
@@ -143,10 +162,29 @@ GPULOG_STEP void make_room(packet &mine, gl_u64 used) {
     if (!(hardware::binding().flags & GL_HOST_STORE))
       send(mine, behind, bytes);
     if (!fits) {
-      hardware::store(&mailbox()->waiting, mine.position + 1);
+      hardware::store(&mailbox()->waiting, mine.position() + 1);
       hardware::pause(250000); // thousands of warps may be polling
     }
   } while (!fits);
+}
+
+// Returns once the packet may be written. The first in an empty ring rings the bell.
+GPULOG_DEVICE void enter_main_track(packet &mine) {
+  const gl_u64 tail = hardware::load(&control()->tail[GL_MAIN_TRACK]);
+  const gl_u64 lag = hardware::load(&control()->lag);
+  const gl_u64 used = mine.position - tail + gl_packet_size(mine.words);
+  if (mine.position != tail && used <= lag)
+    return;
+  hardware::rarely();
+  if (mine.position == tail)
+    ring_bell();
+  if (used > lag) {
+    const parked_packet parked{
+        mine.lanes, mine.cell, mine.words, gl_u32(mine.position), gl_u32(mine.position >> 32),
+        mine.unit};
+    make_room(parked, used);
+    mine = {parked.lanes, parked.cell, parked.words, parked.position(), parked.unit};
+  }
 }
 
 } // namespace gpulog_detail

@@ -16,7 +16,7 @@ GPULOG_STEP bool matches(const gl_rule &rule, gl_u64 linear, gl_triple at) {
 }
 
 // Each list that has rules must have one that matches.
-GPULOG_WRITER bool passes_rules(gl_u64 file_hash, gl_u32 line) {
+GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
   gl_u32 unmatched = hardware::binding().flags & GL_LISTS_MASK;
   GPULOG_LOOP
   for (gl_u32 left = hardware::binding().flags >> GL_RULE_COUNT_SHIFT; left; left--) {

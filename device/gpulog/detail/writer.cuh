@@ -62,93 +62,82 @@ GPULOG_STEP share share_out(packet &mine, gl_u32 header, const Fields &fields) {
   return {0, true};
 }
 
-// Stores all of the header but the checksum, and returns its part of that.
-GPULOG_STEP gl_u32 write_header(packet &mine, gl_u32 track, gl_u32 mark) {
-  const gl_u64 position = mine.position;
-  gl_u32 sum = gl_u32(position) * GL_MIX + gl_u32(position >> 32);
+// The leader stores all of the header but the checksum. Returns its part of that.
+template <class Site>
+GPULOG_STEP gl_u32 write_header(const packet &mine, gl_u32 track, gl_u32 mark, const Site &site,
+                                bool is_leader) {
+  gl_u32 sum = gl_u32(mine.position) * GL_MIX + gl_u32(mine.position >> 32);
   auto put = [&](gl_u32 index, gl_unit words) {
-    hardware::store(address_of(track, mine.unit + index), words);
+    gl_unit *address = address_of(track, mine.unit + index);
+    if (is_leader)
+      hardware::store(address, words);
     sum = (((sum * GL_MIX + words.a) * GL_MIX + words.b) * GL_MIX + words.c) * GL_MIX + words.d;
   };
   const gl_triple thread = hardware::thread();
   const gl_triple shape = hardware::block_size();
   const gl_u32 warp = ((thread.z * shape.y + thread.y) * shape.x + thread.x) / 32;
-  put(0,
-      {0, mine.words | hardware::sm() << GL_SM_SHIFT,
-       (mine.cell & ~first_use) | warp << GL_WARP_SHIFT | gl_packet_tag(position) << GL_TAG_SHIFT,
-       mine.lanes});
-  const gl_u64 given = mine.time;
-  const gl_u64 time = given ? given : hardware::nanoseconds();
+  put(0, {0, mine.words | hardware::sm() << GL_SM_SHIFT,
+          (mine.cell & ~first_use) | warp << GL_WARP_SHIFT |
+              gl_packet_tag(mine.position) << GL_TAG_SHIFT,
+          mine.lanes});
+  const gl_u64 time = site.time();
   const gl_triple block = hardware::block();
   put(1, {gl_u32(time), gl_u32(time >> 32), block.x, block.y | block.z << 16});
   const gl_triple grid = hardware::grid_size();
   put(2, {grid.x, grid.y | grid.z << 16,
           (shape.x - 1) + ((shape.y - 1) << 10) + ((shape.z - 1) << 20) + (mark << GL_MARK_SHIFT),
           hardware::grid_id()});
-  return sum;
+  return is_leader ? sum : 0;
 }
 
-// `mine` has its lanes, cell and time. `Spare` is the site's reserved track, or the main one if it
-// has none. False if the records were lost.
+// `Spare` is the site's reserved track, or the main one if it has none. `site` is as for find_cell,
+// and has the records' time(). False if they were lost.
 template <gl_u32 Spare, class Site, class Fields>
-GPULOG_DEVICE bool write_packet(packet &mine, const Site &site, const Fields &fields) {
+GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
+                                const Fields &fields) {
   constexpr bool is_long = Spare != GL_MAIN_TRACK;
   constexpr gl_u32 header = is_long ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
-  const gl_u32 all = Fields::has_tail ? mine.lanes : 0;
-  auto everyone = [&] { return Fields::has_tail ? all : mine.lanes; };
+  packet mine{lanes, cell.number, 0, 0, 0};
   const share own = share_out(mine, header, fields);
-  if (mine.cell == GL_NO_CELL)
-    mine.words = mine.words + (site.size() + 3) / 4;
+  const gl_u32 rank = rank_among(mine.lanes);
+  const bool is_leader = !rank;
+  mine.words += cell.carried;
 
-  const gl_u32 size = gl_packet_size(mine.words);
-  gl_u64 place = 0;
-  if (leads(mine.lanes)) {
-    hardware::without_yield([&]() GPULOG_INLINED {
-      place = take_position<Spare>(size, own.fits && size <= GL_MAX_PACKET &&
-                                             size / GL_UNIT <= units_in(GL_MAIN_TRACK));
-      if (place & Spare)
-        mine.after = hardware::load_fresh(&control()->totals.head[GL_MAIN_TRACK].value);
-    });
-    count_if_lost(mine, place);
-  }
-  place = hardware::shuffle(everyone(), place, hardware::highest(mine.lanes));
-  const bool kept = !(gl_u32(place) & refused);
-  const gl_u32 track = gl_u32(place) & Spare;
+  const bool fits = !Fields::has_tail || (own.fits && mine.words <= GL_MAX_PACKET / 4);
+  gl_u32 track = GL_MAIN_TRACK;
+  const gl_u64 position = is_leader ? take_position<Spare>(mine, fits, track) : 0;
+  // A position is a multiple of GL_UNIT, so the track fits in its lowest bits.
+  const gl_u64 place = hardware::shuffle(lanes, position + track, hardware::lowest(mine.lanes));
+  const bool kept = place % GL_UNIT != GL_REFUSED;
+  // Only strings and arrays make lanes write a packet each, so that one may be kept and not
+  // another.
+  if (!Fields::has_tail && !kept)
+    return false;
+  track = gl_u32(place) & Spare;
 
   packet_packer packer{track, 0, 0, 0, own.tail, 0};
   if (kept) {
     mine.position = place - track;
     mine.unit = unit_at(track, place);
-    if (track == GL_MAIN_TRACK) {
-      const gl_u64 used = place - hardware::load(&control()->tail[GL_MAIN_TRACK]);
-      if (!used)
-        ring_bell();
-      if (used + size > hardware::load(&control()->lag))
-        make_room(mine, used + size);
-    }
+    if (track == GL_MAIN_TRACK)
+      enter_main_track(mine);
     packer.unit = mine.unit;
-    if (leads(mine.lanes)) {
-      packer.checksum = write_header(mine, track, is_long ? GL_MARK_LONG : GL_MARK);
-      if (mine.cell == GL_NO_CELL)
-        site.each_word(
-            [&](gl_u32 index, gl_u32 word) { packer.put(mine.words - 1 - index, word); });
-    }
-    const gl_u32 lanes = mine.lanes;
-    packer.next_column = header + rank_among(lanes);
-    packer.stride = hardware::count(lanes);
-    fields.put(packer);
-  }
-  const gl_u32 total = sum_over(everyone(), packer.checksum);
-  if (kept && leads(mine.lanes)) {
-    if (!Fields::has_tail || mine.lanes == all)
-      packer.checksum = total;
-    if constexpr (is_long) {
-      const gl_u64 after = track ? mine.after : 0;
+    packer.checksum = write_header(mine, track, is_long ? GL_MARK_LONG : GL_MARK, site, is_leader);
+    if (is_long && is_leader) {
+      const gl_u64 after = track ? main_head() : 0;
       packer.put(GL_AFTER_LOW, gl_u32(after));
       packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
     }
-    hardware::store(packer.word_at(GL_CHECKSUM), packer.checksum);
+    if (is_leader && mine.cell == GL_NO_CELL)
+      site.each_word([&](gl_u32 index, gl_u32 word) { packer.put(mine.words - 1 - index, word); });
+    packer.next_column = header + rank;
+    packer.stride = hardware::count(mine.lanes);
+    fields.put(packer);
   }
+  const gl_u32 all = Fields::has_tail ? lanes : mine.lanes;
+  const gl_u32 total = sum_over(all, packer.checksum);
+  if (kept && is_leader)
+    hardware::store(packer.word_at(GL_CHECKSUM), mine.lanes == all ? total : packer.checksum);
   // A trap often comes next, and stops every warp at once. A site's first use takes some warps
   // microseconds longer than others, so each gives the rest time to finish.
   if (mine.cell & first_use)

@@ -29,6 +29,10 @@ struct format_site {
     return GL_TYPES_AT + count() + GL_STRINGS + length;
   }
 
+  static GPULOG_DEVICE gl_u64 time() {
+    return hardware::nanoseconds();
+  }
+
   // Those that follow the key, and zeros up to `end`.
   template <class Take> GPULOG_DEVICE void each_byte(gl_u32 end, Take take) const {
     static_assert(GL_SIZE_AT == 8 && GL_STYLE_AT == 16 && GL_TYPES_AT == 19);
@@ -96,7 +100,7 @@ GPULOG_DEVICE void measure_format(format_site &site) {
 }
 
 // As find_cell. It also sets the site's length and shape.
-GPULOG_DEVICE gl_u32 recognize(format_site &site) {
+GPULOG_DEVICE found_cell recognize(format_site &site) {
   static_assert(GL_FORMATS == 1 << 12 && offsetof(gl_control, formats) % sizeof(uint4) == 0);
   const auto address = gl_u32(gl_u64(site.format));
   auto entry = [&] {
@@ -114,11 +118,11 @@ GPULOG_DEVICE gl_u32 recognize(format_site &site) {
   // would not do: it takes a module's literals for constant memory.
   const bool lasts = !__isLocal(site.format) && !__isShared(site.format);
   if (lasts && may_match && known.check == check_of(known, site.format, site.arguments))
-    return known.length_and_cell & 0xffff;
+    return {known.length_and_cell & 0xffff, 0};
   measure_format(site);
-  const gl_u32 cell = find_cell(site);
-  known = {address, site.length << 16 | (cell & ~first_use), site.shape, 0};
-  if (lasts)
+  const found_cell cell = find_cell(site);
+  known = {address, site.length << 16 | (cell.number & ~first_use), site.shape, 0};
+  if (lasts && !cell.carried)
     *entry() = {address, known.length_and_cell, known.shape,
                 check_of(known, site.format, site.arguments)};
   return cell;

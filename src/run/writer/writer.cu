@@ -16,17 +16,15 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
     return 0;
   const gl_u32 lanes = __activemask();
   format_site site{format, arguments, 0, 0};
-  packet_state state;
-  packet &mine = state;
-  mine.time = 0;
-  const gl_u32 cell = mine.cell = recognize(site);
+  const found_cell cell = recognize(site);
   // Lanes with different formats write a packet each. A loop would get a YIELD of its own.
-  mine.lanes = __match_any_sync(lanes, cell == GL_NO_CELL ? ~hardware::lane() : cell & ~first_use);
+  const gl_u32 alike =
+      __match_any_sync(lanes, cell.carried ? ~hardware::lane() : cell.number & ~first_use);
   const auto *buffer = static_cast<const gl_u32 *>(arguments);
   if (site.shape & not_few)
-    write_packet<GL_MAIN_TRACK>(mine, site, any_arguments(format, buffer));
+    write_packet<GL_MAIN_TRACK>(alike, cell, site, any_arguments(format, buffer));
   else
-    write_packet<GL_MAIN_TRACK>(mine, site, few_numbers{buffer, site.shape % not_few});
+    write_packet<GL_MAIN_TRACK>(alike, cell, site, few_numbers{buffer, site.shape % not_few});
   __syncwarp(lanes);
   return int(site.count());
 }
