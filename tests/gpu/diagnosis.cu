@@ -171,7 +171,7 @@ static void an_illegal_address() {
 }
 
 static void a_misaligned_address() {
-  provoke(misaligned, "not a multiple", quiet_options(0, GPULOG_ON_FULL_WAIT));
+  provoke(misaligned, "not a multiple", quiet_options(0, GPULOG_ON_FULL_DROP));
 }
 
 static void a_trap_with_no_helper() {

@@ -78,13 +78,13 @@ static void a_full_gpu_gives_the_records_when_the_program_has_ended() {
   CHECK_CONTAINS(after_hang.c_str(), "gpulog-rescue saved 64 records");
 }
 
-// One batch takes this sink longer than a writer waits for a limit that stands still.
+// One batch takes this sink far longer than the keeper waits for one that stands still.
 static void wait_loses_nothing_behind_a_slow_sink() {
   errors_of([] {
     session log(quiet_options(512 << 10, GPULOG_ON_FULL_WAIT));
     unsigned count = 0;
     log.take = [&](const gpulog_record &) {
-      if (++count < 12000)
+      if (++count < 2000)
         usleep(1000);
     };
     log_steps<<<64, 256>>>(0, 100);

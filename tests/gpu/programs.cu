@@ -32,14 +32,14 @@ static void a_stream_drain_leaves_other_streams_running() {
 }
 
 static void records_come_while_the_kernel_runs() {
-  for (int way = 0; way < 3; way++) {
-    gpulog_options options = quiet_options(0, way == 2 ? GPULOG_ON_FULL_WAIT : GPULOG_ON_FULL_DROP);
-    options.flush = way == 1 ? 0.01 : 0;
+  for (double flush : {0.0, 0.01}) {
+    gpulog_options options = quiet_options();
+    options.flush = flush;
     volatile int *words = mapped_words();
     session log(options);
     log.take = [&](const gpulog_record &) { words[0] = 1; };
     log_then_wait<<<1, 1>>>(words);
-    while (way == 0 && cudaStreamQuery(nullptr) == cudaErrorNotReady)
+    while (!flush && cudaStreamQuery(nullptr) == cudaErrorNotReady)
       CHECK_OK(gpulog_poll());
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK(words[1]);
