@@ -21,6 +21,6 @@ int gl_keeper_start(gl_keeper **made, gl_ring *ring, gl_keeper_hooks hooks);
 
 /* Takes NULL. From now on writers do not wait. Without `join`, a delivery that is under way is left
  * to end by itself, and nothing may be freed. */
-void gl_keeper_stop(gl_keeper *keeper, bool join);
+void gl_keeper_stop(gl_keeper *self, bool join);
 
 #endif

@@ -105,9 +105,10 @@ struct four_doubles {
 
 static void a_record_over_the_limit_is_counted_and_its_neighbour_is_kept() {
   const std::vector<four_doubles> row(GPULOG_MAX_ELEMENTS);
+  const four_doubles *start = row.data();
   ring log(roomy);
   log.run_unread({{1}, {2}, 1, 1, true}, [&] {
-    const auto part = gpulog_array(row, thread_number() ? row.size() : 1);
+    const auto part = gpulog_array(start, thread_number() ? row.size() : 1);
     gpulog(EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS EIGHT_FORMATS, EIGHT(part), EIGHT(part),
            EIGHT(part), EIGHT(part));
   });
