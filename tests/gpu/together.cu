@@ -72,7 +72,7 @@ static __global__ void log_rows(const double *row) {
 
 // A warp's records are larger than the ring, and none can be written before all have room.
 static void lanes_with_a_packet_each_wait_together() {
-  for (size_t ring : {4096, 4 << 20}) {
+  for (size_t ring : {4096, 4 << 20, 0}) {
     session log(quiet_options(ring, GPULOG_ON_FULL_WAIT));
     double *row = nullptr;
     CHECK_CUDA(cudaMalloc(&row, 1024 * sizeof *row));
@@ -80,9 +80,10 @@ static void lanes_with_a_packet_each_wait_together() {
     log.take = [](const gpulog_record &record) {
       CHECK_EQUAL(record.arguments[0].value.i, record.block[0] * 64 + record.thread[0]);
     };
-    log_rows<<<40, 64>>>(row);
+    const int blocks = ring ? 40 : 1000;
+    log_rows<<<blocks, 64>>>(row);
     CHECK_OK(gpulog_drain());
-    CHECK_EQUAL(session::stats().delivered, 40 * 64);
+    CHECK_EQUAL(session::stats().delivered, blocks * 64);
     CHECK_EQUAL(session::stats().lost, 0);
     CHECK_CUDA(cudaFree(row));
   }

@@ -81,7 +81,6 @@ struct pair_of_floats {
   float x, y;
 };
 
-// The tiny ring makes lanes write a packet each whenever theirs together would be large.
 static void strings_and_arrays_differ_in_length_from_lane_to_lane() {
   const std::string text = letters(70);
   const int numbers[] = {3, -1, 4, -1, 5, -9};

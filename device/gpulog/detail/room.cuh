@@ -75,20 +75,20 @@ template <gl_u32 Spare> GPULOG_DEVICE gl_u32 choose_track(gl_u32 size, bool fits
 
 // With GL_OVERWRITE every record is counted as lost, but only once it has its position: each that
 // the reader finds counted then lies below the head that it reads next.
-GPULOG_STEP void count_if_lost(const packet &mine, gl_u32 track, gl_u64 position) {
+GPULOG_STEP void count_if_lost(gl_u32 lanes, gl_u32 cell, gl_u32 track, gl_u64 position) {
   const gl_u32 flags = hardware::binding().flags;
   const gl_u64 zero_once_known = position % GL_UNIT;
   if (track == GL_REFUSED || flags & GL_OVERWRITE)
-    hardware::add(&control()->tallies.lost[mine.cell & ~first_use],
-                  hardware::count(mine.lanes) + zero_once_known);
+    hardware::add(&control()->tallies.lost[cell & ~first_use],
+                  hardware::count(lanes) + zero_once_known);
   if (track == GL_MAIN_TRACK && flags & GL_OVERWRITE && flags & GL_HOST_STORE)
     hardware::store(&mailbox()->lap, position);
 }
 
 // For the leader. A writer that waits is never refused, so it takes one atomic.
 template <gl_u32 Spare>
-GPULOG_DEVICE gl_u64 take_position(const packet &mine, bool fits, gl_u32 &track) {
-  const gl_u32 size = gl_packet_size(mine.words);
+GPULOG_DEVICE gl_u64 take_position(gl_u32 lanes, gl_u32 cell, gl_u32 size, bool fits,
+                                   gl_u32 &track) {
   const bool may_be_lost =
       Spare == GL_ASSERT_TRACK || !fits || hardware::binding().flags & (GL_DROP | GL_OVERWRITE);
   gl_u64 position;
@@ -98,7 +98,7 @@ GPULOG_DEVICE gl_u64 take_position(const packet &mine, bool fits, gl_u32 &track)
     position = hardware::fetch_add(&control()->totals.head[track].value, size);
   });
   if (may_be_lost)
-    count_if_lost(mine, track, position);
+    count_if_lost(lanes, cell, track, position);
   return position;
 }
 

@@ -32,34 +32,38 @@ struct packet_packer {
   }
 };
 
-// Where this lane's strings and arrays start, and whether a ring that is empty has room.
+// This lane's part of what a call writes.
 struct share {
-  gl_u32 tail;
-  bool fits;
+  gl_u32 tail;   // where its strings and arrays start in its packet
+  gl_u32 offset; // of that packet, in bytes from the call's position
+  gl_u32 size;   // of all the call's packets
+  bool fits;     // in a ring that is empty
 };
 
-// Sets the packet's words. Lanes whose packet would be very large write one each. They wait for
-// room together, and so the ring must then hold them all.
+// Sets the packet's words. Lanes whose packet would be very large write one each. Those lie in a
+// row, since their lanes wait for room together.
 template <class Fields>
-GPULOG_STEP share share_out(packet &mine, gl_u32 header, const Fields &fields) {
+GPULOG_STEP share share_out(packet &mine, gl_u32 header, gl_u32 carried, const Fields &fields) {
   const gl_u32 lanes = mine.lanes;
   const gl_u32 fixed = header + fields.column_count() * hardware::count(lanes);
-  mine.words = fixed;
   if constexpr (Fields::has_tail) {
-    const gl_binding &ring = hardware::binding();
     const gl_u32 own = fields.tail_words();
     const running_sum tails = add_up(lanes, own);
-    const gl_u32 words = fixed + tails.total;
-    mine.words = words;
-    if (words <= GL_MAX_PACKET / 16 && words / 2 <= ring.units)
-      return {fixed + tails.below, true};
+    mine.words = fixed + tails.total + carried;
+    if (mine.words <= GL_MAX_PACKET / 16)
+      return {fixed + tails.below, 0, gl_packet_size(mine.words), true};
+    constexpr gl_u32 too_large = 64 * GL_MAX_PACKET;
     const gl_u32 alone = header + fields.column_count();
     mine.lanes = hardware::lanes_below() + 1;
-    mine.words = alone + own;
-    return {alone,
-            ring.flags & (GL_DROP | GL_OVERWRITE) || (words + 32 * (header + 3)) / 4 <= ring.units};
+    mine.words = alone + own + carried;
+    const gl_u32 size = gl_packet_size(mine.words);
+    const running_sum sizes = add_up(lanes, size <= GL_MAX_PACKET ? size : too_large);
+    return {alone, sizes.below, sizes.total,
+            sizes.total < too_large && sizes.total / GL_UNIT <= units_in(GL_MAIN_TRACK)};
+  } else {
+    mine.words = fixed + carried;
+    return {0, 0, gl_packet_size(mine.words), true};
   }
-  return {0, true};
 }
 
 // The leader stores all of the header but the checksum. Returns its part of that.
@@ -98,51 +102,43 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
   constexpr bool is_long = Spare != GL_MAIN_TRACK;
   constexpr gl_u32 header = is_long ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
   packet mine{lanes, cell.number, 0, 0, 0};
-  const share own = share_out(mine, header, fields);
-  const gl_u32 rank = rank_among(mine.lanes);
-  const bool is_leader = !rank;
-  mine.words += cell.carried;
-
-  const bool fits = !Fields::has_tail || (own.fits && mine.words <= GL_MAX_PACKET / 4);
+  const share own = share_out(mine, header, cell.carried, fields);
+  gl_u32 rank = rank_among(lanes);
   gl_u32 track = GL_MAIN_TRACK;
-  const gl_u64 position = is_leader ? take_position<Spare>(mine, fits, track) : 0;
+  const gl_u64 position =
+      rank ? 0 : take_position<Spare>(lanes, mine.cell, own.size, own.fits, track);
   // A position is a multiple of GL_UNIT, so the track fits in its lowest bits.
-  const gl_u64 place = hardware::shuffle(lanes, position + track, hardware::lowest(mine.lanes));
-  const bool kept = place % GL_UNIT != GL_REFUSED;
-  // Only strings and arrays make lanes write a packet each, so that one may be kept and not
-  // another.
-  if (!Fields::has_tail && !kept)
+  const gl_u64 place = hardware::shuffle(lanes, position + track, hardware::lowest(lanes));
+  if (place % GL_UNIT == GL_REFUSED)
     return false;
   track = gl_u32(place) & Spare;
+  mine.position = place - track + own.offset;
+  mine.unit = unit_at(track, mine.position);
+  if (track == GL_MAIN_TRACK)
+    enter_main_track(mine);
 
-  packet_packer packer{track, 0, 0, 0, own.tail, 0};
-  if (kept) {
-    mine.position = place - track;
-    mine.unit = unit_at(track, place);
-    if (track == GL_MAIN_TRACK)
-      enter_main_track(mine);
-    packer.unit = mine.unit;
-    packer.checksum = write_header(mine, track, is_long ? GL_MARK_LONG : GL_MARK, site, is_leader);
-    if (is_long && is_leader) {
-      const gl_u64 after = track ? main_head() : 0;
-      packer.put(GL_AFTER_LOW, gl_u32(after));
-      packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
-    }
-    if (is_leader && mine.cell == GL_NO_CELL)
-      site.each_word([&](gl_u32 index, gl_u32 word) { packer.put(mine.words - 1 - index, word); });
-    packer.next_column = header + rank;
-    packer.stride = hardware::count(mine.lanes);
-    fields.put(packer);
+  const bool is_alone = Fields::has_tail && mine.lanes != lanes;
+  rank = is_alone ? 0 : rank;
+  packet_packer packer{
+      track, mine.unit, header + rank,
+      0,     own.tail,  write_header(mine, track, is_long ? GL_MARK_LONG : GL_MARK, site, !rank)};
+  if (is_long && !rank) {
+    const gl_u64 after = track ? main_head() : 0;
+    packer.put(GL_AFTER_LOW, gl_u32(after));
+    packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
   }
-  const gl_u32 all = Fields::has_tail ? lanes : mine.lanes;
-  const gl_u32 total = sum_over(all, packer.checksum);
-  if (kept && is_leader)
-    hardware::store(packer.word_at(GL_CHECKSUM), mine.lanes == all ? total : packer.checksum);
+  if (!rank && mine.cell == GL_NO_CELL)
+    site.each_word([&](gl_u32 index, gl_u32 word) { packer.put(mine.words - 1 - index, word); });
+  packer.stride = hardware::count(mine.lanes);
+  fields.put(packer);
+  const gl_u32 total = sum_over(Fields::has_tail ? lanes : mine.lanes, packer.checksum);
+  if (!rank)
+    hardware::store(packer.word_at(GL_CHECKSUM), is_alone ? packer.checksum : total);
   // A trap often comes next, and stops every warp at once. A site's first use takes some warps
   // microseconds longer than others, so each gives the rest time to finish.
   if (mine.cell & first_use)
     hardware::pause(20000);
-  return kept;
+  return true;
 }
 
 } // namespace gpulog_detail

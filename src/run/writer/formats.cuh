@@ -71,17 +71,20 @@ struct format_site {
 };
 
 // Nothing tells a literal from a buffer that will hold another format next time. So each call reads
-// the text again, but in aligned words, and with its length known. A change in a neighbour only
-// costs time. The sum covers a torn entry too.
+// the text again, but with its length known, so that loads overlap. The sum covers a torn entry
+// too.
 GPULOG_DEVICE gl_u32 check_of(gl_known_format known, const char *format, const void *arguments) {
   gl_u32 sum = known.length_and_cell * GL_MIX_INDEX + known.shape * 2 + !arguments;
-  const gl_u32 before = known.address % sizeof(uint4);
-  const auto *words = reinterpret_cast<const uint4 *>(format - before);
+  const auto *bytes = reinterpret_cast<const gl_u8 *>(format);
   GPULOG_LOOP
-  for (gl_u32 at = 0; at <= before + (known.length_and_cell >> 16); at += sizeof(uint4)) {
-    const uint4 four = *words++;
-    sum = gl_mix_word(sum, four.x) + gl_mix_word(at + 1, four.y) + gl_mix_word(at + 2, four.z) +
-          gl_mix_word(at + 3, four.w);
+  for (int left = int(known.length_and_cell >> 16) + 1; left > 0; left -= 8, bytes += 8) {
+    gl_u32 halves[2] = {};
+    if (left >= 8 && known.address % 8 == 0)
+      memcpy(halves, __builtin_assume_aligned(bytes, 8), 8);
+    else
+      for (int i = 0; i < 8; i++)
+        halves[i / 4] |= i < left ? bytes[i] << i % 4 * 8 : 0;
+    sum = gl_mix_word(gl_mix_word(sum, halves[0]), halves[1]);
   }
   return sum;
 }

@@ -17,14 +17,21 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
   const gl_u32 lanes = __activemask();
   format_site site{format, arguments, 0, 0};
   const found_cell cell = recognize(site);
-  // Lanes with different formats write a packet each. A loop would get a YIELD of its own.
   const gl_u32 alike =
       __match_any_sync(lanes, cell.carried ? ~hardware::lane() : cell.number & ~first_use);
   const auto *buffer = static_cast<const gl_u32 *>(arguments);
-  if (site.shape & not_few)
-    write_packet<GL_MAIN_TRACK>(alike, cell, site, any_arguments(format, buffer));
-  else
-    write_packet<GL_MAIN_TRACK>(alike, cell, site, few_numbers{buffer, site.shape % not_few});
+  if (alike == lanes && !(site.shape & not_few)) {
+    write_packet<GL_MAIN_TRACK>(lanes, cell, site, few_numbers{buffer, site.shape % not_few});
+  } else {
+    // Formats take turns, so that no lane waits for room while another has a packet unwritten.
+    GPULOG_LOOP
+    for (gl_u32 rest = lanes; rest;) {
+      const bool has_turn = alike >> hardware::lowest(rest) & 1;
+      if (has_turn)
+        write_packet<GL_MAIN_TRACK>(alike, cell, site, any_arguments(format, buffer));
+      rest &= ~__ballot_sync(lanes, has_turn);
+    }
+  }
   __syncwarp(lanes);
   return int(site.count());
 }
