@@ -29,7 +29,7 @@ inline gl_u32 hidden(gl_u32 value) {
   return value;
 }
 
-using stacked = gl_u32;
+template <class T> using stacked = T;
 
 template <auto Function, class... Arguments> bool call(Arguments... arguments) {
   return Function(arguments...);

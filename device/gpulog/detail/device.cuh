@@ -30,12 +30,9 @@ template <class Site> GPULOG_DEVICE bool wanted() {
 // A site whose description the compiler has made.
 struct described {
   const gl_u32 *words;
-  gl_u64 given_time; // 0 for now
 
   GPULOG_DEVICE gl_u64 time() const {
-    const gl_u64 given = given_time;
-    const gl_u64 now = hardware::nanoseconds();
-    return given ? given : now;
+    return hardware::nanoseconds();
   }
 
   GPULOG_DEVICE gl_u64 key() const {
@@ -60,9 +57,19 @@ struct described {
   }
 };
 
-// Fields that are all numbers. Their words follow this in memory, so all such sites share a writer.
-struct alignas(8) numbers {
+// A span has read the clock already.
+struct described_span : described {
+  gl_u64 end;
+
+  GPULOG_DEVICE gl_u64 time() const {
+    return end;
+  }
+};
+
+// Fields that are all numbers, as words. So all such sites share a writer.
+struct numbers {
   static constexpr bool has_tail = false;
+  const gl_u32 *words;
   gl_u32 count;
 
   GPULOG_DEVICE gl_u32 column_count() const {
@@ -70,7 +77,7 @@ struct alignas(8) numbers {
   }
 
   GPULOG_DEVICE void put(packet_packer &packer) const {
-    const auto *word = reinterpret_cast<const gl_u32 *>(this + 1);
+    const gl_u32 *word = words;
     GPULOG_LOOP
     for (gl_u32 left = count; left; left--) {
       packer.column(*word++);
@@ -79,30 +86,45 @@ struct alignas(8) numbers {
   }
 };
 
-// What a site puts on its stack for the writer.
-template <class Fields> struct call {
-  described site;
-  Fields fields;
+// Only a site with no cell needs its description again, and others should keep no registers for it.
+template <class Site> struct parked_site : Site {
+  hardware::stacked<const gl_u32 *> description;
+
+  template <class Take> GPULOG_DEVICE void each_word(Take take) const {
+    described{description}.each_word(take);
+  }
 };
 
-template <gl_u32 Count> struct call_with_words {
-  call<numbers> own;
-  gl_u32 words[Count];
-};
+template <gl_u32 Spare, class Site, class Fields>
+GPULOG_DEVICE bool write_if_bound(Site site, gl_u32 lanes, const Fields &fields) {
+  if (bound()) {
+    const found_cell cell = find_cell(site);
+    parked_site<Site> parked{site, {}};
+    if (cell.carried)
+      parked.description = site.words;
+    return write_packet<Spare>(lanes, cell, parked, fields);
+  }
+  // Warps may race here. Any one's site will do, and the GPU stores an aligned word whole.
+  hardware::store(&hardware::missed().site[site.level()], gl_u64(site.words));
+  return false;
+}
+
+// The two writers that sites call. The arguments stay in the caller's stack until they are stored.
+template <gl_u32 Spare, class Site>
+GPULOG_DEVICE bool write_numbers(Site site, gl_u32 lanes, const gl_u32 *words, gl_u32 count) {
+  hardware::assume_on_stack(words);
+  return write_if_bound<Spare>(site, lanes, numbers{words, count});
+}
 
 template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool write_records(const call<Fields> *own, gl_u32 lanes) {
-  hardware::assume_on_stack(own);
-  if (bound())
-    return write_packet<Spare>(lanes, find_cell(own->site), own->site, own->fields);
-  // Warps may race here. Any one's site will do, and the GPU stores an aligned word whole.
-  hardware::store(&hardware::missed().site[own->site.level()], gl_u64(own->site.words));
-  return false;
+GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, const Fields *fields) {
+  hardware::assume_on_stack(fields);
+  return write_if_bound<Spare>(site, lanes, *fields);
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.
 GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
-  const described site{description, 0};
+  const described site{description};
   const gl_u32 cell = find_cell(site).number & ~first_use;
   bool is_kept = false;
   hardware::without_yield([&]() GPULOG_INLINED {
@@ -120,32 +142,21 @@ GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
   return is_kept;
 }
 
-template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool hand_over(call<Fields> &own, const gl_u32 *description, gl_u32 lanes,
-                             gl_u64 time) {
-  own.site.given_time = time;
-  own.site.words = description;
-  return hardware::call<write_records<Spare, Fields>>(&own, lanes);
-}
-
 // All that a site has of its own: it packs its words and makes one call.
-template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool pack(const gl_u32 *description, gl_u32 lanes, const Fields &fields,
-                        gl_u64 time) {
+template <gl_u32 Spare, class Site, class Fields>
+GPULOG_DEVICE bool pack(Site site, gl_u32 lanes, Fields fields) {
   if constexpr (Fields::has_tail) {
-    call<Fields> own{{}, fields};
-    return hand_over<Spare>(own, description, lanes, time);
+    return hardware::call<write_fields<Spare, Fields>>(site, lanes, &fields);
   } else {
-    call_with_words<Fields::columns + !Fields::columns> all;
-    all.own.fields.count = Fields::columns;
-    record_packer packer{all.words, nullptr};
+    gl_u32 words[Fields::columns + !Fields::columns];
+    record_packer packer{words, nullptr};
     fields.put(packer);
-    return hand_over<Spare>(all.own, description, lanes, time);
+    return hardware::call<write_numbers<Spare, Site>>(site, lanes, +words, Fields::columns);
   }
 }
 
 template <class Site, bool Limited, class Fields>
-GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, gl_u64 time) {
+GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, [[maybe_unused]] gl_u64 time) {
   constexpr gpulog_level level = Site::get().level;
   constexpr gl_u32 spare = style_of<Site> == GL_STYLE_ASSERT ? GL_ASSERT_TRACK
                            : level == GPULOG_LEVEL_ERROR     ? GL_ERROR_TRACK
@@ -155,7 +166,10 @@ GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, gl_u64 time) {
   if constexpr (Limited)
     if (bound() && !hardware::call<among_first>(description, first))
       return false;
-  return pack<spare>(description, hardware::lanes_at(site.key), fields, time);
+  if constexpr (style_of<Site> == GL_STYLE_SPAN)
+    return pack<spare>(described_span{{description}, time}, hardware::lanes_at(site.key), fields);
+  else
+    return pack<spare>(described{description}, hardware::lanes_at(site.key), fields);
 }
 
 GPULOG_DEVICE gl_u64 now() {

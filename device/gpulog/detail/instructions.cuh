@@ -40,22 +40,33 @@ GPULOG_DEVICE void assume_on_stack(const void *address) {
   __builtin_assume(__isLocal(address));
 }
 
-// A word that is kept in the stack, and so out of registers. A volatile one would bring a YIELD.
-class stacked {
+// A number that is kept in the stack, and so out of registers. A volatile one would bring a YIELD.
+template <class T> class stacked {
 public:
-  GPULOG_DEVICE stacked(gl_u32 value) {
-    asm volatile("st.local.u32 [%0], %1;" ::"l"(__cvta_generic_to_local(&word)), "r"(value));
+  GPULOG_DEVICE stacked() {}
+  GPULOG_DEVICE stacked(T value) {
+    *this = value;
   }
   stacked(const stacked &) = delete;
 
-  GPULOG_DEVICE operator gl_u32() const {
-    gl_u32 value;
-    asm volatile("ld.local.u32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_local(&word)));
+  GPULOG_DEVICE void operator=(T value) {
+    if constexpr (sizeof(T) == 4)
+      asm volatile("st.local.u32 [%0], %1;" ::"l"(__cvta_generic_to_local(&kept)), "r"(value));
+    else
+      asm volatile("st.local.u64 [%0], %1;" ::"l"(__cvta_generic_to_local(&kept)), "l"(value));
+  }
+
+  GPULOG_DEVICE operator T() const {
+    T value;
+    if constexpr (sizeof(T) == 4)
+      asm volatile("ld.local.u32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_local(&kept)));
+    else
+      asm volatile("ld.local.u64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_local(&kept)));
     return value;
   }
 
 private:
-  gl_u32 word;
+  T kept;
 };
 
 // ---- Where and when ----

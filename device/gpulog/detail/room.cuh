@@ -111,17 +111,15 @@ GPULOG_DEVICE gl_u64 main_head() {
 
 // The writer's registers come on top of the kernel's, and these steps need the most.
 struct parked_packet {
-  hardware::stacked lanes, cell, words, position_low, position_high, unit;
-
-  GPULOG_DEVICE gl_u64 position() const {
-    return gl_u64(position_high) << 32 | position_low;
-  }
+  hardware::stacked<gl_u32> lanes, cell, words;
+  hardware::stacked<gl_u64> position;
+  hardware::stacked<gl_u32> unit;
 };
 
 // The lanes copy `bytes` of the main track to the mirror, from so many units `behind` their packet.
 GPULOG_DEVICE void send(const parked_packet &mine, gl_u32 behind, gl_u32 bytes) {
   const gl_u32 from = mine.unit - behind + (mine.unit < behind ? units_in(GL_MAIN_TRACK) : 0);
-  const gl_u32 to = mine.position_low - behind * GL_UNIT;
+  const gl_u32 to = gl_u32(mine.position) - behind * GL_UNIT;
   GPULOG_LOOP
   for (gl_u32 at = rank_among(mine.lanes) * 8; at < bytes; at += hardware::count(mine.lanes) * 8) {
     hardware::rarely();
@@ -149,7 +147,7 @@ GPULOG_STEP void make_room(const parked_packet &mine, gl_u64 used) {
       hardware::fence();
       const gl_u64 tail = hardware::load(&mailbox()->grant.tail);
       hardware::raise_to(&control()->tail[GL_MAIN_TRACK], tail);
-      const gl_u64 ahead = mine.position() - tail;
+      const gl_u64 ahead = mine.position - tail;
       const auto left = static_cast<long long>(hardware::load(&mailbox()->grant.room) - ahead);
       fits = left >= gl_packet_size(mine.words);
       behind = gl_u32(ahead / GL_UNIT);
@@ -162,7 +160,7 @@ GPULOG_STEP void make_room(const parked_packet &mine, gl_u64 used) {
     if (!(hardware::binding().flags & GL_HOST_STORE))
       send(mine, behind, bytes);
     if (!fits) {
-      hardware::store(&mailbox()->waiting, mine.position() + 1);
+      hardware::store(&mailbox()->waiting, mine.position + 1);
       hardware::pause(250000); // thousands of warps may be polling
     }
   } while (!fits);
@@ -179,11 +177,9 @@ GPULOG_DEVICE void enter_main_track(packet &mine) {
   if (mine.position == tail)
     ring_bell();
   if (used > lag) {
-    const parked_packet parked{
-        mine.lanes, mine.cell, mine.words, gl_u32(mine.position), gl_u32(mine.position >> 32),
-        mine.unit};
+    const parked_packet parked{mine.lanes, mine.cell, mine.words, mine.position, mine.unit};
     make_room(parked, used);
-    mine = {parked.lanes, parked.cell, parked.words, parked.position(), parked.unit};
+    mine = {parked.lanes, parked.cell, parked.words, parked.position, parked.unit};
   }
 }
 
