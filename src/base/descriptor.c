@@ -33,6 +33,11 @@ bool gl_await(int descriptor, short events, int limit_ms) {
   return found > 0;
 }
 
+bool gl_can_fill_up(int descriptor) {
+  return lseek(descriptor, 0, SEEK_CUR) < 0 && errno == ESPIPE &&
+         (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
 int gl_write_all(int descriptor, struct iovec parts[2]) {
   while (parts[0].iov_len || parts[1].iov_len) {
     ssize_t written = writev(descriptor, parts, 2);

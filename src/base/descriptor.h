@@ -21,6 +21,9 @@ int gl_kept_number(gl_kept kept);
 /* Whether it came true in time. Signals neither end nor prolong the wait. Below 0 is no limit. */
 bool gl_await(int descriptor, short events, int limit_ms);
 
+/* Whether it is open for writing, to something with a reader, such as a pipe or a terminal. */
+bool gl_can_fill_up(int descriptor);
+
 /* Uses up both parts, through signals and full pipes. Returns 0 or an errno. */
 int gl_write_all(int descriptor, struct iovec parts[2]);
 

@@ -192,6 +192,10 @@ const gl_device *gl_gpu_device(const gl_gpu *gpu) {
   return &gpu->device;
 }
 
+bool gl_gpu_has_watchdog(const gl_gpu *gpu) {
+  return gl_device_attribute(gpu->device.ordinal, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+}
+
 gl_gpu_state gl_gpu_state_of(const gl_gpu *gpu) {
   return (gl_gpu_state){gpu->fault, gpu->unread, gpu->finished, gpu->second.read};
 }
@@ -251,6 +255,8 @@ void gl_gpu_begin_round(gl_gpu *gpu, gl_look *look, int64_t clock_age_ns, bool h
   }
   if (dead) {
     gl_look_settle(look);
+    /* Nothing will read the device's memory again, but the spool and the mirror are not there. */
+    look->without_cuda = !gpu->second.read;
   } else if (look->has_counters && gl_ring_is_behind(&gpu->ring, look->head)) {
     settle_old_holes(gpu, look);
     if (!hung)

@@ -31,6 +31,8 @@ int gl_gpu_revive(gl_gpu *gpu);
 
 gl_ring *gl_gpu_ring(gl_gpu *gpu);
 const gl_device *gl_gpu_device(const gl_gpu *gpu);
+/* Whether the driver ends a kernel that runs for some seconds, as beside a display. */
+bool gl_gpu_has_watchdog(const gl_gpu *gpu);
 /* Where kernels find the ring; with no filters. */
 gl_binding gl_gpu_binding(const gl_gpu *gpu);
 /* Undoes cuPrintfRestrict. */

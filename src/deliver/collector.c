@@ -13,6 +13,7 @@ enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 typedef struct source_list {
   gl_source *sources;
   size_t count;
+  bool holds_host_back; /* from overtaking records that the GPUs have yet to show */
 } source_list;
 
 static void refill(void *context) {
@@ -101,10 +102,13 @@ static bool merge(gl_collector *collector, source_list *list) {
       return true;
   for (;;) {
     size_t first = 0;
-    for (size_t i = 1; i < list->count; i++)
+    bool gpus_have_more = false;
+    for (size_t i = 1; i < list->count; i++) {
+      gpus_have_more |= next[i] != NULL;
       if (next[i] && (!next[first] || next[i]->group.time_ns < next[first]->group.time_ns))
         first = i;
-    if (!next[first])
+    }
+    if (!next[first] || (list->holds_host_back && !gpus_have_more))
       return false;
     gl_ring *ring = sources[first].ring;
     queue_entry(collector, ring, next[first]);
@@ -128,7 +132,10 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
   for (size_t i = 0; i < count; i++)
     gl_ring_begin(sources[i].ring, &sources[i].look);
-  source_list all = {sources, count};
+  /* A sink that logs must find room in the host's ring. */
+  const gl_ring *host = sources[0].ring;
+  source_list all = {sources, count,
+                     flags & GL_MAKING_ROOM && host->backlog < host->shape.capacity / 8};
   refill(&all);
   for (bool more = true; more;) {
     more = merge(collector, &all);

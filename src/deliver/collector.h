@@ -26,7 +26,8 @@ typedef struct gl_collector {
 
 enum {
   GL_FLUSH_LINES = 1, /* unfinished gpulog_printf lines come out */
-  GL_LAST_ROUND = 2   /* and so does every count that was held back */
+  GL_LAST_ROUND = 2,  /* and so does every count that was held back */
+  GL_MAKING_ROOM = 4  /* the looks show only the oldest of the GPUs' records */
 };
 
 void gl_collector_configure(gl_collector *collector, const gl_at_delivery *settings);

@@ -4,10 +4,12 @@
 #include "text/format.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PIECE = 16 << 10, MAX_PREPARED = 4 << 20 };
+enum { MAX_PREPARED = 4 << 20 };
 
 /* Some batches, which workers write. Then the calling thread hands them to the callbacks. */
 typedef struct job {
@@ -18,7 +20,10 @@ typedef struct job {
   size_t count;
   bool to_text, to_file, to_callbacks;
   bool holds_stream;
-  bool in_pieces; /* so that a slow reader of a pipe or a terminal is seen to move */
+  /* Or a terminal. It gets no more at a time than it has room for. So a slow reader is seen to
+   * move, and the program's own printf does not wait for the stream's lock behind one that has
+   * stopped. */
+  bool to_pipe;
 } job;
 
 typedef struct turn {
@@ -48,11 +53,13 @@ static void write_text(void *context, gl_buffer *text) {
     gl_buffer_free(text);
   }
   for (size_t at = 0, size = 0; !*error && at < text->size; at += size) {
-    /* Whole lines, since ranks may share the stream. */
     size = text->size - at;
-    const char *end =
-        work->in_pieces && size > PIECE ? memrchr(text->data + at, '\n', PIECE) : NULL;
-    size = end ? (size_t)(end + 1 - text->data) - at : size;
+    if (work->to_pipe) {
+      /* Whole lines, since ranks may share the stream. */
+      const char *end = size > PIPE_BUF ? memrchr(text->data + at, '\n', PIPE_BUF) : NULL;
+      size = end ? (size_t)(end + 1 - text->data) - at : size;
+      gl_await(fileno(work->output->text), POLLOUT, -1);
+    }
     *error = (work->holds_stream ? gl_stream_write_unlocked
                                  : gl_stream_write)(work->output->text, text->data + at, size);
     note_movement(work);
@@ -160,8 +167,7 @@ static bool run_job(job *work) {
   work->to_text = output->text && !output->text_state.error;
   work->to_file = output->has_file && !output->file_state.error;
   work->holds_stream = work->to_text && fileno(output->text) < 0;
-  work->in_pieces =
-      work->to_text && work->queue->count > 16 && lseek(fileno(output->text), 0, SEEK_CUR) < 0;
+  work->to_pipe = work->to_text && gl_can_fill_up(fileno(output->text));
   /* This thread may own the stream's lock, and then no worker can flush what it has printed. */
   if (work->holds_stream)
     flockfile(output->text);

@@ -312,8 +312,8 @@ size_t gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out) {
   if (last->launch_count)
     gl_buffer_printf(out, "This report cannot tell a finished warp from a stuck one.\n");
   if (last->lost_records)
-    gl_buffer_printf(out,
-                     "It is incomplete: records were lost, so a warp may have gone further.\n");
+    gl_buffer_printf(out, "It is incomplete: records were lost or have left the ring, so a warp "
+                          "may have gone further.\n");
   if (last->left_out)
     gl_buffer_printf(out,
                      "It is incomplete: warps or early launches were left out to save memory.\n");

@@ -30,6 +30,7 @@ struct gl_keeper {
   /* The rest is the watcher's. */
   uint64_t tail, sink_state;
   int64_t stuck_ns, sink_still_ns; /* for how long each of those has stayed, while writers waited */
+  int64_t held_ns;                 /* for how long they have waited with no real break */
   uint32_t copy[COPY_SIZE / 4];
 };
 
@@ -96,17 +97,39 @@ static void give_up_hole(gl_keeper *self, uint64_t waiter) {
 
 /* Returns whether it has freed any space. A reader that CUDA holds up may be waiting for the very
  * kernel that waits here, so then the spool has no limit. */
-static bool spool(gl_keeper *self) {
+static bool spool(gl_keeper *self, bool may_drop) {
   gl_ring *ring = self->ring;
+  const char *packets = (const char *)self->copy;
   const size_t size = copy_packets(self);
   gl_lock(&ring->lock);
+  const bool had_file = ring->spool.number >= 0;
   const bool takes = size && gl_ring_tail(ring) == self->tail &&
                      (gl_spool_size(ring) < GL_SPOOL_LIMIT || ring->is_fetching);
-  const bool is_new = takes && gl_spool_take(ring, self->tail, (const char *)self->copy, size);
+  const int error = takes ? gl_spool_append(ring, self->tail, packets, size) : 0;
+  if (error && may_drop)
+    gl_spool_drop(ring, self->tail, packets, size, error);
   gl_unlock(&ring->lock);
-  if (is_new)
+  if (!had_file && ring->spool.number >= 0)
     self->hooks.share(self->hooks.context, ring, ring->spool.number);
-  return takes;
+  return takes && (!error || may_drop);
+}
+
+static uint64_t state_of_sinks(const gl_ring *ring) {
+  return gl_ring_delivered(ring, GL_MAIN_TRACK) + ring->sink_moves;
+}
+
+/* A sink that is only slow holds kernels up, unless they are timed. Nothing is dropped for that. */
+static void bypass_sinks(gl_keeper *self) {
+  gl_ring *ring = self->ring;
+  while (!gl_event_wait(&self->stop, 0)) {
+    const bool stands_still =
+        self->sink_still_ns > SINK_PATIENCE_NS && state_of_sinks(ring) == self->sink_state;
+    const bool is_late = ring->is_timed && self->held_ns > SINK_PATIENCE_NS;
+    if (!(stands_still || is_late) || !spool(self, stands_still))
+      return;
+    self->tail = gl_ring_tail(ring);
+    gl_ring_grant(ring);
+  }
 }
 
 static void grant(const gl_keeper *self, uint64_t room, uint32_t resend) {
@@ -122,25 +145,21 @@ static void grant(const gl_keeper *self, uint64_t room, uint32_t resend) {
  * cannot run while others of their warp wait. The overdraft lets both go on. */
 static void make_room(gl_keeper *self, uint64_t waiter, int64_t waited_ns) {
   gl_ring *ring = self->ring;
-  const uint64_t sink_state = gl_ring_delivered(ring, GL_MAIN_TRACK) + ring->sink_moves;
+  const uint64_t sink_state = state_of_sinks(ring);
   const uint64_t tail = gl_ring_tail(ring);
   const uint32_t lacking = lacking_at(self, tail);
   self->stuck_ns = lacking && tail == self->tail ? self->stuck_ns + waited_ns : 0;
   self->sink_still_ns =
       sink_state == self->sink_state ? self->sink_still_ns + (lacking ? 0 : waited_ns) : 0;
+  self->held_ns += waited_ns;
   self->tail = tail;
   self->sink_state = sink_state;
   if (self->stuck_ns > HOLE_PATIENCE_NS)
     give_up_hole(self, waiter);
-  while (self->sink_still_ns > SINK_PATIENCE_NS &&
-         gl_ring_delivered(ring, GL_MAIN_TRACK) + ring->sink_moves == sink_state &&
-         !gl_event_wait(&self->stop, 0) && spool(self)) {
-    self->tail = gl_ring_tail(ring);
-    gl_ring_grant(ring);
-  }
+  wake_deliverer(self);
+  bypass_sinks(self);
   grant(self, self->stuck_ns > OVERDRAFT_PATIENCE_NS ? ring->shape.capacity : ring->shape.room,
         lacking);
-  wake_deliverer(self);
 }
 
 /* Time counts only while writers are seen to wait, since a debugger or another process may have
@@ -159,7 +178,8 @@ static void *watch(void *argument) {
       const int64_t now = gl_clock_ns(CLOCK_MONOTONIC);
       make_room(self, waiting - 1, GL_MIN(now - seen_ns, 2 * LONGEST_PAUSE_NS));
       seen_ns = now;
-    } else if (ring->spool.number >= 0) {
+    } else if (pause == LONGEST_PAUSE_NS) {
+      self->held_ns = 0;
       gl_lock(&ring->lock);
       gl_spool_size(ring);
       gl_unlock(&ring->lock);

@@ -1,6 +1,6 @@
 /* Makes room in a ring whose writers wait. It makes no CUDA call, so none of the program's can
- * block it, and it does nothing until a writer has found the ring full. docs/ring.md has the
- * protocol. */
+ * block it, and it only looks at one word until a writer has found the ring full. docs/ring.md has
+ * the protocol. */
 #ifndef GL_KEEPER_H
 #define GL_KEEPER_H
 

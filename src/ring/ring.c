@@ -238,7 +238,7 @@ void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last) {
   gl_look_settle(&look);
   bool whole = !progress->lost_since_drain;
   for (uint32_t i = 0; i < GL_TRACKS; i++) {
-    look.head[i] = progress->delivered[i];
+    look.head[i] = i == GL_MAIN_TRACK ? gl_ring_tail(ring) : progress->delivered[i];
     uint64_t held = GL_MIN(look.head[i] - progress->drained[i], gl_track_capacity(ring->shape, i));
     again.memory.progress->delivered[i] = look.head[i] - held;
     whole &= look.head[i] - held == progress->drained[i];

@@ -9,17 +9,27 @@ static gl_spooled *state_of(const gl_ring *ring) {
   return &ring->memory.progress->spooled;
 }
 
-/* Returns 0 or an errno. */
-static int append(gl_ring *ring, uint64_t tail, const char *packets, size_t size) {
+/* The file has no gaps, so after a drop it takes no more until the reader has passed that. */
+static bool has_dropped(const gl_ring *ring) {
+  return state_of(ring)->dropped_to > gl_ring_delivered(ring, GL_MAIN_TRACK);
+}
+
+static void start_if_empty(gl_ring *ring, uint64_t tail) {
+  if (!gl_spool_size(ring))
+    state_of(ring)->from = tail;
+}
+
+int gl_spool_append(gl_ring *ring, uint64_t tail, const char *packets, size_t size) {
   gl_spooled *spooled = state_of(ring);
+  if (has_dropped(ring))
+    return spooled->error;
   if (ring->spool.number < 0) {
     const int made = gl_temporary_file();
     if (made < 0)
       return errno;
     ring->spool = gl_keep(made);
   }
-  if (!gl_spool_size(ring))
-    spooled->from = tail;
+  start_if_empty(ring, tail);
   const int file = gl_kept_number(ring->spool);
   const int error = lseek(file, (off_t)(tail - spooled->from), SEEK_SET) < 0
                         ? errno
@@ -34,29 +44,28 @@ static void drop_up_to(gl_ring *ring, uint64_t end) {
   __atomic_store_n(&state_of(ring)->has_news, true, __ATOMIC_RELEASE);
 }
 
-bool gl_spool_take(gl_ring *ring, uint64_t tail, const char *packets, size_t size) {
+void gl_spool_drop(gl_ring *ring, uint64_t tail, const char *packets, size_t size, int error) {
   gl_spooled *spooled = state_of(ring);
-  const bool had_file = ring->spool.number >= 0;
-  /* The file has no gaps, so after one it takes no more until the reader has passed that. */
-  const bool after_gap = spooled->dropped_to > gl_ring_delivered(ring, GL_MAIN_TRACK);
-  const int error = after_gap ? 0 : append(ring, tail, packets, size);
-  if (after_gap || error) {
-    spooled->error = after_gap ? spooled->error : error;
-    for (size_t at = 0; at < size;) {
-      const uint32_t *packet = (const uint32_t *)(packets + at);
-      /* What the reader has copied already will still be delivered. */
-      if (tail + at >= ring->read_to)
-        spooled->dropped[gl_packet_cell(packet)] += gl_count_lanes(packet[GL_LANES]);
-      at += gl_packet_size(gl_packet_words(packet));
-    }
-    drop_up_to(ring, tail + size);
+  spooled->error = error;
+  for (size_t at = 0; at < size;) {
+    const uint32_t *packet = (const uint32_t *)(packets + at);
+    /* What the reader has copied already will still be delivered. */
+    if (tail + at >= ring->read_to)
+      spooled->dropped[gl_packet_cell(packet)] += gl_count_lanes(packet[GL_LANES]);
+    at += gl_packet_size(gl_packet_words(packet));
   }
-  return !had_file && ring->spool.number >= 0;
+  drop_up_to(ring, tail + size);
 }
 
+/* The file reads as zeros there, and the reader steps over them as over any hole. */
 void gl_spool_give_up(gl_ring *ring, uint64_t tail, uint64_t end) {
-  state_of(ring)->unreadable += end - GL_MIN(end, GL_MAX(tail, ring->read_to));
-  drop_up_to(ring, end);
+  if (has_dropped(ring)) {
+    state_of(ring)->unreadable += end - tail;
+    drop_up_to(ring, end);
+  } else {
+    start_if_empty(ring, tail);
+    __atomic_store_n(&state_of(ring)->to, end, __ATOMIC_RELEASE);
+  }
 }
 
 uint64_t gl_spool_size(gl_ring *ring) {

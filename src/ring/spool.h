@@ -8,9 +8,10 @@
 /* Past this many bytes, kernels wait for the sink. */
 #define GL_SPOOL_LIMIT (4ULL << 30)
 
-/* Frees the space of these committed packets, which start at the tail. If they cannot be written,
- * they are dropped and counted. Returns whether it has just made the file. */
-bool gl_spool_take(gl_ring *ring, uint64_t tail, const char *packets, size_t size);
+/* These two free the space of committed packets that start at the tail. The first returns 0, or an
+ * errno if it has not. The second counts them as lost, for that reason. */
+int gl_spool_append(gl_ring *ring, uint64_t tail, const char *packets, size_t size);
+void gl_spool_drop(gl_ring *ring, uint64_t tail, const char *packets, size_t size, int error);
 
 /* Frees the space from the tail to `end`, in which no packet was ever finished. */
 void gl_spool_give_up(gl_ring *ring, uint64_t tail, uint64_t end);

@@ -74,6 +74,7 @@ typedef struct gl_ring {
   uint64_t read_to;     /* the main track's cursor */
   gl_kept spool;
   atomic_bool is_fetching; /* the reader is in a CUDA call */
+  atomic_bool is_timed;    /* a kernel that runs for long is taken to hang, or is ended */
   atomic_uint sink_moves;  /* counts up while a slow sink works on a batch */
   atomic_uint waits;       /* counts up while a writer waits */
 } gl_ring;

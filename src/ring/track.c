@@ -104,8 +104,9 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
   gl_track *track = &ring->tracks[index];
   uint64_t previous_head = track->head;
   track->cursor = gl_ring_delivered(ring, index);
-  track->head = look->has_counters ? look->head[index]
-                                   : track->cursor + gl_track_capacity(ring->shape, index);
+  const uint64_t tail = index == GL_MAIN_TRACK ? gl_ring_tail(ring) : track->cursor;
+  track->head =
+      look->has_counters ? look->head[index] : tail + gl_track_capacity(ring->shape, index);
   track->settled = look->settled[index];
   track->gap = track->excuse = track->taken_to = 0;
   track->window = look->has_counters ? FIRST_WINDOW : FIRST_BLIND_WINDOW;

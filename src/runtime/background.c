@@ -37,7 +37,8 @@ static void *watch(void *argument) {
 static void make_room(void *context, bool spool_is_full) {
   const gl_session *session = context;
   if (spool_is_full || !session->awaits_display)
-    gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
+    gl_run_round(session,
+                 &(gl_round){GL_READ_WITHOUT_CUDA, .delivery = {GL_MAKING_ROOM, .quiet = true}});
 }
 
 static void share_spool(void *context, const gl_ring *ring, int spool) {

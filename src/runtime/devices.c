@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct gl_devices {
   const gl_settings *settings; /* but for its filters, which may be changing */
@@ -32,8 +33,12 @@ struct gl_devices {
 
 static bool forked_after_cuda;
 
-void gl_devices_after_fork(void) {
+void gl_devices_after_fork(const gl_devices *devices) {
   forked_after_cuda = gl_driver_loaded();
+  /* The child must not keep a spool's space on the disk. */
+  uint64_t rest = devices ? devices->covered : 0;
+  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
+    close(gl_kept_number(gl_gpu_ring(gpu)->spool));
 }
 
 gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
@@ -174,6 +179,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
                      : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
                                what, ordinal, gl_memory_problem(-error));
   }
+  gl_gpu_ring(gpu)->is_timed = devices->settings->timeout_ns || gl_gpu_has_watchdog(gpu);
   gl_host_log_hand_marks(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);

@@ -10,7 +10,8 @@ typedef struct gl_devices gl_devices;
 
 /* Starts CUDA if the settings name any device, and gives a bit for each. */
 gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen);
-void gl_devices_after_fork(void);
+/* `devices` are the parent's, or NULL. */
+void gl_devices_after_fork(const gl_devices *devices);
 
 /* Who binds code: the program's calls, or the hooks of gpulog-run. Hooks alone use only contexts
  * that the program has made, and hold no reference to them. */

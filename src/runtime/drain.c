@@ -191,6 +191,9 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   if (whole_device && on.gpu && on.context == gl_gpu_device(on.gpu)->context)
     round.silence = gl_gpu_silence(on.gpu);
 
+  if (limit && on.gpu)
+    gl_gpu_ring(on.gpu)->is_timed = true;
+
   int waited = wait_for(session->devices, &on, drain, limit);
   if (waited == GL_CAPTURING)
     return refuse_during_capture(drain->place);

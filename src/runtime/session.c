@@ -117,6 +117,7 @@ void gl_session_after_fork(void) {
   pthread_mutex_init(&lock, NULL);
   pthread_cond_init(&unused, NULL);
   gl_sinks_after_fork(current ? current->sinks : NULL);
+  gl_devices_after_fork(current ? current->devices : NULL);
   if (current) {
     gl_rescuer_after_fork(current->rescuer);
     parents = current;
@@ -127,7 +128,6 @@ void gl_session_after_fork(void) {
   number = 0;
   users = 0;
   lacks_rescue = false;
-  gl_devices_after_fork();
   gl_modules_after_fork();
   gl_report_after_fork();
 }

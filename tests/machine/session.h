@@ -111,6 +111,13 @@ template <void (*Test)()> void in_new_process() {
 #define PROCESS_TEST(function)                                                                     \
   { #function, simulated::in_new_process < function> }
 
+inline void log_warp_steps(uint64_t first, uint64_t end) {
+  launch_kernel({{1}, {32}, 1, 1, true}, [=] {
+    for (uint64_t step = first; step < end; step++)
+      gpulog("%d %llx", 0, token(thread_number(), step));
+  });
+}
+
 } // namespace simulated
 
 #endif

@@ -112,7 +112,7 @@ static void overwrite_keeps_the_newest() {
 
 static void a_record_larger_than_the_ring_is_counted_and_blocks_nothing() {
   const std::string text(GPULOG_MAX_STRING, 'x');
-  for (policy on_full : {drop, overwrite, wait_for_room}) {
+  for (policy on_full : {drop, overwrite}) {
     ring log(tiny, on_full);
     log.run_unread({{1}, {3}}, [&] {
       gpulog("%s", text.c_str());

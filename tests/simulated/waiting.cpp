@@ -124,7 +124,9 @@ static void a_dead_writer_holds_up_the_others_only_for_a_while() {
     die_after(10);
     steps(1, 2)();
   });
+  log.stands_still = true;
   log.run_unread(grid(), steps(2, 12));
+  log.stands_still = false;
   const gpulog_stats stats = log.read();
   CHECK_EQUAL(stats.delivered, 3 + threads * 10);
   CHECK_EQUAL(stats.unreadable_bytes, 96);
