@@ -100,6 +100,8 @@ static void the_program_can_print_to_a_full_pipe_that_it_reads_later() {
   session log;
   log.options.ring = 4096;
   FILE *stream = log.options.text_stream = fdopen(ends[1], "w");
+  // The buffer is made now, since ThreadSanitizer cannot see the stream's lock.
+  CHECK(!setvbuf(stream, nullptr, _IOFBF, BUFSIZ));
   CHECK_OK(log.start());
   alarm(60);
   log_warp_steps(0, 200);

@@ -74,8 +74,8 @@ void pause(gl_u32 nanoseconds) {
   warp &self = *this_warp;
   for (gl_u32 slept = 0; slept < nanoseconds; slept += 250000) {
     self.land_stores();
-    if (self.one_in(count(self.ready)))
-      usleep(std::min(nanoseconds, 250000U) / 1000);
+    self.ready &= ~(1U << self.current);
+    self.pausing |= 1U << self.current;
     self.suspend();
   }
 }

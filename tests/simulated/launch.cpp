@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <thread>
+#include <unistd.h>
+#include <utility>
 
 namespace simulated {
 
@@ -51,13 +53,20 @@ static void match(warp &self) {
 
 static void run_warp(warp &self, unsigned lanes) {
   self.ready = ~0U >> (32 - lanes);
-  self.matching = self.exchanging = 0;
+  self.matching = self.exchanging = self.pausing = 0;
   self.dead = false;
   self.words_to_live = ~0ULL;
   self.cache.clear();
   for (unsigned i = 0; i < lanes; i++)
     self.lanes[i].stack.restart(run_lane);
-  while ((self.ready | self.matching) && !self.dead && !self.grid->trapped) {
+  while ((self.ready | self.matching | self.pausing) && !self.dead && !self.grid->trapped) {
+    // The thread sleeps only when no lane has work, or a busy machine would make a writer seem
+    // dead.
+    const bool is_idle = !(self.ready | self.matching);
+    if (is_idle)
+      usleep(100);
+    if (is_idle || (self.pausing && self.one_in(256)))
+      self.ready |= std::exchange(self.pausing, 0);
     if (self.matching && (!self.ready || (!self.grid->shape.converged && self.one_in(64))))
       match(self);
     if (self.one_in(16))

@@ -47,7 +47,7 @@ struct warp {
   lane_state lanes[32];
   unsigned current;
   // Each live lane is in one of these.
-  gl_u32 ready, matching, exchanging;
+  gl_u32 ready, matching, exchanging, pausing;
   bool dead;
   gl_u64 words_to_live;
   std::vector<late_store> late_stores;
