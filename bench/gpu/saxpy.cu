@@ -37,7 +37,7 @@ void measure_saxpy() {
   report("saxpy_off", with_log(with_ring(0), {32, 1, 1, 1}, [&] {
            // The log must hold these records alone.
            log_steps<with_gpulog><<<1, 32>>>(1);
-           MUST(gpulog_configure("site", "saxpy.cu:1"));
+           MUST(gpulog_configure("level", "warn"));
            return median_of(21, [&] { return gpu_seconds(launch(saxpy<with_gpulog, 1>)); });
          }));
   report("saxpy_all",

@@ -33,7 +33,13 @@ for code in 75 90; do
   resources_of -arch=sm_$code >one
   resources_of -arch=sm_$code -DFOUR | join one - | tee counts
   contains counts plain
-  awk '$4 > $2 + 8 || $5 > 96' counts | diff -u /dev/null -
+  awk '$4 > $2 + 8 || $5 > $3 + 16' counts | diff -u /dev/null -
+done
+
+# nvcc 13.0 can give a variable in the kernel's own frame the place of a live one, so no site has any.
+for code in 75 90 90a; do
+  nvcc -arch=compute_$code -ptx "$here/each_call.cu"
+  ! sed -n '/\.entry/,/^}/p' each_call.ptx | grep local_depot || fail "a frame for sm_$code"
 done
 
 # The built-in printf shows that this loop is one that ptxas would serialize.

@@ -114,7 +114,7 @@ def check_file(way, folder, seeds):
         for number, line in enumerate(source_of(kernels.values()).splitlines(), 1)
         if '"s' in line and "gpulog" in line
     } | {0: "built_in"}
-    calls_writer = b"$_ZZ" in image.read_bytes()
+    calls_writer = way != "debug" and b"$_ZZ" in image.read_bytes()
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
     command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS), *names]
     if way == "run":

@@ -3,6 +3,9 @@ add_library(simulated_warps STATIC fiber.cpp hardware.cpp launch.cpp)
 target_compile_definitions(simulated_warps PUBLIC GPULOG_HARDWARE="simulated/hardware.cuh")
 target_include_directories(simulated_warps PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device)
+# A site passes the writer some words that it has not set, and that are never read.
+target_compile_options(simulated_warps PUBLIC
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
 target_link_libraries(simulated_warps PUBLIC Threads::Threads)
 
 # The ring's writer against its reader.

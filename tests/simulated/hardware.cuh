@@ -23,7 +23,10 @@ void stop_kernel();
 
 inline void assert_as_built_in(const char *, const char *, gl_u32, const char *) {}
 inline void rarely() {}
-inline void assume_on_stack(const void *) {}
+
+template <class T> const T *in_stack(T *variable) {
+  return variable;
+}
 
 inline gl_u32 hidden(gl_u32 value) {
   return value;
@@ -55,9 +58,9 @@ void pause(gl_u32 nanoseconds);
 // ---- Lanes ----
 
 #ifdef SIMULATE_SM_75
-constexpr bool can_sum = false;
+constexpr bool can_sum = false, calls_writer = false;
 #else
-constexpr bool can_sum = true;
+constexpr bool can_sum = true, calls_writer = true;
 #endif
 
 // Some of the lanes that are at any site, and of those the ones with this key.

@@ -109,17 +109,23 @@ GPULOG_DEVICE bool write_if_bound(Site site, gl_u32 lanes, const Fields &fields)
   return false;
 }
 
-// The two writers that sites call. The arguments stay in the caller's stack until they are stored.
-template <gl_u32 Spare, class Site>
-GPULOG_DEVICE bool write_numbers(Site site, gl_u32 lanes, const gl_u32 *words, gl_u32 count) {
-  hardware::assume_on_stack(words);
-  return write_if_bound<Spare>(site, lanes, numbers{words, count});
+// The two writers that sites call. Their arguments come in registers, and wait in the writer's own
+// stack. A site must put nothing in the kernel's: nvcc 13.0 can give that the place of a live
+// variable.
+template <gl_u32 Most> struct words { gl_u32 at[Most]; };
+
+template <gl_u32 Spare, class Site, gl_u32 Most>
+GPULOG_DEVICE bool write_numbers(Site site, gl_u32 lanes, words<Most> given, gl_u32 count) {
+  alignas(16) gl_u32 kept[Most];
+  for (gl_u32 i = 0; i < Most; i += 4)
+    if (i < count)
+      GPULOG_COPY(kept + i, given.at + i, 16);
+  return write_if_bound<Spare>(site, lanes, numbers{hardware::in_stack(kept), count});
 }
 
 template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, const Fields *fields) {
-  hardware::assume_on_stack(fields);
-  return write_if_bound<Spare>(site, lanes, *fields);
+GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, Fields fields) {
+  return write_if_bound<Spare>(site, lanes, *hardware::in_stack(&fields));
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.
@@ -145,13 +151,17 @@ GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
 // All that a site has of its own: it packs its words and makes one call.
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool pack(Site site, gl_u32 lanes, Fields fields) {
-  if constexpr (Fields::has_tail) {
-    return hardware::call<write_fields<Spare, Fields>>(site, lanes, &fields);
+  if constexpr (!hardware::calls_writer) {
+    return write_if_bound<Spare>(site, lanes, fields);
+  } else if constexpr (Fields::has_tail) {
+    return hardware::call<write_fields<Spare, Fields>>(site, lanes, fields);
   } else {
-    gl_u32 words[Fields::columns + !Fields::columns];
-    record_packer packer{words, nullptr};
+    // Sites with up to 16 words share a writer.
+    constexpr gl_u32 most = Fields::columns <= 16 ? 16 : (Fields::columns + 15) / 16 * 16;
+    words<most> given;
+    record_packer packer{given.at, nullptr};
     fields.put(packer);
-    return hardware::call<write_numbers<Spare, Site>>(site, lanes, +words, Fields::columns);
+    return hardware::call<write_numbers<Spare, Site, most>>(site, lanes, given, Fields::columns);
   }
 }
 

@@ -172,6 +172,10 @@ template <class... Fields> struct field_list {
   static constexpr gl_u32 columns = 0;
   static constexpr bool has_tail = false;
 
+  GPULOG_SHARED gl_u32 column_count() const {
+    return 0;
+  }
+
   GPULOG_SHARED gl_u32 tail_words() const {
     return 0;
   }

@@ -36,11 +36,18 @@ GPULOG_DEVICE gl_u32 hidden(gl_u32 value) {
   return value;
 }
 
-GPULOG_DEVICE void assume_on_stack(const void *address) {
-  __builtin_assume(__isLocal(address));
+// Keeps a variable in the stack, from where each use loads it.
+template <class T> GPULOG_DEVICE const T *in_stack(T *variable) {
+  gl_u64 address = __cvta_generic_to_local(variable);
+  asm volatile("" : "+l"(address));
+  return static_cast<const T *>(__cvta_local_to_generic(address));
 }
 
-// A number that is kept in the stack, and so out of registers. A volatile one would bring a YIELD.
+#ifdef GPULOG_CALLS_WRITER
+constexpr bool calls_writer = true;
+
+// A number that is kept in the writer's stack, and so out of registers. A volatile one would bring
+// a YIELD.
 template <class T> class stacked {
 public:
   GPULOG_DEVICE stacked() {}
@@ -68,6 +75,12 @@ public:
 private:
   T kept;
 };
+#else
+constexpr bool calls_writer = false;
+
+// A writer that is inlined has no stack of its own.
+template <class T> using stacked = T;
+#endif
 
 // ---- Where and when ----
 

@@ -66,7 +66,7 @@ template <class T, int Width> struct vector { T items[Width]; };
 template <class T> struct wide { T items[2]; };
 
 template <class Source> struct array {
-  const Source &source;
+  typename either<is_pointer<Source>, Source, const Source &>::type source;
   long long length;
 };
 
