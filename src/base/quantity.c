@@ -45,11 +45,15 @@ bool gl_parse_size(const char *text, double *bytes) {
                                {"m,mb,mi,mib", 0x1p20},
                                {"g,gb,gi,gib", 0x1p30},
                                {"t,tb,ti,tib", 0x1p40}};
-  return parse_with_unit(text, units, GL_COUNT(units), bytes);
+  /* To some people 64.000 is in thousands. */
+  const char *dot = strchr(text, '.');
+  const bool ambiguous = dot && strspn(dot + 1, "0123456789") == 3 && !gl_word_of(dot + 4).size;
+  return !ambiguous && parse_with_unit(text, units, GL_COUNT(units), bytes);
 }
 
 bool gl_parse_duration(const char *text, int64_t *nanoseconds) {
-  static const unit units[] = {{"us", 1e3},
+  static const unit units[] = {{"ns", 1},
+                               {"us,\xc2\xb5s", 1e3},
                                {"ms,msec", 1e6},
                                {",s,sec,secs,second,seconds", 1e9},
                                {"m,min,mins,minute,minutes", 60e9},
@@ -57,7 +61,7 @@ bool gl_parse_duration(const char *text, int64_t *nanoseconds) {
   double value = 0;
   if (!gl_means_off(gl_word_of(text)) && !parse_with_unit(text, units, GL_COUNT(units), &value))
     return false;
-  /* Thirty years are as good as for ever, and leave room to add. */
-  *nanoseconds = (int64_t)ceil(GL_MIN(value, 1e18));
+  /* Thirty years are as good as for ever, and leave room to add. Nothing is rounded to off. */
+  *nanoseconds = GL_MAX(llround(GL_MIN(value, 1e18)), value > 0);
   return true;
 }

@@ -49,6 +49,7 @@ void gl_collector_configure(gl_collector *collector, const gl_at_delivery *setti
   collector->rank = collector->output.log.rank = (int32_t)settings->rank;
   collector->output.log.limit = settings->file_limit;
   collector->rate.limit = settings->rate;
+  collector->joins = settings->joins;
   collector->kernels = settings->kernels;
   collector->matched = NULL;
 }
@@ -72,6 +73,33 @@ static void limit_rate(gl_collector *collector, size_t first, const gl_site *sit
   collector->stats.delivered -= GL_MIN(skipped, collector->stats.delivered);
 }
 
+/* The rate keeps or skips whole lines, so then the log cannot have the pieces. */
+static bool log_gets_pieces(const gl_collector *collector) {
+  return collector->output.has_file && !collector->rate.limit.count;
+}
+
+static void queue_line(void *context, const gl_group *line) {
+  gl_collector *collector = context;
+  gl_queue_add(&collector->queue, line, true,
+               log_gets_pieces(collector) ? GL_NOT_FOR_LOG : GL_FOR_ALL);
+}
+
+static void queue_group(gl_collector *collector, const gl_group *group, bool copies) {
+  if (!(collector->joins || collector->rate.limit.count) || !gl_join(&collector->joiner, group))
+    gl_queue_add(&collector->queue, group, copies, GL_FOR_ALL);
+  else if (log_gets_pieces(collector))
+    gl_queue_add(&collector->queue, group, copies, GL_FOR_LOG);
+}
+
+static void queue_made(void *collector, const gl_group *group) {
+  queue_group(collector, group, true);
+}
+
+static void set_up_maker(gl_collector *collector, gl_maker *maker,
+                         void (*put)(void *, const gl_group *)) {
+  *maker = (gl_maker){&collector->sites, put, collector, .words = maker->words};
+}
+
 static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
   const bool is_exempt = entry->style == GL_STYLE_ASSERT || entry->style == GL_STYLE_REPORT;
   if (!is_exempt && !kernel_is_wanted(collector, &entry->group))
@@ -79,10 +107,10 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
   gl_group group = entry->group;
   group.rank = collector->rank;
   size_t before = collector->queue.count;
-  if (entry->style == GL_STYLE_PRINTF_LITERAL || gl_style_carries_format(entry->style))
-    gl_lines_add(&collector->lines, &collector->queue, &group, entry->style, entry->format);
+  if (entry->format || gl_style_carries_format(entry->style))
+    gl_formats_resolve(&collector->formats, &group, entry->format);
   else
-    gl_queue_add(&collector->queue, &group);
+    queue_group(collector, &group, false);
   if (entry->style != GL_STYLE_REPORT)
     collector->stats.delivered += gl_count_lanes(group.lanes);
   if (!is_exempt && collector->rate.limit.count)
@@ -123,11 +151,12 @@ static bool merge(gl_collector *collector, source_list *list) {
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
   const gl_losses losses = {&collector->queue, &collector->sites, collector->rank,
                             &collector->stats, collector->skipped};
-  collector->lines.sites = &collector->sites;
+  set_up_maker(collector, &collector->formats.maker, queue_made);
+  set_up_maker(collector, &collector->joiner.maker, queue_line);
   /* These counts differ only in gpulog-rescue. */
   gl_progress *progress = sources[0].ring->memory.progress;
-  if (progress->open_lines > collector->lines.open)
-    gl_queue_lost_lines(&losses, sources[0].ring, progress->open_lines - collector->lines.open);
+  if (progress->open_lines > collector->joiner.open)
+    gl_queue_lost_lines(&losses, sources[0].ring, progress->open_lines - collector->joiner.open);
   if (progress->over_rate > collector->rate.untold)
     gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
   for (size_t i = 0; i < count; i++)
@@ -149,14 +178,15 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     collector->lost_labels |= sources[i].ring->memory.progress->launches.overrun;
   }
   const size_t before = collector->queue.count;
-  gl_lines_flush(&collector->lines, &collector->queue,
-                 flags & (GL_FLUSH_LINES | GL_LAST_ROUND) ? INT64_MAX
-                                                          : gl_now_ns() - LINE_PATIENCE_NS);
+  gl_joiner_flush(&collector->joiner, flags & (GL_FLUSH_LINES | GL_LAST_ROUND)
+                                          ? INT64_MAX
+                                          : gl_now_ns() - LINE_PATIENCE_NS);
   if (collector->rate.limit.count)
     limit_rate(collector, before, NULL);
   gl_limiter_tell(&collector->rate, &losses, flags & GL_LAST_ROUND);
   write_queue(collector, &all, false);
-  progress->open_lines = collector->lines.open;
+  collector->out_of_memory |= collector->formats.maker.failed || collector->joiner.maker.failed;
+  progress->open_lines = collector->joiner.open;
   progress->over_rate = collector->rate.untold;
 }
 
@@ -173,7 +203,8 @@ void gl_collector_report_last(gl_collector *collector, const gl_source *sources,
 }
 
 void gl_collector_free(gl_collector *collector) {
-  gl_lines_free(&collector->lines);
+  gl_formats_free(&collector->formats);
+  gl_joiner_free(&collector->joiner);
   gl_limiter_free(&collector->rate);
   gl_queue_free(&collector->queue);
   gl_output_free(&collector->output);

@@ -3,16 +3,19 @@
 #ifndef GL_COLLECTOR_H
 #define GL_COLLECTOR_H
 
-#include "deliver/lines.h"
+#include "deliver/formats.h"
 #include "deliver/output.h"
 #include "deliver/rate.h"
+#include "text/join.h"
 
 /* Zeroed, with its output set, it is ready. */
 typedef struct gl_collector {
   gl_site_table sites;
   gl_output output;
   gl_queue queue;
-  gl_lines lines;
+  gl_formats formats;
+  gl_joiner joiner;
+  bool joins; /* as the settings ask; a rate does too */
   gl_limiter rate;
   gl_glob_list kernels;
   const gl_labels *matched; /* those last held against them, or NULL */
@@ -25,7 +28,7 @@ typedef struct gl_collector {
 } gl_collector;
 
 enum {
-  GL_FLUSH_LINES = 1, /* unfinished gpulog_printf lines come out */
+  GL_FLUSH_LINES = 1, /* lines that are being joined come out unfinished */
   GL_LAST_ROUND = 2,  /* and so does every count that was held back */
   GL_MAKING_ROOM = 4  /* the looks show only the oldest of the GPUs' records */
 };

@@ -9,10 +9,12 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
   PARTS = 8,
+  LEAST_ROOM = 1 << 20,
   SPARE = 2048 /* bytes of the limit that are kept for starts, ends and notices */
 };
 
@@ -88,17 +90,37 @@ static bool has_older(const gl_log_sink *log) {
   return log && log->oldest < log->part.number;
 }
 
-static int remove_oldest(gl_log_sink *log, uint64_t wanted) {
-  while (size_of_all(log) + size_of_all(log->elder) + wanted + SPARE > log->limit) {
-    gl_log_sink *giver = has_older(log->elder) ? log->elder : log;
-    if (!has_older(giver))
-      break;
-    if (unlink(gl_name_part(giver->path, giver->oldest).text) && errno != ENOENT)
-      return errno;
-    giver->oldest++;
-    measure_older(giver);
-  }
+/* Returns ENOSPC if there is none. */
+static int remove_oldest(gl_log_sink *log) {
+  gl_log_sink *giver = has_older(log->elder) ? log->elder : log;
+  if (!has_older(giver))
+    return ENOSPC;
+  if (unlink(gl_name_part(giver->path, giver->oldest).text) && errno != ENOENT)
+    return errno;
+  giver->oldest++;
+  measure_older(giver);
   return 0;
+}
+
+static int keep_to_limit(gl_log_sink *log, uint64_t wanted) {
+  int error = 0;
+  while (!error && size_of_all(log) + size_of_all(log->elder) + wanted + SPARE > log->limit)
+    error = remove_oldest(log);
+  return error == ENOSPC ? 0 : error;
+}
+
+/* On a full disk the oldest part makes way. Returns whether one has. */
+static bool makes_way(gl_log_sink *log, int error) {
+  return (error == ENOSPC || error == EDQUOT) && log->limit && !remove_oldest(log);
+}
+
+/* A disk that is smaller than the limit must hold several parts too. */
+static void size_parts(gl_log_sink *log) {
+  struct statvfs disk;
+  const uint64_t room = statvfs(log->path, &disk) || !disk.f_blocks
+                            ? log->limit
+                            : size_of_all(log) + (uint64_t)disk.f_bavail * disk.f_frsize;
+  log->part_size = GL_MIN(log->limit, GL_MAX(room, LEAST_ROOM)) / PARTS;
 }
 
 static gl_part_name name_next(const char *path) {
@@ -179,6 +201,7 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
   log->part = part;
   log->size_before = log->records_before = 0;
   measure_older(log);
+  size_parts(log);
   return 0;
 }
 
@@ -186,16 +209,32 @@ static int make_room(gl_log_sink *log, uint64_t size, int64_t time_ns) {
   if (!log->limit || !log->path)
     return 0;
   const uint64_t newest = size_of_newest(log);
-  const uint64_t share_of_limit = log->limit / PARTS;
   int error = 0;
   /* For a moment the newest has two names, and a listing counts it twice. */
-  if (newest > SPARE && newest + size > share_of_limit &&
-      !(error = remove_oldest(log, GL_MIN(newest, share_of_limit))))
-    error = rotate(log, time_ns);
-  return error ? error : remove_oldest(log, size);
+  if (newest > SPARE && newest + size > log->part_size &&
+      !(error = keep_to_limit(log, GL_MIN(newest, log->part_size))))
+    while (makes_way(log, error = rotate(log, time_ns)))
+      continue;
+  return error ? error : keep_to_limit(log, size);
 }
 
 /* ---- Writing ---- */
+
+/* The chunk that failed is finished, not taken back: a reader may have its first bytes. */
+static int finish_chunk(gl_log_sink *log) {
+  gl_buffer *unwritten = &log->unwritten;
+  struct iovec rest[2] = {{unwritten->data, unwritten->size}, {0}};
+  int error = 0;
+  while (makes_way(log, error = gl_write_all(gl_kept_number(log->writer.file), rest)))
+    continue;
+  if (error) {
+    memmove(unwritten->data, rest[0].iov_base, rest[0].iov_len);
+    unwritten->size = rest[0].iov_len;
+  } else {
+    gl_buffer_free(unwritten);
+  }
+  return error;
+}
 
 static int tell_of_missed(gl_log_sink *log, const char *format, int64_t time_ns) {
   int error = log->missed ? make_room(log, 0, time_ns) : 0;
@@ -228,7 +267,7 @@ int gl_log_sink_append(gl_log_sink *log, gl_encoder *encoder, gl_batch batch) {
   const uint64_t size = GL_HEADER_SIZE + gl_encoder_chunk(encoder).header.payload_size;
   const uint64_t limit = log->limit && log->path ? log->limit : UINT64_MAX;
   const int64_t time_ns = batch.groups[0].time_ns;
-  if (size > limit / PARTS && batch.count > 1)
+  if (limit != UINT64_MAX && size > log->part_size && batch.count > 1)
     return append_in_halves(log, encoder, batch);
   if (size > limit - 2ULL * SPARE) {
     gl_log_sink_miss(log, batch);
@@ -236,36 +275,35 @@ int gl_log_sink_append(gl_log_sink *log, gl_encoder *encoder, gl_batch batch) {
         log, "gpulog: lost %llu records of one call that were larger than GPULOG_FILE_LIMIT",
         time_ns);
   }
-  const int error = make_room(log, size, time_ns);
-  if (error)
-    gl_log_sink_miss(log, batch);
-  return error ? error : gl_writer_append(&log->writer, encoder);
-}
-
-/* The chunk that failed is finished, not taken back: a reader may have its first bytes. */
-int gl_log_sink_resume(gl_log_sink *log) {
-  gl_buffer *unwritten = &log->unwritten;
-  struct iovec rest[2] = {{unwritten->data, unwritten->size}, {0}};
-  const int error = gl_write_all(gl_kept_number(log->writer.file), rest);
+  int error = make_room(log, size, time_ns);
   if (error) {
-    memmove(unwritten->data, rest[0].iov_base, rest[0].iov_len);
-    unwritten->size = rest[0].iov_len;
+    gl_log_sink_miss(log, batch);
     return error;
   }
-  gl_buffer_free(unwritten);
-  return tell_of_missed(log, "gpulog: lost %llu records while the log could not be written",
-                        gl_now_ns());
+  error = gl_writer_append(&log->writer, encoder);
+  return error && !log->unwritten.failed && makes_way(log, error) ? finish_chunk(log) : error;
+}
+
+int gl_log_sink_resume(gl_log_sink *log) {
+  const int error = finish_chunk(log);
+  return error ? error
+               : tell_of_missed(log, "gpulog: lost %llu records while the log could not be written",
+                                gl_now_ns());
 }
 
 /* ---- Its life ---- */
 
-static void find_older(gl_log_sink *log) {
-  for (log->oldest = log->part.number; log->oldest > 1 && size_of_part(log, log->oldest - 1);)
-    log->oldest--;
+/* It first clears up a rotation that was cut off. */
+static void find_older(gl_log_sink *log, int descriptor) {
+  const gl_part_name second_name = gl_name_part(log->path, log->part.number);
+  unlink(name_next(log->path).text);
+  if (gl_is_at(gl_keep(descriptor), second_name.text))
+    unlink(second_name.text);
+  log->oldest = gl_oldest_part(log->path, log->part);
   measure_older(log);
 }
 
-/* A later session of this process goes on where the last one stopped. */
+/* A later session, or a later run, goes on where the last one stopped. */
 static uint64_t count_records(const char *path) {
   gl_scanner scanner;
   gl_chunk chunk;
@@ -281,20 +319,15 @@ static uint64_t count_records(const char *path) {
 void gl_log_sink_inherit(gl_log_sink *log, const char *path) {
   if (!(log->path = realpath(path, NULL)) && !(log->path = strdup(path)))
     return;
-  const gl_part_name next = name_next(log->path);
   if (access(log->path, F_OK))
-    rename(next.text, log->path);
-  unlink(next.text);
+    rename(name_next(log->path).text, log->path);
   const int descriptor = open(log->path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     return;
   log->part = gl_part_of(descriptor);
   log->size_before = (uint64_t)GL_MAX(lseek(descriptor, 0, SEEK_END), 0);
-  const gl_part_name second_name = gl_name_part(log->path, log->part.number);
-  if (gl_is_at(gl_keep(descriptor), second_name.text))
-    unlink(second_name.text);
+  find_older(log, descriptor);
   close(descriptor);
-  find_older(log);
 }
 
 int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
@@ -311,7 +344,8 @@ int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
   if (!log->part.number)
     log->part = (gl_part){1, log->writer.log_id, 0};
   log->records_before = log->size_before ? count_records(log->path) : 0;
-  find_older(log);
+  find_older(log, descriptor);
+  size_parts(log);
   /* If this fails, so does the first batch, which says why. */
   make_room(log, 0, gl_now_ns());
   return 0;

@@ -21,7 +21,8 @@ typedef struct gl_log_sink {
   gl_writer writer;
   char *path; /* NULL for a log that is neither rotated nor taken up again */
   gl_part part;
-  uint64_t size_before, records_before; /* what this process's earlier sessions put in that part */
+  uint64_t part_size;                   /* at which it is rotated */
+  uint64_t size_before, records_before; /* what earlier sessions and runs put in that part */
   uint64_t oldest, older_size;          /* of the other parts */
   gl_buffer unwritten;                  /* the rest of a chunk that failed */
   uint64_t missed;                      /* records that no notice has counted yet */

@@ -121,12 +121,29 @@ static bool call_back(const job *work, gl_batch batch, gl_buffer *messages) {
 
 static void count_unwritten(gl_sink_state *state, gl_batch batch) {
   for (size_t i = 0; state->error && i < batch.count; i++)
-    state->unwritten += gl_count_lanes(batch.groups[i].lanes);
+    state->unwritten += gl_count_lanes(batch.groups[i].selected);
+}
+
+static size_t place_of(const job *work, gl_batch batch) {
+  return (size_t)(batch.groups - (gl_group *)work->queue->groups.data);
 }
 
 static void release(const job *work, gl_batch batch) {
-  gl_queue_release(work->queue, (size_t)(batch.groups - (gl_group *)work->queue->groups.data),
-                   batch.count);
+  gl_queue_release(work->queue, place_of(work, batch), batch.count);
+}
+
+/* The batch as the log gets it. If memory runs out, `kept` has failed. */
+static gl_batch for_log(const job *work, gl_batch batch, gl_buffer *kept) {
+  if (!work->queue->is_mixed)
+    return batch;
+  const gl_receipt *receipts = (gl_receipt *)work->queue->receipts.data + place_of(work, batch);
+  kept->size = 0;
+  for (size_t i = 0; i < batch.count; i++) {
+    gl_group group = batch.groups[i];
+    group.selected = group.lanes;
+    gl_buffer_append(kept, &group, receipts[i].not_for_log ? 0 : sizeof group);
+  }
+  return kept->failed ? batch : (gl_batch){(gl_group *)kept->data, kept->size / sizeof(gl_group)};
 }
 
 static void write_batch(void *context, const gl_task *task) {
@@ -137,7 +154,9 @@ static void write_batch(void *context, const gl_task *task) {
   turn mine = {work, task};
   if (work->to_file && !scratch->encoder)
     scratch->encoder = gl_encoder_create();
-  bool encoded = work->to_file && scratch->encoder && gl_encoder_encode(scratch->encoder, batch);
+  const gl_batch logged = for_log(work, batch, &scratch->groups);
+  const bool encoded = work->to_file && logged.count && !scratch->groups.failed &&
+                       scratch->encoder && gl_encoder_encode(scratch->encoder, logged);
   if (work->to_callbacks && work->count > 1) {
     /* A copy, since its neighbours share its cache line. */
     gl_buffer messages = output->messages[task->index];
@@ -149,14 +168,16 @@ static void write_batch(void *context, const gl_task *task) {
     write_text(&mine, &scratch->text);
   }
   gl_task_await_turn(task);
-  if (output->has_file && encoded && !output->file_state.error) {
-    output->file_state.error = gl_log_sink_append(&output->log, scratch->encoder, batch);
-  } else if (output->has_file) {
-    gl_log_sink_miss(&output->log, batch);
+  if (encoded && !output->file_state.error) {
+    output->file_state.error = gl_log_sink_append(&output->log, scratch->encoder, logged);
+  } else if (output->has_file && logged.count) {
+    gl_log_sink_miss(&output->log, logged);
     output->file_state.error = output->file_state.error ? output->file_state.error : ENOMEM;
   }
   count_unwritten(&output->text_state, batch);
-  count_unwritten(&output->file_state, batch);
+  count_unwritten(&output->file_state, logged);
+  if (scratch->groups.failed)
+    gl_buffer_free(&scratch->groups);
   if (!work->to_callbacks)
     release(work, batch);
 }
@@ -207,7 +228,7 @@ static gl_batch newest(gl_batch all, size_t count) {
   size_t first = all.count;
   for (size_t records = 0; first && records < count;) {
     const gl_group *group = &all.groups[--first];
-    records += group->site->is.kind == GPULOG_KIND_REPORT ? 0 : gl_count_lanes(group->lanes);
+    records += group->site->is.kind == GPULOG_KIND_REPORT ? 0 : gl_count_lanes(group->selected);
   }
   return (gl_batch){all.groups + first, all.count - first};
 }
@@ -276,6 +297,7 @@ void gl_output_free(gl_output *output) {
   gl_buffer_free(&output->batches);
   for (int i = 0; i < GL_MAX_WORKERS; i++) {
     gl_buffer_free(&output->scratch[i].text);
+    gl_buffer_free(&output->scratch[i].groups);
     gl_buffer_free(&output->messages[i]);
     gl_encoder_destroy(output->scratch[i].encoder);
   }

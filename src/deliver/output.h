@@ -31,7 +31,7 @@ typedef struct gl_output {
   gl_sink_state text_state, file_state;
   gl_pool *pool;
   struct gl_scratch {
-    gl_buffer text;
+    gl_buffer text, groups;
     gl_encoder *encoder;
   } scratch[GL_MAX_WORKERS];
   gl_buffer messages[GL_MAX_WORKERS]; /* for callbacks: each with its length before it */

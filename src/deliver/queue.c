@@ -7,8 +7,16 @@ static void append(gl_queue *queue, const gl_group *group, gl_receipt receipt) {
   queue->count += !queue->failed;
 }
 
-void gl_queue_add(gl_queue *queue, const gl_group *group) {
-  append(queue, group, (gl_receipt){0});
+void gl_queue_add(gl_queue *queue, const gl_group *group, bool copies, gl_audience audience) {
+  const gl_receipt receipt = {
+      .not_for_log = audience == GL_NOT_FOR_LOG, .made = copies, .words_at = queue->words.size};
+  if (copies)
+    gl_buffer_append(&queue->words, group->words, group->word_count * sizeof *group->words);
+  append(queue, group, receipt);
+  queue->is_mixed |= audience != GL_FOR_ALL;
+  /* The log alone takes records that are not selected. */
+  if (audience == GL_FOR_LOG && !queue->failed)
+    ((gl_group *)queue->groups.data)[queue->count - 1].selected = 0;
 }
 
 void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
@@ -95,6 +103,7 @@ void gl_queue_empty(gl_queue *queue) {
   if (queue->failed)
     gl_queue_free(queue);
   queue->count = queue->groups.size = queue->receipts.size = queue->words.size = 0;
+  queue->is_mixed = false;
 }
 
 void gl_queue_free(gl_queue *queue) {

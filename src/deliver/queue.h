@@ -2,13 +2,18 @@
 #ifndef GL_QUEUE_H
 #define GL_QUEUE_H
 
+#include "record/maker.h"
 #include "ring/ring.h"
+
+/* Where pieces are joined, the log gets the pieces, and the other sinks get the lines. */
+typedef enum gl_audience { GL_FOR_ALL, GL_FOR_LOG, GL_NOT_FOR_LOG } gl_audience;
 
 /* Goes with each group: the ring space that is free once the group is out, if any. */
 typedef struct gl_receipt {
   gl_ring *ring;
   uint64_t end;
   uint32_t track;
+  bool not_for_log;
   bool made; /* the group's words are the queue's own, at `words_at` */
   size_t words_at;
 } gl_receipt;
@@ -16,11 +21,13 @@ typedef struct gl_receipt {
 typedef struct gl_queue {
   gl_buffer groups, receipts, words;
   size_t count;
-  bool failed; /* memory ran out, and a group is missing */
+  bool is_mixed; /* not every group is for all */
+  bool failed;   /* memory ran out, and a group is missing */
 } gl_queue;
 
-/* The group's words must stay where they are until the queue is emptied. */
-void gl_queue_add(gl_queue *queue, const gl_group *group);
+/* Unless it `copies` them, the group's words must stay where they are until the queue is emptied.
+ */
+void gl_queue_add(gl_queue *queue, const gl_group *group, bool copies, gl_audience audience);
 
 /* Adds a group like `model`, of other records: one for each of its lanes. `site` may be NULL for
  * want of memory. */
@@ -41,9 +48,5 @@ void gl_queue_release(const gl_queue *queue, size_t first, size_t count);
 
 void gl_queue_empty(gl_queue *queue);
 void gl_queue_free(gl_queue *queue);
-
-static inline gpulog_argument gl_string_argument(const char *text, size_t length) {
-  return (gpulog_argument){.type = GPULOG_TYPE_STRING, .length = (uint32_t)length, .value.s = text};
-}
 
 #endif

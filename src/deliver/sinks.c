@@ -24,6 +24,7 @@ struct gl_sinks {
 /* The delivery lock. Like the callbacks, which it guards too, it outlasts a session. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_buffer callbacks;
+static atomic_bool has_callbacks;
 
 /* Apart from that lock, since a callback may ask for them. */
 static atomic_uint_least64_t delivered, lost, skipped, unreadable_bytes, ring_needed;
@@ -58,6 +59,7 @@ gpulog_status gpulog_private_add_sink(gpulog_sink *sink, void *context, size_t l
   gl_buffer_append(&callbacks, &(gl_callback){sink, context, last}, sizeof(gl_callback));
   bool failed = callbacks.failed;
   callbacks.failed = false;
+  has_callbacks = callbacks.size;
   gl_unlock(&lock);
   return failed ? gl_fail(GPULOG_ERROR_MEMORY, "gpulog_add_sink: out of memory") : GPULOG_OK;
 }
@@ -75,10 +77,15 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
     memmove(list + at, list + at + 1, (count - at - 1) * sizeof *list);
     callbacks.size -= sizeof *list;
   }
+  has_callbacks = callbacks.size;
   gl_unlock(&lock);
   return at < count ? GPULOG_OK
                     : gl_fail(GPULOG_ERROR_USAGE,
                               "gpulog_remove_sink: no sink has that function and context");
+}
+
+bool gl_sinks_have_callbacks(void) {
+  return has_callbacks;
 }
 
 /* ---- What the user must be told. It is gathered under the lock, and told after it. ---- */
@@ -303,7 +310,7 @@ void gl_sinks_free(gl_sinks *sinks) {
     return;
   gl_ring_close(&sinks->host_ring);
   gl_collector_free(&sinks->collector);
-  gl_buffer_free(&sinks->file.path);
+  gl_log_file_free(&sinks->file);
   free(sinks);
 }
 

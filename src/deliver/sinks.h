@@ -16,6 +16,7 @@ void gl_sinks_free(gl_sinks *sinks);
 /* `sinks` are the parent's, or NULL. */
 void gl_sinks_after_fork(gl_sinks *sinks);
 
+bool gl_sinks_have_callbacks(void);
 gl_ring *gl_sinks_host_ring(gl_sinks *sinks);
 gl_site_table *gl_sinks_sites(gl_sinks *sinks);
 /* Gives `hold` the log's descriptor, now and at each rotation, and returns its path. That is ""

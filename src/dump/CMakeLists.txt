@@ -7,8 +7,9 @@ add_library(gpulog_viewer STATIC
   tensor/element.c tensor/layout.c tensor/tiles.c
   trace/tracks.c
   options/help.c options/options.c
-  stages/collapse.c stages/export.c stages/last.c stages/limit.c stages/neighbours.c stages/print.c
-  stages/recover.c stages/sort.c stages/stats.c stages/summary.c stages/tensor.c stages/trace.c
+  stages/collapse.c stages/export.c stages/join.c stages/last.c stages/limit.c stages/neighbours.c
+  stages/print.c stages/recover.c stages/sort.c stages/stats.c stages/summary.c stages/tensor.c
+  stages/trace.c
   commands/check.c commands/diff.c commands/difference.c commands/replay.c)
 target_link_libraries(gpulog_viewer PUBLIC gpulog_offline)
 add_subdirectory(html)

@@ -2,6 +2,7 @@
 
 #include "file/section.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,6 +57,42 @@ static int open_part(const char *path, uint64_t series, uint64_t number) {
   return -1;
 }
 
+gl_buffer gl_suffixes_beside(const char *path) {
+  gl_buffer suffixes = {0};
+  gl_part_name name;
+  const char *base = basename(path);
+  const size_t length = strlen(base);
+  snprintf(name.text, sizeof name.text, "%.*s.", (int)(base - path), path);
+  DIR *folder = opendir(name.text);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    if (strncmp(entry->d_name, base, length) == 0 && entry->d_name[length])
+      gl_buffer_append(&suffixes, entry->d_name + length, strlen(entry->d_name + length) + 1);
+  if (folder)
+    closedir(folder);
+  return suffixes;
+}
+
+/* By the folder's list, since a part in between may have been removed. */
+uint64_t gl_oldest_part(const char *path, gl_part newest) {
+  gl_buffer all = newest.number > 1 ? gl_suffixes_beside(path) : (gl_buffer){0};
+  const size_t length = strlen(GL_PART_SUFFIX);
+  uint64_t oldest = newest.number;
+  for (size_t at = 0; at < all.size; at += strlen(all.data + at) + 1) {
+    const uint64_t number = strncmp(all.data + at, GL_PART_SUFFIX, length) == 0
+                                ? strtoull(all.data + at + length, NULL, 10)
+                                : 0;
+    const int descriptor = number && number < oldest && newest.number - number < MOST_PARTS
+                               ? open_part(path, newest.series, number)
+                               : -1;
+    if (descriptor >= 0) {
+      oldest = number;
+      close(descriptor);
+    }
+  }
+  gl_buffer_free(&all);
+  return oldest;
+}
+
 static void move_to(gl_parts *parts, gl_scanner *scanner, int descriptor) {
   const bool impatient = scanner->impatient;
   parts->passed += scanner->offset;
@@ -69,11 +106,12 @@ void gl_parts_open(gl_parts *parts, gl_scanner *scanner, const char *path) {
   const gl_part newest = gl_part_of(scanner->descriptor);
   *parts =
       (gl_parts){strcmp(path, "-") == 0 ? NULL : realpath(path, NULL), .newest = newest.number};
-  for (uint64_t number = newest.number; parts->path && number-- > 1;) {
+  const uint64_t oldest = parts->path ? gl_oldest_part(parts->path, newest) : newest.number;
+  for (uint64_t number = newest.number; number-- > oldest;) {
     const int descriptor = open_part(parts->path, newest.series, number);
     struct stat file;
     if (descriptor < 0)
-      return;
+      continue;
     parts->older_size += fstat(descriptor, &file) ? 0 : (uint64_t)file.st_size;
     move_to(parts, scanner, descriptor);
   }
@@ -113,9 +151,15 @@ static gpulog_status go_on(gl_parts *parts, gl_scanner *scanner) {
   parts->continues = true;
   if (next.number == done.number + 1)
     return GPULOG_OK;
-  gl_buffer_printf(&scanner->problem,
-                   "%" PRIu64 " records were rotated away before they could be read",
+  gl_buffer_printf(&scanner->problem, "%" PRIu64 " records ",
                    next.earlier - GL_MIN(seen, next.earlier));
+  /* A rotation removes the oldest first. */
+  if (access(gl_name_part(parts->path, done.number).text, F_OK))
+    gl_buffer_printf(&scanner->problem, "were rotated away before they could be read");
+  else
+    gl_buffer_printf(&scanner->problem, "are missing, since %s has been removed%s",
+                     gl_name_part(parts->path, done.number + 1).text,
+                     next.number > done.number + 2 ? ", and the parts just after it" : "");
   return GPULOG_ERROR_DAMAGED;
 }
 

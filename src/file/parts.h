@@ -9,12 +9,19 @@
 #include <limits.h>
 
 #define GL_PART_SUFFIX ".part"
+#define GL_RESCUED_SUFFIX ".rescued"
 
 typedef struct gl_part_name {
   char text[PATH_MAX + 32];
 } gl_part_name;
 
 gl_part_name gl_name_part(const char *path, uint64_t number);
+
+/* What follows the file's name in the longer names of its folder, each with a NUL. */
+gl_buffer gl_suffixes_beside(const char *path);
+
+/* The lowest number among the parts that go with the newest, which may be its own. */
+uint64_t gl_oldest_part(const char *path, gl_part newest);
 
 /* What the file's first chunk says. Its number is 0 if that is no sound start chunk. */
 gl_part gl_part_of(int descriptor);

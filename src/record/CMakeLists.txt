@@ -1,1 +1,1 @@
-gpulog_add_part(record filter.c glob.c group.c last.c site.c)
+gpulog_add_part(record filter.c glob.c group.c last.c maker.c site.c)

@@ -12,13 +12,29 @@ static struct gl_launch *launch_for(gl_launches *launches, uint32_t grid_id) {
   return found;
 }
 
+static uint64_t move_cursor(const gl_journal *journal, gl_launches *launches, uint32_t channel,
+                            uint32_t track, uint64_t end, uint64_t *oldest) {
+  uint64_t *cursor = &launches->cursors[channel];
+  const uint64_t found = gl_journal_find(journal, channel, *cursor, track, end, oldest);
+  launches->overrun |= *oldest && found == *oldest;
+  __atomic_store_n(cursor, found, __ATOMIC_RELAXED);
+  return found;
+}
+
+bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launches,
+                           uint32_t channel) {
+  const bool of_launches = channel == GL_LAUNCH_CHANNEL;
+  const gl_u64 *count = of_launches ? &journal->launches.count : &journal->marks[channel].count;
+  return __atomic_load_n(count, __ATOMIC_RELAXED) >
+         __atomic_load_n(&launches->cursors[channel], __ATOMIC_RELAXED) +
+             (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 4 * 3;
+}
+
 static void take_launch_notes(const gl_journal *journal, gl_launches *launches, uint32_t track,
                               uint64_t end) {
   uint64_t oldest = 0;
-  uint64_t *cursor = &launches->cursors[GL_LAUNCH_CHANNEL];
-  *cursor = gl_journal_find(journal, GL_LAUNCH_CHANNEL, *cursor, track, end, &oldest);
-  launches->overrun |= oldest && *cursor == oldest;
-  for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < *cursor; i++) {
+  const uint64_t found = move_cursor(journal, launches, GL_LAUNCH_CHANNEL, track, end, &oldest);
+  for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < found; i++) {
     const uint64_t value = gl_journal_value(journal, GL_LAUNCH_CHANNEL, i);
     struct gl_launch *launch =
         (uint32_t)value ? launch_for(launches, (uint32_t)(value >> 32)) : NULL;
@@ -28,7 +44,7 @@ static void take_launch_notes(const gl_journal *journal, gl_launches *launches, 
     }
     launches->restarts += !launch;
   }
-  launches->notes_taken = GL_MAX(launches->notes_taken, *cursor);
+  launches->notes_taken = GL_MAX(launches->notes_taken, found);
 }
 
 /* Returns a bit for each name that has a value. `epoch` grows with the marks that have come. */
@@ -39,9 +55,8 @@ static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches
   for (uint32_t rest = used % (1 << GPULOG_MAX_MARKS); rest; rest &= rest - 1) {
     const uint32_t i = (uint32_t)__builtin_ctz(rest);
     uint64_t oldest = 0;
-    const uint64_t found = gl_journal_find(journal, i, launches->cursors[i], track, end, &oldest);
-    *epoch += launches->cursors[i] = found;
-    launches->overrun |= oldest && found == oldest;
+    const uint64_t found = move_cursor(journal, launches, i, track, end, &oldest);
+    *epoch += found;
     if (found > oldest || (!oldest && journal->names[i].has_first)) {
       *value++ = found ? (int64_t)gl_journal_value(journal, i, found - 1) : journal->names[i].first;
       channels |= 1U << i;

@@ -35,4 +35,8 @@ typedef struct gl_labeller {
 void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, uint32_t track,
               uint64_t end, int64_t idle_ns);
 
+/* Whether notes that undelivered records need will soon be pushed out. Any thread may ask. */
+bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launches,
+                           uint32_t channel);
+
 #endif

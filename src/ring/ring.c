@@ -191,7 +191,7 @@ bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
   return false;
 }
 
-bool gl_ring_may_have_news(const gl_ring *ring) {
+bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain) {
   const gl_progress *progress = ring->memory.progress;
   bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE ||
              gl_ring_tail(ring) > gl_ring_delivered(ring, GL_MAIN_TRACK);
@@ -200,7 +200,7 @@ bool gl_ring_may_have_news(const gl_ring *ring) {
     _Alignas(8) uint32_t header[GL_HEADER_WORDS];
     gl_ring_copy_from_host(ring, i, at, header, sizeof header);
     any = gl_packet_plausible(header, at) ||
-          (ring->shape.device != GPULOG_HOST &&
+          (for_drain && ring->shape.device != GPULOG_HOST &&
            at != __atomic_load_n(&progress->drained[i], __ATOMIC_RELAXED));
   }
   return any;

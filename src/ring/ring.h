@@ -48,9 +48,9 @@ void gl_ring_release_taken(gl_ring *ring);
 /* Any thread may ask. */
 bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]);
 
-/* False only if the store is in host memory, and shows that all in it has been drained. Any thread
- * may ask. */
-bool gl_ring_may_have_news(const gl_ring *ring);
+/* False only if the store is in host memory, and shows that all in it has been delivered, and with
+ * `for_drain`, by a drain. Any thread may ask. */
+bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain);
 
 /* Says that the device was idle at that time, and that all from before is delivered. */
 void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns);

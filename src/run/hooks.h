@@ -35,9 +35,10 @@ typedef enum gl_hook_kind {
   GL_LAUNCHES_GRAPH,
   GL_INSTANTIATES, /* the graph at 1, or with `at` updates from it */
   GL_BEGINS_CAPTURE,
-  GL_WAITS,    /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
-  GL_MAY_WAIT, /* it only counts for GPULOG_TIMEOUT */
-  GL_QUERIES,  /* it does not wait, but the built-in printf prints what has finished */
+  GL_WAITS,      /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
+  GL_MAY_WAIT,   /* it only counts for GPULOG_TIMEOUT */
+  GL_QUERIES,    /* it does not wait, but the built-in printf prints what has finished */
+  GL_CALLS_BACK, /* `at` is 1 if the callback takes the stream and a status too */
   GL_SETS_LIMIT,
   GL_GETS_LIMIT,
   GL_RETAINS,
@@ -75,11 +76,16 @@ typedef enum gl_wait_scope {
   X(cuLibraryGetModule, 12000, GL_USES_LIBRARY, 1, 0)                                              \
   X(cuLibraryGetGlobal, 12000, GL_USES_LIBRARY, 2, 0)                                              \
   X(cuKernelGetFunction, 12000, GL_GIVES_FUNCTION, 1, 0)                                           \
+  X(cuKernelGetAttribute, 12000, GL_USES_KERNEL, 2, 0)                                             \
   X(cuFuncGetAttribute, 12000, GL_USES_KERNEL, 2, 0)                                               \
   X(cuFuncSetAttribute, 12000, GL_USES_KERNEL, 0, 0)                                               \
   X(cuFuncSetCacheConfig, 12000, GL_USES_KERNEL, 0, 0)                                             \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 12000, GL_USES_KERNEL, 1, 0)                      \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 12000, GL_USES_KERNEL, 1, 0)             \
+  X(cuOccupancyMaxPotentialBlockSize, 12000, GL_USES_KERNEL, 2, 0)                                 \
+  X(cuOccupancyMaxPotentialBlockSizeWithFlags, 12000, GL_USES_KERNEL, 2, 0)                        \
+  X(cuOccupancyAvailableDynamicSMemPerBlock, 12000, GL_USES_KERNEL, 1, 0)                          \
+  X(cuOccupancyMaxPotentialClusterSize, 12000, GL_USES_KERNEL, 1, 0)                               \
   X(cuOccupancyMaxActiveClusters, 12000, GL_USES_KERNEL, 1, 0)                                     \
   X(cuGraphAddKernelNode, 11030, GL_TAKES_OLD_NODE, 4, 0)                                          \
   X(cuGraphAddKernelNode_v2, 12000, GL_TAKES_NODE, 4, 0)                                           \
@@ -89,7 +95,9 @@ typedef enum gl_wait_scope {
   X(cuGraphExecKernelNodeSetParams_v2, 12000, GL_TAKES_NODE, 2, 0)                                 \
   X(cuGraphAddNode, 12020, GL_TAKES_ANY_NODE, 4, 0)                                                \
   X(cuGraphAddNode_v2, 12030, GL_TAKES_ANY_NODE, 5, 0)                                             \
+  X(cuGraphAddNode_v3, 13040, GL_TAKES_ANY_NODE, 5, 0)                                             \
   X(cuGraphNodeSetParams, 12020, GL_TAKES_ANY_NODE, 1, 0)                                          \
+  X(cuGraphNodeSetParams_v2, 13040, GL_TAKES_ANY_NODE, 1, 0)                                       \
   X(cuGraphExecNodeSetParams, 12020, GL_TAKES_ANY_NODE, 2, 0)                                      \
   X(cuGraphInstantiate_v2, 11030, GL_INSTANTIATES, 0, 0)                                           \
   X(cuGraphInstantiateWithFlags, 12000, GL_INSTANTIATES, 0, 0)                                     \
@@ -102,6 +110,10 @@ typedef enum gl_wait_scope {
   GL_BOTH(X, cuGraphLaunch, _ptsz, 12000, GL_LAUNCHES_GRAPH, 0, 1)                                 \
   GL_BOTH(X, cuStreamBeginCapture_v2, _ptsz, 12000, GL_BEGINS_CAPTURE, 0, 0)                       \
   GL_BOTH(X, cuStreamBeginCaptureToGraph, _ptsz, 12030, GL_BEGINS_CAPTURE, 0, 0)                   \
+  GL_BOTH(X, cuStreamBeginRecaptureToGraph, _ptsz, 13030, GL_BEGINS_CAPTURE, 0, 0)                 \
+  GL_BOTH(X, cuLaunchHostFunc, _ptsz, 12000, GL_CALLS_BACK, 0, 0)                                  \
+  GL_BOTH(X, cuLaunchHostFunc_v2, _ptsz, 13010, GL_CALLS_BACK, 0, 0)                               \
+  GL_BOTH(X, cuStreamAddCallback, _ptsz, 12000, GL_CALLS_BACK, 1, 0)                               \
   X(cuCtxSynchronize, 12000, GL_WAITS, GL_FOR_CONTEXT, 0)                                          \
   X(cuCtxSynchronize_v2, 13000, GL_WAITS, GL_FOR_CONTEXT, 0)                                       \
   X(cuEventSynchronize, 12000, GL_WAITS, 0, 0)                                                     \
@@ -115,6 +127,7 @@ typedef enum gl_wait_scope {
   GL_BOTH(X, cuMemcpy3D_v2, _ptds, 12000, GL_WAITS, 0, 0)                                          \
   GL_BOTH(X, cuMemcpyAsync, _ptsz, 12000, GL_MAY_WAIT, 0, 0)                                       \
   GL_BOTH(X, cuMemcpyDtoHAsync_v2, _ptsz, 12000, GL_MAY_WAIT, 0, 0)                                \
+  GL_BOTH(X, cuStreamQuery, _ptsz, 12000, GL_QUERIES, 0, 0)                                        \
   X(cuEventQuery, 12000, GL_QUERIES, 0, 0)                                                         \
   GL_BOTH(X, cuMemsetD8_v2, _ptds, 12000, GL_QUERIES, 0, 0)                                        \
   X(cuCtxSetLimit, 12000, GL_SETS_LIMIT, 0, 0)                                                     \
@@ -145,7 +158,7 @@ static inline int gl_call_driver(const gl_call *call) {
 }
 
 /* Makes the call, with what belongs before and after it. A change to this file needs a new name. */
-#define GL_HOOK_ENTRY gpulog_private_hook_2
+#define GL_HOOK_ENTRY gpulog_private_hook_3
 __attribute__((visibility("default"))) int GL_HOOK_ENTRY(gl_call *call);
 
 #endif

@@ -1,6 +1,7 @@
 /* gpulog-run: turns its flags into settings, and becomes the program, with preload.c loaded. */
 #include "base/now.h"
 #include "base/words.h"
+#include "deliver/previous.h"
 #include "settings/settings.h"
 
 #include <ctype.h>
@@ -17,7 +18,8 @@ static const char usage[] =
     "Runs a CUDA program, and its children, with device printf going through gpulog.\n"
     "\n"
     "  --block LIST, --thread LIST  only these print, such as 3 or 0-31\n"
-    "  --prefix                     say who printed each line\n"
+    "  --join                       join each thread's pieces, so that no two share a line\n"
+    "  --prefix                     also say who printed each line\n"
     "  --pattern TEXT               the layout of such a line\n"
     "  --file PATH                  write a log for gpulog-dump, in place of the text\n"
     "  --text stdout|stderr|off     where the text goes\n"
@@ -90,7 +92,8 @@ static char **take_flags(char **at) {
     const char *equals = strchr(flag, '=');
     const int length = (int)(equals ? (size_t)(equals - flag) : strlen(flag));
     const gl_setting which = setting_for(flag[1] ? flag : "- ", GL_MAX(length, 2));
-    const char *value = equals ? equals + 1 : which == GL_SET_PREFIX ? "on" : *++at;
+    const bool is_switch = which == GL_SET_PREFIX || which == GL_SET_JOIN;
+    const char *value = equals ? equals + 1 : is_switch ? "on" : *++at;
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
       fail(FAILED, "%s needs a value", flag);
     set(gl_setting_variable(which), value);
@@ -111,11 +114,14 @@ static void fix_path(gl_setting which, const char *path) {
   gl_buffer_free(&whole);
 }
 
-static void check_settings(void) {
+/* The program may never get as far as opening its log. */
+static void prepare(void) {
   gl_settings settings;
   gl_buffer problem = {0};
   if (!gl_settings_read(&settings, &(gpulog_options)GPULOG_OPTIONS_INIT, &problem))
     fail(FAILED, "%s", gl_buffer_text(&problem));
+  if (settings.file)
+    gl_set_aside_run(settings.file, settings.job, settings.file_limit);
   fix_path(GL_SET_FILE, settings.file);
   fix_path(GL_SET_CONTROL, settings.control);
   gl_settings_free(&settings);
@@ -153,11 +159,11 @@ int main(int count, char **arguments) {
   char **program = count ? take_flags(arguments + 1) : arguments;
   if (!*program)
     fail(FAILED, "name a program to run: see gpulog-run --help");
-  check_settings();
   preload();
   char began[32];
   snprintf(began, sizeof began, "%lld", (long long)gl_now_ns());
   set(GL_RUN_BEGAN, began);
+  prepare();
   execvp(*program, program);
   fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));
 }

@@ -10,12 +10,13 @@
 #include <stdlib.h>
 
 #define SHORTEST_PAUSE_NS (GL_MILLISECOND / 20)
+#define LIVE_PAUSE_NS (25 * GL_MILLISECOND)
 
 struct gl_background {
   const gl_session *session;
   gl_event stop;
   gl_control_file *control; /* or NULL */
-  pthread_t threads[2];
+  pthread_t threads[3];
   unsigned count;
 };
 
@@ -23,6 +24,14 @@ static void *flush(void *argument) {
   gl_background *self = argument;
   while (!gl_event_wait(&self->stop, GL_MAX(self->session->settings.flush_ns, SHORTEST_PAUSE_NS)))
     gl_run_poll(self->session, "the GPULOG_FLUSH thread");
+  return NULL;
+}
+
+/* The built-in printf shows its lines while a kernel runs, whatever the program is doing. */
+static void *show_live(void *argument) {
+  gl_background *self = argument;
+  while (!gl_event_wait(&self->stop, LIVE_PAUSE_NS))
+    gl_run_quiet_round(self->session, true);
   return NULL;
 }
 
@@ -64,6 +73,8 @@ int gl_background_start(gl_background **background, gl_session *session) {
   int error = 0;
   if (session->settings.control)
     error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
+  if (!error && gl_session_comes_on_demand() && !session->settings.given[GL_SET_FLUSH])
+    error = start(self, show_live);
   return !error && session->settings.flush_ns ? start(self, flush) : error;
 }
 

@@ -105,16 +105,10 @@ void gl_watch_end(gl_watch *watch) {
   pthread_join(watch->watcher, NULL);
 }
 
-/* Most waits follow kernels that logged nothing, and those must cost no CUDA call. */
-static bool may_have_news(const gl_session *session) {
-  bool any = gl_ring_may_have_news(gl_sinks_host_ring(session->sinks));
-  uint64_t rest = gl_devices_covered(session->devices);
-  for (gl_gpu *gpu; !any && (gpu = gl_devices_next(session->devices, &rest));)
-    any = gl_ring_may_have_news(gl_gpu_ring(gpu));
-  return any;
-}
-
 void gl_hooked_deliver(const char *call, int error, bool idle) {
+  /* The log gets the report, though nothing has printed. */
+  if (gl_is_fatal(error) && getenv(gl_setting_variable(GL_SET_FILE)))
+    gl_session_demand();
   gl_session *session = acquire();
   if (!session && gl_is_fatal(error) && !gl_is_nested())
     gl_handle_fault(NULL, error, gl_current_device(),
@@ -124,7 +118,7 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
   if (gl_is_fatal(error) && session->implicit) {
     gl_handle_fault(session, error, gl_current_device(),
                     &(gl_drain){.place.call = call, .closing = true});
-  } else if (gl_is_fatal(error) || (!error && may_have_news(session))) {
+  } else if (gl_is_fatal(error) || (!error && gl_may_have_news(session, true))) {
     /* A time long past says that all is delivered, but not that launches have ended. */
     gl_round round = {.delivery = {GL_FLUSH_LINES, .quiet = true,
                                    .idle_ns = error  ? 0
@@ -136,12 +130,11 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
   gl_session_release();
 }
 
-void gl_hooked_poll(void) {
+void gl_hooked_poll(bool on_other_thread) {
   gl_session *session = acquire();
   if (!session)
     return;
-  if (session->settings.on_full == GPULOG_ON_FULL_WAIT && may_have_news(session))
-    gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
+  gl_run_quiet_round(session, on_other_thread);
   gl_session_release();
 }
 

@@ -39,8 +39,8 @@ void gl_watch_end(gl_watch *watch);
 /* Delivers what a wait that gave `error` has finished. `idle`: it was for the whole context. */
 void gl_hooked_deliver(const char *call, int error, bool idle);
 
-/* The same for whole lines alone, and with no CUDA call, which might block. */
-void gl_hooked_poll(void);
+/* Delivers what is finished, as gl_run_quiet_round does. */
+void gl_hooked_poll(bool on_other_thread);
 
 /* Delivers what the context's kernels logged, and lets go of it. */
 void gl_hooked_leave(const char *call, CUcontext context);

@@ -7,13 +7,28 @@
 #include "cuda/diagnosis.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/session.h"
+#include "runtime/round.h"
 
 static bool is_valid(gl_word name) {
   static const char allowed[] = "0123456789.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
   return name.size && name.size <= GPULOG_MAX_MARK_NAME &&
          strspn(name.text, allowed) == name.size &&
          strchr(allowed, *name.text) >= strchr(allowed, 'a');
+}
+
+static bool is_at_risk(const gl_ring *ring, uint32_t channel) {
+  return gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channel);
+}
+
+/* Delivers early, rather than let records lose their labels. A flight recorder keeps its records. A
+ * fault is left to the next drain. */
+static void save_labels(const gl_session *session, uint32_t channel) {
+  bool at_risk = is_at_risk(gl_sinks_host_ring(session->sinks), channel);
+  uint64_t rest = gl_devices_covered(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channel);
+  if (at_risk && session->settings.on_full != GPULOG_ON_FULL_OVERWRITE)
+    gl_run_round(session, &(gl_round){.delivery.quiet = true});
 }
 
 /* With no context, a default stream is that of the device that the runtime would choose. */
@@ -42,6 +57,7 @@ static gpulog_status mark(const gl_session *session, CUstream stream, gl_word na
     gl_buffer_free(&taken);
     return GPULOG_ERROR_USAGE;
   }
+  save_labels(session, (uint32_t)channel);
   /* The host first, since a ring that comes later starts from its marks. */
   gl_host_log_mark((uint32_t)channel, value);
   const int error =
@@ -72,6 +88,8 @@ bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_not
   gl_session *session = gl_held || gl_in_callback ? NULL : gl_session_acquire();
   if (!session)
     return false;
+  if (!gl_session_comes_on_demand())
+    save_labels(session, GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
       gl_devices_covered(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;

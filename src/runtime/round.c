@@ -89,3 +89,18 @@ gpulog_status gl_run_round(const gl_session *session, gl_round *round) {
       gl_sleep_ns(GL_MILLISECOND);
   return status;
 }
+
+bool gl_may_have_news(const gl_session *session, bool for_drain) {
+  bool any = gl_ring_may_have_news(gl_sinks_host_ring(session->sinks), for_drain);
+  uint64_t rest = gl_devices_covered(session->devices);
+  for (gl_gpu *gpu; !any && (gpu = gl_devices_next(session->devices, &rest));)
+    any = !gl_gpu_state_of(gpu).finished && gl_ring_may_have_news(gl_gpu_ring(gpu), for_drain);
+  return any;
+}
+
+/* cudaPrintfDisplay says where its text goes, so that must wait for it. */
+void gl_run_quiet_round(const gl_session *session, bool on_other_thread) {
+  if (session->settings.on_full == GPULOG_ON_FULL_WAIT && !session->awaits_display &&
+      !(on_other_thread && gl_sinks_have_callbacks()) && gl_may_have_news(session, false))
+    gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
+}

@@ -23,4 +23,11 @@ typedef struct gl_round {
 /* Reports trouble with the sinks and with reading, but leaves a fault or a hang to the caller. */
 gpulog_status gl_run_round(const gl_session *session, gl_round *round);
 
+/* Takes no CUDA call. Most waits and launches follow kernels that logged nothing. */
+bool gl_may_have_news(const gl_session *session, bool for_drain);
+
+/* Under gpulog-run, delivers what is finished with no CUDA call, which might block. The program's
+ * callbacks expect its own threads, so on any other it does nothing if there are some. */
+void gl_run_quiet_round(const gl_session *session, bool on_other_thread);
+
 #endif

@@ -50,8 +50,16 @@ static bool parse_pattern(parse in) {
   return (in.into->pattern = gl_pattern_parse(in.text, in.problem));
 }
 
+static bool parse_switch(gl_word word, bool *on) {
+  return (*on = gl_word_is_one_of(word, "on,yes,true,1")) || gl_means_off(word);
+}
+
 static bool parse_prefix(parse in) {
-  return (in.into->prefix = gl_word_is_one_of(in.word, "on,yes,true,1")) || gl_means_off(in.word);
+  return parse_switch(in.word, &in.into->prefix);
+}
+
+static bool parse_join(parse in) {
+  return parse_switch(in.word, &in.into->join);
 }
 
 static bool parse_ring(parse in) {
@@ -180,6 +188,7 @@ static const row table[GL_SETTINGS] = {
     {"GPULOG_TEXT", FIELD(text, TEXT), VALUE(text), parse_text, "stdout, stderr or off"},
     {"GPULOG_PATTERN", FIELD(pattern, TEXT), STRING(given[GL_SET_PATTERN]), parse_pattern, NULL},
     {"GPULOG_PREFIX", 0, NO_FIELD, VALUE(prefix), parse_prefix, "on or off"},
+    {"GPULOG_JOIN", 0, NO_FIELD, VALUE(join), parse_join, "on or off"},
     {"GPULOG_RING", FIELD(ring, BYTES), VALUE(ring), parse_ring,
      "a size from 4KiB to 32GiB, such as 64M"},
     {"GPULOG_DEVICES", FIELD(devices, TEXT), VALUE(devices), parse_devices,
@@ -293,6 +302,8 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
     settings->text = options->text_stream;
   else if (!settings->given[GL_SET_TEXT] && !settings->file)
     settings->text = stdout;
+  /* A prefix belongs before a line, not before each piece. */
+  settings->join |= settings->prefix && !settings->given[GL_SET_JOIN];
   /* These two are for services, which never drain. */
   if (!settings->given[GL_SET_FLUSH] && (settings->rate.count || settings->control))
     settings->flush_ns = 100 * GL_MILLISECOND;
@@ -331,8 +342,8 @@ void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting
 }
 
 gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
-  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->file_limit, settings->rate,
-                          settings->kernels};
+  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->join, settings->file_limit,
+                          settings->rate, settings->kernels};
 }
 
 void gl_settings_free(gl_settings *settings) {

@@ -14,6 +14,7 @@ typedef enum gl_setting {
   GL_SET_TEXT,
   GL_SET_PATTERN,
   GL_SET_PREFIX,
+  GL_SET_JOIN,
   GL_SET_RING,
   GL_SET_DEVICES,
   GL_SET_FLUSH,
@@ -50,7 +51,7 @@ typedef struct gl_settings {
   const char *file;           /* or NULL */
   FILE *text;
   gl_pattern *pattern;
-  bool prefix;
+  bool prefix, join;
   uint64_t ring;
   enum { GL_CURRENT_DEVICE, GL_ALL_DEVICES, GL_LISTED_DEVICES } which_devices;
   uint64_t devices; /* a bit for each that is listed */
@@ -69,7 +70,7 @@ typedef struct gl_settings {
 /* The settings that meet a record when it is delivered, and not when it is logged. It has no
  * pointers and no padding, so it can be compared, and sent to gpulog-rescue. */
 typedef struct gl_at_delivery {
-  long rank;
+  long rank, joins;
   uint64_t file_limit;
   gl_rate rate;
   gl_glob_list kernels;

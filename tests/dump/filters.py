@@ -111,8 +111,8 @@ def test_times_can_be_spelled_in_many_ways():
         EPOCH + 10**9 + 1,
     ):
         same(lines("--since", moment, log), ["2", "3"])
-    same(lines("--since", "1s", "--until", "2s", log), ["1", "2"])
-    for moment in ("2027-02-30", "01/02/2027", "soon", "-1s"):
+    same(lines("--since", "1000msec", "--until", "2 seconds", log), ["1", "2"])
+    for moment in ("2027-02-30", "01/02/2027", "soon", "-1s", "off"):
         refused("--since", moment, log, saying="is not a time")
 
 

@@ -51,7 +51,7 @@ def test_sorts_are_stable_in_memory_and_on_disk():
 def test_a_sort_on_disk_keeps_every_type():
     log = random_log()
     in_memory = dump("--sort", "thread", log).stdout
-    same(dump("--sort", "thread", "--sort-memory", "64K", log).stdout, in_memory)
+    same(dump("--sort", "thread", "--sort-memory", "64Ki", log).stdout, in_memory)
     same(sorted(in_memory.splitlines()), sorted(dump(log).stdout.splitlines()))
 
 

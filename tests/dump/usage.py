@@ -67,7 +67,7 @@ def test_wrong_usage_is_refused_with_the_cause():
         (["--stats=yes"], "takes no value"),
         (["--format", "xml"], "text, jsonl, csv, trace or html"),
         (["--sort", "block"], "time or thread"),
-        (["--sort-memory", "5"], "less than 1K"),
+        (["--sort-memory", "5"], "1K or more"),
         (["--sort-memory", "2048.000"], "not a size"),
         (["--rtol", "1"], "is for --diff"),
         (["--diff"], "two logs, not 1"),

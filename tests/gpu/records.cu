@@ -149,7 +149,9 @@ static __global__ void print_in_pieces() {
 }
 
 static void printf_pieces_are_joined() {
+  setenv("GPULOG_JOIN", "on", 1);
   session log;
+  unsetenv("GPULOG_JOIN");
   print_in_pieces<<<4, 96>>>();
   CHECK_OK(gpulog_drain());
   CHECK_EQUAL(log.records.size(), 4 * 96);

@@ -6,7 +6,7 @@ target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms evidence contexts stuck losses waiting marks production each_failure)
+foreach(name several_gpus platforms evidence contexts stuck losses waiting marks pieces production each_failure)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE

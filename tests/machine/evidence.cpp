@@ -119,6 +119,7 @@ static void a_kill_beside_a_stalled_sink_loses_neither_the_spool_nor_the_ring() 
 }
 
 static void unfinished_lines_that_die_with_the_program_are_counted() {
+  setenv("GPULOG_JOIN", "on", 1);
   const std::string path = rescue_after(GPULOG_ON_FULL_DROP, [] {
     launch_kernel({{1}, {3}}, [] { gpulog_printf("waiting for %d ... ", 7); });
     CHECK_OK(gpulog_poll());

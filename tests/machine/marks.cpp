@@ -87,8 +87,23 @@ static void marks_that_no_record_follows_push_out_none() {
   check_steps(log);
 }
 
+template <bool OnHost> static void no_record_loses_its_mark_for_want_of_a_drain() {
+  session log(OnHost ? "none" : nullptr);
+  log.options.ring = 16 << 20;
+  CHECK_OK(log.start());
+  for (int step = 0; step < 34000; step++) {
+    CHECK_OK(gpulog_mark(nullptr, "step", step));
+    OnHost ? void(gpulog_host(GPULOG_LEVEL_INFO, "%d", step)) : log_step(step);
+  }
+  CHECK_OK(gpulog_shutdown());
+  log.expect_silence();
+  CHECK_EQUAL(log.records.size(), 34000);
+  check_steps(log);
+}
+
 static void a_mark_that_was_pushed_out_is_missing_and_never_wrong() {
   session log("none");
+  log.options.on_full = GPULOG_ON_FULL_OVERWRITE;
   CHECK_OK(log.start());
   for (int step = 0; step < 34000; step++) {
     CHECK_OK(gpulog_mark(nullptr, "step", step));
@@ -172,6 +187,8 @@ TEST_MAIN(PROCESS_TEST(each_record_has_the_marks_that_came_before_it),
           PROCESS_TEST(a_full_ring_loses_no_mark<GPULOG_ON_FULL_OVERWRITE>),
           PROCESS_TEST(marks_survive_a_fault),
           PROCESS_TEST(marks_that_no_record_follows_push_out_none),
+          PROCESS_TEST(no_record_loses_its_mark_for_want_of_a_drain<false>),
+          PROCESS_TEST(no_record_loses_its_mark_for_want_of_a_drain<true>),
           PROCESS_TEST(a_mark_that_was_pushed_out_is_missing_and_never_wrong),
           PROCESS_TEST(a_gpu_that_is_covered_later_starts_from_the_marks_so_far),
           PROCESS_TEST(a_bad_name_and_a_ninth_are_refused),

@@ -95,6 +95,40 @@ static void a_library_in_many_contexts(bool has_context) {
   CHECK_EQUAL(libraries_loaded(), 2); // the writer, and the kernel that takes notes
 }
 
+// The built-in printf has printed by each of these.
+static void at_each_flush_point() {
+  CUmodule module = load_as_module();
+  CUmodule other = nullptr;
+  launch_of(module, 1);
+  CHECK(!cuStreamQuery(nullptr) && puts("query"));
+  launch_of(module, 1);
+  CHECK(!cuModuleLoadData(&other, image) && puts("load"));
+  launch_of(module, 1);
+  CHECK(!cuModuleUnload(other) && puts("unload"));
+  launch_of(module, 1);
+  CUhostFn function = [](void *text) { puts(static_cast<char *>(text)); };
+  CHECK(!cuLaunchHostFunc(nullptr, function, const_cast<char *>("function")));
+  launch_of(module, 1);
+  CUstreamCallback callback = [](CUstream, CUresult status, void *) { printf("%d\n", status); };
+  CHECK(!cuStreamAddCallback(nullptr, callback, nullptr, 0));
+  for (int i = 0; i < 2; i++)
+    launch_of(module, 1);
+  puts("launch");
+}
+
+// It calls nothing more until the file "stop" appears.
+static void busy_elsewhere() {
+  launch_of(load_as_module(), 1);
+  for (int i = 0; i < 12000 && access("stop", F_OK) != 0; i++)
+    usleep(10000);
+}
+
+static void fault_before_any_print() {
+  use_device(1);
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
 static void twice() {
   for (int i = 0; i < 2; i++)
     launch_of(load_as_module(), 1);
@@ -154,6 +188,12 @@ int main(int, char **arguments) {
     limit_the_stack();
   else if (name == "service")
     without_a_wait();
+  else if (name == "flush_points")
+    at_each_flush_point();
+  else if (name == "elsewhere")
+    busy_elsewhere();
+  else if (name == "early_fault")
+    fault_before_any_print();
   else if (name == "late")
     after_the_exit_handler();
   else

@@ -21,12 +21,20 @@ warned() {
 }
 
 line='device 0'
-gives ways k.cubin before "$line" after before "$line" after before "$line" after "$line"
+GPULOG_FLUSH=off gives ways k.cubin before "$line" after before "$line" after before "$line" after "$line"
 lacks said gpulog
 for name in library early_library; do
   gives $name k.cubin "$line" "$line" "$line" "$line" "$line" "$line"
   lacks said gpulog
 done
+points="$line,query,$line,load,$line,unload,$line,function,$line,999,$line"
+IFS=,
+# shellcheck disable=SC2086
+{
+  GPULOG_FLUSH=off gives flush_points k.cubin $points launch "$line"
+  GPULOG_FLUSH=off CUDA_LAUNCH_BLOCKING=1 gives flush_points k.cubin $points "$line" launch
+}
+unset IFS
 gives late k.cubin "$line" "$line"
 gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"
@@ -59,6 +67,14 @@ warned 'it refers to printf in a way that gpulog does not know'
   "mkdir elsewhere && cd elsewhere && for i in 1 2; do '$BUILD/bin/run_hooks' twice ../k.cubin; done"
 [ "$("$BUILD/bin/gpulog-dump" run*.gpulog | grep -c "$line")" = 4 ] || fail "a log was replaced"
 
+# An earlier run's logs never pass for those of one that has printed nothing.
+"$BUILD/bin/gpulog-run" --file run.gpulog true
+[ "$(echo run*.gpulog)" = 'run*.gpulog' ] || fail "these are left: $(echo run*)"
+[ "$("$BUILD/bin/gpulog-dump" previous-run*.gpulog | grep -c "$line")" = 4 ] || fail "a log is gone"
+"$BUILD/bin/gpulog-run" --file run.gpulog "$BUILD/bin/run_hooks" early_fault k.cubin 2>said
+"$BUILD/bin/gpulog-dump" run.gpulog 2>replayed
+contains replayed 'a kernel failed while it ran'
+
 # A program that never waits for its kernels is steered by the control file, and held to the rate.
 await_line() {
   for _ in $(seq 600); do
@@ -67,6 +83,13 @@ await_line() {
   done
   fail "it never printed $1: $(cat served)"
 }
+: >served
+"$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" elsewhere k.cubin >served &
+await_line 'device 0'
+touch stop
+wait $!
+rm stop
+
 allow_filters_to_change
 echo thread=1 >control
 : >served

@@ -62,6 +62,13 @@ refusal k.fatbin 120 'it is PTX'
 refusal k.ptx 90 'it is PTX'
 refusal k.fatbin 75 'it does not print'
 refusal part.cubin 90 'it is damaged'
+
+# PTX for sm_90a alone does not serve a later GPU, and an entry of unknown kind may hold better code.
+nvcc -gencode=arch=compute_90a,code=compute_90a -fatbin k.cu -o specific.fatbin
+refusal specific.fatbin 90 'it is PTX'
+refusal specific.fatbin 120 'it does not print'
+{ head -c 16 k.fatbin && printf @ && tail -c +18 k.fatbin; } >unknown.fatbin
+refusal unknown.fatbin 120 'a kind that gpulog does not know'
 head -c -9 k.fatbin >cut.fatbin
 refusal cut.fatbin 90 'it is damaged'
 echo '__global__ void k() {}' >quiet.cu

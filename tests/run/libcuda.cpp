@@ -3,6 +3,8 @@
 // "built-in".
 #include "machine/driver.h"
 
+#include <thread>
+
 using namespace simulated;
 
 static CUresult run_image(const std::string &image, unsigned threads) {
@@ -43,6 +45,21 @@ CUresult cuCtxDestroy(CUcontext ctx) {
 
 CUresult cuCtxSynchronize() {
   return CtxSynchronize();
+}
+
+CUresult cuStreamQuery(CUstream) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream, CUhostFn fn, void *userData) {
+  std::thread(fn, userData).join();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamAddCallback(CUstream hStream, CUstreamCallback callback, void *userData,
+                             unsigned) {
+  std::thread(callback, hStream, CUDA_ERROR_UNKNOWN, userData).join();
+  return CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetLimit(size_t *pvalue, CUlimit limit) {

@@ -26,7 +26,7 @@ harmless)
 formats)
   prints formats_on_host >expected
   gpulog-run prints formats | diff -u expected -
-  gpulog-run prints pieces | awk 'NF == 3 && $1 == $2 && $2 == $3' | sort -u >whole
+  gpulog-run --join prints pieces | awk 'NF == 3 && $1 == $2 && $2 == $3' | sort -u >whole
   lines whole 16384
   gpulog-run prints made_up | awk '$1 == "late" || ($1 + 0 == $2 && $3 == "whole")' | sort -u >whole
   lines whole 179200

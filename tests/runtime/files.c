@@ -85,18 +85,6 @@ static void a_job_of_one_keeps_the_name(void) {
   CHECK_TEXT(said, "");
 }
 
-static void write_this_run(void) {
-  write_log("run.log", "this run");
-}
-
-static void a_new_run_replaces_the_log_and_its_rescued_part(void) {
-  run(write_this_run);
-  CHECK_EQUAL(close(creat("run.log.rescued", 0666)), 0);
-  run(write_this_run);
-  CHECK_TEXT(read_log("run.log").messages, "this run\n");
-  CHECK(!exists("run.log.rescued"));
-}
-
 static int started[2], may_end[2];
 
 static void write_beside_others(void) {
@@ -264,7 +252,6 @@ ISOLATED_MAIN(TEST(the_name_takes_the_process_the_host_and_the_rank),
               TEST(a_variable_that_is_no_rank_is_passed_over),
               TEST(ranks_that_forget_their_number_get_it_added), TEST(a_job_of_one_keeps_the_name),
               TEST(srun_gives_the_size_that_pmix_lacks),
-              TEST(a_new_run_replaces_the_log_and_its_rescued_part),
               TEST(processes_that_start_together_each_get_a_file),
               TEST(a_reader_is_not_taken_for_another_writer),
               TEST(a_child_that_was_just_forked_does_not_hold_the_file),

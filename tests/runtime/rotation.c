@@ -11,12 +11,14 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
 enum { LIMIT = 64 << 10, STEP = 200 };
 
-static bool watching, has_links = true, is_full;
+static bool watching, has_links = true, is_failing;
+static size_t disk_size;      /* or 0 for the real one */
 static atomic_int calls_left; /* the last is not made; 0 for no end */
 static atomic_int rotations;
 
@@ -59,7 +61,16 @@ WRAP(int, rename, (const char *from, const char *to), (from, to), 0)
 WRAP(int, unlink, (const char *path), (path), 0)
 WRAP(ssize_t, sendmsg, (int to, const struct msghdr *what, int flags), (to, what, flags), 0)
 WRAP(ssize_t, writev, (int to, const struct iovec *what, int count), (to, what, count),
-     is_full ? ENOSPC : 0)
+     is_failing                                                                  ? EIO
+     : disk_size &&size_of_all() + what[0].iov_len + what[1].iov_len > disk_size ? ENOSPC
+                                                                                 : 0)
+
+int __wrap_statvfs(const char *path, struct statvfs *disk);
+int __wrap_statvfs(const char *path, struct statvfs *disk) {
+  *disk =
+      (struct statvfs){.f_frsize = 1, .f_blocks = disk_size, .f_bavail = disk_size - size_of_all()};
+  return !path;
+}
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
 static void start_with_limit(void) {
@@ -156,11 +167,12 @@ static void log_much(void) {
   log_steps(0, 10000);
 }
 
-static void a_new_run_replaces_the_parts_and_nothing_else(void) {
+static void a_new_run_with_no_limit_moves_the_parts_and_nothing_else(void) {
   run(log_much);
   fclose(fopen("run.log.partial", "w"));
   output_of("(echo mine >run.log.part999999)");
   start("run.log");
+  CHECK(span_of("previous-run.log").first < 8000 && span_of("previous-run.log").end == 10000);
   LOG("anew");
   CHECK_OK(gpulog_shutdown());
   CHECK_TEXT(output_of("LC_ALL=C ls run.log*"), "run.log\nrun.log.part999999\nrun.log.partial\n");
@@ -178,16 +190,16 @@ static void the_user_may_remove_the_files_and_the_program_change_its_folder(void
   check_ends_with(16000);
 }
 
-static void a_disk_may_be_full_at_any_point_of_a_part(void) {
+static void a_disk_may_fail_at_any_point_of_a_part(void) {
   setenv("GPULOG_FILE_LIMIT", "256K", 1);
   setenv("GPULOG_RESCUE", "off", 1);
   start("run.log");
   int logged = 0;
   for (; rotations < 6; logged += 4 * STEP) {
     for (int i = 0; i < 4; i++) {
-      is_full = i == 1 || i == 2;
+      is_failing = i == 1 || i == 2;
       log_bulky(0, STEP);
-      CHECK_EQUAL(gpulog_drain(), is_full ? GPULOG_ERROR_IO : GPULOG_OK);
+      CHECK_EQUAL(gpulog_drain(), is_failing ? GPULOG_ERROR_IO : GPULOG_OK);
     }
   }
   CHECK_OK(gpulog_shutdown());
@@ -197,6 +209,47 @@ static void a_disk_may_be_full_at_any_point_of_a_part(void) {
     lost += strtoul(at + strlen("gpulog: lost "), NULL, 10);
   CHECK(lost && !log.damaged && !exists("run.log.part-next"));
   CHECK_EQUAL(log.count + lost, logged);
+}
+
+static void a_disk_that_is_smaller_than_the_limit_keeps_the_newest(void) {
+  disk_size = 1 << 20;
+  setenv("GPULOG_FILE_LIMIT", "1G", 1);
+  setenv("GPULOG_RESCUE", "off", 1);
+  start("run.log");
+  log_steps(0, 300000);
+  CHECK_OK(gpulog_shutdown());
+  const span all = span_of("run.log");
+  CHECK(all.first > 0 && all.rotated_away == all.first && all.end == 300000 && !all.damaged);
+  CHECK(size_of_all() > disk_size * 2 / 3);
+}
+
+static void a_part_that_was_removed_is_named_and_hides_no_other(void) {
+  start_with_limit();
+  log_steps(0, 4000);
+  CHECK_OK(gpulog_shutdown());
+  const span gone = span_of("run.log.part000002");
+  CHECK_EQUAL(unlink("run.log.part000002"), 0);
+  const log_contents rest = read_log("run.log");
+  CHECK(rest.damaged);
+  CHECK_EQUAL(rest.count, 4000 - (gone.end - gone.first));
+  const char *checked = output_of("(" DUMP " --check run.log 2>&1; echo status $?)");
+  CHECK_CONTAINS(checked, text_of("%d records are missing, since ", gone.end - gone.first));
+  CHECK_CONTAINS(checked, "run.log.part000002 has been removed");
+  CHECK_CONTAINS(checked, "status 3");
+  log_much();
+  CHECK(!exists("run.log.part000001"));
+}
+
+static void log_ten_steps_more(void) {
+  const int end = exists("run.log") ? span_of("run.log").end : 0;
+  start_with_limit();
+  log_steps(end, end + 10 * STEP);
+}
+
+static void later_runs_go_on_within_the_limit(void) {
+  for (int i = 0; i < 6; i++)
+    run(log_ten_steps_more);
+  check_ends_with(60 * STEP);
 }
 
 static int fatal_call;
@@ -228,6 +281,7 @@ static void kill_at_each_call(void) {
     CHECK(rest.first <= log.end && !rest.damaged && !exists("run.log.part-next"));
     CHECK_EQUAL(rest.end, *logged_so_far);
     CHECK(size_of_all() <= LIMIT && size_of_all() > LIMIT * 2 / 3);
+    output_of("rm run.log*");
   }
   CHECK(fatal_call > 12);
 }
@@ -310,10 +364,12 @@ static void follow_crosses_rotations_and_sessions_until_the_program_ends(void) {
 
 ISOLATED_MAIN(TEST(parts_open_alone_and_replay_together),
               TEST(one_delivery_may_be_far_larger_than_the_limit),
-              TEST(later_sessions_go_on_within_the_limit),
-              TEST(a_new_run_replaces_the_parts_and_nothing_else),
+              TEST(later_sessions_go_on_within_the_limit), TEST(later_runs_go_on_within_the_limit),
+              TEST(a_new_run_with_no_limit_moves_the_parts_and_nothing_else),
+              TEST(a_disk_that_is_smaller_than_the_limit_keeps_the_newest),
+              TEST(a_part_that_was_removed_is_named_and_hides_no_other),
               TEST(the_user_may_remove_the_files_and_the_program_change_its_folder),
-              TEST(a_disk_may_be_full_at_any_point_of_a_part),
+              TEST(a_disk_may_fail_at_any_point_of_a_part),
               TEST(a_kill_at_any_moment_loses_nothing),
               TEST(nor_does_it_where_there_are_no_hard_links),
               TEST(what_is_rescued_shares_the_limit),

@@ -38,6 +38,7 @@ contains() {
 
 # lacks FILE TEXT
 lacks() {
+  [ -f "$1" ] || fail "there is no $1"
   ! grep -F -- "$2" "$1" || fail "$1 has \"$2\""
 }
 

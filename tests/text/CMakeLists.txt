@@ -1,3 +1,3 @@
-foreach(name against_snprintf escape format lines)
+foreach(name against_snprintf escape format join lines)
   gpulog_add_test(text/${name} ${name}.c)
 endforeach()

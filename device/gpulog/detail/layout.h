@@ -269,9 +269,9 @@ typedef enum gl_style {
   GL_STYLE_ASSERT,
   GL_STYLE_SPAN,
   GL_STYLE_PRINTF,
-  GL_STYLE_CUPRINTF, /* whose pieces are not joined */
-  GL_STYLE_LINE,     /* a message from gpulog_host */
-  GL_STYLE_REPORT,   /* what the library told the user */
+  GL_STYLE_CUPRINTF,
+  GL_STYLE_LINE,   /* a message from gpulog_host */
+  GL_STYLE_REPORT, /* what the library told the user */
   GL_STYLE_PRINTF_LITERAL,
   GL_STYLES
 } gl_style;

@@ -1,4 +1,4 @@
-"""append=False. The library replaces other processes' old logs, but adds to this one's."""
+"""append=False. The library moves other processes' old logs aside, but adds to this one's."""
 
 import fcntl
 import glob

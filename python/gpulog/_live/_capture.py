@@ -373,6 +373,8 @@ def capture(
         to = "off" if names_a_file(file) else "stdout"
     if isinstance(to, logging.Logger) and settings.get("level") is None:
         settings["level"] = min(to.getEffectiveLevel(), logging.INFO)
+    if isinstance(to, logging.Logger):  # each of its entries is a line
+        settings.setdefault("join", True)
     return Capture(Delivery(to, plain(last), plain(max_lines)), append, dict(settings))
 
 

@@ -40,12 +40,13 @@ class Settings(TypedDict, total=False):
     thread: Selection
     kernel: str
     prefix: bool
+    join: bool
     file_limit: float | str
     rate: float | str
     control: str | os.PathLike[str]
 
 
-_VARIABLES_ONLY = ("kernel", "prefix", "file_limit", "rate", "control")
+_VARIABLES_ONLY = ("kernel", "prefix", "join", "file_limit", "rate", "control")
 _WANTED = {
     "block": "text, a whole number, a list or range of them, or a tuple of coordinates",
     "thread": "text, a whole number, a list or range of them, or a tuple of coordinates",
@@ -55,6 +56,7 @@ _WANTED = {
     "file_limit": "a whole number of bytes, or text such as '256MiB'",
     "rate": "a number above 0, or text such as '10/min'",
     "prefix": "True or False",
+    "join": "True or False",
 }
 
 

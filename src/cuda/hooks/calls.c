@@ -1,5 +1,6 @@
 /* What happens around each of the driver's calls in run/hooks.h. */
 #include "cuda/driver.h"
+#include "cuda/hooks/callbacks.h"
 #include "cuda/hooks/graphs.h"
 #include "cuda/hooks/launches.h"
 #include "cuda/hooks/libraries.h"
@@ -10,6 +11,7 @@
 
 #include <gpulog/gpulog.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static unsigned number_in(const void *word) {
@@ -58,6 +60,7 @@ static int load(gl_call *call) {
   const void *given = call->words[1];
   if (!call->words[0] || !given || gl_driver_load())
     return gl_call_driver(call);
+  gl_hooked_poll(false);
   const bool is_file = call->hook->stream_at;
   gl_buffer copy = is_file ? read_file(given) : gl_image_with_parts(given);
   if (is_file && !copy.size)
@@ -104,6 +107,7 @@ static int unload(const gl_call *call) {
   gl_forget_bindings(call->words[0]);
   const int error = gl_library_unload(call);
   gl_resume_binding();
+  gl_hooked_poll(false);
   return error;
 }
 
@@ -121,6 +125,14 @@ static bool may_start_early(const CUlaunchConfig *config) {
   return false;
 }
 
+static bool launches_block(void) {
+  static atomic_int known; /* 1 for no, and 2 for yes */
+  const char *value = known ? NULL : getenv("CUDA_LAUNCH_BLOCKING");
+  if (!known)
+    known = 1 + (value && strtol(value, NULL, 10) == 1);
+  return known == 2;
+}
+
 static int launch(gl_call *call) {
   const gl_hook *hook = call->hook;
   const CUlaunchConfig *config = hook->at ? call->words[0] : NULL;
@@ -132,9 +144,11 @@ static int launch(gl_call *call) {
   if (error)
     return error;
   gl_bind_pending();
-  /* With CUDA_LAUNCH_BLOCKING it is a wait. */
+  gl_hooked_poll(false);
   if ((error = gl_launch_with_notes(call, handle, stream, may_start_early(config))))
     gl_hooked_deliver(hook->symbol, error, false);
+  else if (launches_block())
+    gl_hooked_poll(false);
   return error;
 }
 
@@ -228,7 +242,7 @@ static void after_success(const gl_call *call) {
       gpulog_private_follow_capture(words[0]);
     break;
   case GL_QUERIES:
-    gl_hooked_poll();
+    gl_hooked_poll(false);
     break;
   case GL_RETAINS:
     primary[number_in(words[1]) % GL_MAX_DEVICES].handle = *(CUcontext *)words[0];
@@ -261,6 +275,8 @@ int GL_HOOK_ENTRY(gl_call *call) {
   case GL_RESETS:
   case GL_DESTROYS:
     return end_context(call);
+  case GL_CALLS_BACK:
+    return gl_add_callback(call, stream_of(call->hook, call->words[0]));
   case GL_SETS_LIMIT:
     return gl_stack_set_limit(call);
   case GL_GETS_LIMIT:

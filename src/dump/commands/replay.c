@@ -19,7 +19,7 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .named = settings->paths,
                      .named_count = settings->path_count,
                      .follow = settings->follow,
-                     .unselected_too = settings->neighbours,
+                     .unselected_too = settings->neighbours || settings->join,
                      .any_values = settings->mode == MODE_TENSOR};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
@@ -98,7 +98,9 @@ static stage *make_chain(const options *settings, reading *input) {
     chain = put_before(chain, collapse_stage());
   if (order_matters(settings))
     chain = put_before(chain, sort_stage(settings, input));
-  return settings->neighbours ? put_before(chain, neighbours_stage(settings)) : chain;
+  if (settings->neighbours)
+    chain = put_before(chain, neighbours_stage(settings));
+  return settings->join ? put_before(chain, join_stage(settings, input)) : chain;
 }
 
 static void pause_chain(stage *chain) {

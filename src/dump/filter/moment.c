@@ -1,6 +1,6 @@
 #include "dump/filter/moment.h"
 
-#include "base/words.h"
+#include "base/quantity.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -37,24 +37,16 @@ static bool parse_date(const char *text, moment *result) {
 }
 
 static bool parse_amount(const char *text, moment *result) {
-  static const struct {
-    const char *name;
-    double nanoseconds;
-  } units[] = {{"ns", 1},    {"us", 1e3}, {"\xc2\xb5s", 1e3}, {"ms", 1e6},  {"s", 1e9},
-               {"sec", 1e9}, {"m", 6e10}, {"min", 6e10},      {"h", 3.6e12}};
   char *rest;
-  long double amount = strtold(text, &rest);
-  gl_word unit = gl_word_of(rest);
+  const long double amount = strtold(text, &rest);
+  int64_t duration = 0;
   if (rest == text || !(amount >= 0))
     return false;
   /* No log lasts 30 years, so a bare number that large counts from 1970: in nanoseconds, as the
    * exports have it, or in seconds, as date +%s does. */
-  if (!unit.size)
-    return set(result, amount < 1e9L, amount < 1e10L ? amount * 1e9L : amount);
-  for (size_t i = 0; i < GL_COUNT(units); i++)
-    if (gl_word_is(unit, units[i].name))
-      return set(result, true, amount * units[i].nanoseconds);
-  return false;
+  if (!gl_word_of(rest).size && amount >= 1e9L)
+    return set(result, false, amount < 1e10L ? amount * 1e9L : amount);
+  return gl_parse_duration(text, &duration) && set(result, true, duration);
 }
 
 bool moment_parse(const char *text, moment *result, gl_buffer *problem) {

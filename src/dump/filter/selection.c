@@ -167,8 +167,9 @@ static bool message_matches(const regex_t *expression, gl_buffer *message, const
   return regexec(expression, record.message, 1, &whole, REG_STARTEND) == 0;
 }
 
-void select_records(const selection *filters, unsigned worker, gl_batch batch) {
-  if (!filters->condition.node_count && !filters->has_expression)
+/* `expression` may be NULL. */
+static void select_by(const where *condition, const regex_t *expression, gl_batch batch) {
+  if (!condition->node_count && !expression)
     return;
   where_binding binding = {0};
   gl_buffer message = {0};
@@ -176,14 +177,23 @@ void select_records(const selection *filters, unsigned worker, gl_batch batch) {
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
-    where_bind(&filters->condition, group, &binding);
+    where_bind(condition, group, &binding);
     uint32_t kept = 0;
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
-      if (where_holds(&filters->condition, &binding, arguments) &&
-          (!filters->has_expression ||
-           message_matches(&filters->expressions[worker], &message, &cursor, arguments)))
+      if (where_holds(condition, &binding, arguments) &&
+          (!expression || message_matches(expression, &message, &cursor, arguments)))
         kept |= 1U << cursor.lane;
     group->selected = kept;
   }
   gl_buffer_free(&message);
+}
+
+void select_records(const selection *filters, unsigned worker, gl_batch batch) {
+  const bool searches = filters->has_expression && !filters->searches_later;
+  select_by(&filters->condition, searches ? &filters->expressions[worker] : NULL, batch);
+}
+
+void select_messages(const selection *filters, gl_group *group) {
+  static const where any;
+  select_by(&any, filters->has_expression ? filters->expressions : NULL, (gl_batch){group, 1});
 }

@@ -21,6 +21,7 @@ typedef struct selection {
   moment since, until;
   where condition;
   bool has_expression;
+  bool searches_later;                 /* the expression is left to select_messages */
   regex_t expressions[GL_MAX_WORKERS]; /* all the same: glibc locks one while it is in use */
 } selection;
 
@@ -36,6 +37,7 @@ bool select_groups(const selection *filters, int64_t origin, gl_batch batch);
 
 /* Needs the values. */
 void select_records(const selection *filters, unsigned worker, gl_batch batch);
+void select_messages(const selection *filters, gl_group *group);
 
 /* Points out each site, function, kernel, argument or mark that the filters name and none of the
  * tables has, and each comparison of a number with a string. */

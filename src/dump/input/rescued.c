@@ -2,6 +2,7 @@
 
 #include "dump/common/console.h"
 #include "dump/input/repeats.h"
+#include "file/parts.h"
 
 #include <sys/stat.h>
 
@@ -24,7 +25,7 @@ void mention_rescued(gl_scanner *scanner, const char *path, char *const *named, 
   if (scanner->damage != GL_DAMAGE_CUT)
     return;
   gl_buffer rescued = {0};
-  gl_buffer_printf(&rescued, "%s.rescued", path);
+  gl_buffer_printf(&rescued, "%s" GL_RESCUED_SUFFIX, path);
   const char *name = must_hold(&rescued);
   if (is_overlooked(name, named, count))
     gl_buffer_printf(&scanner->problem,

@@ -1,5 +1,6 @@
 #include "dump/options/options.h"
 
+#include "base/quantity.h"
 #include "dump/common/console.h"
 #include "dump/common/suggest.h"
 #include "dump/input/merge.h"
@@ -40,6 +41,7 @@ typedef enum option {
   OPTION_COLLAPSE,
   OPTION_FOLLOW,
   OPTION_PREFIX,
+  OPTION_JOIN,
   OPTION_HELP,
   OPTION_VERSION,
   OPTION_STATS,
@@ -52,11 +54,11 @@ typedef enum option {
 } option;
 
 static const char *const names[OPTION_COUNT] = {
-    "level",   "site",     "block",       "thread",   "device", "rank",    "launch",
-    "kernel",  "function", "since",       "until",    "grep",   "where",   "pattern",
-    "format",  "sort",     "sort-memory", "head",     "tail",   "before",  "after",
-    "by",      "rtol",     "atol",        "collapse", "follow", "prefix",  "help",
-    "version", "stats",    "last",        "diff",     "check",  "recover", "tensor"};
+    "level",       "site",   "block",   "thread", "device", "rank",    "launch", "kernel",
+    "function",    "since",  "until",   "grep",   "where",  "pattern", "format", "sort",
+    "sort-memory", "head",   "tail",    "before", "after",  "by",      "rtol",   "atol",
+    "collapse",    "follow", "prefix",  "join",   "help",   "version", "stats",  "last",
+    "diff",        "check",  "recover", "tensor"};
 
 static option find_option(const char *typed, size_t size) {
   if (strcmp(typed, "-h") == 0 || strcmp(typed, "-f") == 0)
@@ -86,25 +88,22 @@ static unsigned parse_choice(option which, const char *text, const char *const *
   console_fail("--%s: '%s' is not %s", names[which], text, allowed);
 }
 
-/* K, M and G multiply by powers of `thousand`. Not gl_parse_size: these flags take hexadecimal, and
- * refuse a bare fraction. */
-static uint64_t parse_count(option which, const char *text, unsigned thousand) {
+/* K, M and G multiply by powers of 1,000. */
+static uint64_t parse_count(option which, const char *text) {
   static const char prefixes[] = "kmg";
   char *end;
   long double count = strtold(text, &end);
   gl_word unit = gl_word_of(end);
   const char *prefix = unit.size ? strchr(prefixes, tolower((unsigned char)*unit.text)) : NULL;
   if (prefix) {
-    count = roundl(count * powl(thousand, (long double)(prefix - prefixes + 1)));
+    count = roundl(count * powl(1000, (long double)(prefix - prefixes + 1)));
     unit = gl_word_of(unit.text + 1);
   }
-  bool bytes = thousand == 1024 && (gl_word_is(unit, "b") || gl_word_is(unit, "ib"));
   /* To some people 1.000 is a thousand. */
   bool ambiguous = !prefix && strchr(text, '.') && !strpbrk(text, "eE");
-  if (end == text || ambiguous || (unit.size && !bytes) || !(count >= 0 && count < 0x1p62L) ||
+  if (end == text || ambiguous || unit.size || !(count >= 0 && count < 0x1p62L) ||
       count != floorl(count))
-    console_fail("--%s: '%s' is not a %s", names[which], text,
-                 thousand == 1024 ? "size such as 64M" : "count such as 20 or 5k");
+    console_fail("--%s: '%s' is not a count such as 20 or 5k", names[which], text);
   return (uint64_t)count;
 }
 
@@ -147,6 +146,11 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   }
 }
 
+/* A merge of more goes through temporary logs, which keep only the pieces that are selected. */
+static bool can_join(const options *settings) {
+  return settings->path_count <= MERGE_WIDTH || !settings->filter_words.size;
+}
+
 static void set_values(options *settings, const char *const given[OPTION_COUNT]) {
   /* Other spellings follow, at the same place in a run of five. */
   static const char *const formats[] = {"text", "jsonl", "csv",      "trace", "html",  "txt",
@@ -159,14 +163,14 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
                        5;
   if ((text = given[OPTION_SORT]))
     settings->sort = parse_choice(OPTION_SORT, text, sorts, GL_COUNT(sorts), "time or thread");
-  text = given[OPTION_SORT_MEMORY];
-  settings->sort_memory = parse_count(OPTION_SORT_MEMORY, text ? text : "96M", 1024);
-  if (settings->sort_memory < 1024)
-    console_fail("--sort-memory: '%s' is less than 1K", text);
-  settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text, 1000) : NO_LIMIT;
-  settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text, 1000) : NO_LIMIT;
-  settings->before = (text = given[OPTION_BEFORE]) ? parse_count(OPTION_BEFORE, text, 1000) : 0;
-  settings->after = (text = given[OPTION_AFTER]) ? parse_count(OPTION_AFTER, text, 1000) : 0;
+  double bytes = 96 << 20;
+  if ((text = given[OPTION_SORT_MEMORY]) && (!gl_parse_size(text, &bytes) || bytes < 1024))
+    console_fail("--sort-memory: '%s' is not a size of 1K or more, such as 64M", text);
+  settings->sort_memory = (size_t)GL_MIN(bytes, 0x1p62);
+  settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text) : NO_LIMIT;
+  settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text) : NO_LIMIT;
+  settings->before = (text = given[OPTION_BEFORE]) ? parse_count(OPTION_BEFORE, text) : 0;
+  settings->after = (text = given[OPTION_AFTER]) ? parse_count(OPTION_AFTER, text) : 0;
   settings->neighbours = given[OPTION_BEFORE] || given[OPTION_AFTER];
   if ((text = given[OPTION_BY]) && !(settings->by = gl_word_of(text)).size)
     console_fail("--by needs launch, kernel, or the name of a mark or an integer argument");
@@ -177,6 +181,9 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
   settings->collapse = given[OPTION_COLLAPSE];
   settings->follow = given[OPTION_FOLLOW];
   settings->style.prefix = given[OPTION_PREFIX];
+  settings->join = settings->filters.searches_later =
+      given[OPTION_JOIN] || (given[OPTION_PREFIX] && settings->mode == MODE_RECORDS &&
+                             settings->format == FORMAT_TEXT && can_join(settings));
   settings->recover_path = given[OPTION_RECOVER];
   settings->tensor = given[OPTION_TENSOR];
 }
@@ -209,7 +216,7 @@ static bool goes_with(const options *settings, option which) {
     return settings->mode == MODE_DIFF;
   if (which == OPTION_BY)
     return settings->mode == MODE_STATS;
-  if (which == OPTION_BEFORE || which == OPTION_AFTER)
+  if (which == OPTION_BEFORE || which == OPTION_AFTER || which == OPTION_JOIN)
     return settings->mode == MODE_RECORDS;
   if (which == OPTION_FORMAT)
     return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT;
@@ -254,8 +261,12 @@ static void check_usage(const options *settings, const char *const given[OPTION_
     console_fail("--diff compares two logs, not %zu", settings->path_count);
   if (settings->follow && settings->path_count > MERGE_WIDTH)
     console_fail("--follow takes at most %d files", MERGE_WIDTH);
-  if (settings->format == FORMAT_HTML && (settings->collapse || settings->neighbours))
-    console_fail("--format html cannot be used with --collapse, --before or --after");
+  if (settings->format == FORMAT_HTML &&
+      (settings->collapse || settings->neighbours || settings->join))
+    console_fail("--format html cannot be used with --collapse, --join, --before or --after");
+  if (settings->join && !can_join(settings))
+    console_fail("--join with a filter takes at most %d files; --recover makes one of them",
+                 MERGE_WIDTH);
   if (settings->neighbours)
     check_neighbours(settings);
   size_t standard_inputs = 0;

@@ -22,7 +22,7 @@ typedef struct options {
   selection filters;
   gl_buffer filter_words; /* each one's name and value as they were given, with NULs */
   gl_text_style style;
-  bool collapse, follow;
+  bool collapse, follow, join;
   bool neighbours; /* --before or --after was given */
   uint64_t head, tail, before, after;
   size_t sort_memory;

@@ -20,6 +20,7 @@ struct stage {
   stage *next;
 };
 
+stage *join_stage(const options *settings, reading *input);
 /* Applies --head itself, since that counts only the selected records. */
 stage *neighbours_stage(const options *settings);
 stage *sort_stage(const options *settings, reading *input);

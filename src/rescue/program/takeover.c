@@ -2,12 +2,14 @@
 
 #include "base/now.h"
 #include "cuda/explain.h"
+#include "file/parts.h"
 #include "ring/host_ring.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The driver takes a moment to free the program's memory, and to end its kernels. */
@@ -45,9 +47,12 @@ static void open_outputs(gl_takeover *held, gl_buffer *path) {
   if (*held->log && output->log.limit)
     gl_log_sink_inherit(output->log.elder = &held->programs_log, held->log);
   if (*held->log) {
-    gl_buffer_printf(path, "%s.rescued", held->log);
-    int descriptor = open(gl_buffer_text(path), O_RDWR | O_CREAT | O_APPEND, 0666);
+    gl_buffer_printf(path, "%s" GL_RESCUED_SUFFIX, held->log);
+    int descriptor = open(gl_buffer_text(path), O_RDWR | O_CREAT | O_APPEND, 0600);
     const int error = descriptor < 0 ? errno : 0;
+    struct stat log;
+    if (!stat(held->log, &log))
+      fchmod(descriptor, log.st_mode & 0666);
     flock(descriptor, LOCK_EX);
     output->file_state.error =
         error ? error

@@ -1,5 +1,6 @@
 #include "run/image/fatbin.h"
 
+#include <limits.h>
 #include <lz4.h>
 #include <zstd.h>
 
@@ -19,7 +20,8 @@ typedef struct variant_header {
   uint64_t flags, obfuscation, unpacked_size;
 } variant_header;
 
-enum { PTX = 1, CUBIN = 2, LZ4 = 0x2000, ZSTD = 0x8000, OTHER_PACKING = 0x5000 };
+enum { PTX = 1, CUBIN = 2, LTO = 8 };
+enum { LZ4 = 0x2000, ZSTD = 0x8000, OTHER_PACKING = 0x5000, SPECIFIC = 1 << 20, FAMILY = 1 << 21 };
 
 static variant_header header_of(const gl_variant *variant) {
   variant_header header;
@@ -34,9 +36,14 @@ bool gl_fatbin_next(gl_bytes fatbin, gl_variant *variant) {
   if (!gl_bytes_read(fatbin, at, &header, sizeof header) || header.header_size < sizeof header ||
       !gl_bytes_hold(fatbin, at + header.header_size, header.size) || header.architecture > 9999)
     return false;
+  const int architecture = (int)header.architecture;
   *variant = (gl_variant){header.kind == CUBIN,
                           header.kind == PTX,
-                          (int)header.architecture,
+                          header.kind == LTO,
+                          architecture,
+                          header.flags & SPECIFIC ? architecture
+                          : header.flags & FAMILY ? architecture / 10 * 10 + 9
+                                                  : INT_MAX,
                           {fatbin.data + at, header.header_size + header.size}};
   return true;
 }

@@ -6,8 +6,9 @@
 #include "run/image/bytes.h"
 
 typedef struct gl_variant {
-  bool is_cubin, is_ptx; /* it may be neither */
-  int architecture;      /* such as 90 */
+  bool is_cubin, is_ptx, is_for_linker; /* it may be none of these */
+  int architecture;                     /* such as 90 */
+  int last_architecture; /* for which its PTX can be compiled: 90 for sm_90a, and 109 for sm_100f */
   gl_bytes whole;        /* with its header */
 } gl_variant;
 

@@ -150,10 +150,15 @@ static void examine_fatbin(gl_bytes rest, int architecture, gl_findings *found) 
     if (may_run(&one, architecture) && !(found->problem = gl_variant_unpack(&one, &code)))
       examine_cubin(gl_bytes_of(&code), found);
     has_code |= may_run(&one, architecture);
-    has_other |= !one.is_cubin && !one.is_ptx;
-    if (one.is_ptx && one.architecture <= architecture && one.architecture >= ptx.architecture)
+    has_other |= one.is_for_linker;
+    /* It may hold the very code that the driver would choose. */
+    if (!one.is_cubin && !one.is_ptx && !one.is_for_linker)
+      found->problem = "part of it is of a kind that gpulog does not know";
+    if (one.is_ptx && one.architecture <= architecture && architecture <= one.last_architecture &&
+        one.architecture >= ptx.architecture)
       ptx = one;
   }
+  has_code |= found->problem != NULL;
   if (!has_code && rest.size)
     examine_parts(rest, architecture, found);
   else if (!has_code && !ptx.is_ptx && has_other)

@@ -1,0 +1,51 @@
+/* --join. It gets every piece, selected or not, and --grep then searches whole lines. */
+#include "text/join.h"
+#include "base/now.h"
+#include "dump/common/console.h"
+#include "dump/stages/stage.h"
+
+typedef struct joining {
+  stage base;
+  const options *settings;
+  gl_joiner joiner;
+  bool wanted;
+} joining;
+
+static void pass_on(void *context, const gl_group *group) {
+  joining *state = context;
+  gl_group searched = *group;
+  select_messages(&state->settings->filters, &searched);
+  if (state->wanted && (searched.selected || state->settings->neighbours))
+    state->wanted = state->base.next->put(state->base.next, &searched);
+}
+
+static bool put(stage *self, const gl_group *group) {
+  joining *state = (joining *)self;
+  if (!gl_join(&state->joiner, group))
+    pass_on(state, group);
+  if (state->joiner.maker.failed)
+    console_fail("out of memory");
+  return state->wanted;
+}
+
+/* The rest of a line may be on its way. */
+static void pause_for_more(stage *self) {
+  gl_joiner_flush(&((joining *)self)->joiner, gl_now_ns() - GL_SECOND);
+}
+
+static void finish(stage *self) {
+  gl_joiner *joiner = &((joining *)self)->joiner;
+  gl_joiner_flush(joiner, INT64_MAX);
+  if (joiner->maker.failed)
+    console_fail("out of memory");
+  gl_joiner_free(joiner);
+}
+
+stage *join_stage(const options *settings, reading *input) {
+  joining *state = allocate(sizeof *state);
+  state->base = (stage){.put = put, .pause = pause_for_more, .finish = finish};
+  state->settings = settings;
+  state->joiner.maker = (gl_maker){&input->catalog.table, pass_on, .context = state};
+  state->wanted = true;
+  return &state->base;
+}
