@@ -1,5 +1,5 @@
-// Which elements does each thread own? CuTe's print_tensor calls printf once an element, so with
-// the built-in one the rows of different threads run into each other. Here they stay whole.
+// Which elements does each thread own? CuTe's print_tensor calls printf once an element, so the
+// rows of different threads run into each other. With GPULOG_JOIN=on they stay whole.
 //
 //   nvcc -std=c++17 --expt-relaxed-constexpr -I cutlass/include cute.cu
 //        -include gpulog/redirect_printf.cuh $(pkg-config --cflags --libs gpulog)

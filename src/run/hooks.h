@@ -37,7 +37,7 @@ typedef enum gl_hook_kind {
   GL_BEGINS_CAPTURE,
   GL_WAITS,      /* the built-in printf has printed when it returns; `at` is a gl_wait_scope */
   GL_MAY_WAIT,   /* it only counts for GPULOG_TIMEOUT */
-  GL_QUERIES,    /* it does not wait, but the built-in printf prints what has finished */
+  GL_QUERIES,    /* it does not wait, but the program learns that work has finished */
   GL_CALLS_BACK, /* `at` is 1 if the callback takes the stream and a status too */
   GL_SETS_LIMIT,
   GL_GETS_LIMIT,

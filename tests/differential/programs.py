@@ -46,14 +46,16 @@ static void set_up() {
 }
 """
 
-# The built-in printf has printed when each of these is over. S is a stream.
+# The built-in printf has printed when each of these is over. S is a stream. It may not have
+# when a poll succeeds, so a wait follows those.
 WAITS = {
     "device": "MUST(cudaDeviceSynchronize());",
     "stream": "MUST(cudaStreamSynchronize(S));",
     "event": "MUST(cudaEventRecord(event, S)); MUST(cudaEventSynchronize(event));",
     "copy": "MUST(cudaMemcpy(&sum, total, sizeof sum, cudaMemcpyDeviceToHost));",
-    "poll_event": "MUST(cudaEventRecord(event, S)); while (cudaEventQuery(event)) {}",
-    "poll_stream": "while (cudaStreamQuery(S)) {}",
+    "poll_event": "MUST(cudaEventRecord(event, S)); while (cudaEventQuery(event)) {}"
+    " MUST(cudaEventSynchronize(event));",
+    "poll_stream": "while (cudaStreamQuery(S)) {} MUST(cudaStreamSynchronize(S));",
 }
 PIECES = [("%d", "{}"), ("<%5d>", "<{:5}>"), ("%x,", "{:x},"), ("%-4d|", "{:<4}|")]
 MOST_QUEUED = 400  # gpulog-run's launch queue is half as deep as the driver's

@@ -18,7 +18,7 @@ foreach(name command hooks images writer)
   gpulog_add_script_test(run/${name} ${name}.sh)
 endforeach()
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
-add_test(NAME run/coverage COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/coverage.py
+add_test(NAME run/hook_list COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/hook_list.py
   ${cuda_headers}/cuda.h ${PROJECT_SOURCE_DIR}/src/run/hooks.h)
 
 if(NOT GPULOG_KERNELS)

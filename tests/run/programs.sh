@@ -106,7 +106,7 @@ cute)
   [ -d "$CUTLASS" ] || skip "CUTLASS's headers are not in $CUTLASS"
   "$CUDACXX" -std=c++17 -w -arch=native --expt-relaxed-constexpr -I"$CUTLASS" -I"$SOURCE/include" \
     -I"$SOURCE/device" -DGPULOG_DISABLE "$SOURCE/examples/cute.cu" -o cute
-  gpulog-run ./cute >printed
+  gpulog-run --join ./cute >printed
   lines printed 8
   contains printed '    9.00   11.00   13.00   15.00'
   ;;

@@ -5,7 +5,7 @@
 "$BUILD/bin/require_gpu"
 [ -x "$BUILD/bin/cute" ] || skip "CUTLASS's headers are not in $CUTLASS"
 
-GPULOG_PATTERN='{message}' "$BUILD/bin/cute" >printed 2>&1
+GPULOG_JOIN=on GPULOG_PATTERN='{message}' "$BUILD/bin/cute" >printed 2>&1
 sort >expected <<'END'
 thread 0 owns 2x4: [0, 16, 2, 18, 4, 20, 6, 22]
 thread 1 owns 2x4: [8, 24, 10, 26, 12, 28, 14, 30]

@@ -1,6 +1,6 @@
 """Holds gpulog-run's hooks against a cuda.h, so that a new toolkit's calls are not overlooked.
 
-usage: coverage.py CUDA_H HOOKS_H
+usage: hook_list.py CUDA_H HOOKS_H
 """
 
 import re
