@@ -6,6 +6,7 @@
 #include "cuda/wait.h"
 #include "report/report.h"
 #include "runtime/drain.h"
+#include "runtime/marks.h"
 #include "runtime/round.h"
 #include "runtime/start.h"
 #include "runtime/stop.h"
@@ -48,6 +49,23 @@ bool gl_hooked_give_ring(int ordinal, CUcontext context) {
   const bool has_ring = give_ring(session, ordinal, context, false);
   gl_session_release();
   return has_ring;
+}
+
+void gl_hooked_load_notes(int ordinal, CUcontext context) {
+  gl_session *session = acquire();
+  if (!session)
+    return;
+  const gl_gpu *gpu = gl_devices_gpu(session->devices, ordinal);
+  gl_note_call note = {0};
+  if (gpu && gl_gpu_device(gpu)->context == context)
+    gl_devices_prepare_note(session->devices, ordinal, context,
+                            (gl_note_wish){.channel = GL_LAUNCH_CHANNEL}, &note);
+  gl_session_release();
+  note.words.session = UINT64_MAX;
+  if (note.kernel && gl_launch_lock(context)) {
+    gl_note_launch_on(&note, note.aside);
+    gl_launch_unlock(context);
+  }
 }
 
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,

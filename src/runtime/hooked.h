@@ -16,6 +16,10 @@ uint64_t gl_hooked_session(void);
  * it can only say yes: a session is running or starting. */
 bool gl_hooked_give_ring(int ordinal, CUcontext context);
 
+/* Runs the kernel that takes notes once, to no effect, if the context is the ring's. To load a
+ * kernel waits for all that run, which the program's launch must not do. */
+void gl_hooked_load_notes(int ordinal, CUcontext context);
+
 /* Points a binding at the ring of its device; with `yields`, not if another copy of gpulog has.
  * False if the session can give it none. Unless it `insists`, only on a device that the settings
  * name. */

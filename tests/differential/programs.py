@@ -38,11 +38,10 @@ static void set_up() {
   MUST(cudaMalloc(&total, sizeof *total));
   MUST(cudaMemset(total, 0, sizeof *total));
   MUST(cudaMallocHost(&flag, sizeof *flag));
-  // A kernel's first launch may wait for those that are running, also without gpulog.
-  *flag = 1;
-  gate<<<1, 1>>>(flag, total);
-  quiet<<<1, 1>>>(total);
-  MUST(cudaDeviceSynchronize());
+  // To load a kernel waits for those that are running, also without gpulog.
+  cudaFuncAttributes loaded;
+  MUST(cudaFuncGetAttributes(&loaded, gate));
+  MUST(cudaFuncGetAttributes(&loaded, quiet));
 }
 """
 
@@ -66,7 +65,7 @@ class Program:
         self.random = random.Random(seed)
         self.name = f"program{seed}"
         self.kernels, self.lines = [], []
-        self.output, self.total = "", 2
+        self.output, self.total = "", 0
         self.stream = "streams[0]"
         self.status = self.random.choice([0, 0, 3, 42])
         self.blocking = self.random.random() < 0.15
@@ -74,6 +73,8 @@ class Program:
         self.lines.append("set_up();")
         steps = [self.launch, self.launch, self.graph, self.other_stream, self.host_thread]
         steps += [self.wait_and_print] * 3 + [self.callback, self.refused_launch, self.gate]
+        if self.random.random() < 0.3:
+            self.gate()
         for _ in range(self.random.randint(8, 20)):
             self.random.choice(steps)()
         self.lines += [WAITS["copy"], 'printf("total %d\\n", sum);', f"return {self.status};"]

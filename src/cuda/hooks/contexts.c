@@ -98,6 +98,7 @@ static gl_context set_up(CUcontext handle) {
   } else if (has_ring) {
     gl_add_bindings(&context, NULL, writer,
                     &(gl_buffer){.data = GL_BINDING_NAME, .size = sizeof GL_BINDING_NAME});
+    gl_hooked_load_notes(ordinal, context.handle);
   }
   return context;
 }
