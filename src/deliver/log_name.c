@@ -12,7 +12,7 @@ static const char *extension_of(const char *name) {
 }
 
 /* Returns whether the name differs from rank to rank. The settings have checked each %. The suffix
- * goes before the extension, so that *.gpulog still finds the file. */
+ * goes before the extension, so that run*.gpulog still finds the file. */
 static bool expand(gl_buffer *path, const char *name, const char *rank, const char *suffix,
                    const char *escaped) {
   struct utsname system;

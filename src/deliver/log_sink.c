@@ -335,16 +335,22 @@ int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
   if (path && !(log->path = realpath(path, NULL)))
     return errno;
   log->size_before = path ? (uint64_t)GL_MAX(lseek(descriptor, 0, SEEK_END), 0) : 0;
-  const int error = gl_writer_start(&log->writer, descriptor);
+  log->part = path && log->limit ? gl_part_of(descriptor) : (gl_part){0};
+  if (log->part.number)
+    find_older(log, descriptor);
+  int error = 0;
+  while (makes_way(log, error = gl_writer_start(&log->writer, descriptor)) &&
+         !ftruncate(descriptor, (off_t)log->size_before))
+    continue;
   log->writer.abridge = true;
   log->writer.unwritten = path ? &log->unwritten : NULL;
   if (error || !path || !log->limit)
     return error;
-  log->part = gl_part_of(descriptor);
-  if (!log->part.number)
+  if (!log->part.number) {
     log->part = (gl_part){1, log->writer.log_id, 0};
+    find_older(log, descriptor);
+  }
   log->records_before = log->size_before ? count_records(log->path) : 0;
-  find_older(log, descriptor);
   size_parts(log);
   /* If this fails, so does the first batch, which says why. */
   make_room(log, 0, gl_now_ns());

@@ -98,13 +98,18 @@ static gl_buffer files_beside(const char *path) {
   return logs;
 }
 
+/* It leaves a log that is being written, and any other kind of file. */
 static void remove_log(const char *path) {
-  gl_buffer beside = files_beside(path);
-  for (const char *at = beside.data; at < beside.data + beside.size; at += strlen(at) + 1)
-    unlink(with_suffix(path, at).text);
-  gl_buffer_free(&beside);
-  if (has_a_log(path))
+  const int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0 ? errno == ENOENT : is_a_log(descriptor) && lock(descriptor)) {
+    gl_buffer beside = files_beside(path);
+    for (const char *at = beside.data; at < beside.data + beside.size; at += strlen(at) + 1)
+      unlink(with_suffix(path, at).text);
+    gl_buffer_free(&beside);
     unlink(path);
+  }
+  if (descriptor >= 0)
+    close(descriptor);
 }
 
 int gl_set_aside(const char *path) {
@@ -141,48 +146,65 @@ mode_t gl_mode_after_previous(const char *path) {
 
 /* ---- A run's logs ---- */
 
+typedef struct sweep {
+  const char *name; /* as in GPULOG_FILE */
+  const char *own;  /* this process's log */
+  bool has_limit;
+  size_t found;
+  int error;
+} sweep;
+
+typedef bool visitor(sweep *work, const char *path);
+
 /* Calls `visit` until it returns false, and returns whether it never did. Only glob finds files,
- * and only fnmatch can insist on digits, so there are two patterns. */
-static bool each_match(const char *wide, const char *exact, bool (*visit)(const char *, size_t *),
-                       size_t *count) {
+ * and only fnmatch can insist on digits, so there are two patterns. A link may lead anywhere. */
+static bool each_match(sweep *work, const char *wide, const char *exact, visitor *visit) {
   glob_t found = {0};
   bool goes_on = true;
   glob(wide, GLOB_NOSORT, NULL, &found);
-  for (size_t i = 0; goes_on && i < found.gl_pathc; i++)
-    if (!fnmatch(exact, found.gl_pathv[i], FNM_EXTMATCH) && gl_is_regular(found.gl_pathv[i]))
-      goes_on = visit(found.gl_pathv[i], count);
+  for (size_t i = 0; goes_on && i < found.gl_pathc; i++) {
+    const char *path = found.gl_pathv[i];
+    struct stat file;
+    if (!fnmatch(exact, path, FNM_EXTMATCH) && gl_is_regular(path) &&
+        !(strcmp(path, work->own) == 0 ? stat : lstat)(path, &file) && S_ISREG(file.st_mode) &&
+        file.st_size)
+      goes_on = visit(work, path);
+  }
   globfree(&found);
   return goes_on;
 }
 
-/* Calls `act`, unless that is NULL, on a log that nobody wants. False if somebody does. */
-static bool if_unwanted(const char *path, int (*act)(const char *), size_t *count) {
-  struct stat file;
-  if (stat(path, &file) || !file.st_size)
-    return true;
+/* Counts a log that nobody wants, and perhaps moves it. False if somebody does want it. */
+static bool take(sweep *work, const char *path, bool moves) {
   const int descriptor = open(path, O_RDWR | O_CLOEXEC);
   if (descriptor < 0)
     return true;
   const gl_holder holder = gl_take_log(descriptor, path);
-  *count += holder == GL_NOBODY;
-  if (holder == GL_NOBODY && act)
-    act(path);
+  work->found += holder == GL_NOBODY;
+  const int error = holder == GL_NOBODY && moves ? gl_set_aside(path) : 0;
+  work->error = error ? error : work->error;
   flock(descriptor, LOCK_UN);
   close(descriptor);
   return holder == GL_NOBODY || holder == GL_NOT_A_LOG;
 }
 
-static bool count_one(const char *path, size_t *count) {
-  return if_unwanted(path, NULL, count);
+static bool count_one(sweep *work, const char *path) {
+  return take(work, path, false);
 }
 
-static bool move_one(const char *path, size_t *count) {
-  return if_unwanted(path, gl_set_aside, count);
+static bool move_one(sweep *work, const char *path) {
+  return take(work, path, true);
 }
 
-static bool remove_one(const char *path, size_t *count) {
-  remove_log(path);
-  return ++*count;
+static bool remove_if_of_a_process(sweep *work, const char *path) {
+  if (!fnmatch("*" OF_A_PROCESS "?(.*)", basename(path), FNM_EXTMATCH))
+    remove_log(path);
+  return work != NULL;
+}
+
+static bool are_all_unwanted(sweep *work, const char *wide, const char *exact) {
+  work->found = 0;
+  return each_match(work, wide, exact, count_one) && work->found;
 }
 
 /* Of two processes that start at once, one must not remove what the other has just moved. Returns
@@ -192,58 +214,60 @@ static int lock_folder(const char *path) {
   snprintf(folder.text, sizeof folder.text, "%.*s.", (int)(basename(path) - path), path);
   const int descriptor = open(folder.text, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
   for (int waited_ms = 0;
-       flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && waited_ms < PATIENCE_MS;
-       waited_ms++)
+       flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && waited_ms < 500; waited_ms++)
     gl_sleep_ns(GL_MILLISECOND);
   return descriptor;
 }
 
-/* Returns how many it has moved. What an older run left as previous goes first, or it would mix
- * with these. */
-static size_t move_matches(const char *name, const char *rank, const char *suffix, bool has_limit) {
+/* Returns whether there were any. Each replaces the previous log of its name. Those of processes
+ * have new names each time, so they would pile up. */
+static bool move_matches(sweep *work, const char *rank, const char *suffix) {
   gl_buffer wide = {0};
   gl_buffer exact = {0};
   char suffixes[100];
-  size_t count = 0;
-  size_t moved = 0;
-  snprintf(suffixes, sizeof suffixes, "%s%c(" OF_A_PROCESS ")", suffix, has_limit ? '@' : '?');
-  gl_name_pattern(&wide, name, strcmp(rank, NUMBER) == 0 ? "*" : rank, "*");
-  gl_name_pattern(&exact, name, rank, suffixes);
-  if (!wide.failed && !exact.failed && each_match(wide.data, exact.data, count_one, &count) &&
-      count) {
-    each_match(previous_of(wide.data).text, previous_of(exact.data).text, remove_one, &count);
-    each_match(wide.data, exact.data, move_one, &moved);
+  snprintf(suffixes, sizeof suffixes, "%s%c(" OF_A_PROCESS ")", suffix,
+           work->has_limit ? '@' : '?');
+  gl_name_pattern(&wide, work->name, strcmp(rank, NUMBER) == 0 ? "*" : rank, "*");
+  gl_name_pattern(&exact, work->name, rank, suffixes);
+  const bool any = !wide.failed && !exact.failed && are_all_unwanted(work, wide.data, exact.data);
+  const int folder = any ? lock_folder(work->own) : -1;
+  if (any && are_all_unwanted(work, wide.data, exact.data)) {
+    each_match(work, previous_of(wide.data).text, previous_of(exact.data).text,
+               remove_if_of_a_process);
+    each_match(work, wide.data, exact.data, move_one);
+  }
+  if (folder >= 0) {
+    flock(folder, LOCK_UN);
+    close(folder);
   }
   gl_buffer_free(&wide);
   gl_buffer_free(&exact);
-  return moved;
+  return any;
 }
 
-static size_t move_rank(const char *name, gl_job job, bool has_limit) {
+static bool move_rank(sweep *work, gl_job job) {
   char suffix[32];
   gl_buffer path = {0};
   snprintf(suffix, sizeof suffix, ".rank%ld", job.rank);
-  const bool has_suffix = gl_name_log(&path, name, job, "");
+  const bool has_suffix = gl_name_log(&path, work->name, job, "");
   gl_buffer_free(&path);
-  return move_matches(name, suffix + strlen(".rank"), has_suffix ? suffix : "", has_limit);
+  return move_matches(work, suffix + strlen(".rank"), has_suffix ? suffix : "");
 }
 
-void gl_set_aside_run(const char *name, gl_job job, uint64_t limit) {
+int gl_set_aside_run(const char *name, gl_job job, uint64_t limit) {
   gl_buffer path = {0};
   const bool has_suffix = gl_name_log(&path, name, job, "");
-  const int folder = lock_folder(gl_buffer_text(&path));
-  if (job.rank < 0 || job.size == 1)
-    move_matches(name, NUMBER, "?(.rank" NUMBER ")", limit);
+  sweep work = {name, gl_buffer_text(&path), .has_limit = limit};
+  if (job.rank < 0)
+    move_matches(&work, NUMBER, "?(.rank" NUMBER ")");
   else
-    move_rank(name, job, limit);
-  /* The first rank also sees to the names that this job does not have. */
+    move_rank(&work, job);
+  /* The first of several ranks also sees to the names that this job does not have. */
   if (!job.rank && has_suffix)
-    move_matches(name, "0", "", limit);
+    move_matches(&work, "0", "");
   for (gl_job gone = {job.size, job.size}; !job.rank && job.size > 1; gone.rank++)
-    if (!move_rank(name, gone, limit))
+    if (!move_rank(&work, gone))
       break;
-  flock(folder, LOCK_UN);
-  if (folder >= 0)
-    close(folder);
   gl_buffer_free(&path);
+  return work.error;
 }

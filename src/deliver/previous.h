@@ -18,8 +18,9 @@ gl_holder gl_take_log(int descriptor, const char *path);
 int gl_set_aside(const char *path);
 
 /* Moves the logs of all processes that ran under this GPULOG_FILE, unless one of them still runs.
- * A rank sees to its own alone. With a limit, a log that can go on stays. */
-void gl_set_aside_run(const char *name, gl_job job, uint64_t limit);
+ * A rank sees to its own alone. With a limit, a log that can go on stays. Returns 0, or
+ * why one could not be moved. */
+int gl_set_aside_run(const char *name, gl_job job, uint64_t limit);
 
 /* The permissions for a new log: no more than its predecessor had. */
 mode_t gl_mode_after_previous(const char *path);

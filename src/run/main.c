@@ -2,6 +2,7 @@
 #include "base/now.h"
 #include "base/words.h"
 #include "deliver/previous.h"
+#include "report/report.h"
 #include "settings/settings.h"
 
 #include <ctype.h>
@@ -18,12 +19,12 @@ static const char usage[] =
     "Runs a CUDA program, and its children, with device printf going through gpulog.\n"
     "\n"
     "  --block LIST, --thread LIST  only these print, such as 3 or 0-31\n"
-    "  --join                       join each thread's pieces, so that no two share a line\n"
+    "  --join                       join the pieces that each thread prints into whole lines\n"
     "  --prefix                     also say who printed each line\n"
     "  --pattern TEXT               the layout of such a line\n"
     "  --file PATH                  write a log for gpulog-dump, in place of the text\n"
     "  --text stdout|stderr|off     where the text goes\n"
-    "  --flush TIME                 print while kernels run, such as every 100ms\n"
+    "  --flush TIME|off             print at this pace while kernels run, or not at all\n"
     "  --timeout TIME               say where each warp last printed, if a wait takes longer\n"
     "  --on-full wait|drop|overwrite, --ring SIZE\n"
     "                               what a full ring does, and its size: wait and 64MiB\n"
@@ -114,14 +115,32 @@ static void fix_path(gl_setting which, const char *path) {
   gl_buffer_free(&whole);
 }
 
-/* The program may never get as far as opening its log. */
-static void prepare(void) {
+/* As execvp will find it. */
+static bool can_run(const char *program) {
+  if (strchr(program, '/') || !getenv("PATH"))
+    return !access(program, X_OK) || !strchr(program, '/');
+  char path[PATH_MAX];
+  for (const char *at = getenv("PATH"), *end = ":"; *end; at = end + 1) {
+    end = strchrnul(at, ':');
+    snprintf(path, sizeof path, "%.*s%s%s", (int)(end - at), at, end > at ? "/" : "", program);
+    if (!access(path, X_OK))
+      return true;
+  }
+  return false;
+}
+
+/* The program may never get as far as opening its log. But a mistyped name must cost none. */
+static void prepare(const char *program) {
   gl_settings settings;
   gl_buffer problem = {0};
   if (!gl_settings_read(&settings, &(gpulog_options)GPULOG_OPTIONS_INIT, &problem))
     fail(FAILED, "%s", gl_buffer_text(&problem));
-  if (settings.file)
-    gl_set_aside_run(settings.file, settings.job, settings.file_limit);
+  const int error = settings.file && can_run(program)
+                        ? gl_set_aside_run(settings.file, settings.job, settings.file_limit)
+                        : 0;
+  if (error)
+    gl_warn("cannot give an earlier run's %s the prefix previous-, so it stays: %s", settings.file,
+            strerror(error));
   fix_path(GL_SET_FILE, settings.file);
   fix_path(GL_SET_CONTROL, settings.control);
   gl_settings_free(&settings);
@@ -163,7 +182,7 @@ int main(int count, char **arguments) {
   char began[32];
   snprintf(began, sizeof began, "%lld", (long long)gl_now_ns());
   set(GL_RUN_BEGAN, began);
-  prepare();
+  prepare(*program);
   execvp(*program, program);
   fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));
 }

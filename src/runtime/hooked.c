@@ -152,7 +152,9 @@ void gl_hooked_poll(bool on_other_thread) {
   gl_session *session = acquire();
   if (!session)
     return;
-  gl_run_quiet_round(session, on_other_thread);
+  /* A log alone has no order with the program's own output to keep, and small chunks are large. */
+  if (session->settings.text || gl_sinks_have_callbacks())
+    gl_run_quiet_round(session, on_other_thread);
   gl_session_release();
 }
 

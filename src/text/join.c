@@ -13,6 +13,7 @@ typedef struct gl_line {
   struct gl_line *next_in_bucket, *older, *newer;
   gl_group start;   /* of its first piece, with one lane */
   int64_t taken_ns; /* by the joiner, which may be long after it was logged */
+  uint64_t run;
   gl_buffer text;
 } gl_line;
 
@@ -23,12 +24,12 @@ static bool same_thread(const gl_group *a, const gl_group *b) {
 }
 
 /* The link that points, or would point, at this thread's unfinished line. */
-static gl_line **find(gl_joiner *joiner, const gl_group *thread) {
-  const uint64_t launch = gl_scramble((uint64_t)thread->rank << 32 | thread->launch);
+static gl_line **find(gl_joiner *joiner, const gl_group *thread, uint64_t run) {
+  const uint64_t launch = gl_scramble((run << 20 ^ (uint32_t)thread->rank) << 32 | thread->launch);
   const uint64_t warp = gl_scramble(launch ^ (gl_linear_block(thread) << 5 | thread->warp));
   /* A warp's lanes are neighbours, which spares the cache. */
   gl_line **link = &joiner->buckets[(warp + (uint32_t)__builtin_ctz(thread->lanes)) % MOST_LINES];
-  while (*link && !same_thread(&(*link)->start, thread))
+  while (*link && ((*link)->run != run || !same_thread(&(*link)->start, thread)))
     link = &(*link)->next_in_bucket;
   return link;
 }
@@ -37,7 +38,8 @@ static gl_line *open_line(gl_joiner *joiner, gl_line **link, const gl_group *thr
   gl_line *line = *link = malloc(sizeof *line);
   if (!line)
     return NULL;
-  *line = (gl_line){.older = joiner->newest, .start = *thread, .taken_ns = gl_now_ns()};
+  *line = (gl_line){
+      .older = joiner->newest, .start = *thread, .taken_ns = gl_now_ns(), .run = joiner->run};
   *(line->older ? &line->older->newer : &joiner->oldest) = line;
   joiner->newest = line;
   joiner->open++;
@@ -45,7 +47,7 @@ static gl_line *open_line(gl_joiner *joiner, gl_line **link, const gl_group *thr
 }
 
 static void close_line(gl_joiner *joiner, gl_line *line, bool gives_out) {
-  *find(joiner, &line->start) = line->next_in_bucket;
+  *find(joiner, &line->start, line->run) = line->next_in_bucket;
   *(line->older ? &line->older->newer : &joiner->oldest) = line->newer;
   *(line->newer ? &line->newer->older : &joiner->newest) = line->older;
   joiner->open--;
@@ -59,7 +61,7 @@ static void close_line(gl_joiner *joiner, gl_line *line, bool gives_out) {
 
 /* `text` has no newline, except perhaps at its end. */
 static void extend_line(gl_joiner *joiner, const gl_group *thread, const char *text, size_t size) {
-  gl_line **link = find(joiner, thread);
+  gl_line **link = find(joiner, thread, joiner->run);
   gl_line *line = *link ? *link : open_line(joiner, link, thread);
   if (!line) {
     joiner->maker.failed = true;
@@ -82,7 +84,7 @@ static bool has_whole_lines(gl_joiner *joiner, const gl_group *group) {
   gl_group thread = *group;
   for (uint32_t rest = joiner->open ? group->lanes : 0; rest; rest &= rest - 1) {
     thread.lanes = rest & -rest;
-    if (*find(joiner, &thread))
+    if (*find(joiner, &thread, joiner->run))
       return false;
   }
   return true;
@@ -116,13 +118,17 @@ bool gl_join(gl_joiner *joiner, const gl_group *group) {
 }
 
 void gl_joiner_flush(gl_joiner *joiner, int64_t taken_ns) {
-  while (joiner->oldest && joiner->oldest->taken_ns <= taken_ns)
-    close_line(joiner, joiner->oldest, true);
+  for (gl_line *line = joiner->oldest, *next; line && line->taken_ns <= taken_ns; line = next) {
+    next = line->newer;
+    close_line(joiner, line, true);
+  }
 }
 
 void gl_joiner_free(gl_joiner *joiner) {
-  while (joiner->oldest)
-    close_line(joiner, joiner->oldest, false);
+  for (gl_line *line = joiner->oldest, *next; line; line = next) {
+    next = line->newer;
+    close_line(joiner, line, false);
+  }
   free(joiner->buckets);
   gl_buffer_free(&joiner->piece);
   gl_buffer_free(&joiner->maker.words);

@@ -7,6 +7,7 @@
 /* The caller zeroes it, and sets up the maker, which gets the lines. */
 typedef struct gl_joiner {
   gl_maker maker;
+  uint64_t run;  /* the caller may change it: pieces of two runs are never joined */
   uint64_t open; /* lines that are unfinished */
   size_t open_bytes;
   struct gl_line **buckets, *oldest, *newest;

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import defaultdict
+from pathlib import Path
 
 from harness import LOSS, dump, lines, refused, same, save
 from spec_writer import FLOAT32, INT32, Group, Site
@@ -57,3 +58,18 @@ def test_a_loss_passes_and_reports_are_refused():
     log = save([Group(LOSS, {0: (3,)})])
     same(lines("--join", "--grep", "nothing", log), ["gpulog: lost 3 records"])
     refused("--join", "--stats", log, saying="--join cannot be used with --stats")
+
+
+def test_a_prefix_chooses_no_other_record():
+    log = save(
+        [Group(CELL, {0: (math.inf,)}), Group(CELL, {1: (math.nan,)}), Group(NEWLINE, {1: ()})]
+    )
+    same(lines("--prefix", "--where", "nonfinite", "--head", "1", log), ["inf "])
+
+
+def test_pieces_of_two_runs_are_not_joined():
+    first = save([Group(CELL, {0: (1,)})], "first")
+    second = save([Group(CELL, {0: (2,)}, time=1), Group(NEWLINE, time=1)], "second")
+    Path("both").write_bytes(Path(first).read_bytes() + Path(second).read_bytes())
+    for logs in ([first, second], ["both"]):
+        same(dump("--join", *logs).out, "2 \n1 ")

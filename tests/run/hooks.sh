@@ -68,6 +68,8 @@ warned 'it refers to printf in a way that gpulog does not know'
 [ "$("$BUILD/bin/gpulog-dump" run*.gpulog | grep -c "$line")" = 4 ] || fail "a log was replaced"
 
 # An earlier run's logs never pass for those of one that has printed nothing.
+refused "$BUILD/bin/gpulog-run" --file run.gpulog mistyped
+[ -f run.gpulog ] || fail "a mistyped name moved the log"
 "$BUILD/bin/gpulog-run" --file run.gpulog true
 [ "$(echo run*.gpulog)" = 'run*.gpulog' ] || fail "these are left: $(echo run*)"
 [ "$("$BUILD/bin/gpulog-dump" previous-run*.gpulog | grep -c "$line")" = 4 ] || fail "a log is gone"

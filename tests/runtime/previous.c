@@ -90,9 +90,31 @@ static void a_smaller_job_leaves_no_rank_of_the_larger(void) {
 static void a_name_may_look_like_a_pattern(void) {
   name = "run[1]+(*)%r.log";
   run_job(3, "large");
-  run_job(1, "small");
+  unsetenv("RANK");
+  run_saying("alone");
+  run_saying("alone");
   CHECK_FILES("previous-run[1]+(*)0.log previous-run[1]+(*)1.log previous-run[1]+(*)2.log "
               "run[1]+(*)0.log");
+}
+
+static void the_tasks_of_an_array_leave_each_other_alone(void) {
+  setenv("SLURM_PROCID", "0", 1);
+  setenv("SLURM_NTASKS", "1", 1);
+  for (int task = 2; task >= 0; task--) {
+    setenv("GPULOG_RANK", text_of("%d", task), 1);
+    run_saying("task");
+  }
+  CHECK_FILES("run.log run.rank1.log run.rank2.log");
+}
+
+static void a_log_that_is_being_written_is_never_replaced(void) {
+  run_saying("first");
+  start("previous-run.log");
+  LOG("live");
+  run_saying("second");
+  CHECK_OK(gpulog_shutdown());
+  CHECK_LOG("previous-run.log", "live");
+  CHECK_LOG("run.log", "first\nsecond");
 }
 
 static void a_link_leads_to_the_new_log(void) {
@@ -129,5 +151,8 @@ ISOLATED_MAIN(TEST(a_restart_keeps_the_crash_and_the_next_replaces_it),
               TEST(a_private_log_stays_private),
               TEST(the_logs_of_other_processes_and_ranks_move_and_nothing_else),
               TEST(a_smaller_job_leaves_no_rank_of_the_larger),
-              TEST(a_name_may_look_like_a_pattern), TEST(a_link_leads_to_the_new_log),
-              TEST(a_log_that_cannot_move_is_added_to), TEST(with_a_limit_the_log_goes_on))
+              TEST(a_name_may_look_like_a_pattern),
+              TEST(the_tasks_of_an_array_leave_each_other_alone),
+              TEST(a_log_that_is_being_written_is_never_replaced),
+              TEST(a_link_leads_to_the_new_log), TEST(a_log_that_cannot_move_is_added_to),
+              TEST(with_a_limit_the_log_goes_on))

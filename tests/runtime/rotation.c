@@ -221,6 +221,10 @@ static void a_disk_that_is_smaller_than_the_limit_keeps_the_newest(void) {
   const span all = span_of("run.log");
   CHECK(all.first > 0 && all.rotated_away == all.first && all.end == 300000 && !all.damaged);
   CHECK(size_of_all() > disk_size * 2 / 3);
+  disk_size = size_of_all();
+  start("run.log");
+  log_steps(300000, 300000 + STEP);
+  CHECK_EQUAL(span_of("run.log").end, 300000 + STEP);
 }
 
 static void a_part_that_was_removed_is_named_and_hides_no_other(void) {

@@ -103,6 +103,7 @@ template <class Source> struct field<array<Source>> {
                   (value.length > kept() ? GL_EXTENT_CUT : 0));
     GPULOG_LOOP
     for (int i = 0; i < int(kept()); i++)
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of the length.
       each_word(reduce(value.source[i]), [&](gl_u32 word) { packer.tail(word); });
   }
 };

@@ -101,7 +101,10 @@ const gl_group *merge_next(merge *sources) {
     for (size_t place = sources->heap_size / 2; place-- > 0;)
       sift_down(sources, place);
   }
-  return sources->heap_size ? heap[0]->head : NULL;
+  if (!sources->heap_size)
+    return NULL;
+  sources->input->run = source_run(heap[0]->file);
+  return heap[0]->head;
 }
 
 bool merge_waiting(const merge *sources) {

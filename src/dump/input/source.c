@@ -29,6 +29,7 @@ typedef struct slot {
   gpulog_status status;
   bool stray; /* the problem leaves the log complete */
   gl_batch batch;
+  uint64_t run;
 } slot;
 
 struct source {
@@ -38,6 +39,7 @@ struct source {
   gl_parts parts;
   bool ended, waiting, has_origin;
   int64_t origin;
+  uint64_t run;
   size_t width, filled, task_count, current, next_group;
   slot slots[WIDE_SLOTS];
 };
@@ -140,9 +142,11 @@ static void keep_chunk(source *file, slot *one) {
 
 static gpulog_status next_records(source *file, gl_chunk *chunk) {
   gpulog_status status = GPULOG_OK;
-  do
+  do {
     status = gl_parts_next(&file->parts, &file->scanner, chunk);
-  while (!status && chunk->header.kind != GL_CHUNK_RECORDS);
+    if (!status && chunk->header.kind == GL_CHUNK_START && !file->parts.continues)
+      file->run = ++file->input->runs;
+  } while (!status && chunk->header.kind != GL_CHUNK_RECORDS);
   return status;
 }
 
@@ -170,6 +174,7 @@ static bool fill_slot(source *file, slot *one) {
       !one->status || one->status == GPULOG_ERROR_DAMAGED || one->status == GPULOG_END;
   if (one->status == GPULOG_END && (file->waiting || !scanner->growing))
     return false;
+  one->run = file->run;
   one->stray = scanner->damage == GL_DAMAGE_STRAY;
   if (file->path)
     mention_rescued(scanner, file->path, file->input->named, file->input->named_count);
@@ -255,6 +260,10 @@ const gl_group *source_next(source *file) {
         return group;
     }
   }
+}
+
+uint64_t source_run(const source *file) {
+  return file->slots[file->current].run;
 }
 
 bool source_waiting(const source *file) {

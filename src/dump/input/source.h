@@ -24,6 +24,7 @@ typedef struct reading {
   launch_list *launches; /* or NULL */
   char *const *named;    /* all files of the command line */
   size_t named_count;
+  uint64_t runs, run; /* how many have begun; that of the group that was last merged */
   bool follow;
   bool any_values;                      /* select_records is left to whoever takes the groups */
   bool unselected_too;                  /* groups with nothing selected are given as well */
@@ -44,6 +45,8 @@ void source_close(source *file);
 
 /* The group lasts until the next call. After NULL, a source that is waiting may give more. */
 const gl_group *source_next(source *file);
+/* A number for the session that logged that group. */
+uint64_t source_run(const source *file);
 bool source_waiting(const source *file);
 
 #endif

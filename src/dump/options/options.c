@@ -181,9 +181,12 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
   settings->collapse = given[OPTION_COLLAPSE];
   settings->follow = given[OPTION_FOLLOW];
   settings->style.prefix = given[OPTION_PREFIX];
+  /* A layout must not change which records are chosen. */
+  const bool chooses =
+      given[OPTION_WHERE] || given[OPTION_GREP] || has_limit(settings) || settings->neighbours;
   settings->join = settings->filters.searches_later =
-      given[OPTION_JOIN] || (given[OPTION_PREFIX] && settings->mode == MODE_RECORDS &&
-                             settings->format == FORMAT_TEXT && can_join(settings));
+      given[OPTION_JOIN] || (given[OPTION_PREFIX] && !chooses && can_join(settings) &&
+                             settings->mode == MODE_RECORDS && settings->format == FORMAT_TEXT);
   settings->recover_path = given[OPTION_RECOVER];
   settings->tensor = given[OPTION_TENSOR];
 }

@@ -7,6 +7,7 @@
 typedef struct joining {
   stage base;
   const options *settings;
+  const reading *input;
   gl_joiner joiner;
   bool wanted;
 } joining;
@@ -21,6 +22,7 @@ static void pass_on(void *context, const gl_group *group) {
 
 static bool put(stage *self, const gl_group *group) {
   joining *state = (joining *)self;
+  state->joiner.run = state->input->run;
   if (!gl_join(&state->joiner, group))
     pass_on(state, group);
   if (state->joiner.maker.failed)
@@ -46,6 +48,7 @@ stage *join_stage(const options *settings, reading *input) {
   state->base = (stage){.put = put, .pause = pause_for_more, .finish = finish};
   state->settings = settings;
   state->joiner.maker = (gl_maker){&input->catalog.table, pass_on, .context = state};
+  state->input = input;
   state->wanted = true;
   return &state->base;
 }

@@ -36,7 +36,8 @@ static bool holds_news(const gl_source *source) {
   const uint64_t *known =
       source->ring->shape.device == GPULOG_HOST ? progress->delivered : progress->drained;
   return !source->look.has_counters || source->look.lost_bytes > progress->lost_bytes ||
-         progress->over_rate || memcmp(source->look.head, known, sizeof source->look.head) != 0;
+         progress->over_rate || progress->open_lines ||
+         memcmp(source->look.head, known, sizeof source->look.head) != 0;
 }
 
 static void open_outputs(gl_takeover *held, gl_buffer *path) {
