@@ -1,1 +1,1 @@
-gpulog_add_part(base buffer.c descriptor.c now.c pool.c quantity.c thread.c words.c)
+gpulog_add_part(base buffer.c descriptor.c map.c now.c pool.c quantity.c thread.c vector.c words.c)

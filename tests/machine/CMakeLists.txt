@@ -15,7 +15,7 @@ foreach(name several_gpus platforms evidence contexts stuck losses waiting marks
 endforeach()
 # Its programs exit from signal handlers on purpose.
 set_property(TEST machine/stuck PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
-foreach(function malloc calloc realloc strndup pthread_create memfd_create sendmsg writev)
+foreach(function malloc calloc realloc reallocarray strndup pthread_create memfd_create sendmsg writev)
   target_link_options(test_machine_each_failure PRIVATE LINKER:--wrap=${function})
 endforeach()
 target_link_options(test_machine_production PRIVATE LINKER:--wrap=gl_function_name)

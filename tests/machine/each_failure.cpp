@@ -32,6 +32,8 @@ static bool fails(kind which, int error) {
 WRAP(allocations, ENOMEM, nullptr, malloc, (size_t size), size)
 WRAP(allocations, ENOMEM, nullptr, calloc, (size_t count, size_t size), count, size)
 WRAP(allocations, ENOMEM, nullptr, realloc, (void *old, size_t size), old, size)
+WRAP(allocations, ENOMEM, nullptr, reallocarray, (void *old, size_t count, size_t size), old, count,
+     size)
 WRAP(allocations, ENOMEM, nullptr, strndup, (const char *text, size_t size), text, size)
 WRAP(allocations, EAGAIN, EAGAIN, pthread_create,
      (pthread_t * thread, const pthread_attr_t *how, void *(*body)(void *), void *argument), thread,
