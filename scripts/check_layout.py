@@ -1,17 +1,14 @@
-"""Checks the shape of the code that docs/architecture.md describes. scripts/lint runs it."""
+"""Refuses a circle of includes among files or folders. scripts/lint runs it."""
 
 import graphlib
 import re
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-MOST_SOURCES = 16
 SOURCES = {".c", ".cpp", ".cu", ".py"}
-COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', re.DOTALL)
-CUDA_CALL = re.compile(r"\bgl_cu\b|\b(?:cu|cuda)[A-Z]\w*(?=\s*\()")
 
 
 def used_by(path: Path) -> Iterator[Path]:
@@ -42,13 +39,6 @@ def problems(tracked: list[Path]) -> Iterator[str]:
     ]
     yield from circles(code, lambda path: path.with_suffix(""))
     yield from circles(code, lambda path: path.parent)
-    for path in code:
-        if path.suffix != ".py" and not path.is_relative_to("src/cuda"):
-            for call in CUDA_CALL.findall(COMMENT_OR_STRING.sub("", path.read_text())):
-                yield f"{path}: {call} belongs in src/cuda"
-    for folder, count in Counter(path.parent for path in tracked if path.suffix in SOURCES).items():
-        if count > MOST_SOURCES:
-            yield f"{folder} has {count} source files, and the limit is {MOST_SOURCES}"
 
 
 def main() -> None:

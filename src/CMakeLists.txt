@@ -105,7 +105,7 @@ publish(gpulog_cuprintf cuprintf)
 add_subdirectory(rescue/program)
 if(TARGET gpulog_image)
   add_subdirectory(run)
-  add_subdirectory(cuda/hooks)
+  add_subdirectory(run/hooks)
 endif()
 
 # CMake rejects a CUDA feature in a folder that has not enabled CUDA, once another folder has. So an

@@ -160,18 +160,23 @@ static gpulog_status diagnose_repeat(gl_place place, bool closing) {
   return GPULOG_ERROR_CUDA;
 }
 
+static bool context_has_failed(CUcontext context) {
+  gl_visit visit = gl_enter(context);
+  const CUresult error = gl_cu.StreamQuery(CU_STREAM_PER_THREAD);
+  gl_leave(visit);
+  return gl_is_fatal((int)error);
+}
+
 static bool has_failed(int ordinal) {
   CUcontext context = NULL;
   if (!gl_device_is_active(ordinal))
     return false;
-  CUresult error = gl_cu.DevicePrimaryCtxRetain(&context, ordinal);
+  const CUresult error = gl_cu.DevicePrimaryCtxRetain(&context, ordinal);
   if (error)
     return gl_is_fatal((int)error);
-  gl_visit visit = gl_enter(context);
-  error = gl_cu.StreamQuery(CU_STREAM_PER_THREAD);
-  gl_leave(visit);
+  const bool failed = context_has_failed(context);
   gl_cu.DevicePrimaryCtxRelease(ordinal);
-  return gl_is_fatal((int)error);
+  return failed;
 }
 
 /* A fault can fail every device that the process uses. Then none of them may be singled out. */
@@ -179,13 +184,20 @@ static void add_suspects(gl_buffer *out, int code, int ordinal, gl_place place) 
   uint64_t others = 0;
   for (int i = 0; i < GL_MIN(gl_device_count(), 64); i++)
     others |= (uint64_t)(i != ordinal && has_failed(i)) << i;
-  add_facts(out, code, others ? -1 : ordinal, &place);
-  if (!others) {
+  /* The call that met the error may have been for another device's stream or event. */
+  const bool is_sound = others && ordinal >= 0 && !has_failed(ordinal) &&
+                        !(gl_current_context() && gl_current_device() == ordinal &&
+                          context_has_failed(gl_current_context()));
+  const uint64_t failed = others | (is_sound ? 0 : 1ULL << GL_MAX(ordinal, 0) % 64);
+  const bool is_one = !(failed & (failed - 1));
+  ordinal = is_sound ? __builtin_ctzll(others) : ordinal;
+  add_facts(out, code, is_one ? ordinal : -1, &place);
+  if (is_one) {
     gl_describe_launches(out, ordinal, "this device");
     return;
   }
   gl_buffer_printf(out, "\n  on: one of the devices below, which all report the error");
-  for (uint64_t rest = others | 1ULL << ordinal % 64; rest; rest &= rest - 1) {
+  for (uint64_t rest = failed; rest; rest &= rest - 1) {
     gl_buffer name = {0};
     gl_name_device(&name, __builtin_ctzll(rest));
     gl_describe_launches(out, __builtin_ctzll(rest), gl_buffer_text(&name));

@@ -1,6 +1,6 @@
 /* The driver's functions, taken from the runtime so that programs start where there is no driver.
  * gpulog works through these and not the runtime's, which would disturb the program's pending
- * error. No file outside this folder includes this one. */
+ * error. Only this folder and the hooks of gpulog-run include this file. */
 #ifndef GL_DRIVER_H
 #define GL_DRIVER_H
 
@@ -65,6 +65,8 @@
   X(LibraryLoadData, 12000)                                                                        \
   X(LibraryUnload, 12000)                                                                          \
   X(LibraryGetKernel, 12000)                                                                       \
+  X(KernelSetAttribute, 12000)                                                                     \
+  X(KernelSetCacheConfig, 12000)                                                                   \
   X(LinkCreate, 6050)                                                                              \
   X(LinkAddData, 6050)                                                                             \
   X(LinkComplete, 5050)                                                                            \

@@ -1,25 +1,30 @@
 #include "report/history.h"
 
+#include "base/map.h"
 #include "base/thread.h"
-#include "report/kernels.h"
+#include "ring/memory.h"
 
-#include <stdatomic.h>
+enum { NAME = 64, MOST_KEPT = 1024, MOST_SHOWN = 100 };
 
-enum { KEPT_LAUNCHES = 8, NAME = 64 };
-
-/* Names are copied, since their library may be unloaded. */
-typedef struct kept_launch {
-  gpulog_private_launch facts;
+/* Launches with the same origin share an entry. Names are copied, since their library may be
+ * unloaded. */
+typedef struct origin {
+  gl_kernel *kernel;
+  const void *stream;
+  int ordinal;
+  int line; /* 0 unless it is a gpulog_launch, and then the key ends here */
   char file[NAME], call[NAME];
-  unsigned long long number, count;
-} kept_launch;
+} origin;
+
+typedef struct launches {
+  uint64_t last_number, count;
+  gpulog_private_launch last;
+} launches;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct device_history {
-  atomic_ullong launched, cleared;
-  kept_launch latest[KEPT_LAUNCHES];
-  gl_buffer earlier; /* the last from each place, since any of them may be the culprit */
-} devices[GL_MAX_DEVICES];
+static gl_map running; /* launches by origin, in the order of their last ones */
+static atomic_uint_least64_t launched;
+static uint64_t last_forgotten[GL_MAX_DEVICES]; /* the number of one that may still be running */
 
 static _Thread_local struct {
   char file[NAME];
@@ -47,53 +52,53 @@ void gl_describe_last_check(gl_buffer *out) {
                                      : "the thread's start; gpulog has checked no line on it");
 }
 
-static struct device_history *history_of(int ordinal) {
-  return &devices[(unsigned)ordinal % GL_MAX_DEVICES];
+static void forget(launches *gone) {
+  last_forgotten[(unsigned)((const origin *)gl_map_key(gone))->ordinal % GL_MAX_DEVICES] =
+      gone->last_number;
+  gl_map_remove(&running, gone);
 }
 
-static void keep_place(struct device_history *history, const kept_launch *old) {
-  kept_launch *places = (kept_launch *)history->earlier.data;
-  for (size_t i = history->earlier.size / sizeof *places; i--;) {
-    if (places[i].facts.line == old->facts.line && strcmp(places[i].file, old->file) == 0 &&
-        strcmp(places[i].call, old->call) == 0) {
-      const unsigned long long before = places[i].number >= history->cleared ? places[i].count : 0;
-      places[i] = *old;
-      places[i].count += before;
-      return;
-    }
-  }
-  gl_buffer_append(&history->earlier, old, sizeof *old);
-}
-
-static void add_launch(gl_buffer *out, kept_launch *kept) {
-  kept->facts.file = kept->file;
-  kept->facts.call = kept->call;
-  gl_buffer_printf(out, "\n    ");
-  gl_name_launch(out, &kept->facts);
-}
-
-void gl_note_launch(int ordinal, const gpulog_private_launch *launch) {
-  struct device_history *history = history_of(ordinal);
+static void add(const origin *from, const gpulog_private_launch *checked) {
+  const gl_key key = {from, checked ? sizeof *from : offsetof(origin, file)};
   gl_lock(&lock);
-  kept_launch *kept = &history->latest[history->launched % KEPT_LAUNCHES];
-  if (kept->count && kept->number >= history->cleared)
-    keep_place(history, kept);
-  *kept = (kept_launch){*launch, .number = history->launched++, .count = 1};
-  copy_name(kept->file, basename(launch->file));
-  copy_name(kept->call, launch->call);
+  launches *entry = gl_map_find(&running, key);
+  const uint64_t earlier = entry ? entry->count : 0;
+  if (entry)
+    gl_map_remove(&running, entry);
+  else if (running.count == MOST_KEPT)
+    forget(gl_map_next(&running, NULL));
+  if ((entry = gl_map_put(&running, key, sizeof *entry)))
+    *entry = (launches){++launched, earlier + 1, checked ? *checked : (gpulog_private_launch){0}};
   gl_unlock(&lock);
 }
 
-unsigned long long gl_launch_mark(int ordinal) {
-  return history_of(ordinal)->launched;
+void gl_history_add_checked(int ordinal, const gpulog_private_launch *launch) {
+  origin from = {.ordinal = ordinal, .line = GL_MAX(launch->line, 1)};
+  copy_name(from.file, basename(launch->file));
+  copy_name(from.call, launch->call);
+  add(&from, launch);
 }
 
-void gl_clear_launches(int ordinal, unsigned long long mark) {
-  struct device_history *history = history_of(ordinal);
-  if (history->cleared >= mark)
+void gl_history_add_kernel(int ordinal, gl_kernel *kernel, const void *stream) {
+  add(&(origin){kernel, stream, .ordinal = ordinal}, NULL);
+}
+
+uint64_t gl_history_count(void) {
+  return launched;
+}
+
+void gl_history_clear(int ordinal, const void *stream, uint64_t count) {
+  if (!count)
     return;
   gl_lock(&lock);
-  history->cleared = GL_MAX(history->cleared, mark);
+  GL_EACH_VALUE (launches, entry, &running) {
+    const origin *from = gl_map_key(entry);
+    if (entry->last_number <= count && from->ordinal == ordinal &&
+        (!stream || from->stream == stream))
+      gl_map_remove(&running, entry);
+  }
+  if (!stream && last_forgotten[(unsigned)ordinal % GL_MAX_DEVICES] <= count)
+    last_forgotten[(unsigned)ordinal % GL_MAX_DEVICES] = 0;
   gl_unlock(&lock);
 }
 
@@ -107,29 +112,72 @@ void gl_name_launch(gl_buffer *out, const gpulog_private_launch *launch) {
                    launch->line);
 }
 
-void gl_describe_launches(gl_buffer *out, int ordinal, const char *device) {
-  struct device_history *history = history_of(ordinal);
-  gl_lock(&lock);
-  unsigned long long count = history->launched - history->cleared;
-  unsigned long long shown = GL_MIN(count, KEPT_LAUNCHES);
-  gl_buffer_printf(out, "\n  suspects: any work on %s since the last good drain", device);
-  if (count)
-    gl_buffer_printf(out, ", with these checked launches:");
-  kept_launch *places = (kept_launch *)history->earlier.data;
-  for (size_t i = 0; i < history->earlier.size / sizeof *places; i++) {
-    if (places[i].number < history->cleared)
-      continue;
-    add_launch(out, &places[i]);
-    if (places[i].count > 1)
-      gl_buffer_printf(out, ", the last of %llu from there", places[i].count);
+/* One line of a report. */
+typedef struct suspect {
+  origin from;
+  launches made;
+  bool in_graph;
+} suspect;
+
+typedef GL_VECTOR(suspect) suspects;
+
+/* Any graph may hold any of these kernels. They take the place of the last graph's launch. */
+static void add_kernels_of_graphs(suspects *all, size_t place) {
+  gl_kernels kernels = gl_kernels_in_graphs();
+  if (kernels.count && gl_reserve(all, all->count + kernels.count)) {
+    memmove(all->at + place + kernels.count, all->at + place,
+            (all->count - place) * sizeof *all->at);
+    all->count += kernels.count;
+    GL_EACH (kernel, &kernels)
+      all->at[place++] = (suspect){.from.kernel = *kernel, .in_graph = true};
   }
-  for (unsigned long long i = history->launched - shown; i < history->launched; i++)
-    add_launch(out, &history->latest[i % KEPT_LAUNCHES]);
+  gl_vector_free(&kernels);
+}
+
+/* Returns whether there are earlier ones too. */
+static bool find_suspects(suspects *all, int ordinal) {
+  size_t graph_at = SIZE_MAX;
+  gl_lock(&lock);
+  GL_EACH_VALUE (launches, entry, &running) {
+    const origin *from = gl_map_key(entry);
+    if (from->ordinal == ordinal && from->line)
+      (void)gl_push(all, (suspect){*from, .made = *entry});
+    else if (from->ordinal == ordinal && from->kernel)
+      (void)gl_push(all, (suspect){.from.kernel = from->kernel, .made = *entry});
+    else if (from->ordinal == ordinal)
+      graph_at = all->count;
+  }
+  const bool has_more = last_forgotten[(unsigned)ordinal % GL_MAX_DEVICES];
   gl_unlock(&lock);
-  gl_buffer kernels = {0};
-  if (gl_describe_kernels(&kernels, ordinal))
-    gl_buffer_printf(out, "\n  in flight, the last launched last:%s", gl_buffer_text(&kernels));
-  else if (!count)
-    gl_buffer_printf(out, "; launches made with gpulog_launch would be listed here");
-  gl_buffer_free(&kernels);
+  if (graph_at != SIZE_MAX)
+    add_kernels_of_graphs(all, graph_at);
+  return has_more || all->failed;
+}
+
+static void name_suspect(gl_buffer *out, suspect *one) {
+  one->made.last.file = one->from.file;
+  one->made.last.call = one->from.call;
+  if (one->from.line)
+    gl_name_launch(out, &one->made.last);
+  else
+    gl_buffer_printf(out, "%.200s%s", gl_kernel_name(one->from.kernel),
+                     one->in_graph ? ", in some graph" : "");
+  if (one->made.count > 1)
+    gl_buffer_printf(out, ", the last of %llu %s", (unsigned long long)one->made.count,
+                     one->from.line ? "from there" : "in its stream");
+}
+
+void gl_describe_launches(gl_buffer *out, int ordinal, const char *device) {
+  suspects all = {0};
+  const bool has_more = find_suspects(&all, ordinal);
+  gl_buffer_printf(out, "\n  suspects: any work on %s since the last good drain%s", device,
+                   all.count ? ". In flight, the last launched last:"
+                             : "; launches made with gpulog_launch would be listed here");
+  if (has_more || all.count > MOST_SHOWN)
+    gl_buffer_printf(out, "\n    earlier ones, which are not shown");
+  for (size_t i = all.count - GL_MIN(all.count, MOST_SHOWN); i < all.count; i++) {
+    gl_buffer_printf(out, "\n    ");
+    name_suspect(out, &all.at[i]);
+  }
+  gl_vector_free(&all);
 }

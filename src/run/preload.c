@@ -1,12 +1,13 @@
 /* What gpulog-run loads into every process. It needs only the C library, and does nothing until
  * the program calls the driver. A program can reach the driver's functions in three ways: through
  * the dynamic linker, dlsym and cuGetProcAddress. Each of them leads here. */
-#include "run/hooks.h"
+#include "run/hook_list.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,23 +23,44 @@
 
 enum { NOT_INITIALIZED = 3, LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 }; /* as in cuda.h */
 
-#define ROW(symbol, ...) {#symbol, __VA_ARGS__},
+/* The calls that give a program the driver's functions are handled here alone. */
+#define CAUGHT(X) GL_HOOKS(X) X(cuGetProcAddress, 11030, , ) X(cuGetProcAddress_v2, 12000, , )
+
 #define NUMBER(symbol, ...) symbol##_number,
 #define DECLARE(symbol, ...) EXPORTED gl_driver_function symbol;
-#define ADDRESS(symbol, ...) symbol,
-enum { GL_HOOKS(NUMBER) HOOK_COUNT };
-GL_HOOKS(DECLARE)
-static const gl_hook hooks[] = {GL_HOOKS(ROW)};
-static gl_driver_function *const wrappers[] = {GL_HOOKS(ADDRESS)};
+#define ROW(symbol, version, ...) {#symbol, version, symbol},
+enum { CAUGHT(NUMBER) HOOK_COUNT };
+CAUGHT(DECLARE)
+
+static const struct {
+  const char *symbol;
+  int version;
+  gl_driver_function *wrapper;
+} hooks[] = {CAUGHT(ROW)};
 
 /* Nothing here takes a lock, since a constructor that holds the loader's may come here too. Two
  * threads that fill in a pointer at once find the same. */
 typedef void *lookup(void *handle, const char *name);
 
-static lookup *real_dlsym(void) {
+static lookup *glibc_dlsym(void) {
   static lookup *_Atomic found;
   if (!found)
     found = (lookup *)dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
+  return found;
+}
+
+static _Thread_local bool is_asking_later __attribute__((tls_model("initial-exec")));
+
+/* Asks a later library that wraps dlsym too, or else glibc. That library may come back here. */
+static void *ask_later(void *handle, const char *name) {
+  static lookup *_Atomic later;
+  if (is_asking_later)
+    return glibc_dlsym()(handle, name);
+  if (!later)
+    later = (lookup *)glibc_dlsym()(RTLD_NEXT, "dlsym");
+  is_asking_later = true;
+  void *found = later(handle, name);
+  is_asking_later = false;
   return found;
 }
 
@@ -46,19 +68,18 @@ static gl_driver_function *real(int number, int flags) {
   static gl_driver_function *_Atomic found[HOOK_COUNT];
   void *driver = found[number] ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | flags);
   if (driver)
-    found[number] = (gl_driver_function *)real_dlsym()(driver, hooks[number].symbol);
+    found[number] = (gl_driver_function *)ask_later(driver, hooks[number].symbol);
   return found[number];
 }
 
-typedef int entry_point(gl_call *call);
-
-static int unhooked(gl_call *call) {
-  return gl_call_driver(call);
+static int unhooked(int number, gl_driver_function *function, void *const words[GL_CALL_WORDS]) {
+  (void)number;
+  return gl_call_with_words(function, words);
 }
 
 /* A program that links gpulog has it loaded already, and so shares one session with the hooks. */
-static entry_point *library(void) {
-  static entry_point *_Atomic found;
+static gl_hook_entry *library(void) {
+  static gl_hook_entry *_Atomic found;
   if (found)
     return found;
   void *handle = dlopen(GL_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
@@ -69,7 +90,8 @@ static entry_point *library(void) {
     snprintf(path, sizeof path, "%.*s" GL_LIBRARY, folder, own.dli_fname);
     handle = dlopen(path, RTLD_NOW);
   }
-  entry_point *entry = handle ? (entry_point *)real_dlsym()(handle, TEXT_OF(GL_HOOK_ENTRY)) : NULL;
+  gl_hook_entry *entry =
+      handle ? (gl_hook_entry *)glibc_dlsym()(handle, TEXT_OF(GL_HOOK_ENTRY)) : NULL;
   if (!entry)
     fprintf(stderr,
             "gpulog: printf stays the built-in one, since this process has no gpulog with "
@@ -100,43 +122,56 @@ static void wrap_found(const char *name, void **function) {
         !gpulog_run_find(name, &same, hooks[i].version,
                          strstr(symbol, "_pt") ? PER_THREAD_STREAM : LEGACY_STREAM, &(int){0}) &&
         same == *function && real(i, 0)) {
-      *function = (void *)wrappers[i];
+      *function = (void *)hooks[i].wrapper;
       return;
     }
   }
 }
 
-static int forward(int number, gl_call *call) {
-  call->hook = &hooks[number];
-  if (!(call->real = real(number, 0)))
+static int forward(int number, void *const words[GL_CALL_WORDS]) {
+  gl_driver_function *function = real(number, 0);
+  if (!function)
     return NOT_INITIALIZED;
-  if (call->hook->kind != GL_FINDS)
-    return library()(call);
-  const int error = gl_call_driver(call);
-  if (!error && *(void **)call->words[1])
-    wrap_found(call->words[0], call->words[1]);
+  if (number < cuGetProcAddress_number)
+    return library()(number, function, words);
+  const char *name = words[0];
+  void **found = words[1];
+  const int error = gl_call_with_words(function, words);
+  if (!error && *found)
+    wrap_found(name, found);
   return error;
 }
 
 #define DEFINE(symbol, ...)                                                                        \
   int symbol(GL_WORD_PARAMETERS) {                                                                 \
-    return forward(symbol##_number,                                                                \
-                   &(gl_call){.words = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10}});            \
+    return forward(symbol##_number, (void *[]){a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10});      \
   }
-GL_HOOKS(DEFINE)
+CAUGHT(DEFINE)
 
 static __attribute__((noinline)) void *find_in(void *handle, const char *name) {
-  void *found = real_dlsym()(handle, name);
-  for (int i = 0; found && i < HOOK_COUNT; i++)
+  void *found = ask_later(handle, name);
+  const bool may_be_the_drivers = found && !is_asking_later && strncmp(name, "cu", 2) == 0;
+  for (int i = 0; may_be_the_drivers && i < HOOK_COUNT; i++)
     if (strcmp(name, hooks[i].symbol) == 0 && found == (void *)real(i, RTLD_NOLOAD))
-      return (void *)wrappers[i];
+      return (void *)hooks[i].wrapper;
   return found;
 }
 
-/* What RTLD_NEXT and RTLD_DEFAULT mean depends on the return address, so this must end in a jump.
+/* What RTLD_NEXT and RTLD_DEFAULT mean depends on the return address, so dlsym must end in a jump.
  * The build sees to that. */
-EXPORTED void *dlsym(void *handle, const char *name) {
-  const bool may_be_the_drivers =
-      handle != RTLD_NEXT && handle != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u';
-  return (may_be_the_drivers ? find_in : real_dlsym())(handle, name);
+static lookup *finder_for(const void *handle) {
+  return handle == RTLD_NEXT || handle == RTLD_DEFAULT ? glibc_dlsym() : find_in;
 }
+
+EXPORTED void *dlsym(void *handle, const char *name) {
+  return finder_for(handle)(handle, name);
+}
+
+/* An earlier library that wraps dlsym too asks for the next one by one of glibc's versions. The
+ * linker drops a name with no version if one with a version has the same address. */
+EXPORTED lookup gpulog_run_dlsym;
+void *gpulog_run_dlsym(void *handle, const char *name) {
+  return finder_for(handle)(handle, name);
+}
+__asm__(".symver gpulog_run_dlsym, dlsym@" OLDEST_GLIBC "\n"
+        ".symver gpulog_run_dlsym, dlsym@GLIBC_2.34");

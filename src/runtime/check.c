@@ -52,7 +52,7 @@ void gpulog_private_before_launch(const gpulog_private_launch *launch, int pendi
 void gpulog_private_after_launch(const gpulog_private_launch *launch, int error) {
   /* With CUDA_LAUNCH_BLOCKING, a fatal error may be this very kernel's. */
   if (!error || gl_is_fatal(error))
-    gl_note_launch(gl_current_device(), launch);
+    gl_history_add_checked(gl_current_device(), launch);
   if (gl_is_fatal(error))
     handle_fault(error, (gl_place){"gpulog_launch", launch->file, launch->line});
   else if (error)

@@ -187,7 +187,7 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   const bool whole_device = !drain->one_stream && on.context;
   const int64_t limit =
       session->settings.timeout_ns ? session->settings.timeout_ns : drain->limit_ns;
-  const unsigned long long mark = gl_launch_mark(on.ordinal);
+  const uint64_t launches = gl_history_count();
   if (whole_device && on.gpu && on.context == gl_gpu_device(on.gpu)->context)
     round.silence = gl_gpu_silence(on.gpu);
 
@@ -205,7 +205,7 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   if (waited != GL_TIMED_OUT && !gl_is_fatal(waited)) {
     if (whole_device && !waited) {
       round.delivery.idle_ns = gl_now_ns();
-      gl_clear_launches(on.ordinal, mark);
+      gl_history_clear(on.ordinal, NULL, launches);
       status = gl_devices_catch_up(session->devices, on.ordinal);
     } else {
       round.silence.number = 0;

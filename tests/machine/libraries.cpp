@@ -53,6 +53,14 @@ CUresult LibraryGetKernel(CUkernel *found, CUlibrary library, const char *name) 
   return give(found, library);
 }
 
+CUresult KernelSetAttribute(CUfunction_attribute, int value, CUkernel entry, CUdevice) {
+  return give(&CUlibrary(entry)->shared_bytes, value);
+}
+
+CUresult KernelSetCacheConfig(CUkernel entry, CUfunc_cache config, CUdevice) {
+  return give(&CUlibrary(entry)->cache, config);
+}
+
 CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library, const char *name) {
   std::lock_guard<std::mutex> guard(libraries_lock);
   const bool is_address = strcmp(name, "gpulog_vprintf_address") == 0;

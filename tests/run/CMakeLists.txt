@@ -2,7 +2,7 @@ add_executable(run_patch patch.c)
 target_link_libraries(run_patch PRIVATE gpulog_image gpulog_offline)
 
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)
-add_library(stand_in_libcuda SHARED libcuda.cpp
+add_library(stand_in_libcuda SHARED graphs.cpp libcuda.cpp
   ${machine}/driver.cpp ${machine}/libraries.cpp ${machine}/memory.cpp ${machine}/modules.cpp)
 set_target_properties(stand_in_libcuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -13,13 +13,20 @@ target_link_libraries(stand_in_libcuda PUBLIC simulated_warps PRIVATE gpulog::gp
 target_link_options(stand_in_libcuda PRIVATE LINKER:-Bsymbolic-functions)
 add_executable(run_hooks hooks.cpp)
 target_link_libraries(run_hooks PRIVATE stand_in_libcuda Threads::Threads ${CMAKE_DL_LIBS})
+foreach(from NEXT DEFAULT)
+  add_library(neighbour_${from} MODULE neighbour.c)
+  target_compile_definitions(neighbour_${from} PRIVATE FROM=RTLD_${from})
+  target_compile_options(neighbour_${from} PRIVATE -Wno-pedantic -fvisibility=default)
+  target_link_libraries(neighbour_${from} PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(run_hooks neighbour_${from})
+endforeach()
 
 foreach(name command hooks images writer)
   gpulog_add_script_test(run/${name} ${name}.sh)
 endforeach()
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
 add_test(NAME run/hook_list COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/hook_list.py
-  ${cuda_headers}/cuda.h ${PROJECT_SOURCE_DIR}/src/run/hooks.h)
+  ${cuda_headers}/cuda.h ${PROJECT_SOURCE_DIR}/src/run)
 
 if(NOT GPULOG_KERNELS)
   return()

@@ -48,7 +48,7 @@ contains added libgpulog_preload.so
 cat >next.c <<'END'
 #include <dlfcn.h>
 int puts(const char *text) { return text[0]; }
-int main(void) { return dlsym(RTLD_NEXT, "dlsym") != (void *)dlsym || dlsym(RTLD_NEXT, "puts") == (void *)puts; }
+int main(void) { return !dlsym(RTLD_NEXT, "gpulog_run_find") || dlsym(RTLD_NEXT, "puts") == (void *)puts; }
 END
 "$CC" -D_GNU_SOURCE -fno-builtin -rdynamic next.c -o next -ldl
 gpulog-run ./next || fail "RTLD_NEXT has changed its meaning"

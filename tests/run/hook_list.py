@@ -1,6 +1,7 @@
-"""Holds gpulog-run's hooks against a cuda.h, so that a new toolkit's calls are not overlooked.
+"""Holds gpulog-run's hooks against a cuda.h: a new toolkit's calls must not be overlooked, and each
+hook must read a call's arguments with their true types.
 
-usage: hook_list.py CUDA_H HOOKS_H
+usage: hook_list.py CUDA_H SRC_RUN
 """
 
 import re
@@ -20,16 +21,51 @@ NEEDS_NO_HOOK = [
 ]
 
 
+# What hooks/call.h means by its own types.
+MEANS = {
+    "gl_unused": r".*",
+    "gl_code_handle": r"CU(module|library)",
+    "gl_kernel_handle": r"CU(function|kernel)",
+    "gl_kernel_handle*": r"CU(function|kernel)\*",
+    "gl_image": r"const (void|char)\*",
+    "gl_node": r"(const )?(CUDA_KERNEL_NODE_PARAMS|CUgraphNodeParams)(_v\d)?\*",
+    "unsigned": r"unsigned( int)?",
+}
+
+
 def split(name):
     base, version = re.fullmatch(r"(\w+?)(?:_v(\d+))?", name).groups()
     return base, int(version or 1)
 
 
-header, hooks = (Path(path).read_text() for path in sys.argv[1:])
-hooked = set(re.findall(r"\b(?:X\(|GL_BOTH\(X, )(cu\w+),", hooks))
-newest = dict(sorted(map(split, hooked)))
-declared = re.findall(r"CUDAAPI (cu\w+)\s*\(([^;]*)\);", re.sub(r"(?s)/\*.*?\*/", "", header))
+def code_of(path):
+    return re.sub(r"(?s)/\*.*?\*/", "", path.read_text())
+
+
+def type_of(declaration):
+    return re.sub(r"\s+\*", "*", re.sub(r"GL_SMALL|\w+\s*$", "", declaration)).strip()
+
+
+def shapes_in(text):
+    """The types of the fields of each member of gl_call's union."""
+    union = text[text.index("union {") + 7 : text.index("} gl_call;")]
+    shapes = {"words": []}
+    member = r"(?:struct[ \w]*\{([^}]*)\}([^;]*)|(\w+) (\w+));"
+    for fields, names, alone, its_name in re.findall(member, union):
+        types = [alone] if alone else []
+        for field in fields.split(";")[:-1]:
+            types += [type_of(field.split(",")[0])] * len(field.split(","))
+        shapes.update((name.strip(), types) for name in (names or its_name).split(","))
+    return shapes
+
+
+header, folder = code_of(Path(sys.argv[1])), Path(sys.argv[2])
+row = r"\b(?:X\(|GL_BOTH\(X, )(cu\w+),[^)]*, (\w+)[.\w]*\)"
+hooked = dict(re.findall(row, code_of(folder / "hook_list.h")))
+declared = re.findall(r"CUDAAPI (cu\w+)\s*\(([^;]*)\);", header)
 assert len(declared) > 300 and len(hooked) > 50
+
+newest = dict(sorted(map(split, hooked)))
 missing = {
     name
     for name, parameters in declared
@@ -38,4 +74,19 @@ missing = {
     and (base in newest or re.search(MATTERS, parameters))
     and not any(re.fullmatch(pattern, base) for pattern in NEEDS_NO_HOOK)
 }
-sys.exit(f"these calls have no hook: {sorted(missing)}" if missing else None)
+assert not missing, f"these calls have no hook: {sorted(missing)}"
+
+# A header declares a call by its plain name, which may stand for the newest version.
+renamed = dict(re.findall(r"#define (cu\w+) +(?:__CUDA_API_\w+\()?(cu\w+)", header))
+shapes = shapes_in(code_of(folder / "hooks" / "call.h"))
+checked = set()
+for plain, parameters in declared:
+    name = plain if plain in checked or renamed.get(plain) in checked else renamed.get(plain, plain)
+    if name not in hooked:
+        continue
+    checked.add(name)
+    true, read = [type_of(one) for one in parameters.split(",")], shapes[hooked[name]]
+    assert len(read) <= len(true) <= 11, name
+    for own, wanted in zip(read, true):
+        assert re.fullmatch(MEANS.get(own, re.escape(own)), wanted), f"{name}: {own} for {wanted}"
+assert len(checked) > 55, checked

@@ -1,11 +1,12 @@
 // A program for the stand-in driver. hooks.sh runs it under gpulog-run.
 //
 //   hooks CASE IMAGE
-#include "machine/driver.h"
+#include "run/libcuda.h"
 
 #include <dlfcn.h>
 #include <fstream>
 #include <iterator>
+#include <malloc.h>
 #include <thread>
 #include <unistd.h>
 
@@ -73,6 +74,7 @@ static void a_library_in_many_contexts(bool has_context) {
   CHECK(!machine.gpus[0].ever_had_context);
   CHECK_EQUAL(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 9, entry, 0),
               0);
+  CHECK_EQUAL(cuKernelSetCacheConfig(entry, CU_FUNC_CACHE_PREFER_L1, 0), 0);
   std::thread others[3];
   for (int i = 0; i < 3; i++)
     others[i] = std::thread([=] {
@@ -93,6 +95,69 @@ static void a_library_in_many_contexts(bool has_context) {
   print_from(entry, 9);
   CHECK_EQUAL(cuLibraryUnload(library), 0);
   CHECK_EQUAL(libraries_loaded(), 2); // the writer, and the kernel that takes notes
+}
+
+static void launch_through_dlsym() {
+  void *found = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel");
+  CHECK_EQUAL(PFN_cuLaunchKernel_v4000(found)(CUfunction(load_as_module()), 1, 1, 1, 1, 1, 1, 0,
+                                              nullptr, nullptr, nullptr),
+              0);
+}
+
+// Nodes of 1, 2 and 3 threads. The last depends on the others.
+static CUgraph make_graph(CUkernel entry) {
+  CUgraph graph = nullptr;
+  CUgraphNode nodes[3] = {};
+  CHECK_EQUAL(cuGraphCreate(&graph, 0), 0);
+  for (unsigned i = 0; i < 3; i++) {
+    CUDA_KERNEL_NODE_PARAMS parameters{};
+    parameters.blockDimX = i + 1;
+    parameters.kern = entry;
+    const CUgraphNode earlier[] = {nodes[1], nodes[0]};
+    CHECK_EQUAL(cuGraphAddKernelNode(&nodes[i], graph, earlier, i == 2 ? 2 : 0, &parameters), 0);
+    CHECK(parameters.kern == entry);
+  }
+  return graph;
+}
+
+static void a_graph(bool has_context) {
+  CUkernel entry = nullptr;
+  if (has_context)
+    use_device(1);
+  load_library(&entry);
+  use_device(1);
+  CUgraph graph = make_graph(entry);
+  CUgraphExec instance = nullptr;
+  CHECK_EQUAL(cuGraphInstantiateWithFlags(&instance, graph, 0), 0);
+  CHECK_TEXT(describe(graph).c_str(), "1 after;2 after;3 after 2 1;");
+  CHECK_EQUAL(cuGraphLaunch(instance, nullptr), 0);
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+// Under a sanitizer this sees nothing, since that has an allocator of its own.
+static void repeat_without_growing() {
+  CUkernel entry = nullptr;
+  use_device(1);
+  load_library(&entry);
+  CUgraph graph = make_graph(entry);
+  size_t before = 0;
+  for (int i = 0; i < 5000; i++) {
+    CUgraphExec instance = nullptr;
+    CHECK(!cuGraphInstantiateWithFlags(&instance, graph, 0) && !cuGraphExecDestroy(instance));
+    CHECK(!cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, i, entry, 1));
+    before = i == 100 ? mallinfo2().uordblks + mallinfo2().hblkhd : before;
+  }
+  CHECK(mallinfo2().uordblks + mallinfo2().hblkhd < before + 20000);
+  print_from(entry);
+}
+
+static void fault_on_another_gpu() {
+  launch_of(load_as_module(), 1);
+  CUstream stream = create_stream();
+  use_device(0);
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuStreamSynchronize(stream), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
 // The built-in printf has printed by each of these.
@@ -178,24 +243,25 @@ int main(int, char **arguments) {
   if (name == "old_gpu")
     machine.gpus[1].architecture = 61;
   machine.gpus[1].out_of_memory = name == "full_gpu";
-  if (name == "ways")
-    each_way_to_the_driver();
-  else if (name == "library" || name == "early_library")
-    a_library_in_many_contexts(name == "library");
-  else if (name == "fault" || name == "hang")
-    ending(name == "hang");
-  else if (name == "stack")
-    limit_the_stack();
-  else if (name == "service")
-    without_a_wait();
-  else if (name == "flush_points")
-    at_each_flush_point();
-  else if (name == "elsewhere")
-    busy_elsewhere();
-  else if (name == "early_fault")
-    fault_before_any_print();
-  else if (name == "late")
-    after_the_exit_handler();
-  else
-    twice();
+  const std::map<std::string, void (*)()> cases = {
+      {"ways", each_way_to_the_driver},
+      {"dlsym", launch_through_dlsym},
+      {"library", [] { a_library_in_many_contexts(true); }},
+      {"early_library", [] { a_library_in_many_contexts(false); }},
+      {"graph", [] { a_graph(true); }},
+      {"early_graph", [] { a_graph(false); }},
+      {"repeats", repeat_without_growing},
+      {"fault", [] { ending(false); }},
+      {"hang", [] { ending(true); }},
+      {"other_gpu", fault_on_another_gpu},
+      {"stack", limit_the_stack},
+      {"service", without_a_wait},
+      {"flush_points", at_each_flush_point},
+      {"elsewhere", busy_elsewhere},
+      {"early_fault", fault_before_any_print},
+      {"late", after_the_exit_handler},
+      {"twice", twice},
+      {"old_gpu", twice},
+      {"full_gpu", twice}};
+  cases.at(name)();
 }

@@ -39,8 +39,28 @@ gives late k.cubin "$line" "$line"
 gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"
 warned 'a kernel failed while it ran'
+gives other_gpu k.cubin "$line"
+contains said 'on: device 1'
+lacks said 'device 0'
 GPULOG_TIMEOUT=0.2 gives hang k.cubin "$line"
 contains said 'the GPU is still busy after 0.2 s'
+
+gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
+GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
+contains said 'k, in some graph'
+gives repeats k.cubin "$line"
+
+# Another library that wraps dlsym works beside ours, before it or after it.
+preload=$("$BUILD/bin/gpulog-run" printenv LD_PRELOAD)
+for other in "$BUILD"/lib/libneighbour_NEXT.so "$BUILD"/lib/libneighbour_DEFAULT.so; do
+  # A sanitizer calls dlsym before it has started, which no such library can bear.
+  if ldd "$BUILD/bin/run_hooks" | grep -q 'lib.san'; then break; fi
+  for order in "$other:$preload" "$preload:$other"; do
+    "$BUILD/bin/gpulog-run" env LD_PRELOAD="$order" "$BUILD/bin/run_hooks" dlsym k.cubin >printed 2>said ||
+      fail "$order: $(cat said)"
+    [ "$(cat said printed | xargs)" = "neighbour $line" ] || fail "$order: $(cat said printed)"
+  done
+done
 
 GPULOG_DEVICES=0 gives twice k.cubin built-in built-in
 GPULOG_FILE=/no/such/log gives twice k.cubin built-in built-in

@@ -1,13 +1,13 @@
 // The stand-in machine as a libcuda.so.1, for the hooks. A kernel prints "device N" from each
 // thread of its block: through the ring if its image calls this context's writer, or else as
 // "built-in".
-#include "machine/driver.h"
+#include "run/libcuda.h"
 
 #include <thread>
 
 using namespace simulated;
 
-static CUresult run_image(const std::string &image, unsigned threads) {
+CUresult run_image(const std::string &image, unsigned threads) {
   const uint64_t own = writers_address();
   CHECK(image.size() > sizeof "unloaded");
   const size_t at = image.find("\xbc\x7a\0\0", 0, 4);
@@ -45,6 +45,14 @@ CUresult cuCtxDestroy(CUcontext ctx) {
 
 CUresult cuCtxSynchronize() {
   return CtxSynchronize();
+}
+
+CUresult cuStreamSynchronize(CUstream hStream) {
+  CUcontext popped = nullptr;
+  CtxPushCurrent(hStream ? hStream->context : current_context());
+  const CUresult error = StreamSynchronize(hStream);
+  CtxPopCurrent(&popped);
+  return error;
 }
 
 CUresult cuStreamQuery(CUstream) {
@@ -95,8 +103,12 @@ CUresult cuLibraryGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUlibrary library,
   return LibraryGetGlobal(dptr, bytes, library, name);
 }
 
-CUresult cuKernelSetAttribute(CUfunction_attribute, int val, CUkernel kernel, CUdevice) {
-  return give(&CUlibrary(kernel)->shared_bytes, val);
+CUresult cuKernelSetAttribute(CUfunction_attribute attrib, int val, CUkernel kernel, CUdevice dev) {
+  return KernelSetAttribute(attrib, val, kernel, dev);
+}
+
+CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice dev) {
+  return KernelSetCacheConfig(kernel, config, dev);
 }
 
 // A module stands for its function. Only a library's kernel is given a grid of two.
@@ -104,6 +116,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned, unsigned, uns
                         unsigned, unsigned, unsigned sharedMemBytes, CUstream, void **, void **) {
   if (gridDimX == 2 && int(sharedMemBytes) > CUlibrary(f)->shared_bytes)
     return CUDA_ERROR_INVALID_VALUE;
+  CHECK(gridDimX != 2 || !sharedMemBytes || CUlibrary(f)->cache == CU_FUNC_CACHE_PREFER_L1);
   return run_image(gridDimX == 2 ? CUlibrary(f)->image : CUmodule(f)->image, blockDimX);
 }
 
@@ -117,5 +130,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
     return give(pfn, newer_synchronize);
   if (strcmp(symbol, "cuGetProcAddress") == 0)
     return give(pfn, cuGetProcAddress);
+  if (graph_function(symbol))
+    return give(pfn, graph_function(symbol));
   return GetProcAddress(symbol, pfn, 12000, flags, symbolStatus);
 }

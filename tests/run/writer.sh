@@ -4,7 +4,7 @@
 
 PATH=$(dirname "$CUDACXX"):$PATH
 command -v nvdisasm >/dev/null || skip "there is no nvdisasm"
-writer=$BUILD/src/cuda/hooks/writer.fatbin
+writer=$BUILD/src/run/hooks/writer.fatbin
 
 for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(75|80|87|90|1.0)$/\1/p'); do
   "$BUILD/bin/run_patch" "$writer" "$code" >writer.cubin

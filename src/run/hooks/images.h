@@ -2,7 +2,7 @@
 #ifndef GL_IMAGES_H
 #define GL_IMAGES_H
 
-#include "cuda/hooks/contexts.h"
+#include "run/hooks/contexts.h"
 #include "run/image/image.h"
 
 typedef struct gl_jit_options {

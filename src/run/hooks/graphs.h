@@ -4,13 +4,13 @@
 #ifndef GL_HOOK_GRAPHS_H
 #define GL_HOOK_GRAPHS_H
 
-#include "cuda/machine.h"
-#include "run/hooks.h"
+#include <cuda.h>
+#include <stdatomic.h>
 
-/* Makes the call. */
-int gl_instantiate_with_notes(const gl_call *call, bool updates);
+/* Then each graph's launch gets a note, which tells apart the replays of kernels that have none. */
+extern atomic_bool gl_some_graph_may_log;
 
 /* An instantiated graph's node is given this function or kernel. */
-void gl_node_changes(const void *instantiated, CUgraphNode node, const void *handle);
+void gl_node_changes(CUgraphExec instance, CUgraphNode node, const void *handle);
 
 #endif

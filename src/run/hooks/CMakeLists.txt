@@ -18,7 +18,7 @@ set_source_files_properties(contexts.c PROPERTIES OBJECT_DEPENDS ${image}
   COMPILE_DEFINITIONS GL_WRITER_IMAGE="${image}")
 
 # Only the shared library has them, so the static one needs neither libzstd nor liblz4.
-gpulog_add_part(hooks callbacks.c calls.c contexts.c graphs.c images.c launches.c libraries.c stack.c
-  ../../runtime/hooked.c ${image})
+gpulog_add_part(hooks bindings.c contexts.c endings.c entry.c graphs.c handles.c images.c launches.c
+  libraries.c loads.c nodes.c registry.c session.c stack.c waits.c ${image})
 target_include_directories(gpulog_hooks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(gpulog_shared PRIVATE gpulog_hooks gpulog_image)

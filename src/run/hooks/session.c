@@ -1,4 +1,4 @@
-#include "runtime/hooked.h"
+#include "run/hooks/session.h"
 
 #include "base/now.h"
 #include "cuda/errors.h"

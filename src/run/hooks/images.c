@@ -1,4 +1,4 @@
-#include "cuda/hooks/images.h"
+#include "run/hooks/images.h"
 
 #include "cuda/driver.h"
 #include "report/kernels.h"

@@ -1,12 +1,12 @@
-#include "cuda/hooks/graphs.h"
+#include "run/hooks/graphs.h"
 
 #include "base/thread.h"
 #include "cuda/driver.h"
-#include "cuda/hooks/launches.h"
+#include "run/hooks/bindings.h"
+#include "run/hooks/call.h"
 #include "runtime/marks.h"
 
-#include <search.h>
-#include <stdlib.h>
+atomic_bool gl_some_graph_may_log;
 
 /* As CUDA 12.0 has them. CUDA 13's headers lack some of their types. */
 typedef CUresult lister(void *of, CUgraphNode *nodes, size_t *count);
@@ -58,50 +58,41 @@ static gl_kernel *kernel_in(CUgraphNode node, CUcontext *context) {
     return NULL;
   const char *symbol = gl_function_name(parameters.func);
   *context = parameters.ctx;
-  return symbol ? gl_kernel_called(symbol) : gl_kernel_behind(parameters.func);
+  return symbol ? gl_kernel_called(symbol) : gl_handle_facts(parameters.func).kernel;
 }
 
 /* ---- Changes to the program's graph, and their undoing ---- */
 
 typedef struct changes {
   CUgraph graph;
-  gl_buffer notes;     /* of CUgraphNode */
-  gl_buffer originals; /* of original */
+  GL_VECTOR(CUgraphNode) notes;
+  /* The `nodes` that each changed node had before it. An update pairs nodes by the order of their
+   * dependencies, so that too must come back. */
+  gl_map originals;
 } changes;
 
-/* An update pairs nodes by the order of their dependencies, so that too must come back. */
-typedef struct original {
-  CUgraphNode node;
-  nodes earlier;
-} original;
-
 static bool save(changes *made, CUgraphNode node) {
-  for (size_t at = made->originals.size; at; at -= sizeof(original))
-    if (((original *)(made->originals.data + at))[-1].node == node)
-      return true;
-  const original found = {node, gl_buffer_reserve(&made->originals, sizeof found)
-                                    ? list_of(graphs.NodeGetDependencies, node)
-                                    : (nodes){0}};
-  if (found.earlier.list)
-    gl_buffer_append(&made->originals, &found, sizeof found);
-  return found.earlier.list;
+  nodes *earlier = gl_map_put(&made->originals, GL_KEY(node), sizeof *earlier);
+  if (earlier && !earlier->list)
+    *earlier = list_of(graphs.NodeGetDependencies, node);
+  return earlier && earlier->list;
 }
 
 static void undo(changes *made) {
-  for (size_t i = 0; i < made->notes.size / sizeof(void *); i++)
-    graphs.DestroyNode(((CUgraphNode *)made->notes.data)[i]);
-  for (size_t at = 0; at < made->originals.size; at += sizeof(original)) {
-    const original *one = (original *)(made->originals.data + at);
-    const nodes left = list_of(graphs.NodeGetDependencies, one->node);
+  GL_EACH (note, &made->notes)
+    graphs.DestroyNode(*note);
+  GL_EACH_VALUE (nodes, earlier, &made->originals) {
+    const CUgraphNode *node = gl_map_key(earlier);
+    const nodes left = earlier->list ? list_of(graphs.NodeGetDependencies, *node) : (nodes){0};
     for (size_t i = 0; i < left.count; i++)
-      graphs.RemoveDependencies(made->graph, &left.list[i], &one->node, 1);
-    for (size_t i = 0; i < one->earlier.count; i++)
-      graphs.AddDependencies(made->graph, &one->earlier.list[i], &one->node, 1);
+      graphs.RemoveDependencies(made->graph, &left.list[i], node, 1);
+    for (size_t i = 0; i < earlier->count; i++)
+      graphs.AddDependencies(made->graph, &earlier->list[i], node, 1);
     free(left.list);
-    free(one->earlier.list);
+    free(earlier->list);
   }
-  gl_buffer_free(&made->notes);
-  gl_buffer_free(&made->originals);
+  gl_vector_free(&made->notes);
+  gl_map_free(&made->originals);
 }
 
 /* Puts a note between all of `from` and all of `to`, in place of their own edges: the driver gives
@@ -111,12 +102,12 @@ static bool put_between(changes *made, gl_note_call note, nodes from, nodes to) 
   const CUDA_KERNEL_NODE_PARAMS parameters = {NULL, 1, 1,         1,    1,           1,
                                               1,    0, arguments, NULL, note.kernel, note.context};
   CUgraphNode node = NULL;
-  bool good = from.list && to.list && gl_buffer_reserve(&made->notes, sizeof(void *));
+  bool good = from.list && to.list && gl_reserve(&made->notes, made->notes.count + 1);
   for (size_t i = 0; good && i < to.count; i++)
     good = save(made, to.list[i]);
   if (!good || graphs.AddKernelNode(&node, made->graph, from.list, from.count, &parameters))
     return false;
-  gl_buffer_append(&made->notes, &node, sizeof(void *));
+  made->notes.at[made->notes.count++] = node;
   for (size_t i = 0; good && i < to.count; i++) {
     good = !graphs.AddDependencies(made->graph, &node, &to.list[i], 1);
     for (size_t j = 0; good && j < from.count; j++)
@@ -154,34 +145,18 @@ typedef struct noted_node {
   gl_note_call note;
 } noted_node;
 
-typedef struct instance {
-  const void *handle;
-  gl_buffer noted;
-} instance;
+typedef GL_VECTOR(noted_node) noted_nodes;
 
-/* A program uses an instance from one thread at a time, so the lock is for the tree alone. */
+/* A program uses an instance from one thread at a time, so the lock is for the map alone. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *instances;
+static gl_map instances;
 
-static int by_handle(const void *a, const void *b) {
-  const uintptr_t first = (uintptr_t)((const instance *)a)->handle;
-  const uintptr_t second = (uintptr_t)((const instance *)b)->handle;
-  return (first > second) - (first < second);
-}
-
-/* Empty if the handle is new, and NULL if memory ran out. */
-static gl_buffer *noted_in(const void *handle) {
-  instance *made = calloc(1, sizeof *made);
-  if (!made)
-    return NULL;
-  made->handle = handle;
+/* Empty if the instance is new, and NULL if memory ran out. */
+static noted_nodes *noted_in(CUgraphExec instance) {
   gl_lock(&lock);
-  instance *const *node = tsearch(made, &instances, by_handle);
-  instance *found = node ? *node : NULL;
+  noted_nodes *found = gl_map_put(&instances, GL_KEY(instance), sizeof *found);
   gl_unlock(&lock);
-  if (found != made)
-    free(made);
-  return found ? &found->noted : NULL;
+  return found;
 }
 
 /* Returns whether nodes can be taken out of the graph again, which is not so if it allocates. */
@@ -198,10 +173,10 @@ static bool survey(nodes all) {
 }
 
 /* `before` is what an instance that is being updated has, or NULL. */
-static gl_buffer add_notes(changes *made, const gl_buffer *before) {
+static noted_nodes add_notes(changes *made, const noted_nodes *before) {
   const nodes all = list_of(graphs.GetNodes, made->graph);
   const bool may_change = survey(all);
-  gl_buffer noted = {0};
+  noted_nodes noted = {0};
   for (size_t i = 0, at = 0; i < all.count; i++) {
     CUcontext context = NULL;
     noted_node own = {.index = i, .node = all.list[i]};
@@ -210,8 +185,7 @@ static gl_buffer add_notes(changes *made, const gl_buffer *before) {
     if (own.kernel && strcmp(own.kernel->symbol, "gpulog_note") != 0)
       own.kernel->in_graph = true;
     const noted_node *old =
-        before && at < before->size ? (const noted_node *)(before->data + at) : NULL;
-    old = old && old->index == i ? old : NULL;
+        before && at < before->count && before->at[at].index == i ? &before->at[at++] : NULL;
     const bool logs = own.kernel && own.kernel->logs;
     bool ready = (before ? old != NULL : logs) && own.kernel &&
                  gl_note_for_launch(own.kernel, NULL, false, &own.note) &&
@@ -225,10 +199,9 @@ static gl_buffer add_notes(changes *made, const gl_buffer *before) {
       own.note.words.session = UINT64_MAX; /* so it does nothing */
     }
     const bool placed = (ready || old) && may_change && surround(made, own.node, own.note);
-    at += old ? sizeof *old : 0;
     own.node = old ? old->node : own.node;
     if (placed)
-      gl_buffer_append(&noted, &own, sizeof own);
+      (void)gl_push(&noted, own);
     if (logs)
       gl_some_graph_may_log = true;
   }
@@ -236,32 +209,54 @@ static gl_buffer add_notes(changes *made, const gl_buffer *before) {
   return noted;
 }
 
-int gl_instantiate_with_notes(const gl_call *call, bool updates) {
-  changes made = {.graph = call->words[1]};
-  if (!call->words[0] || !made.graph || !has_graph_functions())
+/* Once the call has succeeded, `*instance` is the one that it has made or updated. */
+static int call_with_notes(const gl_call *call, CUgraph graph, const CUgraphExec *instance,
+                           bool updates) {
+  gl_bind_pending();
+  if (!instance || (updates && !*instance) || !graph || !has_graph_functions())
     return gl_call_driver(call);
-  gl_buffer noted = add_notes(&made, updates ? noted_in(call->words[0]) : NULL);
+  changes made = {.graph = graph};
+  noted_nodes noted = add_notes(&made, updates ? noted_in(*instance) : NULL);
   const int error = gl_call_driver(call);
   undo(&made);
-  gl_buffer *kept = error ? NULL : noted_in(updates ? call->words[0] : *(void **)call->words[0]);
-  gl_buffer_free(kept ? kept : &noted);
+  noted_nodes *kept = error ? NULL : noted_in(*instance);
+  gl_vector_free(kept ? kept : &noted);
   if (kept)
     *kept = noted;
   return error;
 }
 
-void gl_node_changes(const void *instantiated, CUgraphNode node, const void *handle) {
-  gl_kernel *after = gl_kernel_behind(handle);
+int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instantiate) {
+  return call_with_notes(call, instantiate->graph, instantiate->instance, false);
+}
+
+int gl_on_update_graph(const gl_call *call, const struct gl_update_graph *update) {
+  return call_with_notes(call, update->graph, &update->instance, true);
+}
+
+/* Before the call, after which another thread may be given the same handle. */
+int gl_on_destroy_graph(const gl_call *call, const CUgraphExec *instance) {
+  gl_lock(&lock);
+  noted_nodes *noted = gl_map_find(&instances, GL_KEY(*instance));
+  if (noted) {
+    gl_vector_free(noted);
+    gl_map_remove(&instances, noted);
+  }
+  gl_unlock(&lock);
+  return gl_call_driver(call);
+}
+
+void gl_node_changes(CUgraphExec instance, CUgraphNode node, const void *handle) {
+  gl_kernel *after = gl_handle_facts(handle).kernel;
   if (after)
     after->in_graph = true;
   if (after && !after->logs)
     return;
-  const gl_buffer *noted = noted_in(instantiated);
-  const noted_node *found = NULL;
-  for (size_t at = 0; noted && at < noted->size; at += sizeof *found)
-    if (((const noted_node *)(noted->data + at))->node == node)
-      found = (const noted_node *)(noted->data + at);
+  const noted_nodes *noted = noted_in(instance);
+  bool has_other_note = !noted;
+  for (size_t i = 0; noted && i < noted->count; i++)
+    has_other_note |= noted->at[i].node == node && noted->at[i].kernel != after;
   gl_some_graph_may_log = true;
-  if (!noted || (found && found->kernel != after))
+  if (has_other_note)
     gl_doubt_names(GL_DOUBT_GRAPHS);
 }

@@ -4,14 +4,7 @@
 #ifndef GL_STACK_H
 #define GL_STACK_H
 
-#include "cuda/machine.h"
-#include "run/hooks.h"
-
 /* For the current context. Returns 0 or an error. */
 int gl_stack_make_room(void);
-
-/* The program's cuCtxSetLimit and cuCtxGetLimit. */
-int gl_stack_set_limit(const gl_call *call);
-int gl_stack_get_limit(const gl_call *call);
 
 #endif

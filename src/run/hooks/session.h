@@ -1,7 +1,7 @@
 /* What the hooks of gpulog-run ask of the session. With no gpulog_init they start an implicit one,
  * which gives way if that call comes after all. From within gpulog these do nothing. */
-#ifndef GL_HOOKED_H
-#define GL_HOOKED_H
+#ifndef GL_HOOKS_SESSION_H
+#define GL_HOOKS_SESSION_H
 
 #include "base/thread.h"
 #include "cuda/machine.h"
