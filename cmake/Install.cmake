@@ -44,6 +44,7 @@ if(GPULOG_KERNELS)
 endif()
 
 install(EXPORT gpulog-targets NAMESPACE gpulog:: DESTINATION ${package_folder})
+# Unlike the soname, this speaks of source code, which still compiles with a later minor version.
 write_basic_package_version_file(${generated}/gpulog-config-version.cmake
   COMPATIBILITY SameMajorVersion)
 install(FILES cmake/gpulog-config.cmake ${generated}/gpulog-config-version.cmake

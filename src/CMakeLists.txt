@@ -20,11 +20,17 @@ set(parts "")
 set(objects "")
 set(system_libraries ZLIB::ZLIB pthread m ${CMAKE_DL_LIBS})
 
+# While the major version is 0, each minor one may change the structs that a program has compiled in.
+set(soversion ${PROJECT_VERSION_MAJOR})
+if(PROJECT_VERSION_MAJOR EQUAL 0)
+  string(APPEND soversion .${PROJECT_VERSION_MINOR})
+endif()
+
 function(add_shared_library target)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   add_library(${target} SHARED ${objects})
   set_target_properties(${target} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+    VERSION ${PROJECT_VERSION} SOVERSION ${soversion} LINK_DEPENDS ${exports})
   target_link_libraries(${target} PRIVATE ${system_libraries})
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
 endfunction()

@@ -37,7 +37,6 @@ enum {
   GPULOG_ARGUMENT_WIDE = 8   /* each vector of two is a 128-bit integer, low half first */
 };
 
-/* Handed over in arrays, so its size never changes. */
 typedef struct gpulog_argument {
   const char *name; /* the argument's source text, or "" */
   gpulog_type type; /* of the value, or of each element */
@@ -64,7 +63,6 @@ typedef struct gpulog_mark_value {
 
 #define GPULOG_HOST (-1)
 
-/* Only the library makes these, so later releases can add fields at the end. */
 typedef struct gpulog_record {
   gpulog_kind kind;
   gpulog_level level;

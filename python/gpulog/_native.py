@@ -20,7 +20,6 @@ from ctypes import (
 )
 from typing import Any
 
-from ._errors import Error
 from ._install import ROOT, library_path
 
 LEVELS = ("trace", "debug", "info", "warn", "error", "off")
@@ -166,15 +165,9 @@ def _open_library() -> ctypes.CDLL:
     """A copy that gpulog-run or an extension has loaded is the one that kernels log to."""
     path = library_path()
     try:
-        loaded = ctypes.CDLL(path.name, os.RTLD_NOLOAD)
+        return ctypes.CDLL(path.name, os.RTLD_NOLOAD)
     except OSError:
         return ctypes.CDLL(str(path))
-    if not hasattr(loaded, "gpulog_private_add_sink"):
-        raise Error(
-            f"an older {path.name} is already loaded: build the extension that brought it again, "
-            "with gpulog.link_flags()"
-        )
-    return loaded
 
 
 @functools.cache

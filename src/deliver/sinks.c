@@ -38,11 +38,10 @@ static void publish(gpulog_stats stats) {
 }
 
 gpulog_status gpulog_get_stats(gpulog_stats *stats) {
-  const size_t first_release = offsetof(gpulog_stats, ring_needed) + sizeof(uint64_t);
-  if (!stats || stats->size < first_release || stats->size > 4096)
-    return gl_fail(GPULOG_ERROR_USAGE, "gpulog_get_stats needs a struct from GPULOG_STATS_INIT");
-  gpulog_stats now = {stats->size, delivered, lost, skipped, unreadable_bytes, ring_needed};
-  memcpy(stats, &now, GL_MIN(now.size, sizeof now));
+  if (!stats || stats->size != sizeof *stats)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "gpulog_get_stats needs a struct from this release's GPULOG_STATS_INIT");
+  *stats = (gpulog_stats){sizeof *stats, delivered, lost, skipped, unreadable_bytes, ring_needed};
   return GPULOG_OK;
 }
 

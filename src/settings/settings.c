@@ -269,17 +269,14 @@ static bool is_blank(const char *text) {
 }
 
 bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem) {
-  /* The size of the first release's struct. Later fields keep their defaults if they are absent. */
-  const size_t least = offsetof(gpulog_options, handler_context) + sizeof(void *);
-  *copy = (gpulog_options)GPULOG_OPTIONS_INIT;
-  if (!options)
-    return true;
-  if (options->size < least || options->size > 4096) {
-    gl_buffer_printf(problem, "gpulog_options.size is %zu: start from GPULOG_OPTIONS_INIT",
-                     options->size);
+  if (options && options->size != sizeof *options) {
+    gl_buffer_printf(problem,
+                     "gpulog_options.size is %zu, not %zu: start from GPULOG_OPTIONS_INIT, and "
+                     "compile with the headers of the library that the program loads",
+                     options->size, sizeof *options);
     return false;
   }
-  memcpy(copy, options, GL_MIN(options->size, sizeof *copy));
+  *copy = options ? *options : (gpulog_options)GPULOG_OPTIONS_INIT;
   return true;
 }
 

@@ -80,7 +80,7 @@ gl_at_delivery gl_at_delivery_of(const gl_settings *settings);
 
 const char *gl_setting_variable(gl_setting which);
 
-/* Fills a gpulog_options of this release from the caller's, which may be of another, or NULL. */
+/* NULL gives the defaults. It refuses a struct of another size. */
 bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem);
 
 /* On failure these append the setting's name and what is allowed. Free the settings either way. */

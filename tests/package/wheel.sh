@@ -13,7 +13,8 @@ for file in "$package"/bin/* "$package"/lib/*; do
   readelf --dynamic "$file" | grep PATH | grep -v '\[.ORIGIN[^:]*\]' >paths || true
   [ ! -s paths ] || fail "$file names a folder of this machine: $(cat paths)"
 done
-"$CC" "$here/consumer/host.c" -o host -I"$package/include" -L"$package/lib" -l:libgpulog.so.0 \
+soname=libgpulog.so.$(environment/bin/python -c 'import gpulog; print(gpulog.__version__)' | cut -d. -f1,2)
+"$CC" "$here/consumer/host.c" -o host -I"$package/include" -L"$package/lib" -l:"$soname" \
   -Wl,-rpath,"$package/lib"
 
 bare() {

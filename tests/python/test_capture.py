@@ -537,6 +537,11 @@ def test_an_extension_that_started_the_library_too_keeps_logging(run_script):
     assert (result.stdout, result.returncode) == ("after\n", 0)
 
 
+def test_the_soname_has_the_minor_version():
+    major, minor, _ = gpulog.__version__.split(".")
+    assert f"-l:libgpulog.so.{major}.{minor}" in gpulog.link_flags()
+
+
 def test_the_rescuer_lies_where_the_library_looks():
     library = Path(gpulog.link_flags()[0].removeprefix("-L"))
     assert os.access(library / "../bin/gpulog-rescue", os.X_OK)

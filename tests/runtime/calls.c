@@ -44,6 +44,8 @@ static void counts_outlast_shutdown_and_start_afresh_at_init(void) {
   start(NULL);
   CHECK_EQUAL(stats().delivered, 0);
   CHECK_FAILS(gpulog_get_stats(&(gpulog_stats){0}), GPULOG_ERROR_USAGE, "GPULOG_STATS_INIT");
+  CHECK_FAILS(gpulog_get_stats(&(gpulog_stats){.size = sizeof(gpulog_stats) + 8}),
+              GPULOG_ERROR_USAGE, "GPULOG_STATS_INIT");
   CHECK_FAILS(gpulog_get_stats(NULL), GPULOG_ERROR_USAGE, "GPULOG_STATS_INIT");
 }
 

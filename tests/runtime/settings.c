@@ -136,16 +136,14 @@ static void a_bad_field_is_named_too(void) {
   CHECK_BAD_FIELD(thread, "t", "GPULOG_THREAD");
 }
 
-static void options_carry_their_size(void) {
+static void options_of_another_size_are_refused(void) {
   CHECK_EQUAL(gpulog_init(&(gpulog_options){0}), GPULOG_ERROR_USAGE);
   CHECK_CONTAINS(gpulog_last_error(), "GPULOG_OPTIONS_INIT");
-  struct {
-    gpulog_options options;
-    char later_fields[64];
-  } newer = {plain_options(), {0}};
-  newer.options.size = sizeof newer;
-  CHECK_OK(gpulog_init(&newer.options));
-  CHECK_OK(gpulog_shutdown());
+  gpulog_options options = plain_options();
+  for (options.size -= 8; options.size <= sizeof options + 8; options.size += 16) {
+    CHECK_EQUAL(gpulog_init(&options), GPULOG_ERROR_USAGE);
+    CHECK_CONTAINS(gpulog_last_error(), text_of("is %zu, not %zu", options.size, sizeof options));
+  }
 }
 
 static void the_first_settings_hold_and_a_conflict_is_named(void) {
@@ -304,7 +302,8 @@ static void variables_that_are_near_no_setting_are_left_alone(void) {
 ISOLATED_MAIN(TEST(with_no_options_text_goes_to_stdout), TEST(fields_take_effect),
               TEST(variables_win_over_fields), TEST(block_and_thread_filters_let_host_records_pass),
               TEST(a_bad_variable_is_named_with_what_is_allowed), TEST(a_bad_field_is_named_too),
-              TEST(options_carry_their_size), TEST(the_first_settings_hold_and_a_conflict_is_named),
+              TEST(options_of_another_size_are_refused),
+              TEST(the_first_settings_hold_and_a_conflict_is_named),
               TEST(defaults_and_other_spellings_are_no_conflict),
               TEST(configure_changes_the_level_and_sites),
               TEST(a_new_rank_marks_only_later_records), TEST(a_refused_change_changes_nothing),
