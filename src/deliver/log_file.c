@@ -40,12 +40,12 @@ static int make_room(gl_log_file *file, int descriptor, uint64_t limit) {
 }
 
 /* Returns 0, an errno, NOT_A_LOG, or EWOULDBLOCK if another process has the file. */
-static int claim(gl_log_file *file, gl_log_sink *log) {
+static int claim(gl_log_file *file, gl_log_sink *log, mode_t most) {
   if (file->path.failed)
     return ENOMEM;
   const char *path = file->path.data;
   const int flags = (file->regular ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC;
-  const int descriptor = open(path, flags, gl_mode_after_previous(path));
+  const int descriptor = open(path, flags, most & gl_mode_like(path));
   if (descriptor < 0)
     return errno;
   int error = file->regular ? make_room(file, descriptor, log->limit) : 0;
@@ -53,7 +53,7 @@ static int claim(gl_log_file *file, gl_log_sink *log) {
     gl_log_sink_inherit(log->elder = &file->rescued, name_rescued(file).text);
   if (error || (error = gl_log_sink_start(log, descriptor, file->regular ? path : NULL)))
     close(descriptor);
-  return error == MOVED ? claim(file, log) : error;
+  return error == MOVED ? claim(file, log, most) : error;
 }
 
 /* The paths that this process has found taken, each with its NUL. It keeps off them for good, or
@@ -73,15 +73,16 @@ gpulog_status gl_log_file_open(gl_log_file *file, gl_log_sink *log, const char *
   const bool known = was_diverted(&file->path);
   if (file->regular && !known)
     gl_set_aside_run(name, job, log->limit);
-  int error = known ? EWOULDBLOCK : claim(file, log);
+  int error = known ? EWOULDBLOCK : claim(file, log, 0666);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
     if (!known)
       gl_buffer_append(&diverted, file->path.data, file->path.size + 1);
+    const mode_t most = gl_mode_like(gl_buffer_text(&file->path));
     char suffix[32];
     snprintf(suffix, sizeof suffix, ".pid%d", (int)getpid());
     gl_name_log(&file->path, name, job, suffix);
-    error = claim(file, log);
+    error = claim(file, log, most);
   }
   const char *path = gl_buffer_text(&file->path);
   if (error == NOT_A_LOG)

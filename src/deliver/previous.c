@@ -132,16 +132,18 @@ int gl_set_aside(const char *path) {
   return error;
 }
 
-mode_t gl_mode_after_previous(const char *path) {
+mode_t gl_mode_like(const char *path) {
   struct stat file;
   char target[PATH_MAX] = {0};
-  /* The link leads nowhere now, so realpath would fail. */
+  /* A link leads nowhere once its log has moved, so realpath would fail. */
   const bool is_link = readlink(path, target, sizeof target - 1) > 0;
   gl_part_name real;
   snprintf(real.text, sizeof real.text, "%.*s%s",
            is_link && *target != '/' ? (int)(basename(path) - path) : 0, path,
            is_link ? target : path);
-  return stat(previous_of(real.text).text, &file) ? 0666 : (file.st_mode & 0666) | 0600;
+  return stat(path, &file) && stat(previous_of(real.text).text, &file)
+             ? 0666
+             : (file.st_mode & 0666) | 0600;
 }
 
 /* ---- A run's logs ---- */

@@ -22,7 +22,7 @@ int gl_set_aside(const char *path);
  * why one could not be moved. */
 int gl_set_aside_run(const char *name, gl_job job, uint64_t limit);
 
-/* The permissions for a new log: no more than its predecessor had. */
-mode_t gl_mode_after_previous(const char *path);
+/* The most permissions for a new log: those of the log at `path`, or else of its predecessor. */
+mode_t gl_mode_like(const char *path);
 
 #endif

@@ -61,6 +61,20 @@ static void a_private_log_stays_private(void) {
   CHECK_EQUAL(mode_of("run.log.rescued"), 0600);
 }
 
+static void a_log_beside_a_private_one_is_private(void) {
+  umask(022);
+  setenv("GPULOG_RESCUE", "off", 1);
+  start("run.log");
+  message = "beside";
+  for (mode_t mode = 0600; mode <= 0640; mode += 040) {
+    CHECK_EQUAL(chmod("run.log", mode), 0);
+    const pid_t id = launch(program);
+    CHECK_EQUAL(finish(id), 0);
+    CHECK_EQUAL(mode_of(text_of("run.pid%d.log", id)), mode);
+  }
+  CHECK_OK(gpulog_shutdown());
+}
+
 static void the_logs_of_other_processes_and_ranks_move_and_nothing_else(void) {
   run_saying("first");
   shell("for to in run.pid7 run.rank3 run.rank3.pid8 run.rank3.good run2 previous-run.pid1; do "
@@ -148,7 +162,7 @@ static void with_a_limit_the_log_goes_on(void) {
 }
 
 ISOLATED_MAIN(TEST(a_restart_keeps_the_crash_and_the_next_replaces_it),
-              TEST(a_private_log_stays_private),
+              TEST(a_private_log_stays_private), TEST(a_log_beside_a_private_one_is_private),
               TEST(the_logs_of_other_processes_and_ranks_move_and_nothing_else),
               TEST(a_smaller_job_leaves_no_rank_of_the_larger),
               TEST(a_name_may_look_like_a_pattern),
