@@ -1,4 +1,5 @@
-"""The C declarations: include/gpulog/*.h for the library, python/native/*.h for the helper."""
+"""The C declarations. The library's are in its headers and in src/runtime/start.h, and the
+helper's are in python/native."""
 
 import ctypes
 import enum
@@ -6,12 +7,12 @@ import functools
 import os
 from ctypes import (
     POINTER,
+    c_bool,
     c_char_p,
     c_double,
     c_int,
     c_int32,
     c_int64,
-    c_long,
     c_size_t,
     c_uint8,
     c_uint32,
@@ -24,7 +25,6 @@ from ._install import ROOT, library_path
 
 LEVELS = ("trace", "debug", "info", "warn", "error", "off")
 KINDS = ("message", "print", "span", "loss", "skipped", "report")
-ON_FULL = ("drop", "overwrite", "wait")
 MAX_ARGUMENTS = 65
 MAX_MARKS = 8
 
@@ -42,26 +42,15 @@ class Status(enum.IntEnum):
     END = 9
 
 
-class Options(ctypes.Structure):
+class InitRequest(ctypes.Structure):
     _fields_ = (
-        ("size", c_size_t),
-        ("file", c_char_p),
-        ("text", c_char_p),
+        ("settings", POINTER(c_char_p)),
         ("text_stream", c_void_p),
-        ("pattern", c_char_p),
-        ("level", c_int),
-        ("on_full", c_int),
-        ("ring", c_size_t),
-        ("devices", c_char_p),
-        ("rank", c_long),
-        ("flush", c_double),
-        ("timeout", c_double),
-        ("rescue", c_char_p),
-        ("site", c_char_p),
-        ("block", c_char_p),
-        ("thread", c_char_p),
         ("handler", c_void_p),
-        ("handler_context", c_void_p),
+        ("afresh", c_bool),
+        ("uses_gpus", c_bool),
+        ("is_live", c_bool),
+        ("other_file", c_char_p),
     )
 
 
@@ -174,7 +163,7 @@ def _open_library() -> ctypes.CDLL:
 def library() -> ctypes.CDLL:
     return _declare(
         _open_library(),
-        gpulog_init=(c_int, POINTER(Options)),
+        gpulog_private_init=(c_int, POINTER(InitRequest)),
         gpulog_shutdown_at=(c_int, c_char_p, c_int, c_void_p),
         gpulog_drain_at=(c_int, c_char_p, c_int, c_void_p),
         gpulog_drain_stream_at=(c_int, c_void_p, c_int, c_char_p, c_int, c_void_p),

@@ -27,10 +27,13 @@ static uint64_t size_of(const char *path) {
 static int make_room(gl_log_file *file, int descriptor, uint64_t limit) {
   const char *path = file->path.data;
   const gl_holder holder = gl_take_log(descriptor, path);
+  if (holder == GL_THIS_PROCESS)
+    return file->afresh ? gl_empty_log(descriptor, path) : 0;
   if (holder)
-    return holder == GL_THIS_PROCESS ? 0 : holder == GL_NOT_A_LOG ? NOT_A_LOG : EWOULDBLOCK;
+    return holder == GL_NOT_A_LOG ? NOT_A_LOG : EWOULDBLOCK;
   const uint64_t size = size_of(path);
-  if (gl_part_of(descriptor).number && size + size_of(name_rescued(file).text) <= limit / 2)
+  if (!file->afresh && gl_part_of(descriptor).number &&
+      size + size_of(name_rescued(file).text) <= limit / 2)
     return 0;
   const int error = gl_set_aside(path);
   if (error)
@@ -67,7 +70,9 @@ static bool was_diverted(gl_buffer *path) {
   return false;
 }
 
-gpulog_status gl_log_file_open(gl_log_file *file, gl_log_sink *log, const char *name, gl_job job) {
+gpulog_status gl_log_file_open(gl_log_file *file, gl_log_sink *log, const char *name, gl_job job,
+                               bool afresh) {
+  file->afresh = afresh;
   const bool shared = gl_name_log(&file->path, name, job, "");
   file->regular = gl_is_regular(gl_buffer_text(&file->path));
   const bool known = was_diverted(&file->path);

@@ -132,6 +132,16 @@ int gl_set_aside(const char *path) {
   return error;
 }
 
+int gl_empty_log(int descriptor, const char *path) {
+  char real[PATH_MAX];
+  if (!realpath(path, real))
+    return errno;
+  const gl_part newest = gl_part_of(descriptor);
+  for (uint64_t number = gl_oldest_part(real, newest); number < newest.number; number++)
+    unlink(gl_name_part(real, number).text);
+  return ftruncate(descriptor, 0) ? errno : 0;
+}
+
 mode_t gl_mode_like(const char *path) {
   struct stat file;
   char target[PATH_MAX] = {0};

@@ -17,6 +17,9 @@ gl_holder gl_take_log(int descriptor, const char *path);
  * Returns 0 or an errno. */
 int gl_set_aside(const char *path);
 
+/* Empties a log that has been taken, and removes its older parts. Returns 0 or an errno. */
+int gl_empty_log(int descriptor, const char *path);
+
 /* Moves the logs of all processes that ran under this GPULOG_FILE, unless one of them still runs.
  * A rank sees to its own alone. With a limit, a log that can go on stays. Returns 0, or
  * why one could not be moved. */

@@ -260,9 +260,10 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   output->callbacks = &callbacks;
   const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
   gl_collector_configure(&sinks->collector, &at_delivery);
-  gpulog_status status =
-      settings->file ? gl_log_file_open(&sinks->file, &output->log, settings->file, settings->job)
-                     : GPULOG_OK;
+  gpulog_status status = settings->file
+                             ? gl_log_file_open(&sinks->file, &output->log, settings->file,
+                                                settings->job, settings->afresh)
+                             : GPULOG_OK;
   if (status)
     return status;
   sinks->opened = true;

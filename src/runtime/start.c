@@ -96,7 +96,8 @@ static void warn_once_of_misspelt_variables(void) {
 }
 
 static gpulog_status init(gl_session *session, const char *programs, const gpulog_options *given,
-                          bool implicit, gl_settings *settings, gl_buffer *problem) {
+                          gl_init_request *request, bool implicit, gl_settings *settings,
+                          gl_buffer *problem) {
   gpulog_options options;
   if (!session)
     gl_session_withdraw(GL_NOT_STARTED, false);
@@ -104,7 +105,8 @@ static gpulog_status init(gl_session *session, const char *programs, const gpulo
     return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
   if (!session)
     gl_report_to(options.handler, options.handler_context);
-  if (!gl_settings_read(settings, &options, problem))
+  if (request ? !gl_settings_read_request(settings, request, problem)
+              : !gl_settings_read(settings, &options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
   if (!session)
@@ -121,10 +123,11 @@ static gpulog_status init(gl_session *session, const char *programs, const gpulo
 
 /* It needs the life lock. */
 static gpulog_status init_locked(gl_session *running, const char *programs,
-                                 const gpulog_options *options, bool implicit) {
+                                 const gpulog_options *options, gl_init_request *request,
+                                 bool implicit) {
   gl_settings settings = {0};
   gl_buffer problem = {0};
-  gpulog_status status = init(running, programs, options, implicit, &settings, &problem);
+  gpulog_status status = init(running, programs, options, request, implicit, &settings, &problem);
   if (status && !running) {
     gl_report_to(NULL, NULL);
     gl_report_rank(-1);
@@ -134,15 +137,19 @@ static gpulog_status init_locked(gl_session *running, const char *programs,
   return status;
 }
 
-gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options) {
+static gpulog_status init_for_program(const char *programs, const gpulog_options *options,
+                                      gl_init_request *request) {
   if (gl_refuse_nested("gpulog_init"))
     return GPULOG_ERROR_USAGE;
   gl_session *running = NULL;
   gl_life_lock(&running, 0);
+  /* The log that gpulog-run is writing holds more than earlier captures, so it stays. */
+  if (request && running && running->settings.file)
+    request->afresh = false;
   /* The program's options must hold, as they would without gpulog-run. */
   if (running && running->implicit && gl_end_implicit(running, "gpulog_init"))
     running = NULL;
-  gpulog_status status = init_locked(running, programs, options, false);
+  gpulog_status status = init_locked(running, programs, options, request, false);
   gl_life_unlock();
   return status;
 }
@@ -153,11 +160,21 @@ void gl_start_implicit(void) {
   if (failed)
     return;
   gl_life_lock(&running, 0);
-  if (!running && !failed && init_locked(NULL, NULL, NULL, true)) {
+  if (!running && !failed && init_locked(NULL, NULL, NULL, NULL, true)) {
     failed = true;
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   }
   gl_life_unlock();
+}
+
+gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options) {
+  return init_for_program(programs, options, NULL);
+}
+
+gpulog_status gpulog_private_init(gl_init_request *request) {
+  gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.handler = request->handler;
+  return init_for_program(NULL, &options, request);
 }
 
 gpulog_status gpulog_init(const gpulog_options *options) {

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "ring/memory.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -218,14 +219,30 @@ const char *gl_setting_variable(gl_setting which) {
 
 /* ---- Reading ---- */
 
+/* "ring" and "GPULOG_RING" are the same. GL_SETTINGS if there is none of that name. */
+static gl_setting setting_named(const char *name) {
+  const gl_word word = gl_word_of(name);
+  gl_setting which = 0;
+  while (which < GL_SETTINGS && !gl_word_is(word, table[which].variable) &&
+         !gl_word_is(word, table[which].variable + strlen("GPULOG_")))
+    which++;
+  return which;
+}
+
+/* A setting's text, with the name and the origin that an error gives it. */
+typedef struct written {
+  const char *name, *text, *origin;
+} written;
+
 /* `kept` gets the text that was parsed, to be freed. Spaces at a pattern's ends are part of it. */
-static bool take(gl_settings *settings, gl_setting which, const char *text, const char *origin,
-                 char **kept, gl_buffer *problem) {
+static bool take(gl_settings *settings, gl_setting which, written as, char **kept,
+                 gl_buffer *problem) {
+  const char *text = as.text;
   const row *one = &table[which];
   gl_word word = which == GL_SET_PATTERN ? (gl_word){text, strlen(text)} : gl_word_of(text);
   *kept = strndup(word.text, word.size);
   size_t start = problem->size;
-  gl_buffer_printf(problem, "%s=\"%.200s\"%s is not valid: ", one->variable, text, origin);
+  gl_buffer_printf(problem, "%s=\"%.200s\"%s is not valid: ", as.name, text, as.origin);
   memset((char *)settings + one->value, 0, one->size);
   if (*kept && one->parse((parse){settings, *kept, gl_word_of(*kept), problem})) {
     problem->size = start;
@@ -280,24 +297,25 @@ bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buf
   return true;
 }
 
-bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem) {
+static const char *variable_of(gl_setting which) {
+  const char *text = getenv(table[which].variable);
+  return is_blank(text) ? NULL : text;
+}
+
+/* Each variable wins over what the program has asked for. */
+static bool merge(gl_settings *settings, const written asked[GL_SETTINGS], gl_buffer *problem) {
   *settings = (gl_settings){.ring = 64 << 20,
                             .rescue = true,
                             .on_full = GPULOG_ON_FULL_WAIT,
                             .filters.level = GPULOG_LEVEL_INFO,
                             .job = gl_job_from_environment()};
   for (gl_setting which = 0; which < GL_SETTINGS; which++) {
-    char number[32];
-    const char *text = getenv(table[which].variable);
-    const char *origin = is_blank(text) ? " (from gpulog_options)" : "";
-    if (is_blank(text))
-      text = field_text(options, &table[which], number);
-    if (!is_blank(text) && !take(settings, which, text, origin, &settings->given[which], problem))
+    const written variable = {table[which].variable, variable_of(which), ""};
+    const written winner = variable.text ? variable : asked[which];
+    if (!is_blank(winner.text) && !take(settings, which, winner, &settings->given[which], problem))
       return false;
   }
-  if (options->text_stream && is_blank(getenv(table[GL_SET_TEXT].variable)))
-    settings->text = options->text_stream;
-  else if (!settings->given[GL_SET_TEXT] && !settings->file)
+  if (!settings->given[GL_SET_TEXT] && !settings->file)
     settings->text = stdout;
   /* A prefix belongs before a line, not before each piece. */
   settings->join |= settings->prefix && !settings->given[GL_SET_JOIN];
@@ -307,28 +325,91 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
   return settings->pattern || (settings->pattern = gl_pattern_parse(NULL, problem));
 }
 
+bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem) {
+  written asked[GL_SETTINGS];
+  char numbers[GL_SETTINGS][32];
+  for (gl_setting which = 0; which < GL_SETTINGS; which++)
+    asked[which] =
+        (written){table[which].variable, field_text(options, &table[which], numbers[which]),
+                  " (from gpulog_options)"};
+  if (!merge(settings, asked, problem))
+    return false;
+  if (options->text_stream && !variable_of(GL_SET_TEXT))
+    settings->text = options->text_stream;
+  return true;
+}
+
+/* One spelling for each file, which need not exist yet. Empty for "off". */
+static gl_buffer resolve(const char *text) {
+  const gl_word word = gl_word_of(text);
+  gl_buffer path = {0};
+  char name[PATH_MAX];
+  char folder[PATH_MAX];
+  char real[PATH_MAX];
+  if (gl_means_off(word))
+    return path;
+  snprintf(name, sizeof name, "%.*s", (int)word.size, word.text);
+  snprintf(folder, sizeof folder, "%.*s.", (int)(basename(name) - name), name);
+  if (realpath(name, real))
+    gl_buffer_printf(&path, "%s", real);
+  else
+    gl_buffer_printf(&path, "%s/%s", realpath(folder, real) ? real : folder, basename(name));
+  return path;
+}
+
+static bool name_one_file(const char *a, const char *b) {
+  gl_buffer first = resolve(a);
+  gl_buffer second = resolve(b);
+  const bool same = strcmp(gl_buffer_text(&first), gl_buffer_text(&second)) == 0;
+  gl_buffer_free(&first);
+  gl_buffer_free(&second);
+  return same;
+}
+
+bool gl_settings_read_request(gl_settings *settings, gl_init_request *request, gl_buffer *problem) {
+  written asked[GL_SETTINGS] = {0};
+  *settings = (gl_settings){0};
+  for (const char *const *pair = request->settings; *pair; pair += 2) {
+    const gl_setting which = setting_named(pair[0]);
+    if (which == GL_SETTINGS) {
+      gl_buffer_printf(problem, "there is no setting \"%.200s\"", pair[0]);
+      return false;
+    }
+    asked[which] = (written){pair[0], pair[1], ""};
+  }
+  if (!merge(settings, asked, problem))
+    return false;
+  if (settings->text && !variable_of(GL_SET_TEXT))
+    settings->text = request->text_stream;
+  const char *file = asked[GL_SET_FILE].text;
+  const char *winner = variable_of(GL_SET_FILE);
+  request->other_file = winner && !is_blank(file) && !name_one_file(file, winner) ? winner : NULL;
+  request->uses_gpus = settings->which_devices != GL_LISTED_DEVICES || settings->devices;
+  request->is_live = settings->flush_ns || settings->rate.count || settings->control;
+  settings->afresh = request->afresh && !request->other_file;
+  return true;
+}
+
 bool gl_settings_change(gl_settings *settings, const char *name, const char *value,
                         gl_buffer *problem) {
-  const gl_word word = gl_word_of(name);
-  for (gl_setting which = GL_SET_LEVEL; which < GL_SETTINGS; which++) {
-    const row *one = &table[which];
-    if (!gl_word_is(word, one->variable) && !gl_word_is(word, one->variable + strlen("GPULOG_")))
-      continue;
-    gl_settings trial = {0};
-    char *text = NULL;
-    bool good = take(&trial, which, value, "", &text, problem);
-    free(good ? settings->changed[which] : text);
-    if (good) {
-      settings->changed[which] = text;
-      memcpy((char *)settings + one->value, (char *)&trial + one->value, one->size);
-    }
-    return good;
+  const gl_setting which = setting_named(name);
+  if (which < GL_SET_LEVEL || which == GL_SETTINGS) {
+    gl_buffer_printf(problem,
+                     "gpulog_configure cannot change \"%.200s\": use level, site, block, thread, "
+                     "kernel or rank",
+                     name);
+    return false;
   }
-  gl_buffer_printf(problem,
-                   "gpulog_configure cannot change \"%.200s\": use level, site, block, thread, "
-                   "kernel or rank",
-                   name);
-  return false;
+  const row *one = &table[which];
+  gl_settings trial = {0};
+  char *text = NULL;
+  bool good = take(&trial, which, (written){one->variable, value, ""}, &text, problem);
+  free(good ? settings->changed[which] : text);
+  if (good) {
+    settings->changed[which] = text;
+    memcpy((char *)settings + one->value, (char *)&trial + one->value, one->size);
+  }
+  return good;
 }
 
 void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting which) {

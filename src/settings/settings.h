@@ -49,6 +49,7 @@ typedef struct gl_settings {
   char *given[GL_SETTINGS];   /* as gpulog_init's text; NULL for a default */
   char *changed[GL_SETTINGS]; /* as gpulog_configure's, or NULL */
   const char *file;           /* or NULL */
+  bool afresh;                /* the log starts empty, whatever earlier sessions put in it */
   FILE *text;
   gl_pattern *pattern;
   bool prefix, join;
@@ -78,6 +79,19 @@ typedef struct gl_at_delivery {
 
 gl_at_delivery gl_at_delivery_of(const gl_settings *settings);
 
+/* What Python gives in place of gpulog_options, and what it is told in return.
+ * python/gpulog/_native.py mirrors it. */
+typedef struct gl_init_request {
+  const char *const *settings; /* a name such as "ring", then its text, and so on; NULL ends it */
+  FILE *text_stream;           /* takes the text, if there is any, unless GPULOG_TEXT is set */
+  gpulog_handler *handler;
+  bool afresh; /* not heeded for a log that is being written, or for `other_file` */
+
+  bool uses_gpus;
+  bool is_live;           /* records are delivered without a drain */
+  const char *other_file; /* GPULOG_FILE, if it wins with another file than the request's */
+} gl_init_request;
+
 const char *gl_setting_variable(gl_setting which);
 
 /* NULL gives the defaults. It refuses a struct of another size. */
@@ -85,6 +99,7 @@ bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buf
 
 /* On failure these append the setting's name and what is allowed. Free the settings either way. */
 bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);
+bool gl_settings_read_request(gl_settings *settings, gl_init_request *request, gl_buffer *problem);
 bool gl_settings_change(gl_settings *settings, const char *name, const char *value,
                         gl_buffer *problem);
 /* Takes one of those that can change from `from`. */

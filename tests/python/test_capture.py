@@ -16,7 +16,7 @@ import pytest
 
 import gpulog
 from gpulog import _native
-from gpulog._live._settings import as_text
+from gpulog._live._settings import Settings, as_text
 
 
 def capture(to=None, **settings):
@@ -81,13 +81,6 @@ def test_a_logger_at_debug_gets_debug_records(plugin, caplog):
     with capture(logging.getLogger("kernels")):
         plugin.levels()
     assert caplog.messages == ["fine", "100% odd", "bad"]
-
-
-def test_a_full_ring_waits_unless_told_otherwise():
-    wait, drop = (_native.ON_FULL.index(name) for name in ("wait", "drop"))
-    for settings, wanted in (({}, wait), ({"on_full": "drop"}, drop)):
-        with capture(**settings) as log:
-            assert log._options.on_full == wanted
 
 
 def test_a_backlog_is_delivered_without_a_drain_and_a_few_records_are_not(plugin):
@@ -181,6 +174,25 @@ def test_append_false_spares_the_file_that_overrides_its_own(plugin, tmp_path, m
         assert run(2, file="cell.gpulog", append=False) == [0, 0, 1]
     assert run(3, file="outer.gpulog", append=False) == [0, 1, 2]
     assert run(1, append=False) == [0]
+
+
+def test_another_spelling_of_the_variables_file_is_not_overridden(plugin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "link").symlink_to(tmp_path)
+    monkeypatch.setenv("GPULOG_FILE", f" {tmp_path}/run.gpulog ")
+    for _ in range(2):  # before the file exists, and after
+        with capture(file="link/./run.gpulog", append=False):
+            plugin.count(1)
+    assert len(gpulog.read("run.gpulog")["count"]) == 1
+
+
+def test_append_false_keeps_an_earlier_runs_log_apart_under_a_limit(plugin, run_script, tmp_path):
+    path = tmp_path / "run.gpulog"
+    run_script(f"with gpulog.capture(file={str(path)!r}, file_limit='1M'): plugin.count(2)")
+    with capture(file=path, file_limit="1M", append=False):
+        plugin.count(1)
+    assert len(gpulog.read(path)["count"]) == 1
+    assert len(gpulog.read(tmp_path / "previous-run.gpulog")["count"]) == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*each rank adds its number")
@@ -351,7 +363,6 @@ def test_a_rotated_log_is_read_and_exported_once_with_its_parts(plugin, tmp_path
             log.mark(step=step)
             plugin.count(10)
             log.drain()
-    assert "GPULOG_FILE_LIMIT" not in os.environ
     files = sorted(tmp_path.iterdir())
     assert len(files) > 2
     log = gpulog.read(path)
@@ -492,6 +503,8 @@ def test_spellings_of_a_level(plugin, level):
         ("file_limit", 10),
         ("prefix", "maybe"),
         ("kernel", "k\0"),
+        ("on_full", "block"),
+        ("flush", object()),
     ],
 )
 def test_a_bad_setting_is_named_and_leaves_nothing_open(name, value):
@@ -499,6 +512,44 @@ def test_a_bad_setting_is_named_and_leaves_nothing_open(name, value):
         pass
     with capture() as log:
         assert log.stats.delivered == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "valid"),
+    [
+        *((text, True) for text in ("64Mi", "64 mb", "1.5G", "1e6", "8192 bytes", ".5M", " ")),
+        *((text, False) for text in ("64", "33G", "8192.000", "0x10000", "64iB", "1_000_000")),
+    ],
+)
+def test_a_keyword_takes_what_its_variable_does(monkeypatch, text, valid):
+    def complaint(**settings):
+        try:
+            with capture(**settings):
+                return ""
+        except ValueError as error:
+            return str(error)
+
+    of_keyword = complaint(ring=text)
+    monkeypatch.setenv("GPULOG_RING", text)
+    assert of_keyword == complaint().replace("GPULOG_RING", "ring")
+    assert bool(of_keyword) != valid
+
+
+def test_the_library_knows_each_keyword():
+    blank = dict.fromkeys(Settings.__annotations__, " ")
+    with capture(**{**blank, "devices": "none"}) as log:
+        assert log.stats.delivered == 0
+    with pytest.raises(TypeError, match="no setting 'rings': there are file, "):
+        capture(rings=1)
+
+
+def test_no_setting_goes_through_the_environment(run_script):
+    result = run_script("""
+import sys
+sys.addaudithook(lambda event, what: event in ("os.putenv", "os.unsetenv") and print(what))
+with gpulog.capture(kernel="k*", prefix=True, join=True, file_limit="1M", rate=1):
+    plugin.count(1)""")
+    assert result.stdout == "i=0\n"
 
 
 def test_a_file_that_cannot_be_written_is_named(tmp_path):

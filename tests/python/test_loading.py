@@ -25,15 +25,15 @@ void *PyInit_late(void) { return gpulog_last_cuda_error() ? 0 : PyModuleDef_Init
 def attached(monkeypatch):
     """The library's attach calls, in a capture that believes that it has a GPU."""
     calls, library = [], _native.library()
-    start = library.gpulog_init
+    start = library.gpulog_private_init
 
-    def init(options):
-        options.devices = b"none"
-        status = start(options)
-        options.devices = None
+    def init(request):
+        status = start(request)
+        request.uses_gpus = True
         return status
 
-    monkeypatch.setattr(library, "gpulog_init", init)
+    monkeypatch.setenv("GPULOG_DEVICES", "none")
+    monkeypatch.setattr(library, "gpulog_private_init", init)
     monkeypatch.setattr(library, "gpulog_attach", lambda: calls.append("files") or 0)
     monkeypatch.setattr(library, "gpulog_attach_module", lambda module: calls.append(module) or 0)
     return calls
@@ -47,6 +47,15 @@ def test_a_library_that_links_gpulog_is_covered_as_it_is_loaded(attached, plugin
         ctypes.CDLL(plugin_path)
         assert attached == ["files"]
     assert ctypes.CDLL.__init__ is plain
+
+
+@pytest.mark.parametrize("devices", ["none", " Off", False])
+def test_a_capture_of_no_devices_covers_nothing(monkeypatch, plugin_path, devices):
+    calls = []
+    monkeypatch.setattr(_native.library(), "gpulog_attach", lambda: calls.append("files") or 0)
+    with gpulog.capture(devices=devices):
+        ctypes.CDLL(plugin_path)
+    assert calls == []
 
 
 def test_an_extension_module_is_covered_as_it_is_imported(attached, tmp_path):

@@ -67,6 +67,23 @@ print(len({{line.split()[-1] for line in open("/proc/self/maps") if "/libgpulog.
     assert (result.stdout.splitlines(), result.stderr) == ([*lines, captured, *lines, "1"], "")
 
 
+def test_append_false_keeps_what_gpulog_run_has_logged(run_script, tmp_path):
+    path = tmp_path / "run.gpulog"
+    script = "plugin.count(2)\nwith gpulog.capture(append=False): plugin.count(1)"
+    assert run_script(script, *COMMAND, "--file", path).stderr == ""
+    assert gpulog.read(path)["count"]["i"].to_pylist() == [0, 1, 0]
+
+
+def test_append_false_empties_a_captures_own_file(run_script, tmp_path):
+    path = tmp_path / "run.gpulog"
+    script = f"""
+for limit in (2, 1):
+    plugin.say(b"outside")
+    with gpulog.capture(file={str(path)!r}, append=False): plugin.count(limit)"""
+    assert run_script(script, *COMMAND).stdout == "outside\noutside\n"
+    assert gpulog.read(path)["count"]["i"].to_pylist() == [0]
+
+
 def test_a_mark_needs_no_capture(run_script, tmp_path):
     path = tmp_path / "run.gpulog"
     result = run_script("gpulog.mark(step=37); plugin.count(1)", *COMMAND, "--file", path)

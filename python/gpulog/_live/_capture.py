@@ -21,18 +21,8 @@ from .. import _loading, _native
 from .._errors import CudaError, Error, GpulogWarning, TimedOutError
 from .._native import Status
 from . import _advice, _frameworks
-from ._afresh import empty_own_log
 from ._delivery import Delivery, Destination
-from ._settings import (
-    Selection,
-    Settings,
-    as_text,
-    as_variables,
-    make_options,
-    names_a_file,
-    plain,
-    variable,
-)
+from ._settings import Selection, Settings, as_text, as_texts, plain
 from ._text import Lines
 from ._waiting import PAUSE_SECONDS, Outcome, call_aside, outcome_of
 
@@ -76,8 +66,8 @@ class Capture:
     def __init__(self, delivery: Delivery, append: bool, settings: dict[str, Any]) -> None:
         self._delivery = delivery
         self._append = append
-        self._settings = settings
-        self._options = make_options(settings)
+        self._settings = as_texts(settings)
+        self._request = _native.InitRequest()
         self._stats = Stats()
         self._gpu_failed = False  # at the last drain
         self._attached: list[object] = []  # kept loaded until the library has let go of them
@@ -106,10 +96,11 @@ class Capture:
                 "gpulog.close() ends it"
             )
         try:
-            self._delivery.open(self._options)
+            self._delivery.open(self._request)
             status = self._start()
             _open = self if status == Status.OK else None
             self._check(status)
+            self._warn_of_other_file()
             self._watch.enter_context(_loading.watching(self._cover_new_code))
             if _loading.cupy_modules():
                 self._cover_new_code()
@@ -200,37 +191,35 @@ class Capture:
             raise Error("this capture is not open: use it inside `with gpulog.capture() as log:`")
         return _native.library()
 
-    def _prepare_file(self) -> None:
-        given = os.fsdecode(self._options.file or b"").strip()
-        used = variable("file") or given
-        if given and os.path.realpath(given) != os.path.realpath(used):
-            if names_a_file(given) or names_a_file(used):
-                ignored = "is ignored" if self._append else "and append=False are ignored"
-                warnings.warn(
-                    f"gpulog: file={given!r} {ignored}: "
-                    f"GPULOG_FILE or gpulog-run's --file is {used!r}, and that wins",
-                    GpulogWarning,
-                    stacklevel=4,
-                )
-        elif not self._append and names_a_file(used):
-            empty_own_log(used)
+    def _warn_of_other_file(self) -> None:
+        if used := self._request.other_file:
+            ignored = "is ignored" if self._append else "and append=False are ignored"
+            warnings.warn(
+                f"gpulog: file={os.fsdecode(self._settings['file'])!r} {ignored}: "
+                f"GPULOG_FILE or gpulog-run's --file is {os.fsdecode(used)!r}, and that wins",
+                GpulogWarning,
+                stacklevel=3,
+            )
+
+    def _init(self, **more: bytes | None) -> int:
+        settings = {**self._settings, **more, "text": self._delivery.text_setting}
+        words = [word for name, text in settings.items() if text for word in (name.encode(), text)]
+        self._request.settings = (ctypes.c_char_p * (len(words) + 1))(*words)
+        self._request.afresh = not self._append
+        return int(_native.library().gpulog_private_init(self._request))
 
     def _start(self) -> int:
-        self._prepare_file()
-        with as_variables(self._settings):
-            status: int = _native.library().gpulog_init(self._options)
-            # A child of a process that had started CUDA can run no kernel, but its host code logs.
-            if status == Status.USAGE and _forked and not self._options.devices:
-                self._delivery.collect()
-                self._delivery.take_failures()
-                self._options.devices = b"none"
-                status = _native.library().gpulog_init(self._options)
+        status = self._init()
+        # A child of a process that had started CUDA can run no kernel, but its host code logs.
+        if status == Status.USAGE and _forked and not self._settings.get("devices"):
+            self._delivery.collect()
+            self._delivery.take_failures()
+            status = self._init(devices=b"none")
         return status
 
     def _cover_new_code(self) -> None:
         # Which devices to cover is the user's choice, and to cover one would spoil a graph.
-        chosen = variable("devices") or _native.text_of(self._options.devices)
-        if chosen.strip().lower() in ("none", "off") or _advice.under_run():
+        if not self._request.uses_gpus or _advice.under_run():
             return
         if _frameworks.capturing():
             problem = "code that is loaded during a graph capture logs only after log.attach()"
@@ -239,11 +228,9 @@ class Capture:
             self.attach()
 
     def _collect(self) -> None:
-        names = ("flush", "rate", "control")
-        live = any(self._settings.get(name) or variable(name) for name in names)
         stop = self._stop
         while not stop.wait(PAUSE_SECONDS):
-            if live or _native.helper().gl_inbox_size() > _BACKLOG_BYTES:
+            if self._request.is_live or _native.helper().gl_inbox_size() > _BACKLOG_BYTES:
                 self._delivery.collect()
 
     def _wait_before_closing(self, seconds: float) -> Outcome | None:
@@ -368,13 +355,10 @@ def capture(
     `append=False` drops what this process's earlier captures put in the file. `max_lines` limits
     the text, and "auto" is 1,000 for a notebook's cell.
     """
-    if to is None:
-        file = variable("file") or str(settings.get("file") or "")
-        to = "off" if names_a_file(file) else "stdout"
-    if isinstance(to, logging.Logger) and settings.get("level") is None:
-        settings["level"] = min(to.getEffectiveLevel(), logging.INFO)
-    if isinstance(to, logging.Logger):  # each of its entries is a line
-        settings.setdefault("join", True)
+    if isinstance(to, logging.Logger):
+        if settings.get("level") is None and to.getEffectiveLevel() < logging.INFO:
+            settings["level"] = to.getEffectiveLevel()
+        settings.setdefault("join", True)  # each of its entries is a line
     return Capture(Delivery(to, plain(last), plain(max_lines)), append, dict(settings))
 
 

@@ -59,13 +59,14 @@ def _letters(first: int | None) -> Iterator[_native.Letter]:
 
 
 class Delivery:
-    def __init__(self, to: Destination, last: int, max_lines: Lines) -> None:
+    def __init__(self, to: Destination | None, last: int, max_lines: Lines) -> None:
         if not isinstance(last, int) or not 0 <= last < 2**31:
             raise ValueError(f"last must be a number of records, 0 or more, not {last!r}")
-        self._receive = _receiver(to)
-        self._stream = to if isinstance(to, str) and to in _STREAMS else None
+        self._receive = None if to is None else _receiver(to)
         self._last = last
-        self.text = Text(self._stream or "stdout", max_lines)
+        # The library's setting of that name. Without it, there is text unless there is a file.
+        self.text_setting = None if to is None else b"stdout" if to in _STREAMS else b"off"
+        self.text = Text("stderr" if to == "stderr" else "stdout", max_lines)
         self._lock = threading.RLock()
         self._failures: list[tuple[int, str]] = []
         self._raised: Exception | None = None  # the first from the destination
@@ -73,16 +74,13 @@ class Delivery:
         # within a callback, neither loses nor reorders the rest.
         self._pending: deque[tuple[int | None, Iterator[_native.Letter]]] = deque()
 
-    def open(self, options: _native.Options) -> None:
+    def open(self, request: _native.InitRequest) -> None:
         library, helper = _native.library(), _native.helper()
         stream = helper.gl_inbox_open(self._receive is not None, self._last)
         if not stream:
             raise MemoryError
-        options.handler = ctypes.cast(helper.gl_inbox_handler, ctypes.c_void_p)
-        if self._stream:
-            options.text_stream = stream
-        else:
-            options.text = b"off"
+        request.handler = ctypes.cast(helper.gl_inbox_handler, ctypes.c_void_p)
+        request.text_stream = stream
         last = self._last if self._receive is None else 0
         if self._wants_records() and library.gpulog_private_add_sink(
             helper.gl_inbox_sink, None, last
