@@ -26,6 +26,16 @@ template <class T, int size> void tile() { int step = size, kernel = 1; gpulog_v
 extern "C" void tiles() { tile<float, 64>(); tile<int, 8>(); }
 extern "C" int hang() { for (;;) usleep(1000); }
 extern "C" int start() { return gpulog_init(nullptr); }
+extern "C" int start_with(gpulog_on_full on_full) {
+  gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.on_full = on_full;
+  options.text = "off";
+  return gpulog_init(&options);
+}
+extern "C" int stop_and_count_lost() {
+  gpulog_stats stats = GPULOG_STATS_INIT;
+  return gpulog_shutdown() || gpulog_get_stats(&stats) ? -1 : int(stats.lost);
+}
 extern "C" int stop() { return gpulog_shutdown(); }
 """
 

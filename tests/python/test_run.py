@@ -22,8 +22,8 @@ find = cuda.cuGetProcAddress_v2
 assert not find(b"cuCtxPushCurrent", byref(push), 12000, c_uint64(), byref(c_uint64()))
 assert not ctypes.CFUNCTYPE(ctypes.c_int)(push.value)(context)
 assert not cuda.cuModuleLoadData(byref(module), open(os.environ["CUBIN"], "rb").read())
-def launch():
-    assert not cuda.cuLaunchKernel(module, 1, 1, 1, 2, 1, 1, 0, None, None, None)
+def launch(threads=2):
+    assert not cuda.cuLaunchKernel(module, 1, 1, 1, threads, 1, 1, 0, None, None, None)
 """
 
 
@@ -65,6 +65,29 @@ print(len({{line.split()[-1] for line in open("/proc/self/maps") if "/libgpulog.
     lines = ["device 0", "device 1"]
     captured = str([f"{line}\n" for line in lines])
     assert (result.stdout.splitlines(), result.stderr) == ([*lines, captured, *lines, "1"], "")
+
+
+IN_PYTHON = "with gpulog.capture('off', {}) as log: launch(1024)\nprint(log.stats.lost)"
+IN_C = "plugin.start_with({}); launch(1024); print(plugin.stop_and_count_lost())"
+
+
+@pytest.mark.parametrize(
+    ("script", "drops"),
+    [
+        (IN_PYTHON.format(""), False),
+        (IN_PYTHON.format("on_full='drop'"), True),
+        (IN_C.format(2), False),
+        (IN_C.format(0), True),
+    ],
+    ids=["default", "drop", "GPULOG_ON_FULL_WAIT", "GPULOG_ON_FULL_DROP"],
+)
+def test_a_full_ring_drops_only_if_the_program_asks(run_script, environment, script, drops):
+    """The first launch has gpulog-run start a session of its own, which waits."""
+    small = {**environment, "GPULOG_RING": "4K", "GPULOG_FLUSH": "off"}
+    result = run_script(f"{LAUNCH}launch(1)\n{script}", *COMMAND, **small)
+    first, lost = result.stdout.splitlines()
+    assert first == "device 0"
+    assert 0 < int(lost) < 1024 if drops else int(lost) == 0
 
 
 def test_append_false_keeps_what_gpulog_run_has_logged(run_script, tmp_path):
