@@ -139,6 +139,9 @@ class Table(ctypes.Structure):
     )
 
 
+PathCallback = ctypes.CFUNCTYPE(None, c_char_p)
+
+
 def text_of(raw: bytes | None) -> str:
     return (raw or b"").decode(errors="backslashreplace")
 
@@ -190,6 +193,7 @@ def helper() -> ctypes.CDLL:
         gl_tables_problem=(c_char_p, c_void_p),
         gl_tables_growing=(c_int, c_void_p),
         gl_tables_close=(None, c_void_p),
+        gl_names_find_logs=(None, c_char_p, PathCallback),
         gl_inbox_open=(c_void_p, c_int, c_size_t),
         gl_inbox_close=(None,),
         gl_inbox_take=(c_void_p,),

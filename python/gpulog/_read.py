@@ -1,7 +1,6 @@
 """Log files as Arrow tables, one for each site."""
 
 import ctypes
-import glob
 import io
 import itertools
 import os
@@ -130,14 +129,9 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
 
 def _written_instead(path: PathLike) -> list[str]:
     """The library fills in %r, %p and %h, and adds a rank or a process to a name that is shared."""
-
-    def expand(part: str) -> str:
-        return re.sub("%(.)", lambda sign: "%" if sign[1] == "%" else "*", glob.escape(part))
-
-    stem, extension = map(expand, os.path.splitext(os.fsdecode(path)))
-    suffixes = ("", ".rank[0-9]*", ".pid[0-9]*")
-    found = {name for suffix in suffixes for name in glob.glob(stem + suffix + extension)}
-    return sorted(found, key=lambda name: (len(name), name))
+    found: set[bytes] = set()
+    _native.helper().gl_names_find_logs(os.fsencode(path), _native.PathCallback(found.add))
+    return sorted(map(os.fsdecode, found), key=lambda name: (len(name), name))
 
 
 def _open_log(path: PathLike) -> io.FileIO:

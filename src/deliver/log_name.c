@@ -11,8 +11,9 @@ static const char *extension_of(const char *name) {
   return strrchr(base + strspn(base, "."), '.');
 }
 
-/* Returns whether the name differs from rank to rank. The settings have checked each %. The suffix
- * goes before the extension, so that run*.gpulog still finds the file. */
+/* Returns whether the name differs from rank to rank. With no `rank`, each of %p, %h and %r
+ * becomes a star. The suffix goes before the extension, so that run*.gpulog still finds the file.
+ */
 static bool expand(gl_buffer *path, const char *name, const char *rank, const char *suffix,
                    const char *escaped) {
   struct utsname system;
@@ -23,9 +24,11 @@ static bool expand(gl_buffer *path, const char *name, const char *rank, const ch
   for (const char *at = name; *at; at++) {
     if (at == extension)
       gl_buffer_printf(path, "%s", suffix);
-    int letter = *at == '%' ? *++at | ('a' - 'A') : 0;
+    int letter = *at == '%' && at[1] ? *++at | ('a' - 'A') : 0;
     unique |= letter == 'p' || letter == 'r';
-    if (letter == 'p')
+    if (!rank && (letter == 'p' || letter == 'r' || letter == 'h'))
+      gl_buffer_printf(path, "*");
+    else if (letter == 'p')
       gl_buffer_printf(path, "%d", (int)getpid());
     else if (letter == 'r' || letter == 'h')
       gl_buffer_printf(path, "%s", letter == 'r' ? rank : system.nodename);
@@ -56,6 +59,10 @@ bool gl_name_log(gl_buffer *path, const char *name, gl_job job, const char *suff
   snprintf(suffixes, sizeof suffixes, "%s%s%s", shared ? ".rank" : "", shared ? rank : "", suffix);
   expand(path, name, rank, suffixes, "");
   return shared;
+}
+
+void gl_name_any_log(gl_buffer *pattern, const char *name) {
+  expand(pattern, name, NULL, "{,.rank[0-9]*}{,.pid[0-9]*}", "\\*?[{},");
 }
 
 void gl_name_pattern(gl_buffer *pattern, const char *name, const char *rank, const char *suffix) {

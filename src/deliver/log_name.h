@@ -12,6 +12,9 @@ bool gl_name_log(gl_buffer *path, const char *name, gl_job job, const char *suff
 /* The same as a pattern for fnmatch, where `rank` stands for %r. Only it and `suffix` are wild. */
 void gl_name_pattern(gl_buffer *pattern, const char *name, const char *rank, const char *suffix);
 
+/* A pattern for glob, with GLOB_BRACE, that fits the logs of every rank, process and host. */
+void gl_name_any_log(gl_buffer *pattern, const char *name);
+
 /* False for a pipe, a device or a descriptor's name. */
 bool gl_is_regular(const char *path);
 

@@ -196,7 +196,7 @@ def test_append_false_keeps_an_earlier_runs_log_apart_under_a_limit(plugin, run_
 
 
 @pytest.mark.filterwarnings("ignore:.*each rank adds its number")
-@pytest.mark.parametrize("name", ["run[1].gpulog", "run", "run-%r.gpulog"])
+@pytest.mark.parametrize("name", ["run[1]{a,b}.gpulog", "run", "run-%r.gpulog", "%h-100%%.log"])
 def test_reading_the_name_that_ranks_shared_names_their_files(plugin, tmp_path, name):
     for rank in (1, 2):
         with capture(file=tmp_path / name, rank=rank):
@@ -204,6 +204,14 @@ def test_reading_the_name_that_ranks_shared_names_their_files(plugin, tmp_path, 
     with pytest.raises(FileNotFoundError, match="each rank") as caught:
         gpulog.read(tmp_path / name)
     assert [str(path) in str(caught.value) for path in tmp_path.iterdir()] == [True, True]
+
+
+@pytest.mark.parametrize("name", ["run%", "%", "", "run.%x"])
+def test_reading_a_missing_name_that_the_library_would_refuse(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FileNotFoundError) as caught:
+        gpulog.read(name)
+    assert "each rank" not in str(caught.value)
 
 
 @pytest.mark.parametrize("script", ["gpulog.capture()", "log = gpulog.capture()"])
