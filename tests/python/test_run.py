@@ -90,6 +90,21 @@ def test_a_full_ring_drops_only_if_the_program_asks(run_script, environment, scr
     assert 0 < int(lost) < 1024 if drops else int(lost) == 0
 
 
+def test_a_child_of_a_process_with_cuda_captures_host_records(run_script, environment):
+    script = f"""{LAUNCH}
+with gpulog.capture("off"):
+    launch()
+if not os.fork():
+    with gpulog.capture():
+        plugin.say(b"child")
+    os._exit(0)
+os.wait()"""
+    result = run_script(
+        script, *COMMAND, **environment, PYTHONWARNINGS="ignore::DeprecationWarning"
+    )
+    assert (result.stdout, result.stderr) == ("child\n", "")
+
+
 def test_append_false_keeps_what_gpulog_run_has_logged(run_script, tmp_path):
     path = tmp_path / "run.gpulog"
     script = "plugin.count(2)\nwith gpulog.capture(append=False): plugin.count(1)"
