@@ -46,14 +46,14 @@ gpulog_status gpulog_get_stats(gpulog_stats *stats) {
 }
 
 gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context) {
-  return gpulog_private_add_sink(sink, context, 0);
-}
-
-gpulog_status gpulog_private_add_sink(gpulog_sink *sink, void *context, size_t last) {
   if (!sink)
     return gl_fail(GPULOG_ERROR_USAGE, "gpulog_add_sink was given NULL");
   if (gl_refuse_nested("gpulog_add_sink"))
     return GPULOG_ERROR_USAGE;
+  return gl_sinks_add_callback(sink, context, 0);
+}
+
+gpulog_status gl_sinks_add_callback(gpulog_sink *sink, void *context, size_t last) {
   gl_lock(&lock);
   gl_buffer_append(&callbacks, &(gl_callback){sink, context, last}, sizeof(gl_callback));
   bool failed = callbacks.failed;
@@ -294,8 +294,8 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
   const uint64_t late = gl_host_log_close();
   lost += late;
   if (late)
-    gl_warn("lost %llu record%s that a sink or another thread logged during the last delivery, or "
-            "a signal handler during another record",
+    gl_warn("lost %llu host record%s: logged during the last delivery, by a signal handler during "
+            "another record, or beyond the 4 MiB that are kept before gpulog_init",
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =

@@ -141,6 +141,10 @@ void gl_warn_of(gl_buffer *text) {
   gl_buffer_free(text);
 }
 
+bool gl_is_nested(void) {
+  return gl_held || gl_in_callback;
+}
+
 gpulog_status gl_refuse_nested(const char *call) {
   if (gl_in_callback)
     return gl_fail(GPULOG_ERROR_USAGE, "%s cannot be called from a sink or a handler", call);

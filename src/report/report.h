@@ -9,6 +9,10 @@
 /* Set while this thread runs a sink or the handler, and so may hold any of the library's locks. */
 extern _Thread_local bool gl_in_callback;
 
+/* Whether this thread is within gpulog: in a callback, in a signal handler that has interrupted it,
+ * or loading code for gpulog_init. */
+bool gl_is_nested(void);
+
 /* NULL for stderr. A rank below 0 is the environment's, if it has one. */
 void gl_report_to(gpulog_handler *handler, void *context);
 void gl_report_rank(long rank);

@@ -1,4 +1,4 @@
 gpulog_add_part(runtime
-  attach.c background.c check.c configure.c control.c cuprintf.c devices.c drain.c host.c
+  background.c calls.c check.c configure.c control.c cuprintf.c devices.c drain.c host.c
   host_format.c marks.c round.c session.c start.c stop.c)
 target_include_directories(gpulog_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -73,7 +73,7 @@ int gl_background_start(gl_background **background, gl_session *session) {
   int error = 0;
   if (session->settings.control)
     error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
-  if (!error && gl_session_comes_on_demand() && !session->settings.given[GL_SET_FLUSH])
+  if (!error && gl_session_has_hooks() && !session->settings.given[GL_SET_FLUSH])
     error = start(self, show_live);
   return !error && session->settings.flush_ns ? start(self, flush) : error;
 }

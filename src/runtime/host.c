@@ -5,7 +5,11 @@
 #include "report/report.h"
 #include "runtime/drain.h"
 #include "runtime/round.h"
+#include "runtime/start.h"
+#include "runtime/stop.h"
 #include "text/format.h"
+
+#include <stdlib.h>
 
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
   gl_session_demand();
@@ -44,12 +48,27 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
   gl_site_table_free(&sites);
 }
 
+static void deliver_early_records(void) {
+  if (gl_is_nested() || !gl_host_log_has_early_records())
+    return;
+  gl_start_for_early_records();
+  if (gl_session_number())
+    (gpulog_shutdown)();
+}
+
+static void watch_for_exit(void) {
+  gl_watch_process();
+  atexit(deliver_early_records);
+}
+
 int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
                          unsigned long long first, unsigned long long time) {
   /* A callback or a signal handler may be within a delivery. */
-  const bool may_deliver = !gl_held && !gl_in_callback;
+  const bool may_deliver = !gl_is_nested();
   gl_host_record record = {description, words, count, first, (int64_t)time};
   gl_fate fate = GL_RING_FULL;
+  if (record.description[GL_STYLE_AT] == GL_STYLE_ASSERT)
+    gl_start_for_early_records();
   /* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
   for (int polls = 0;
        (fate = gl_host_log_write(&record, may_deliver && polls < 100)) == GL_RING_FULL;) {
@@ -65,7 +84,10 @@ int gpulog_private_write(const void *description, const unsigned *words, unsigne
   }
   if (fate == GL_NO_RING)
     show_unrecorded(description, words, count);
-  return fate == GL_WRITTEN;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (fate == GL_KEPT_EARLY)
+    pthread_once(&once, watch_for_exit);
+  return fate == GL_WRITTEN || fate == GL_KEPT_EARLY;
 }
 
 unsigned long long gpulog_private_now(void) {
@@ -73,7 +95,7 @@ unsigned long long gpulog_private_now(void) {
 }
 
 void gpulog_private_flush(void) {
-  gl_session *session = gl_held || gl_in_callback ? NULL : gl_session_acquire();
+  gl_session *session = gl_is_nested() ? NULL : gl_session_acquire();
   if (!session)
     return;
   gl_buffer assertion = {0};

@@ -104,10 +104,10 @@ gpulog_status gpulog_host_at(gpulog_level level, const char *file, int line, con
     status = gl_fail(GPULOG_ERROR_MEMORY, "gpulog_host: out of memory");
   else if (!gpulog_private_write(description.data, (const unsigned *)out.columns.data,
                                  (unsigned)out.columns.size / 4, ~0ULL, gpulog_private_now()))
-    status =
-        gl_remember(GPULOG_ERROR_USAGE, 0,
-                    "gpulog_host: the record was lost: gpulog is not started, its table of sites "
-                    "is full, or a sink has filled the host's ring");
+    status = gl_remember(
+        GPULOG_ERROR_USAGE, 0,
+        "gpulog_host: the record was lost: gpulog has been shut down, or there is no room "
+        "for it before gpulog_init or within a sink");
   gl_buffer_free(&description);
   gl_buffer_free(&out.columns);
   gl_buffer_free(&out.tail);

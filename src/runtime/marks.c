@@ -85,10 +85,10 @@ gpulog_status(gpulog_mark)(struct CUstream_st *stream, const char *name, int64_t
 
 bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_note_call *note) {
   static atomic_uint serial;
-  gl_session *session = gl_held || gl_in_callback ? NULL : gl_session_acquire();
+  gl_session *session = gl_is_nested() ? NULL : gl_session_acquire();
   if (!session)
     return false;
-  if (!gl_session_comes_on_demand())
+  if (!gl_session_has_hooks())
     save_labels(session, GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
@@ -138,7 +138,7 @@ static _Thread_local gl_note_call first_note;
 
 void gpulog_private_note_launch(struct CUfunc_st *function, struct CUstream_st *stream) {
   /* gpulog-run sees this launch like any other. A note in a capture would add a node. */
-  const bool wanted = gl_session_number() && !gl_session_comes_on_demand() && gl_driver_loaded();
+  const bool wanted = gl_session_number() && !gl_session_has_hooks() && gl_driver_loaded();
   const char *symbol = wanted ? gl_function_name(function) : NULL;
   gl_kernel *kernel = symbol && !gl_stream_is_capturing(stream) ? gl_kernel_called(symbol) : NULL;
   gl_note_call note;

@@ -9,7 +9,9 @@ static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(gl_phase) phase;
 static atomic_bool lacks_rescue;
 static atomic_uint_least64_t number;
-static void (*on_demand)(void);
+static bool (*start_for_hooks)(void);
+
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unused = PTHREAD_COND_INITIALIZER;
@@ -37,17 +39,17 @@ uint64_t gl_session_number(void) {
   return number;
 }
 
-void gl_session_start_on_demand(void (*start)(void)) {
-  on_demand = start;
+void gl_session_start_for_hooks(bool (*start)(void)) {
+  start_for_hooks = start;
 }
 
-bool gl_session_comes_on_demand(void) {
-  return on_demand;
+bool gl_session_has_hooks(void) {
+  return start_for_hooks;
 }
 
 void gl_session_demand(void) {
-  if (on_demand && !number && !gl_held && !gl_in_callback)
-    on_demand();
+  if (start_for_hooks && !number && !gl_is_nested())
+    start_for_hooks();
 }
 
 gpulog_status gl_session_require(gl_session **session, const char *call) {
@@ -83,6 +85,23 @@ void gl_life_unlock(void) {
   gl_unlock(&life);
 }
 
+bool gl_session_begin_launch(uint64_t bound_to) {
+  pthread_rwlock_rdlock(&gate);
+  if (number == bound_to)
+    return true;
+  pthread_rwlock_unlock(&gate);
+  return false;
+}
+
+bool gl_session_hold_launches(int64_t limit_ns) {
+  const struct timespec deadline = gl_timespec(gl_clock_ns(CLOCK_REALTIME) + limit_ns);
+  return !pthread_rwlock_timedwrlock(&gate, &deadline);
+}
+
+void gl_session_leave_gate(void) {
+  pthread_rwlock_unlock(&gate);
+}
+
 void gl_session_publish(gl_session *session) {
   static uint64_t published;
   gl_lock(&lock);
@@ -114,6 +133,7 @@ bool gl_session_lacks_rescue(void) {
 void gl_session_after_fork(void) {
   static gl_session *volatile parents; /* so that it does not count as a leak */
   pthread_mutex_init(&life, NULL);
+  gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
   pthread_mutex_init(&lock, NULL);
   pthread_cond_init(&unused, NULL);
   gl_sinks_after_fork(current ? current->sinks : NULL);

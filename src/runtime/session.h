@@ -9,7 +9,7 @@
 /* Once it is published, its inits, filters and rank change only under the life lock. */
 typedef struct gl_session {
   unsigned inits;
-  bool implicit; /* gpulog-run has started it, and it has had no gpulog_init */
+  bool implicit; /* it was started with no gpulog_init, and gives way to one */
   gl_settings settings;
   gl_sinks *sinks;
   gl_rescuer *rescuer; /* or NULL */
@@ -26,8 +26,8 @@ void gl_session_release(void);
 uint64_t gl_session_number(void);
 
 /* Under gpulog-run a session starts when one is needed. */
-void gl_session_start_on_demand(void (*start)(void));
-bool gl_session_comes_on_demand(void);
+void gl_session_start_for_hooks(bool (*start)(void));
+bool gl_session_has_hooks(void);
 void gl_session_demand(void);
 
 /* As gl_session_acquire, but with no session, or from within gpulog, it fails `call` and says why.
@@ -40,7 +40,15 @@ gpulog_status gl_session_missing(const char *call);
 bool gl_life_lock(gl_session **session, int64_t limit_ns);
 void gl_life_unlock(void);
 
-typedef enum gl_phase { GL_NOT_STARTED, GL_SHUT_DOWN, GL_EXITED, GL_FORKED } gl_phase;
+/* Under gpulog-run a launch passes a gate, which a session closes as it ends. So no kernel starts
+ * between that session's last drain and the binding of its code to the next. The first call fails
+ * if the session of that number has ended, and the second after `limit_ns`. After a success of
+ * either, leave the gate. */
+bool gl_session_begin_launch(uint64_t bound_to);
+bool gl_session_hold_launches(int64_t limit_ns);
+void gl_session_leave_gate(void);
+
+typedef enum gl_phase { GL_NOT_STARTED, GL_FAILED, GL_SHUT_DOWN, GL_EXITED, GL_FORKED } gl_phase;
 
 /* These two need that lock. */
 void gl_session_publish(gl_session *session);

@@ -1,13 +1,24 @@
-/* gpulog_init, and the session that gpulog-run starts without it. */
+/* gpulog_init, and the sessions that start without it. */
 #include "runtime/start.h"
 
 #include "cuda/modules.h"
+#include "report/host_log.h"
 #include "report/report.h"
 #include "runtime/background.h"
 #include "runtime/stop.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+typedef enum starter { BY_INIT, BY_DRAIN, BY_HOOKS, BY_EARLY_RECORDS } starter;
+
+/* All but the first may be NULL. */
+typedef struct start_call {
+  starter by;
+  const char *programs;
+  const gpulog_options *options;
+  gl_init_request *request;
+} start_call;
 
 static gpulog_status cover_all(gl_session *session, uint64_t chosen, gl_unbound when) {
   gpulog_status status = GPULOG_OK;
@@ -46,9 +57,9 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
             settings->rescue_path ? settings->rescue_path : "gpulog-rescue", no_rescuer);
   session->devices =
       gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer,
-                        session->implicit              ? GL_BY_HOOKS
-                        : gl_session_comes_on_demand() ? GL_BY_BOTH
-                                                       : GL_BY_CALLS,
+                        !gl_session_has_hooks() ? GL_BY_CALLS
+                        : session->implicit     ? GL_BY_HOOKS
+                                                : GL_BY_BOTH,
                         gl_background_keeper_hooks(session));
   int error = session->devices ? gl_background_start(&session->background, session) : ENOMEM;
   if (error)
@@ -61,16 +72,15 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
 }
 
 /* Takes over the settings. */
-static gpulog_status start(gl_settings *settings, uint64_t chosen, const char *programs,
-                           bool implicit) {
+static gpulog_status start(gl_settings *settings, uint64_t chosen, const start_call *call) {
   gl_session *session = malloc(sizeof *session);
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
-  *session = (gl_session){!implicit, implicit, .settings = *settings};
+  *session = (gl_session){call->by == BY_INIT, call->by != BY_INIT, .settings = *settings};
   *settings = (gl_settings){0};
-  gpulog_status status = open_session(session, chosen, programs);
+  gpulog_status status = open_session(session, chosen, call->programs);
   if (status)
-    gl_end_session(session, GL_NOT_STARTED, false);
+    gl_end_session(session, GL_FAILED, false);
   return status; /* NOLINT(clang-analyzer-unix.Malloc): it is published or freed. */
 }
 
@@ -95,39 +105,39 @@ static void warn_once_of_misspelt_variables(void) {
   gl_warn_of(&text);
 }
 
-static gpulog_status init(gl_session *session, const char *programs, const gpulog_options *given,
-                          gl_init_request *request, bool implicit, gl_settings *settings,
+static gpulog_status init(gl_session *session, const start_call *call, gl_settings *settings,
                           gl_buffer *problem) {
   gpulog_options options;
   if (!session)
-    gl_session_withdraw(GL_NOT_STARTED, false);
-  if (!gl_options_copy(&options, given, problem))
+    gl_session_withdraw(GL_FAILED, false); /* until one is published */
+  if (!gl_options_copy(&options, call->options, problem))
     return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
   if (!session)
     gl_report_to(options.handler, options.handler_context);
-  if (request ? !gl_settings_read_request(settings, request, problem)
-              : !gl_settings_read(settings, &options, problem))
+  if (call->request ? !gl_settings_read_request(settings, call->request, problem)
+                    : !gl_settings_read(settings, &options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
+  /* Such a session ends at once. */
+  settings->rescue &= call->by != BY_EARLY_RECORDS;
   if (!session)
     gl_report_rank(settings->job.rank);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
   warn_once_of_misspelt_variables();
   uint64_t chosen = 0;
-  gpulog_status status = implicit ? GPULOG_OK : gl_choose_devices(settings, &chosen);
+  const bool uses_gpus = call->by == BY_INIT || call->by == BY_DRAIN;
+  gpulog_status status = uses_gpus ? gl_choose_devices(settings, &chosen) : GPULOG_OK;
   if (status)
     return status;
   gl_watch_process();
-  return session ? join(session, settings, chosen) : start(settings, chosen, programs, implicit);
+  return session ? join(session, settings, chosen) : start(settings, chosen, call);
 }
 
 /* It needs the life lock. */
-static gpulog_status init_locked(gl_session *running, const char *programs,
-                                 const gpulog_options *options, gl_init_request *request,
-                                 bool implicit) {
+static gpulog_status init_locked(gl_session *running, start_call call) {
   gl_settings settings = {0};
   gl_buffer problem = {0};
-  gpulog_status status = init(running, programs, options, request, implicit, &settings, &problem);
+  gpulog_status status = init(running, &call, &settings, &problem);
   if (status && !running) {
     gl_report_to(NULL, NULL);
     gl_report_rank(-1);
@@ -137,46 +147,80 @@ static gpulog_status init_locked(gl_session *running, const char *programs,
   return status;
 }
 
-static gpulog_status init_for_program(const char *programs, const gpulog_options *options,
-                                      gl_init_request *request) {
+static gpulog_status init_for_program(start_call call) {
   if (gl_refuse_nested("gpulog_init"))
     return GPULOG_ERROR_USAGE;
+  /* A capture holds only what is logged within it. */
+  if (call.request && gl_host_log_has_early_records())
+    gl_start_for_early_records();
   gl_session *running = NULL;
   gl_life_lock(&running, 0);
   /* The log that gpulog-run is writing holds more than earlier captures, so it stays. */
-  if (request && running && running->settings.file)
-    request->afresh = false;
-  /* The program's options must hold, as they would without gpulog-run. */
+  if (call.request && running && running->settings.file)
+    call.request->afresh = false;
+  /* The program's options must hold, as they would with no session before. */
   if (running && running->implicit && gl_end_implicit(running, "gpulog_init"))
     running = NULL;
-  gpulog_status status = init_locked(running, programs, options, request, false);
+  gpulog_status status = GPULOG_OK;
+  if (call.request && call.request->sink) {
+    status = gl_sinks_add_callback(call.request->sink, NULL, call.request->last);
+    call.request->sink = NULL;
+  }
+  status = status ? status : init_locked(running, call);
   gl_life_unlock();
   return status;
 }
 
-void gl_start_implicit(void) {
-  static atomic_bool failed;
-  gl_session *running = NULL;
-  if (failed)
-    return;
-  gl_life_lock(&running, 0);
-  if (!running && !failed && init_locked(NULL, NULL, NULL, NULL, true)) {
-    failed = true;
-    gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
-  }
-  gl_life_unlock();
-}
-
 gpulog_status gpulog_init_at(const char *programs, const gpulog_options *options) {
-  return init_for_program(programs, options, NULL);
+  return init_for_program((start_call){BY_INIT, programs, options, NULL});
 }
 
 gpulog_status gpulog_private_init(gl_init_request *request) {
   gpulog_options options = GPULOG_OPTIONS_INIT;
   options.handler = request->handler;
-  return init_for_program(NULL, &options, request);
+  return init_for_program((start_call){BY_INIT, NULL, &options, request});
 }
 
 gpulog_status gpulog_init(const gpulog_options *options) {
   return gpulog_init_at(NULL, options);
+}
+
+static atomic_bool hooks_gave_up;
+
+static gpulog_status start_implicit(starter by) {
+  gl_session *running = NULL;
+  gl_life_lock(&running, 0);
+  const gl_phase phase = gl_session_phase();
+  const bool is_wanted =
+      by == BY_HOOKS ? !hooks_gave_up
+                     : phase == GL_NOT_STARTED || (phase == GL_FAILED && by == BY_EARLY_RECORDS);
+  const gpulog_status status =
+      !running && is_wanted ? init_locked(NULL, (start_call){.by = by}) : GPULOG_OK;
+  if (status && by == BY_HOOKS) {
+    hooks_gave_up = true;
+    gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
+  } else if (status && by == BY_EARLY_RECORDS) {
+    gl_warn("so what host code has logged is lost");
+  }
+  gl_life_unlock();
+  return status;
+}
+
+bool gl_start_for_hooks(void) {
+  if (!hooks_gave_up)
+    start_implicit(BY_HOOKS);
+  return !hooks_gave_up;
+}
+
+static bool may_start(void) {
+  return !gl_session_number() && !gl_session_has_hooks() && !gl_is_nested();
+}
+
+gpulog_status gl_start_for_drain(void) {
+  return may_start() ? start_implicit(BY_DRAIN) : GPULOG_OK;
+}
+
+void gl_start_for_early_records(void) {
+  if (may_start())
+    start_implicit(BY_EARLY_RECORDS);
 }

@@ -6,8 +6,16 @@
 /* gpulog_init for the Python package. */
 GPULOG_API gpulog_status gpulog_private_init(gl_init_request *request);
 
-/* Starts a session from the environment alone, unless there is one. It covers no device yet. After
- * a failure it does not try again. */
-void gl_start_implicit(void);
+/* These start an implicit session, from the environment alone, unless there is a session. */
+
+/* For gpulog-run, whose hooks then add the devices. False if it has failed, now or before: it does
+ * not try again. */
+bool gl_start_for_hooks(void);
+
+/* As gpulog_init(NULL) would, if nothing has tried to start one yet. */
+gpulog_status gl_start_for_drain(void);
+
+/* With no device, to deliver what host code has logged before any session. */
+void gl_start_for_early_records(void);
 
 #endif

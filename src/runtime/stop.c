@@ -90,57 +90,60 @@ static void check_filters(gl_session *session) {
   gl_buffer_free(&names);
 }
 
-/* A timeout or a capture, which leave kernels that may yet run, win over any other failure. */
-static gpulog_status drain_all(gl_session *session, gl_drain drain) {
+/* A timeout or a capture leaves kernels that may yet run. That wins over any other failure. */
+static bool leaves_kernels(gpulog_status status) {
+  return status == GPULOG_ERROR_TIMEOUT || status == GPULOG_ERROR_USAGE;
+}
+
+static gpulog_status drain_gpus(gl_session *session, gl_drain drain) {
   gpulog_status status = GPULOG_OK;
   uint64_t rest = gl_devices_covered(session->devices);
   while ((drain.gpu = gl_devices_next(session->devices, &rest))) {
     gpulog_status one = gl_run_drain(session, &drain);
-    if (one == GPULOG_ERROR_TIMEOUT || one == GPULOG_ERROR_USAGE)
+    if (leaves_kernels(one))
       return one;
     status = status ? status : one;
   }
-  if (gl_devices_covered(session->devices) && !gl_session_comes_on_demand())
+  return status;
+}
+
+static gpulog_status drain_all(gl_session *session, gl_drain drain) {
+  const gpulog_status status = drain_gpus(session, drain);
+  if (leaves_kernels(status))
+    return status;
+  if (gl_devices_covered(session->devices) && !gl_session_has_hooks())
     check_coverage(session->devices);
   if (!status)
     check_filters(session);
   return status;
 }
 
-static gpulog_status shut_down(gl_session *session, const gl_drain *drain) {
+gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain) {
   if (session->inits > 1) {
     gpulog_status status = gl_run_drain(session, drain);
     session->inits -= status != GPULOG_ERROR_USAGE;
     return status;
   }
   gpulog_status status = drain_all(session, *drain);
-  if (status == GPULOG_ERROR_USAGE)
-    return status;
-  gpulog_status ended = gl_end_session(session, GL_SHUT_DOWN, status == GPULOG_ERROR_TIMEOUT);
+  /* Other threads may have launched since. The gate closes only now, since a kernel may be waiting
+   * for such a launch; for the same reason the second drain has a limit. */
+  const bool holds =
+      !status && gl_session_has_hooks() && gl_session_hold_launches(GL_IMPLICIT_PATIENCE_NS);
+  gl_drain again = *drain;
+  again.limit_ns = drain->limit_ns ? drain->limit_ns : EXIT_PATIENCE_NS;
+  status = holds ? drain_gpus(session, again) : status;
+  const gpulog_status ended =
+      status == GPULOG_ERROR_USAGE
+          ? GPULOG_OK
+          : gl_end_session(session, GL_SHUT_DOWN, status == GPULOG_ERROR_TIMEOUT);
+  if (holds)
+    gl_session_leave_gate();
   return status ? status : ended;
 }
 
 bool gl_end_implicit(gl_session *session, const char *call) {
   const gl_drain drain = {.place.call = call, .limit_ns = GL_IMPLICIT_PATIENCE_NS, .closing = true};
-  return !session->inits && shut_down(session, &drain) != GPULOG_ERROR_USAGE;
-}
-
-gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runtime) {
-  gl_drain drain = {.place = {"gpulog_shutdown", file, line}, .runtime = runtime, .closing = true};
-  if (gl_refuse_nested(drain.place.call))
-    return GPULOG_ERROR_USAGE;
-  gl_session *session = NULL;
-  gl_life_lock(&session, 0);
-  gpulog_status status = session ? shut_down(session, &drain)
-                         : gl_session_phase() == GL_EXITED || gl_session_comes_on_demand()
-                             ? GPULOG_OK
-                             : gl_session_missing(drain.place.call);
-  gl_life_unlock();
-  return status;
-}
-
-gpulog_status(gpulog_shutdown)(void) {
-  return gpulog_shutdown_at(NULL, 0, NULL);
+  return !session->inits && gl_shut_down(session, &drain) != GPULOG_ERROR_USAGE;
 }
 
 static atomic_bool watching, watching_since_cuda;
@@ -148,7 +151,7 @@ static atomic_bool watching, watching_since_cuda;
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
 static void end_at_exit(void) {
   gl_session *session = NULL;
-  if (gl_held || gl_in_callback || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
+  if (gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
     static const char lost[] = "gpulog: exit was called within gpulog, and no gpulog-rescue is "
                                "running, so undelivered records are lost\n";
     if (gl_session_lacks_rescue())

@@ -3,11 +3,15 @@
 #define GL_STOP_H
 
 #include "base/now.h"
-#include "runtime/session.h"
+#include "runtime/drain.h"
 
 /* Delivers the rest and closes the log. It needs the life lock, and copes with a half-made session.
  * Nothing is freed at exit, when other threads may be in a call, nor if a kernel is `hung`. */
 gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung);
+
+/* Drains, and ends the session unless an earlier gpulog_init still holds it. It needs that lock
+ * too. */
+gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain);
 
 /* A program that never asked for gpulog is kept waiting for its kernels no longer than this. */
 #define GL_IMPLICIT_PATIENCE_NS (2 * GL_SECOND)

@@ -85,7 +85,9 @@ typedef struct gl_init_request {
   const char *const *settings; /* a name such as "ring", then its text, and so on; NULL ends it */
   FILE *text_stream;           /* takes the text, if there is any, unless GPULOG_TEXT is set */
   gpulog_handler *handler;
-  bool afresh; /* not heeded for a log that is being written, or for `other_file` */
+  gpulog_sink *sink; /* is added once earlier records have been delivered, and then set to NULL */
+  size_t last;       /* as for gl_sinks_add_callback */
+  bool afresh;       /* not heeded for a log that is being written, or for `other_file` */
 
   bool uses_gpus;
   bool is_live;           /* records are delivered without a drain */

@@ -194,6 +194,25 @@ static void a_stale_error_on_one_thread_is_not_blamed_on_its_launch() {
   CHECK_OK(gpulog_shutdown());
 }
 
+static void a_drain_with_no_init_attaches_the_current_gpu() {
+  session log;
+  setenv("GPULOG_TEXT", "off", 1);
+  setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
+  CHECK_EQUAL(cudaSetDevice(1), cudaSuccess);
+  CHECK_OK(gpulog_drain());
+  log_device(1);
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(log.delivered_from(1), records_per_launch);
+  log_device(1);
+  CHECK_OK(log.start());
+  log_device(1);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(log.delivered_from(1), 3 * records_per_launch);
+  log.expect_silence();
+  CHECK(!machine.gpus[0].ever_had_context);
+  check_nothing_is_held();
+}
+
 static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
   machine.gpus[2].out_of_memory = true;
   CHECK_EQUAL(cudaSetDevice(2), cudaSuccess);
@@ -228,5 +247,6 @@ TEST_MAIN(PROCESS_TEST(each_gpu_has_a_ring_and_each_record_names_its_gpu),
           PROCESS_TEST(a_filter_reaches_every_gpu_and_those_attached_later),
           PROCESS_TEST(threads_attach_launch_and_drain_at_once),
           PROCESS_TEST(a_stale_error_on_one_thread_is_not_blamed_on_its_launch),
+          PROCESS_TEST(a_drain_with_no_init_attaches_the_current_gpu),
           PROCESS_TEST(a_gpu_with_no_memory_fails_init_and_frees_the_others),
           PROCESS_TEST(a_limit_of_the_host_is_not_blamed_on_the_gpu))

@@ -122,6 +122,17 @@ for limit in (2, 1):
     assert gpulog.read(path)["count"]["i"].to_pylist() == [0]
 
 
+@pytest.mark.parametrize("launcher", [[], COMMAND])
+def test_a_record_from_before_a_capture_stays_outside_it(run_script, launcher):
+    script = """
+plugin.say(b"before")
+records = []
+with gpulog.capture(records.append): plugin.say(b"within")
+print([record.message for record in records])"""
+    result = run_script(script, *launcher)
+    assert (result.stdout, result.stderr) == ("before\n['within']\n", "")
+
+
 def test_a_mark_needs_no_capture(run_script, tmp_path):
     path = tmp_path / "run.gpulog"
     result = run_script("gpulog.mark(step=37); plugin.count(1)", *COMMAND, "--file", path)

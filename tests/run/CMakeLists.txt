@@ -13,6 +13,7 @@ target_link_libraries(stand_in_libcuda PUBLIC simulated_warps PRIVATE gpulog::gp
 target_link_options(stand_in_libcuda PRIVATE LINKER:-Bsymbolic-functions)
 add_executable(run_hooks hooks.cpp)
 target_link_libraries(run_hooks PRIVATE stand_in_libcuda Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(run_hooks PRIVATE GPULOG_LIBRARY="$<TARGET_FILE:gpulog_shared>")
 foreach(from NEXT DEFAULT)
   add_library(neighbour_${from} MODULE neighbour.c)
   target_compile_definitions(neighbour_${from} PRIVATE FROM=RTLD_${from})

@@ -152,6 +152,27 @@ static void repeat_without_growing() {
   print_from(entry);
 }
 
+// As captures open and close. It ends by printing how many kernels it has launched.
+static void sessions_come_and_go_beside_launches() {
+  CUmodule module = load_as_module();
+  void *library = dlopen(GPULOG_LIBRARY, RTLD_NOW);
+  const auto init = reinterpret_cast<int (*)(void *)>(dlsym(library, "gpulog_init"));
+  const auto shut_down = reinterpret_cast<int (*)()>(dlsym(library, "gpulog_shutdown"));
+  std::atomic<bool> done{false};
+  int launches = 0;
+  std::thread other([&] {
+    make_current(machine.gpus[1].primary);
+    for (; !done; launches++)
+      launch_of(module, 1);
+  });
+  for (int i = 0; i < 15; i++)
+    CHECK(!init(nullptr) && !usleep(2000) && !shut_down() && !usleep(2000));
+  done = true;
+  other.join();
+  CHECK_EQUAL(cuCtxSynchronize(), 0);
+  printf("%d\n", launches);
+}
+
 static void fault_on_another_gpu() {
   launch_of(load_as_module(), 1);
   CUstream stream = create_stream();
@@ -254,6 +275,7 @@ int main(int, char **arguments) {
       {"fault", [] { ending(false); }},
       {"hang", [] { ending(true); }},
       {"other_gpu", fault_on_another_gpu},
+      {"sessions", sessions_come_and_go_beside_launches},
       {"stack", limit_the_stack},
       {"service", without_a_wait},
       {"flush_points", at_each_flush_point},

@@ -49,6 +49,9 @@ gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 contains said 'k, in some graph'
 gives repeats k.cubin "$line"
+"$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"
+[ "$(grep -c "$line" printed)" = "$(tail -n 1 printed)" ] || fail "lines were lost: $(cat said)"
+lacks said gpulog
 
 # Another library that wraps dlsym works beside ours, before it or after it.
 preload=$("$BUILD/bin/gpulog-run" printenv LD_PRELOAD)

@@ -16,7 +16,7 @@ add_runtime_test(rotation gpulog_internal)
 foreach(function fchmod flock link rename sendmsg statvfs unlink writev)
   target_link_options(test_runtime_rotation PRIVATE LINKER:--wrap=${function})
 endforeach()
-foreach(name calls control files host_records neighbours previous process rescue settings sinks streams threads)
+foreach(name calls control early files host_records neighbours previous process rescue settings sinks streams threads)
   add_runtime_test(${name} gpulog::gpulog)
 endforeach()
 # Its programs exit from signal handlers on purpose.

@@ -75,7 +75,9 @@ static void init_after_shutdown_adds_to_the_file_and_leaks_nothing(void) {
   CHECK_TEXT(said, "");
 }
 
-static void call_everything_with_no_init(void) {
+static void call_everything_after_a_shutdown(void) {
+  start(NULL);
+  CHECK_OK(gpulog_shutdown());
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
   CHECK_EQUAL(gpulog_drain_stream(NULL), GPULOG_ERROR_USAGE);
   CHECK_EQUAL(gpulog_poll(), GPULOG_ERROR_USAGE);
@@ -83,16 +85,16 @@ static void call_everything_with_no_init(void) {
   CHECK_EQUAL(gpulog_configure("level", "warn"), GPULOG_ERROR_USAGE);
   CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
   for (int i = 0; i < 3; i++)
-    CHECK_EQUAL(gpulog_host(GPULOG_LEVEL_INFO, "early %d", i), GPULOG_ERROR_USAGE);
+    CHECK_EQUAL(gpulog_host(GPULOG_LEVEL_INFO, "late %d", i), GPULOG_ERROR_USAGE);
 }
 
-static void calls_before_init_say_so_on_stderr(void) {
-  run(call_everything_with_no_init);
+static void calls_after_shutdown_say_so_on_stderr(void) {
+  run(call_everything_after_a_shutdown);
   const char *const calls[] = {"drain", "drain_stream", "poll", "attach", "configure", "shutdown"};
   for (size_t i = 0; i < COUNT(calls); i++)
     CHECK_CONTAINS(contents("err"), text_of("gpulog: gpulog_%s: gpulog is not started", calls[i]));
-  CHECK_CONTAINS(contents("err"), "logged \"early 0\", but gpulog is not started");
-  CHECK_EQUAL(occurrences(contents("err"), "early"), 1);
+  CHECK_CONTAINS(contents("err"), "logged \"late 0\", but gpulog is not started");
+  CHECK_EQUAL(occurrences(contents("err"), "late"), 1);
   CHECK_TEXT(contents("out"), "");
 }
 
@@ -213,7 +215,7 @@ ISOLATED_MAIN(TEST(each_init_needs_its_shutdown_and_each_shutdown_drains),
               TEST(a_failed_init_is_not_counted),
               TEST(counts_outlast_shutdown_and_start_afresh_at_init),
               TEST(init_after_shutdown_adds_to_the_file_and_leaks_nothing),
-              TEST(calls_before_init_say_so_on_stderr),
+              TEST(calls_after_shutdown_say_so_on_stderr),
               TEST(null_and_unknown_arguments_are_refused),
               TEST(a_sink_is_refused_what_would_deadlock),
               TEST(the_handler_replaces_stderr_until_shutdown_and_the_log_keeps_reports),

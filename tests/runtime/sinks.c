@@ -133,7 +133,7 @@ static void what_a_callback_logs_at_shutdown_is_delivered_or_counted(void) {
     CHECK_TEXT(read_log(text_of("%d.log", end)).messages, numbers(0, (int)stats.delivered));
     CHECK(end == 4 ? stats.delivered == 4 && !stats.lost && !*said : stats.lost == 1);
   }
-  CHECK_CONTAINS(said, "lost 1 record that a sink");
+  CHECK_CONTAINS(said, "lost 1 host record: logged during the last delivery");
 }
 
 static void print_with_name(const gpulog_record *record, void *name) {

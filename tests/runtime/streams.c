@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 enum { MANY = 50000 }; /* several batches */
 
@@ -129,7 +130,35 @@ static void each_display_of_cuprintf_stands_alone(void) {
   fclose(full);
 }
 
-ISOLATED_MAIN(TEST(no_signal_and_no_full_pipe_ends_the_text),
+/* Each writes far more than a pipe holds, in one delivery. */
+static void processes_that_share_a_pipe_tear_no_line(void) {
+  enum { WRITERS = 8, LINES = 20000 };
+  int ends[2];
+  CHECK_EQUAL(pipe(ends), 0);
+  for (int writer = 0; writer < WRITERS; writer++) {
+    if (fork())
+      continue;
+    dup2(ends[1], STDOUT_FILENO);
+    start(NULL);
+    for (int i = 0; i < LINES; i++)
+      LOG("writer %d has line %d", writer, i);
+    _exit(gpulog_shutdown());
+  }
+  close(ends[1]);
+  FILE *lines = fdopen(ends[0], "r");
+  int next[WRITERS] = {0};
+  for (char line[100], expected[100]; fgets(line, sizeof line, lines);) {
+    const unsigned writer = (unsigned)(line[strlen("writer ")] - '0') % WRITERS;
+    snprintf(expected, sizeof expected, "writer %u has line %d\n", writer, next[writer]++);
+    CHECK_TEXT(line, expected);
+  }
+  fclose(lines);
+  for (int writer = 0; writer < WRITERS; writer++)
+    CHECK(wait(NULL) > 0 && next[writer] == LINES);
+}
+
+ISOLATED_MAIN(TEST(processes_that_share_a_pipe_tear_no_line),
+              TEST(no_signal_and_no_full_pipe_ends_the_text),
               TEST(a_drain_may_hold_the_streams_lock), TEST(also_while_gpulogs_own_thread_delivers),
               TEST(exit_from_a_signal_handler_ends_the_program),
               TEST(each_display_of_cuprintf_stands_alone))

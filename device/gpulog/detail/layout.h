@@ -262,7 +262,6 @@ enum {
   GL_MAX_TEMPLATE = 400
 };
 
-/* Host code that was built with older headers still logs, so these keep their numbers. */
 typedef enum gl_style {
   GL_STYLE_MESSAGE,
   GL_STYLE_VARS,

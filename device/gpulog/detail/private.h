@@ -48,9 +48,6 @@ struct CUfunc_st;
 GPULOG_API void gpulog_private_note_launch(struct CUfunc_st *function, struct CUstream_st *stream);
 GPULOG_API void gpulog_private_confirm_launch(void);
 
-/* As gpulog_add_sink, but of each delivery it may get only the `last` records, unless that is 0. */
-GPULOG_API gpulog_status gpulog_private_add_sink(gpulog_sink *sink, void *context, size_t last);
-
 /* The old cuPrintf interface. These return a cudaError_t. */
 GPULOG_API int gpulog_private_cuprintf_init(size_t ring);
 GPULOG_API int gpulog_private_cuprintf_display(FILE *stream, int show_ids, const char *file,

@@ -75,17 +75,15 @@ class Delivery:
         self._pending: deque[tuple[int | None, Iterator[_native.Letter]]] = deque()
 
     def open(self, request: _native.InitRequest) -> None:
-        library, helper = _native.library(), _native.helper()
+        helper = _native.helper()
         stream = helper.gl_inbox_open(self._receive is not None, self._last)
         if not stream:
             raise MemoryError
         request.handler = ctypes.cast(helper.gl_inbox_handler, ctypes.c_void_p)
         request.text_stream = stream
-        last = self._last if self._receive is None else 0
-        if self._wants_records() and library.gpulog_private_add_sink(
-            helper.gl_inbox_sink, None, last
-        ):
-            raise MemoryError
+        if self._wants_records():
+            request.sink = ctypes.cast(helper.gl_inbox_sink, ctypes.c_void_p)
+            request.last = self._last if self._receive is None else 0
 
     def close(self) -> None:
         helper = _native.helper()

@@ -46,14 +46,14 @@ static void warn_of_silence(void) {
         "printf prints nothing for now: it was taken over, and its ring cannot be set up again");
 }
 
-void gl_bind_pending(void) {
+uint64_t gl_bind_pending(void) {
   if (!has_bindings || gl_is_nested())
-    return;
+    return 0;
   const uint64_t session = gl_hooked_session();
   if (!session && has_writers)
     warn_of_silence();
   if (!session || session == all_bound_to)
-    return;
+    return session;
   pthread_rwlock_rdlock(&pause_lock);
   gl_registry *registry = gl_registry_lock();
   for (size_t i = 0; i < registry->bindings.count; i++) {
@@ -71,6 +71,7 @@ void gl_bind_pending(void) {
   all_bound_to = session;
   gl_registry_unlock();
   pthread_rwlock_unlock(&pause_lock);
+  return session;
 }
 
 /* Within gpulog this thread may be the one that binds, or hold what that one waits for. */

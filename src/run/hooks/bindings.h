@@ -10,8 +10,9 @@ void gl_add_bindings(const gl_context *context, CUmodule module, CUlibrary libra
                      const gl_buffer *names);
 void gl_add_writers_binding(const gl_context *context, CUlibrary writer);
 
-/* Before a launch. It is quick unless a binding or the session is new. */
-void gl_bind_pending(void);
+/* Before a launch. It is quick unless a binding or the session is new. Returns that session's
+ * number, or 0 if there is nothing to bind or no session. */
+uint64_t gl_bind_pending(void);
 
 /* Between these no thread binds, so code and contexts may go. */
 void gl_pause_binding(void);

@@ -6,6 +6,7 @@
 #include "run/hooks/libraries.h"
 #include "run/hooks/session.h"
 #include "runtime/marks.h"
+#include "runtime/session.h"
 
 typedef struct work {
   bool is_graph;
@@ -44,9 +45,13 @@ static bool launches_block(void) {
 
 /* The built-in printf prints before a launch, and after one that blocks. */
 static int start(const gl_call *call, work what) {
-  gl_bind_pending();
   gl_hooked_poll(false);
+  uint64_t session = gl_bind_pending();
+  while (session && !gl_session_begin_launch(session))
+    session = gl_bind_pending();
   const int error = call_with_note(call, what);
+  if (session)
+    gl_session_leave_gate();
   if (error)
     gl_hooked_deliver(call->symbol, error, false);
   else if (launches_block())

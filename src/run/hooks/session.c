@@ -13,10 +13,6 @@
 
 #include <stdlib.h>
 
-bool gl_is_nested(void) {
-  return gl_held || gl_in_callback;
-}
-
 static gl_session *acquire(void) {
   return gl_session_number() && !gl_is_nested() ? gl_session_acquire() : NULL;
 }
@@ -24,12 +20,15 @@ static gl_session *acquire(void) {
 /* Before a program's own constructors, which may log. */
 __attribute__((constructor)) static void offer_sessions(void) {
   if (gl_is_under_run())
-    gl_session_start_on_demand(gl_start_implicit);
+    gl_session_start_for_hooks(gl_start_for_hooks);
 }
 
+/* Another thread may end a session as soon as it is there. */
 uint64_t gl_hooked_session(void) {
-  gl_session_demand();
-  return gl_session_number();
+  uint64_t number = gl_session_number();
+  while (!number && !gl_is_nested() && gl_start_for_hooks())
+    number = gl_session_number();
+  return number;
 }
 
 static bool give_ring(gl_session *session, int ordinal, CUcontext context, bool insists) {
@@ -42,10 +41,13 @@ static bool give_ring(gl_session *session, int ordinal, CUcontext context, bool 
 }
 
 bool gl_hooked_give_ring(int ordinal, CUcontext context) {
-  gl_session_demand();
-  gl_session *session = acquire();
+  if (gl_is_nested())
+    return true;
+  gl_session *session = NULL;
+  while (!session && gl_hooked_session())
+    session = acquire();
   if (!session)
-    return gl_is_nested();
+    return false;
   const bool has_ring = give_ring(session, ordinal, context, false);
   gl_session_release();
   return has_ring;

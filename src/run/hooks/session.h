@@ -6,9 +6,6 @@
 #include "base/thread.h"
 #include "cuda/machine.h"
 
-/* Whether this thread is within gpulog: in a callback, or loading code for gpulog_init. */
-bool gl_is_nested(void);
-
 /* Starts a session if there is none. Returns a number that no other session has, or 0. */
 uint64_t gl_hooked_session(void);
 

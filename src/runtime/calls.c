@@ -1,0 +1,103 @@
+/* The public calls that attach, drain and shut down. */
+#include "report/report.h"
+#include "runtime/start.h"
+#include "runtime/stop.h"
+
+static gpulog_status attach(const char *call, CUmodule module, CUlibrary library) {
+  gl_session *session = NULL;
+  gpulog_status status = gl_session_require(&session, call);
+  if (status)
+    return status;
+  uint64_t device = 0;
+  status = gl_choose_devices(&(gl_settings){.which_devices = GL_CURRENT_DEVICE}, &device);
+  if (!status) {
+    gl_watch_process();
+    int ordinal = __builtin_ctzll(device);
+    status = gl_devices_cover(session->devices, ordinal, GL_NOT_COVERED);
+    if (!status && (module || library))
+      status = gl_devices_attach(session->devices, ordinal, module, library);
+  }
+  gl_session_release();
+  return status;
+}
+
+gpulog_status gpulog_attach(void) {
+  return attach(__func__, NULL, NULL);
+}
+
+gpulog_status gpulog_attach_module(struct CUmod_st *module) {
+  return module ? attach(__func__, module, NULL)
+                : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
+}
+
+gpulog_status gpulog_attach_library(struct CUlib_st *library) {
+  return library ? attach(__func__, NULL, library)
+                 : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
+}
+
+static gpulog_status session_for_drain(gl_session **session, const char *call) {
+  const gpulog_status status = gl_start_for_drain();
+  return status ? status : gl_session_require(session, call);
+}
+
+static gpulog_status drain_session(const gl_drain *drain) {
+  gl_session *session = NULL;
+  gpulog_status status = session_for_drain(&session, drain->place.call);
+  if (status)
+    return status;
+  status = gl_run_drain(session, drain);
+  gl_session_release();
+  return status;
+}
+
+gpulog_status gpulog_drain_at(const char *file, int line, gpulog_runtime runtime) {
+  return drain_session(&(gl_drain){.place = {"gpulog_drain", file, line}, .runtime = runtime});
+}
+
+gpulog_status gpulog_drain_stream_at(struct CUstream_st *stream, int per_thread, const char *file,
+                                     int line, gpulog_runtime runtime) {
+  return drain_session(
+      &(gl_drain){.place = {"gpulog_drain_stream", file, line},
+                  .runtime = runtime,
+                  .one_stream = true,
+                  .stream = !stream && per_thread ? CU_STREAM_PER_THREAD : stream});
+}
+
+gpulog_status(gpulog_drain)(void) {
+  return gpulog_drain_at(NULL, 0, NULL);
+}
+
+gpulog_status(gpulog_drain_stream)(struct CUstream_st *stream) {
+  return gpulog_drain_stream_at(stream, 0, NULL, 0, NULL);
+}
+
+gpulog_status gpulog_poll(void) {
+  gl_session *session = NULL;
+  gpulog_status status = session_for_drain(&session, "gpulog_poll");
+  if (status)
+    return status;
+  status = gl_run_poll(session, "gpulog_poll");
+  gl_session_release();
+  return status;
+}
+
+gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runtime) {
+  gl_drain drain = {.place = {"gpulog_shutdown", file, line}, .runtime = runtime, .closing = true};
+  if (gl_refuse_nested(drain.place.call))
+    return GPULOG_ERROR_USAGE;
+  const gpulog_status not_started = gl_start_for_drain();
+  if (not_started)
+    return not_started;
+  gl_session *session = NULL;
+  gl_life_lock(&session, 0);
+  gpulog_status status = session ? gl_shut_down(session, &drain)
+                         : gl_session_phase() == GL_EXITED || gl_session_has_hooks()
+                             ? GPULOG_OK
+                             : gl_session_missing(drain.place.call);
+  gl_life_unlock();
+  return status;
+}
+
+gpulog_status(gpulog_shutdown)(void) {
+  return gpulog_shutdown_at(NULL, 0, NULL);
+}

@@ -1,0 +1,91 @@
+/* Host records from before any gpulog_init, and programs that never call it. */
+#include "runtime/harness.h"
+
+#include <sys/wait.h>
+
+static void early_records_go_where_the_first_init_says(void) {
+  log_numbers(0, 3);
+  start("run.log");
+  log_numbers(3, 5);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(read_log("run.log").messages, numbers(0, 5));
+  CHECK_TEXT(contents("stdout"), "");
+  CHECK_TEXT(said, "");
+}
+
+static void early_records_meet_the_filters_of_the_init(void) {
+  setenv("GPULOG_LEVEL", "debug", 1);
+  CHECK_OK(gpulog_host(GPULOG_LEVEL_TRACE, "trace"));
+  CHECK_OK(gpulog_host(GPULOG_LEVEL_DEBUG, "debug"));
+  start(NULL);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(contents("stdout"), "debug\n");
+}
+
+static void those_beyond_the_limit_are_counted(void) {
+  enum { MADE = 100000 };
+  int kept = 0;
+  for (int i = 0; i < MADE; i++)
+    kept += gpulog_host(GPULOG_LEVEL_INFO, "%d", i) == GPULOG_OK;
+  CHECK(kept > 10000 && kept < MADE);
+  start("run.log");
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(read_log("run.log").messages, numbers(0, kept));
+  CHECK_CONTAINS(said, text_of("lost %d host records", MADE - kept));
+}
+
+static void log_and_exit(void) {
+  setenv("GPULOG_PATTERN", "{message}", 1);
+  log_numbers(0, 3);
+}
+
+static void log_after_a_failed_init(void) {
+  gpulog_options options = plain_options();
+  options.file = "no/such/folder";
+  CHECK_EQUAL(gpulog_init(&options), GPULOG_ERROR_IO);
+  log_and_exit();
+  CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
+}
+
+static void log_and_fork(void) {
+  log_and_exit();
+  const pid_t child = fork();
+  if (!child)
+    exit(0);
+  CHECK_EQUAL(waitpid(child, NULL, 0), child);
+}
+
+static void with_no_session_they_come_once_at_exit(void) {
+  void (*const programs[])(void) = {log_and_exit, log_and_fork, log_after_a_failed_init};
+  for (size_t i = 0; i < COUNT(programs); i++) {
+    run(programs[i]);
+    CHECK_TEXT(contents("out"), numbers(0, 3));
+    CHECK(programs[i] == log_after_a_failed_init || !*contents("err"));
+  }
+}
+
+static void a_drain_starts_gpulog_and_an_init_takes_over(void) {
+  log_and_exit();
+  CHECK_OK(gpulog_drain());
+  CHECK_TEXT(contents("stdout"), numbers(0, 3));
+  log_numbers(3, 4);
+  start("run.log");
+  log_numbers(4, 6);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(contents("stdout"), numbers(0, 4));
+  CHECK_TEXT(read_log("run.log").messages, numbers(4, 6));
+  CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
+}
+
+static void a_shutdown_with_no_init_delivers(void) {
+  log_and_exit();
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(contents("stdout"), numbers(0, 3));
+}
+
+ISOLATED_MAIN(TEST(early_records_go_where_the_first_init_says),
+              TEST(early_records_meet_the_filters_of_the_init),
+              TEST(those_beyond_the_limit_are_counted),
+              TEST(with_no_session_they_come_once_at_exit),
+              TEST(a_drain_starts_gpulog_and_an_init_takes_over),
+              TEST(a_shutdown_with_no_init_delivers))
