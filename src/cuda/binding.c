@@ -1,5 +1,6 @@
 #include "cuda/binding.h"
 
+#include "base/map.h"
 #include "cuda/driver.h"
 #include "cuda/errors.h"
 #include "cuda/explain.h"
@@ -18,7 +19,6 @@ typedef struct slot {
 
 /* How far one context has got through the source files, by their numbers. */
 typedef struct progress {
-  unsigned long long context_id;
   atomic_uint_least64_t bound;
   uint64_t tried;
 } progress;
@@ -27,9 +27,9 @@ struct gl_binder {
   const gl_gpu *gpu;
   const gl_filters *filters;
   bool rules_written;
-  gl_buffer slots;
+  gl_map slots; /* by the address of the binding */
   progress primary;
-  gl_buffer others; /* of progress */
+  gl_map others; /* progress by the id of the context */
 };
 
 typedef struct pass {
@@ -83,21 +83,14 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
 }
 
 static void bind(pass *work, slot code) {
-  gl_buffer *slots = &work->binder->slots;
-  slot *known = (slot *)slots->data;
-  size_t at = 0;
-  while (at < slots->size / sizeof code && known[at].binding != code.binding)
-    at++;
   /* First, since code that is bound must be unbound before the ring goes. */
-  if (at == slots->size / sizeof code)
-    gl_buffer_append(slots, &code, sizeof code);
-  if (slots->failed) {
-    slots->failed = false;
+  slot *kept = gl_map_put(&work->binder->slots, GL_KEY(code.binding), sizeof code);
+  if (!kept) {
     work->error = CUDA_ERROR_OUT_OF_MEMORY;
     return;
   }
-  ((slot *)slots->data)[at] = (slot){code.binding, code.missed,
-                                     gl_allocation_at(work->device->context, code.binding, NULL)};
+  *kept = (slot){code.binding, code.missed,
+                 gl_allocation_at(work->device->context, code.binding, NULL)};
   write_part(work, code, 0, offsetof(gl_binding, flags));
   write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
   take_missed(work, code);
@@ -208,21 +201,15 @@ bool gl_binder_is_up_to_date(const gl_binder *binder) {
 int gl_bind_files(gl_binder *binder, gl_unbound when) {
   int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary, when);
   CUcontext own = own_context(binder);
-  progress wanted = {0};
-  if (error || !own || (error = (int)gl_cu.CtxGetId(own, &wanted.context_id)))
+  unsigned long long id = 0;
+  if (error || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
     return error;
-  gl_buffer *others = &binder->others;
-  size_t at = 0;
-  while (at < others->size / sizeof wanted &&
-         ((progress *)others->data)[at].context_id != wanted.context_id)
-    at++;
-  if (at == others->size / sizeof wanted) {
+  if (!gl_map_find(&binder->others, GL_KEY(id))) {
     gl_journal_doubt(gl_gpu_ring((gl_gpu *)binder->gpu)->memory.journal, GL_DOUBT_ALL);
-    others->failed = false;
-    gl_buffer_append(others, &wanted, sizeof wanted);
     when = when == GL_LOADED_LATE ? GL_IN_OWN_CONTEXT : when;
   }
-  return bind_files_in(binder, own, others->failed ? &wanted : (progress *)others->data + at, when);
+  progress *done = gl_map_put(&binder->others, GL_KEY(id), sizeof *done);
+  return bind_files_in(binder, own, done ? done : &(progress){0}, when);
 }
 
 int gl_bind_again_after_reset(gl_binder *binder) {
@@ -258,44 +245,38 @@ int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
 
 /* The memory of code that has been unloaded may have gone to the program, with the old bytes still
  * in it; or to other code, in the same allocation. So both must be as they were. */
-static slot *live_slots(pass *work, size_t *count) {
-  gl_buffer *all = &work->binder->slots;
-  slot *slots = (slot *)all->data;
-  *count = 0;
-  for (size_t i = 0; i < all->size / sizeof *slots; i++) {
+static void forget_unloaded_code(pass *work) {
+  GL_EACH_VALUE (slot, code, &work->binder->slots) {
     gl_binding found = work->binding;
-    const unsigned long long now = gl_allocation_at(work->device->context, slots[i].binding, NULL);
-    if (now != slots[i].allocation && GL_MAX(now, slots[i].allocation) != GL_UNKNOWN_ALLOCATION)
-      continue;
-    int error = gl_device_read(work->device, &found, slots[i].binding, sizeof found);
-    if (error != CUDA_ERROR_INVALID_VALUE &&
-        memcmp(&found, &work->binding, offsetof(gl_binding, off)) == 0) {
-      slots[(*count)++] = slots[i];
-      work->error = work->error ? work->error : error;
-    }
+    const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
+    const bool moved =
+        now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
+    const int error = moved ? CUDA_ERROR_INVALID_VALUE
+                            : gl_device_read(work->device, &found, code->binding, sizeof found);
+    if (error == CUDA_ERROR_INVALID_VALUE ||
+        memcmp(&found, &work->binding, offsetof(gl_binding, off)) != 0)
+      gl_map_remove(&work->binder->slots, code);
+    else if (!work->error)
+      work->error = error;
   }
-  all->size = *count * sizeof *slots;
-  return slots;
 }
 
 int gl_bind_filters(gl_binder *binder) {
   pass work = start(binder, true);
-  size_t count = 0;
-  const slot *slots = live_slots(&work, &count);
-  for (size_t i = 0; i < count; i++)
-    write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));
+  forget_unloaded_code(&work);
+  GL_EACH_VALUE (slot, code, &binder->slots)
+    write_part(&work, *code, offsetof(gl_binding, off), sizeof(gl_binding));
   return work.error;
 }
 
 int gl_unbind(gl_binder *binder) {
   pass work = start(binder, false);
-  size_t count = 0;
-  const slot *slots = live_slots(&work, &count);
+  forget_unloaded_code(&work);
   /* The addresses and the policy stay, for a kernel that has already found itself bound. */
   work.binding = (gl_binding){.flags = gl_gpu_binding(binder->gpu).flags & ~(uint32_t)GL_BOUND};
-  for (size_t i = 0; i < count; i++) {
-    take_missed(&work, slots[i]);
-    write_part(&work, slots[i], offsetof(gl_binding, off), sizeof(gl_binding));
+  GL_EACH_VALUE (slot, code, &binder->slots) {
+    take_missed(&work, *code);
+    write_part(&work, *code, offsetof(gl_binding, off), sizeof(gl_binding));
   }
   /* For what another thread has launched since the drain. */
   if (!work.error)
@@ -305,15 +286,14 @@ int gl_unbind(gl_binder *binder) {
 
 size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS]) {
   const gl_device *device = gl_gpu_device(binder->gpu);
-  const slot *slots = (const slot *)binder->slots.data;
   size_t count = (found[0] = own_context(binder)) != NULL;
   /* A handle cannot be kept, since its context may be destroyed unseen. Live memory names its own.
    */
-  for (size_t i = 0; binder->others.size && i < binder->slots.size / sizeof *slots; i++) {
+  for (const slot *code = NULL;
+       binder->others.count && (code = gl_map_next(&binder->slots, code));) {
     CUcontext owner = NULL;
-    bool is_new =
-        gl_allocation_at(device->context, slots[i].binding, &owner) == slots[i].allocation &&
-        owner && owner != device->context && count < GL_MOST_CONTEXTS;
+    bool is_new = gl_allocation_at(device->context, code->binding, &owner) == code->allocation &&
+                  owner && owner != device->context && count < GL_MOST_CONTEXTS;
     for (size_t j = 0; j < count; j++)
       is_new &= found[j] != owner;
     if (is_new)
@@ -332,8 +312,8 @@ gl_binder *gl_binder_create(const gl_gpu *gpu, const gl_filters *filters) {
 void gl_binder_destroy(gl_binder *binder) {
   if (!binder)
     return;
-  gl_buffer_free(&binder->slots);
-  gl_buffer_free(&binder->others);
+  gl_map_free(&binder->slots);
+  gl_map_free(&binder->others);
   free(binder);
 }
 

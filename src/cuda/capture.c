@@ -5,8 +5,8 @@
  * program's stream. */
 #include "cuda/capture.h"
 
-#include "base/buffer.h"
 #include "base/thread.h"
+#include "base/vector.h"
 
 #include <gpulog/gpulog.h>
 
@@ -17,7 +17,7 @@ typedef struct follower {
 } follower;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static gl_buffer followers;
+static GL_VECTOR(follower) followers;
 
 bool gl_stream_is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -28,29 +28,28 @@ bool gl_stream_is_capturing(CUstream stream) {
 /* Dismisses the context's followers whose captures have ended. Returns whether one is left that
  * follows this capture, or any if that is NULL. */
 static bool is_followed(unsigned long long context_id, const cuuint64_t *capture_id) {
-  follower *all = (follower *)followers.data;
   size_t kept = 0;
   bool found = false;
-  for (size_t i = 0; i < followers.size / sizeof *all; i++) {
-    const bool is_here = all[i].context_id == context_id;
-    if (is_here && !gl_stream_is_capturing(all[i].own)) {
-      gl_cu.StreamDestroy(all[i].own);
+  GL_EACH (one, &followers) {
+    const bool is_here = one->context_id == context_id;
+    if (is_here && !gl_stream_is_capturing(one->own)) {
+      gl_cu.StreamDestroy(one->own);
       continue;
     }
-    found |= is_here && (!capture_id || all[i].capture_id == *capture_id);
-    all[kept++] = all[i];
+    found |= is_here && (!capture_id || one->capture_id == *capture_id);
+    followers.at[kept++] = *one;
   }
-  followers.size = kept * sizeof *all;
+  followers.count = kept;
   return found;
 }
 
 /* A follower that fails to join is dismissed like one whose capture has ended. */
 static void add_follower(follower added, CUstream stream) {
   CUevent event = NULL;
-  if (!gl_buffer_reserve(&followers, sizeof added) ||
+  if (!gl_reserve(&followers, followers.count + 1) ||
       gl_cu.StreamCreate(&added.own, CU_STREAM_NON_BLOCKING))
     return;
-  gl_buffer_append(&followers, &added, sizeof added);
+  followers.at[followers.count++] = added;
   if (gl_cu.EventCreate(&event, CU_EVENT_DISABLE_TIMING))
     return;
   if (!gl_cu.EventRecord(event, stream) && !gl_cu.StreamWaitEvent(added.own, event, 0) &&
@@ -81,7 +80,7 @@ bool gl_context_is_capturing(CUcontext context) {
   unsigned long long context_id = 0;
   gl_lock(&lock);
   const bool followed =
-      followers.size && !gl_cu.CtxGetId(context, &context_id) && is_followed(context_id, NULL);
+      followers.count && !gl_cu.CtxGetId(context, &context_id) && is_followed(context_id, NULL);
   gl_unlock(&lock);
   /* The legacy stream answers for all blocking ones. */
   return followed || gl_stream_is_capturing(CU_STREAM_LEGACY);

@@ -3,8 +3,6 @@
 #include "cuda/driver.h"
 
 #include <pthread.h>
-#include <search.h>
-#include <stdlib.h>
 
 _Static_assert(offsetof(gl_binding, flags) == 60 && GL_BOUND == 1 &&
                    offsetof(gl_control, totals.head) == 768 && sizeof(gl_counter) == 256 &&
@@ -36,9 +34,8 @@ static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   unsigned long long id = 0;
   int error = (int)gl_cu.CtxGetId(context, &id);
-  for (size_t at = 0; !error && at < notes->bound.size; at += sizeof id)
-    if (memcmp(notes->bound.data + at, &id, sizeof id) == 0)
-      return 0;
+  if (!error && gl_map_find(&notes->bound, GL_KEY(id)))
+    return 0;
   CUdeviceptr binding = 0;
   gl_visit visit = gl_enter(context);
   pthread_once(&once, load);
@@ -46,7 +43,7 @@ static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
     error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, GL_BINDING_NAME);
   gl_leave(visit);
   if (!error && !(error = gl_bind_address(binder, binding, false)))
-    gl_buffer_append(&notes->bound, &id, sizeof id);
+    gl_map_put(&notes->bound, GL_KEY(id), 0);
   return error;
 }
 
@@ -81,24 +78,11 @@ static int map_channel(gl_notes *notes, gl_gpu *gpu, uint32_t channel) {
   return error;
 }
 
-typedef struct known_kernel {
-  const char *name;
-  uint32_t number;
-} known_kernel;
-
-static int by_name(const void *a, const void *b) {
-  return strcmp(((const known_kernel *)a)->name, ((const known_kernel *)b)->name);
-}
-
 static uint32_t number_of(gl_notes *notes, gl_journal *journal, const char *name) {
-  known_kernel *const *node = tfind(&(known_kernel){.name = name}, &notes->kernels, by_name);
-  known_kernel *made = node ? NULL : malloc(sizeof *made);
-  if (made) {
-    *made = (known_kernel){name, gl_journal_add_kernel(journal, name)};
-    if (!(node = tsearch(made, &notes->kernels, by_name)))
-      free(made);
-  }
-  return node ? (*node)->number : 0;
+  uint32_t *number = gl_map_find(&notes->kernels, gl_text_key(name));
+  if (!number && (number = gl_map_put(&notes->kernels, gl_text_key(name), sizeof *number)))
+    *number = gl_journal_add_kernel(journal, name);
+  return number ? *number : 0;
 }
 
 int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext context,
@@ -130,8 +114,8 @@ int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext 
 }
 
 void gl_notes_close(gl_notes *notes, gl_gpu *gpu) {
-  gl_buffer_free(&notes->bound);
-  tdestroy(notes->kernels, free);
+  gl_map_free(&notes->bound);
+  gl_map_free(&notes->kernels);
   if (!gpu || notes->context_id != gl_gpu_device(gpu)->context_id ||
       gl_device_was_reset(gl_gpu_device(gpu)))
     return;

@@ -2,6 +2,7 @@
 #ifndef GL_NOTES_H
 #define GL_NOTES_H
 
+#include "base/map.h"
 #include "cuda/binding.h"
 
 /* One launch of gpulog_note. */
@@ -33,8 +34,8 @@ typedef struct gl_notes {
   CUdeviceptr channels[GL_LAUNCH_CHANNEL + 1];
   CUstream aside;
   uint64_t session; /* no other set of notes has the same */
-  gl_buffer bound;  /* the ids of contexts */
-  void *kernels;    /* a tree of the names that the journal has */
+  gl_map bound;     /* its keys are the ids of contexts */
+  gl_map kernels;   /* their numbers in the journal, by name */
 } gl_notes;
 
 /* The caller serializes this with the binder's calls. Only a channel's first use is slow. */

@@ -2,6 +2,7 @@
 
 #include "base/now.h"
 #include "base/thread.h"
+#include "base/vector.h"
 #include "cuda/modules.h"
 #include "report/report.h"
 #include "runtime/background.h"
@@ -30,7 +31,7 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
 }
 
 gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
-  static gl_buffer kept; /* so that they do not count as leaks */
+  static GL_VECTOR(gl_session *) kept; /* so that they do not count as leaks */
   const bool tidy = why != GL_EXITED && !hung;
   const bool unbound = tidy && (!session->devices || gl_devices_unbind(session->devices));
   gl_background_stop(session->background, !hung);
@@ -48,7 +49,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
     gl_settings_free(&session->settings);
     free(session);
   } else {
-    gl_buffer_append(&kept, &session, sizeof(void *));
+    (void)gl_push(&kept, session);
   }
   gl_report_to(NULL, NULL);
   gl_report_rank(-1);
