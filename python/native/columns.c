@@ -1,5 +1,6 @@
 #include "columns.h"
 
+#include "base/utf8.h"
 #include "text/format.h"
 
 #include <stdlib.h>
@@ -102,28 +103,11 @@ static bool build_numbers(gl_arrow *array, const gl_rows *rows, uint32_t argumen
   return gl_arrow_wrap(array, rows->count, buffers, 2);
 }
 
-/* The bytes of the well-formed UTF-8 character at the start of `text`, or 0. */
-static size_t character_size(const uint8_t *text, size_t left) {
-  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (*text < 0x80)
-    return 1;
-  size_t size = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
-  if (!size || size > left)
-    return 0;
-  uint32_t code = *text & 0x7fU >> size;
-  for (size_t i = 1; i < size; i++) {
-    if ((text[i] & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (text[i] & 0x3fU);
-  }
-  return code >= smallest[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
-}
-
 /* Arrow's strings must be UTF-8, and a kernel's need not be. */
 static void append_text(gl_buffer *out, const char *text, size_t size) {
   size_t start = 0;
   for (size_t at = 0; at < size;) {
-    size_t step = character_size((const uint8_t *)text + at, size - at);
+    size_t step = gl_utf8_size((const uint8_t *)text + at, size - at);
     at += step;
     if (!step) {
       gl_buffer_append(out, text + start, at - start);

@@ -1,6 +1,6 @@
 #include "text/escape.h"
 
-#include <stdint.h>
+#include "base/utf8.h"
 
 /* The size of the character at `text` if a terminal may be given it, otherwise 0. Bytes that are
  * not well-formed UTF-8 never pass, since a terminal could take them for controls. */
@@ -8,19 +8,9 @@ static size_t harmless_size(const uint8_t *text, size_t available) {
   uint8_t lead = *text;
   if (lead < 0x80)
     return (lead >= ' ' && lead != 0x7f) || lead == '\t' || lead == '\n';
-  size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || size > available)
-    return 0;
-  uint32_t code = lead & 0x7fU >> size;
-  for (size_t i = 1; i < size; i++) {
-    if ((text[i] & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (text[i] & 0x3fU);
-  }
-  /* Anything smaller is a C1 control or has a shorter form. */
-  static const uint32_t smallest[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-  bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
+  const size_t size = gl_utf8_size(text, available);
+  const bool is_c1_control = size && lead == 0xc2 && text[1] < 0xa0;
+  return is_c1_control ? 0 : size;
 }
 
 void gl_text_escape(gl_buffer *out, const char *text, size_t size) {

@@ -1,5 +1,6 @@
 #include "dump/stages/export.h"
 
+#include "base/utf8.h"
 #include "dump/common/console.h"
 #include "text/format.h"
 #include "text/plan.h"
@@ -12,20 +13,6 @@ enum { SPILL_SIZE = 4 << 20, KNOWN_SITES = 8 };
 const char *kind_name(gpulog_kind kind) {
   static const char *const names[] = {"message", "print", "span", "loss", "skipped", "report"};
   return names[kind];
-}
-
-/* The size of the well-formed character at `text`, or 0. */
-static size_t character_size(const uint8_t *text, size_t available) {
-  uint8_t lead = *text;
-  size_t size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  uint8_t lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  uint8_t highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (size > available || (lead >= 0x80 && lead < 0xc2) || lead > 0xf4)
-    return 0;
-  for (size_t i = 1; i < size; i++, lowest = 0x80, highest = 0xbf)
-    if (text[i] < lowest || text[i] > highest)
-      return 0;
-  return size;
 }
 
 /* How many of the first bytes surely need no escape, going by eight at a time. */
@@ -48,7 +35,7 @@ void append_json_string(gl_buffer *out, const char *text, size_t size) {
   size_t copied = 0;
   append_text(out, "\"");
   for (size_t i = plain_prefix(bytes, size), step; i < size; i += GL_MAX(step, 1)) {
-    step = character_size(bytes + i, size - i);
+    step = gl_utf8_size(bytes + i, size - i);
     /* Of the longer characters, only those that start with 0xc2 can be controls. */
     unsigned code = !step ? 0xfffd : bytes[i] == 0xc2 ? bytes[i + 1] : step > 1 ? 'x' : bytes[i];
     if (step && code >= ' ' && code != '"' && code != '\\' && (code < 0x7f || code >= 0xa0))
