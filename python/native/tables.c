@@ -1,6 +1,7 @@
 #include "tables.h"
 
 #include "base/pool.h"
+#include "base/vector.h"
 #include "file/decoder.h"
 #include "file/parts.h"
 
@@ -41,11 +42,11 @@ struct gl_tables {
 
   slot slots[RUN_CHUNKS];
   size_t slot_count, next_slot;
-  gl_buffer place_of_site; /* uint32_t for each site of the catalog: 1 + its place in `sites` */
-  gl_buffer sites;         /* site_rows, in order of appearance */
-  gl_buffer groups;        /* const gl_group *, site by site */
-  gl_buffer jobs;          /* column_job, site by site */
-  gl_buffer columns;       /* gl_table_column, one for each job */
+  GL_VECTOR(uint32_t) place_of_site;  /* for each site of the catalog: 1 + its place in `sites` */
+  GL_VECTOR(site_rows) sites;         /* in order of appearance */
+  GL_VECTOR(const gl_group *) groups; /* site by site */
+  GL_VECTOR(column_job) jobs;         /* site by site */
+  GL_VECTOR(gl_table_column) columns; /* one for each job */
   size_t next_job;
 };
 
@@ -96,19 +97,14 @@ static void decode_slot(void *context, const gl_task *task) {
     mine->batch.count = 0;
 }
 
-static void *zeroed(gl_buffer *buffer, size_t size) {
-  buffer->size = 0;
-  char *start = gl_buffer_reserve(buffer, size);
-  return start ? memset(start, 0, size) : NULL;
-}
-
 /* A counting sort, which keeps each site's groups in the order of the file. */
 static bool sort_by_site(gl_tables *tables) {
   size_t known = tables->catalog.table.count;
-  uint32_t *places = zeroed(&tables->place_of_site, known * sizeof *places);
-  site_rows *sites = zeroed(&tables->sites, known * sizeof *sites);
-  if (!places || !sites)
+  tables->place_of_site.count = tables->sites.count = 0;
+  if (!gl_extend(&tables->place_of_site, known) || !gl_extend(&tables->sites, known))
     return false;
+  uint32_t *places = tables->place_of_site.at;
+  site_rows *sites = tables->sites.at;
   uint32_t site_count = 0;
   size_t group_count = 0;
   for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++) {
@@ -120,9 +116,9 @@ static bool sort_by_site(gl_tables *tables) {
       sites[*place - 1].rows.count += gl_count_lanes(in->batch.groups[i].lanes);
     }
   }
-  const gl_group **groups = zeroed(&tables->groups, group_count * sizeof(void *));
-  if (!groups)
+  if (!gl_reserve(&tables->groups, group_count))
     return false;
+  const gl_group **groups = tables->groups.at;
   for (size_t i = 0, first = 0; i < site_count; first += sites[i++].rows.group_count) {
     sites[i].first_group = first;
     sites[i].rows.groups = groups + first;
@@ -131,7 +127,7 @@ static bool sort_by_site(gl_tables *tables) {
     for (size_t i = 0; i < in->batch.count; i++)
       groups[sites[places[in->batch.groups[i].site->index] - 1].first_group++] =
           &in->batch.groups[i];
-  tables->sites.size = site_count * sizeof *sites;
+  tables->sites.count = site_count;
   return true;
 }
 
@@ -143,22 +139,23 @@ static bool plan_columns(gl_tables *tables, gl_rows *rows) {
                                          << GL_COLUMN_MESSAGE;
   const uint32_t count = GL_COLUMN_ARGUMENTS + site->argument_count + rows->mark_count;
   for (uint32_t column = 0; column < count; column++)
-    if (column > GL_COLUMN_MESSAGE || fields >> column & 1)
-      gl_buffer_append(&tables->jobs, &(column_job){rows, column, false}, sizeof(column_job));
+    if ((column > GL_COLUMN_MESSAGE || fields >> column & 1) &&
+        !gl_push(&tables->jobs, (column_job){rows, column, false}))
+      return false;
   return true;
 }
 
 static void build_column(void *context, const gl_task *task) {
   gl_tables *tables = context;
-  column_job *job = (column_job *)tables->jobs.data + task->index;
-  gl_table_column *column = (gl_table_column *)tables->columns.data + task->index;
+  column_job *job = &tables->jobs.at[task->index];
+  gl_table_column *column = &tables->columns.at[task->index];
   job->built = gl_build_column(&column->array, job->rows, job->column, &column->cut);
 }
 
 static void release_columns(gl_tables *tables) {
-  for (size_t i = 0; i < tables->columns.size / sizeof(gl_table_column); i++)
-    gl_arrow_release(&((gl_table_column *)tables->columns.data)[i].array);
-  tables->columns.size = tables->jobs.size = tables->next_job = 0;
+  GL_EACH (column, &tables->columns)
+    gl_arrow_release(&column->array);
+  tables->columns.count = tables->jobs.count = tables->next_job = 0;
 }
 
 static bool read_run(gl_tables *tables) {
@@ -167,31 +164,29 @@ static bool read_run(gl_tables *tables) {
   gl_pool_run(tables->pool, tables->slot_count, decode_slot, tables);
   if (!sort_by_site(tables))
     return false;
-  for (size_t i = 0; i < tables->sites.size / sizeof(site_rows); i++)
-    if (!plan_columns(tables, &((site_rows *)tables->sites.data)[i].rows))
+  GL_EACH (site, &tables->sites)
+    if (!plan_columns(tables, &site->rows))
       return false;
-  size_t count = tables->jobs.size / sizeof(column_job);
-  if (tables->jobs.failed || !zeroed(&tables->columns, count * sizeof(gl_table_column)))
+  if (!gl_extend(&tables->columns, tables->jobs.count))
     return false;
-  tables->columns.size = count * sizeof(gl_table_column);
-  gl_pool_run(tables->pool, count, build_column, tables);
-  for (size_t i = 0; i < count; i++)
-    if (!((const column_job *)tables->jobs.data)[i].built)
+  gl_pool_run(tables->pool, tables->jobs.count, build_column, tables);
+  GL_EACH (job, &tables->jobs)
+    if (!job->built)
       return false;
   return true;
 }
 
 static bool take_table(gl_tables *tables, gl_table *table) {
-  const column_job *jobs = (const column_job *)tables->jobs.data;
-  size_t count = tables->jobs.size / sizeof *jobs;
+  const column_job *jobs = tables->jobs.at;
+  size_t count = tables->jobs.count;
   size_t first = tables->next_job;
   if (first == count)
     return false;
   while (tables->next_job < count && jobs[tables->next_job].rows == jobs[first].rows)
     tables->next_job++;
   const gl_rows *rows = jobs[first].rows;
-  *table = (gl_table){&rows->groups[0]->site->is, (gl_table_column *)tables->columns.data + first,
-                      rows->mark_count, rows->mark_names};
+  *table = (gl_table){&rows->groups[0]->site->is, tables->columns.at + first, rows->mark_count,
+                      rows->mark_names};
   return true;
 }
 
@@ -243,10 +238,12 @@ void gl_tables_close(gl_tables *tables) {
     gl_decoder_destroy(tables->slots[i].decoder);
     gl_buffer_free(&tables->slots[i].payload);
   }
-  gl_buffer *buffers[] = {&tables->problem, &tables->place_of_site, &tables->sites,
-                          &tables->groups,  &tables->jobs,          &tables->columns};
-  for (size_t i = 0; i < GL_COUNT(buffers); i++)
-    gl_buffer_free(buffers[i]);
+  gl_buffer_free(&tables->problem);
+  gl_vector_free(&tables->place_of_site);
+  gl_vector_free(&tables->sites);
+  gl_vector_free(&tables->groups);
+  gl_vector_free(&tables->jobs);
+  gl_vector_free(&tables->columns);
   gl_pool_destroy(tables->pool);
   gl_scanner_close(&tables->scanner);
   gl_parts_free(&tables->parts);

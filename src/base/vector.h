@@ -27,6 +27,13 @@ void *gl_vector_grow(void *items, size_t item_size, size_t wanted, size_t *capac
                                   &(vector)->failed),                                              \
     (vector)->capacity >= (total)))
 
+/* Whether there now are at least `total` items. Any new ones are zeros. */
+#define gl_extend(vector, total)                                                                   \
+  ((vector)->count >= (total) ||                                                                   \
+   (gl_reserve(vector, total) && (memset((vector)->at + (vector)->count, 0,                        \
+                                         ((total) - (vector)->count) * GL_ITEM_SIZE(vector)),      \
+                                  (vector)->count = (total), true)))
+
 /* Appends an item. Gives its address, or NULL if memory ran out. */
 #define gl_push(vector, ...)                                                                       \
   (gl_reserve(vector, (vector)->count + 1)                                                         \
@@ -35,7 +42,7 @@ void *gl_vector_grow(void *items, size_t item_size, size_t wanted, size_t *capac
 
 /* A loop in which `item` points at each in turn. */
 #define GL_EACH(item, vector)                                                                      \
-  for (__typeof__((vector)->at)(item) = (vector)->at;                                              \
+  for (__typeof__(*(vector)->at) *(item) = (vector)->at;                                           \
        (item) && (item) < (vector)->at + (vector)->count; (item)++)
 
 #define gl_sort(vector, compare)                                                                   \

@@ -106,7 +106,7 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
     return;
   gl_group group = entry->group;
   group.rank = collector->rank;
-  size_t before = collector->queue.count;
+  size_t before = collector->queue.groups.count;
   if (entry->format || gl_style_carries_format(entry->style))
     gl_formats_resolve(&collector->formats, &group, entry->format);
   else
@@ -115,7 +115,7 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
     collector->stats.delivered += gl_count_lanes(group.lanes);
   if (!is_exempt && collector->rate.limit.count)
     limit_rate(collector, before, group.site);
-  if (collector->queue.count > before)
+  if (collector->queue.groups.count > before)
     gl_queue_sign(&collector->queue, ring, entry);
   if (entry->style == GL_STYLE_ASSERT && !collector->first_assert.size)
     note_assert(&collector->first_assert, &group);
@@ -177,7 +177,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
     collector->out_of_memory |= sources[i].ring->out_of_memory;
     collector->lost_labels |= sources[i].ring->memory.progress->launches.overrun;
   }
-  const size_t before = collector->queue.count;
+  const size_t before = collector->queue.groups.count;
   gl_joiner_flush(&collector->joiner, flags & (GL_FLUSH_LINES | GL_LAST_ROUND)
                                           ? INT64_MAX
                                           : gl_now_ns() - LINE_PATIENCE_NS);

@@ -23,23 +23,23 @@ static bool restore_addresses(const gl_cursor *cursor, gpulog_argument *argument
 /* False unless all lanes have one format. */
 static bool make_typed(gl_formats *formats, const gl_group *group) {
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
-  gl_buffer *values = &formats->scratch;
   gl_site_definition site = group->site->is;
   site.format = NULL;
   site.argument_count--;
-  values->size = 0;
+  if (!gl_reserve(&formats->values, gl_count_lanes(group->lanes) * site.argument_count + 1))
+    return formats->maker.failed = true;
+  gpulog_argument *next = formats->values.at;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     const gpulog_argument *own = &arguments[0];
     if (own->flags || (site.format && strcmp(site.format, own->value.s) != 0) ||
         restore_addresses(&cursor, arguments))
       return false;
     site.format = own->value.s;
-    gl_buffer_append(values, arguments + 1, site.argument_count * sizeof *arguments);
+    next = mempcpy(next, arguments + 1, site.argument_count * sizeof *arguments);
   }
   memmove(site.types, site.types + 1, site.argument_count);
   memmove(site.names, site.names + 1, site.argument_count * sizeof(char *));
-  if (!gl_maker_lost(&formats->maker, values))
-    gl_make_group(&formats->maker, *group, &site, (const gpulog_argument *)values->data);
+  gl_make_group(&formats->maker, *group, &site, formats->values.at);
   return true;
 }
 
@@ -56,7 +56,7 @@ void gl_formats_resolve(gl_formats *formats, const gl_group *group, const char *
   if (!format && formats->maker.sites->count < GL_MANY_SITES && make_typed(formats, group))
     return;
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
-  gl_buffer *text = &formats->scratch;
+  gl_buffer *text = &formats->text;
   gl_group thread = *group;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     text->size = 0;
@@ -72,6 +72,7 @@ void gl_formats_resolve(gl_formats *formats, const gl_group *group, const char *
 }
 
 void gl_formats_free(gl_formats *formats) {
-  gl_buffer_free(&formats->scratch);
+  gl_vector_free(&formats->values);
+  gl_buffer_free(&formats->text);
   gl_buffer_free(&formats->maker.words);
 }

@@ -3,12 +3,14 @@
 #ifndef GL_FORMATS_H
 #define GL_FORMATS_H
 
+#include "base/vector.h"
 #include "record/maker.h"
 
 /* The caller zeroes it, and sets up the maker, which gets the records. */
 typedef struct gl_formats {
   gl_maker maker;
-  gl_buffer scratch;
+  GL_VECTOR(gpulog_argument) values;
+  gl_buffer text;
 } gl_formats;
 
 /* The format is `format`, or if that is NULL, each record's first argument. */

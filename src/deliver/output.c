@@ -92,8 +92,6 @@ static void prepare_messages(gl_buffer *messages, gl_batch batch) {
 /* Uses up the prepared messages. False if memory ran out. */
 static bool call_back(const job *work, gl_batch batch, gl_buffer *messages) {
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
-  const gl_buffer *callbacks = work->output->callbacks;
-  const gl_callback *list = (const gl_callback *)callbacks->data;
   size_t at = 0;
   size_t prepared = messages->size;
   for (const gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
@@ -107,8 +105,8 @@ static bool call_back(const job *work, gl_batch batch, gl_buffer *messages) {
         messages->size = 0;
         gl_format_record(messages, &record);
       }
-      for (size_t i = 0; i < callbacks->size / sizeof *list; i++)
-        list[i].sink(&record, list[i].context);
+      GL_EACH (callback, work->output->callbacks)
+        callback->sink(&record, callback->context);
       note_movement(work);
     }
   }
@@ -125,25 +123,25 @@ static void count_unwritten(gl_sink_state *state, gl_batch batch) {
 }
 
 static size_t place_of(const job *work, gl_batch batch) {
-  return (size_t)(batch.groups - (gl_group *)work->queue->groups.data);
+  return (size_t)(batch.groups - work->queue->groups.at);
 }
 
 static void release(const job *work, gl_batch batch) {
   gl_queue_release(work->queue, place_of(work, batch), batch.count);
 }
 
-/* The batch as the log gets it. If memory runs out, `kept` has failed. */
-static gl_batch for_log(const job *work, gl_batch batch, gl_buffer *kept) {
-  if (!work->queue->is_mixed)
+/* The batch as the log gets it. If memory runs out, the scratch's groups have failed. */
+static gl_batch for_log(const job *work, gl_batch batch, struct gl_scratch *scratch) {
+  if (!work->queue->is_mixed || !gl_reserve(&scratch->groups, batch.count))
     return batch;
-  const gl_receipt *receipts = (gl_receipt *)work->queue->receipts.data + place_of(work, batch);
-  kept->size = 0;
+  const gl_receipt *receipts = work->queue->receipts.at + place_of(work, batch);
+  gl_batch kept = {scratch->groups.at, 0};
   for (size_t i = 0; i < batch.count; i++) {
-    gl_group group = batch.groups[i];
-    group.selected = group.lanes;
-    gl_buffer_append(kept, &group, receipts[i].not_for_log ? 0 : sizeof group);
+    kept.groups[kept.count] = batch.groups[i];
+    kept.groups[kept.count].selected = batch.groups[i].lanes;
+    kept.count += !receipts[i].not_for_log;
   }
-  return kept->failed ? batch : (gl_batch){(gl_group *)kept->data, kept->size / sizeof(gl_group)};
+  return kept;
 }
 
 static void write_batch(void *context, const gl_task *task) {
@@ -154,7 +152,7 @@ static void write_batch(void *context, const gl_task *task) {
   turn mine = {work, task};
   if (work->to_file && !scratch->encoder)
     scratch->encoder = gl_encoder_create();
-  const gl_batch logged = for_log(work, batch, &scratch->groups);
+  const gl_batch logged = for_log(work, batch, scratch);
   const bool encoded = work->to_file && logged.count && !scratch->groups.failed &&
                        scratch->encoder && gl_encoder_encode(scratch->encoder, logged);
   if (work->to_callbacks && work->count > 1) {
@@ -176,8 +174,7 @@ static void write_batch(void *context, const gl_task *task) {
   }
   count_unwritten(&output->text_state, batch);
   count_unwritten(&output->file_state, logged);
-  if (scratch->groups.failed)
-    gl_buffer_free(&scratch->groups);
+  scratch->groups.failed = false;
   if (!work->to_callbacks)
     release(work, batch);
 }
@@ -212,13 +209,12 @@ static bool run_job(job *work) {
 }
 
 /* If every callback needs only the newest records, returns how many. Otherwise 0. */
-static size_t newest_wanted(const gl_buffer *callbacks) {
+static size_t newest_wanted(const gl_callbacks *callbacks) {
   size_t most = 0;
-  for (size_t i = 0; i < callbacks->size / sizeof(gl_callback); i++) {
-    const size_t last = ((const gl_callback *)callbacks->data)[i].last;
-    if (!last)
+  GL_EACH (callback, callbacks) {
+    if (!callback->last)
       return 0;
-    most = GL_MAX(most, last);
+    most = GL_MAX(most, callback->last);
   }
   return most;
 }
@@ -262,18 +258,19 @@ static gl_batch first_batch(gl_batch rest) {
 }
 
 bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) {
-  output->batches.size = 0;
+  output->batches.count = 0;
   for (gl_batch rest = gl_queue_groups(queue); rest.count;) {
     gl_batch batch = first_batch(rest);
-    gl_buffer_append(&output->batches, &batch, sizeof batch);
+    if (!gl_push(&output->batches, batch))
+      break;
     rest = (gl_batch){rest.groups + batch.count, rest.count - batch.count};
   }
-  size_t count = output->batches.size / sizeof(gl_batch);
+  size_t count = output->batches.count;
   if (count && !output->pool)
     output->pool = gl_pool_create();
   bool whole = !queue->failed && !output->batches.failed && (output->pool || !count);
-  job work = {output, queue, hooks, (const gl_batch *)output->batches.data,
-              .to_callbacks = output->callbacks && output->callbacks->size};
+  job work = {output, queue, hooks, output->batches.at,
+              .to_callbacks = output->callbacks && output->callbacks->count};
   const size_t last = work.to_callbacks ? newest_wanted(output->callbacks) : 0;
   if (last && count) {
     whole &= call_back(&work, newest(gl_queue_groups(queue), last), &output->messages[0]);
@@ -285,8 +282,7 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
   }
   if (work.hooks.meanwhile)
     hooks.meanwhile(hooks.context);
-  if (output->batches.failed)
-    gl_buffer_free(&output->batches);
+  output->batches.failed = false;
   gl_queue_empty(queue);
   return whole;
 }
@@ -294,10 +290,10 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
 void gl_output_free(gl_output *output) {
   gl_pool_destroy(output->pool);
   gl_log_sink_free(&output->log);
-  gl_buffer_free(&output->batches);
+  gl_vector_free(&output->batches);
   for (int i = 0; i < GL_MAX_WORKERS; i++) {
     gl_buffer_free(&output->scratch[i].text);
-    gl_buffer_free(&output->scratch[i].groups);
+    gl_vector_free(&output->scratch[i].groups);
     gl_buffer_free(&output->messages[i]);
     gl_encoder_destroy(output->scratch[i].encoder);
   }

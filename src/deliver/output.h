@@ -15,6 +15,8 @@ typedef struct gl_callback {
   size_t last; /* it needs only this many of the newest records; 0 for all */
 } gl_callback;
 
+typedef GL_VECTOR(gl_callback) gl_callbacks;
+
 /* Text that has failed gets no more, since a gap would mislead. A log can state its gap. */
 typedef struct gl_sink_state {
   int error; /* an errno */
@@ -27,15 +29,16 @@ typedef struct gl_output {
   gl_text_style style;
   bool has_file;
   gl_log_sink log;
-  const gl_buffer *callbacks; /* of gl_callback, or NULL */
+  const gl_callbacks *callbacks; /* or NULL */
   gl_sink_state text_state, file_state;
   gl_pool *pool;
   struct gl_scratch {
-    gl_buffer text, groups;
+    gl_buffer text;
+    GL_VECTOR(gl_group) groups;
     gl_encoder *encoder;
   } scratch[GL_MAX_WORKERS];
   gl_buffer messages[GL_MAX_WORKERS]; /* for callbacks: each with its length before it */
-  gl_buffer batches;
+  GL_VECTOR(gl_batch) batches;
 } gl_output;
 
 /* Sets the text's stream, with escapes and colour if it is a terminal. */

@@ -2,6 +2,7 @@
 #ifndef GL_QUEUE_H
 #define GL_QUEUE_H
 
+#include "base/vector.h"
 #include "record/maker.h"
 #include "ring/ring.h"
 
@@ -19,8 +20,9 @@ typedef struct gl_receipt {
 } gl_receipt;
 
 typedef struct gl_queue {
-  gl_buffer groups, receipts, words;
-  size_t count;
+  GL_VECTOR(gl_group) groups;
+  GL_VECTOR(gl_receipt) receipts; /* one for each group */
+  gl_buffer words;
   bool is_mixed; /* not every group is for all */
   bool failed;   /* memory ran out, and a group is missing */
 } gl_queue;

@@ -4,7 +4,7 @@
 
 #define LEAST_BETWEEN_NOTICES_NS (10 * GL_SECOND)
 
-typedef struct budget {
+typedef struct gl_budget {
   const gl_site *site; /* NULL until its first record */
   int64_t start_ns;    /* of its period */
   uint64_t left;
@@ -19,21 +19,14 @@ typedef struct thinning {
   uint64_t skipped;
 } thinning;
 
-static budget *budget_of(gl_buffer *budgets, const gl_site *site) {
-  while (budgets->size / sizeof(budget) <= site->index && !budgets->failed)
-    gl_buffer_append(budgets, &(budget){0}, sizeof(budget));
-  return site->index < budgets->size / sizeof(budget) ? (budget *)budgets->data + site->index
-                                                      : NULL;
-}
-
 static uint32_t allow(void *context, const gl_group *group) {
   thinning *work = context;
   const gl_rate *limit = &work->limiter->limit;
   const gl_site *site = work->site ? work->site : group->site;
   const uint32_t count = gl_count_lanes(group->lanes);
-  budget *one = budget_of(&work->limiter->budgets, site);
-  if (!one)
+  if (!gl_extend(&work->limiter->budgets, site->index + 1))
     return count;
+  budget *one = &work->limiter->budgets.at[site->index];
   if (!one->site || group->time_ns >= one->start_ns + limit->period_ns) {
     one->site = site;
     one->start_ns = group->time_ns;
@@ -56,8 +49,7 @@ uint64_t gl_limiter_apply(gl_limiter *limiter, gl_queue *queue, size_t first, co
 
 void gl_limiter_tell(gl_limiter *limiter, const gl_losses *out, bool last_round) {
   const int64_t pause = GL_MAX(limiter->limit.period_ns, LEAST_BETWEEN_NOTICES_NS);
-  for (size_t i = 0; i < limiter->budgets.size / sizeof(budget); i++) {
-    budget *one = (budget *)limiter->budgets.data + i;
+  GL_EACH (one, &limiter->budgets) {
     if (!one->untold || (!last_round && one->told_ns && gl_now_ns() < one->told_ns + pause))
       continue;
     gl_queue_over_rate(out, one->device, one->site, one->untold);
@@ -68,5 +60,5 @@ void gl_limiter_tell(gl_limiter *limiter, const gl_losses *out, bool last_round)
 }
 
 void gl_limiter_free(gl_limiter *limiter) {
-  gl_buffer_free(&limiter->budgets);
+  gl_vector_free(&limiter->budgets);
 }

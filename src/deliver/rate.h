@@ -8,8 +8,8 @@
 /* Zeroed, with its limit set, it is ready. */
 typedef struct gl_limiter {
   gl_rate limit;
-  gl_buffer budgets; /* by the site's index */
-  uint64_t untold;   /* skipped records that no notice has counted yet */
+  GL_VECTOR(struct gl_budget) budgets; /* by the site's index */
+  uint64_t untold;                     /* skipped records that no notice has counted yet */
 } gl_limiter;
 
 /* Thins the queue from `first` on, and returns how many records that skipped. They are charged to

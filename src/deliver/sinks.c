@@ -23,7 +23,7 @@ struct gl_sinks {
 
 /* The delivery lock. Like the callbacks, which it guards too, it outlasts a session. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static gl_buffer callbacks;
+static gl_callbacks callbacks;
 static atomic_bool has_callbacks;
 
 /* Apart from that lock, since a callback may ask for them. */
@@ -55,10 +55,8 @@ gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context) {
 
 gpulog_status gl_sinks_add_callback(gpulog_sink *sink, void *context, size_t last) {
   gl_lock(&lock);
-  gl_buffer_append(&callbacks, &(gl_callback){sink, context, last}, sizeof(gl_callback));
-  bool failed = callbacks.failed;
-  callbacks.failed = false;
-  has_callbacks = callbacks.size;
+  const bool failed = !gl_push(&callbacks, (gl_callback){sink, context, last});
+  has_callbacks = callbacks.count;
   gl_unlock(&lock);
   return failed ? gl_fail(GPULOG_ERROR_MEMORY, "gpulog_add_sink: out of memory") : GPULOG_OK;
 }
@@ -67,16 +65,16 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
   if (gl_refuse_nested("gpulog_remove_sink"))
     return GPULOG_ERROR_USAGE;
   gl_lock(&lock);
-  gl_callback *list = (gl_callback *)callbacks.data;
-  size_t count = callbacks.size / sizeof *list;
+  gl_callback *list = callbacks.at;
+  size_t count = callbacks.count;
   size_t at = 0;
   while (at < count && (list[at].sink != sink || list[at].context != context))
     at++;
   if (at < count) {
     memmove(list + at, list + at + 1, (count - at - 1) * sizeof *list);
-    callbacks.size -= sizeof *list;
+    callbacks.count--;
   }
-  has_callbacks = callbacks.size;
+  has_callbacks = callbacks.count;
   gl_unlock(&lock);
   return at < count ? GPULOG_OK
                     : gl_fail(GPULOG_ERROR_USAGE,

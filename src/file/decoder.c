@@ -11,7 +11,7 @@ struct gl_decoder {
   gl_unpacker labelling; /* the last section, which is read alongside the first two */
   bool has_labels, has_tails;
   gl_input payload;
-  gl_buffer words;
+  GL_VECTOR(uint32_t) words;
   size_t site_count, group_count;
   const gl_site *sites[GL_CHUNK_MAX_GROUPS];
   const gl_labels *labels[GL_CHUNK_MAX_GROUPS];
@@ -40,7 +40,7 @@ void gl_decoder_destroy(gl_decoder *decoder) {
     return;
   gl_unpacker_free(&decoder->unpacker);
   gl_unpacker_free(&decoder->labelling);
-  gl_buffer_free(&decoder->words);
+  gl_vector_free(&decoder->words);
   free(decoder);
 }
 
@@ -105,12 +105,12 @@ static gpulog_status lay_out(gl_decoder *decoder, gl_group_fields fields, const 
   if (records != chunk->header.records || records > GL_CHUNK_MAX_RECORDS ||
       words > gl_chunk_word_limit(decoder->group_count))
     return GPULOG_ERROR_DAMAGED;
-  return gl_buffer_reserve(&decoder->words, words * sizeof(uint32_t)) ? GPULOG_OK
-                                                                      : GPULOG_ERROR_MEMORY;
+  /* One more, so that groups without words do not point at NULL. */
+  return gl_reserve(&decoder->words, words + 1) ? GPULOG_OK : GPULOG_ERROR_MEMORY;
 }
 
 static uint32_t *words_of(const gl_decoder *decoder, size_t index) {
-  return (uint32_t *)decoder->words.data + decoder->first_words[index];
+  return decoder->words.at + decoder->first_words[index];
 }
 
 static bool gather_fields(gl_decoder *decoder, gl_group_fields fields, size_t index) {

@@ -66,7 +66,7 @@ void gl_pack_planes(gl_packer *packer, const uint32_t *words, size_t count) {
     if (mode == GL_PLANE_PACKED) {
       append_plane(&packer->packed, words, count, shift);
       if (count >= SHORTEST_BLOCK)
-        gl_buffer_append(&packer->breaks, &packer->packed.size, sizeof(size_t));
+        (void)gl_push(&packer->breaks, packer->packed.size);
     } else if (mode != GL_PLANE_ZERO) {
       append_plane(&packer->plain, words, mode == GL_PLANE_PLAIN ? count : 1, shift);
     }
@@ -92,8 +92,8 @@ static bool deflate_packed(gl_packer *packer, bool repeats) {
     return false;
   stream->avail_out = (uInt)size - 1;
   stream->next_in = (const Bytef *)packer->packed.data;
-  const size_t *breaks = (const size_t *)packer->breaks.data;
-  for (size_t i = 0; i < packer->breaks.size / sizeof(size_t) && breaks[i] < size; i++) {
+  const size_t *breaks = packer->breaks.at;
+  for (size_t i = 0; i < packer->breaks.count && breaks[i] < size; i++) {
     stream->avail_in = (uInt)(breaks[i] - stream->total_in);
     deflate(stream, Z_BLOCK);
   }
@@ -112,14 +112,14 @@ bool gl_pack_section(gl_packer *packer, bool repeats, gl_buffer *out) {
   gl_put_number(out, stored->size);
   gl_buffer_append(out, packer->plain.data, packer->plain.size);
   gl_buffer_append(out, stored->data, stored->size);
-  packer->plain.size = packer->packed.size = packer->breaks.size = packer->deflated.size = 0;
+  packer->plain.size = packer->packed.size = packer->breaks.count = packer->deflated.size = 0;
   return sound && !out->failed;
 }
 
 void gl_packer_free(gl_packer *packer) {
   gl_buffer_free(&packer->plain);
   gl_buffer_free(&packer->packed);
-  gl_buffer_free(&packer->breaks);
+  gl_vector_free(&packer->breaks);
   gl_buffer_free(&packer->deflated);
   deflateEnd(&packer->streams[0]);
   deflateEnd(&packer->streams[1]);

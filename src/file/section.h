@@ -3,6 +3,7 @@
 #ifndef GL_SECTION_H
 #define GL_SECTION_H
 
+#include "base/vector.h"
 #include "file/chunk.h"
 
 #define ZLIB_CONST
@@ -13,7 +14,7 @@ enum { GL_PLANE_ZERO, GL_PLANE_CONSTANT, GL_PLANE_PLAIN, GL_PLANE_PACKED };
 /* Zeroed, it is ready for use. */
 typedef struct gl_packer {
   gl_buffer plain, packed;
-  gl_buffer breaks; /* offsets in `packed`, as size_t, at which a new Huffman code will pay */
+  GL_VECTOR(size_t) breaks; /* offsets in `packed` at which a new Huffman code will pay */
   gl_buffer deflated;
   z_stream streams[2]; /* for planes and for text; each starts when it is first needed */
 } gl_packer;

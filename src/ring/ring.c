@@ -21,7 +21,7 @@ static void free_tracks(gl_ring *ring) {
   for (int i = 0; i < GL_TRACKS; i++) {
     gl_buffer_free(&ring->tracks[i].bytes);
     gl_buffer_free(&ring->tracks[i].earlier_bytes);
-    gl_buffer_free(&ring->tracks[i].entries);
+    gl_vector_free(&ring->tracks[i].entries);
   }
 }
 
@@ -102,9 +102,7 @@ void gl_ring_begin(gl_ring *ring, const gl_look *look) {
 }
 
 static gl_entry *next_of(const gl_track *track) {
-  return track->taken * sizeof(gl_entry) < track->entries.size
-             ? (gl_entry *)track->entries.data + track->taken
-             : NULL;
+  return track->taken < track->entries.count ? &track->entries.at[track->taken] : NULL;
 }
 
 static bool track_starved(const gl_track *track) {

@@ -3,6 +3,7 @@
 #define GL_STATE_H
 
 #include "base/descriptor.h"
+#include "base/vector.h"
 #include "ring/description.h"
 #include "ring/memory.h"
 
@@ -46,7 +47,7 @@ typedef struct gl_track {
   bool done;
   size_t window; /* bytes to copy next */
   gl_buffer bytes, earlier_bytes;
-  gl_buffer entries;
+  GL_VECTOR(gl_entry) entries;
   size_t taken;
   uint64_t taken_to;
 } gl_track;

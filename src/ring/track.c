@@ -110,7 +110,7 @@ void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
   track->settled = look->settled[index];
   track->gap = track->excuse = track->taken_to = 0;
   track->window = look->has_counters ? FIRST_WINDOW : FIRST_BLIND_WINDOW;
-  track->taken = track->entries.size = 0;
+  track->taken = track->entries.count = 0;
   if (overwrites(ring, index))
     skip_overwritten(ring, track, previous_head);
   /* The mirror is of the main track alone. */
@@ -128,11 +128,11 @@ static void close_gap(gl_ring *ring, uint32_t index) {
 
 static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   gl_track *track = &ring->tracks[index];
-  gl_entry *entry = (gl_entry *)gl_buffer_reserve(&track->entries, sizeof *entry);
-  if (!entry) {
+  if (!gl_reserve(&track->entries, track->entries.count + 1)) {
     ring->failed = ring->out_of_memory = true;
     return false;
   }
+  gl_entry *entry = &track->entries.at[track->entries.count];
   gl_group *group = &entry->group;
   gl_packet_read(packet, group);
   entry->cell = (uint16_t)gl_packet_cell(packet);
@@ -151,7 +151,7 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   entry->track = (uint8_t)index;
   entry->style = (uint8_t)known.style;
   entry->labelled = false;
-  track->entries.size += sizeof *entry;
+  track->entries.count++;
   close_gap(ring, index);
   track->cursor = entry->end;
   return true;
@@ -205,8 +205,8 @@ static void find_in_main_track(gl_ring *ring, uint64_t end) {
 /* A packet was reserved before its successor read the main track's head, so that head bounds both.
  * This keeps a reserved track in order. */
 static void lower_orders(gl_track *track) {
-  gl_entry *entries = (gl_entry *)track->entries.data;
-  for (size_t i = track->entries.size / sizeof *entries; i > 1; i--)
+  gl_entry *entries = track->entries.at;
+  for (size_t i = track->entries.count; i > 1; i--)
     entries[i - 2].order = GL_MIN(entries[i - 2].order, entries[i - 1].order);
 }
 
@@ -215,7 +215,7 @@ void gl_track_refill(gl_ring *ring, uint32_t index) {
   const size_t size = GL_MIN(track->head - track->cursor,
                              GL_MIN(track->window, gl_track_capacity(ring->shape, index)));
   const uint64_t end = track->cursor + size;
-  track->taken = track->entries.size = 0;
+  track->taken = track->entries.count = 0;
   track->window = GL_MIN(track->window * (ring->has_counters ? 2 : 8),
                          ring->without_cuda && ring->memory.mirror ? MIRROR_WINDOW : GL_MAX_FETCH);
   ring->out_of_memory |= !gl_buffer_reserve(&track->bytes, size);

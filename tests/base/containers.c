@@ -70,6 +70,18 @@ static void a_vector_keeps_its_items_when_it_cannot_grow(void) {
   CHECK(!numbers.at && !numbers.count && !numbers.failed);
 }
 
+static void a_vector_is_extended_with_zeros(void) {
+  GL_VECTOR(int) numbers = {0};
+  CHECK(gl_push(&numbers, 7) && gl_push(&numbers, 8));
+  numbers.count = 1;
+  CHECK(gl_extend(&numbers, 100) && gl_extend(&numbers, 50));
+  CHECK(!gl_extend(&numbers, SIZE_MAX / 4));
+  CHECK_EQUAL(numbers.count, 100);
+  GL_EACH (number, &numbers)
+    CHECK_EQUAL(*number, number == numbers.at ? 7 : 0);
+  gl_vector_free(&numbers);
+}
+
 /* Such as handles, which are aligned, and ids, which count up in any field of a word. */
 static void regular_words_spread_over_the_low_bits(void) {
   for (int shift = 0; shift <= 52; shift++) {
@@ -80,4 +92,4 @@ static void regular_words_spread_over_the_low_bits(void) {
 }
 
 TEST_MAIN(TEST(a_map_agrees_with_a_list), TEST(a_vector_keeps_its_items_when_it_cannot_grow),
-          TEST(regular_words_spread_over_the_low_bits))
+          TEST(a_vector_is_extended_with_zeros), TEST(regular_words_spread_over_the_low_bits))

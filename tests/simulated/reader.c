@@ -8,7 +8,7 @@
 
 struct reader {
   gl_collector collector;
-  gl_buffer callbacks;
+  gl_callbacks callbacks;
   gl_ring ring;
   gl_keeper *keeper;
   pthread_mutex_t lock; /* for the collector */
@@ -46,7 +46,7 @@ reader *reader_open(uint64_t room, uint64_t overdraft, uint32_t flags, gpulog_si
   CHECK_EQUAL(gl_ring_open(&self->ring, shape, -1, &self->collector.sites), 0);
   self->ring.fetch = fetch;
   self->ring.context = self;
-  gl_buffer_append(&self->callbacks, &(gl_callback){sink, context, 0}, sizeof(gl_callback));
+  CHECK(gl_push(&self->callbacks, (gl_callback){sink, context, 0}));
   self->collector.output.callbacks = &self->callbacks;
   gl_control_limits(shape, (gl_u64 *)(self->device + offsetof(gl_control, room)));
   pthread_mutex_init(&self->lock, NULL);
@@ -60,7 +60,7 @@ void reader_close(reader *self) {
   gl_keeper_stop(self->keeper, true);
   gl_ring_close(&self->ring);
   gl_collector_free(&self->collector);
-  gl_buffer_free(&self->callbacks);
+  gl_vector_free(&self->callbacks);
   free(self->device);
   free(self);
 }

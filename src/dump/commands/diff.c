@@ -36,9 +36,9 @@ typedef struct diff {
   thread_list threads[2];
   bool threads_moved;
   pairing sites;
-  finding firsts[32]; /* of each thread in the warp at hand */
-  gl_buffer findings; /* the earliest of those so far, up to twice `shown` */
-  finding latest;     /* once found, nothing after it can be shown */
+  finding firsts[32];          /* of each thread in the warp at hand */
+  GL_VECTOR(finding) findings; /* the earliest of those so far, up to twice `shown` */
+  finding latest;              /* once found, nothing after it can be shown */
   uint64_t shown, parted_threads;
 } diff;
 
@@ -145,25 +145,21 @@ static void note_difference(diff *state, const record_pair *records) {
 
 /* Sorts the findings, and keeps the first `kept`. */
 static void trim_findings(diff *state, uint64_t kept) {
-  finding *all = (finding *)must_hold(&state->findings);
-  size_t count = state->findings.size / sizeof *all;
-  qsort(all, count, sizeof *all, compare_findings);
-  if (count <= kept)
-    return;
-  state->latest = all[kept];
-  for (size_t i = kept; i < count; i++)
-    free(all[i].text);
-  state->findings.size = kept * sizeof *all;
+  gl_sort(&state->findings, compare_findings);
+  if (state->findings.count > kept)
+    state->latest = state->findings.at[kept];
+  while (state->findings.count > kept)
+    free(state->findings.at[--state->findings.count].text);
 }
 
 static void close_warp(diff *state) {
   for (finding *first = state->firsts; first < state->firsts + 32; first++) {
     state->parted_threads += first->found;
     if (first->text)
-      gl_buffer_append(&state->findings, first, sizeof *first);
+      must_fit(gl_push(&state->findings, *first));
     *first = (finding){0};
   }
-  if (state->findings.size / sizeof(finding) > 2 * state->shown)
+  if (state->findings.count > 2 * state->shown)
     trim_findings(state, state->shown);
 }
 
@@ -219,8 +215,8 @@ static void compare_bundles(diff *state) {
   uint32_t all_lanes = first->lanes | state->runs[1].current.lanes;
   for (int side = 0; side < 2; side++) {
     const bundle *groups = &state->runs[side].current;
-    for (size_t i = 0; i < bundle_site_count(groups); i++) {
-      site_pair *pair = state->sites.by_index[side][bundle_site(groups, i)->index];
+    for (size_t i = 0; i < groups->sites.count; i++) {
+      site_pair *pair = state->sites.by_index[side][groups->sites.at[i]->index];
       if (side && bundle_has_site(first, pair->sites[0]))
         continue;
       for (uint32_t lanes = all_lanes; lanes; lanes &= lanes - 1)
@@ -276,8 +272,7 @@ static void report_nothing(const diff *state, gl_buffer *out) {
 }
 
 static void report_findings(const diff *state, gl_buffer *out) {
-  const finding *all = (const finding *)must_hold(&state->findings);
-  size_t count = state->findings.size / sizeof *all;
+  size_t count = state->findings.count;
   uint64_t parted = state->parted_threads;
   if (parted)
     gl_buffer_printf(out, "The runs part in %" PRIu64 " thread%s.", parted, gl_plural(parted));
@@ -288,8 +283,8 @@ static void report_findings(const diff *state, gl_buffer *out) {
   else if (count)
     append_text(out, " The first difference in each, earliest first:\n");
   append_text(out, "\n");
-  for (size_t i = 0; i < count; i++)
-    append_text(out, all[i].text);
+  GL_EACH (one, &state->findings)
+    append_text(out, one->text);
   append_text(out, "\n");
   describe_pairs(out, &state->sites);
   if (state->launches[1].other_marks)
@@ -341,11 +336,11 @@ void run_diff(const options *settings, gl_pool *pool) {
   report(&state);
   selection_explain_misses(&settings->filters, tables, 2);
   trim_findings(&state, 0);
-  gl_buffer_free(&state.findings);
+  gl_vector_free(&state.findings);
   pairing_free(&state.sites);
   free(state.own_launches);
   for (int side = 0; side < 2; side++) {
-    gl_buffer_free(&state.launches[side].sightings);
+    gl_vector_free(&state.launches[side].sightings);
     threads_free(&state.threads[side]);
     bundle_free(&state.runs[side].current);
     sorter_destroy(state.runs[side].groups);

@@ -155,8 +155,7 @@ int console_status(void) {
 }
 
 void *must_have(void *allocation) {
-  if (!allocation)
-    console_fail("out of memory");
+  must_fit(allocation);
   return allocation;
 }
 

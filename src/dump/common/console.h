@@ -44,6 +44,11 @@ void *must_have(void *allocation);
 void *allocate(size_t size);
 char *must_hold(const gl_buffer *buffer);
 
+static inline void must_fit(bool has_room) {
+  if (!has_room)
+    console_fail("out of memory");
+}
+
 static inline void append_text(gl_buffer *out, const char *text) {
   gl_buffer_append(out, text, strlen(text));
 }

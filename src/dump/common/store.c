@@ -2,7 +2,8 @@
 
 #include "dump/common/console.h"
 
-static void append_selected_tails(gl_buffer *words, const gl_group *group) {
+/* These return the end of what they wrote. */
+static uint32_t *put_selected_tails(uint32_t *out, const gl_group *group) {
   const gl_site *site = group->site;
   size_t rows = gl_count_lanes(group->lanes);
   const uint32_t *tail = group->words + site->columns * rows;
@@ -13,42 +14,44 @@ static void append_selected_tails(gl_buffer *words, const gl_group *group) {
       if (gl_type_has_tail(site->is.types[i]))
         size += gl_tail_words(site->is.types[i], group->words[site->first_column[i] * rows + row]);
     if (group->selected >> __builtin_ctz(lanes) & 1)
-      gl_buffer_append(words, tail, size * sizeof *tail);
+      out = mempcpy(out, tail, size * sizeof *tail);
     tail += size;
   }
+  return out;
 }
 
-static void append_selected(gl_buffer *words, const gl_group *group) {
+static uint32_t *put_selected(uint32_t *out, const gl_group *group) {
   size_t rows = gl_count_lanes(group->lanes);
   size_t count = gl_count_lanes(group->selected);
-  size_t size = count * group->site->columns * sizeof(uint32_t);
-  uint32_t *out = must_have(gl_buffer_reserve(words, size));
+  uint32_t *end = out + count * group->site->columns;
   for (uint32_t lanes = group->selected; lanes; lanes &= lanes - 1, out++) {
     size_t row = gl_count_lanes(group->lanes & ((1U << __builtin_ctz(lanes)) - 1));
     for (size_t column = 0; column < group->site->columns; column++)
       out[column * count] = group->words[column * rows + row];
   }
-  words->size += size;
-  if (group->site->has_tail)
-    append_selected_tails(words, group);
+  return group->site->has_tail ? put_selected_tails(end, group) : end;
 }
 
 void store_add(store *kept, const gl_group *group) {
-  size_t start = kept->words.size;
+  /* One more, so that groups without words do not point at NULL. */
+  must_fit(gl_reserve(&kept->words, kept->words.count + group->word_count + 1));
+  uint32_t *start = kept->words.at + kept->words.count;
+  gl_group *copy = gl_push(&kept->groups, *group);
+  must_fit(copy);
   if (group->selected == group->lanes)
-    gl_buffer_append(&kept->words, group->words, group->word_count * sizeof(uint32_t));
+    memcpy(start, group->words, group->word_count * sizeof *start);
   else
-    append_selected(&kept->words, group);
-  gl_group copy = *group;
-  copy.lanes = group->selected;
-  copy.word_count = (uint32_t)((kept->words.size - start) / sizeof(uint32_t));
-  gl_buffer_append(&kept->groups, &copy, sizeof copy);
-  kept->records += gl_count_lanes(copy.lanes);
+    copy->word_count = (uint32_t)(put_selected(start, group) - start);
+  copy->lanes = group->selected;
+  kept->words.count += copy->word_count;
+  kept->records += gl_count_lanes(copy->lanes);
 }
 
 gl_batch store_batch(store *kept) {
-  gl_batch batch = {(gl_group *)must_hold(&kept->groups), kept->groups.size / sizeof(gl_group)};
-  const uint32_t *words = (const uint32_t *)must_hold(&kept->words);
+  /* Callers add to the pointer, so it may not be NULL even if there are no groups. */
+  must_fit(gl_reserve(&kept->groups, 1));
+  gl_batch batch = {kept->groups.at, kept->groups.count};
+  const uint32_t *words = kept->words.at;
   for (size_t i = 0; i < batch.count; i++) {
     batch.groups[i].words = words;
     words += batch.groups[i].word_count;
@@ -58,17 +61,16 @@ gl_batch store_batch(store *kept) {
 
 bool store_has_room(const store *kept, const gl_group *group) {
   return !kept->records ||
-         (kept->records + 32 <= GL_BATCH_RECORDS &&
-          kept->groups.size < GL_BATCH_GROUPS * sizeof(gl_group) &&
-          kept->words.size / sizeof(uint32_t) + group->word_count <= GL_BATCH_WORDS);
+         (kept->records + 32 <= GL_BATCH_RECORDS && kept->groups.count < GL_BATCH_GROUPS &&
+          kept->words.count + group->word_count <= GL_BATCH_WORDS);
 }
 
 void store_clear(store *kept) {
-  kept->groups.size = kept->words.size = kept->records = 0;
+  kept->groups.count = kept->words.count = kept->records = 0;
 }
 
 void store_free(store *kept) {
-  gl_buffer_free(&kept->groups);
-  gl_buffer_free(&kept->words);
+  gl_vector_free(&kept->groups);
+  gl_vector_free(&kept->words);
   kept->records = 0;
 }

@@ -2,11 +2,13 @@
 #ifndef DUMP_STORE_H
 #define DUMP_STORE_H
 
+#include "base/vector.h"
 #include "record/group.h"
 
 /* Zeroed, it is empty. */
 typedef struct store {
-  gl_buffer groups, words;
+  GL_VECTOR(gl_group) groups;
+  GL_VECTOR(uint32_t) words;
   uint64_t records;
 } store;
 
@@ -23,7 +25,7 @@ void store_clear(store *kept);
 void store_free(store *kept);
 
 static inline size_t store_bytes(const store *kept) {
-  return kept->groups.size + kept->words.size;
+  return kept->groups.count * sizeof(gl_group) + kept->words.count * sizeof(uint32_t);
 }
 
 #endif

@@ -164,12 +164,10 @@ static bool shrink(sheet *map, size_t cells) {
 
 /* The sheets that are larger than the mean give up a quarter. */
 static void make_room(atlas *owner) {
-  sheet **sheets = (sheet **)must_hold(&owner->sheets);
-  size_t count = owner->sheets.size / sizeof(sheet *);
-  size_t mean = owner->bytes / GL_MAX(count, 1);
-  for (size_t i = 0; i < count; i++)
-    if (sheets[i]->bytes >= mean)
-      shrink(sheets[i], sheets[i]->count * 3 / 4);
+  size_t mean = owner->bytes / GL_MAX(owner->sheets.count, 1);
+  GL_EACH (map, &owner->sheets)
+    if ((*map)->bytes >= mean)
+      shrink(*map, (*map)->count * 3 / 4);
 }
 
 sheet *sheet_create(atlas *owner, sheet_shape shape) {
@@ -179,7 +177,7 @@ sheet *sheet_create(atlas *owner, sheet_shape shape) {
                  .low = {INT64_MAX, INT64_MAX, INT64_MAX},
                  .high = {INT64_MIN, INT64_MIN, INT64_MIN}};
   rebuild(map, AXES);
-  gl_buffer_append(&owner->sheets, &map, sizeof(sheet *));
+  must_fit(gl_push(&owner->sheets, map));
   return map;
 }
 
@@ -288,10 +286,9 @@ void sheet_clear(sheet *map) {
 }
 
 void atlas_free(atlas *owner) {
-  sheet **sheets = (sheet **)must_hold(&owner->sheets);
-  for (size_t i = 0; i < owner->sheets.size / sizeof(sheet *); i++) {
-    sheet_clear(sheets[i]);
-    free(sheets[i]);
+  GL_EACH (map, &owner->sheets) {
+    sheet_clear(*map);
+    free(*map);
   }
-  gl_buffer_free(&owner->sheets);
+  gl_vector_free(&owner->sheets);
 }

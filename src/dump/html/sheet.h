@@ -4,13 +4,16 @@
 #ifndef DUMP_HTML_SHEET_H
 #define DUMP_HTML_SHEET_H
 
+#include "base/vector.h"
 #include "dump/html/tally.h"
 
 enum { AXES = 3, MOST_SAMPLES = 3 };
 
+typedef struct sheet sheet;
+
 /* The sheets that share a bound on memory. Zeroed, it is empty. */
 typedef struct atlas {
-  gl_buffer sheets;
+  GL_VECTOR(sheet *) sheets;
   size_t bytes;
 } atlas;
 
@@ -20,8 +23,6 @@ typedef struct sheet_shape {
   uint32_t samples;       /* records that each cell keeps, nonfinite ones by preference */
   uint32_t sampled_cells; /* if not 0, cells beyond so many keep only nonfinite records */
 } sheet_shape;
-
-typedef struct sheet sheet;
 
 sheet *sheet_create(atlas *owner, sheet_shape shape);
 void sheet_add(sheet *map, const int64_t place[AXES], const measured *values);

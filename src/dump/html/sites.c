@@ -20,6 +20,8 @@ typedef struct course {
   size_t weight; /* of its claim to the page's room */
 } course;
 
+typedef GL_VECTOR(course) course_list;
+
 typedef struct profile {
   gl_group first; /* without its words */
   uint64_t records;
@@ -38,16 +40,15 @@ static uint32_t shown_arguments(const profile *own) {
 
 static profile *profile_for(sites *all, const gl_group *group) {
   const gl_site *site = group->site;
-  while (all->by_index.size <= site->index * sizeof(profile *) && must_hold(&all->by_index))
-    gl_buffer_append(&all->by_index, &(profile *){NULL}, sizeof(profile *));
-  profile **known = (profile **)all->by_index.data + site->index;
+  must_fit(gl_extend(&all->by_index, site->index + 1));
+  profile **known = &all->by_index.at[site->index];
   if (*known || all->description_bytes > DESCRIPTION_BYTES)
     return *known;
   profile *own = *known = allocate(sizeof *own + site->is.argument_count * sizeof(summary));
   own->first = *group;
   own->first_argument = first_shown_argument(site);
   all->description_bytes += description_size(site);
-  gl_buffer_append(&all->list, known, sizeof(profile *));
+  must_fit(gl_push(&all->list, own));
   return own;
 }
 
@@ -127,7 +128,7 @@ void sites_add(sites *all, recent *kept, const gl_group *group, measured *values
     add_span(all, own, time, values);
 }
 
-static void list_courses(gl_buffer *courses, profile *own) {
+static void list_courses(course_list *courses, profile *own) {
   if (own->marks[0].map)
     own->launch.weight = 1;
   own->time.weight = own->launches > 1 || own->marks[0].map ? 1 : 4;
@@ -139,7 +140,7 @@ static void list_courses(gl_buffer *courses, profile *own) {
     course claim = *all[i];
     claim.weight *= own->near.onsets[NONFINITE].met ? 4 : 1;
     if (claim.map && sheet_bytes(claim.map))
-      gl_buffer_append(courses, &claim, sizeof claim);
+      must_fit(gl_push(courses, claim));
   }
 }
 
@@ -149,10 +150,8 @@ static int compare_claims(const void *first, const void *second) {
   return COMPARE(sheet_bytes(a->map) * b->weight, sheet_bytes(b->map) * a->weight);
 }
 
-/* The smallest go first, so that the others get what they leave of their shares. */
 static void write_courses(gl_buffer *out, course *courses, size_t count, size_t end) {
   size_t weights = 0;
-  qsort(courses, count, sizeof *courses, compare_claims);
   for (size_t i = 0; i < count; i++)
     weights += courses[i].weight;
   for (size_t i = 0; i < count && out->size < end; weights -= courses[i++].weight) {
@@ -170,13 +169,11 @@ static void write_courses(gl_buffer *out, course *courses, size_t count, size_t 
 }
 
 void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
-  profile **list = (profile **)must_hold(&all->list);
-  size_t count = all->list.size / sizeof(profile *);
-  gl_buffer courses = {0};
+  course_list courses = {0};
   json_integer(out, ",\"leftOut\":", (int64_t)all->left_out);
   append_text(out, ",\"sites\":[");
-  for (size_t i = 0; i < count; i++) {
-    profile *own = list[i];
+  for (size_t i = 0; i < all->list.count; i++) {
+    profile *own = all->list.at[i];
     json_launch(out, i ? ",{" : "{", &own->first);
     json_integer(out, ",\"records\":", (int64_t)own->records);
     append_text(out, own->grids_differ ? ",\"gridsDiffer\":true" : "");
@@ -188,12 +185,14 @@ void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
   size_t room = limit - GL_MIN(out->size, limit);
   closeups_finish(&all->near, kept, out, GL_MIN(room / 3, CLOSEUP_BYTES));
   append_text(out, "],\"sheets\":[");
-  write_courses(out, (course *)must_hold(&courses), courses.size / sizeof(course), limit);
+  /* The smallest go first, so that the others get what they leave of their shares. */
+  gl_sort(&courses, compare_claims);
+  write_courses(out, courses.at, courses.count, limit);
   append_text(out, "]");
-  for (size_t i = 0; i < count; i++)
-    free(list[i]);
-  gl_buffer_free(&courses);
-  gl_buffer_free(&all->list);
-  gl_buffer_free(&all->by_index);
+  GL_EACH (own, &all->list)
+    free(*own);
+  gl_vector_free(&courses);
+  gl_vector_free(&all->list);
+  gl_vector_free(&all->by_index);
   atlas_free(&all->sheets);
 }

@@ -9,7 +9,7 @@
 typedef struct sites {
   atlas sheets;
   closeups near;
-  gl_buffer by_index, list; /* of pointers */
+  GL_VECTOR(struct profile *) by_index, list;
   size_t description_bytes;
   uint64_t left_out; /* records of sites that the page has no room for */
   int64_t origin;    /* of times; the caller sets it */

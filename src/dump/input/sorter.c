@@ -102,8 +102,8 @@ void sorter_advance(sorter *groups) {
 }
 
 bool bundle_has_site(const bundle *run, const gl_site *site) {
-  for (size_t i = bundle_site_count(run); i-- > 0;)
-    if (bundle_site(run, i) == site)
+  for (size_t i = run->sites.count; i-- > 0;)
+    if (run->sites.at[i] == site)
       return true;
   return false;
 }
@@ -124,11 +124,10 @@ void bundle_take(bundle *run, sorter *groups) {
       store_add(&run->kept, groups->head);
     run->lanes |= groups->head->lanes;
     if (!bundle_has_site(run, groups->head->site))
-      gl_buffer_append(&run->sites, &groups->head->site, sizeof(gl_site *));
+      must_fit(gl_push(&run->sites, groups->head->site));
   }
   if (run->spilled)
     run->descriptor = log_output_finish(&log);
-  must_hold(&run->sites);
   run->batch = store_batch(&run->kept);
 }
 
@@ -144,13 +143,13 @@ void bundle_clear(bundle *run) {
     close(run->descriptor);
   store_clear(&run->kept);
   run->spilled = false;
-  run->batch.count = run->sites.size = run->lanes = 0;
+  run->batch.count = run->sites.count = run->lanes = 0;
 }
 
 void bundle_free(bundle *run) {
   bundle_clear(run);
   store_free(&run->kept);
-  gl_buffer_free(&run->sites);
+  gl_vector_free(&run->sites);
 }
 
 const gl_group *bundle_next(bundle *run, uint32_t lane) {

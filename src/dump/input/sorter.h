@@ -25,9 +25,9 @@ void sorter_advance(sorter *groups);
 /* A run of groups that a sorter's order holds equal, which can be read any number of times. Zeroed,
  * it is empty. */
 typedef struct bundle {
-  uint32_t lanes;  /* of all its groups together */
-  gl_buffer sites; /* pointers to the distinct ones */
-  gl_batch batch;  /* the first groups; any others are in a temporary log */
+  uint32_t lanes;                   /* of all its groups together */
+  GL_VECTOR(const gl_site *) sites; /* the distinct ones */
+  gl_batch batch;                   /* the first groups; any others are in a temporary log */
   bool spilled;
 
   store kept;
@@ -47,13 +47,5 @@ void bundle_rewind(bundle *run);
 const gl_group *bundle_next(bundle *run, uint32_t lane);
 
 bool bundle_has_site(const bundle *run, const gl_site *site);
-
-static inline size_t bundle_site_count(const bundle *run) {
-  return run->sites.size / sizeof(gl_site *);
-}
-
-static inline const gl_site *bundle_site(const bundle *run, size_t index) {
-  return ((const gl_site *const *)run->sites.data)[index];
-}
 
 #endif

@@ -39,12 +39,12 @@ void launches_observe(launch_list *list, const gl_group *group) {
   if (memcmp(recent, &seen, offsetof(sighting, order)) == 0)
     return;
   *recent = seen;
-  seen.order = (uint32_t)(list->sightings.size / sizeof seen);
+  seen.order = (uint32_t)list->sightings.count;
   seen.name = *gl_kernel_of(group) ? hash_text(0, gl_kernel_of(group)) : 0;
   seen.marks = hash_marks(group);
-  list->too_many = list->sightings.size == MOST_SIGHTINGS * sizeof seen;
+  list->too_many = list->sightings.count == MOST_SIGHTINGS;
   if (!list->too_many)
-    gl_buffer_append(&list->sightings, &seen, sizeof seen);
+    must_fit(gl_push(&list->sightings, seen));
 }
 
 gl_group launches_common_place(const launch_list lists[2], const gl_group *group) {
@@ -54,14 +54,6 @@ gl_group launches_common_place(const launch_list lists[2], const gl_group *group
   if (!lists[0].several_devices && !lists[1].several_devices && place.device != GPULOG_HOST)
     place.device = 0;
   return place;
-}
-
-static sighting *first_of(const launch_list *list) {
-  return (sighting *)must_hold(&list->sightings);
-}
-
-static size_t count_of(const launch_list *list) {
-  return list->sightings.size / sizeof(sighting);
 }
 
 static int compare_devices(const sighting *a, const sighting *b) {
@@ -127,10 +119,10 @@ static uint32_t *join_by_function(const pairing *sites, uint32_t *functions) {
 /* Leaves one sighting of each launch, with its first marks and one of its pairs of sites. */
 static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
                            const uint32_t *functions, uint32_t *kernels) {
-  sighting *all = first_of(&lists[side]);
-  size_t count = count_of(&lists[side]);
+  sighting *all = lists[side].sightings.at;
+  size_t count = lists[side].sightings.count;
   size_t kept = 0;
-  for (sighting *one = all; one < all + count; one++) {
+  GL_EACH (one, &lists[side].sightings) {
     gl_group place =
         launches_common_place(lists, &(gl_group){.rank = one->rank, .device = one->device});
     one->rank = place.rank;
@@ -139,7 +131,7 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
     one->functions = 1ULL << functions[one->site] % 64;
     one->common = 0;
   }
-  qsort(all, count, sizeof *all, compare_launches);
+  gl_sort(&lists[side].sightings, compare_launches);
   for (size_t i = 0; i < count; i++) {
     if (!kept || compare_launches(&all[kept - 1], &all[i]) != 0) {
       all[kept++] = all[i];
@@ -154,7 +146,7 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
       launch->marks = all[i].marks;
     }
   }
-  lists[side].sightings.size = kept * sizeof *all;
+  lists[side].sightings.count = kept;
 }
 
 static int compare_hashes(const void *first, const void *second) {
@@ -187,7 +179,7 @@ static uint64_t marks_in(const gl_site_table *table) {
 /* What the other run does not have, perhaps for want of gpulog-run, would leave no partner. */
 static void drop_unshared_labels(launch_list *list, const gl_site_table *other, bool same_marks) {
   gl_buffer names = names_in(other, false);
-  for (sighting *one = first_of(list); one < first_of(list) + count_of(list); one++) {
+  GL_EACH (one, &list->sightings) {
     if (!bsearch(&one->name, must_hold(&names), names.size / sizeof(uint64_t), sizeof(uint64_t),
                  compare_hashes))
       one->name = 0;
@@ -197,7 +189,9 @@ static void drop_unshared_labels(launch_list *list, const gl_site_table *other, 
 }
 
 static sighting *find_launch(const launch_list *list, sighting key) {
-  return bsearch(&key, first_of(list), count_of(list), sizeof key, compare_launches);
+  if (!list->sightings.count)
+    return NULL;
+  return bsearch(&key, list->sightings.at, list->sightings.count, sizeof key, compare_launches);
 }
 
 /* Whether launches that count as one nameless kernel are several that share a helper: each logs in
@@ -217,22 +211,22 @@ static bool share_a_helper(const sighting *a, const sighting *b, size_t count) {
 }
 
 static size_t launches_of_kernel(const launch_list *list, size_t first) {
-  const sighting *all = first_of(list);
+  const sighting *all = list->sightings.at;
   size_t end = first + 1;
-  while (end < count_of(list) && compare_kernels(&all[first], &all[end]) == 0)
+  while (end < list->sightings.count && compare_kernels(&all[first], &all[end]) == 0)
     end++;
   return end - first;
 }
 
 static void sort_by_kernel(launch_list lists[2]) {
   for (launch_list *list = lists; list < lists + 2; list++)
-    qsort(first_of(list), count_of(list), sizeof(sighting), compare_kernels_then_launches);
+    gl_sort(&list->sightings, compare_kernels_then_launches);
 }
 
 static void choose_variants(launch_list lists[2]) {
   sort_by_kernel(lists);
-  for (size_t i = 0, j = 0; i < count_of(&lists[0]) && j < count_of(&lists[1]);) {
-    sighting *runs[2] = {first_of(&lists[0]) + i, first_of(&lists[1]) + j};
+  for (size_t i = 0, j = 0; i < lists[0].sightings.count && j < lists[1].sightings.count;) {
+    sighting *runs[2] = {lists[0].sightings.at + i, lists[1].sightings.at + j};
     int order = compare_kernels(runs[0], runs[1]);
     size_t counts[2] = {order <= 0 ? launches_of_kernel(&lists[0], i) : 0,
                         order >= 0 ? launches_of_kernel(&lists[1], j) : 0};
@@ -250,13 +244,13 @@ static void choose_variants(launch_list lists[2]) {
 static bool find_partners(launch_list lists[2], uint32_t *kernels) {
   bool shifted = false;
   for (launch_list *list = lists; list < lists + 2; list++)
-    for (sighting *one = first_of(list); one < first_of(list) + count_of(list); one++)
+    GL_EACH (one, &list->sightings)
       one->site = one->name ? 0 : kernel_of(kernels, one->site);
   choose_variants(lists);
   sort_by_kernel(lists);
-  sighting *a = first_of(&lists[0]);
-  sighting *b = first_of(&lists[1]);
-  for (size_t i = 0, j = 0; i < count_of(&lists[0]) && j < count_of(&lists[1]);) {
+  sighting *a = lists[0].sightings.at;
+  sighting *b = lists[1].sightings.at;
+  for (size_t i = 0, j = 0; i < lists[0].sightings.count && j < lists[1].sightings.count;) {
     int order = compare_kernels(&a[i], &b[j]);
     if (!order) {
       b[j].common = a[i].launch;
@@ -267,8 +261,8 @@ static bool find_partners(launch_list lists[2], uint32_t *kernels) {
     j += order >= 0;
   }
   for (launch_list *list = lists; list < lists + 2; list++)
-    qsort(first_of(list), count_of(list), sizeof(sighting), compare_launches);
-  for (size_t j = 0; j < count_of(&lists[1]); j++)
+    gl_sort(&list->sightings, compare_launches);
+  for (size_t j = 0; j < lists[1].sightings.count; j++)
     shifted |= !b[j].common && find_launch(&lists[0], b[j]);
   return shifted;
 }
@@ -276,11 +270,12 @@ static bool find_partners(launch_list lists[2], uint32_t *kernels) {
 /* Numbers the launches in the order of the second run, with each that only the first has before
  * those that followed it there. */
 static own_numbers *number_launches(launch_list lists[2]) {
-  own_numbers *own = allocate((count_of(&lists[0]) + count_of(&lists[1]) + 1) * sizeof *own);
-  sighting *a = first_of(&lists[0]);
-  const sighting *a_end = a + count_of(&lists[0]);
+  own_numbers *own =
+      allocate((lists[0].sightings.count + lists[1].sightings.count + 1) * sizeof *own);
+  sighting *a = lists[0].sightings.at;
+  const sighting *a_end = a + lists[0].sightings.count;
   uint32_t count = 0;
-  for (sighting *b = first_of(&lists[1]); b < first_of(&lists[1]) + count_of(&lists[1]); b++) {
+  GL_EACH (b, &lists[1].sightings) {
     const sighting *partner =
         b->common
             ? find_launch(&lists[0],

@@ -8,6 +8,7 @@
 #ifndef DUMP_LAUNCHES_H
 #define DUMP_LAUNCHES_H
 
+#include "base/vector.h"
 #include "dump/pairing/pairing.h"
 #include "record/group.h"
 
@@ -25,7 +26,7 @@ typedef struct sighting {
 
 /* What one run has launched. Zeroed, it is empty. */
 typedef struct launch_list {
-  gl_buffer sightings;
+  GL_VECTOR(sighting) sightings;
   sighting recent[256]; /* spares the list most repeats */
   bool too_many;
   uint64_t other_marks; /* in the second run: launches whose marks are not their partners' */

@@ -25,8 +25,7 @@ static bool put(stage *self, const gl_group *group) {
   state->joiner.run = state->input->run;
   if (!gl_join(&state->joiner, group))
     pass_on(state, group);
-  if (state->joiner.maker.failed)
-    console_fail("out of memory");
+  must_fit(!state->joiner.maker.failed);
   return state->wanted;
 }
 
@@ -38,8 +37,7 @@ static void pause_for_more(stage *self) {
 static void finish(stage *self) {
   gl_joiner *joiner = &((joining *)self)->joiner;
   gl_joiner_flush(joiner, INT64_MAX);
-  if (joiner->maker.failed)
-    console_fail("out of memory");
+  must_fit(!joiner->maker.failed);
   gl_joiner_free(joiner);
 }
 

@@ -100,7 +100,7 @@ static void append_description(gl_buffer *out, const tiles *all, size_t number) 
 
 /* The header counts what a summary could hide. */
 static void print_tile(tensor *state, const gl_group *first, const tiles *all, size_t number) {
-  const cell *tile = (const cell *)all->cells.data + number * all->size;
+  const cell *tile = all->cells.at + number * all->size;
   size_t counts[CELL_DISPUTED + 1] = {0};
   size_t nonfinite = 0;
   for (const cell *one = tile; one < tile + all->size; one++) {
@@ -153,7 +153,7 @@ static void print_program(tensor *state, store *kept) {
     console_raise_status(EXIT_UNUSABLE);
     gl_buffer_free(&which);
   }
-  gl_buffer_free(&all.cells);
+  gl_vector_free(&all.cells);
 }
 
 static void explain_nothing(const tensor *state) {

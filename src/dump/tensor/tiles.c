@@ -31,11 +31,9 @@ static bool find_shape(tiles *made, gl_batch program) {
 }
 
 static bool add_tile(tiles *made) {
-  size_t bytes = made->size * sizeof(cell);
   if (++made->count * made->size > MOST_CELLS)
     return false;
-  memset(must_have(gl_buffer_reserve(&made->cells, bytes)), 0, bytes);
-  made->cells.size += bytes;
+  must_fit(gl_extend(&made->cells, made->count * made->size));
   return true;
 }
 
@@ -58,7 +56,7 @@ static bool add_thread(tiles *made, gl_batch warp, uint32_t lane, visits *seen) 
     seen->last[place] = seen->current;
     if (tile == made->count && !add_tile(made))
       return false;
-    cell *target = (cell *)made->cells.data + tile * made->size + place;
+    cell *target = &made->cells.at[tile * made->size + place];
     uint64_t bits = arguments[PID_AXES + made->format.axes].value.u;
     if (!(group->selected >> lane & 1))
       continue;

@@ -2,6 +2,7 @@
 #ifndef DUMP_TILES_H
 #define DUMP_TILES_H
 
+#include "base/vector.h"
 #include "dump/tensor/element.h"
 #include "record/group.h"
 
@@ -19,7 +20,7 @@ typedef struct tiles {
   size_t shape[MOST_AXES];
   size_t size;  /* cells in each tile */
   size_t count; /* of tiles */
-  gl_buffer cells;
+  GL_VECTOR(cell) cells;
 } tiles;
 
 /* Each warp's groups are together and in order. Lanes that are not selected leave holes, but still
