@@ -38,6 +38,18 @@ static void add_to_bucket(gl_map *map, entry *added) {
   *bucket = added;
 }
 
+static void add_to_order(gl_map *map, entry *added) {
+  added->older = map->newest;
+  added->newer = NULL;
+  *(map->newest ? &map->newest->newer : &map->oldest) = added;
+  map->newest = added;
+}
+
+static void remove_from_order(gl_map *map, const entry *gone) {
+  *(gone->older ? &gone->older->newer : &map->oldest) = gone->newer;
+  *(gone->newer ? &gone->newer->older : &map->newest) = gone->older;
+}
+
 static bool grow(gl_map *map) {
   const size_t count = map->bucket_count ? 2 * map->bucket_count : 16;
   entry **buckets = calloc(count, sizeof(entry *));
@@ -62,9 +74,8 @@ void *gl_map_put(gl_map *map, gl_key key, size_t size) {
     return NULL;
   memset(made->value, 0, size);
   key.bytes = memcpy((char *)made->value + key_at, key.bytes, key.size);
-  *made = (entry){.older = map->newest, .hash = hash, .key = key};
-  *(map->newest ? &map->newest->newer : &map->oldest) = made;
-  map->newest = made;
+  *made = (entry){.hash = hash, .key = key};
+  add_to_order(map, made);
   map->count++;
   add_to_bucket(map, made);
   return made->value;
@@ -76,10 +87,14 @@ void gl_map_remove(gl_map *map, void *value) {
   while (*link != gone)
     link = &(*link)->next_in_bucket;
   *link = gone->next_in_bucket;
-  *(gone->older ? &gone->older->newer : &map->oldest) = gone->newer;
-  *(gone->newer ? &gone->newer->older : &map->newest) = gone->older;
+  remove_from_order(map, gone);
   map->count--;
   free(gone);
+}
+
+void gl_map_renew(gl_map *map, void *value) {
+  remove_from_order(map, entry_of(value));
+  add_to_order(map, entry_of(value));
 }
 
 const void *gl_map_key(const void *value) {
@@ -89,6 +104,11 @@ const void *gl_map_key(const void *value) {
 void *gl_map_next(const gl_map *map, const void *value) {
   entry *next = value ? entry_of(value)->newer : map->oldest;
   return next ? next->value : NULL;
+}
+
+void *gl_map_previous(const gl_map *map, const void *value) {
+  entry *previous = value ? entry_of(value)->older : map->newest;
+  return previous ? previous->value : NULL;
 }
 
 void gl_map_free(gl_map *map) {

@@ -37,11 +37,17 @@ void *gl_map_put(gl_map *map, gl_key key, size_t size);
 
 void gl_map_remove(gl_map *map, void *value);
 
+/* Makes it the newest, as if it had just been added. */
+void gl_map_renew(gl_map *map, void *value);
+
 /* The map's copy of the key of this value. */
 const void *gl_map_key(const void *value);
 
 /* The value that was added after this one; the oldest for NULL; and NULL at the end. */
 void *gl_map_next(const gl_map *map, const void *value);
+
+/* The same, from the newest to the oldest. */
+void *gl_map_previous(const gl_map *map, const void *value);
 
 /* A loop over the values, in which the current one may be removed. */
 #define GL_EACH_VALUE(type, value, map)                                                            \

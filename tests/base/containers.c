@@ -21,6 +21,9 @@ static void check_order(const gl_map *map, const unsigned *order, size_t count) 
   }
   CHECK_EQUAL(at, count);
   CHECK_EQUAL(map->count, count);
+  for (const unsigned *value = NULL; (value = gl_map_previous(map, value));)
+    CHECK(at && *value == order[--at]);
+  CHECK_EQUAL(at, 0);
 }
 
 static void a_map_agrees_with_a_list(void) {
@@ -39,12 +42,17 @@ static void a_map_agrees_with_a_list(void) {
     } else if (next_random(&seed) % 2) {
       CHECK(gl_map_put(&map, key_of(number), sizeof number) == addresses[number]);
     } else {
-      gl_map_remove(&map, addresses[number]);
-      addresses[number] = NULL;
       size_t at = 0;
       while (order[at] != number)
         at++;
       memmove(order + at, order + at + 1, (--count - at) * sizeof *order);
+      if (next_random(&seed) % 2) {
+        gl_map_renew(&map, addresses[number]);
+        order[count++] = number;
+      } else {
+        gl_map_remove(&map, addresses[number]);
+        addresses[number] = NULL;
+      }
     }
     if (step % 100 == 0)
       check_order(&map, order, count);
