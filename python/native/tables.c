@@ -99,7 +99,7 @@ static void decode_slot(void *context, const gl_task *task) {
 
 /* A counting sort, which keeps each site's groups in the order of the file. */
 static bool sort_by_site(gl_tables *tables) {
-  size_t known = tables->catalog.table.count;
+  size_t known = gl_site_count(&tables->catalog.table);
   tables->place_of_site.count = tables->sites.count = 0;
   if (!gl_extend(&tables->place_of_site, known) || !gl_extend(&tables->sites, known))
     return false;

@@ -53,7 +53,7 @@ static void format_by_first(gl_buffer *text, const gl_cursor *cursor, gpulog_arg
 }
 
 void gl_formats_resolve(gl_formats *formats, const gl_group *group, const char *format) {
-  if (!format && formats->maker.sites->count < GL_MANY_SITES && make_typed(formats, group))
+  if (!format && gl_site_count(formats->maker.sites) < GL_MANY_SITES && make_typed(formats, group))
     return;
   gpulog_argument arguments[GPULOG_MAX_ARGUMENTS + 1];
   gl_buffer *text = &formats->text;

@@ -1,5 +1,6 @@
 #include "file/encoder.h"
 
+#include "base/hash.h"
 #include "file/section.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static void restart_numbering(numbering *known, size_t most) {
 }
 
 static uint32_t number_item(numbering *known, const void *item) {
-  size_t slot = (size_t)(((uintptr_t)item * 0x9e3779b97f4a7c15ULL >> 32) * known->slot_count >> 32);
+  size_t slot = (size_t)((gl_hash_word(0, (uintptr_t)item) >> 32) * known->slot_count >> 32);
   while (known->slots[slot] && known->items[known->slots[slot] - 1] != item)
     slot = slot + 1 == known->slot_count ? 0 : slot + 1;
   if (!known->slots[slot]) {

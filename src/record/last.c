@@ -1,9 +1,10 @@
 #include "record/last.h"
 
+#include "base/hash.h"
+#include "base/vector.h"
+
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
 enum {
   MAX_LAUNCHES = 1 << 16,
@@ -20,8 +21,6 @@ typedef struct warp_entry {
 } warp_entry;
 
 typedef struct launch_entry {
-  TAILQ_ENTRY(launch_entry) by_age;
-  LIST_ENTRY(launch_entry) in_bucket;
   int32_t rank, device;
   uint32_t number;
   const char *kernel;
@@ -29,44 +28,35 @@ typedef struct launch_entry {
   int64_t marks[GPULOG_MAX_MARKS];
   bool flat_grid;
   uint64_t launched_warps; /* 0 if not known */
-  warp_entry *slots;
+  warp_entry *slots; /* a hash table: a gl_map would hold a third as many warps in the same bytes */
   size_t slot_count, warp_count;
 } launch_entry;
 
 struct gl_last {
-  TAILQ_HEAD(launch_queue, launch_entry) launches; /* the one that logged last is last */
-  LIST_HEAD(bucket, launch_entry) buckets[MAX_LAUNCHES];
-  size_t launch_count, table_bytes;
+  gl_map launches; /* the one that logged last is the newest */
+  size_t table_bytes;
   bool lost_records, left_out;
 };
 
 gl_last *gl_last_create(void) {
-  gl_last *last = calloc(1, sizeof *last);
-  if (last)
-    TAILQ_INIT(&last->launches);
-  return last;
+  return calloc(1, sizeof(gl_last));
 }
 
 static void forget_oldest(gl_last *last) {
-  launch_entry *launch = TAILQ_FIRST(&last->launches);
-  TAILQ_REMOVE(&last->launches, launch, by_age);
-  LIST_REMOVE(launch, in_bucket);
-  last->launch_count--;
+  launch_entry *launch = gl_map_next(&last->launches, NULL);
   last->table_bytes -= launch->slot_count * sizeof(warp_entry);
   last->left_out = true;
   free(launch->slots);
-  free(launch);
+  gl_map_remove(&last->launches, launch);
 }
 
 void gl_last_destroy(gl_last *last) {
-  while (last && last->launch_count)
-    forget_oldest(last);
+  if (!last)
+    return;
+  GL_EACH_VALUE (launch_entry, launch, &last->launches)
+    free(launch->slots);
+  gl_map_free(&last->launches);
   free(last);
-}
-
-static uint64_t mix(uint64_t hash, uint32_t word) {
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-  return hash ^ hash >> 32;
 }
 
 static uint64_t launched_warps(const gl_group *group) {
@@ -80,38 +70,35 @@ static uint64_t launched_warps(const gl_group *group) {
 
 /* Finds or makes the group's launch, and makes it the newest. */
 static launch_entry *touch_launch(gl_last *last, const gl_group *group) {
-  uint64_t hash = mix(mix(mix(0, group->launch), (uint32_t)group->rank), (uint32_t)group->device);
-  struct bucket *bucket = &last->buckets[hash % MAX_LAUNCHES];
-  launch_entry *launch = LIST_FIRST(bucket);
-  while (launch && (launch->number != group->launch || launch->rank != group->rank ||
-                    launch->device != group->device))
-    launch = LIST_NEXT(launch, in_bucket);
-  if (launch) {
-    TAILQ_REMOVE(&last->launches, launch, by_age);
+  const uint32_t key[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch};
+  /* Most groups are of the same launch as the one before. */
+  launch_entry *launch = gl_map_previous(&last->launches, NULL);
+  if (!launch || memcmp(gl_map_key(launch), key, sizeof key) != 0)
+    launch = gl_map_put(&last->launches, GL_KEY(key), sizeof *launch);
+  if (!launch)
+    return NULL;
+  if (launch->kernel) {
+    gl_map_renew(&last->launches, launch);
     if (!*launch->kernel)
       launch->kernel = gl_kernel_of(group);
   } else {
-    launch = malloc(sizeof *launch);
-    if (!launch)
-      return NULL;
     *launch = (launch_entry){.rank = group->rank,
                              .device = group->device,
                              .number = group->launch,
                              .kernel = gl_kernel_of(group),
                              .flat_grid = group->grid_size[1] <= 1 && group->grid_size[2] <= 1,
                              .launched_warps = launched_warps(group)};
-    LIST_INSERT_HEAD(bucket, launch, in_bucket);
-    if (++last->launch_count > MAX_LAUNCHES)
+    if (last->launches.count > MAX_LAUNCHES)
       forget_oldest(last);
   }
   launch->labels = group->labels;
   memcpy(launch->marks, group->marks, sizeof launch->marks);
-  TAILQ_INSERT_TAIL(&last->launches, launch, by_age);
   return launch;
 }
 
 static warp_entry *find_slot(warp_entry *slots, size_t slot_count, const warp_entry *warp) {
-  uint64_t hash = mix(mix(mix(mix(0, warp->block[0]), warp->block[1]), warp->block[2]), warp->warp);
+  uint64_t hash = gl_hash_word(0, (uint64_t)warp->block[1] << 32 | warp->block[0]);
+  hash = gl_hash_word(hash, (uint64_t)warp->block[2] << 32 | warp->warp);
   for (;; hash++) {
     warp_entry *slot = &slots[hash & (slot_count - 1)];
     if (!slot->site ||
@@ -241,20 +228,16 @@ static void report_places(gl_buffer *out, const launch_entry *launch, const warp
     if (launch->slots[i].site)
       warps[count++] = &launch->slots[i];
   qsort(warps, count, sizeof(warp_entry *), compare_warps);
-  gl_buffer list = {0};
+  GL_VECTOR(place) places = {0};
   for (size_t first = 0, end = 0; first < count; first = end) {
     while (end < count && compare_lines(warps[first]->site, warps[end]->site) == 0)
       end++;
-    gl_buffer_append(&list, &(place){warps + first, end - first}, sizeof(place));
+    out->failed |= !gl_push(&places, (place){warps + first, end - first});
   }
-  place *places = (place *)list.data;
-  size_t place_count = list.size / sizeof(place);
-  if (places)
-    qsort(places, place_count, sizeof(place), compare_places);
-  for (size_t i = 0; places && i < place_count; i++)
-    report_place(out, launch, places[i]);
-  out->failed |= list.failed;
-  gl_buffer_free(&list);
+  gl_sort(&places, compare_places);
+  GL_EACH (one, &places)
+    report_place(out, launch, *one);
+  gl_vector_free(&places);
 }
 
 static void report_launch(gl_buffer *out, const launch_entry *launch) {
@@ -279,37 +262,29 @@ static void report_launch(gl_buffer *out, const launch_entry *launch) {
   free(warps);
 }
 
-static int compare_devices(const void *left, const void *right) {
-  const launch_entry *a = left;
-  const launch_entry *b = right;
-  return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->device, b->device);
-}
-
-static void keep(void *launch) {
-  (void)launch;
-}
-
 size_t gl_last_report(gl_last *last, size_t launch_limit, gl_buffer *out) {
-  gl_buffer_printf(out, last->launch_count ? "Where each warp last logged:\n"
-                                           : "There is no record from any warp.\n");
+  gl_buffer_printf(out, last->launches.count ? "Where each warp last logged:\n"
+                                             : "There is no record from any warp.\n");
   size_t shown = 0;
-  void *devices = NULL; /* a tree of each one's newest launch */
-  for (const launch_entry *launch = TAILQ_LAST(&last->launches, launch_queue); launch;
-       launch = TAILQ_PREV(launch, launch_queue, by_age)) {
+  gl_map devices = {0}; /* each one's newest launch */
+  for (const launch_entry *launch = NULL; (launch = gl_map_previous(&last->launches, launch));) {
     /* A device that is stuck logs nothing more, while the others may go on. */
-    const launch_entry **newest = tsearch(launch, &devices, compare_devices);
+    const int32_t key[] = {launch->rank, launch->device};
+    const launch_entry **newest = gl_map_put(&devices, GL_KEY(key), sizeof(launch_entry *));
+    if (newest && !*newest)
+      *newest = launch;
     if (launch_limit && shown >= launch_limit && newest && *newest != launch)
       continue;
     report_launch(out, launch);
     shown++;
   }
-  tdestroy(devices, keep);
-  size_t hidden = last->launch_count - shown;
+  gl_map_free(&devices);
+  size_t hidden = last->launches.count - shown;
   if (hidden) {
     append_count(out, hidden);
     gl_buffer_printf(out, " earlier %s not shown.\n", hidden == 1 ? "launch is" : "launches are");
   }
-  if (last->launch_count)
+  if (last->launches.count)
     gl_buffer_printf(out, "This report cannot tell a finished warp from a stuck one.\n");
   if (last->lost_records)
     gl_buffer_printf(out, "It is incomplete: records were lost or have left the ring, so a warp "

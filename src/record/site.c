@@ -1,7 +1,5 @@
 #include "record/site.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FIXED_STRINGS = 4 };
@@ -42,91 +40,62 @@ bool gl_site_definition_valid(const gl_site_definition *definition) {
   return true;
 }
 
-static uint32_t hash_of(const gl_site_definition *definition) {
-  uint32_t hash = definition->line << 8 | definition->kind << 4 | definition->level;
-  for (uint32_t i = 0; i < definition->argument_count; i++)
-    hash = (hash ^ definition->types[i]) * 16777619U;
-  for (uint32_t i = 0; i < string_count(definition); i++)
-    for (const char *text = string_at(definition, i); *text; text++)
-      hash = (hash ^ (uint8_t)*text) * 16777619U;
-  return hash ^ hash >> 15;
+/* A key ends with its value's strings, and the value points at the map's copy of them. */
+static void add_string(gl_buffer *key, const char *text) {
+  gl_buffer_append(key, text, strlen(text) + 1);
 }
 
-static bool equal(const gl_site_definition *a, const gl_site_definition *b) {
-  if (a->kind != b->kind || a->level != b->level || a->line != b->line ||
-      a->argument_count != b->argument_count || memcmp(a->types, b->types, a->argument_count) != 0)
-    return false;
-  for (uint32_t i = 0; i < string_count(a); i++)
-    if (strcmp(string_at(a, i), string_at(b, i)) != 0)
-      return false;
-  return true;
+static const char *take_string(const char **rest) {
+  const char *text = *rest;
+  *rest += strlen(text) + 1;
+  return text;
 }
 
-static gl_site **find_slot(const gl_site_table *table, const gl_site_definition *definition) {
-  for (uint32_t i = hash_of(definition);; i++) {
-    gl_site **slot = &table->slots[i & (table->slot_count - 1)];
-    if (!*slot || equal(&(*slot)->is, definition))
-      return slot;
-  }
+/* The value of the table's key, which it empties. NULL if memory ran out. */
+static void *put_key(gl_site_table *table, gl_map *map, size_t size) {
+  const gl_key key = {table->key.data, table->key.size};
+  table->key.size = 0;
+  if (!table->key.failed)
+    return gl_map_put(map, key, size);
+  gl_buffer_free(&table->key);
+  return NULL;
 }
 
-static bool grow(gl_site_table *table) {
-  gl_site_table larger = *table;
-  larger.slot_count = table->slot_count ? table->slot_count * 2 : 64;
-  larger.slots = calloc(larger.slot_count, sizeof(gl_site *));
-  if (!larger.slots)
-    return false;
-  for (uint32_t i = 0; i < table->slot_count; i++)
-    if (table->slots[i])
-      *find_slot(&larger, &table->slots[i]->is) = table->slots[i];
-  free(table->slots);
-  *table = larger;
-  return true;
-}
-
-static const char *keep(char **room, const char *text) {
-  char *copy = *room;
-  *room = stpcpy(copy, text ? text : "") + 1;
-  return copy;
-}
-
-/* The site and its strings are one allocation. */
-static gl_site *make_site(const gl_site_definition *definition, size_t *bytes) {
-  size_t size = sizeof(gl_site);
-  for (uint32_t i = 0; i < string_count(definition); i++)
-    size += strlen(string_at(definition, i)) + 1;
-  gl_site *site = calloc(1, size);
-  if (!site)
-    return NULL;
-  *bytes += size;
-  char *room = (char *)(site + 1);
+/* Returns the bytes that the site and its strings take. */
+static size_t define_site(gl_site *site, const gl_site_definition *definition,
+                          const char *strings) {
+  const char *rest = strings;
   site->is = *definition;
-  site->is.file = keep(&room, definition->file);
-  site->is.function = keep(&room, definition->function);
-  site->is.format = keep(&room, definition->format);
-  site->is.template_arguments = keep(&room, definition->template_arguments);
+  site->is.file = take_string(&rest);
+  site->is.function = take_string(&rest);
+  site->is.format = take_string(&rest);
+  site->is.template_arguments = take_string(&rest);
   const char *slash = strrchr(site->is.file, '/');
   site->base_name = slash ? slash + 1 : site->is.file;
   for (uint32_t i = 0; i < definition->argument_count; i++) {
     uint8_t code = definition->types[i];
-    site->is.names[i] = keep(&room, definition->names[i]);
+    site->is.names[i] = take_string(&rest);
     site->first_column[i] = (uint8_t)site->columns;
     site->columns += gl_type_has_tail(code) ? 1 : gl_scalar_words(gl_type_scalar(code));
     site->has_tail |= gl_type_has_tail(code);
   }
-  return site;
+  return sizeof *site + (size_t)(rest - strings);
 }
 
 const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *definition) {
-  if (table->count * 2 >= table->slot_count && !grow(table))
-    return NULL;
-  gl_site **slot = find_slot(table, definition);
-  if (!*slot) {
-    *slot = make_site(definition, &table->bytes);
-    if (*slot)
-      (*slot)->index = table->count++;
+  const uint32_t numbers[] = {definition->kind, definition->level, definition->line,
+                              definition->argument_count};
+  gl_buffer_append(&table->key, numbers, sizeof numbers);
+  gl_buffer_append(&table->key, definition->types, definition->argument_count);
+  const size_t strings_at = table->key.size;
+  for (uint32_t i = 0; i < string_count(definition); i++)
+    add_string(&table->key, string_at(definition, i));
+  gl_site *site = put_key(table, &table->sites, sizeof *site);
+  if (site && !site->base_name) {
+    site->index = (uint32_t)table->sites.count - 1;
+    table->bytes += define_site(site, definition, (const char *)gl_map_key(site) + strings_at);
   }
-  return *slot;
+  return site;
 }
 
 bool gl_mark_name_valid(const char *name) {
@@ -141,45 +110,27 @@ int gl_find_mark(const gl_labels *labels, const char *name, size_t size) {
   return -1;
 }
 
-static int compare_labels(const void *first, const void *second) {
-  const gl_labels *a = first;
-  const gl_labels *b = second;
-  int order = a->mark_count == b->mark_count ? strcmp(a->kernel, b->kernel)
-                                             : (int)a->mark_count - (int)b->mark_count;
-  for (uint32_t i = 0; !order && i < a->mark_count; i++)
-    order = strcmp(a->mark_names[i], b->mark_names[i]);
-  return order;
-}
-
 const gl_labels *gl_labels_intern(gl_site_table *table, const gl_labels *labels) {
   if (!*labels->kernel && !labels->mark_count)
     return NULL;
-  gl_labels *const *known = tfind(labels, &table->labels, compare_labels);
-  if (known)
-    return *known;
-  size_t size = sizeof *labels + strlen(labels->kernel) + 1;
+  add_string(&table->key, labels->kernel);
   for (uint32_t i = 0; i < labels->mark_count; i++)
-    size += strlen(labels->mark_names[i]) + 1;
-  gl_labels *made = calloc(1, size);
-  if (!made)
-    return NULL;
-  char *room = (char *)(made + 1);
-  made->kernel = keep(&room, labels->kernel);
-  for (; made->mark_count < labels->mark_count; made->mark_count++)
-    made->mark_names[made->mark_count] = keep(&room, labels->mark_names[made->mark_count]);
-  if (!tsearch(made, &table->labels, compare_labels)) {
-    free(made);
-    return NULL;
+    add_string(&table->key, labels->mark_names[i]);
+  const size_t text_size = table->key.size;
+  gl_labels *kept = put_key(table, &table->labels, sizeof *kept);
+  if (kept && !kept->kernel) {
+    const char *rest = gl_map_key(kept);
+    kept->kernel = take_string(&rest);
+    while (kept->mark_count < labels->mark_count)
+      kept->mark_names[kept->mark_count++] = take_string(&rest);
+    table->bytes += sizeof *kept + text_size;
   }
-  table->bytes += size;
-  made->older = table->newest_labels;
-  return table->newest_labels = made;
+  return kept;
 }
 
 void gl_site_table_free(gl_site_table *table) {
-  tdestroy(table->labels, free);
-  for (uint32_t i = 0; i < table->slot_count; i++)
-    free(table->slots[i]);
-  free(table->slots);
+  gl_map_free(&table->sites);
+  gl_map_free(&table->labels);
+  gl_buffer_free(&table->key);
   *table = (gl_site_table){0};
 }

@@ -2,6 +2,9 @@
 #ifndef GL_SITE_H
 #define GL_SITE_H
 
+#include "base/buffer.h"
+#include "base/map.h"
+
 #include <gpulog/record.h>
 
 #include <stdbool.h>
@@ -64,19 +67,20 @@ typedef struct gl_labels {
   const char *kernel;
   uint32_t mark_count;
   const char *mark_names[GPULOG_MAX_MARKS];
-  const struct gl_labels *older; /* in its table, which sets this */
 } gl_labels;
 
 /* Keeps one site for each distinct definition, so that equal sites are equal pointers. A zeroed
  * table is empty. The caller serializes its use. */
 typedef struct gl_site_table {
-  gl_site **slots;
-  uint32_t slot_count;
-  uint32_t count;
-  size_t bytes; /* of memory that the sites take */
-  void *labels; /* a tree */
-  const gl_labels *newest_labels;
+  gl_map sites;  /* of gl_site, in the order of their indices */
+  gl_map labels; /* of gl_labels */
+  size_t bytes;  /* that these and their strings take */
+  gl_buffer key;
 } gl_site_table;
+
+static inline size_t gl_site_count(const gl_site_table *table) {
+  return table->sites.count;
+}
 
 bool gl_site_definition_valid(const gl_site_definition *definition);
 

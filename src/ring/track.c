@@ -72,7 +72,7 @@ static struct gl_known_cell carried_site(gl_ring *ring, gl_entry *entry) {
   gl_description description;
   if (!gl_description_read((const char *)(end - count), &description))
     return (struct gl_known_cell){0};
-  if (description.style == GL_STYLE_PRINTF_LITERAL && ring->sites->count >= GL_MANY_SITES) {
+  if (description.style == GL_STYLE_PRINTF_LITERAL && gl_site_count(ring->sites) >= GL_MANY_SITES) {
     entry->format = description.format;
     description.format = "";
   }

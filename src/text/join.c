@@ -1,9 +1,9 @@
 #include "text/join.h"
 
+#include "base/hash.h"
 #include "base/now.h"
 #include "text/format.h"
 
-#include <gpulog/detail/layout.h>
 #include <stdlib.h>
 
 /* Past these limits a line comes out unfinished. No GPU runs that many threads at once. */
@@ -25,9 +25,11 @@ static bool same_thread(const gl_group *a, const gl_group *b) {
 
 /* The link that points, or would point, at this thread's unfinished line. */
 static gl_line **find(gl_joiner *joiner, const gl_group *thread, uint64_t run) {
-  const uint64_t launch = gl_scramble((run << 20 ^ (uint32_t)thread->rank) << 32 | thread->launch);
-  const uint64_t warp = gl_scramble(launch ^ (gl_linear_block(thread) << 5 | thread->warp));
-  /* A warp's lanes are neighbours, which spares the cache. */
+  const uint64_t launch =
+      gl_hash_word(0, (run << 20 ^ (uint32_t)thread->rank) << 32 | thread->launch);
+  const uint64_t warp = gl_hash_word(launch, gl_linear_block(thread) << 5 | thread->warp);
+  /* A warp's lanes are neighbours, which spares the cache. A gl_map would scatter them, and take
+   * nearly twice the time. */
   gl_line **link = &joiner->buckets[(warp + (uint32_t)__builtin_ctz(thread->lanes)) % MOST_LINES];
   while (*link && ((*link)->run != run || !same_thread(&(*link)->start, thread)))
     link = &(*link)->next_in_bucket;

@@ -1,5 +1,6 @@
 #include "dump/common/console.h"
 
+#include "base/now.h"
 #include "text/text.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MOST_DEFERRED = 50 };
@@ -19,14 +19,8 @@ static struct {
   uint64_t deferred_count;
   bool watched; /* a person may be reading standard output, directly or through a pager */
   bool progress_wanted, progress_shown;
-  double next_progress;
+  int64_t next_progress;
 } console;
-
-static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 void console_start(void) {
   /* Workers block signals, so a closed pipe is met as EPIPE on every thread alike. */
@@ -35,7 +29,7 @@ void console_start(void) {
   console.watched =
       isatty(STDOUT_FILENO) || (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode));
   console.progress_wanted = isatty(STDERR_FILENO);
-  console.next_progress = seconds_now() + 1;
+  console.next_progress = gl_now_ns() + GL_SECOND;
 }
 
 static void clear_progress(void) {
@@ -45,9 +39,9 @@ static void clear_progress(void) {
 }
 
 void console_progress(const char *activity, uint64_t done, uint64_t total) {
-  if (!console.progress_wanted || seconds_now() < console.next_progress)
+  if (!console.progress_wanted || gl_now_ns() < console.next_progress)
     return;
-  console.next_progress = seconds_now() + 0.2;
+  console.next_progress = gl_now_ns() + GL_SECOND / 5;
   console.progress_shown = true;
   fprintf(stderr, "\r\033[Kgpulog-dump: %s: %" PRIu64 " records", activity, done);
   if (total >= done && total)

@@ -3,6 +3,7 @@
 #define DUMP_CONSOLE_H
 
 #include "base/buffer.h"
+#include "base/map.h"
 
 #include <stdint.h>
 
@@ -47,6 +48,10 @@ char *must_hold(const gl_buffer *buffer);
 static inline void must_fit(bool has_room) {
   if (!has_room)
     console_fail("out of memory");
+}
+
+static inline void *must_put(gl_map *map, gl_key key, size_t size) {
+  return must_have(gl_map_put(map, key, size));
 }
 
 static inline void append_text(gl_buffer *out, const char *text) {

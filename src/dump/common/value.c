@@ -101,13 +101,6 @@ void append_instance(gl_buffer *out, const gl_site *site) {
   append_function(out, site);
 }
 
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-  hash ^= 0xcbf29ce484222325;
-  for (size_t i = 0; i < size; i++)
-    hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
-  return hash ^ hash >> 32;
-}
-
 int compare_sites(const gl_site *a, const gl_site *b) {
   int order;
   if ((order = strcmp(a->is.file, b->is.file)) || (order = COMPARE(a->is.line, b->is.line)) ||

@@ -67,13 +67,6 @@ void append_function(gl_buffer *out, const gl_site *site);
 /* " in attn<float, 64>" for a site in a template, whose instances share a line; else nothing. */
 void append_instance(gl_buffer *out, const gl_site *site);
 
-/* These continue a hash, which starts from 0. */
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
-
-static inline uint64_t hash_text(uint64_t hash, const char *text) {
-  return hash_bytes(hash, text, strlen(text));
-}
-
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* By file, line and then the rest of the definition, so that no order depends on a run. */

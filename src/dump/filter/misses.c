@@ -1,4 +1,5 @@
 /* A filter that names nothing in the log gives no records, which looks like a clean result. */
+#include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/common/suggest.h"
 #include "dump/filter/selection.h"
@@ -162,17 +163,16 @@ static void explain_condition(const where *condition, site_list all) {
 
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count) {
-  gl_buffer sites = {0};
-  for (size_t i = 0; i < table_count; i++)
-    for (uint32_t j = 0; j < tables[i]->slot_count; j++)
-      if (tables[i]->slots[j] && tables[i]->slots[j]->is.kind != GPULOG_KIND_REPORT)
-        gl_buffer_append(&sites, &tables[i]->slots[j], sizeof(gl_site *));
-  gl_buffer labels = {0};
-  for (size_t i = 0; i < table_count; i++)
-    for (const gl_labels *each = tables[i]->newest_labels; each; each = each->older)
-      gl_buffer_append(&labels, &each, sizeof(gl_labels *));
-  site_list all = {(const gl_site **)must_hold(&sites), sites.size / sizeof(gl_site *),
-                   (const gl_labels **)must_hold(&labels), labels.size / sizeof(gl_labels *)};
+  GL_VECTOR(const gl_site *) sites = {0};
+  GL_VECTOR(const gl_labels *) labels = {0};
+  for (size_t i = 0; i < table_count; i++) {
+    GL_EACH_VALUE (gl_site, site, &tables[i]->sites)
+      if (site->is.kind != GPULOG_KIND_REPORT)
+        must_fit(gl_push(&sites, site));
+    for (const gl_labels *each = NULL; (each = gl_map_previous(&tables[i]->labels, each));)
+      must_fit(gl_push(&labels, each));
+  }
+  site_list all = {sites.at, sites.count, labels.at, labels.count};
   if (filters->functions.size)
     explain_functions(&filters->functions, all);
   if (filters->kernels.size)
@@ -180,6 +180,6 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
   for (size_t i = 0; i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
   explain_condition(&filters->condition, all);
-  gl_buffer_free(&sites);
-  gl_buffer_free(&labels);
+  gl_vector_free(&sites);
+  gl_vector_free(&labels);
 }

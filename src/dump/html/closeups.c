@@ -3,7 +3,6 @@
 #include "dump/html/json.h"
 #include "dump/tensor/element.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 enum {
@@ -36,23 +35,21 @@ uint32_t first_shown_argument(const gl_site *site) {
   return element_format_of(site, &format) ? PID_AXES + format.axes : 0;
 }
 
-static int compare_closeups(const void *first, const void *second) {
-  const closeup *a = first;
-  const closeup *b = second;
-  int order;
-  if ((order = COMPARE(a->place.launch, b->place.launch)) ||
-      (order = COMPARE(a->place.site->index, b->place.site->index)) ||
-      (order = COMPARE(a->place.rank, b->place.rank)) ||
-      (order = COMPARE(a->place.device, b->place.device)) ||
-      (order = COMPARE(a->of_block, b->of_block)))
-    return order;
-  return a->of_block ? memcmp(a->place.block, b->place.block, sizeof a->place.block) : 0;
+typedef struct closeup_key {
+  int32_t rank, device;
+  uint32_t launch, site, of_block, block[3];
+} closeup_key;
+
+static closeup_key key_of(const gl_group *group, bool of_block) {
+  closeup_key key = {group->rank, group->device, group->launch, group->site->index, of_block, {0}};
+  if (of_block)
+    memcpy(key.block, group->block, sizeof key.block);
+  return key;
 }
 
 static closeup *find(closeups *all, const gl_group *group, bool of_block) {
-  closeup **known =
-      tfind(&(closeup){.place = *group, .of_block = of_block}, &all->tree, compare_closeups);
-  return known ? *known : NULL;
+  const closeup_key key = key_of(group, of_block);
+  return gl_map_find(&all->by_place, GL_KEY(key));
 }
 
 static bool covers(const closeup *one, const gl_group *group) {
@@ -93,20 +90,15 @@ static void add_group(const closeup *one, const gl_group *group) {
   add_values(one, &values);
 }
 
-static size_t count_of(const closeups *all) {
-  return all->list.size / sizeof(closeup *);
-}
-
 static closeup *create(closeups *all, const gl_group *group, bool of_block, reason why) {
-  closeup *one = allocate(sizeof *one);
+  const closeup_key key = key_of(group, of_block);
+  closeup *one = must_put(&all->by_place, GL_KEY(key), sizeof *one);
   uint32_t first = first_shown_argument(group->site);
   *one = (closeup){.place = *group,
                    .of_block = of_block,
                    .is_tile = of_block && first > PID_AXES,
                    .why = why,
                    .first_argument = first};
-  must_have(tsearch(one, &all->tree, compare_closeups));
-  gl_buffer_append(&all->list, &one, sizeof(closeup *));
   return one;
 }
 
@@ -139,7 +131,7 @@ static void open_closeup(closeups *all, site_closeups *own, recent *kept, const 
     one->why = GL_MIN(one->why, why);
     return;
   }
-  if (count_of(all) >= most_open[why])
+  if (all->by_place.count >= most_open[why])
     return;
   closeup **slot = &own->open[own->opened++ % GL_COUNT(own->open)];
   if (*slot)
@@ -216,23 +208,25 @@ static void propose_block(closeups *all, const gl_group *group) {
 /* Blocks of the recent groups: the earliest that have nonfinite values, and then the latest. */
 static void add_late_blocks(closeups *all, recent *kept) {
   history past = recent_history(kept);
-  size_t first = count_of(all);
+  size_t first = all->by_place.count;
   measured values;
   for (size_t i = 0;
-       all->onsets[NONFINITE].met && i < past.count && count_of(all) < first + LATE_NONFINITE;
+       all->onsets[NONFINITE].met && i < past.count && all->by_place.count < first + LATE_NONFINITE;
        i++) {
     measure(&values, history_at(&past, i), 0, NULL);
     if (values.lanes_with[NONFINITE])
       propose_block(all, values.group);
   }
-  for (size_t i = past.count; i-- && count_of(all) < MOST_CLOSEUPS;)
+  for (size_t i = past.count; i-- && all->by_place.count < MOST_CLOSEUPS;)
     propose_block(all, history_at(&past, i));
   closeup **owners = allocate(past.count * sizeof(closeup *));
   for (size_t i = 0; i < past.count; i++)
     if ((owners[i] = find(all, history_at(&past, i), true)))
       owners[i]->records += gl_count_lanes(history_at(&past, i)->selected);
-  for (size_t i = first, cells = 0; i < count_of(all) && cells < LATE_CELLS; i++) {
-    closeup *one = ((closeup **)all->list.data)[i];
+  size_t cells = 0;
+  GL_EACH_VALUE (closeup, one, &all->by_place) {
+    if (one->why != LATE || cells >= LATE_CELLS)
+      continue;
     const uint16_t *size = one->place.block_size;
     cells += GL_MIN(one->records, one->is_tile ? AREA : (uint64_t)size[0] * size[1] * size[2]);
     one->partial = may_be_cut(kept, &past, &one->place);
@@ -257,18 +251,16 @@ static void write_closeup(gl_buffer *out, const closeup *one, size_t room) {
 
 void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room) {
   add_late_blocks(all, kept);
-  closeup **list = (closeup **)must_hold(&all->list);
   size_t end = out->size + room;
   for (reason why = 0; why < REASONS; why++) {
-    for (size_t i = 0; i < count_of(all) && end - out->size > room / 16; i++) {
+    GL_EACH_VALUE (closeup, one, &all->by_place) {
       size_t start = out->size;
-      if (list[i]->why == why && list[i]->map)
-        write_closeup(out, list[i], (end - start) / (list[i]->is_tile ? 2 : 4));
+      if (one->why == why && one->map && end - start > room / 16)
+        write_closeup(out, one, (end - start) / (one->is_tile ? 2 : 4));
       if (out->size > end)
         out->size = start;
     }
   }
-  tdestroy(all->tree, free);
-  gl_buffer_free(&all->list);
+  gl_map_free(&all->by_place);
   atlas_free(&all->sheets);
 }

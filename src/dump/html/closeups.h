@@ -22,8 +22,7 @@ typedef struct site_closeups {
 /* Zeroed, it is empty. */
 typedef struct closeups {
   atlas sheets;
-  gl_buffer list; /* of pointers */
-  void *tree;
+  gl_map by_place;
   site_closeups *sites; /* those that have been met */
   onset onsets[TROUBLES];
   gl_group origins[TROUBLES]; /* the groups of those onsets, without their words */

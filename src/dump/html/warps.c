@@ -2,7 +2,6 @@
 
 #include "dump/html/json.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 enum { LAUNCHES = 4, MOST_BYTES = 32 << 20, MOST_CELLS = 1 << 14, MOST_PLACES = 64, SAMPLES = 300 };
@@ -15,7 +14,7 @@ typedef struct warp {
 
 typedef struct launch {
   gl_group first; /* without its words */
-  gl_buffer warps;
+  GL_VECTOR(warp) warps;
   bool partial; /* there was no room for some warps */
 } launch;
 
@@ -33,26 +32,17 @@ typedef struct places {
   size_t count;
 } places;
 
-static int compare_gpus(const void *first, const void *second) {
-  const gpu *a = first;
-  const gpu *b = second;
-  return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->device, b->device);
-}
-
 static gpu *gpu_for(warps *all, const gl_group *group) {
   if (all->latest && all->latest->rank == group->rank && all->latest->device == group->device)
     return all->latest;
-  gpu key;
-  key.rank = group->rank;
-  key.device = group->device;
-  gpu **known = tfind(&key, &all->tree, compare_gpus);
-  if (known || all->bytes > MOST_BYTES)
-    return all->latest = known ? *known : NULL;
-  all->latest = allocate(sizeof key);
-  *all->latest = (gpu){.rank = group->rank, .device = group->device};
-  all->bytes += sizeof key;
-  must_have(tsearch(all->latest, &all->tree, compare_gpus));
-  gl_buffer_append(&all->gpus, &all->latest, sizeof(gpu *));
+  const int32_t key[] = {group->rank, group->device};
+  all->latest = gl_map_find(&all->gpus, GL_KEY(key));
+  if (!all->latest && all->bytes <= MOST_BYTES) {
+    all->latest = must_put(&all->gpus, GL_KEY(key), sizeof(gpu));
+    all->latest->rank = group->rank;
+    all->latest->device = group->device;
+    all->bytes += sizeof(gpu);
+  }
   return all->latest;
 }
 
@@ -75,30 +65,28 @@ void warps_add(warps *all, const gl_group *group) {
     table->partial = false;
     own->newest = group->launch;
   }
-  uint64_t end = (index_of(group) + 1) * sizeof(warp);
-  if (end > table->warps.size) {
-    size_t more = end - table->warps.size;
+  uint64_t end = index_of(group) + 1;
+  if (end > table->warps.count) {
+    size_t more = (end - table->warps.count) * sizeof(warp);
     if (all->bytes + more > MOST_BYTES) {
       table->partial = true;
       return;
     }
-    memset(must_have(gl_buffer_reserve(&table->warps, more)), 0, more);
-    table->warps.size += more;
+    must_fit(gl_extend(&table->warps, end));
     all->bytes += more;
   }
-  ((warp *)table->warps.data)[index_of(group)] = (warp){group->site, group->launch};
+  table->warps.at[index_of(group)] = (warp){group->site, group->launch};
 }
 
 void warps_freeze(warps *all, int32_t rank) {
-  gpu **gpus = (gpu **)must_hold(&all->gpus);
-  for (size_t i = 0; i < all->gpus.size / sizeof(gpu *); i++)
-    gpus[i]->frozen |= gpus[i]->rank == rank;
+  GL_EACH_VALUE (gpu, one, &all->gpus)
+    one->frozen |= one->rank == rank;
 }
 
 static const gl_site *site_at(const launch *table, uint64_t index) {
-  if (index >= table->warps.size / sizeof(warp))
+  if (index >= table->warps.count)
     return NULL;
-  const warp *one = (const warp *)table->warps.data + index;
+  const warp *one = &table->warps.at[index];
   return one->launch == table->first.launch ? one->site : NULL;
 }
 
@@ -133,7 +121,7 @@ static void write_cells(gl_buffer *out, const launch *table, places *found, uint
 /* Warps' last records, with a share for each place. */
 static void write_samples(gl_buffer *out, const launch *table, places *found, const history *past,
                           size_t end) {
-  size_t count = table->warps.size / sizeof(warp);
+  size_t count = table->warps.count;
   bool *seen = allocate(count);
   size_t taken[MOST_PLACES] = {0};
   append_text(out, ",\"samples\":[");
@@ -155,7 +143,7 @@ static void write_launch(gl_buffer *out, const launch *table, const history *pas
   size_t end = out->size + room;
   uint64_t width = warps_in_block(&table->first);
   uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
-  uint64_t most = (table->partial ? table->warps.size : MOST_BYTES) / sizeof(warp) / width;
+  uint64_t most = (table->partial ? table->warps.count : MOST_BYTES / sizeof(warp)) / width;
   bool partial = table->partial || blocks > most;
   blocks = GL_MIN(blocks, most);
   places found = {.count = 1};
@@ -183,26 +171,22 @@ static void write_launch(gl_buffer *out, const launch *table, const history *pas
 
 /* Each GPU's newest launch comes before any older one. */
 void warps_write(warps *all, recent *kept, gl_buffer *out, size_t room) {
-  gpu **gpus = (gpu **)must_hold(&all->gpus);
-  size_t count = all->gpus.size / sizeof(gpu *);
   size_t end = out->size + room;
   history past = recent_history(kept);
   for (uint32_t age = 0; age < LAUNCHES; age++) {
-    for (size_t i = 0; i < GL_MIN(count, 64) && out->size < end; i++) {
-      const launch *table = &gpus[i]->launches[(gpus[i]->newest - age) % LAUNCHES];
+    const gpu *one = NULL;
+    for (size_t left = GL_MIN(all->gpus.count, 64); left && out->size < end; left--) {
+      one = gl_map_next(&all->gpus, one);
+      const launch *table = &one->launches[(one->newest - age) % LAUNCHES];
       if (table->first.site && warps_in_block(&table->first) <= 32)
-        write_launch(out, table, &past, (end - out->size) / (GL_MIN(count, 64) - i + 1));
+        write_launch(out, table, &past, (end - out->size) / (left + 1));
     }
   }
 }
 
-static void free_gpu(void *one) {
-  for (size_t i = 0; i < LAUNCHES; i++)
-    gl_buffer_free(&((gpu *)one)->launches[i].warps);
-  free(one);
-}
-
 void warps_free(warps *all) {
-  tdestroy(all->tree, free_gpu);
-  gl_buffer_free(&all->gpus);
+  GL_EACH_VALUE (gpu, one, &all->gpus)
+    for (size_t i = 0; i < LAUNCHES; i++)
+      gl_vector_free(&one->launches[i].warps);
+  gl_map_free(&all->gpus);
 }

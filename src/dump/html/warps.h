@@ -7,8 +7,7 @@
 
 /* Zeroed, it is empty. */
 typedef struct warps {
-  void *tree;
-  gl_buffer gpus; /* pointers */
+  gl_map gpus; /* by rank and device */
   struct gpu *latest;
   size_t bytes;
 } warps;

@@ -1,5 +1,6 @@
 #include "dump/pairing/launches.h"
 
+#include "base/hash.h"
 #include "dump/common/console.h"
 #include "dump/common/value.h"
 
@@ -11,8 +12,7 @@ enum { MOST_SIGHTINGS = 1 << 21 };
 static uint64_t hash_marks(const gl_group *group) {
   uint64_t sum = 0;
   for (uint32_t i = 0; i < gl_mark_count(group); i++)
-    sum +=
-        hash_bytes(hash_text(0, group->labels->mark_names[i]), &group->marks[i], sizeof(int64_t));
+    sum += gl_hash_word(gl_hash_text(0, group->labels->mark_names[i]), (uint64_t)group->marks[i]);
   return sum;
 }
 
@@ -33,6 +33,7 @@ void launches_observe(launch_list *list, const gl_group *group) {
                    .site = group->site->index,
                    .labels = group->labels,
                    .common = UINT32_MAX};
+  /* Unlike a hash, this never makes neighbouring launches or sites collide. */
   sighting *recent = &list->recent[(seen.launch * 37 + seen.site + (uint32_t)seen.device * 101 +
                                     (uint32_t)seen.rank * 59) %
                                    GL_COUNT(list->recent)];
@@ -40,7 +41,7 @@ void launches_observe(launch_list *list, const gl_group *group) {
     return;
   *recent = seen;
   seen.order = (uint32_t)list->sightings.count;
-  seen.name = *gl_kernel_of(group) ? hash_text(0, gl_kernel_of(group)) : 0;
+  seen.name = *gl_kernel_of(group) ? gl_hash_text(0, gl_kernel_of(group)) : 0;
   seen.marks = hash_marks(group);
   list->too_many = list->sightings.count == MOST_SIGHTINGS;
   if (!list->too_many)
@@ -149,43 +150,37 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
   lists[side].sightings.count = kept;
 }
 
-static int compare_hashes(const void *first, const void *second) {
-  return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
-/* The sorted hashes of a run's kernels' names, or of its marks' names. */
-static gl_buffer names_in(const gl_site_table *table, bool marks) {
-  gl_buffer names = {0};
-  for (const gl_labels *labels = table->newest_labels; labels; labels = labels->older)
-    for (uint32_t i = 0; i < (marks ? labels->mark_count : 1); i++)
-      gl_buffer_append(&names,
-                       &(uint64_t){hash_text(0, marks ? labels->mark_names[i] : labels->kernel)},
-                       sizeof(uint64_t));
-  qsort(must_hold(&names), names.size / sizeof(uint64_t), sizeof(uint64_t), compare_hashes);
+/* The set of the hashes of a run's kernels' names, or of its marks' names. */
+static gl_map names_in(const gl_site_table *table, bool marks) {
+  gl_map names = {0};
+  GL_EACH_VALUE (gl_labels, labels, &table->labels) {
+    for (uint32_t i = 0; i < (marks ? labels->mark_count : 1); i++) {
+      const uint64_t hash = gl_hash_text(0, marks ? labels->mark_names[i] : labels->kernel);
+      *(uint64_t *)must_put(&names, GL_KEY(hash), sizeof hash) = hash;
+    }
+  }
   return names;
 }
 
 /* A hash of the set of a run's marks' names. */
 static uint64_t marks_in(const gl_site_table *table) {
-  gl_buffer names = names_in(table, true);
-  const uint64_t *all = (const uint64_t *)must_hold(&names);
+  gl_map names = names_in(table, true);
   uint64_t sum = 0;
-  for (size_t i = 0; i < names.size / sizeof *all; i++)
-    sum += i && all[i] == all[i - 1] ? 0 : all[i];
-  gl_buffer_free(&names);
+  GL_EACH_VALUE (uint64_t, hash, &names)
+    sum += *hash;
+  gl_map_free(&names);
   return sum;
 }
 
 /* What the other run does not have, perhaps for want of gpulog-run, would leave no partner. */
 static void drop_unshared_labels(launch_list *list, const gl_site_table *other, bool same_marks) {
-  gl_buffer names = names_in(other, false);
+  gl_map names = names_in(other, false);
   GL_EACH (one, &list->sightings) {
-    if (!bsearch(&one->name, must_hold(&names), names.size / sizeof(uint64_t), sizeof(uint64_t),
-                 compare_hashes))
+    if (!gl_map_find(&names, GL_KEY(one->name)))
       one->name = 0;
     one->marks = same_marks ? one->marks : 0;
   }
-  gl_buffer_free(&names);
+  gl_map_free(&names);
 }
 
 static sighting *find_launch(const launch_list *list, sighting key) {
@@ -201,8 +196,8 @@ static bool share_a_helper(const sighting *a, const sighting *b, size_t count) {
   uint64_t balance = 0;
   for (size_t i = 0; i < count; i++) {
     shared &= a[i].functions;
-    balance += hash_bytes(0, &a[i].functions, sizeof shared);
-    balance -= hash_bytes(0, &b[i].functions, sizeof shared);
+    balance += gl_hash_word(0, a[i].functions);
+    balance -= gl_hash_word(0, b[i].functions);
   }
   for (size_t i = 0; i < count; i++)
     if (a[i].functions == shared)

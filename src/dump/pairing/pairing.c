@@ -73,15 +73,15 @@ pairing pair_sites(const gl_site_table *first, const gl_site_table *second) {
                                     SAME_PLACE | SAME_NUMBER,
                                     SAME_NAMES | SAME_NUMBER};
   const gl_site_table *tables[2] = {first, second};
-  size_t most = (size_t)first->count + second->count;
+  size_t most = gl_site_count(first) + gl_site_count(second);
   pairing result = {.pairs = allocate(most * sizeof(site_pair))};
   candidate *all = allocate(most * sizeof *all);
   size_t count = 0;
   for (int side = 0; side < 2; side++) {
-    result.by_index[side] = allocate(tables[side]->count * sizeof(site_pair *));
-    for (uint32_t i = 0; i < tables[side]->slot_count; i++)
-      if (tables[side]->slots[i] && tables[side]->slots[i]->is.kind < GPULOG_KIND_LOSS)
-        all[count++] = (candidate){tables[side]->slots[i], side};
+    result.by_index[side] = allocate(gl_site_count(tables[side]) * sizeof(site_pair *));
+    GL_EACH_VALUE (gl_site, site, &tables[side]->sites)
+      if (site->is.kind < GPULOG_KIND_LOSS)
+        all[count++] = (candidate){site, side};
   }
   for (size_t i = 0; i < GL_COUNT(rounds); i++)
     count = pair_alike(&result, all, count, rounds[i]);

@@ -1,9 +1,10 @@
 #include "dump/pairing/threads.h"
 
+#include "base/hash.h"
+#include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/common/value.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 enum { MOST_THREADS = 1 << 16 };
@@ -18,20 +19,11 @@ typedef struct host_thread {
   uint64_t hashes[LIKENESS_COUNT];
 } host_thread;
 
-static int compare_threads(const void *first, const void *second) {
-  const host_thread *a = first;
-  const host_thread *b = second;
-  return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
-}
+typedef GL_VECTOR(host_thread *) candidates;
 
 static host_thread *find_thread(const thread_list *list, const gl_group *group) {
-  host_thread key = {.rank = group->rank, .number = group->block[0]};
-  host_thread **known = tfind(&key, &list->tree, compare_threads);
-  return known ? *known : NULL;
-}
-
-static size_t count_of(const thread_list *list) {
-  return list->threads.size / sizeof(host_thread *);
+  const uint32_t key[] = {(uint32_t)group->rank, group->block[0]};
+  return gl_map_find(&list->threads, GL_KEY(key));
 }
 
 /* Leaves out what may change between equal runs: addresses and durations. */
@@ -41,30 +33,29 @@ static uint64_t hash_values(uint64_t hash, const gl_group *group) {
   read_lane(group, 0, arguments);
   for (uint32_t i = 0; site->kind != GPULOG_KIND_SPAN && i < site->argument_count; i++) {
     if (site->types[i] == GPULOG_TYPE_STRING)
-      hash = hash_bytes(hash, arguments[i].value.s, arguments[i].length);
+      hash = gl_hash_bytes(hash, arguments[i].value.s, arguments[i].length);
     else if (site->types[i] < GPULOG_TYPE_POINTER)
-      hash = hash_bytes(hash, &arguments[i].value.u, sizeof(uint64_t));
+      hash = gl_hash_word(hash, arguments[i].value.u);
   }
   return hash;
 }
 
 void threads_observe(thread_list *list, const gl_group *group) {
-  uint64_t format = hash_text(0, group->site->is.format);
+  uint64_t format = gl_hash_text(0, group->site->is.format);
   uint64_t record = hash_values(format, group);
   host_thread *thread = find_thread(list, group);
-  list->too_many |= !thread && count_of(list) == MOST_THREADS;
+  list->too_many |= !thread && list->threads.count == MOST_THREADS;
   if (list->too_many)
     return;
   if (!thread) {
-    thread = allocate(sizeof *thread);
+    const uint32_t key[] = {(uint32_t)group->rank, group->block[0]};
+    thread = must_put(&list->threads, GL_KEY(key), sizeof *thread);
     *thread = (host_thread){.rank = group->rank,
                             .number = group->block[0],
-                            .common = UINT32_MAX - (uint32_t)count_of(list),
+                            .common = UINT32_MAX - (uint32_t)(list->threads.count - 1),
                             .hashes = {[FIRST_RECORD] = record, [FIRST_FORMAT] = format}};
-    must_have(tsearch(thread, &list->tree, compare_threads));
-    gl_buffer_append(&list->threads, &thread, sizeof(host_thread *));
   }
-  thread->hashes[ALL_RECORDS] = hash_bytes(thread->hashes[ALL_RECORDS], &record, sizeof record);
+  thread->hashes[ALL_RECORDS] = gl_hash_word(thread->hashes[ALL_RECORDS], record);
 }
 
 typedef struct likeness {
@@ -82,15 +73,17 @@ static int compare_candidates(const void *first, const void *second, void *by) {
   const host_thread *a = *(host_thread *const *)first;
   const host_thread *b = *(host_thread *const *)second;
   int order = compare_likeness(a, b, by);
-  return order ? order : compare_threads(a, b);
+  return order                ? order
+         : a->rank != b->rank ? COMPARE(a->rank, b->rank)
+                              : COMPARE(a->number, b->number);
 }
 
-static void pair_alike(thread_list lists[2], likeness by) {
-  host_thread **a = (host_thread **)must_hold(&lists[0].threads);
-  host_thread **b = (host_thread **)must_hold(&lists[1].threads);
-  qsort_r(a, count_of(&lists[0]), sizeof(host_thread *), compare_candidates, &by);
-  qsort_r(b, count_of(&lists[1]), sizeof(host_thread *), compare_candidates, &by);
-  for (size_t i = 0, j = 0; i < count_of(&lists[0]) && j < count_of(&lists[1]);) {
+static void pair_alike(const candidates runs[2], likeness by) {
+  host_thread **a = runs[0].at;
+  host_thread **b = runs[1].at;
+  qsort_r(a, runs[0].count, sizeof(host_thread *), compare_candidates, &by);
+  qsort_r(b, runs[1].count, sizeof(host_thread *), compare_candidates, &by);
+  for (size_t i = 0, j = 0; i < runs[0].count && j < runs[1].count;) {
     int order = a[i]->paired ? -1 : b[j]->paired ? 1 : compare_likeness(a[i], b[j], &by);
     if (!order) {
       a[i]->paired = b[j]->paired = true;
@@ -104,11 +97,16 @@ static void pair_alike(thread_list lists[2], likeness by) {
 bool threads_match(thread_list lists[2], bool any_rank) {
   if (lists[0].too_many || lists[1].too_many)
     return false;
-  for (size_t hash = 0; hash < LIKENESS_COUNT; hash++)
-    pair_alike(lists, (likeness){hash, any_rank});
-  host_thread **second = (host_thread **)must_hold(&lists[1].threads);
-  for (size_t i = 0; i < count_of(&lists[1]); i++)
-    if (second[i]->common != second[i]->number)
+  candidates runs[2] = {0};
+  for (int side = 0; side < 2; side++)
+    GL_EACH_VALUE (host_thread, thread, &lists[side].threads)
+      must_fit(gl_push(&runs[side], thread));
+  for (size_t hash = 0; hash < LIKENESS_COUNT && runs[0].count && runs[1].count; hash++)
+    pair_alike(runs, (likeness){hash, any_rank});
+  gl_vector_free(&runs[0]);
+  gl_vector_free(&runs[1]);
+  GL_EACH_VALUE (host_thread, thread, &lists[1].threads)
+    if (thread->common != thread->number)
       return true;
   return false;
 }
@@ -119,6 +117,5 @@ uint32_t threads_common_number(const thread_list *second, const gl_group *group)
 }
 
 void threads_free(thread_list *list) {
-  tdestroy(list->tree, free);
-  gl_buffer_free(&list->threads);
+  gl_map_free(&list->threads);
 }

@@ -7,8 +7,7 @@
 
 /* One run's host threads. Zeroed, it is empty. */
 typedef struct thread_list {
-  void *tree;
-  gl_buffer threads; /* pointers */
+  gl_map threads; /* by rank and number */
   bool too_many;
 } thread_list;
 

@@ -1,5 +1,6 @@
 /* Records collapse when their rank, device, launch, marks, site and message are the same. They come
  * out in the order of their first appearance. */
+#include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"
@@ -10,8 +11,7 @@
 enum { MOST_MESSAGES = 1 << 17, MOST_BYTES = 64 << 20, MOST_RANGES = 16 };
 
 typedef struct message {
-  uint64_t hash, count;
-  size_t text_start, text_size;
+  uint64_t count;
   size_t last_warp;
 } message;
 
@@ -23,11 +23,12 @@ typedef struct warp {
 typedef struct collapse {
   stage base;
   store firsts; /* the first record of each message */
-  gl_buffer texts, warps, scratch;
-  size_t count;
+  GL_VECTOR(message) messages;
+  GL_VECTOR(warp) warps;
+  gl_map numbers; /* of the messages that records may share, plus one */
+  size_t key_bytes;
+  gl_buffer scratch;
   bool unwanted;
-  message messages[MOST_MESSAGES];
-  uint32_t slots[2 * MOST_MESSAGES]; /* message numbers plus one */
 } collapse;
 
 collapsed collapsed_in(const gl_group *group) {
@@ -130,50 +131,36 @@ static void attach_summary(gl_buffer *words, gl_group *group, uint64_t count, co
 
 static void release(stage *self) {
   collapse *state = (collapse *)self;
-  if (!state->count)
+  if (!state->messages.count)
     return;
   gl_batch firsts = store_batch(&state->firsts);
-  warp *warps = (warp *)must_hold(&state->warps);
-  const warp *all_end = warps + sort_and_join(warps, state->warps.size / sizeof(warp));
-  for (size_t i = 0; i < state->count && !state->unwanted; i++) {
+  warp *warps = state->warps.at;
+  const warp *all_end = warps + sort_and_join(warps, state->warps.count);
+  for (size_t i = 0; i < state->messages.count && !state->unwanted; i++) {
     warp *end = warps;
     while (end < all_end && end->message == i)
       end++;
-    if (state->messages[i].count > 1)
-      attach_summary(&state->scratch, &firsts.groups[i], state->messages[i].count, warps, end);
+    if (state->messages.at[i].count > 1)
+      attach_summary(&state->scratch, &firsts.groups[i], state->messages.at[i].count, warps, end);
     state->unwanted = !self->next->put(self->next, &firsts.groups[i]);
     warps = end;
   }
   store_clear(&state->firsts);
-  state->count = state->texts.size = state->warps.size = 0;
-  memset(state->slots, 0, sizeof state->slots);
-}
-
-static uint32_t *find_slot(collapse *state, uint64_t hash) {
-  const gl_buffer *key = &state->scratch;
-  for (uint64_t i = hash;; i++) {
-    uint32_t *slot = &state->slots[i % GL_COUNT(state->slots)];
-    const message *known = *slot ? &state->messages[*slot - 1] : NULL;
-    if (!known || (known->hash == hash && known->text_size == key->size &&
-                   memcmp(state->texts.data + known->text_start, key->data, key->size) == 0))
-      return slot;
-  }
+  state->messages.count = state->warps.count = state->key_bytes = 0;
+  gl_map_free(&state->numbers);
 }
 
 /* Finds or adds the message whose key is in `scratch`. */
 static uint32_t number_message(collapse *state, const gl_group *one, bool shareable) {
-  gl_buffer *key = &state->scratch;
-  uint64_t hash = hash_bytes(0, key->data, key->size);
-  uint32_t *slot = shareable ? find_slot(state, hash) : &(uint32_t){0};
-  if (!*slot) {
-    state->messages[state->count] =
-        (message){.hash = hash, .text_start = state->texts.size, .text_size = key->size};
-    gl_buffer_append(&state->texts, key->data, key->size);
-    must_hold(&state->texts);
+  const gl_key key = {must_hold(&state->scratch), state->scratch.size};
+  uint32_t *number = shareable ? must_put(&state->numbers, key, sizeof *number) : &(uint32_t){0};
+  if (!*number) {
+    must_fit(gl_push(&state->messages, (message){0}));
     store_add(&state->firsts, one);
-    *slot = (uint32_t)++state->count;
+    state->key_bytes += key.size;
+    *number = (uint32_t)state->messages.count;
   }
-  return *slot - 1;
+  return *number - 1;
 }
 
 static void add_record(collapse *state, const gl_group *group, uint32_t lane,
@@ -192,13 +179,12 @@ static void add_record(collapse *state, const gl_group *group, uint32_t lane,
   one.selected = 1U << lane;
   warp place = {gl_linear_block(group), number_message(state, &one, shareable), group->warp,
                 one.selected};
-  message *known = &state->messages[place.message];
-  warp *last = (warp *)must_hold(&state->warps) + known->last_warp;
-  if (known->count++ && compare_warps(last, &place) == 0) {
-    last->lanes |= place.lanes;
+  message *known = &state->messages.at[place.message];
+  if (known->count++ && compare_warps(&state->warps.at[known->last_warp], &place) == 0) {
+    state->warps.at[known->last_warp].lanes |= place.lanes;
   } else {
-    known->last_warp = state->warps.size / sizeof place;
-    gl_buffer_append(&state->warps, &place, sizeof place);
+    known->last_warp = state->warps.count;
+    must_fit(gl_push(&state->warps, place));
   }
 }
 
@@ -206,8 +192,9 @@ static bool put(stage *self, const gl_group *group) {
   collapse *state = (collapse *)self;
   argument_list arguments;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    if (state->count == MOST_MESSAGES ||
-        state->texts.size + state->warps.size + store_bytes(&state->firsts) > MOST_BYTES)
+    if (state->messages.count == MOST_MESSAGES ||
+        state->key_bytes + state->warps.count * sizeof(warp) + store_bytes(&state->firsts) >
+            MOST_BYTES)
       release(self);
     add_record(state, group, cursor.lane, arguments);
   }
@@ -218,8 +205,8 @@ static void finish(stage *self) {
   collapse *state = (collapse *)self;
   release(self);
   store_free(&state->firsts);
-  gl_buffer_free(&state->texts);
-  gl_buffer_free(&state->warps);
+  gl_vector_free(&state->messages);
+  gl_vector_free(&state->warps);
   gl_buffer_free(&state->scratch);
 }
 

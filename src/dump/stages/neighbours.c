@@ -1,10 +1,9 @@
 /* --before and --after. This stage is given every group, selected or not. It holds the latest ones,
  * and passes on each selected record amid the records of its own thread. */
+#include "base/hash.h"
 #include "dump/common/console.h"
-#include "dump/input/sorter.h"
 #include "dump/stages/stage.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -20,10 +19,12 @@ typedef struct held {
 } held;
 
 typedef struct warp {
-  gl_group place; /* first, for the tree */
   TAILQ_HEAD(held_list, held) groups;
   uint64_t owed[32]; /* records that each lane has still to show after its last selected one */
 } warp;
+
+/* What a warp counts for. A group's size more than covers its key and its entry in the map. */
+enum { WARP_BYTES = sizeof(warp) + sizeof(gl_group) };
 
 typedef struct neighbours {
   stage base;
@@ -31,21 +32,26 @@ typedef struct neighbours {
   uint64_t left;  /* selected records that --head still allows */
   uint64_t owing; /* threads */
   STAILQ_HEAD(, held) groups;
-  void *warps; /* a tree */
+  gl_map warps;
   size_t bytes;
   bool incomplete;
   uint8_t forgotten[FORGOTTEN_SLOTS]; /* by a hash of the warp */
 } neighbours;
 
-static int compare_warps(const void *first, const void *second) {
-  return order_by_warp(first, second);
+typedef struct warp_key {
+  int32_t rank, device;
+  uint32_t launch, block[3], warp;
+} warp_key;
+
+static warp_key key_of(const gl_group *group) {
+  const uint32_t *block = group->block;
+  return (warp_key){
+      group->rank, group->device, group->launch, {block[0], block[1], block[2]}, group->warp};
 }
 
 static uint8_t *forgotten_of(neighbours *state, const gl_group *group) {
-  const uint32_t parts[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
-                            group->warp};
-  uint64_t hash = hash_bytes(hash_bytes(0, parts, sizeof parts), group->block, sizeof group->block);
-  return &state->forgotten[hash % FORGOTTEN_SLOTS];
+  const warp_key key = key_of(group);
+  return &state->forgotten[gl_hash_bytes(0, &key, sizeof key) % FORGOTTEN_SLOTS];
 }
 
 static size_t size_of(const gl_group *group) {
@@ -70,24 +76,22 @@ static void forget_oldest(neighbours *state) {
     return;
   for (uint32_t lane = 0; lane < 32; lane++)
     *forgotten |= owner->owed[lane] ? FORGOT_OWED : 0;
-  tdelete(owner, &state->warps, compare_warps);
-  state->bytes -= sizeof *owner;
-  free(owner);
+  gl_map_remove(&state->warps, owner);
+  state->bytes -= WARP_BYTES;
 }
 
 static warp *find_warp(neighbours *state, const gl_group *group) {
-  warp **known = tfind(group, &state->warps, compare_warps);
+  const warp_key key = key_of(group);
+  warp *known = gl_map_find(&state->warps, GL_KEY(key));
   if (known)
-    return *known;
+    return known;
   state->incomplete |= (*forgotten_of(state, group) & FORGOT_OWED) != 0;
   /* Past the head, only the warps that owe records matter. */
   if (!state->left)
     return NULL;
-  warp *made = allocate(sizeof *made);
-  made->place = *group;
+  warp *made = must_put(&state->warps, GL_KEY(key), sizeof *made);
   TAILQ_INIT(&made->groups);
-  must_have(tsearch(made, &state->warps, compare_warps));
-  state->bytes += sizeof *made;
+  state->bytes += WARP_BYTES;
   return made;
 }
 
@@ -156,7 +160,7 @@ static void finish(stage *self) {
     next = STAILQ_NEXT(one, in_log);
     free(one);
   }
-  tdestroy(state->warps, free);
+  gl_map_free(&state->warps);
   if (state->incomplete)
     console_note("some neighbouring records may be missing, as they lie too far apart in the log; "
                  "give a larger --sort-memory");

@@ -1,9 +1,9 @@
+#include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/stages/stage.h"
 #include "dump/stages/summary.h"
 
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 
 enum { MOST_ARGUMENTS = 100000, NAME_WIDTH = 16, NUMBER_WIDTH = 14 };
@@ -16,15 +16,15 @@ typedef struct site_stats {
   long double value;
   const char *kernel;
   uint64_t records, lost, skipped;
-  summary *arguments;
+  summary *arguments; /* they follow it in the map */
 } site_stats;
 
 typedef struct stats {
   stage base;
   enum { BY_NOTHING, BY_LAUNCH, BY_KERNEL, BY_NAME } by;
   gl_word name;
-  void *tree;
-  gl_buffer entries;       /* pointers to the site_stats in the tree */
+  gl_map entries;
+  gl_buffer key;
   site_stats *recent[256]; /* by their sites' indices */
   size_t argument_count;
   bool uncounted_loss, any_value;
@@ -45,19 +45,26 @@ static site_stats *stats_for(stats *state, const site_stats *key) {
   site_stats **recent = &state->recent[key->site->index % GL_COUNT(state->recent)];
   if (*recent && compare_entries(*recent, key) == 0)
     return *recent;
-  site_stats **known = tfind(key, &state->tree, compare_entries);
-  if (known)
-    return *recent = *known;
+  /* A site's values are all signed or all unsigned, so their bits tell them apart. */
+  const uint64_t value = key->value < 0 ? (uint64_t)(int64_t)key->value : (uint64_t)key->value;
+  const uint32_t numbers[] = {key->site->index, key->has_value, (uint32_t)key->rank,
+                              (uint32_t)key->device};
+  state->key.size = 0;
+  gl_buffer_append(&state->key, &value, sizeof value);
+  gl_buffer_append(&state->key, numbers, sizeof numbers);
+  append_text(&state->key, key->kernel);
   uint32_t count = key->site->is.argument_count;
+  site_stats *entry = *recent =
+      must_put(&state->entries, (gl_key){must_hold(&state->key), state->key.size},
+               sizeof *entry + count * sizeof(summary));
+  if (entry->site)
+    return entry;
   if ((state->argument_count += GL_MAX(count, key->has_value)) > MOST_ARGUMENTS)
     console_fail("--stats takes at most %d arguments over all sites%s", MOST_ARGUMENTS,
                  state->by ? " and values; choose some with --site, --launch or --where"
                            : "; choose some with --site");
-  site_stats *entry = *recent = allocate(sizeof *entry);
   *entry = *key;
-  entry->arguments = allocate(count * sizeof(summary));
-  must_have(tsearch(entry, &state->tree, compare_entries));
-  gl_buffer_append(&state->entries, recent, sizeof(site_stats *));
+  entry->arguments = (summary *)(entry + 1);
   state->any_value |= key->has_value;
   return entry;
 }
@@ -298,18 +305,16 @@ static void explain_no_value(const stats *state) {
                  (int)state->name.size, state->name.text);
 }
 
-static void free_entry(void *entry) {
-  free(((site_stats *)entry)->arguments);
-  free(entry);
-}
-
 static void finish(stage *self) {
   stats *state = (stats *)self;
-  site_stats **entries = (site_stats **)must_hold(&state->entries);
-  size_t count = state->entries.size / sizeof(site_stats *);
+  GL_VECTOR(site_stats *) sorted = {0};
+  GL_EACH_VALUE (site_stats, entry, &state->entries)
+    must_fit(gl_push(&sorted, entry));
+  gl_sort(&sorted, compare_pointed);
+  site_stats **entries = sorted.at;
+  size_t count = sorted.count;
   site_stats total = {0};
   gl_buffer out = {0};
-  qsort(entries, count, sizeof(site_stats *), compare_pointed);
   for (size_t i = 0; i < count; i++) {
     site_stats entry = *entries[i];
     bool joins = takes_losses(entries, i);
@@ -332,8 +337,9 @@ static void finish(stage *self) {
   console_write_report(&out);
   if (!state->any_value)
     explain_no_value(state);
-  tdestroy(state->tree, free_entry);
-  gl_buffer_free(&state->entries);
+  gl_vector_free(&sorted);
+  gl_map_free(&state->entries);
+  gl_buffer_free(&state->key);
   gl_buffer_free(&out);
 }
 

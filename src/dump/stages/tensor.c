@@ -158,11 +158,11 @@ static void print_program(tensor *state, store *kept) {
 
 static void explain_nothing(const tensor *state) {
   const gl_site_table *sites = &state->input->catalog.table;
-  gl_word *names = allocate((sites->count + 1) * sizeof *names);
+  gl_word *names = allocate(gl_site_count(sites) * sizeof *names);
   size_t count = 0;
   element_format format;
-  for (uint32_t i = 0; i < sites->slot_count; i++)
-    if (sites->slots[i] && element_format_of(sites->slots[i], &format))
+  GL_EACH_VALUE (gl_site, site, &sites->sites)
+    if (element_format_of(site, &format))
       names[count++] = format.name;
   qsort(names, count, sizeof *names, compare_names);
   gl_buffer list = {0};

@@ -1,9 +1,9 @@
 #include "dump/trace/tracks.h"
 
+#include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/common/value.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* Far more than a GPU has or a viewer can show. Forgetting them only repeats their names. */
@@ -15,9 +15,8 @@ typedef struct slot {
 } slot;
 
 typedef struct owner {
-  uint32_t key[4]; /* first, for the tree */
   uint32_t id;
-  gl_buffer slots;
+  GL_VECTOR(slot) slots;
 } owner;
 
 typedef struct event {
@@ -60,28 +59,19 @@ static int compare_stays(const void *first, const void *second) {
   return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->first->index, b->first->index);
 }
 
-static int compare_owners(const void *first, const void *second) {
-  return memcmp(first, second, sizeof((owner *)NULL)->key);
-}
-
 static owner *find_owner(track_table *table, const gl_group *group, uint32_t host_thread,
                          bool *is_new) {
-  owner key = {.key = {(uint32_t)group->rank, (uint32_t)group->device, group->sm, host_thread}};
-  owner **known = tfind(&key, &table->owners, compare_owners);
-  *is_new = !known;
-  if (known)
-    return *known;
-  owner *made = allocate(sizeof *made);
-  *made = key;
-  made->id = ++table->last_id;
-  must_have(tsearch(made, &table->owners, compare_owners));
-  table->owner_count++;
-  return made;
+  const uint32_t key[] = {(uint32_t)group->rank, (uint32_t)group->device, group->sm, host_thread};
+  owner *found = must_put(&table->owners, GL_KEY(key), sizeof *found);
+  *is_new = !found->id;
+  if (*is_new)
+    found->id = ++table->last_id;
+  return found;
 }
 
 static track take_track(track_table *table, const gl_group *group, const stay *warp) {
   track taken = {0};
-  if (table->owner_count >= MOST_OWNERS)
+  if (table->owners.count >= MOST_OWNERS)
     track_table_free(table);
   owner *sm = find_owner(table, group, 0, &taken.new_process);
   taken.process = sm->id;
@@ -89,15 +79,15 @@ static track take_track(track_table *table, const gl_group *group, const stay *w
     taken.thread = find_owner(table, group, ~group->block[0], &taken.new_thread)->id;
     return taken;
   }
-  size_t count = sm->slots.size / sizeof(slot);
-  while (taken.slot < count && ((slot *)sm->slots.data)[taken.slot].busy_until >= warp->from)
+  size_t count = sm->slots.count;
+  while (taken.slot < count && sm->slots.at[taken.slot].busy_until >= warp->from)
     taken.slot++;
   taken.new_thread = taken.slot == count;
   if (taken.slot == MOST_SLOTS)
-    sm->slots.size = taken.slot = 0;
+    sm->slots.count = taken.slot = 0;
   if (taken.new_thread)
-    gl_buffer_append(&sm->slots, &(slot){.id = ++table->last_id}, sizeof(slot));
-  slot *free_slot = (slot *)must_hold(&sm->slots) + taken.slot;
+    must_fit(gl_push(&sm->slots, (slot){.id = ++table->last_id}));
+  slot *free_slot = &sm->slots.at[taken.slot];
   free_slot->busy_until = warp->until;
   taken.thread = free_slot->id;
   return taken;
@@ -152,13 +142,8 @@ track *assign_tracks(track_table *table, gl_batch batch) {
   return tracks;
 }
 
-static void free_owner(void *node) {
-  gl_buffer_free(&((owner *)node)->slots);
-  free(node);
-}
-
 void track_table_free(track_table *table) {
-  tdestroy(table->owners, free_owner);
-  table->owners = NULL;
-  table->owner_count = 0;
+  GL_EACH_VALUE (owner, one, &table->owners)
+    gl_vector_free(&one->slots);
+  gl_map_free(&table->owners);
 }

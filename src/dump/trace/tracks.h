@@ -15,8 +15,7 @@ typedef struct track {
 
 /* Zeroed, it has no tracks. */
 typedef struct track_table {
-  void *owners; /* a tree of SMs and host threads */
-  size_t owner_count;
+  gl_map owners; /* SMs and host threads */
   uint32_t last_id;
 } track_table;
 
