@@ -1,5 +1,6 @@
 #include "dump/html/sheet.h"
 
+#include "base/hash.h"
 #include "dump/html/json.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ struct sheet {
   sheet_shape shape;
   int shift[AXES];
   int64_t low[AXES], high[AXES];
-  cell **slots;
+  cell **slots; /* a hash table, since halving an axis changes every key */
   size_t slot_count, count, bytes;
 };
 
@@ -33,13 +34,10 @@ static size_t cell_size(const sheet *map) {
   return sizeof(cell) + map->shape.tallies * sizeof(tally);
 }
 
-static size_t mix(uint64_t number) {
-  number *= 0x9e3779b97f4a7c15U;
-  return number ^ number >> 32;
-}
-
 static cell **find_slot(const sheet *map, const int64_t key[AXES]) {
-  size_t hash = mix(mix(mix((uint64_t)key[0]) + (uint64_t)key[1]) + (uint64_t)key[2]);
+  size_t hash = 0;
+  for (size_t axis = 0; axis < AXES; axis++)
+    hash = gl_hash_word(hash, (uint64_t)key[axis]);
   for (;; hash++) {
     cell **slot = &map->slots[hash & (map->slot_count - 1)];
     if (!*slot || memcmp((*slot)->key, key, sizeof(*slot)->key) == 0)
@@ -130,7 +128,7 @@ static size_t count_places(const sheet *map, size_t axis) {
     const cell *one = map->slots[i];
     if (!one)
       continue;
-    size_t at = mix((uint64_t)one->key[axis]) & (map->slot_count - 1);
+    size_t at = gl_hash_word(0, (uint64_t)one->key[axis]) & (map->slot_count - 1);
     while (seen[at] && seen[at]->key[axis] != one->key[axis])
       at = (at + 1) & (map->slot_count - 1);
     count += !seen[at];
