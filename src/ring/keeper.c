@@ -67,8 +67,10 @@ static uint32_t lacking_at(gl_keeper *self, uint64_t position) {
   const size_t size = find_in_copy(self, position, GL_HEADER_WORDS * sizeof(uint32_t));
   if (size && find_in_copy(self, position, size) == size)
     return 0;
-  return (uint32_t)GL_MAX(size,
-                          GL_MIN(LEAST_RESENT, self->ring->shape.room / 4 / GL_UNIT * GL_UNIT));
+  /* A header that is half there may claim any size, and a writer wraps round the ring only once. */
+  const gl_shape shape = self->ring->shape;
+  return (uint32_t)GL_MAX(GL_MIN(size, shape.capacity),
+                          GL_MIN(LEAST_RESENT, shape.room / 4 / GL_UNIT * GL_UNIT));
 }
 
 /* Copies from the tail on, and returns how many bytes of that are committed packets in a row. */
