@@ -62,7 +62,7 @@ if(NOT GPULOG_CUDA)
   return()
 endif()
 
-add_parts(cuda rescue runtime)
+add_parts(cuda rescue session)
 
 # The whole library with its private headers, for gpulog's own programs and tests.
 add_library(gpulog_internal STATIC ${objects})

@@ -1,4 +1,4 @@
-"""The C declarations. The library's are in its headers and in src/runtime/start.h, and the
+"""The C declarations. The library's are in its headers and in src/session/start.h, and the
 helper's are in python/native."""
 
 import ctypes

@@ -35,7 +35,7 @@ struct gl_binder {
 typedef struct pass {
   const gl_device *device;
   const gl_filters *filters;
-  gl_binder *binder; /* NULL on a device that is not covered */
+  gl_binder *binder; /* NULL on a device that is not attached */
   gl_binding binding;
   CUcontext context;
   uint64_t tried, failed; /* the last file that has been tried before; the first to try again */
@@ -116,8 +116,8 @@ static int finish(pass *work, gl_unbound when) {
       [GL_BEFORE_INIT] = "before gpulog_init: call it before the first launch",
       [GL_LOADED_LATE] = "from code that was loaded after gpulog_init and not yet covered: call "
                          "gpulog_attach after loading it",
-      [GL_NOT_COVERED] = "while that device was not covered: set GPULOG_DEVICES=all, or call "
-                         "gpulog_attach after cudaSetDevice",
+      [GL_NOT_ATTACHED] = "while that device was not covered: set GPULOG_DEVICES=all, or call "
+                          "gpulog_attach after cudaSetDevice",
       [GL_AFTER_RESET] = "after cudaDeviceReset: call gpulog_attach after the reset",
       [GL_IN_OWN_CONTEXT] = "in a context that was not yet covered: call gpulog_attach once it is "
                             "current",
@@ -317,14 +317,14 @@ void gl_binder_destroy(gl_binder *binder) {
   free(binder);
 }
 
-void gl_check_uncovered(int ordinal, const gl_filters *filters) {
+void gl_check_unattached(int ordinal, const gl_filters *filters) {
   if (!gl_retain_if_active(ordinal))
     return;
   gl_device device;
   if (!gl_device_open(&device, ordinal, NULL)) {
     pass work = {.device = &device, .filters = filters, .context = device.context};
     gl_modules_each(0, UINT64_MAX, visit_file, &work);
-    finish(&work, GL_NOT_COVERED);
+    finish(&work, GL_NOT_ATTACHED);
   }
   gl_device_close(&device);
   gl_cu.DevicePrimaryCtxRelease(ordinal);

@@ -10,7 +10,7 @@
 typedef enum gl_unbound {
   GL_BEFORE_INIT,
   GL_LOADED_LATE,
-  GL_NOT_COVERED,
+  GL_NOT_ATTACHED,
   GL_AFTER_RESET,
   GL_IN_OWN_CONTEXT,
   GL_AFTER_FAILURE
@@ -45,7 +45,7 @@ size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS
 /* Kernels that start after this log nothing. After a failure some may, so the ring must stay. */
 int gl_unbind(gl_binder *binder);
 
-/* Warns if kernels have logged on a device that is not covered. It makes no context there. */
-void gl_check_uncovered(int ordinal, const gl_filters *filters);
+/* Warns if kernels have logged on a device that is not attached. It makes no context there. */
+void gl_check_unattached(int ordinal, const gl_filters *filters);
 
 #endif

@@ -57,7 +57,7 @@ void gl_device_test_error(const gl_device *device, int error) {
     return;
   gl_visit visit = gl_enter(device->context);
   if ((int)gl_cu.StreamQuery(device->stream) == error)
-    gl_note_that_it_sticks(error);
+    gl_remember_that_it_sticks(error);
   gl_leave(visit);
 }
 

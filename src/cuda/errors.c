@@ -138,7 +138,7 @@ bool gl_might_stick(int code) {
          code != cudaErrorNotReady;
 }
 
-void gl_note_that_it_sticks(int code) {
+void gl_remember_that_it_sticks(int code) {
   found_to_stick = code;
 }
 

@@ -27,7 +27,7 @@ static inline bool gl_is_fatal(int code) {
 
 /* For an error that is not in the table, but may turn out to be fatal. */
 bool gl_might_stick(int code);
-void gl_note_that_it_sticks(int code);
+void gl_remember_that_it_sticks(int code);
 
 /* Whether it says that the program has no code that the GPU can run. */
 bool gl_lacks_code(int code);

@@ -215,7 +215,7 @@ void gl_gpu_lift_restriction(const gl_gpu *gpu) {
 
 /* ---- Rounds ---- */
 
-static void settle_old_holes(gl_gpu *gpu, gl_look *look) {
+static void settle_old_holes(gl_gpu *gpu, gl_snapshot *snapshot) {
   int64_t now = gl_now_ns();
   gl_lock(&gpu->state);
   /* A writer that waits has its position, and may keep it for any time. */
@@ -224,10 +224,10 @@ static void settle_old_holes(gl_gpu *gpu, gl_look *look) {
     if (!has_waited)
       memcpy(gpu->aged_heads, gpu->aging_heads, sizeof gpu->aged_heads);
     gpu->waits = gpu->ring.waits;
-    memcpy(gpu->aging_heads, look->head, sizeof gpu->aging_heads);
+    memcpy(gpu->aging_heads, snapshot->head, sizeof gpu->aging_heads);
     gpu->aging_since_ns = now;
   }
-  memcpy(look->settled, gpu->aged_heads, sizeof look->settled);
+  memcpy(snapshot->settled, gpu->aged_heads, sizeof snapshot->settled);
   gl_unlock(&gpu->state);
 }
 
@@ -242,27 +242,27 @@ static void mend_head(gl_gpu *gpu, gl_u64 delivered) {
       gpu->device.ordinal);
 }
 
-void gl_gpu_begin_round(gl_gpu *gpu, gl_look *look, int64_t clock_age_ns, bool hung) {
+void gl_gpu_begin_round(gl_gpu *gpu, gl_snapshot *snapshot, int64_t clock_age_ns, bool hung) {
   const uint64_t delivered = gl_ring_delivered(&gpu->ring, GL_MAIN_TRACK);
   gpu->hung_rounds += hung;
   bool dead = gpu->fault;
-  gl_ring_look(&gpu->ring, look);
-  /* A look that met the fault is partly from before it. */
+  gl_ring_take_snapshot(&gpu->ring, snapshot);
+  /* A snapshot that met the fault is partly from before it. */
   if (!dead && gpu->fault) {
-    free(look->tallies);
-    gl_ring_look(&gpu->ring, look);
+    free(snapshot->tallies);
+    gl_ring_take_snapshot(&gpu->ring, snapshot);
     dead = true;
   }
   if (dead) {
-    gl_look_settle(look);
+    gl_snapshot_settle(snapshot);
     /* Nothing will read the device's memory again, but the spool and the mirror are not there. */
-    look->without_cuda = !gpu->second.read;
-  } else if (look->has_counters && gl_ring_is_behind(&gpu->ring, look->head)) {
-    settle_old_holes(gpu, look);
+    snapshot->without_cuda = !gpu->second.read;
+  } else if (snapshot->has_counters && gl_ring_is_behind(&gpu->ring, snapshot->head)) {
+    settle_old_holes(gpu, snapshot);
     if (!hung)
-      look->clock = read_clock(gpu, clock_age_ns, GL_MILLISECOND / 4);
-  } else if (look->has_counters && !hung && gl_writers_wait(gpu->ring.shape) &&
-             look->head[GL_MAIN_TRACK] < delivered) {
+      snapshot->clock = read_clock(gpu, clock_age_ns, GL_MILLISECOND / 4);
+  } else if (snapshot->has_counters && !hung && gl_writers_wait(gpu->ring.shape) &&
+             snapshot->head[GL_MAIN_TRACK] < delivered) {
     mend_head(gpu, delivered);
   }
 }
@@ -285,13 +285,13 @@ static void post_tails(gl_gpu *gpu) {
   gl_unlock(&gpu->work);
 }
 
-bool gl_gpu_end_round(gl_gpu *gpu, const gl_look *look, bool hung) {
+bool gl_gpu_end_round(gl_gpu *gpu, const gl_snapshot *snapshot, bool hung) {
   gpu->hung_rounds -= hung;
   if (!hung && !gpu->fault)
     post_tails(gpu);
   /* After a fault rounds may overlap, and none may clear what another found. */
   gpu->unread = gpu->fault ? gpu->read_error : atomic_exchange(&gpu->read_error, 0);
-  return gl_look_is_settled(look) && !atomic_exchange(&gpu->finished, true);
+  return gl_snapshot_is_settled(snapshot) && !atomic_exchange(&gpu->finished, true);
 }
 
 /* ---- The bell ---- */
@@ -320,11 +320,11 @@ gl_silence gl_gpu_silence(gl_gpu *gpu) {
   return silence;
 }
 
-void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_look *look) {
-  if (!silence.number || look->skipped || look->head[GL_MAIN_TRACK] != silence.head)
+void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_snapshot *snapshot) {
+  if (!silence.number || snapshot->skipped || snapshot->head[GL_MAIN_TRACK] != silence.head)
     return;
   gl_lock(&gpu->state);
-  /* A later silencing may have hidden a ring that came after this look. */
+  /* A later silencing may have hidden a ring that came after this snapshot. */
   gpu->bell_trusted = silence.number == gpu->silencings;
   gl_unlock(&gpu->state);
 }

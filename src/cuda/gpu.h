@@ -1,5 +1,5 @@
-/* One covered device and its ring. Any thread may make these calls, but the caller serializes open,
- * share, revive and close. */
+/* One attached device and its ring. Any thread may make these calls, but the caller serializes
+ * open, share, revive and close. */
 #ifndef GL_GPU_H
 #define GL_GPU_H
 
@@ -47,22 +47,23 @@ typedef struct gl_gpu_state {
 
 gl_gpu_state gl_gpu_state_of(const gl_gpu *gpu);
 
-/* A round begins with a look, which after a fault is settled. It has a reading of the clock if the
- * last is older than `clock_age_ns`. If the device is `hung`, no call is made that it can block,
- * provided that the ring is shared. */
-void gl_gpu_begin_round(gl_gpu *gpu, gl_look *look, int64_t clock_age_ns, bool hung);
+/* A round begins with a snapshot, which after a fault is settled. It has a reading of the clock if
+ * the last is older than `clock_age_ns`. If the device is `hung`, no call is made that it can
+ * block, provided that the ring is shared. */
+void gl_gpu_begin_round(gl_gpu *gpu, gl_snapshot *snapshot, int64_t clock_age_ns, bool hung);
 /* Tells kernels of the space that has been freed. Returns whether this round has finished it. */
-bool gl_gpu_end_round(gl_gpu *gpu, const gl_look *look, bool hung);
+bool gl_gpu_end_round(gl_gpu *gpu, const gl_snapshot *snapshot, bool hung);
 
-/* The bell saves a drain the look at an empty ring; docs/ring.md says when it can be trusted. A
- * drain silences it before it synchronizes, and may trust it if the look afterwards was empty. */
+/* The bell saves a drain the snapshot of an empty ring; docs/ring.md says when it can be trusted. A
+ * drain silences it before it synchronizes, and may trust it if the snapshot afterwards was empty.
+ */
 typedef struct gl_silence {
   uint64_t number; /* 0 if the bell was left alone */
   uint64_t head;
 } gl_silence;
 
 gl_silence gl_gpu_silence(gl_gpu *gpu);
-void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_look *look);
+void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_snapshot *snapshot);
 bool gl_gpu_is_quiet(gl_gpu *gpu);
 
 #endif

@@ -160,7 +160,7 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   if (progress->over_rate > collector->rate.untold)
     gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
   for (size_t i = 0; i < count; i++)
-    gl_ring_begin(sources[i].ring, &sources[i].look);
+    gl_ring_begin(sources[i].ring, &sources[i].snapshot);
   /* A sink that logs must find room in the host's ring. */
   const gl_ring *host = sources[0].ring;
   source_list all = {sources, count,

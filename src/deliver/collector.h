@@ -30,12 +30,13 @@ typedef struct gl_collector {
 enum {
   GL_FLUSH_LINES = 1, /* lines that are being joined come out unfinished */
   GL_LAST_ROUND = 2,  /* and so does every count that was held back */
-  GL_MAKING_ROOM = 4  /* the looks show only the oldest of the GPUs' records */
+  GL_MAKING_ROOM = 4  /* the snapshots show only the oldest of the GPUs' records */
 };
 
 void gl_collector_configure(gl_collector *collector, const gl_at_delivery *settings);
 
-/* Delivers what the looks show, merged by time, then the losses. The host's ring comes first. */
+/* Delivers what the snapshots show, merged by time, then the losses. The host's ring comes first.
+ */
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags);
 
 /* Appends where the warps of these rings last logged. */

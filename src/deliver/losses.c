@@ -55,7 +55,7 @@ static uint64_t ring_needed(const gl_source *source, char text[32]) {
   const gl_ring *ring = source->ring;
   uint64_t reported = ring->memory.progress->lost_bytes;
   uint64_t bytes = GL_MAX(ring->backlog, ring->shape.room) +
-                   (GL_MAX(source->look.lost_bytes, reported) - reported);
+                   (GL_MAX(source->snapshot.lost_bytes, reported) - reported);
   bytes += bytes / 32;
   int shift = bytes > 4 << 20 ? 20 : 10;
   unsigned long long units = (bytes >> shift) + 1;
@@ -117,12 +117,12 @@ static void queue_lost(const gl_losses *out, const gl_source *source) {
   gl_ring *ring = source->ring;
   gl_progress *progress = ring->memory.progress;
   /* Counted records that are yet to be read must not be taken for lost. */
-  if (ring->shape.flags & GL_OVERWRITE && gl_ring_is_behind(ring, source->look.head))
+  if (ring->shape.flags & GL_OVERWRITE && gl_ring_is_behind(ring, source->snapshot.head))
     return;
   char size[32];
   uint64_t needed = ring_needed(source, size);
   for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
-    uint64_t counted = source->look.tallies->lost[cell];
+    uint64_t counted = source->snapshot.tallies->lost[cell];
     if (!counted || counted <= progress->reported.lost[cell] + progress->received[cell])
       continue;
     notice what = loss_notice(ring, needed, size);
@@ -132,7 +132,7 @@ static void queue_lost(const gl_losses *out, const gl_source *source) {
     if (what.detail)
       out->stats->ring_needed = GL_MAX(out->stats->ring_needed, needed);
   }
-  progress->lost_bytes = GL_MAX(progress->lost_bytes, source->look.lost_bytes);
+  progress->lost_bytes = GL_MAX(progress->lost_bytes, source->snapshot.lost_bytes);
 }
 
 /* A line at every drain would defeat gpulog_first, so a count waits until it has grown tenfold. */
@@ -141,7 +141,7 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
   gl_u64 *reported = ring->memory.progress->reported.skipped;
   uint64_t total = 0;
   for (uint32_t cell = 0; cell <= GL_NO_CELL; cell++) {
-    uint64_t counted = source->look.tallies->skipped[cell];
+    uint64_t counted = source->snapshot.tallies->skipped[cell];
     total += counted;
     if (!counted || counted <= reported[cell] || (!last_round && counted / 10 < reported[cell]))
       continue;
@@ -174,12 +174,12 @@ void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *sit
 
 void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
-  if (source->look.tallies) {
+  if (source->snapshot.tallies) {
     queue_lost(out, source);
     queue_skipped(out, source, last_round);
   }
   queue_unspooled(out, ring);
-  if (source->look.damaged && !ring->memory.progress->damage_reported) {
+  if (source->snapshot.damaged && !ring->memory.progress->damage_reported) {
     queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_LOSS,
                           "gpulog: %.0llurecords from %s on %s may be lost in unknown number: a "
@@ -187,7 +187,7 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
                           0, NULL, NULL});
     ring->memory.progress->damage_reported = true;
   }
-  ring->memory.progress->lost_since_drain |= source->look.damaged;
+  ring->memory.progress->lost_since_drain |= source->snapshot.damaged;
   if (!ring->unreadable)
     return;
   char bytes[32];

@@ -12,7 +12,8 @@
 typedef struct gl_callback {
   gpulog_sink *sink;
   void *context;
-  size_t last; /* it needs only this many of the newest records; 0 for all */
+  bool on_any_thread; /* the program's own expect the thread that drains */
+  size_t last;        /* it needs only this many of the newest records; 0 for all */
 } gl_callback;
 
 typedef GL_VECTOR(gl_callback) gl_callbacks;

@@ -24,7 +24,7 @@ struct gl_sinks {
 /* The delivery lock. Like the callbacks, which it guards too, it outlasts a session. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_callbacks callbacks;
-static atomic_bool has_callbacks;
+static atomic_bool has_callbacks; /* that expect the program's threads */
 
 /* Apart from that lock, since a callback may ask for them. */
 static atomic_uint_least64_t delivered, lost, skipped, unreadable_bytes, ring_needed;
@@ -45,18 +45,25 @@ gpulog_status gpulog_get_stats(gpulog_stats *stats) {
   return GPULOG_OK;
 }
 
+static void count_callbacks(void) {
+  bool any = false;
+  GL_EACH (one, &callbacks)
+    any |= !one->on_any_thread;
+  has_callbacks = any;
+}
+
 gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context) {
   if (!sink)
     return gl_fail(GPULOG_ERROR_USAGE, "gpulog_add_sink was given NULL");
   if (gl_refuse_nested("gpulog_add_sink"))
     return GPULOG_ERROR_USAGE;
-  return gl_sinks_add_callback(sink, context, 0);
+  return gl_sinks_add_callback((gl_callback){.sink = sink, .context = context});
 }
 
-gpulog_status gl_sinks_add_callback(gpulog_sink *sink, void *context, size_t last) {
+gpulog_status gl_sinks_add_callback(gl_callback added) {
   gl_lock(&lock);
-  const bool failed = !gl_push(&callbacks, (gl_callback){sink, context, last});
-  has_callbacks = callbacks.count;
+  const bool failed = !gl_push(&callbacks, added);
+  count_callbacks();
   gl_unlock(&lock);
   return failed ? gl_fail(GPULOG_ERROR_MEMORY, "gpulog_add_sink: out of memory") : GPULOG_OK;
 }
@@ -74,7 +81,7 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
     memmove(list + at, list + at + 1, (count - at - 1) * sizeof *list);
     callbacks.count--;
   }
-  has_callbacks = callbacks.count;
+  count_callbacks();
   gl_unlock(&lock);
   return at < count ? GPULOG_OK
                     : gl_fail(GPULOG_ERROR_USAGE,
@@ -236,9 +243,9 @@ gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source
 
 gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
   gl_source host = {.ring = &sinks->host_ring};
-  gl_ring_look(host.ring, &host.look);
+  gl_ring_take_snapshot(host.ring, &host.snapshot);
   gpulog_status status = gl_sinks_deliver(sinks, &delivery, &host, 1);
-  free(host.look.tallies);
+  free(host.snapshot.tallies);
   return status;
 }
 

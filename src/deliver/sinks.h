@@ -16,10 +16,10 @@ void gl_sinks_free(gl_sinks *sinks);
 /* `sinks` are the parent's, or NULL. */
 void gl_sinks_after_fork(gl_sinks *sinks);
 
+/* Whether there is one that expects the thread that drains. */
 bool gl_sinks_have_callbacks(void);
 
-/* As gpulog_add_sink, but of each delivery it may get only the `last` records, unless that is 0. */
-gpulog_status gl_sinks_add_callback(gpulog_sink *sink, void *context, size_t last);
+gpulog_status gl_sinks_add_callback(gl_callback added);
 gl_ring *gl_sinks_host_ring(gl_sinks *sinks);
 gl_site_table *gl_sinks_sites(gl_sinks *sinks);
 /* Gives `hold` the log's descriptor, now and at each rotation, and returns its path. That is ""

@@ -2,7 +2,7 @@
 #include "cuda/survey.h"
 #include "doctor/probe.h"
 #include "doctor/takeover.h"
-#include "runtime/session.h"
+#include "session/session.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -37,7 +37,7 @@ static void copy_name(char to[NAME], const char *from) {
   to[length] = '\0';
 }
 
-void gl_note_check(const char *file, int line) {
+void gl_remember_check(const char *file, int line) {
   copy_name(last_check.file, file ? basename(file) : "");
   last_check.line = file ? line : -1;
 }
@@ -62,13 +62,15 @@ static void add(const origin *from, const gpulog_private_launch *checked) {
   const gl_key key = {from, checked ? sizeof *from : offsetof(origin, file)};
   gl_lock(&lock);
   launches *entry = gl_map_find(&running, key);
-  const uint64_t earlier = entry ? entry->count : 0;
-  if (entry)
-    gl_map_remove(&running, entry);
-  else if (running.count == MOST_KEPT)
+  if (!entry && running.count == MOST_KEPT)
     forget(gl_map_next(&running, NULL));
-  if ((entry = gl_map_put(&running, key, sizeof *entry)))
-    *entry = (launches){++launched, earlier + 1, checked ? *checked : (gpulog_private_launch){0}};
+  if (entry || (entry = gl_map_put(&running, key, sizeof *entry))) {
+    gl_map_renew(&running, entry);
+    entry->last_number = ++launched;
+    entry->count++;
+    if (checked)
+      entry->last = *checked;
+  }
   gl_unlock(&lock);
 }
 

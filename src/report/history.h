@@ -18,7 +18,7 @@ uint64_t gl_history_count(void);
 void gl_history_clear(int ordinal, const void *stream, uint64_t count);
 
 /* This thread had no error pending after that line. */
-void gl_note_check(const char *file, int line);
+void gl_remember_check(const char *file, int line);
 
 /* Each appends details. */
 void gl_describe_last_check(gl_buffer *out);

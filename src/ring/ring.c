@@ -40,11 +40,11 @@ static bool copy_control(const gl_ring *ring, size_t offset, void *out, size_t s
   return true;
 }
 
-static bool copy_tallies(const gl_ring *ring, gl_look *look) {
-  look->tallies = malloc(sizeof *look->tallies);
-  look->out_of_memory = !look->tallies;
-  return look->tallies &&
-         copy_control(ring, offsetof(gl_control, tallies), look->tallies, sizeof *look->tallies);
+static bool copy_tallies(const gl_ring *ring, gl_snapshot *snapshot) {
+  snapshot->tallies = malloc(sizeof *snapshot->tallies);
+  snapshot->out_of_memory = !snapshot->tallies;
+  return snapshot->tallies && copy_control(ring, offsetof(gl_control, tallies), snapshot->tallies,
+                                           sizeof *snapshot->tallies);
 }
 
 /* A kernel's stray stores can reach the control like any other memory. Writers that wait have their
@@ -63,42 +63,42 @@ static bool heads_possible(const gl_ring *ring, const gl_totals *totals) {
   return true;
 }
 
-bool gl_ring_look(const gl_ring *ring, gl_look *look) {
-  *look = (gl_look){0};
+bool gl_ring_take_snapshot(const gl_ring *ring, gl_snapshot *snapshot) {
+  *snapshot = (gl_snapshot){0};
   gl_totals totals;
   /* Where every record is counted, the counts come first: each then lies below the head. */
-  bool read = (!(ring->shape.flags & GL_OVERWRITE) || copy_tallies(ring, look)) &&
+  bool read = (!(ring->shape.flags & GL_OVERWRITE) || copy_tallies(ring, snapshot)) &&
               copy_control(ring, offsetof(gl_control, totals), &totals, sizeof totals);
-  if (read && !look->tallies && (totals.head[GL_REFUSED].value || totals.skipped.value))
-    read = copy_tallies(ring, look);
-  look->damaged = read && !heads_possible(ring, &totals);
-  if (!read || look->damaged) {
-    free(look->tallies);
-    look->tallies = NULL;
+  if (read && !snapshot->tallies && (totals.head[GL_REFUSED].value || totals.skipped.value))
+    read = copy_tallies(ring, snapshot);
+  snapshot->damaged = read && !heads_possible(ring, &totals);
+  if (!read || snapshot->damaged) {
+    free(snapshot->tallies);
+    snapshot->tallies = NULL;
     return false;
   }
-  look->has_counters = true;
-  look->lost_bytes = totals.head[GL_REFUSED].value;
-  look->skipped = totals.skipped.value;
+  snapshot->has_counters = true;
+  snapshot->lost_bytes = totals.head[GL_REFUSED].value;
+  snapshot->skipped = totals.skipped.value;
   for (int i = 0; i < GL_TRACKS; i++)
-    look->head[i] = totals.head[i].value;
+    snapshot->head[i] = totals.head[i].value;
   return true;
 }
 
-void gl_ring_begin(gl_ring *ring, const gl_look *look) {
+void gl_ring_begin(gl_ring *ring, const gl_snapshot *snapshot) {
   uint64_t delivered = gl_ring_delivered(ring, GL_MAIN_TRACK);
   /* Buffers remember a failure. */
   if (ring->out_of_memory)
     free_tracks(ring);
-  ring->has_counters = look->has_counters;
-  ring->without_cuda = look->without_cuda;
+  ring->has_counters = snapshot->has_counters;
+  ring->without_cuda = snapshot->without_cuda;
   ring->failed = false;
-  ring->out_of_memory = look->out_of_memory;
+  ring->out_of_memory = snapshot->out_of_memory;
   ring->unreadable = 0;
-  ring->backlog = GL_MAX(look->head[GL_MAIN_TRACK], delivered) - delivered;
-  gl_timeline_calibrate(&ring->memory.progress->timeline, look->clock);
+  ring->backlog = GL_MAX(snapshot->head[GL_MAIN_TRACK], delivered) - delivered;
+  gl_timeline_calibrate(&ring->memory.progress->timeline, snapshot->clock);
   for (uint32_t i = 0; i < GL_TRACKS; i++)
-    gl_track_begin(ring, i, look);
+    gl_track_begin(ring, i, snapshot);
 }
 
 static gl_entry *next_of(const gl_track *track) {
@@ -232,16 +232,17 @@ void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last) {
   *again.memory.progress = *progress;
   gl_unlock(&ring->lock);
   again.memory.progress->spooled.to = again.memory.progress->spooled.dropped_to = 0;
-  gl_look look = {.has_counters = true};
-  gl_look_settle(&look);
+  gl_snapshot snapshot = {.has_counters = true};
+  gl_snapshot_settle(&snapshot);
   bool whole = !progress->lost_since_drain;
   for (uint32_t i = 0; i < GL_TRACKS; i++) {
-    look.head[i] = i == GL_MAIN_TRACK ? gl_ring_tail(ring) : progress->delivered[i];
-    uint64_t held = GL_MIN(look.head[i] - progress->drained[i], gl_track_capacity(ring->shape, i));
-    again.memory.progress->delivered[i] = look.head[i] - held;
-    whole &= look.head[i] - held == progress->drained[i];
+    snapshot.head[i] = i == GL_MAIN_TRACK ? gl_ring_tail(ring) : progress->delivered[i];
+    uint64_t held =
+        GL_MIN(snapshot.head[i] - progress->drained[i], gl_track_capacity(ring->shape, i));
+    again.memory.progress->delivered[i] = snapshot.head[i] - held;
+    whole &= snapshot.head[i] - held == progress->drained[i];
   }
-  for (gl_ring_begin(&again, &look); gl_ring_starved(&again);) {
+  for (gl_ring_begin(&again, &snapshot); gl_ring_starved(&again);) {
     gl_ring_refill(&again);
     for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again, entry)) {
       gl_group group = entry->group;

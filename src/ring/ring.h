@@ -1,36 +1,37 @@
 /* Reads a ring: bytes in, groups out. docs/ring.md has the protocol.
  *
- * A round is a look, then gl_ring_begin, then gl_ring_take until the ring is done, with a refill
- * whenever it is starved. Any thread may take a look; the caller serializes all the rest. */
+ * A round is a snapshot, then gl_ring_begin, then gl_ring_take until the ring is done, with a
+ * refill whenever it is starved. Any thread may take a snapshot; the caller serializes all the
+ * rest. */
 #ifndef GL_RING_H
 #define GL_RING_H
 
 #include "record/last.h"
 #include "ring/track.h"
 
-/* A ring, and the look at it that a round goes by. */
+/* A ring, and the snapshot of it that a round goes by. */
 typedef struct gl_source {
   gl_ring *ring;
-  gl_look look;
+  gl_snapshot snapshot;
 } gl_source;
 
 /* Takes `descriptor` as gl_memory_open does. Returns 0 or an errno. */
 int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *sites);
 void gl_ring_close(gl_ring *ring);
 
-/* False, with a blind look, if the control cannot be read. */
-bool gl_ring_look(const gl_ring *ring, gl_look *look);
+/* False, with a blind snapshot, if the control cannot be read. */
+bool gl_ring_take_snapshot(const gl_ring *ring, gl_snapshot *snapshot);
 
 /* Says that no writer is alive. */
-static inline void gl_look_settle(gl_look *look) {
-  memset(look->settled, 0xff, sizeof look->settled);
+static inline void gl_snapshot_settle(gl_snapshot *snapshot) {
+  memset(snapshot->settled, 0xff, sizeof snapshot->settled);
 }
 
-static inline bool gl_look_is_settled(const gl_look *look) {
-  return look->settled[GL_MAIN_TRACK] == UINT64_MAX;
+static inline bool gl_snapshot_is_settled(const gl_snapshot *snapshot) {
+  return snapshot->settled[GL_MAIN_TRACK] == UINT64_MAX;
 }
 
-void gl_ring_begin(gl_ring *ring, const gl_look *look);
+void gl_ring_begin(gl_ring *ring, const gl_snapshot *snapshot);
 
 /* The next entry. NULL if the ring is done or starved. */
 const gl_entry *gl_ring_peek(gl_ring *ring);

@@ -15,9 +15,9 @@ typedef bool gl_fetch(void *context, uint64_t offset, void *out, size_t size);
 enum { GL_STORE_AT = 1 << 20, GL_MAX_FETCH = 16 << 20 };
 _Static_assert(sizeof(gl_control) <= GL_STORE_AT, "the control must end before the store");
 
-/* The counters at one moment. A zeroed look is blind: the reader then goes on for as long as it
+/* The counters at one moment. A zeroed snapshot is blind: the reader then goes on for as long as it
  * finds packets. */
-typedef struct gl_look {
+typedef struct gl_snapshot {
   bool has_counters;
   bool without_cuda; /* blind, and of what is in host memory alone */
   bool damaged;      /* blind, because the heads are impossible */
@@ -27,7 +27,7 @@ typedef struct gl_look {
   uint64_t lost_bytes, skipped;
   gl_tallies *tallies; /* NULL if there are none; the taker frees it */
   gl_clock_pair clock;
-} gl_look;
+} gl_snapshot;
 
 typedef struct gl_entry {
   gl_group group;

@@ -92,29 +92,29 @@ static void skip_overwritten(gl_ring *ring, gl_track *track, uint64_t previous_h
     track->head = (lap + 2) * capacity;
     oldest = (lap - GL_MIN(lap, 1)) * capacity;
   }
-  /* Stepping over a live writer's packet only counts it as lost, so a hole gets one look's grace
-   * at most. */
+  /* Stepping over a live writer's packet only counts it as lost, so a hole gets one snapshot's
+   * grace at most. */
   track->settled = GL_MAX(track->settled, oldest > track->cursor ? track->head : previous_head);
   if (oldest > track->cursor)
     track->excuse = track->head;
   track->cursor = GL_MAX(track->cursor, oldest);
 }
 
-void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look) {
+void gl_track_begin(gl_ring *ring, uint32_t index, const gl_snapshot *snapshot) {
   gl_track *track = &ring->tracks[index];
   uint64_t previous_head = track->head;
   track->cursor = gl_ring_delivered(ring, index);
   const uint64_t tail = index == GL_MAIN_TRACK ? gl_ring_tail(ring) : track->cursor;
   track->head =
-      look->has_counters ? look->head[index] : tail + gl_track_capacity(ring->shape, index);
-  track->settled = look->settled[index];
+      snapshot->has_counters ? snapshot->head[index] : tail + gl_track_capacity(ring->shape, index);
+  track->settled = snapshot->settled[index];
   track->gap = track->excuse = track->taken_to = 0;
-  track->window = look->has_counters ? FIRST_WINDOW : FIRST_BLIND_WINDOW;
+  track->window = snapshot->has_counters ? FIRST_WINDOW : FIRST_BLIND_WINDOW;
   track->taken = track->entries.count = 0;
   if (overwrites(ring, index))
     skip_overwritten(ring, track, previous_head);
   /* The mirror is of the main track alone. */
-  track->done = track->cursor >= track->head || (look->without_cuda && !ring->memory.store &&
+  track->done = track->cursor >= track->head || (snapshot->without_cuda && !ring->memory.store &&
                                                  (index != GL_MAIN_TRACK || !ring->memory.mirror));
 }
 

@@ -7,7 +7,7 @@
 /* NULL for GL_NO_CELL, or if the cell's description cannot be read. */
 const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell);
 
-void gl_track_begin(gl_ring *ring, uint32_t index, const gl_look *look);
+void gl_track_begin(gl_ring *ring, uint32_t index, const gl_snapshot *snapshot);
 
 /* Replaces the track's entries. It may find none and yet not be done. */
 void gl_track_refill(gl_ring *ring, uint32_t index);

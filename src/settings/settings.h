@@ -86,7 +86,7 @@ typedef struct gl_init_request {
   FILE *text_stream;           /* takes the text, if there is any, unless GPULOG_TEXT is set */
   gpulog_handler *handler;
   gpulog_sink *sink; /* is added once earlier records have been delivered, and then set to NULL */
-  size_t last;       /* as for gl_sinks_add_callback */
+  size_t last;       /* as in gl_callback */
   bool afresh;       /* not heeded for a log that is being written, or for `other_file` */
 
   bool uses_gpus;

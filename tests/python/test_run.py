@@ -105,6 +105,17 @@ os.wait()"""
     assert (result.stdout, result.stderr) == ("child\n", "")
 
 
+def test_a_capture_gets_lines_while_the_program_is_busy(environment, run_script):
+    script = f"""{LAUNCH}
+import threading
+arrived = threading.Event()
+with gpulog.capture(lambda record: arrived.set()):
+    launch()
+    print(arrived.wait(30))"""
+    result = run_script(script, *COMMAND, **environment)
+    assert (result.stdout, result.stderr) == ("True\n", "")
+
+
 def test_append_false_keeps_what_gpulog_run_has_logged(run_script, tmp_path):
     path = tmp_path / "run.gpulog"
     script = "plugin.count(2)\nwith gpulog.capture(append=False): plugin.count(1)"

@@ -83,7 +83,7 @@ static void overwrite_counts_every_loss_while_a_reader_runs() {
     for (uint64_t capacity : {tiny, tiny_and_odd}) {
       ring log(capacity, on_full);
       run_many_laps(log, capacity + on_full);
-      // A packet that a slow writer has spoiled is given up at the second look.
+      // A packet that a slow writer has spoiled is given up at the second snapshot.
       log.read();
       check_accounts(log, log.read(), 60);
       CHECK(log.laps() >= 30);
@@ -164,7 +164,7 @@ static void errors_keep_their_place_while_a_reader_runs() {
   }
 }
 
-// The second look may give up on step 0, but must wait at step 2.
+// The second snapshot may give up on step 0, but must wait at step 2.
 static void an_error_does_not_overtake_a_record_that_is_finished_late() {
   ring log(tiny, overwrite);
   log.run_unfinished({}, steps(0, 1));

@@ -71,18 +71,18 @@ gl_binding reader_binding(const reader *self) {
 }
 
 void reader_read(reader *self, reader_round round) {
-  gl_source source = {&self->ring, .look.without_cuda = round == READER_WITHOUT_CUDA};
-  if (!source.look.without_cuda)
-    CHECK(gl_ring_look(&self->ring, &source.look));
+  gl_source source = {&self->ring, .snapshot.without_cuda = round == READER_WITHOUT_CUDA};
+  if (!source.snapshot.without_cuda)
+    CHECK(gl_ring_take_snapshot(&self->ring, &source.snapshot));
   if (round == READER_SETTLED)
-    gl_look_settle(&source.look);
+    gl_snapshot_settle(&source.snapshot);
   pthread_mutex_lock(&self->lock);
   gl_collect(&self->collector, &source, 1, round == READER_SETTLED ? GL_LAST_ROUND : 0);
-  free(source.look.tallies);
+  free(source.snapshot.tallies);
   CHECK(!self->ring.failed && !self->collector.out_of_memory);
   pthread_mutex_unlock(&self->lock);
   gl_control *control = (gl_control *)self->device;
-  for (uint32_t i = 0; !source.look.without_cuda && i < GL_TRACKS; i++)
+  for (uint32_t i = 0; !source.snapshot.without_cuda && i < GL_TRACKS; i++)
     __atomic_store_n(&control->tail[i], gl_ring_delivered(&self->ring, i), __ATOMIC_RELEASE);
 }
 

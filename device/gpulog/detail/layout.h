@@ -111,7 +111,7 @@ typedef struct gl_rule {
   } axes[3];
 } gl_rule;
 
-/* What the host reads at each look. */
+/* What the host reads for each snapshot. */
 typedef struct gl_totals {
   gl_counter head[GL_REFUSED + 1];
   gl_counter skipped;

@@ -101,9 +101,9 @@ class Capture:
             _open = self if status == Status.OK else None
             self._check(status)
             self._warn_of_other_file()
-            self._watch.enter_context(_loading.watching(self._cover_new_code))
+            self._watch.enter_context(_loading.watching(self._attach_new_code))
             if _loading.cupy_modules():
-                self._cover_new_code()
+                self._attach_new_code()
         except BaseException:
             if _open:
                 library.gpulog_shutdown_at(*_caller())
@@ -217,7 +217,7 @@ class Capture:
             status = self._init(devices=b"none")
         return status
 
-    def _cover_new_code(self) -> None:
+    def _attach_new_code(self) -> None:
         # Which devices to cover is the user's choice, and to cover one would spoil a graph.
         if not self._request.uses_gpus or _advice.under_run():
             return

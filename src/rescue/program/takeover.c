@@ -13,31 +13,31 @@
 #include <unistd.h>
 
 /* The driver takes a moment to free the program's memory, and to end its kernels. */
-static void look_when_still(gl_source *source, const gl_held_ring *one) {
+static void snapshot_when_still(gl_source *source, const gl_held_ring *one) {
   const int64_t deadline = gl_now_ns() + 20 * GL_SECOND;
-  while (!gl_ring_look(source->ring, &source->look) && one->error == CUDA_ERROR_OUT_OF_MEMORY &&
-         gl_now_ns() < deadline)
+  while (!gl_ring_take_snapshot(source->ring, &source->snapshot) &&
+         one->error == CUDA_ERROR_OUT_OF_MEMORY && gl_now_ns() < deadline)
     gl_sleep_ns(100 * GL_MILLISECOND);
-  for (int i = 0; i < 200 && source->look.has_counters && source->ring->shape.device != GPULOG_HOST;
-       i++) {
-    gl_look before = source->look;
+  for (int i = 0;
+       i < 200 && source->snapshot.has_counters && source->ring->shape.device != GPULOG_HOST; i++) {
+    gl_snapshot before = source->snapshot;
     free(before.tallies);
     gl_sleep_ns(10 * GL_MILLISECOND);
-    gl_ring_look(source->ring, &source->look);
-    if (memcmp(before.head, source->look.head, sizeof before.head) == 0 &&
-        before.lost_bytes == source->look.lost_bytes)
+    gl_ring_take_snapshot(source->ring, &source->snapshot);
+    if (memcmp(before.head, source->snapshot.head, sizeof before.head) == 0 &&
+        before.lost_bytes == source->snapshot.lost_bytes)
       break;
   }
-  gl_look_settle(&source->look);
+  gl_snapshot_settle(&source->snapshot);
 }
 
 static bool holds_news(const gl_source *source) {
   const gl_progress *progress = source->ring->memory.progress;
   const uint64_t *known =
       source->ring->shape.device == GPULOG_HOST ? progress->delivered : progress->drained;
-  return !source->look.has_counters || source->look.lost_bytes > progress->lost_bytes ||
+  return !source->snapshot.has_counters || source->snapshot.lost_bytes > progress->lost_bytes ||
          progress->over_rate || progress->open_lines ||
-         memcmp(source->look.head, known, sizeof source->look.head) != 0;
+         memcmp(source->snapshot.head, known, sizeof source->snapshot.head) != 0;
 }
 
 static void open_outputs(gl_takeover *held, gl_buffer *path) {
@@ -108,7 +108,7 @@ void gl_take_over(gl_takeover *held) {
   bool any = false;
   for (size_t i = 0; i < held->count; i++) {
     sources[i].ring = &held->rings[i].ring;
-    look_when_still(&sources[i], &held->rings[i]);
+    snapshot_when_still(&sources[i], &held->rings[i]);
     any |= holds_news(&sources[i]);
   }
   if (!any)
@@ -126,8 +126,8 @@ void gl_take_over(gl_takeover *held) {
 
   /* The program may have died halfway through a record, but had not yet moved the head over it. */
   gl_host_ring_report(sources[0].ring, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0, 0);
-  free(sources[0].look.tallies);
-  gl_ring_look(sources[0].ring, &sources[0].look);
+  free(sources[0].snapshot.tallies);
+  gl_ring_take_snapshot(sources[0].ring, &sources[0].snapshot);
   gl_collect(collector, sources, 1, GL_LAST_ROUND);
   if (collector->output.has_file && !collector->output.file_state.error)
     gl_writer_finish(&collector->output.log.writer);

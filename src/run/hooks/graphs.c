@@ -4,7 +4,7 @@
 #include "cuda/driver.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/call.h"
-#include "runtime/marks.h"
+#include "session/marks.h"
 
 atomic_bool gl_some_graph_may_log;
 

@@ -5,8 +5,8 @@
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
 #include "run/hooks/session.h"
-#include "runtime/marks.h"
-#include "runtime/session.h"
+#include "session/marks.h"
+#include "session/session.h"
 
 typedef struct work {
   bool is_graph;

@@ -5,11 +5,11 @@
 #include "cuda/modules.h"
 #include "cuda/wait.h"
 #include "report/report.h"
-#include "runtime/drain.h"
-#include "runtime/marks.h"
-#include "runtime/round.h"
-#include "runtime/start.h"
-#include "runtime/stop.h"
+#include "session/drain.h"
+#include "session/marks.h"
+#include "session/round.h"
+#include "session/start.h"
+#include "session/stop.h"
 
 #include <stdlib.h>
 
@@ -168,7 +168,7 @@ void gl_hooked_leave(const char *call, CUcontext context) {
   gl_session *session = NULL;
   gl_life_lock(&session, 0);
   bool is_needed = false;
-  uint64_t rest = session && session->implicit ? gl_devices_covered(session->devices) : 0;
+  uint64_t rest = session && session->implicit ? gl_devices_attached(session->devices) : 0;
   for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
     is_needed |= gl_gpu_device(gpu)->context == context;
   if (is_needed)

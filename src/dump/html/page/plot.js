@@ -119,7 +119,9 @@ export function plot({ label, heightFor, draw, describe, pick, isChosen = () => 
   };
   canvas.onpointerleave = canvas.onblur = () => point(undefined);
   const start = () => chosenItem() ?? nearest(canvas.items, (item) => item.x + item.y);
-  canvas.onfocus = () => requestAnimationFrame(() => current || point(start()));
+  // By the next frame the focus may have moved on.
+  canvas.onfocus = () =>
+    requestAnimationFrame(() => current || document.activeElement !== canvas || point(start()));
   canvas.onkeydown = (event) => {
     const from = current ?? start();
     if (!from || event.ctrlKey || event.altKey || event.metaKey) return;

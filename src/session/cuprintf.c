@@ -1,6 +1,6 @@
 /* The host half of the old cuPrintf interface. */
 #include "report/report.h"
-#include "runtime/drain.h"
+#include "session/drain.h"
 
 enum { INVALID_VALUE = 1, MISSING_CONFIGURATION = 52, NOT_PERMITTED = 800, UNKNOWN = 999 };
 
@@ -22,7 +22,7 @@ static void set_up_session(void) {
   if (!session)
     return;
   session->awaits_display = true;
-  const gl_gpu *gpu = gl_devices_covered(session->devices)
+  const gl_gpu *gpu = gl_devices_attached(session->devices)
                           ? gl_devices_gpu(session->devices, gl_current_device())
                           : NULL;
   if (gpu)

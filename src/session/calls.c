@@ -1,7 +1,7 @@
 /* The public calls that attach, drain and shut down. */
 #include "report/report.h"
-#include "runtime/start.h"
-#include "runtime/stop.h"
+#include "session/start.h"
+#include "session/stop.h"
 
 static gpulog_status attach(const char *call, CUmodule module, CUlibrary library) {
   gl_session *session = NULL;
@@ -13,9 +13,9 @@ static gpulog_status attach(const char *call, CUmodule module, CUlibrary library
   if (!status) {
     gl_watch_process();
     int ordinal = __builtin_ctzll(device);
-    status = gl_devices_cover(session->devices, ordinal, GL_NOT_COVERED);
+    status = gl_devices_attach_gpu(session->devices, ordinal, GL_NOT_ATTACHED);
     if (!status && (module || library))
-      status = gl_devices_attach(session->devices, ordinal, module, library);
+      status = gl_devices_attach_code(session->devices, ordinal, module, library);
   }
   gl_session_release();
   return status;

@@ -3,7 +3,7 @@
 #define GL_DRAIN_H
 
 #include "cuda/diagnosis.h"
-#include "runtime/session.h"
+#include "session/session.h"
 
 typedef struct gl_drain {
   gl_place place;

@@ -1,4 +1,4 @@
-#include "runtime/round.h"
+#include "session/round.h"
 
 #include "base/now.h"
 #include "cuda/diagnosis.h"
@@ -12,27 +12,28 @@ typedef struct sources {
   size_t count;
 } sources;
 
-static bool look_at(gl_devices *devices, const gl_round *round, gl_gpu *gpu, gl_look *look) {
+static bool take_snapshot_of(gl_devices *devices, const gl_round *round, gl_gpu *gpu,
+                             gl_snapshot *snapshot) {
   const bool is_drain = round->delivery.flags != 0;
-  *look = (gl_look){.without_cuda = round->reading == GL_READ_WITHOUT_CUDA};
-  if (look->without_cuda)
+  *snapshot = (gl_snapshot){.without_cuda = round->reading == GL_READ_WITHOUT_CUDA};
+  if (snapshot->without_cuda)
     return !gl_gpu_state_of(gpu).finished;
   if ((round->reading == GL_READ_NEWS && gl_gpu_is_quiet(gpu)) ||
       !gl_devices_ready(devices, gpu, is_drain))
     return false;
-  gl_gpu_begin_round(gpu, look, is_drain ? 10 * GL_MILLISECOND : GL_SECOND,
+  gl_gpu_begin_round(gpu, snapshot, is_drain ? 10 * GL_MILLISECOND : GL_SECOND,
                      round->reading == GL_READ_HUNG);
   return true;
 }
 
 /* The host first: a host record then never overtakes a kernel's that was finished before it. */
-static void take_looks(const gl_session *session, const gl_round *round, sources *all) {
+static void take_snapshots(const gl_session *session, const gl_round *round, sources *all) {
   all->list[0].ring = gl_sinks_host_ring(session->sinks);
-  gl_ring_look(all->list[0].ring, &all->list[0].look);
+  gl_ring_take_snapshot(all->list[0].ring, &all->list[0].snapshot);
   all->count = 1;
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));) {
-    if (look_at(session->devices, round, gpu, &all->list[all->count].look)) {
+    if (take_snapshot_of(session->devices, round, gpu, &all->list[all->count].snapshot)) {
       all->list[all->count].ring = gl_gpu_ring(gpu);
       all->gpus[all->count++] = gpu;
     }
@@ -44,7 +45,7 @@ static bool end_pass(gl_round *round, const sources *all, gpulog_status *status)
   const bool hung = round->reading == GL_READ_HUNG;
   bool again = false;
   for (size_t i = 1; round->reading != GL_READ_WITHOUT_CUDA && i < all->count; i++) {
-    if (gl_gpu_end_round(all->gpus[i], &all->list[i].look, hung))
+    if (gl_gpu_end_round(all->gpus[i], &all->list[i].snapshot, hung))
       round->faulted = all->gpus[i];
     const gl_gpu_state state = gl_gpu_state_of(all->gpus[i]);
     if (state.unread && !state.fault && !(hung && state.shared))
@@ -53,7 +54,7 @@ static bool end_pass(gl_round *round, const sources *all, gpulog_status *status)
     again |= state.fault && !state.finished;
   }
   for (size_t i = 0; i < all->count; i++)
-    free(all->list[i].look.tallies);
+    free(all->list[i].snapshot.tallies);
   return again;
 }
 
@@ -61,14 +62,14 @@ static bool end_pass(gl_round *round, const sources *all, gpulog_status *status)
 static bool run_pass(const gl_session *session, gl_round *round, bool first,
                      uint64_t goal[GL_TRACKS], gpulog_status *status) {
   sources all;
-  take_looks(session, round, &all);
+  take_snapshots(session, round, &all);
   gl_delivery delivery = round->delivery;
   delivery.awaited = round->awaited ? gl_gpu_ring(round->awaited) : NULL;
-  const gl_look *awaited = NULL;
+  const gl_snapshot *awaited = NULL;
   for (size_t i = 1; i < all.count; i++) {
-    const gl_look *look = &all.list[i].look;
-    delivery.flags |= gl_look_is_settled(look) ? GL_LAST_ROUND : 0;
-    awaited = all.gpus[i] == round->awaited && look->has_counters ? look : awaited;
+    const gl_snapshot *snapshot = &all.list[i].snapshot;
+    delivery.flags |= gl_snapshot_is_settled(snapshot) ? GL_LAST_ROUND : 0;
+    awaited = all.gpus[i] == round->awaited && snapshot->has_counters ? snapshot : awaited;
   }
   if (first && awaited)
     memcpy(goal, awaited->head, sizeof awaited->head);
@@ -92,7 +93,7 @@ gpulog_status gl_run_round(const gl_session *session, gl_round *round) {
 
 bool gl_may_have_news(const gl_session *session, bool for_drain) {
   bool any = gl_ring_may_have_news(gl_sinks_host_ring(session->sinks), for_drain);
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; !any && (gpu = gl_devices_next(session->devices, &rest));)
     any = !gl_gpu_state_of(gpu).finished && gl_ring_may_have_news(gl_gpu_ring(gpu), for_drain);
   return any;

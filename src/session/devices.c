@@ -1,4 +1,4 @@
-#include "runtime/devices.h"
+#include "session/devices.h"
 
 #include "base/now.h"
 #include "base/thread.h"
@@ -20,8 +20,8 @@ struct gl_devices {
   gl_binding_way way;
   gl_keeper_hooks hooks;
 
-  pthread_mutex_t lock; /* the binding lock; `covered` publishes an entry of the arrays */
-  atomic_uint_least64_t covered;
+  pthread_mutex_t lock; /* the binding lock; `attached` publishes an entry of the arrays */
+  atomic_uint_least64_t attached;
   gl_gpu *gpus[GL_MAX_DEVICES];
   gl_binder *binders[GL_MAX_DEVICES];
   gl_keeper *keepers[GL_MAX_DEVICES]; /* where writers wait */
@@ -36,7 +36,7 @@ static bool forked_after_cuda;
 void gl_devices_after_fork(const gl_devices *devices) {
   forked_after_cuda = gl_driver_loaded();
   /* The child must not keep a spool's space on the disk. */
-  uint64_t rest = devices ? devices->covered : 0;
+  uint64_t rest = devices ? devices->attached : 0;
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
     close(gl_kept_number(gl_gpu_ring(gpu)->spool));
 }
@@ -87,7 +87,7 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
 
 void gl_devices_stop_keepers(gl_devices *devices, bool join) {
   for (int i = 0; devices && i < GL_MAX_DEVICES; i++)
-    if (devices->covered >> i & 1)
+    if (devices->attached >> i & 1)
       gl_keeper_stop(devices->keepers[i], join);
 }
 
@@ -100,13 +100,13 @@ void gl_devices_free(gl_devices *devices) {
   free(devices);
 }
 
-uint64_t gl_devices_covered(const gl_devices *devices) {
-  return devices->covered;
+uint64_t gl_devices_attached(const gl_devices *devices) {
+  return devices->attached;
 }
 
 gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal) {
-  return ordinal < GL_MAX_DEVICES && devices->covered >> ordinal & 1 ? devices->gpus[ordinal]
-                                                                     : NULL;
+  return ordinal < GL_MAX_DEVICES && devices->attached >> ordinal & 1 ? devices->gpus[ordinal]
+                                                                      : NULL;
 }
 
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set) {
@@ -188,7 +188,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
     let_launches_finish(gpu, 100 * GL_MILLISECOND);
   devices->gpus[ordinal] = gpu;
   devices->binders[ordinal] = binder;
-  devices->covered |= 1ULL << ordinal;
+  devices->attached |= 1ULL << ordinal;
   return GPULOG_OK;
 }
 
@@ -223,7 +223,7 @@ bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
   return !gl_gpu_state_of(gpu).finished;
 }
 
-gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when) {
+gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal, gl_unbound when) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (gpu && !gl_devices_ready(devices, gpu, true))
     return gl_fail(GPULOG_ERROR_CUDA, "device %d can log no more, after a fault or a reset",
@@ -238,8 +238,8 @@ gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when
   return status;
 }
 
-gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
-                                CUlibrary library) {
+gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
+                                     CUlibrary library) {
   gl_lock(&devices->lock);
   int error = gl_bind_code(devices->binders[ordinal], module, library);
   gl_unlock(&devices->lock);
@@ -292,7 +292,7 @@ gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
   if (gl_devices_gpu(devices, ordinal))
     error = gl_bind_files(devices->binders[ordinal], GL_LOADED_LATE);
   else
-    gl_check_uncovered(ordinal, &devices->filters);
+    gl_check_unattached(ordinal, &devices->filters);
   gl_unlock(&devices->lock);
   return diagnose_binding(error, ordinal);
 }
@@ -309,7 +309,7 @@ int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t l
 }
 
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait) {
-  uint64_t rest = devices->covered;
+  uint64_t rest = devices->attached;
   uint64_t unusable = 0;
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
     if (!gl_devices_ready(devices, gpu, false))
@@ -320,7 +320,7 @@ gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filt
   gpulog_status status = GPULOG_OK;
   gl_lock(&devices->lock);
   devices->filters = *filters;
-  for (rest = devices->covered & ~unusable; rest; rest &= rest - 1) {
+  for (rest = devices->attached & ~unusable; rest; rest &= rest - 1) {
     int error = gl_bind_filters(devices->binders[__builtin_ctzll(rest)]);
     if (error)
       status = gl_diagnose_own(error, __builtin_ctzll(rest), "cannot change the filters");
@@ -331,7 +331,7 @@ gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filt
 
 bool gl_devices_unbind(gl_devices *devices) {
   bool all = true;
-  uint64_t rest = devices->covered;
+  uint64_t rest = devices->attached;
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
     if (!gl_devices_ready(devices, gpu, false))
       continue;

@@ -1,4 +1,4 @@
-/* Which devices and code a session covers. These calls report their failures. */
+/* Which devices and code a session is attached to. These calls report their failures. */
 #ifndef GL_DEVICES_H
 #define GL_DEVICES_H
 
@@ -29,18 +29,18 @@ bool gl_devices_unbind(gl_devices *devices);
 void gl_devices_stop_keepers(gl_devices *devices, bool join);
 void gl_devices_free(gl_devices *devices);
 
-/* A bit for each device that is covered. None goes before the end. */
-uint64_t gl_devices_covered(const gl_devices *devices);
-/* NULL if it is not covered. */
+/* A bit for each device that is attached. None goes before the end. */
+uint64_t gl_devices_attached(const gl_devices *devices);
+/* NULL if it is not attached. */
 gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal);
 
 /* Takes the lowest bit out of `set`. NULL once there is none. */
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 
 /* Gives the device a ring if it has none, and binds what is new. */
-gpulog_status gl_devices_cover(gl_devices *devices, int ordinal, gl_unbound when);
-gpulog_status gl_devices_attach(gl_devices *devices, int ordinal, CUmodule module,
-                                CUlibrary library);
+gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal, gl_unbound when);
+gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
+                                     CUlibrary library);
 /* The same in two steps, for a hook. They call no copy of cudart, from within which it may come. */
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context);
 void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields);
@@ -49,7 +49,7 @@ void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,
                             gl_note_call *note);
 
-/* Binds code that has been loaded since, or on a device that is not covered, warns if kernels have
+/* Binds code that has been loaded since, or on a device that is not attached, warns if kernels have
  * logged there. */
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait);

@@ -1,4 +1,4 @@
-gpulog_add_part(runtime
+gpulog_add_part(session
   background.c calls.c check.c configure.c control.c cuprintf.c devices.c drain.c host.c
   host_format.c marks.c round.c session.c start.c stop.c)
-target_include_directories(gpulog_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(gpulog_session SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

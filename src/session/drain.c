@@ -1,4 +1,4 @@
-#include "runtime/drain.h"
+#include "session/drain.h"
 
 #include "base/now.h"
 #include "cuda/errors.h"
@@ -7,7 +7,7 @@
 #include "cuda/wait.h"
 #include "report/history.h"
 #include "report/report.h"
-#include "runtime/round.h"
+#include "session/round.h"
 
 static gl_round round_for(const gl_drain *drain, gl_reading reading) {
   return (gl_round){
@@ -55,7 +55,7 @@ static void add_unread(gl_buffer *out, const gl_session *session, gl_gpu *gpu) {
 
 static void add_fate_of_records(gl_buffer *out, const gl_session *session, const char *if_read) {
   const size_t before = out->size;
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
     if (gl_gpu_state_of(gpu).unread)
       add_unread(out, session, gpu);
@@ -118,14 +118,14 @@ gpulog_status gl_run_poll(const gl_session *session, const char *call) {
 /* What a drain waits for. */
 typedef struct target {
   int ordinal;
-  gl_gpu *gpu;       /* NULL if the device is not covered */
+  gl_gpu *gpu;       /* NULL if the device is not attached */
   CUcontext context; /* NULL if there is nothing to wait for */
 } target;
 
 static target current_target(const gl_devices *devices) {
   CUcontext context = gl_current_context();
   /* By the handle first, since a context that was reset or has failed may not tell its device. */
-  uint64_t rest = gl_devices_covered(devices);
+  uint64_t rest = gl_devices_attached(devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
     if (gl_gpu_device(gpu)->context == context)
       return (target){gl_gpu_device(gpu)->ordinal, gpu, context};
@@ -181,7 +181,7 @@ static int report_pending(const int *errors, size_t count, int ordinal, gl_place
 
 gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   gl_round round = round_for(drain, GL_READ_NEWS);
-  if (!gl_devices_covered(session->devices))
+  if (!gl_devices_attached(session->devices))
     return gl_run_round(session, &round);
   const target on = find_target(session->devices, drain);
   const bool whole_device = !drain->one_stream && on.context;
@@ -215,7 +215,7 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
     status = delivered ? delivered : status;
   }
   int fatal = report_pending(pending, pending_count, on.ordinal, drain->place);
-  gl_note_check(drain->place.file, drain->place.line);
+  gl_remember_check(drain->place.file, drain->place.line);
   if (waited == GL_TIMED_OUT)
     return gl_handle_timeout(session, on.ordinal, drain, limit);
   if (fatal || gl_is_fatal(waited))

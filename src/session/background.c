@@ -1,10 +1,10 @@
-#include "runtime/background.h"
+#include "session/background.h"
 
 #include "base/now.h"
 #include "base/thread.h"
-#include "runtime/control.h"
-#include "runtime/drain.h"
-#include "runtime/round.h"
+#include "session/control.h"
+#include "session/drain.h"
+#include "session/round.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,6 +28,10 @@ static void *flush(void *argument) {
 }
 
 /* The built-in printf shows its lines while a kernel runs, whatever the program is doing. */
+bool gl_background_shows_lines(const gl_settings *settings) {
+  return gl_session_has_hooks() && !settings->given[GL_SET_FLUSH];
+}
+
 static void *show_live(void *argument) {
   gl_background *self = argument;
   while (!gl_event_wait(&self->stop, LIVE_PAUSE_NS))
@@ -73,7 +77,7 @@ int gl_background_start(gl_background **background, gl_session *session) {
   int error = 0;
   if (session->settings.control)
     error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
-  if (!error && gl_session_has_hooks() && !session->settings.given[GL_SET_FLUSH])
+  if (!error && gl_background_shows_lines(&session->settings))
     error = start(self, show_live);
   return !error && session->settings.flush_ns ? start(self, flush) : error;
 }

@@ -1,4 +1,4 @@
-#include "runtime/marks.h"
+#include "session/marks.h"
 
 #include "base/now.h"
 #include "base/thread.h"
@@ -7,7 +7,7 @@
 #include "cuda/diagnosis.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/round.h"
+#include "session/round.h"
 
 static bool is_valid(gl_word name) {
   static const char allowed[] = "0123456789.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
@@ -24,7 +24,7 @@ static bool is_at_risk(const gl_ring *ring, uint32_t channel) {
  * fault is left to the next drain. */
 static void save_labels(const gl_session *session, uint32_t channel) {
   bool at_risk = is_at_risk(gl_sinks_host_ring(session->sinks), channel);
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
     at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channel);
   if (at_risk && session->settings.on_full != GPULOG_ON_FULL_OVERWRITE)
@@ -33,7 +33,7 @@ static void save_labels(const gl_session *session, uint32_t channel) {
 
 /* With no context, a default stream is that of the device that the runtime would choose. */
 static int mark_device(const gl_session *session, CUstream stream, gl_note_wish wish) {
-  if (!gl_devices_covered(session->devices))
+  if (!gl_devices_attached(session->devices))
     return 0;
   int ordinal = 0;
   CUcontext context = gl_context_of_stream(stream, &ordinal);
@@ -92,7 +92,7 @@ bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_not
     save_labels(session, GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
-      gl_devices_covered(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;
+      gl_devices_attached(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;
   const gl_note_wish wish = {GL_LAUNCH_CHANNEL, kernel ? gl_kernel_name(kernel) : NULL,
                              kernel ? (++serial % 4096 + 1) << GL_SERIAL_SHIFT | certain : 0};
   const bool ready =
@@ -126,7 +126,7 @@ void gl_doubt_names(gl_doubt which) {
   gl_session *session = gl_session_acquire();
   if (!session)
     return;
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
     gl_journal_doubt(gl_gpu_ring(gpu)->memory.journal, which);
   gl_session_release();

@@ -2,7 +2,7 @@
 #ifndef GL_CONTROL_H
 #define GL_CONTROL_H
 
-#include "runtime/session.h"
+#include "session/session.h"
 
 typedef struct gl_control_file gl_control_file;
 

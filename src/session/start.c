@@ -1,11 +1,11 @@
 /* gpulog_init, and the sessions that start without it. */
-#include "runtime/start.h"
+#include "session/start.h"
 
 #include "cuda/modules.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/background.h"
-#include "runtime/stop.h"
+#include "session/background.h"
+#include "session/stop.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,10 +20,10 @@ typedef struct start_call {
   gl_init_request *request;
 } start_call;
 
-static gpulog_status cover_all(gl_session *session, uint64_t chosen, gl_unbound when) {
+static gpulog_status attach_all(gl_session *session, uint64_t chosen, gl_unbound when) {
   gpulog_status status = GPULOG_OK;
   for (; chosen && !status; chosen &= chosen - 1)
-    status = gl_devices_cover(session->devices, __builtin_ctzll(chosen), when);
+    status = gl_devices_attach_gpu(session->devices, __builtin_ctzll(chosen), when);
   return status;
 }
 
@@ -68,7 +68,7 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
   gl_buffer from_before = {0};
   gl_modules_seen(0, &from_before);
   gl_buffer_free(&from_before);
-  return cover_all(session, chosen, GL_BEFORE_INIT);
+  return attach_all(session, chosen, GL_BEFORE_INIT);
 }
 
 /* Takes over the settings. */
@@ -91,7 +91,7 @@ static gpulog_status join(gl_session *session, const gl_settings *settings, uint
     gl_warn("gpulog_init was called again with other settings, but the first call's hold: %s",
             gl_buffer_text(&conflicts));
   gl_buffer_free(&conflicts);
-  gpulog_status status = cover_all(session, chosen, GL_NOT_COVERED);
+  gpulog_status status = attach_all(session, chosen, GL_NOT_ATTACHED);
   session->inits += !status;
   return status;
 }
@@ -118,6 +118,8 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                     : !gl_settings_read(settings, &options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
+  if (call->request)
+    call->request->is_live |= gl_background_shows_lines(settings);
   /* Such a session ends at once. */
   settings->rescue &= call->by != BY_EARLY_RECORDS;
   if (!session)
@@ -163,7 +165,8 @@ static gpulog_status init_for_program(start_call call) {
     running = NULL;
   gpulog_status status = GPULOG_OK;
   if (call.request && call.request->sink) {
-    status = gl_sinks_add_callback(call.request->sink, NULL, call.request->last);
+    status =
+        gl_sinks_add_callback((gl_callback){call.request->sink, NULL, true, call.request->last});
     call.request->sink = NULL;
   }
   status = status ? status : init_locked(running, call);

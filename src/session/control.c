@@ -1,10 +1,10 @@
-#include "runtime/control.h"
+#include "session/control.h"
 
 #include "base/now.h"
 #include "base/words.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/configure.h"
+#include "session/configure.h"
 
 #include <errno.h>
 #include <fcntl.h>

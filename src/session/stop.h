@@ -3,7 +3,7 @@
 #define GL_STOP_H
 
 #include "base/now.h"
-#include "runtime/drain.h"
+#include "session/drain.h"
 
 /* Delivers the rest and closes the log. It needs the life lock, and copes with a half-made session.
  * Nothing is freed at exit, when other threads may be in a call, nor if a kernel is `hung`. */

@@ -1,12 +1,12 @@
-/* One delivery: a look at each ring, then its records to the sinks. */
+/* One delivery: a snapshot of each ring, then its records to the sinks. */
 #ifndef GL_ROUND_H
 #define GL_ROUND_H
 
-#include "runtime/session.h"
+#include "session/session.h"
 
 typedef enum gl_reading {
   GL_READ_NEWS,         /* passes over rings whose bell is silent */
-  GL_READ_ALL,          /* looks at each */
+  GL_READ_ALL,          /* takes a snapshot of each */
   GL_READ_WITHOUT_CUDA, /* what is in host memory; it learns of no loss on the device */
   GL_READ_HUNG          /* through gpulog-rescue, which no hung kernel can block */
 } gl_reading;

@@ -2,7 +2,7 @@
 #ifndef GL_CONFIGURE_H
 #define GL_CONFIGURE_H
 
-#include "runtime/session.h"
+#include "session/session.h"
 
 /* Puts the session's changed settings into force, with the life lock. With `wait`, kernels that
  * have been launched get some time to finish first. */

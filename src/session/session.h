@@ -4,7 +4,7 @@
 #define GL_SESSION_H
 
 #include "deliver/sinks.h"
-#include "runtime/devices.h"
+#include "session/devices.h"
 
 /* Once it is published, its inits, filters and rank change only under the life lock. */
 typedef struct gl_session {

@@ -3,7 +3,7 @@
 #ifndef GL_BACKGROUND_H
 #define GL_BACKGROUND_H
 
-#include "runtime/session.h"
+#include "session/session.h"
 
 typedef struct gl_background gl_background;
 
@@ -15,5 +15,8 @@ gl_keeper_hooks gl_background_keeper_hooks(gl_session *session);
 /* Takes NULL. Without `join` the threads are left to end by themselves, and nothing may be freed.
  */
 void gl_background_stop(gl_background *self, bool join);
+
+/* Whether a session with these settings delivers while kernels run, as gpulog-run does. */
+bool gl_background_shows_lines(const gl_settings *settings);
 
 #endif

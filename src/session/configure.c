@@ -1,8 +1,8 @@
-#include "runtime/configure.h"
+#include "session/configure.h"
 
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/round.h"
+#include "session/round.h"
 
 gpulog_status gl_apply_settings(gl_session *session, const gl_at_delivery *before, bool wait) {
   const gl_settings *settings = &session->settings;

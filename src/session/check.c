@@ -2,7 +2,7 @@
  * its own. */
 #include "cuda/errors.h"
 #include "report/history.h"
-#include "runtime/drain.h"
+#include "session/drain.h"
 
 static _Thread_local int pending_before;
 
@@ -41,7 +41,7 @@ int gpulog_check_after(int result, const char *call, const char *file, int line,
     gl_diagnose_pending(result, gl_current_device(), place);
   else if (result && result != CUDA_ERROR_NOT_READY)
     gl_diagnose_call(result, gl_current_device(), place);
-  gl_note_check(file, line);
+  gl_remember_check(file, line);
   return result;
 }
 
@@ -57,5 +57,5 @@ void gpulog_private_after_launch(const gpulog_private_launch *launch, int error)
     handle_fault(error, (gl_place){"gpulog_launch", launch->file, launch->line});
   else if (error)
     gl_diagnose_launch(error, gl_current_device(), launch);
-  gl_note_check(launch->file, launch->line);
+  gl_remember_check(launch->file, launch->line);
 }

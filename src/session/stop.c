@@ -1,13 +1,13 @@
-#include "runtime/stop.h"
+#include "session/stop.h"
 
 #include "base/now.h"
 #include "base/thread.h"
 #include "base/vector.h"
 #include "cuda/modules.h"
 #include "report/report.h"
-#include "runtime/background.h"
-#include "runtime/drain.h"
-#include "runtime/round.h"
+#include "session/background.h"
+#include "session/drain.h"
+#include "session/round.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
                               gl_gpu_device(last.faulted)->ordinal,
                               &(gl_drain){.place.call = "gpulog_shutdown", .closing = true});
   bool left = false;
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
     left |= gl_gpu_state_of(gpu).unread && gl_gpu_state_of(gpu).shared;
   return left;
@@ -56,7 +56,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   return status ? status : closed ? closed : tidy && !unbound ? GPULOG_ERROR_CUDA : GPULOG_OK;
 }
 
-static void check_coverage(gl_devices *devices) {
+static void check_attachment(gl_devices *devices) {
   for (int i = 0; i < gl_device_count(); i++)
     if (!gl_devices_gpu(devices, i))
       gl_devices_catch_up(devices, i);
@@ -98,7 +98,7 @@ static bool leaves_kernels(gpulog_status status) {
 
 static gpulog_status drain_gpus(gl_session *session, gl_drain drain) {
   gpulog_status status = GPULOG_OK;
-  uint64_t rest = gl_devices_covered(session->devices);
+  uint64_t rest = gl_devices_attached(session->devices);
   while ((drain.gpu = gl_devices_next(session->devices, &rest))) {
     gpulog_status one = gl_run_drain(session, &drain);
     if (leaves_kernels(one))
@@ -112,8 +112,8 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
   const gpulog_status status = drain_gpus(session, drain);
   if (leaves_kernels(status))
     return status;
-  if (gl_devices_covered(session->devices) && !gl_session_has_hooks())
-    check_coverage(session->devices);
+  if (gl_devices_attached(session->devices) && !gl_session_has_hooks())
+    check_attachment(session->devices);
   if (!status)
     check_filters(session);
   return status;

@@ -3,10 +3,10 @@
 #include "base/thread.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "runtime/drain.h"
-#include "runtime/round.h"
-#include "runtime/start.h"
-#include "runtime/stop.h"
+#include "session/drain.h"
+#include "session/round.h"
+#include "session/start.h"
+#include "session/stop.h"
 #include "text/format.h"
 
 #include <stdlib.h>
