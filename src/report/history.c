@@ -123,9 +123,24 @@ typedef struct suspect {
 
 typedef GL_VECTOR(suspect) suspects;
 
-/* Any graph may hold any of these kernels. They take the place of the last graph's launch. */
-static void add_kernels_of_graphs(suspects *all, size_t place) {
+static suspect take_out(suspects *all, size_t place) {
+  const suspect taken = all->at[place];
+  memmove(all->at + place, all->at + place + 1, (--all->count - place) * sizeof taken);
+  return taken;
+}
+
+/* A kernel has one line for all its streams. So have all graphs together. */
+static void add_suspect_kernel(suspects *all, gl_kernel *kernel, uint64_t count) {
+  for (size_t i = all->count; i--;)
+    if (!all->at[i].from.line && all->at[i].from.kernel == kernel)
+      count += take_out(all, i).made.count;
+  (void)gl_push(all, (suspect){.from.kernel = kernel, .made.count = count});
+}
+
+/* Any graph may hold any of these kernels. */
+static void replace_graph(suspects *all, size_t place) {
   gl_kernels kernels = gl_kernels_in_graphs();
+  take_out(all, place);
   if (kernels.count && gl_reserve(all, all->count + kernels.count)) {
     memmove(all->at + place + kernels.count, all->at + place,
             (all->count - place) * sizeof *all->at);
@@ -138,21 +153,19 @@ static void add_kernels_of_graphs(suspects *all, size_t place) {
 
 /* Returns whether there are earlier ones too. */
 static bool find_suspects(suspects *all, int ordinal) {
-  size_t graph_at = SIZE_MAX;
   gl_lock(&lock);
   GL_EACH_VALUE (launches, entry, &running) {
     const origin *from = gl_map_key(entry);
     if (from->ordinal == ordinal && from->line)
       (void)gl_push(all, (suspect){*from, .made = *entry});
-    else if (from->ordinal == ordinal && from->kernel)
-      (void)gl_push(all, (suspect){.from.kernel = from->kernel, .made = *entry});
     else if (from->ordinal == ordinal)
-      graph_at = all->count;
+      add_suspect_kernel(all, from->kernel, entry->count);
   }
   const bool has_more = last_forgotten[(unsigned)ordinal % GL_MAX_DEVICES];
   gl_unlock(&lock);
-  if (graph_at != SIZE_MAX)
-    add_kernels_of_graphs(all, graph_at);
+  for (size_t i = all->count; i--;)
+    if (!all->at[i].from.line && !all->at[i].from.kernel)
+      replace_graph(all, i);
   return has_more || all->failed;
 }
 
@@ -165,15 +178,15 @@ static void name_suspect(gl_buffer *out, suspect *one) {
     gl_buffer_printf(out, "%.200s%s", gl_kernel_name(one->from.kernel),
                      one->in_graph ? ", in some graph" : "");
   if (one->made.count > 1)
-    gl_buffer_printf(out, ", the last of %llu %s", (unsigned long long)one->made.count,
-                     one->from.line ? "from there" : "in its stream");
+    gl_buffer_printf(out, ", the last of %llu%s", (unsigned long long)one->made.count,
+                     one->from.line ? " from there" : "");
 }
 
 void gl_describe_launches(gl_buffer *out, int ordinal, const char *device) {
   suspects all = {0};
   const bool has_more = find_suspects(&all, ordinal);
   gl_buffer_printf(out, "\n  suspects: any work on %s since the last good drain%s", device,
-                   all.count ? ". In flight, the last launched last:"
+                   all.count ? ", with these launches, the latest last:"
                              : "; launches made with gpulog_launch would be listed here");
   if (has_more || all.count > MOST_SHOWN)
     gl_buffer_printf(out, "\n    earlier ones, which are not shown");

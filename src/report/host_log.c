@@ -50,10 +50,23 @@ void gl_host_log_set_filters(const gl_filters *filters) {
   least_level = filters->level;
 }
 
+/* Nothing has read the settings yet. A bad value is left for that to report. */
+static gpulog_level early_level(void) {
+  static atomic_int plus_one;
+  if (!plus_one) {
+    const char *text = getenv(gl_setting_variable(GL_SET_LEVEL));
+    gpulog_level level = GPULOG_LEVEL_INFO;
+    gl_buffer problem = {0};
+    plus_one =
+        1 + (int)(text && gl_parse_level(text, &level, &problem) ? level : GPULOG_LEVEL_INFO);
+    gl_buffer_free(&problem);
+  }
+  return (gpulog_level)(plus_one - 1);
+}
+
 bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
   const kept_sites *sites = only_sites;
-  /* Nothing has read the settings yet, and they may ask for more. */
-  return (level >= least_level || (is_early && getenv(gl_setting_variable(GL_SET_LEVEL)))) &&
+  return level >= (is_early ? early_level() : least_level) &&
          (!sites ||
           gl_sites_match(&sites->list, &(gl_site){.is.line = line, .base_name = basename(file)}));
 }

@@ -147,11 +147,12 @@ static void prepare(const char *program) {
   gl_buffer_free(&problem);
 }
 
-static void add_to_list(const char *variable, const char *item) {
+/* Unless the list has `part` already. */
+static void add_to_list(const char *variable, const char *item, const char *part) {
   const char *before = getenv(variable);
   gl_buffer list = {0};
   gl_buffer_printf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", item);
-  if (!before || !strstr(before, item))
+  if (!before || !strstr(before, part))
     set(variable, gl_buffer_text(&list));
   gl_buffer_free(&list);
 }
@@ -169,9 +170,10 @@ static void preload(void) {
   if (strpbrk(found, " :"))
     fail(FAILED, "LD_PRELOAD cannot name %s: install gpulog where no name has a space or a colon",
          found);
-  add_to_list("LD_PRELOAD", found);
+  /* Another copy of gpulog-run may have started this one, and two would hook each other. */
+  add_to_list("LD_PRELOAD", found, GL_PRELOAD);
   /* AddressSanitizer would refuse to start behind any other library. */
-  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", "verify_asan_link_order=0");
 }
 
 int main(int count, char **arguments) {

@@ -49,19 +49,31 @@ static lookup *glibc_dlsym(void) {
   return found;
 }
 
+/* That of a later library that wraps dlsym too, or else glibc's. */
+static lookup *later_dlsym(void) {
+  static lookup *_Atomic found;
+  if (!found)
+    found = (lookup *)glibc_dlsym()(RTLD_NEXT, "dlsym");
+  return found;
+}
+
 static _Thread_local bool is_asking_later __attribute__((tls_model("initial-exec")));
 
-/* Asks a later library that wraps dlsym too, or else glibc. That library may come back here. */
 static void *ask_later(void *handle, const char *name) {
-  static lookup *_Atomic later;
-  if (is_asking_later)
-    return glibc_dlsym()(handle, name);
-  if (!later)
-    later = (lookup *)glibc_dlsym()(RTLD_NEXT, "dlsym");
+  const bool was_asking = is_asking_later;
   is_asking_later = true;
-  void *found = later(handle, name);
-  is_asking_later = false;
+  void *found = later_dlsym()(handle, name);
+  is_asking_later = was_asking;
   return found;
+}
+
+/* Such a library may come back here for the driver's own function. A hook would lead in a circle.
+ */
+static bool is_later_library(const void *caller) {
+  Dl_info its, callers;
+  return is_asking_later ||
+         (later_dlsym() != glibc_dlsym() && dladdr((void *)later_dlsym(), &its) &&
+          dladdr(caller, &callers) && its.dli_fbase == callers.dli_fbase);
 }
 
 static gl_driver_function *real(int number, int flags) {
@@ -149,8 +161,10 @@ static int forward(int number, void *const words[GL_CALL_WORDS]) {
 CAUGHT(DEFINE)
 
 static __attribute__((noinline)) void *find_in(void *handle, const char *name) {
+  if (is_later_library(__builtin_return_address(0)))
+    return glibc_dlsym()(handle, name);
   void *found = ask_later(handle, name);
-  const bool may_be_the_drivers = found && !is_asking_later && strncmp(name, "cu", 2) == 0;
+  const bool may_be_the_drivers = found && strncmp(name, "cu", 2) == 0;
   for (int i = 0; may_be_the_drivers && i < HOOK_COUNT; i++)
     if (strcmp(name, hooks[i].symbol) == 0 && found == (void *)real(i, RTLD_NOLOAD))
       return (void *)hooks[i].wrapper;

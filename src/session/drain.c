@@ -217,7 +217,8 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
   int fatal = report_pending(pending, pending_count, on.ordinal, drain->place);
   gl_remember_check(drain->place.file, drain->place.line);
   if (waited == GL_TIMED_OUT)
-    return gl_handle_timeout(session, on.ordinal, drain, limit);
+    return drain->may_time_out ? GPULOG_ERROR_TIMEOUT
+                               : gl_handle_timeout(session, on.ordinal, drain, limit);
   if (fatal || gl_is_fatal(waited))
     return gl_handle_fault(session, fatal ? fatal : waited, on.ordinal, drain);
   if (waited)

@@ -11,9 +11,10 @@ typedef struct gl_drain {
   gl_gpu *gpu; /* all of its contexts; NULL for the current one */
   bool one_stream;
   CUstream stream;
-  int64_t limit_ns; /* if the settings have none */
-  bool closing;     /* a fault that has been reported is not mentioned again */
-  FILE *text;       /* these two as in gl_delivery */
+  int64_t limit_ns;  /* if the settings have none */
+  bool may_time_out; /* then a timeout is no hang, and gets no report */
+  bool closing;      /* a fault that has been reported is not mentioned again */
+  FILE *text;        /* these two as in gl_delivery */
   bool print_ids;
 } gl_drain;
 

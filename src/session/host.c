@@ -1,6 +1,7 @@
 /* Records from host code. */
 #include "base/now.h"
 #include "base/thread.h"
+#include "cuda/modules.h"
 #include "report/host_log.h"
 #include "report/report.h"
 #include "session/drain.h"
@@ -51,9 +52,12 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
 static void deliver_early_records(void) {
   if (gl_is_nested() || !gl_host_log_has_early_records())
     return;
+  /* CUDA may be gone, so there is no way to tell. */
+  if (gl_modules_latest() && gl_session_phase() == GL_NOT_STARTED)
+    gl_warn("the program has called neither gpulog_init nor a drain, so anything that its kernels "
+            "logged is lost");
   gl_start_for_early_records();
-  if (gl_session_number())
-    (gpulog_shutdown)();
+  gl_end_at_exit();
 }
 
 static void watch_for_exit(void) {

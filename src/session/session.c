@@ -64,10 +64,11 @@ gpulog_status gl_session_missing(const char *call) {
                    "%s: gpulog is not started any more: each gpulog_init has already had its "
                    "gpulog_shutdown",
                    call);
-  return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started, so nothing is recorded: %s", call,
-                 phase == GL_FORKED
-                     ? "this process is a fork, and gpulog_init was its parent's"
-                     : "call gpulog_init before the first launch, and see that it succeeds");
+  return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started, so kernels record nothing: %s",
+                 call,
+                 phase == GL_FORKED   ? "this process is a fork, and gpulog_init was its parent's"
+                 : phase == GL_FAILED ? "its start has failed, and only gpulog_init tries again"
+                                      : "call gpulog_init before the first launch");
 }
 
 bool gl_life_lock(gl_session **session, int64_t limit_ns) {

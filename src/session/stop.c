@@ -119,6 +119,22 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
   return status;
 }
 
+/* Closes the gate, and drains what other threads have launched since the last drain began. One of
+ * their kernels may be waiting for a launch, so it gives up in time, and returns false. */
+static bool hold_launches(gl_session *session, gl_drain drain, gpulog_status *status) {
+  drain.limit_ns = EXIT_PATIENCE_NS;
+  drain.may_time_out = true;
+  if (gl_session_hold_launches(EXIT_PATIENCE_NS)) {
+    if ((*status = drain_gpus(session, drain)) != GPULOG_ERROR_TIMEOUT)
+      return true;
+    gl_session_leave_gate();
+  }
+  *status = GPULOG_OK;
+  gl_warn("another thread keeps the GPU busy during %s, so its kernels may lose lines",
+          drain.place.call);
+  return false;
+}
+
 gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain) {
   if (session->inits > 1) {
     gpulog_status status = gl_run_drain(session, drain);
@@ -126,13 +142,7 @@ gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain) {
     return status;
   }
   gpulog_status status = drain_all(session, *drain);
-  /* Other threads may have launched since. The gate closes only now, since a kernel may be waiting
-   * for such a launch; for the same reason the second drain has a limit. */
-  const bool holds =
-      !status && gl_session_has_hooks() && gl_session_hold_launches(GL_IMPLICIT_PATIENCE_NS);
-  gl_drain again = *drain;
-  again.limit_ns = drain->limit_ns ? drain->limit_ns : EXIT_PATIENCE_NS;
-  status = holds ? drain_gpus(session, again) : status;
+  const bool holds = !status && gl_session_has_hooks() && hold_launches(session, *drain, &status);
   const gpulog_status ended =
       status == GPULOG_ERROR_USAGE
           ? GPULOG_OK
@@ -150,7 +160,7 @@ bool gl_end_implicit(gl_session *session, const char *call) {
 static atomic_bool watching, watching_since_cuda;
 
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
-static void end_at_exit(void) {
+void gl_end_at_exit(void) {
   gl_session *session = NULL;
   if (gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
     static const char lost[] = "gpulog: exit was called within gpulog, and no gpulog-rescue is "
@@ -162,8 +172,9 @@ static void end_at_exit(void) {
   if (session) {
     gpulog_status status =
         drain_all(session, (gl_drain){.place.call = "the drain at exit",
-                                      .limit_ns = session->implicit ? GL_IMPLICIT_PATIENCE_NS
-                                                                    : EXIT_PATIENCE_NS,
+                                      .limit_ns = session->implicit && gl_session_has_hooks()
+                                                      ? GL_IMPLICIT_PATIENCE_NS
+                                                      : EXIT_PATIENCE_NS,
                                       .closing = true});
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
     /* Under gpulog-run a later handler's launch starts another session. */
@@ -179,5 +190,5 @@ void gl_watch_process(void) {
     pthread_atfork(NULL, NULL, gl_session_after_fork);
   /* Handlers run last to first, and this one must come before the driver's. */
   if ((gl_driver_loaded() && !atomic_exchange(&watching_since_cuda, true)) || first)
-    atexit(end_at_exit);
+    atexit(gl_end_at_exit);
 }

@@ -19,6 +19,8 @@ gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain);
 /* Drains and ends an implicit session, with the life lock. False if it must stay for now. */
 bool gl_end_implicit(gl_session *session, const char *call);
 
+void gl_end_at_exit(void);
+
 /* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */
 void gl_watch_process(void);
 

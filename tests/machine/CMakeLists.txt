@@ -1,6 +1,6 @@
 # The whole library, and gpulog-rescue, on a stand-in for CUDA.
 add_library(simulated_machine STATIC driver.cpp libraries.cpp memory.cpp modules.cpp runtime.cpp
-  $<TARGET_OBJECTS:gpulog_cuda> $<TARGET_OBJECTS:gpulog_rescue> $<TARGET_OBJECTS:gpulog_runtime>)
+  $<TARGET_OBJECTS:gpulog_cuda> $<TARGET_OBJECTS:gpulog_rescue> $<TARGET_OBJECTS:gpulog_session>)
 target_include_directories(simulated_machine SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)

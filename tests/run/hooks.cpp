@@ -173,6 +173,23 @@ static void sessions_come_and_go_beside_launches() {
   printf("%d\n", launches);
 }
 
+// The GPU gets 2.5 s of work while gpulog_init delivers what came before it. That is no hang.
+static void busy_again_as_a_session_ends() {
+  static std::thread worker;
+  launch_of(load_as_module(), 1);
+  void *library = dlopen(GPULOG_LIBRARY, RTLD_NOW);
+  gpulog_sink *sink = [](const gpulog_record *, void *) {
+    if (worker.joinable())
+      return;
+    machine.gpus[1].hung = true;
+    worker = std::thread([] { machine.gpus[1].hung = usleep(2500000); });
+  };
+  CHECK(!reinterpret_cast<decltype(&gpulog_add_sink)>(dlsym(library, "gpulog_add_sink"))(sink,
+                                                                                         nullptr));
+  CHECK(!reinterpret_cast<int (*)(void *)>(dlsym(library, "gpulog_init"))(nullptr));
+  worker.join();
+}
+
 static void fault_on_another_gpu() {
   launch_of(load_as_module(), 1);
   CUstream stream = create_stream();
@@ -276,6 +293,7 @@ int main(int, char **arguments) {
       {"hang", [] { ending(true); }},
       {"other_gpu", fault_on_another_gpu},
       {"sessions", sessions_come_and_go_beside_launches},
+      {"latecomer", busy_again_as_a_session_ends},
       {"stack", limit_the_stack},
       {"service", without_a_wait},
       {"flush_points", at_each_flush_point},

@@ -52,6 +52,15 @@ gives repeats k.cubin "$line"
 "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"
 [ "$(grep -c "$line" printed)" = "$(tail -n 1 printed)" ] || fail "lines were lost: $(cat said)"
 lacks said gpulog
+GPULOG_FLUSH=off gives latecomer k.cubin "$line"
+lacks said gpulog
+
+# One copy of gpulog-run may start another.
+mkdir -p copy/bin copy/lib
+cp "$BUILD/bin/gpulog-run" copy/bin
+cp "$BUILD/lib/libgpulog_preload.so" copy/lib
+[ "$("$BUILD/bin/gpulog-run" copy/bin/gpulog-run "$BUILD/bin/run_hooks" twice k.cubin | xargs)" = "$line $line" ] ||
+  fail "two copies do not work together"
 
 # Another library that wraps dlsym works beside ours, before it or after it.
 preload=$("$BUILD/bin/gpulog-run" printenv LD_PRELOAD)

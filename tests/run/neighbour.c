@@ -11,19 +11,20 @@
 #endif
 
 typedef int launcher(void *, int, int, int, int, int, int, int, void *, void *, void *);
-static launcher *real_launch;
+
+static void *find(void *handle, const char *name) {
+  void *(*real)(void *, const char *) = dlvsym(FROM, "dlsym", VERSION);
+  return real(handle, name);
+}
 
 static int launch(void *f, int a, int b, int c, int x, int y, int z, int shared, void *stream,
                   void *arguments, void *extra) {
   fputs("neighbour\n", stderr);
-  return real_launch(f, a, b, c, x, y, z, shared, stream, arguments, extra);
+  launcher *real = find(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel");
+  return real(f, a, b, c, x, y, z, shared, stream, arguments, extra);
 }
 
 void *dlsym(void *handle, const char *name) {
-  void *(*real)(void *, const char *) = dlvsym(FROM, "dlsym", VERSION);
-  void *found = real(handle, name);
-  if (!found || strcmp(name, "cuLaunchKernel") != 0)
-    return found;
-  real_launch = found;
-  return launch;
+  void *found = find(handle, name);
+  return found && strcmp(name, "cuLaunchKernel") == 0 ? (void *)launch : found;
 }

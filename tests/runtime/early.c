@@ -15,7 +15,8 @@ static void early_records_go_where_the_first_init_says(void) {
 
 static void early_records_meet_the_filters_of_the_init(void) {
   setenv("GPULOG_LEVEL", "debug", 1);
-  CHECK_OK(gpulog_host(GPULOG_LEVEL_TRACE, "trace"));
+  for (int i = 0; i < 100000; i++)
+    CHECK_OK(gpulog_host(GPULOG_LEVEL_TRACE, "trace"));
   CHECK_OK(gpulog_host(GPULOG_LEVEL_DEBUG, "debug"));
   start(NULL);
   CHECK_OK(gpulog_shutdown());
