@@ -144,7 +144,8 @@ static gl_fate keep_early(const gl_host_record *record) {
 void gl_host_log_open(gl_ring *host_ring) {
   enter();
   ring = host_ring;
-  sealed = is_early = false;
+  sealed = false;
+  is_early = false;
   for (size_t at = 0; at < early.size;) {
     early_record *one = (early_record *)(early.data + at);
     one->record.words = (const uint32_t *)(one + 1);

@@ -117,10 +117,11 @@ static void fix_path(gl_setting which, const char *path) {
 
 /* As execvp will find it. */
 static bool can_run(const char *program) {
-  if (strchr(program, '/') || !getenv("PATH"))
+  const char *folders = getenv("PATH");
+  if (strchr(program, '/') || !folders)
     return !access(program, X_OK) || !strchr(program, '/');
   char path[PATH_MAX];
-  for (const char *at = getenv("PATH"), *end = ":"; *end; at = end + 1) {
+  for (const char *at = folders, *end = ":"; *end; at = end + 1) {
     end = strchrnul(at, ':');
     snprintf(path, sizeof path, "%.*s%s%s", (int)(end - at), at, end > at ? "/" : "", program);
     if (!access(path, X_OK))

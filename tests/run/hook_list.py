@@ -87,6 +87,6 @@ for plain, parameters in declared:
     checked.add(name)
     true, read = [type_of(one) for one in parameters.split(",")], shapes[hooked[name]]
     assert len(read) <= len(true) <= 11, name
-    for own, wanted in zip(read, true):
+    for own, wanted in zip(read, true, strict=False):
         assert re.fullmatch(MEANS.get(own, re.escape(own)), wanted), f"{name}: {own} for {wanted}"
 assert len(checked) > 55, checked

@@ -208,7 +208,7 @@ static void a_shutdown_too_many_does_not_blame_init(void) {
   setenv("GPULOG_LEVEL", "loud", 1);
   CHECK_EQUAL(gpulog_init(NULL), GPULOG_ERROR_SETTING);
   CHECK_EQUAL(gpulog_shutdown(), GPULOG_ERROR_USAGE);
-  CHECK_CONTAINS(gpulog_last_error(), "see that it succeeds");
+  CHECK_CONTAINS(gpulog_last_error(), "its start has failed");
 }
 
 ISOLATED_MAIN(TEST(each_init_needs_its_shutdown_and_each_shutdown_drains),

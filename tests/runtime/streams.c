@@ -142,7 +142,7 @@ static void processes_that_share_a_pipe_tear_no_line(void) {
     start(NULL);
     for (int i = 0; i < LINES; i++)
       LOG("writer %d has line %d", writer, i);
-    _exit(gpulog_shutdown());
+    _exit((int)gpulog_shutdown());
   }
   close(ends[1]);
   FILE *lines = fdopen(ends[0], "r");

@@ -46,7 +46,7 @@ reader *reader_open(uint64_t room, uint64_t overdraft, uint32_t flags, gpulog_si
   CHECK_EQUAL(gl_ring_open(&self->ring, shape, -1, &self->collector.sites), 0);
   self->ring.fetch = fetch;
   self->ring.context = self;
-  CHECK(gl_push(&self->callbacks, (gl_callback){sink, context, 0}));
+  CHECK(gl_push(&self->callbacks, (gl_callback){.sink = sink, .context = context}));
   self->collector.output.callbacks = &self->callbacks;
   gl_control_limits(shape, (gl_u64 *)(self->device + offsetof(gl_control, room)));
   pthread_mutex_init(&self->lock, NULL);
