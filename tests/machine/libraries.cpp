@@ -71,9 +71,10 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
       library->image.find(name) == std::string::npos)
     return CUDA_ERROR_NOT_FOUND;
   void *&variable = library->variables[{current_context()->id, name}];
-  if (!variable)
+  const bool is_new = !variable;
+  if (is_new)
     variable = allocate(sizeof(variables));
-  if (is_address)
+  if (is_new && is_address)
     *static_cast<uint64_t *>(variable) = writers_address();
   if (size)
     *size = sizeof(gpulog_detail::gl_binding);

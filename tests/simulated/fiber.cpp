@@ -21,7 +21,8 @@ constexpr size_t guard_size = 64 << 10;
 
 static thread_local fiber *resumed;
 
-fiber::fiber() {
+// At its first use: most launches here have few lanes, and a fiber is slow to make.
+void fiber::set_up() {
   void *start = mmap(nullptr, guard_size + stack_size, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(start != MAP_FAILED && mprotect(start, guard_size, PROT_NONE) == 0);
@@ -33,6 +34,8 @@ fiber::fiber() {
 }
 
 fiber::~fiber() {
+  if (!stack)
+    return;
   if (__tsan_destroy_fiber)
     __tsan_destroy_fiber(identity);
   if (__asan_unpoison_memory_region)
@@ -41,6 +44,8 @@ fiber::~fiber() {
 }
 
 void fiber::restart(void (*body)()) {
+  if (!stack)
+    set_up();
   entry = body;
   if (__asan_unpoison_memory_region)
     __asan_unpoison_memory_region(stack, stack_size);

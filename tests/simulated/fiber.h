@@ -8,7 +8,7 @@ namespace simulated {
 
 class fiber {
 public:
-  fiber();
+  fiber() = default;
   fiber(const fiber &) = delete;
   ~fiber();
 
@@ -20,9 +20,10 @@ public:
 
 private:
   static void enter();
+  void set_up();
   void arrive();
 
-  char *stack;
+  char *stack = nullptr;
   void (*entry)() = nullptr;
   ucontext_t inside{}, outside{};
   // For the sanitizers.
