@@ -1,7 +1,7 @@
 # All but main, so that the fuzz targets can link it. Each folder uses only those above it.
 add_library(gpulog_viewer STATIC
   common/console.c common/log_output.c common/store.c common/suggest.c common/value.c
-  filter/misses.c filter/moment.c filter/selection.c filter/where.c filter/where_parse.c
+  filter/misses.c filter/moment.c filter/selection.c filter/where.c filter/where_bind.c filter/where_parse.c
   pairing/launches.c pairing/pairing.c pairing/threads.c
   input/merge.c input/repeats.c input/rescued.c input/sorter.c input/source.c
   tensor/element.c tensor/layout.c tensor/tiles.c

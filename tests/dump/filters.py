@@ -1,4 +1,5 @@
 import math
+import random
 from dataclasses import replace
 
 from harness import (
@@ -51,6 +52,9 @@ def test_each_filter_keeps_what_the_export_says_it_should():
         ("--since", middle): lambda r: r["time_ns"] >= middle,
         ("--until", middle): lambda r: r["time_ns"] <= middle,
         ("--grep", "caf|^i=5 "): lambda r: "caf" in r["message"] or r["message"][:4] == "i=5 ",
+        ("--where", "rank - device == 3"): lambda r: r["rank"] - r["device"] == 3,
+        ("--where", "launch % 2 == 0 && warp > 0"): lambda r: r["launch"] % 2 == 0 < r["warp"],
+        ("--where", "thread / 32 == 1"): lambda r: r["warp"] == 1,
         ("--where", "step == 1"): lambda r: r["marks"].get("step") == 1,
         ("--kernel", "attn"): lambda r: r["kernel"] == "attn<float, 64>",
         ("--function", "kernel<*>"): lambda r: r["template_arguments"],
@@ -137,14 +141,14 @@ def test_a_filter_that_names_nothing_gets_a_suggestion():
     contains(dump("--site", "atn.cu", log).errors, "did you mean attn.cu?")
     contains(dump("--site", "ATTN.CU", log).errors, "did you mean attn.cu?")
     contains(dump("--site", "attn.cu:87", log).errors, "did you mean attn.cu:88?")
-    contains(dump("--where", "x[j] > 1", log).errors, "did you mean 'x[i]'?")
+    contains(dump("--where", "x[j] > 1", log, status=2).errors, "did you mean 'x[i]'?")
     same(dump("--site", " src/attn.cu:88: ", log).errors, "")
 
 
 def test_a_missing_argument_gets_one_hint_and_no_wild_guess():
     log = save([Group(Site("%d", (("1", INT32),)), {0: (1,)})])
-    for condition in ("isnan(x)", "x[1] != x[1]"):
-        errors = dump("--where", condition, log).errors
+    for condition in ("isnan(x)", "x[1] != x[1]", "!(abs(x) > 5)", "x * 2 > x + $1"):
+        errors = dump("--where", condition, log, status=2).errors
         same(errors.count("no site has an argument"), 1)
         assert "did you mean" not in errors
 
@@ -155,9 +159,10 @@ def test_comparing_a_number_with_a_string_gets_a_hint():
     for condition, hint in {
         'c == "7"': "a number goes without quotes",
         "'a' == c": "its code, 97",
+        "name + 1 > 0": "'name' is a string, and arithmetic",
         "name == 7": "'7' is a number and 'name' a string",
     }.items():
-        contains(dump("--where", condition, log).errors, hint)
+        contains(dump("--where", condition, log, status=2).errors, hint)
     same(dump("--where", "c == 97 && name == '7'", log).errors, "")
     log = save([mixed, Group(Site("%s", (("c", STRING),)), {0: ("b",)})])
     same(dump("--where", "c == 'a'", log).errors, "")
@@ -184,8 +189,80 @@ def test_where_compares_numbers():
         "i >= 1 && !nonfinite": [1],
         "i = 0 OR (i > 0 and not inf)": [0, 1],
         "i == 0x3": [3],
+        "x > 1": [1],
+        "x * 2 == 0.2": [0],
+        "abs(x) > 5": [1, 3],
+        "!(abs(x[i]) > 5)": [0, 2],
+        "isfinite(x)": [0, 1],
+        "isnan(x - x)": [2, 3],
+        "nonfinite(1 / i)": [0],
+        "i / 2 == 1": [3],
+        "i / 2.0 == 1.5": [3],
+        "i-1e-1 < 0": [0, 2],
+        "0xe-i == 11": [3],
+        "-i == 2": [2],
+        "(i + 1) * -2 == -(4)": [1],
+        "$1+$1 == 6": [3],
+        "thread == i": [0, 1, 3],
     }.items():
         same((condition, matching(STEP, rows, condition)), (condition, lanes))
+
+
+def test_a_name_that_reads_as_arithmetic_is_a_name_where_a_site_has_it():
+    whole = Site("%d %d %d", (("a + b", INT32), ("a", INT32), ("b", INT32)))
+    parts = Site("%d %d", (("a", INT32), ("b", INT32)))
+    log = save([Group(whole, {0: (7, 1, 2)}), Group(parts, {0: (3, 4)}), said("neither")])
+    same(lines("--where", "a+b == 7", log), ["7 1 2", "3 4"])
+    same(lines("--where", "!isfinite(a)", log), [])
+    for name in ("*p", "-x", "(float)-x", "p->n * 2", "i++", "2 * n", "a[i - 1] / (n)", "abs(x)"):
+        same(
+            (name, matching(Site("%d", ((name, INT32),)), [(1,), (2,)], f"{name} > 1")), (name, [1])
+        )
+
+
+def test_source_text_wins_over_a_label_and_that_over_a_place():
+    site = Site("x=%d y=%d block: %d", (("y", INT32), ("n", INT32), ("m", INT32)))
+    rows = [(1, 2, 3), (2, 1, 0)]
+    for condition, lanes in {"x == 1": [0], "y == 1": [0], "block == 3": [0]}.items():
+        same((condition, matching(site, rows, condition)), (condition, lanes))
+    log = save([said("host", device=-1), said("gpu")])
+    same(lines("--where", "block == 0", log), ["gpu"])
+
+
+def random_arithmetic(rng, depth):
+    """Its text, how tightly that binds, and its value for a row as C has it."""
+    if not depth or rng.random() < 0.2:
+        pick = rng.randrange(5)
+        return ("a", "b", "$1", "3", "7")[pick], 3, lambda row: (*row, row[0], 3, 7)[pick]
+    sign = rng.choice("+-*/%~|")
+    left, binds, first = random_arithmetic(rng, depth - 1)
+    if sign in "~|":
+        apply = abs if sign == "|" else lambda value: -value
+        return f"{'abs' if sign == '|' else '-'}({left})", 3, lambda row: apply(first(row))
+    right, right_binds, second = random_arithmetic(rng, depth - 1)
+    level = 1 if sign in "+-" else 2
+    left = left if binds >= level else f"({left})"
+    right = right if right_binds > level and right[0] != "-" else f"({right})"
+
+    def value(row):
+        a, b = first(row), second(row)
+        if sign in "/%":
+            rest = math.fmod(a, b) if b else math.nan
+            return rest if sign == "%" or not b else (a - rest) / b
+        return a + b if sign == "+" else a - b if sign == "-" else a * b
+
+    space = rng.choice(("", " "))
+    return f"{left}{space}{sign}{space}{right}", level, value
+
+
+def test_random_arithmetic_agrees_with_c():
+    rng = random.Random(1)
+    site = Site("%d %d", (("a", INT32), ("b", INT64)))
+    rows = [(rng.randint(-9, 9), rng.randint(-9, 9)) for _ in range(32)]
+    for _ in range(150):
+        text, _, value = random_arithmetic(rng, 4)
+        expected = [lane for lane, row in enumerate(rows) if value(row) > row[1]]
+        same((text, matching(site, rows, f"{text} > b")), (text, expected))
 
 
 def test_where_keeps_every_bit_of_an_integer():
@@ -204,6 +281,10 @@ def test_where_reaches_into_strings_vectors_and_arrays():
         "v == 2": [0, 1],
         "v.y == 2": [0],
         "a[1] == 5": [2],
+        "v.y - v.x == 1": [0],
+        "v * a == 5": [0],
+        "abs(v - 1) == 0": [0, 1],
+        "isfinite(a)": [2],
         "$3[0] == 5": [0],
         "nonfinite": [0],
         "`n < m` == true": [1],
@@ -220,6 +301,8 @@ def test_a_bad_filter_is_refused_with_the_cause():
         ("--where", "i > 1,000", "not a number"),
         ("--where", "$0 > 1", "a position is"),
         ("--where", "(" * 500 + "nan" + ")" * 500, "nested too deeply"),
+        ("--where", "i + " * 300 + "i > 0", "too many parts"),
+        ("--where", "isfinite", "isfinite(x)"),
         ("--where", "i" * 5000, "longer than"),
         ("--grep", "(", "not an extended regular expression"),
         ("--level", "loud", "is not a level"),

@@ -65,7 +65,9 @@ def test_where_sees_a_mark_unless_an_argument_has_its_name():
     log = save([own, said("marked", marks={"step": 1}), said("unmarked")])
     same(lines("--where", "step == 1", log), ["marked"])
     same(lines("--where", "step == 5", log), ["5"])
-    contains(dump("--where", "stepp == 1", save(training())).errors, "did you mean 'step'?")
+    contains(
+        dump("--where", "stepp == 1", save(training()), status=2).errors, "did you mean 'step'?"
+    )
     same(dump("--where", "step == 9", save(training())).errors, "")
 
 

@@ -73,40 +73,63 @@ static bool is_mark(gl_word name, site_list all) {
   return false;
 }
 
-static void explain_operand(const where *condition, size_t index, site_list all) {
-  gl_word text = condition->operands[index].text;
+typedef enum operand_type { IS_ABSENT, IS_NUMBER, IS_STRING } operand_type;
+
+/* By its whole text, at any site. A number wins. */
+static operand_type type_in_log(const where *condition, size_t index, site_list all) {
+  where_binding binding = {0};
+  operand_type found = is_mark(condition->operands[index].text, all) ? IS_NUMBER : IS_ABSENT;
+  for (size_t i = 0; i < all.count && found != IS_NUMBER; i++) {
+    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
+    const int argument = binding.places[index].argument;
+    if (where_is_named(&binding, index))
+      found = argument >= 0 && all.sites[i]->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING
+                                                                                      : IS_NUMBER;
+  }
+  return found;
+}
+
+static void explain_name(gl_word text, site_list all) {
   char *typed = must_have(strndup(text.text, text.size));
   suggestion name = {.typed = typed};
-  where_binding binding = {0};
-  bool found = is_mark(text, all);
   for (size_t i = 0; i < all.label_count; i++)
     for (uint32_t j = 0; j < all.labels[i]->mark_count; j++)
       suggestion_consider(&name, all.labels[i]->mark_names[j]);
-  for (size_t i = 0; i < all.count && !found; i++) {
-    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
-    found = binding.places[index].argument >= 0;
+  for (size_t i = 0; i < all.count; i++)
     for (uint32_t j = 0; j < all.sites[i]->is.argument_count && *typed != '$'; j++)
       suggestion_consider(&name, all.sites[i]->is.names[j]);
-  }
-  if (!found && name.best)
+  if (name.best)
     console_note("--where: no site has an argument '%s'; did you mean '%s'?", typed, name.best);
-  else if (!found)
+  else
     console_note("--where: no site has an argument '%s'; --stats lists the arguments, and a "
                  "string goes in quotes",
                  typed);
   free(typed);
 }
 
-static bool named_earlier(const where *condition, size_t index) {
+/* `told` has the names that have been explained. */
+static void explain_operand(const where *condition, size_t index, bool in_arithmetic, site_list all,
+                            gl_map *told) {
   const where_operand *operand = &condition->operands[index];
-  for (const where_operand *other = condition->operands; other < operand; other++)
-    if (other->kind == operand->kind && other->text.size == operand->text.size &&
-        memcmp(other->text.text, operand->text.text, operand->text.size) == 0)
-      return true;
-  return false;
+  const gl_key name = {operand->text.text, operand->text.size};
+  const operand_type type = operand->kind == OPERAND_ARGUMENT ? type_in_log(condition, index, all)
+                            : operand->kind == OPERAND_STRING ? IS_STRING
+                                                              : IS_NUMBER;
+  if (type == IS_ABSENT && operand->operation) {
+    explain_operand(condition, operand->left, true, all, told);
+    if (operand->right != operand->left)
+      explain_operand(condition, operand->right, true, all, told);
+  } else if ((type == IS_ABSENT || (type == IS_STRING && in_arithmetic)) &&
+             !gl_map_find(told, name)) {
+    must_put(told, name, 0);
+    console_raise_status(EXIT_UNUSABLE);
+    if (type == IS_ABSENT)
+      explain_name(operand->text, all);
+    else
+      console_note("--where: '%.*s' is a string, and arithmetic needs numbers",
+                   (int)operand->text.size, operand->text.text);
+  }
 }
-
-typedef enum operand_type { IS_ABSENT, IS_NUMBER, IS_STRING } operand_type;
 
 static operand_type type_at(const where *condition, const where_binding *binding, size_t index,
                             bool marked) {
@@ -114,7 +137,7 @@ static operand_type type_at(const where *condition, const where_binding *binding
   if (condition->operands[index].kind != OPERAND_ARGUMENT)
     return condition->operands[index].kind == OPERAND_STRING ? IS_STRING : IS_NUMBER;
   if (argument < 0)
-    return marked ? IS_NUMBER : IS_ABSENT;
+    return marked || where_is_named(binding, index) ? IS_NUMBER : IS_ABSENT;
   return binding->site->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING : IS_NUMBER;
 }
 
@@ -149,16 +172,22 @@ static void explain_types(const where *condition, const where_node *comparison, 
     append_text(&advice, "a number goes without quotes");
   console_note("--where: '%.*s' is a number and '%.*s' a string, so the comparison is false; %s",
                (int)number.size, number.text, (int)text.size, text.text, gl_buffer_text(&advice));
+  console_raise_status(EXIT_UNUSABLE);
   gl_buffer_free(&advice);
 }
 
 static void explain_condition(const where *condition, site_list all) {
-  for (size_t i = 0; i < condition->operand_count; i++)
-    if (condition->operands[i].kind == OPERAND_ARGUMENT && !named_earlier(condition, i))
-      explain_operand(condition, i, all);
-  for (size_t i = 0; i < condition->node_count; i++)
-    if (condition->nodes[i].kind == NODE_COMPARE)
-      explain_types(condition, &condition->nodes[i], all);
+  gl_map told = {0};
+  for (const where_node *node = condition->nodes; node < condition->nodes + condition->node_count;
+       node++) {
+    if (node->kind >= NODE_COMPARE)
+      explain_operand(condition, node->left, false, all, &told);
+    if (node->kind == NODE_COMPARE) {
+      explain_operand(condition, node->right, false, all, &told);
+      explain_types(condition, node, all);
+    }
+  }
+  gl_map_free(&told);
 }
 
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
@@ -179,7 +208,9 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
     explain_kernels(&filters->kernels, all);
   for (size_t i = 0; i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
-  explain_condition(&filters->condition, all);
+  /* An empty log answers every question. */
+  if (all.count)
+    explain_condition(&filters->condition, all);
   gl_vector_free(&sites);
   gl_vector_free(&labels);
 }

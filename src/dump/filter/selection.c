@@ -180,7 +180,7 @@ static void select_by(const where *condition, const regex_t *expression, gl_batc
     where_bind(condition, group, &binding);
     uint32_t kept = 0;
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
-      if (where_holds(condition, &binding, arguments) &&
+      if (where_holds(condition, &binding, gl_linear_thread(group, cursor.lane), arguments) &&
           (!expression || message_matches(expression, &message, &cursor, arguments)))
         kept |= 1U << cursor.lane;
     group->selected = kept;

@@ -40,7 +40,8 @@ void select_records(const selection *filters, unsigned worker, gl_batch batch);
 void select_messages(const selection *filters, gl_group *group);
 
 /* Points out each site, function, kernel, argument or mark that the filters name and none of the
- * tables has, and each comparison of a number with a string. */
+ * tables has, and each comparison of a number with a string. A condition that cannot be answered
+ * raises the exit status. */
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count);
 

@@ -1,15 +1,15 @@
-/* --where: a condition on a record's typed arguments and its marks. */
+/* --where: a condition on a record's typed arguments, its marks and its place. */
 #ifndef DUMP_WHERE_H
 #define DUMP_WHERE_H
 
 #include "base/words.h"
 #include "dump/common/value.h"
 
-enum { WHERE_MAX_TEXT = 4096, WHERE_MAX_NODES = 64, WHERE_MAX_OPERANDS = 2 * WHERE_MAX_NODES };
+enum { WHERE_MAX_TEXT = 4096, WHERE_MAX_NODES = 64, WHERE_MAX_OPERANDS = 4 * WHERE_MAX_NODES };
 
 /* A comparison holds when the outcome is one of its bits. */
 enum { OUTCOME_LESS = 1, OUTCOME_EQUAL = 2, OUTCOME_GREATER = 4, OUTCOME_UNORDERED = 8 };
-enum { CLASS_NAN = 1, CLASS_INFINITE = 2 };
+enum { CLASS_NAN = 1, CLASS_INFINITE = 2, CLASS_NEITHER = 4 /* no element is of those two */ };
 
 typedef struct where_operand {
   enum { OPERAND_ARGUMENT, OPERAND_NUMBER, OPERAND_STRING, OPERAND_EVERY_ARGUMENT } kind;
@@ -19,6 +19,12 @@ typedef struct where_operand {
   gl_word stem;
   int element;
   long double number;
+  bool is_integer;
+  /* How the text reads as arithmetic, which serves where nothing has it for a name: 0 if it does
+   * not; + - * / or % of two operands; or of the left one ~ for minus, | for abs and ( for itself.
+   * Then the right one is the same. */
+  char operation;
+  size_t left, right;
 } where_operand;
 
 typedef struct where_node {
@@ -38,25 +44,42 @@ typedef struct where {
  * cause to `problem`, and the condition is of no more use. */
 bool where_parse(where *condition, const char *text, gl_buffer *problem);
 
-/* Which of a site's arguments, or failing that which mark, each operand means. */
+enum {
+  PLACE_THREAD,
+  PLACE_RANK,
+  PLACE_DEVICE,
+  PLACE_BLOCK,
+  PLACE_WARP,
+  PLACE_SM,
+  PLACE_LAUNCH,
+  PLACES
+};
+
+/* What each operand means at one site: an argument, or failing that a mark, or a part of the
+ * record's place, or arithmetic. */
 typedef struct where_binding {
   const gl_site *site;
   const gl_labels *labels;
-  gpulog_argument marks[GPULOG_MAX_MARKS];
+  gpulog_argument facts[GPULOG_MAX_MARKS + PLACES]; /* of the group: its marks, then its place */
+  bool on_host;
   bool possible; /* false if no record of the site can match */
   struct where_place {
     int argument, element; /* -1 for none, and for any */
-    int mark;              /* -1 for none */
+    int fact;              /* -1 for none */
   } places[WHERE_MAX_OPERANDS];
 } where_binding;
 
-/* The argument with this source text, or at this $position; or -1. */
+/* The argument at this $position, or with this source text, or with this label in the format, as
+ * "loss=%f" has; or -1. */
 int find_argument(const gl_site *site, gl_word typed);
 
-/* Needs only the group's site, labels and marks. The binding starts zeroed. False if it had that
+/* Needs none of the group's values. The binding starts zeroed. False if it had that
  * site and those labels already. */
 bool where_bind(const where *condition, const gl_group *group, where_binding *binding);
-bool where_holds(const where *condition, const where_binding *binding,
+bool where_is_named(const where_binding *binding, size_t operand);
+
+/* `thread` is the record's linear one. */
+bool where_holds(const where *condition, where_binding *binding, uint32_t thread,
                  const gpulog_argument *arguments);
 
 #endif

@@ -1,9 +1,11 @@
 /* An argument's name is C source text, which has no grammar short of C++. So a condition is not
  * tokenized: it is cut at its operators, outside brackets and quotes, and what is left is a name.
+ * A name that reads as arithmetic is cut further, and each site then takes the reading that it has.
  */
 #include "dump/filter/where.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -83,18 +85,21 @@ static bool add_node(parser *state, where_node node) {
   return true;
 }
 
-static bool read_number(gl_word text, long double *number) {
+static bool read_number(gl_word text, where_operand *operand) {
   char copy[80];
   char *end;
   if (text.size >= sizeof copy)
     return false;
   memcpy(copy, text.text, text.size);
   copy[text.size] = '\0';
-  *number = strtold(copy, &end);
+  operand->is_integer = true;
   if (gl_word_is(text, "true") || gl_word_is(text, "false")) {
-    *number = gl_word_is(text, "true");
+    operand->number = gl_word_is(text, "true");
     return true;
   }
+  operand->number = strtold(copy, &end);
+  operand->is_integer =
+      isfinite(operand->number) && !strpbrk(copy, strpbrk(copy, "xX") ? ".pP" : ".eEfF");
   return end != copy && strspn(end, "fFuUlL") == strlen(end) && (!*end || !isalpha(*copy & 127));
 }
 
@@ -121,27 +126,78 @@ static bool position_valid(gl_word text) {
   return end == text.text + text.size && position >= 1 && position <= GPULOG_MAX_ARGUMENTS + 1;
 }
 
+/* Whether the sign at `place` has a value to its left, and is no part of ->, ++, -- or 1e-5. */
+static bool is_binary(gl_word text, size_t place) {
+  const gl_word left = before(text, place);
+  const gl_word rest = {text.text + place, text.size - place};
+  if (!left.size || rest.size < 2 || symbol_at(rest, 0, "->") || symbol_at(rest, 0, "++") ||
+      symbol_at(rest, 0, "--"))
+    return false;
+  const char last = left.text[left.size - 1];
+  size_t word = place;
+  while (word && in_name(text.text[word - 1]))
+    word--;
+  const bool is_hexadecimal = strncasecmp(text.text + word, "0x", 2) == 0;
+  const bool in_exponent = word < place && strchr("0123456789.", text.text[word]) &&
+                           strchr(is_hexadecimal ? "pP" : "eE", last);
+  return (in_name(last) || strchr(")]`", last)) && !in_exponent;
+}
+
+/* The place of the last of these signs, or 0. */
+static size_t last_operator(gl_word text, const char *signs) {
+  size_t found = 0;
+  for (size_t i = 0; i < text.size; i = step_over(text, i))
+    found = strchr(signs, text.text[i]) && is_binary(text, i) ? i : found;
+  return found;
+}
+
+static bool add_operand(parser *state, gl_word text, size_t *index);
+
+static bool add_arithmetic(parser *state, where_operand *operand) {
+  const gl_word text = operand->text;
+  const size_t sum = last_operator(text, "+-");
+  const size_t place = sum ? sum : last_operator(text, "*/%");
+  if (place) {
+    operand->operation = text.text[place];
+    return add_operand(state, before(text, place), &operand->left) &&
+           add_operand(state, after(text, place + 1), &operand->right);
+  }
+  const size_t name =
+      symbol_at(text, 0, "abs") + symbol_at(text, 0, "fabs") + symbol_at(text, 0, "fabsf");
+  const bool is_minus = text.text[0] == '-';
+  const gl_word rest = after(text, is_minus ? 1 : name);
+  const gl_word inner = is_minus ? rest : encloses(rest, "(") ? inside(rest) : (gl_word){0};
+  if (!inner.size)
+    return true;
+  operand->operation = (char)(is_minus ? '~' : name ? '|' : '(');
+  const bool added = add_operand(state, inner, &operand->left);
+  operand->right = operand->left;
+  return added;
+}
+
 static bool add_operand(parser *state, gl_word text, size_t *index) {
-  where_operand operand = {.kind = OPERAND_ARGUMENT, .text = text};
   if (state->condition->operand_count == WHERE_MAX_OPERANDS)
     return refuse(state, "too many parts at", text);
+  where_operand *operand = &state->condition->operands[ *index = state->condition->operand_count++];
+  *operand = (where_operand){.kind = OPERAND_ARGUMENT, .text = text};
   if (!text.size) {
-    operand.kind = OPERAND_EVERY_ARGUMENT;
+    operand->kind = OPERAND_EVERY_ARGUMENT;
   } else if (encloses(text, "\"'")) {
-    operand = (where_operand){.kind = OPERAND_STRING, .text = {text.text + 1, text.size - 2}};
+    *operand = (where_operand){.kind = OPERAND_STRING, .text = {text.text + 1, text.size - 2}};
   } else if (encloses(text, "`")) {
-    operand.text = inside(text);
-  } else if (read_number(text, &operand.number)) {
-    operand.kind = OPERAND_NUMBER;
+    operand->text = inside(text);
+  } else if (read_number(text, operand)) {
+    operand->kind = OPERAND_NUMBER;
   } else {
-    find_element(&operand);
-    if (text.text[0] == '$' && !position_valid(operand.stem.size ? operand.stem : text))
-      return refuse(state, "a position is $1 to $65 with no arithmetic, not", text);
-    if (isdigit((unsigned char)text.text[0]) && !memchr(text.text, '*', text.size))
+    find_element(operand);
+    if (!add_arithmetic(state, operand))
+      return false;
+    if (!operand->operation && text.text[0] == '$' &&
+        !position_valid(operand->stem.size ? operand->stem : text))
+      return refuse(state, "a position is $1 to $65, not", text);
+    if (!operand->operation && isdigit((unsigned char)text.text[0]))
       return refuse(state, "not a number (a name like this goes in `backquotes`):", text);
   }
-  *index = state->condition->operand_count++;
-  state->condition->operands[*index] = operand;
   return true;
 }
 
@@ -154,16 +210,19 @@ static bool parse_class(parser *state, gl_word text) {
                  {"nan", CLASS_NAN},
                  {"isnan", CLASS_NAN},
                  {"inf", CLASS_INFINITE},
-                 {"isinf", CLASS_INFINITE}};
+                 {"isinf", CLASS_INFINITE},
+                 {"isfinite", CLASS_NEITHER}};
   for (size_t i = 0; i < GL_COUNT(classes); i++) {
     size_t size = symbol_at(text, 0, classes[i].name);
     gl_word rest = after(text, size);
     where_node node = {.kind = NODE_CLASS, .bits = classes[i].bits};
-    if (size && (!rest.size || encloses(rest, "(")))
-      return add_operand(state, rest.size ? inside(rest) : rest, &node.left) &&
-             add_node(state, node);
+    const gl_word value = encloses(rest, "(") ? inside(rest) : rest;
+    if (size && (!rest.size || encloses(rest, "(")) && (value.size || node.bits != CLASS_NEITHER))
+      return add_operand(state, value, &node.left) && add_node(state, node);
   }
-  return refuse(state, "expected a comparison (== != < <= > >=), nonfinite, nan or inf, not", text);
+  return refuse(state,
+                "expected a comparison (== != < <= > >=), nonfinite, nan, inf or isfinite(x), not",
+                text);
 }
 
 /* The outcomes that the operator at `place` accepts. Those that accept none belong to names. */
@@ -228,6 +287,16 @@ static bool parse_pair(parser *state, where_node node, gl_word left, gl_word rig
   return add_node(state, node);
 }
 
+/* Whoever types !isfinite(x) does not mean the records that have no x. */
+static bool negate_last(parser *state) {
+  const size_t last = state->condition->node_count - 1;
+  where_node *node = &state->condition->nodes[last];
+  if (node->kind != NODE_CLASS || node->bits != CLASS_NEITHER)
+    return add_node(state, (where_node){.kind = NODE_NOT, .left = last});
+  node->bits = CLASS_NAN | CLASS_INFINITE;
+  return true;
+}
+
 static bool parse(parser *state, gl_word text, int depth) {
   static const char *const joiners[][2] = {[NODE_OR] = {"||", "or"}, [NODE_AND] = {"&&", "and"}};
   size_t size;
@@ -241,9 +310,7 @@ static bool parse(parser *state, gl_word text, int depth) {
         return parse_pair(state, (where_node){.kind = kind}, before(text, i), after(text, i + size),
                           depth);
   if (!symbol_at(text, 0, "!=") && (size = symbol_at(text, 0, "!") + symbol_at(text, 0, "not")))
-    return parse(state, after(text, size), depth + 1) &&
-           add_node(state,
-                    (where_node){.kind = NODE_NOT, .left = state->condition->node_count - 1});
+    return parse(state, after(text, size), depth + 1) && negate_last(state);
   return encloses(text, "(") ? parse(state, inside(text), depth + 1)
                              : parse_comparison(state, text);
 }

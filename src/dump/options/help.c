@@ -15,7 +15,8 @@ static const char help[] =
     "  --kernel LIST, --function LIST   softmax, 'attn*' or 'attn<float, 64>'\n"
     "  --since T, --until T   2026-12-25T17:07:07Z, a time_ns, or 250ms after the start\n"
     "  --grep RE          an extended regular expression, on the message\n"
-    "  --where CONDITION  on arguments and marks: '$2 > 1e6', 'x[i] < 0 && step == 3', nonfinite\n"
+    "  --where CONDITION  on values, marks and places: 'abs(loss) > 5 && step == 3',\n"
+    "                     '$2 > 1e6', 'thread % 32 == 0', nonfinite\n"
     "  --before N, --after N   also the same thread's neighbouring records, and the kernel\n"
     "\n"
     "Order and amount, applied in this order:\n"
@@ -46,11 +47,11 @@ static const char help[] =
     "  gpulog-dump --where nan --head 1 --before 5 run.gpulog its step, kernel and past\n"
     "  gpulog-dump --block 3 --thread 17 run.gpulog           what one thread did\n"
     "  gpulog-dump --diff good.gpulog bad.gpulog --rtol 1e-5  where two runs part\n"
-    "  gpulog-dump --level warn --collapse run.gpulog.rank*   each rank's warnings\n"
+    "  gpulog-dump --level warn --collapse run.rank*.gpulog   each rank's warnings\n"
     "\n"
     "Exit status: 0 fine, 1 --diff found a difference, 2 wrong usage, not a readable\n"
-    "log, or filters that left --diff nothing, 3 damaged or cut short (all that could\n"
-    "be read was printed).\n";
+    "log, a name in --where that the log lacks, or filters that left --diff nothing,\n"
+    "3 damaged or cut short (all that could be read was printed).\n";
 
 void print_help(void) {
   gl_buffer text = {0};
