@@ -191,6 +191,7 @@ def test_where_compares_numbers():
         "i == 0x3": [3],
         "x > 1": [1],
         "x * 2 == 0.2": [0],
+        "x == 1.0 / 10 && x - (0.1) == 0": [0],
         "abs(x) > 5": [1, 3],
         "!(abs(x[i]) > 5)": [0, 2],
         "isfinite(x)": [0, 1],
@@ -214,19 +215,52 @@ def test_a_name_that_reads_as_arithmetic_is_a_name_where_a_site_has_it():
     log = save([Group(whole, {0: (7, 1, 2)}), Group(parts, {0: (3, 4)}), said("neither")])
     same(lines("--where", "a+b == 7", log), ["7 1 2", "3 4"])
     same(lines("--where", "!isfinite(a)", log), [])
-    for name in ("*p", "-x", "(float)-x", "p->n * 2", "i++", "2 * n", "a[i - 1] / (n)", "abs(x)"):
+    for name in (
+        "*p",
+        "-x",
+        "(float)-x",
+        "p->n * 2",
+        "i++",
+        "2 * n",
+        "tid / 32 & 3",
+        "(1u << k) - 1",
+        "a[i - 1] / (n)",
+        "abs(x)",
+    ):
         same(
             (name, matching(Site("%d", ((name, INT32),)), [(1,), (2,)], f"{name} > 1")), (name, [1])
         )
 
 
 def test_source_text_wins_over_a_label_and_that_over_a_place():
-    site = Site("x=%d y=%d block: %d", (("y", INT32), ("n", INT32), ("m", INT32)))
+    site = Site("x=%d y=%d block=%d", (("y", INT32), ("n", INT32), ("m", INT32)))
     rows = [(1, 2, 3), (2, 1, 0)]
     for condition, lanes in {"x == 1": [0], "y == 1": [0], "block == 3": [0]}.items():
         same((condition, matching(site, rows, condition)), (condition, lanes))
     log = save([said("host", device=-1), said("gpu")])
     same(lines("--where", "block == 0", log), ["gpu"])
+
+
+def test_a_label_is_never_a_fragment_a_sentences_end_or_one_of_two():
+    def site(text, *names):
+        return Site(text, tuple((name, INT32) for name in names))
+
+    same(matching(site("sum of this block: %d", "s"), [(3,), (0,)], "block == 0"), [0, 1])
+    same(matching(site("a[0]=%d a[1]=%d", "p", "q"), [(1, 2), (2, 1)], "a[1] == 1"), [1])
+    for unnamed in (
+        site("x - y=%d %d", "x - y", "n"),
+        site("x-y=%d %d", "d", "n"),
+        site("y=%d y=%d", "m", "n"),
+    ):
+        refused("--where", "y == 1", save([Group(unnamed, {0: (1, 1)})]), saying="no site has")
+
+
+def test_a_question_with_no_answer_says_why():
+    log = save([Group(Site(f"{name}=%d", (("v", INT32),)), {0: (1,)}) for name in ("loss", "rate")])
+    refused("--where", "loss > rate", log, saying="no one site has all")
+    refused("--where", "los > 0", log, saying="did you mean 'loss'?")
+    refused("--where", "thred == 0", log, saying="did you mean 'thread'?")
+    contains(dump("--where", "!(los > 0)", "--head", 1, log).errors, "did you mean 'loss'?")
 
 
 def random_arithmetic(rng, depth):
@@ -283,6 +317,7 @@ def test_where_reaches_into_strings_vectors_and_arrays():
         "a[1] == 5": [2],
         "v.y - v.x == 1": [0],
         "v * a == 5": [0],
+        "v * 2 > v + v": [],
         "abs(v - 1) == 0": [0, 1],
         "isfinite(a)": [2],
         "$3[0] == 5": [0],
@@ -302,6 +337,7 @@ def test_a_bad_filter_is_refused_with_the_cause():
         ("--where", "$0 > 1", "a position is"),
         ("--where", "(" * 500 + "nan" + ")" * 500, "nested too deeply"),
         ("--where", "i + " * 300 + "i > 0", "too many parts"),
+        ("--where", "thread == 0-3", "write a range"),
         ("--where", "isfinite", "isfinite(x)"),
         ("--where", "i" * 5000, "longer than"),
         ("--grep", "(", "not an extended regular expression"),

@@ -334,7 +334,7 @@ void run_diff(const options *settings, gl_pool *pool) {
       renumber(&state, side);
   compare_runs(&state);
   report(&state);
-  selection_explain_misses(&settings->filters, tables, 2);
+  selection_explain_misses(&settings->filters, tables, 2, true);
   trim_findings(&state, 0);
   gl_vector_free(&state.findings);
   pairing_free(&state.sites);

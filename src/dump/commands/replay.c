@@ -139,7 +139,7 @@ void run_replay(const options *settings, gl_pool *pool) {
       chain->finish(chain);
     free(chain);
   }
-  if (read_all)
-    selection_explain_misses(&settings->filters, &(const gl_site_table *){&input.catalog.table}, 1);
+  selection_explain_misses(&settings->filters, &(const gl_site_table *){&input.catalog.table}, 1,
+                           read_all);
   gl_site_table_free(&input.catalog.table);
 }

@@ -13,6 +13,7 @@ typedef struct site_list {
   size_t count;
   const gl_labels **labels;
   size_t label_count;
+  bool is_whole; /* the log is sound, and has been read to its end */
 } site_list;
 
 static void explain_site(const gl_site_rule *rule, site_list all) {
@@ -89,21 +90,42 @@ static operand_type type_in_log(const where *condition, size_t index, site_list 
   return found;
 }
 
+/* What was not read may have the answer. */
+static void cannot_answer(site_list all) {
+  if (all.is_whole)
+    console_raise_status(EXIT_UNUSABLE);
+}
+
 static void explain_name(gl_word text, site_list all) {
   char *typed = must_have(strndup(text.text, text.size));
   suggestion name = {.typed = typed};
   for (size_t i = 0; i < all.label_count; i++)
     for (uint32_t j = 0; j < all.labels[i]->mark_count; j++)
       suggestion_consider(&name, all.labels[i]->mark_names[j]);
-  for (size_t i = 0; i < all.count; i++)
-    for (uint32_t j = 0; j < all.sites[i]->is.argument_count && *typed != '$'; j++)
+  gl_map labels = {0};
+  for (size_t i = 0; i < all.count && *typed != '$'; i++) {
+    gl_word found[GPULOG_MAX_ARGUMENTS + 1];
+    find_labels(all.sites[i], found);
+    for (uint32_t j = 0; j < all.sites[i]->is.argument_count; j++) {
       suggestion_consider(&name, all.sites[i]->is.names[j]);
+      if (found[j].size &&
+          (found[j].size != text.size || memcmp(found[j].text, typed, text.size) != 0))
+        suggestion_consider(&name, memcpy(must_put(&labels, (gl_key){found[j].text, found[j].size},
+                                                   found[j].size + 1),
+                                          found[j].text, found[j].size));
+    }
+  }
+  for (size_t i = 0; i < PLACES; i++)
+    suggestion_consider(&name, place_names[i]);
+  const char *sites = all.is_whole ? "no site" : "no site that was read";
   if (name.best)
-    console_note("--where: no site has an argument '%s'; did you mean '%s'?", typed, name.best);
+    console_note("--where: %s has an argument '%s'; did you mean '%s'?", sites, typed, name.best);
   else
-    console_note("--where: no site has an argument '%s'; --stats lists the arguments, and a "
-                 "string goes in quotes",
-                 typed);
+    console_note(
+        "--where: %s has an argument '%s', or one value with that label. --stats lists the "
+        "arguments; a string goes in quotes; arithmetic has + - * / %% and abs",
+        sites, typed);
+  gl_map_free(&labels);
   free(typed);
 }
 
@@ -122,7 +144,7 @@ static void explain_operand(const where *condition, size_t index, bool in_arithm
   } else if ((type == IS_ABSENT || (type == IS_STRING && in_arithmetic)) &&
              !gl_map_find(told, name)) {
     must_put(told, name, 0);
-    console_raise_status(EXIT_UNUSABLE);
+    cannot_answer(all);
     if (type == IS_ABSENT)
       explain_name(operand->text, all);
     else
@@ -172,8 +194,32 @@ static void explain_types(const where *condition, const where_node *comparison, 
     append_text(&advice, "a number goes without quotes");
   console_note("--where: '%.*s' is a number and '%.*s' a string, so the comparison is false; %s",
                (int)number.size, number.text, (int)text.size, text.text, gl_buffer_text(&advice));
-  console_raise_status(EXIT_UNUSABLE);
+  cannot_answer(all);
   gl_buffer_free(&advice);
+}
+
+static bool is_at_site(const where *condition, const where_binding *binding, size_t index,
+                       site_list all) {
+  const where_operand *operand = &condition->operands[index];
+  if (operand->kind != OPERAND_ARGUMENT || where_is_named(binding, index) ||
+      is_mark(operand->text, all))
+    return true;
+  return operand->operation && is_at_site(condition, binding, operand->left, all) &&
+         (operand->right == operand->left || is_at_site(condition, binding, operand->right, all));
+}
+
+static void explain_scattered(const where *condition, const where_node *node, site_list all) {
+  where_binding binding = {0};
+  for (size_t i = 0; i < all.count; i++) {
+    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
+    if (is_at_site(condition, &binding, node->left, all) &&
+        (node->kind == NODE_CLASS || is_at_site(condition, &binding, node->right, all)))
+      return;
+  }
+  const gl_word text = condition->operands[node->left].text;
+  console_note("--where: no one site has all the values of the test of '%.*s'", (int)text.size,
+               text.text);
+  cannot_answer(all);
 }
 
 static void explain_condition(const where *condition, site_list all) {
@@ -186,12 +232,14 @@ static void explain_condition(const where *condition, site_list all) {
       explain_operand(condition, node->right, false, all, &told);
       explain_types(condition, node, all);
     }
+    if (node->kind >= NODE_COMPARE && !told.count && all.is_whole)
+      explain_scattered(condition, node, all);
   }
   gl_map_free(&told);
 }
 
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
-                              size_t table_count) {
+                              size_t table_count, bool read_all) {
   GL_VECTOR(const gl_site *) sites = {0};
   GL_VECTOR(const gl_labels *) labels = {0};
   for (size_t i = 0; i < table_count; i++) {
@@ -201,15 +249,19 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
     for (const gl_labels *each = NULL; (each = gl_map_previous(&tables[i]->labels, each));)
       must_fit(gl_push(&labels, each));
   }
-  site_list all = {sites.at, sites.count, labels.at, labels.count};
-  if (filters->functions.size)
+  site_list all = {sites.at, sites.count, labels.at, labels.count,
+                   read_all && console_status() != EXIT_DAMAGED};
+  if (read_all && filters->functions.size)
     explain_functions(&filters->functions, all);
-  if (filters->kernels.size)
+  if (read_all && filters->kernels.size)
     explain_kernels(&filters->kernels, all);
-  for (size_t i = 0; i < filters->sites.count; i++)
+  for (size_t i = 0; read_all && i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
-  /* An empty log answers every question. */
-  if (all.count)
+  /* A log with no records answers every question. */
+  bool has_records = false;
+  GL_EACH (site, &sites)
+    has_records |= (*site)->is.kind < GPULOG_KIND_LOSS;
+  if (has_records)
     explain_condition(&filters->condition, all);
   gl_vector_free(&sites);
   gl_vector_free(&labels);

@@ -43,6 +43,6 @@ void select_messages(const selection *filters, gl_group *group);
  * tables has, and each comparison of a number with a string. A condition that cannot be answered
  * raises the exit status. */
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
-                              size_t table_count);
+                              size_t table_count, bool read_all);
 
 #endif

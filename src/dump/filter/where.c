@@ -27,6 +27,10 @@ static bool is_literal(const side *one) {
   return one->operand->kind != OPERAND_ARGUMENT;
 }
 
+static bool is_result(const side *one) {
+  return !one->argument && !is_literal(one);
+}
+
 /* As in C, but a literal takes a float's precision. A single value goes with each element. */
 static side result_of(const record *in, const where_operand *operand) {
   const side a = side_of(in, operand->left);
@@ -88,7 +92,7 @@ static long double rounded(long double number, gpulog_type type) {
   return is_float(type) && fabsl(number) <= DBL_MAX ? (double)number : number;
 }
 
-static long double calculate(char operation, long double a, long double b, bool of_integers) {
+long double where_calculate(char operation, long double a, long double b, bool of_integers) {
   switch (operation) {
   case '+':
     return a + b;
@@ -127,7 +131,7 @@ static long double result_at(const record *in, const side *one, uint32_t index) 
   const long double a = part_at(in, operand->left, index, one->type);
   const long double b =
       operand->right == operand->left ? a : part_at(in, operand->right, index, one->type);
-  return rounded(calculate(operand->operation, a, b, !is_float(one->type)), one->type);
+  return rounded(where_calculate(operand->operation, a, b, !is_float(one->type)), one->type);
 }
 
 static unsigned outcome_of(int order) {
@@ -144,9 +148,14 @@ static bool comparison_holds(const record *in, unsigned bits, const side *left, 
     int order = memcmp(a.text, b.text, GL_MIN(a.size, b.size));
     return bits & outcome_of(order ? order : COMPARE(a.size, b.size));
   }
-  for (uint32_t i = left->first; i < left->end; i += left->step) {
+  /* Arithmetic goes element by element, and so does a comparison with its results. */
+  const bool in_pairs =
+      (is_result(left) || is_result(right)) && count_of(left) > 1 && count_of(right) > 1;
+  for (uint32_t i = left->first, pair = right->first; i < left->end;
+       i += left->step, pair += right->step) {
     long double a = number_at(in, left, i, right->type);
-    for (uint32_t j = right->first; j < right->end; j += right->step) {
+    const uint32_t end = in_pairs ? GL_MIN(pair + 1, right->end) : right->end;
+    for (uint32_t j = in_pairs ? pair : right->first; j < end; j += right->step) {
       long double b = number_at(in, right, j, left->type);
       /* Whoever types "== nan" is looking for NaNs. */
       bool asked = isnan(a) && isnan(b) && (is_literal(left) || is_literal(right));

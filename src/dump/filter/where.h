@@ -5,7 +5,7 @@
 #include "base/words.h"
 #include "dump/common/value.h"
 
-enum { WHERE_MAX_TEXT = 4096, WHERE_MAX_NODES = 64, WHERE_MAX_OPERANDS = 4 * WHERE_MAX_NODES };
+enum { WHERE_MAX_TEXT = 4096, WHERE_MAX_NODES = 64, WHERE_MAX_OPERANDS = 2 * WHERE_MAX_NODES };
 
 /* A comparison holds when the outcome is one of its bits. */
 enum { OUTCOME_LESS = 1, OUTCOME_EQUAL = 2, OUTCOME_GREATER = 4, OUTCOME_UNORDERED = 8 };
@@ -55,8 +55,8 @@ enum {
   PLACES
 };
 
-/* What each operand means at one site: an argument, or failing that a mark, or a part of the
- * record's place, or arithmetic. */
+/* What each operand means at one site: an argument, a mark, a part of the record's place, or
+ * arithmetic. */
 typedef struct where_binding {
   const gl_site *site;
   const gl_labels *labels;
@@ -69,9 +69,16 @@ typedef struct where_binding {
   } places[WHERE_MAX_OPERANDS];
 } where_binding;
 
-/* The argument at this $position, or with this source text, or with this label in the format, as
- * "loss=%f" has; or -1. */
+/* The argument with this source text, or at this $position; or -1. */
 int find_argument(const gl_site *site, gl_word typed);
+
+/* For each argument, the "loss" of "loss=%f" or "a[1]" of "a[1]: %f" in the site's format; or
+ * nothing. */
+void find_labels(const gl_site *site, gl_word labels[GPULOG_MAX_ARGUMENTS + 1]);
+
+extern const char *const place_names[PLACES];
+
+long double where_calculate(char operation, long double a, long double b, bool of_integers);
 
 /* Needs none of the group's values. The binding starts zeroed. False if it had that
  * site and those labels already. */

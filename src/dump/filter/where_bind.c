@@ -18,17 +18,47 @@ static bool same_but_for_spaces(gl_word typed, const char *name) {
   }
 }
 
-static int find_label(const gl_site *site, gl_word typed) {
+/* Whether the format has the argument's own source text in front of it, as gpulog_print's does. */
+static bool ends_with_source(const gl_site *site, uint32_t index, const char *end) {
+  const size_t size = strlen(site->is.names[index]);
+  return size && size <= (size_t)(end - site->is.format) &&
+         memcmp(end - size, site->is.names[index], size) == 0;
+}
+
+void find_labels(const gl_site *site, gl_word labels[GPULOG_MAX_ARGUMENTS + 1]) {
+  const char *words[GPULOG_MAX_ARGUMENTS + 1];
+  char *copy = must_have(strdup(site->is.format));
+  gl_names_from_format(copy, words, site->is.argument_count);
+  for (uint32_t i = 0; i < site->is.argument_count; i++) {
+    labels[i] = (gl_word){0};
+    if (!words[i])
+      continue;
+    const char *start = site->is.format + (words[i] - copy);
+    const char *end = start + strlen(words[i]);
+    const char *bracket = *end == '[' ? strpbrk(end, "%]") : NULL;
+    end = bracket && *bracket == ']' ? bracket + 1 : end;
+    const bool is_fragment = start > site->is.format && strchr("+-*/&^>", start[-1]);
+    if (!is_fragment && !ends_with_source(site, i, end))
+      labels[i] = (gl_word){start, (size_t)(end - start)};
+  }
+  free(copy);
+}
+
+/* -1 unless just one argument has that label. With `only_equals`, it must have a = behind it. */
+static int find_label(const gl_site *site, gl_word typed, bool only_equals) {
   if (!typed.size || !memmem(site->is.format, strlen(site->is.format), typed.text, typed.size))
     return -1;
-  const char *labels[GPULOG_MAX_ARGUMENTS + 1];
-  char *format = must_have(strdup(site->is.format));
-  gl_names_from_format(format, labels, site->is.argument_count);
-  uint32_t i = 0;
-  while (i < site->is.argument_count && !(labels[i] && same_but_for_spaces(typed, labels[i])))
-    i++;
-  free(format);
-  return i < site->is.argument_count ? (int)i : -1;
+  gl_word labels[GPULOG_MAX_ARGUMENTS + 1];
+  find_labels(site, labels);
+  int found = -1;
+  for (uint32_t i = 0; i < site->is.argument_count; i++) {
+    if (labels[i].size != typed.size || memcmp(labels[i].text, typed.text, typed.size) != 0)
+      continue;
+    if (found >= 0 || (only_equals && *strpbrk(labels[i].text + typed.size, "=:") != '='))
+      return -1;
+    found = (int)i;
+  }
+  return found;
 }
 
 int find_argument(const gl_site *site, gl_word typed) {
@@ -41,30 +71,39 @@ int find_argument(const gl_site *site, gl_word typed) {
   for (uint32_t i = 0; typed.size && i < site->is.argument_count; i++)
     if (same_but_for_spaces(typed, site->is.names[i]))
       return (int)i;
-  return find_label(site, typed);
+  return -1;
 }
+
+const char *const place_names[PLACES] = {"thread", "rank", "device", "block",
+                                         "warp",   "sm",   "launch"};
 
 /* Those from the block on are a GPU's alone. */
-static int find_fact(const gl_group *group, gl_word name) {
-  static const char *const places[PLACES] = {"thread", "rank", "device", "block",
-                                             "warp",   "sm",   "launch"};
-  const int mark = gl_find_mark(group->labels, name.text, name.size);
-  for (int i = 0; mark < 0 && i < (group->device == GPULOG_HOST ? PLACE_BLOCK : PLACES); i++)
-    if (gl_word_is(name, places[i]))
-      return GPULOG_MAX_MARKS + i;
-  return mark;
+static int find_part_of_place(const gl_group *group, gl_word name) {
+  for (int i = 0; i < (group->device == GPULOG_HOST ? PLACE_BLOCK : PLACES); i++)
+    if (gl_word_is(name, place_names[i]))
+      return i;
+  return -1;
 }
 
+static bool is_divisible(const gl_site *site, int argument) {
+  return argument >= 0 && site->is.types[argument] > GPULOG_TYPE_STRING;
+}
+
+/* A label with a colon may be the end of a sentence, as in "the sum for this block: %f". */
 static struct where_place find_place(const gl_group *group, const where_operand *operand) {
   const gl_site *site = group->site;
   int argument = find_argument(site, operand->text);
   if (argument >= 0)
     return (struct where_place){argument, -1, -1};
-  argument = find_argument(site, operand->stem);
-  bool divisible = argument >= 0 && site->is.types[argument] > GPULOG_TYPE_STRING;
-  if (divisible)
+  if (is_divisible(site, argument = find_argument(site, operand->stem)))
     return (struct where_place){argument, operand->element, -1};
-  return (struct where_place){-1, -1, find_fact(group, operand->text)};
+  const int mark = gl_find_mark(group->labels, operand->text.text, operand->text.size);
+  const int part = find_part_of_place(group, operand->text);
+  if (mark < 0 && (argument = find_label(site, operand->text, part >= 0)) >= 0)
+    return (struct where_place){argument, -1, -1};
+  if (mark < 0 && is_divisible(site, argument = find_label(site, operand->stem, false)))
+    return (struct where_place){argument, operand->element, -1};
+  return (struct where_place){-1, -1, mark < 0 && part >= 0 ? GPULOG_MAX_MARKS + part : mark};
 }
 
 bool where_is_named(const where_binding *binding, size_t operand) {

@@ -175,6 +175,18 @@ static bool add_arithmetic(parser *state, where_operand *operand) {
   return added;
 }
 
+/* So that 1.0 / 10 is rounded as 0.1 is. */
+static void fold_constants(const where *condition, where_operand *operand) {
+  const where_operand *a = &condition->operands[operand->left];
+  const where_operand *b = &condition->operands[operand->right];
+  if (!operand->operation || a->kind != OPERAND_NUMBER || b->kind != OPERAND_NUMBER)
+    return;
+  const bool of_integers = a->is_integer && b->is_integer;
+  *operand = (where_operand){
+      OPERAND_NUMBER, operand->text, .is_integer = of_integers,
+      .number = where_calculate(operand->operation, a->number, b->number, of_integers)};
+}
+
 static bool add_operand(parser *state, gl_word text, size_t *index) {
   if (state->condition->operand_count == WHERE_MAX_OPERANDS)
     return refuse(state, "too many parts at", text);
@@ -192,13 +204,27 @@ static bool add_operand(parser *state, gl_word text, size_t *index) {
     find_element(operand);
     if (!add_arithmetic(state, operand))
       return false;
-    if (!operand->operation && text.text[0] == '$' &&
-        !position_valid(operand->stem.size ? operand->stem : text))
-      return refuse(state, "a position is $1 to $65, not", text);
-    if (!operand->operation && isdigit((unsigned char)text.text[0]))
-      return refuse(state, "not a number (a name like this goes in `backquotes`):", text);
+    fold_constants(state->condition, operand);
   }
   return true;
+}
+
+/* A whole side that cannot be meant as a name. A piece of one may be part of any source text. */
+static bool add_side(parser *state, gl_word text, size_t *index) {
+  if (!add_operand(state, text, index))
+    return false;
+  const where_operand *operand = &state->condition->operands[*index];
+  size_t plain = 0;
+  while (plain < text.size && strchr("0123456789-", text.text[plain]))
+    plain++;
+  if (plain == text.size && plain > 2 && memchr(text.text + 1, '-', plain - 1))
+    return refuse(state, "write a range with >= and <=, or a difference with spaces, not", text);
+  if (operand->kind != OPERAND_ARGUMENT || operand->operation)
+    return true;
+  if (text.text[0] == '$' && !position_valid(operand->stem.size ? operand->stem : text))
+    return refuse(state, "a position is $1 to $65, not", text);
+  return !isdigit((unsigned char)text.text[0]) ||
+         refuse(state, "not a number (a name like this goes in `backquotes`):", text);
 }
 
 static bool parse_class(parser *state, gl_word text) {
@@ -218,7 +244,7 @@ static bool parse_class(parser *state, gl_word text) {
     where_node node = {.kind = NODE_CLASS, .bits = classes[i].bits};
     const gl_word value = encloses(rest, "(") ? inside(rest) : rest;
     if (size && (!rest.size || encloses(rest, "(")) && (value.size || node.bits != CLASS_NEITHER))
-      return add_operand(state, value, &node.left) && add_node(state, node);
+      return add_side(state, value, &node.left) && add_node(state, node);
   }
   return refuse(state,
                 "expected a comparison (== != < <= > >=), nonfinite, nan, inf or isfinite(x), not",
@@ -267,7 +293,7 @@ static bool parse_comparison(parser *state, gl_word text) {
   if (!left.size || !right.size)
     return refuse(state, "a side is missing (the shell drops $1 unless it is in single quotes) in",
                   text);
-  if (!add_operand(state, left, &node.left) || !add_operand(state, right, &node.right))
+  if (!add_side(state, left, &node.left) || !add_side(state, right, &node.right))
     return false;
   const where_operand *operands = state->condition->operands;
   if (operands[node.left].kind != OPERAND_ARGUMENT && operands[node.right].kind != OPERAND_ARGUMENT)
