@@ -191,6 +191,10 @@ bool gl_ring_is_behind(const gl_ring *ring, const uint64_t heads[GL_TRACKS]) {
 
 bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain) {
   const gl_progress *progress = ring->memory.progress;
+  /* The host's own ring has its head at hand, and a writer may be busy beyond that. */
+  if (ring->shape.device == GPULOG_HOST)
+    return __atomic_load_n(&ring->memory.control->totals.head[GL_MAIN_TRACK].value,
+                           __ATOMIC_RELAXED) > gl_ring_delivered(ring, GL_MAIN_TRACK);
   bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE ||
              gl_ring_tail(ring) > gl_ring_delivered(ring, GL_MAIN_TRACK);
   for (uint32_t i = 0; !any && i < GL_TRACKS; i++) {
@@ -198,8 +202,7 @@ bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain) {
     _Alignas(8) uint32_t header[GL_HEADER_WORDS];
     gl_ring_copy_from_host(ring, i, at, header, sizeof header);
     any = gl_packet_plausible(header, at) ||
-          (for_drain && ring->shape.device != GPULOG_HOST &&
-           at != __atomic_load_n(&progress->drained[i], __ATOMIC_RELAXED));
+          (for_drain && at != __atomic_load_n(&progress->drained[i], __ATOMIC_RELAXED));
   }
   return any;
 }

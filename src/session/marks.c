@@ -97,6 +97,8 @@ bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_not
                              kernel ? (++serial % 4096 + 1) << GL_SERIAL_SHIFT | certain : 0};
   const bool ready =
       context && !gl_devices_prepare_note(session->devices, ordinal, context, wish, note);
+  if (ready && !certain)
+    session->names_come_late = true;
   gl_session_release();
   return ready && note->kernel;
 }

@@ -1,1 +1,1 @@
-gpulog_add_part(settings job.c rules.c settings.c)
+gpulog_add_part(settings job.c read.c rules.c table.c)

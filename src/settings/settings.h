@@ -1,4 +1,4 @@
-/* gpulog_options and the environment, checked and merged. A table in settings.c describes each. */
+/* gpulog_options and the environment, checked and merged. table.c describes each. */
 #ifndef GL_SETTINGS_H
 #define GL_SETTINGS_H
 

@@ -32,7 +32,7 @@ GPULOG_BLOCK=1 GPULOG_THREAD=2 ends 0 '3 2 Drop on' --Block 3 --on_full=Drop --p
   sh -c 'echo $GPULOG_BLOCK $GPULOG_THREAD $GPULOG_ON_FULL $GPULOG_PREFIX'
 
 gpulog-run --help >usage
-sed -nE 's/^ *\{"GPULOG_([A-Z_]+)".*/--\1/p' "$SOURCE/src/settings/settings.c" | tr 'A-Z_' 'a-z-' >flags
+sed -nE 's/^ *\{"GPULOG_([A-Z_]+)".*/--\1/p' "$SOURCE/src/settings/table.c" | tr 'A-Z_' 'a-z-' >flags
 contains flags --on-full
 while read -r flag; do contains usage "$flag"; done <flags
 

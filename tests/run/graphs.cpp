@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <list>
+#include <unistd.h>
 #include <vector>
 
 using namespace simulated;
@@ -157,8 +158,10 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream) {
     void *arguments[6];
     for (size_t i = 0; i < 6; i++)
       arguments[i] = &node.arguments[i];
-    if (!run_if_note(CUfunction(node.parameters.kern), arguments))
-      run_image(CUlibrary(node.parameters.kern)->image, node.parameters.blockDimX);
+    if (run_if_note(CUfunction(node.parameters.kern), arguments))
+      continue;
+    run_image(CUlibrary(node.parameters.kern)->image, node.parameters.blockDimX);
+    usleep(30000); // long enough for its lines to be shown before the next node runs
   }
   return CUDA_SUCCESS;
 }
