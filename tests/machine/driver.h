@@ -33,7 +33,7 @@ struct CUlib_st {
   std::string image;
   std::map<std::pair<unsigned long long, std::string>, void *> variables{}; // by context and name
   int shared_bytes = 0; // that its kernel may have
-  CUfunc_cache cache{};
+  int cache = 0;
 };
 
 namespace simulated {

@@ -9,8 +9,7 @@
 namespace simulated {
 
 static std::mutex libraries_lock;
-static CUlibrary writer;
-static std::atomic<CUlibrary> note_library;
+static std::atomic<CUlibrary> writer, note_library;
 static std::atomic<int> loaded;
 
 std::string copy_of_image(const void *image) {
@@ -49,16 +48,19 @@ CUresult LibraryUnload(CUlibrary library) {
 }
 
 CUresult LibraryGetKernel(CUkernel *found, CUlibrary library, const char *name) {
-  note_library = strcmp(name, "gpulog_note") == 0 ? library : note_library.load();
+  if (strcmp(name, "gpulog_note") == 0)
+    note_library = library;
   return give(found, library);
 }
 
 CUresult KernelSetAttribute(CUfunction_attribute, int value, CUkernel entry, CUdevice) {
-  return give(&CUlibrary(entry)->shared_bytes, value);
+  __atomic_store_n(&CUlibrary(entry)->shared_bytes, value, __ATOMIC_RELAXED);
+  return CUDA_SUCCESS;
 }
 
 CUresult KernelSetCacheConfig(CUkernel entry, CUfunc_cache config, CUdevice) {
-  return give(&CUlibrary(entry)->cache, config);
+  __atomic_store_n(&CUlibrary(entry)->cache, int(config), __ATOMIC_RELAXED);
+  return CUDA_SUCCESS;
 }
 
 CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library, const char *name) {
@@ -66,7 +68,8 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
   const bool is_address = strcmp(name, "gpulog_vprintf_address") == 0;
   if (is_address && current().architecture < 70)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
-  writer = is_address ? library : writer;
+  if (is_address)
+    writer = library;
   if (library != writer && library != note_library &&
       library->image.find(name) == std::string::npos)
     return CUDA_ERROR_NOT_FOUND;

@@ -114,9 +114,11 @@ CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice d
 // A module stands for its function. Only a library's kernel is given a grid of two.
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned, unsigned, unsigned blockDimX,
                         unsigned, unsigned, unsigned sharedMemBytes, CUstream, void **, void **) {
-  if (gridDimX == 2 && int(sharedMemBytes) > CUlibrary(f)->shared_bytes)
+  if (gridDimX == 2 &&
+      int(sharedMemBytes) > __atomic_load_n(&CUlibrary(f)->shared_bytes, __ATOMIC_RELAXED))
     return CUDA_ERROR_INVALID_VALUE;
-  CHECK(gridDimX != 2 || !sharedMemBytes || CUlibrary(f)->cache == CU_FUNC_CACHE_PREFER_L1);
+  CHECK(gridDimX != 2 || !sharedMemBytes ||
+        __atomic_load_n(&CUlibrary(f)->cache, __ATOMIC_RELAXED) == CU_FUNC_CACHE_PREFER_L1);
   return run_image(gridDimX == 2 ? CUlibrary(f)->image : CUmodule(f)->image, blockDimX);
 }
 
