@@ -91,7 +91,7 @@ uint64_t gl_host_log_close(void) {
 
 void gl_host_log_after_fork(void) {
   pthread_mutex_init(&lock, NULL);
-  early = (gl_buffer){.data = early.data, .capacity = early.capacity};
+  early.size = 0;
   gl_host_log_close();
 }
 

@@ -99,7 +99,7 @@ unsigned long long gpulog_private_now(void) {
 }
 
 void gpulog_private_flush(void) {
-  gl_session *session = gl_is_nested() ? NULL : gl_session_acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return;
   gl_buffer assertion = {0};

@@ -85,7 +85,7 @@ gpulog_status(gpulog_mark)(struct CUstream_st *stream, const char *name, int64_t
 
 bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_note_call *note) {
   static atomic_uint serial;
-  gl_session *session = gl_is_nested() ? NULL : gl_session_acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return false;
   if (!gl_session_has_hooks())

@@ -27,6 +27,10 @@ gl_session *gl_session_acquire(void) {
   return session;
 }
 
+gl_session *gl_session_acquire_from_outside(void) {
+  return number && !gl_is_nested() ? gl_session_acquire() : NULL;
+}
+
 void gl_session_release(void) {
   gl_lock(&lock);
   gl_held--;

@@ -22,6 +22,8 @@ typedef struct gl_session {
 /* NULL if there is none. Otherwise it lasts until it is released. */
 gl_session *gl_session_acquire(void);
 void gl_session_release(void);
+/* As gl_session_acquire, but NULL from within gpulog. With no session it takes no lock. */
+gl_session *gl_session_acquire_from_outside(void);
 
 /* One that no earlier session had; 0 if there is none. It takes no lock. */
 uint64_t gl_session_number(void);

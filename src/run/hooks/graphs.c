@@ -246,8 +246,7 @@ int gl_on_destroy_graph(const gl_call *call, const CUgraphExec *instance) {
   return gl_call_driver(call);
 }
 
-void gl_node_changes(CUgraphExec instance, CUgraphNode node, const void *handle) {
-  gl_kernel *after = gl_handle_facts(handle).kernel;
+void gl_node_changes(CUgraphExec instance, CUgraphNode node, gl_kernel *after) {
   if (after)
     after->in_graph = true;
   if (after && !after->logs)

@@ -67,6 +67,6 @@ int gl_on_use_library(const gl_call *call, CUlibrary *library) {
 }
 
 int gl_on_use_kernel(const gl_call *call, gl_kernel_handle *kernel) {
-  const int error = gl_kernel_for_context(kernel, NULL, NULL);
+  const int error = gl_kernel_for_context(kernel, gl_handle_facts(*kernel), NULL, NULL);
   return error ? error : gl_call_driver(call);
 }

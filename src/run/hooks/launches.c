@@ -63,7 +63,7 @@ static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream 
                         bool overlaps) {
   const gl_handle facts = gl_handle_facts(*handle);
   CUstream stream = gl_stream_meant(call, given);
-  const int error = facts.library ? gl_kernel_for_context(handle, stream, NULL) : 0;
+  const int error = gl_kernel_for_context(handle, facts, stream, NULL);
   return error ? error : start(call, (work){false, facts.kernel, stream, overlaps});
 }
 

@@ -149,8 +149,8 @@ int gl_library_for_context(CUlibrary *handle) {
   return of ? copy_for_stream(of, NULL, handle) : 0;
 }
 
-int gl_kernel_for_context(gl_kernel_handle *handle, CUstream stream, CUcontext wanted) {
-  const gl_handle facts = gl_handle_facts(*handle);
+int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream,
+                          CUcontext wanted) {
   if (!facts.library)
     return 0;
   CUlibrary in = NULL;

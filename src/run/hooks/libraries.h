@@ -20,8 +20,9 @@ void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, in
 
 /* These replace a handle by that in the copy for a context, which they make if need be. Other
  * handles stay as they are. The context is `wanted`, or else that of `stream`, or else the current
- * one. They return 0 or an error. */
+ * one. `facts` are the registry's for the handle. They return 0 or an error. */
 int gl_library_for_context(CUlibrary *handle);
-int gl_kernel_for_context(gl_kernel_handle *handle, CUstream stream, CUcontext wanted);
+int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream,
+                          CUcontext wanted);
 
 #endif

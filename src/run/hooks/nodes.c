@@ -20,9 +20,10 @@ enum { OLD_SIZE = offsetof(CUDA_KERNEL_NODE_PARAMS, kern), SIZE = sizeof(CUDA_KE
 static int call_with(const gl_call *call, CUDA_KERNEL_NODE_PARAMS *copy,
                      const struct gl_update_node *update) {
   gl_kernel_handle kernel = copy->func ? (gl_kernel_handle)copy->func : copy->kern;
+  const gl_handle facts = gl_handle_facts(kernel);
   if (update)
-    gl_node_changes(update->instance, update->node, kernel);
-  const int error = gl_kernel_for_context(&kernel, NULL, copy->func ? NULL : copy->ctx);
+    gl_node_changes(update->instance, update->node, facts.kernel);
+  const int error = gl_kernel_for_context(&kernel, facts, NULL, copy->func ? NULL : copy->ctx);
   if (copy->func)
     copy->func = kernel;
   else

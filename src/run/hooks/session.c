@@ -13,10 +13,6 @@
 
 #include <stdlib.h>
 
-static gl_session *acquire(void) {
-  return gl_session_number() && !gl_is_nested() ? gl_session_acquire() : NULL;
-}
-
 /* Before a program's own constructors, which may log. */
 __attribute__((constructor)) static void offer_sessions(void) {
   if (gl_is_under_run())
@@ -45,7 +41,7 @@ bool gl_hooked_give_ring(int ordinal, CUcontext context) {
     return true;
   gl_session *session = NULL;
   while (!session && gl_hooked_session())
-    session = acquire();
+    session = gl_session_acquire_from_outside();
   if (!session)
     return false;
   const bool has_ring = give_ring(session, ordinal, context, false);
@@ -54,7 +50,7 @@ bool gl_hooked_give_ring(int ordinal, CUcontext context) {
 }
 
 void gl_hooked_load_notes(int ordinal, CUcontext context) {
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return;
   const gl_gpu *gpu = gl_devices_gpu(session->devices, ordinal);
@@ -72,7 +68,7 @@ void gl_hooked_load_notes(int ordinal, CUcontext context) {
 
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,
                     bool insists) {
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return true;
   const bool has_ring = give_ring(session, ordinal, context, insists);
@@ -83,7 +79,7 @@ bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yi
 }
 
 bool gl_hooked_may_drain(void) {
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   const bool is_explicit = session && !session->implicit;
   if (session)
     gl_session_release();
@@ -92,7 +88,8 @@ bool gl_hooked_may_drain(void) {
 
 static void *report_if_late(void *argument) {
   gl_watch *watch = argument;
-  gl_session *session = gl_event_wait(&watch->over, watch->limit_ns) ? NULL : acquire();
+  gl_session *session =
+      gl_event_wait(&watch->over, watch->limit_ns) ? NULL : gl_session_acquire_from_outside();
   if (session) {
     gl_handle_timeout(session, watch->ordinal, &(gl_drain){.place.call = watch->call},
                       watch->limit_ns);
@@ -105,7 +102,7 @@ void gl_watch_begin(gl_watch *watch, const char *call) {
   /* A program that never prints gets the report too. */
   if (!gl_session_number() && getenv(gl_setting_variable(GL_SET_TIMEOUT)))
     gl_session_demand();
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   watch->limit_ns = session ? session->settings.timeout_ns : 0;
   if (session)
     gl_session_release();
@@ -129,7 +126,7 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
   /* The log gets the report, though nothing has printed. */
   if (gl_is_fatal(error) && getenv(gl_setting_variable(GL_SET_FILE)))
     gl_session_demand();
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session && gl_is_fatal(error) && !gl_is_nested())
     gl_handle_fault(NULL, error, gl_current_device(),
                     &(gl_drain){.place.call = call, .closing = true});
@@ -151,7 +148,7 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
 }
 
 void gl_hooked_poll(bool on_other_thread) {
-  gl_session *session = acquire();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return;
   /* A log alone has no order with the program's own output to keep, and small chunks are large. */
