@@ -13,7 +13,8 @@ typedef struct site_list {
   size_t count;
   const gl_labels **labels;
   size_t label_count;
-  bool is_whole; /* the log is sound, and has been read to its end */
+  const bool *is_mark; /* for each operand of the condition, anywhere in the log */
+  bool is_whole;       /* the log is sound, and has been read to its end */
 } site_list;
 
 static void explain_site(const gl_site_rule *rule, site_list all) {
@@ -74,18 +75,33 @@ static bool is_mark(gl_word name, site_list all) {
   return false;
 }
 
+/* As if the site's records had every mark of the log. */
+static void bind_site(const where *condition, site_list all, size_t site, where_binding *binding) {
+  where_bind(condition, &(gl_group){.site = all.sites[site]}, binding);
+  for (size_t i = 0; i < condition->operand_count; i++)
+    if (all.is_mark[i] && !where_is_named(binding, i))
+      binding->places[i].fact = 0;
+}
+
 typedef enum operand_type { IS_ABSENT, IS_NUMBER, IS_STRING } operand_type;
+
+static operand_type type_at(const where *condition, const where_binding *binding, size_t index) {
+  int argument = binding->places[index].argument;
+  if (condition->operands[index].kind != OPERAND_ARGUMENT)
+    return condition->operands[index].kind == OPERAND_STRING ? IS_STRING : IS_NUMBER;
+  if (argument < 0)
+    return where_is_named(binding, index) ? IS_NUMBER : IS_ABSENT;
+  return binding->site->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING : IS_NUMBER;
+}
 
 /* By its whole text, at any site. A number wins. */
 static operand_type type_in_log(const where *condition, size_t index, site_list all) {
   where_binding binding = {0};
-  operand_type found = is_mark(condition->operands[index].text, all) ? IS_NUMBER : IS_ABSENT;
+  operand_type found = all.is_mark[index] ? IS_NUMBER : IS_ABSENT;
   for (size_t i = 0; i < all.count && found != IS_NUMBER; i++) {
-    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
-    const int argument = binding.places[index].argument;
-    if (where_is_named(&binding, index))
-      found = argument >= 0 && all.sites[i]->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING
-                                                                                      : IS_NUMBER;
+    bind_site(condition, all, i, &binding);
+    const operand_type here = type_at(condition, &binding, index);
+    found = here == IS_ABSENT ? found : here;
   }
   return found;
 }
@@ -134,9 +150,7 @@ static void explain_operand(const where *condition, size_t index, bool in_arithm
                             gl_map *told) {
   const where_operand *operand = &condition->operands[index];
   const gl_key name = {operand->text.text, operand->text.size};
-  const operand_type type = operand->kind == OPERAND_ARGUMENT ? type_in_log(condition, index, all)
-                            : operand->kind == OPERAND_STRING ? IS_STRING
-                                                              : IS_NUMBER;
+  const operand_type type = type_in_log(condition, index, all);
   if (type == IS_ABSENT && operand->operation) {
     explain_operand(condition, operand->left, true, all, told);
     if (operand->right != operand->left)
@@ -153,25 +167,13 @@ static void explain_operand(const where *condition, size_t index, bool in_arithm
   }
 }
 
-static operand_type type_at(const where *condition, const where_binding *binding, size_t index,
-                            bool marked) {
-  int argument = binding->places[index].argument;
-  if (condition->operands[index].kind != OPERAND_ARGUMENT)
-    return condition->operands[index].kind == OPERAND_STRING ? IS_STRING : IS_NUMBER;
-  if (argument < 0)
-    return marked || where_is_named(binding, index) ? IS_NUMBER : IS_ABSENT;
-  return binding->site->is.types[argument] == GPULOG_TYPE_STRING ? IS_STRING : IS_NUMBER;
-}
-
 static void explain_types(const where *condition, const where_node *comparison, site_list all) {
   operand_type unmatched = IS_ABSENT; /* the left side's */
   where_binding binding = {0};
-  bool left_mark = is_mark(condition->operands[comparison->left].text, all);
-  bool right_mark = is_mark(condition->operands[comparison->right].text, all);
   for (size_t i = 0; i < all.count; i++) {
-    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
-    operand_type left = type_at(condition, &binding, comparison->left, left_mark);
-    operand_type right = type_at(condition, &binding, comparison->right, right_mark);
+    bind_site(condition, all, i, &binding);
+    operand_type left = type_at(condition, &binding, comparison->left);
+    operand_type right = type_at(condition, &binding, comparison->right);
     if (left == IS_ABSENT || right == IS_ABSENT || all.sites[i]->is.kind >= GPULOG_KIND_LOSS)
       continue;
     if (left == right)
@@ -198,22 +200,15 @@ static void explain_types(const where *condition, const where_node *comparison, 
   gl_buffer_free(&advice);
 }
 
-static bool is_at_site(const where *condition, const where_binding *binding, size_t index,
-                       site_list all) {
-  const where_operand *operand = &condition->operands[index];
-  if (operand->kind != OPERAND_ARGUMENT || where_is_named(binding, index) ||
-      is_mark(operand->text, all))
-    return true;
-  return operand->operation && is_at_site(condition, binding, operand->left, all) &&
-         (operand->right == operand->left || is_at_site(condition, binding, operand->right, all));
-}
-
 static void explain_scattered(const where *condition, const where_node *node, site_list all) {
   where_binding binding = {0};
+  /* A log with no floats has no NaN, which is an answer. */
+  if (condition->operands[node->left].kind == OPERAND_EVERY_ARGUMENT)
+    return;
   for (size_t i = 0; i < all.count; i++) {
-    where_bind(condition, &(gl_group){.site = all.sites[i]}, &binding);
-    if (is_at_site(condition, &binding, node->left, all) &&
-        (node->kind == NODE_CLASS || is_at_site(condition, &binding, node->right, all)))
+    bind_site(condition, all, i, &binding);
+    if (where_is_present(condition, &binding, node->left) &&
+        (node->kind == NODE_CLASS || where_is_present(condition, &binding, node->right)))
       return;
   }
   const gl_word text = condition->operands[node->left].text;
@@ -224,6 +219,11 @@ static void explain_scattered(const where *condition, const where_node *node, si
 
 static void explain_condition(const where *condition, site_list all) {
   gl_map told = {0};
+  bool marked[WHERE_MAX_OPERANDS];
+  for (size_t i = 0; i < condition->operand_count; i++)
+    marked[i] = condition->operands[i].kind == OPERAND_ARGUMENT &&
+                is_mark(condition->operands[i].text, all);
+  all.is_mark = marked;
   for (const where_node *node = condition->nodes; node < condition->nodes + condition->node_count;
        node++) {
     if (node->kind >= NODE_COMPARE)
@@ -250,7 +250,7 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
       must_fit(gl_push(&labels, each));
   }
   site_list all = {sites.at, sites.count, labels.at, labels.count,
-                   read_all && console_status() != EXIT_DAMAGED};
+                   .is_whole = read_all && console_status() != EXIT_DAMAGED};
   if (read_all && filters->functions.size)
     explain_functions(&filters->functions, all);
   if (read_all && filters->kernels.size)

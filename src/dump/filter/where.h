@@ -84,6 +84,8 @@ long double where_calculate(char operation, long double a, long double b, bool o
  * site and those labels already. */
 bool where_bind(const where *condition, const gl_group *group, where_binding *binding);
 bool where_is_named(const where_binding *binding, size_t operand);
+/* Whether the site has all that the operand needs. */
+bool where_is_present(const where *condition, const where_binding *binding, size_t index);
 
 /* `thread` is the record's linear one. */
 bool where_holds(const where *condition, where_binding *binding, uint32_t thread,

@@ -110,11 +110,12 @@ bool where_is_named(const where_binding *binding, size_t operand) {
   return binding->places[operand].argument >= 0 || binding->places[operand].fact >= 0;
 }
 
-static bool operand_present(const where *condition, const where_binding *binding, size_t index) {
+bool where_is_present(const where *condition, const where_binding *binding, size_t index) {
   const where_operand *operand = &condition->operands[index];
   if (operand->operation && !where_is_named(binding, index))
-    return operand_present(condition, binding, operand->left) &&
-           (operand->right == operand->left || operand_present(condition, binding, operand->right));
+    return where_is_present(condition, binding, operand->left) &&
+           (operand->right == operand->left ||
+            where_is_present(condition, binding, operand->right));
   if (operand->kind != OPERAND_EVERY_ARGUMENT)
     return operand->kind != OPERAND_ARGUMENT || where_is_named(binding, index);
   for (uint32_t i = 0; i < binding->site->is.argument_count; i++)
@@ -133,20 +134,24 @@ static bool possible(const where *condition, const where_binding *binding, size_
   case NODE_NOT:
     return true;
   default:
-    return operand_present(condition, binding, node->left) &&
-           (node->kind == NODE_CLASS || operand_present(condition, binding, node->right));
+    return where_is_present(condition, binding, node->left) &&
+           (node->kind == NODE_CLASS || where_is_present(condition, binding, node->right));
   }
 }
 
-bool where_bind(const where *condition, const gl_group *group, where_binding *binding) {
+static void set_facts(const gl_group *group, gpulog_argument *facts) {
   const int64_t place[PLACES] = {
       0,           group->rank, group->device, (int64_t)gl_linear_block(group),
       group->warp, group->sm,   group->launch};
   for (uint32_t i = 0; i < gl_mark_count(group); i++)
-    binding->facts[i] = (gpulog_argument){.type = GPULOG_TYPE_INT64, .value.i = group->marks[i]};
-  for (uint32_t i = 0; condition->node_count && i < PLACES; i++)
-    binding->facts[GPULOG_MAX_MARKS + i] =
-        (gpulog_argument){.type = GPULOG_TYPE_INT64, .value.i = place[i]};
+    facts[i] = (gpulog_argument){.type = GPULOG_TYPE_INT64, .value.i = group->marks[i]};
+  for (uint32_t i = 0; i < PLACES; i++)
+    facts[GPULOG_MAX_MARKS + i] = (gpulog_argument){.type = GPULOG_TYPE_INT64, .value.i = place[i]};
+}
+
+bool where_bind(const where *condition, const gl_group *group, where_binding *binding) {
+  if (condition->node_count)
+    set_facts(group, binding->facts);
   const bool on_host = group->device == GPULOG_HOST;
   if (binding->site == group->site && binding->labels == group->labels &&
       binding->on_host == on_host)

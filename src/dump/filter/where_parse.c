@@ -190,7 +190,8 @@ static void fold_constants(const where *condition, where_operand *operand) {
 static bool add_operand(parser *state, gl_word text, size_t *index) {
   if (state->condition->operand_count == WHERE_MAX_OPERANDS)
     return refuse(state, "too many parts at", text);
-  where_operand *operand = &state->condition->operands[ *index = state->condition->operand_count++];
+  *index = state->condition->operand_count++;
+  where_operand *operand = &state->condition->operands[*index];
   *operand = (where_operand){.kind = OPERAND_ARGUMENT, .text = text};
   if (!text.size) {
     operand->kind = OPERAND_EVERY_ARGUMENT;
