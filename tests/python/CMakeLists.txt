@@ -26,6 +26,7 @@ set(writers PYTHONPATH=${PROJECT_BINARY_DIR}/python:${tests}/dump:${tests}/file:
 add_pytest(tensors GPULOG_BIN=$<TARGET_FILE_DIR:gpulog-dump> ${writers})
 if(TARGET gpulog_shared)
   add_pytest(capture)
+  add_pytest(settings)
   add_pytest(loading)
 endif()
 if(TARGET gpulog-run AND NOT GPULOG_SANITIZE)
