@@ -205,7 +205,7 @@ int gl_bind_files(gl_binder *binder, gl_unbound when) {
   if (error || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
     return error;
   if (!gl_map_find(&binder->others, GL_KEY(id))) {
-    gl_journal_doubt(gl_gpu_ring((gl_gpu *)binder->gpu)->memory.journal, GL_DOUBT_ALL);
+    gl_journal_doubt(gl_gpu_ring((gl_gpu *)binder->gpu)->memory.journal);
     when = when == GL_LOADED_LATE ? GL_IN_OWN_CONTEXT : when;
   }
   progress *done = gl_map_put(&binder->others, GL_KEY(id), sizeof *done);

@@ -1,6 +1,7 @@
 #include "cuda/notes.h"
 
 #include "cuda/driver.h"
+#include "report/kernels.h"
 
 #include <pthread.h>
 
@@ -78,31 +79,23 @@ static int map_channel(gl_notes *notes, gl_gpu *gpu, uint32_t channel) {
   return error;
 }
 
-static uint32_t number_of(gl_notes *notes, gl_journal *journal, const char *name) {
-  uint32_t *number = gl_map_find(&notes->kernels, gl_text_key(name));
-  if (!number && (number = gl_map_put(&notes->kernels, gl_text_key(name), sizeof *number)))
-    *number = gl_journal_add_kernel(journal, name);
-  return number ? *number : 0;
-}
-
 int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext context,
                      gl_note_wish wish, gl_note_call *call) {
   static atomic_uint_least64_t sessions;
   const gl_device *device = gl_gpu_device(gpu);
   gl_journal *journal = gl_gpu_ring(gpu)->memory.journal;
   if (notes->context_id != device->context_id)
-    *notes = (gl_notes){device->context_id, .session = ++sessions, .bound = notes->bound,
-                        .kernels = notes->kernels};
+    *notes = (gl_notes){device->context_id, .session = ++sessions, .bound = notes->bound};
   int error = notes->channels[wish.channel] ? 0 : map_channel(notes, gpu, wish.channel);
   if (error || (error = bind_in(notes, binder, context)))
     return error;
   const bool of_launches = wish.channel == GL_LAUNCH_CHANNEL;
   if (of_launches && context != device->context)
-    gl_journal_doubt(journal, GL_DOUBT_ALL);
+    gl_journal_doubt(journal);
   if (!of_launches)
     gl_journal_name_mark(journal, wish.channel, wish.name, NULL);
-  else if (wish.name)
-    wish.value |= number_of(notes, journal, wish.name) << GL_NAME_SHIFT;
+  else
+    gl_kernels_tell(journal);
   __atomic_fetch_or(&journal->used, 1U << wish.channel, __ATOMIC_RELEASE);
   *call = (gl_note_call){context,
                          kernel,
@@ -115,7 +108,6 @@ int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext 
 
 void gl_notes_close(gl_notes *notes, gl_gpu *gpu) {
   gl_map_free(&notes->bound);
-  gl_map_free(&notes->kernels);
   if (!gpu || notes->context_id != gl_gpu_device(gpu)->context_id ||
       gl_device_was_reset(gl_gpu_device(gpu)))
     return;
@@ -135,9 +127,17 @@ gl_note_call gl_confirmation_of(gl_note_call first) {
   return first;
 }
 
+gl_note_call gl_enclosure_of(gl_note_call replay, bool after) {
+  gl_note_call call = gl_confirmation_of(replay);
+  call.words.channel += (gl_place_of_graph((uint32_t)replay.words.value) + after) * sizeof(gl_u64);
+  call.words.mask = 0;
+  return call;
+}
+
 int gl_note_launch_on(const gl_note_call *call, CUstream stream) {
   gl_note_call copy = *call;
-  void *arguments[] = GL_NOTE_ARGUMENTS(copy);
+  void *arguments[] = {&copy.words.session, &copy.words.state, &copy.words.channel,
+                       &copy.words.mask,    &copy.words.value, &copy.words.kind};
   const bool is_current = call->context == gl_current_context();
   const gl_visit visit = is_current ? (gl_visit){0} : gl_enter(call->context);
   const CUresult error =

@@ -15,17 +15,10 @@ typedef struct gl_note_call {
   } words;
 } gl_note_call;
 
-#define GL_NOTE_ARGUMENTS(call)                                                                    \
-  {                                                                                                \
-    &(call).words.session, &(call).words.state, &(call).words.channel, &(call).words.mask,         \
-        &(call).words.value, &(call).words.kind                                                    \
-  }
-
-/* `name` is a mark's, or a kernel's that stays where it is, or NULL. */
 typedef struct gl_note_wish {
   uint32_t channel;
-  const char *name;
-  uint64_t value; /* for a launch, with no name in it yet */
+  const char *name; /* a mark's */
+  uint64_t value;
 } gl_note_wish;
 
 /* What a GPU has been given so far. Zeroed, it has nothing. */
@@ -35,7 +28,6 @@ typedef struct gl_notes {
   CUstream aside;
   uint64_t session; /* no other set of notes has the same */
   gl_map bound;     /* its keys are the ids of contexts */
-  gl_map kernels;   /* their numbers in the journal, by name */
 } gl_notes;
 
 /* The caller serializes this with the binder's calls. Only a channel's first use is slow. */
@@ -45,6 +37,9 @@ void gl_notes_close(gl_notes *notes, gl_gpu *gpu);
 
 /* The second note of a launch, from its first. */
 gl_note_call gl_confirmation_of(gl_note_call first);
+
+/* The note that goes before a graph is instantiated, or after, from the note of a replay. */
+gl_note_call gl_enclosure_of(gl_note_call replay, bool after);
 
 int gl_note_launch_on(const gl_note_call *call, CUstream stream);
 

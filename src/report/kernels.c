@@ -7,6 +7,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_map by_symbol;
+static gl_buffer names; /* as a journal has them */
 
 gl_kernel *gl_kernel_called(const char *symbol) {
   gl_lock(&lock);
@@ -45,6 +46,29 @@ const char *gl_kernel_name(gl_kernel *kernel) {
     return made;
   free(made);
   return name ? name : kernel->symbol;
+}
+
+uint32_t gl_kernel_number(gl_kernel *kernel) {
+  const char *name = gl_kernel_name(kernel);
+  const size_t size = strlen(name) / 8 * 8 + 8;
+  gl_lock(&lock);
+  const size_t at = GL_MAX(names.size, 8);
+  if (!kernel->number && size <= GL_MAX_SITE_TEXT && at + size <= GL_KERNEL_NAMES &&
+      gl_buffer_reserve(&names, 8 + size)) {
+    memset(names.data + names.size, 0, 8 + size);
+    stpcpy(names.data + at, name);
+    names.size = at + size;
+    kernel->number = (uint32_t)(at / 8);
+  }
+  const uint32_t number = kernel->number;
+  gl_unlock(&lock);
+  return number;
+}
+
+void gl_kernels_tell(gl_journal *journal) {
+  gl_lock(&lock);
+  gl_journal_learn_kernels(journal, names.data, (uint32_t)names.size);
+  gl_unlock(&lock);
 }
 
 gl_kernels gl_kernels_in_graphs(void) {

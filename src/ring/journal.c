@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-_Static_assert(GL_KERNEL_NAMES == 8 << GL_NAME_BITS, "a name's number must reach all names");
-
 /* The oldest notes may be changing while they are read. */
 enum { MARGIN = 256 };
 
@@ -36,14 +34,11 @@ void gl_journal_mark(gl_journal *journal, uint32_t channel, uint64_t head, int64
   __atomic_store_n(&own->count, index + 1, __ATOMIC_RELEASE);
 }
 
-uint32_t gl_journal_add_kernel(gl_journal *journal, const char *name) {
-  const uint32_t at = GL_MAX(journal->names_size, 8);
-  const size_t size = strlen(name) / 8 * 8 + 8;
-  if (size > GL_MAX_SITE_TEXT || at + size > GL_KERNEL_NAMES)
-    return 0;
-  stpcpy(journal->kernel_names + at, name);
-  journal->names_size = at + (uint32_t)size;
-  return at / 8;
+void gl_journal_learn_kernels(gl_journal *journal, const char *names, uint32_t size) {
+  const uint32_t known = journal->names_size;
+  if (known < size)
+    memcpy(journal->kernel_names + known, names + known, size - known);
+  __atomic_store_n(&journal->names_size, size, __ATOMIC_RELEASE);
 }
 
 uint64_t gl_journal_find(const gl_journal *journal, uint32_t channel, uint64_t guess,
@@ -65,11 +60,29 @@ uint64_t gl_journal_value(const gl_journal *journal, uint32_t channel, uint64_t 
   return load(&note_at(journal, channel, index)->value);
 }
 
-const char *gl_journal_kernel(const gl_journal *journal, uint64_t value) {
-  const uint32_t doubts = __atomic_load_n(&journal->doubts, __ATOMIC_RELAXED);
-  const gl_u64 *confirmation = &journal->launches.confirmations[(value >> 32) % GL_CONFIRMATIONS];
-  const bool is_right =
-      value & GL_CERTAIN ? doubts != GL_DOUBT_ALL : !doubts && load(confirmation) == value;
-  const size_t number = (value >> GL_NAME_SHIFT) % (1 << GL_NAME_BITS);
-  return journal->kernel_names + (is_right ? number * 8 : 0);
+uint32_t gl_journal_confirmed(const gl_journal *journal, uint64_t value) {
+  return value && !__atomic_load_n(&journal->doubted, __ATOMIC_RELAXED) &&
+                 load(&journal->launches.confirmations[(value >> 32) % GL_CONFIRMATIONS]) == value
+             ? (uint32_t)value % (1U << GL_KERNEL_BITS)
+             : 0;
+}
+
+/* A confirmation has its own id less one. If the two enclose nothing, then this driver gives out
+ * ids at some other time. */
+bool gl_journal_replays(const gl_journal *journal, uint64_t value, uint32_t grid_id) {
+  const uint32_t serial = (uint32_t)value;
+  const uint64_t before = load(&journal->launches.confirmations[gl_place_of_graph(serial)]);
+  const uint64_t after = load(&journal->launches.confirmations[gl_place_of_graph(serial) + 1]);
+  const uint32_t first = (uint32_t)(before >> 32) + 2;
+  const uint32_t count = (uint32_t)(after >> 32) + 1 - first;
+  return !serial || (uint32_t)before != serial || (uint32_t)after != serial || !count ||
+         grid_id - first < count;
+}
+
+const char *gl_journal_kernel(const gl_journal *journal, uint32_t number) {
+  const size_t at = (size_t)number * 8;
+  return at && at < __atomic_load_n(&journal->names_size, __ATOMIC_ACQUIRE) &&
+                 !journal->kernel_names[at - 1]
+             ? journal->kernel_names + at
+             : "";
 }

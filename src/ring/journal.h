@@ -14,7 +14,7 @@ enum {
   GL_MARK_NOTES = 1 << 15,
   GL_LAUNCH_NOTES = 1 << 17,
   GL_CONFIRMATIONS = 1 << 15,
-  GL_KERNEL_NAMES = 1 << 20,
+  GL_KERNEL_NAMES = 8 << GL_KERNEL_BITS,
   GL_LARGEST_PAGE = 1 << 16
 };
 
@@ -23,10 +23,15 @@ typedef struct gl_note {
   gl_u64 value;
 } gl_note;
 
-/* A launch's value has its grid id in the upper half, and this below. The id is the note's own plus
- * one. Unless that is certain, a second note after the launch must confirm it. A value of 0 below
- * says that a graph starts again. */
-enum { GL_CERTAIN = 1, GL_NAME_SHIFT = 1, GL_NAME_BITS = 17, GL_SERIAL_SHIFT = 18 };
+/* A launch's value has a grid id in its upper half: the note's own plus one. The lower half is for
+ * one of two uses, and a ring has only one of them.
+ *
+ * gpulog_launch puts the kernel's number there, and a serial number above it. A second note, behind
+ * the launch, confirms that no other launch has taken that id.
+ *
+ * With GL_NAMED, packets have their kernel's number, and a note only says that a graph starts
+ * again. The value is the graph's serial number. Its nodes get their ids as it is instantiated, and
+ * keep them in each replay. So two confirmations, from before and after that call, enclose them. */
 
 /* Each of these is mapped for the GPU when it is first needed. A count comes first. */
 typedef struct gl_mark_channel {
@@ -38,7 +43,7 @@ typedef struct gl_mark_channel {
 typedef struct gl_launch_channel {
   gl_u64 count;
   _Alignas(sizeof(gl_note)) gl_note notes[GL_LAUNCH_NOTES];
-  gl_u64 confirmations[GL_CONFIRMATIONS]; /* values, by grid id */
+  gl_u64 confirmations[GL_CONFIRMATIONS]; /* values, by grid id or by serial number */
   char rest_of_page[GL_LARGEST_PAGE - sizeof(gl_note)];
 } gl_launch_channel;
 
@@ -47,21 +52,22 @@ typedef struct gl_journal {
   gl_launch_channel launches;
   uint32_t used; /* a bit for each channel */
   uint32_t names_size;
-  uint32_t doubts;
+  bool doubted; /* grid ids may mislead, as those of a second context do */
   struct gl_mark_name {
     char text[GPULOG_MAX_MARK_NAME + 1];
     bool has_first; /* the value from before the ring */
     int64_t first;
   } names[GPULOG_MAX_MARKS];
-  char kernel_names[GL_KERNEL_NAMES]; /* each at a multiple of 8 */
+  char kernel_names[GL_KERNEL_NAMES]; /* each starts at 8 times its number */
 } gl_journal;
 
-/* From now on these launches have no names: a graph has had a kernel replaced behind its notes; or
- * grid ids may mislead, as those of a second context do. */
-typedef enum gl_doubt { GL_DOUBT_GRAPHS = 1, GL_DOUBT_ALL = 3 } gl_doubt;
+static inline void gl_journal_doubt(gl_journal *journal) {
+  __atomic_store_n(&journal->doubted, true, __ATOMIC_RELAXED);
+}
 
-static inline void gl_journal_doubt(gl_journal *journal, gl_doubt which) {
-  __atomic_fetch_or(&journal->doubts, which, __ATOMIC_RELAXED);
+/* Of the first confirmation. */
+static inline uint32_t gl_place_of_graph(uint32_t serial) {
+  return serial * 2 % GL_CONFIRMATIONS;
 }
 
 /* ---- Writing. The caller serializes these. ---- */
@@ -73,8 +79,8 @@ void gl_journal_name_mark(gl_journal *journal, uint32_t channel, const char *nam
 /* As gpulog_note does, for the host's ring. */
 void gl_journal_mark(gl_journal *journal, uint32_t channel, uint64_t head, int64_t value);
 
-/* Returns its number, or 0 if there is no more room. */
-uint32_t gl_journal_add_kernel(gl_journal *journal, const char *name);
+/* `names` are all so far, laid out as the journal has them. */
+void gl_journal_learn_kernels(gl_journal *journal, const char *names, uint32_t size);
 
 /* ---- Reading ---- */
 
@@ -84,8 +90,14 @@ uint64_t gl_journal_find(const gl_journal *journal, uint32_t channel, uint64_t g
                          uint32_t track, uint64_t end, uint64_t *oldest);
 uint64_t gl_journal_value(const gl_journal *journal, uint32_t channel, uint64_t index);
 
-/* The name for a launch's value, or "". */
-const char *gl_journal_kernel(const gl_journal *journal, uint64_t value);
+/* The kernel's number in a value of gpulog_launch's, or 0 unless that is confirmed. */
+uint32_t gl_journal_confirmed(const gl_journal *journal, uint64_t value);
+
+/* Whether the graph that starts with this value may have a node with that grid id. */
+bool gl_journal_replays(const gl_journal *journal, uint64_t value, uint32_t grid_id);
+
+/* "" if it has none by that number. */
+const char *gl_journal_kernel(const gl_journal *journal, uint32_t number);
 
 static inline uint32_t gl_journal_used(const gl_journal *journal) {
   return __atomic_load_n(&journal->used, __ATOMIC_ACQUIRE);

@@ -13,9 +13,9 @@ static struct gl_launch *launch_for(gl_launches *launches, uint32_t grid_id) {
 }
 
 static uint64_t move_cursor(const gl_journal *journal, gl_launches *launches, uint32_t channel,
-                            uint32_t track, uint64_t end, uint64_t *oldest) {
+                            gl_provenance from, uint64_t *oldest) {
   uint64_t *cursor = &launches->cursors[channel];
-  const uint64_t found = gl_journal_find(journal, channel, *cursor, track, end, oldest);
+  const uint64_t found = gl_journal_find(journal, channel, *cursor, from.track, from.end, oldest);
   launches->overrun |= *oldest && found == *oldest;
   __atomic_store_n(cursor, found, __ATOMIC_RELAXED);
   return found;
@@ -30,32 +30,15 @@ bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launche
              (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 4 * 3;
 }
 
-static void take_launch_notes(const gl_journal *journal, gl_launches *launches, uint32_t track,
-                              uint64_t end) {
-  uint64_t oldest = 0;
-  const uint64_t found = move_cursor(journal, launches, GL_LAUNCH_CHANNEL, track, end, &oldest);
-  for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < found; i++) {
-    const uint64_t value = gl_journal_value(journal, GL_LAUNCH_CHANNEL, i);
-    struct gl_launch *launch =
-        (uint32_t)value ? launch_for(launches, (uint32_t)(value >> 32)) : NULL;
-    if (launch) {
-      launch->number = 0;
-      launch->value = value;
-    }
-    launches->restarts += !launch;
-  }
-  launches->notes_taken = GL_MAX(launches->notes_taken, found);
-}
-
 /* Returns a bit for each name that has a value. `epoch` grows with the marks that have come. */
 static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches *launches,
-                           gl_group *group, uint32_t track, uint64_t end, uint64_t *epoch) {
+                           gl_group *group, gl_provenance from, uint64_t *epoch) {
   uint32_t channels = 0;
   int64_t *value = group->marks;
   for (uint32_t rest = used % (1 << GPULOG_MAX_MARKS); rest; rest &= rest - 1) {
     const uint32_t i = (uint32_t)__builtin_ctz(rest);
     uint64_t oldest = 0;
-    const uint64_t found = move_cursor(journal, launches, i, track, end, &oldest);
+    const uint64_t found = move_cursor(journal, launches, i, from, &oldest);
     *epoch += found;
     if (found > oldest || (!oldest && journal->names[i].has_first)) {
       *value++ = found ? (int64_t)gl_journal_value(journal, i, found - 1) : journal->names[i].first;
@@ -65,19 +48,53 @@ static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches
   return channels;
 }
 
-/* Each replay of a graph has the same grid ids. So one that comes back after a mark, a graph's
- * start or an idle device is a new launch, unless it has notes of its own to say so. */
-static uint64_t number_launch(gl_launches *launches, gl_group *group, uint64_t epoch,
-                              int64_t idle_ns) {
-  struct gl_launch *launch = launch_for(launches, group->launch);
-  const bool came_back =
-      epoch > launch->epoch || (launch->last_ns <= idle_ns && group->time_ns > idle_ns);
-  if (!launch->number || (came_back && !launch->value))
+/* Each replay of a graph has the same grid ids. So an id that comes back is a new launch if
+ * `is_new` says so, or if the device has been idle in between. */
+static void number_launch(gl_launches *launches, struct gl_launch *launch, gl_group *group,
+                          bool is_new, int64_t idle_ns) {
+  if (!launch->number || is_new || (launch->last_ns <= idle_ns && group->time_ns > idle_ns))
     launch->number = ++launches->count;
-  launch->epoch = GL_MAX(launch->epoch, epoch);
   launch->last_ns = GL_MAX(launch->last_ns, group->time_ns);
   group->launch = launch->number;
-  return launch->value;
+}
+
+/* These two number the launch, and return its kernel's number. `marks` is how many have come. */
+static uint32_t follow_launches(const gl_journal *journal, gl_launches *launches, gl_group *group,
+                                gl_provenance from, uint64_t marks, int64_t idle_ns) {
+  uint64_t oldest = 0;
+  const uint64_t found = gl_journal_used(journal) >> GL_LAUNCH_CHANNEL
+                             ? move_cursor(journal, launches, GL_LAUNCH_CHANNEL, from, &oldest)
+                             : 0;
+  for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < found; i++) {
+    const uint64_t value = gl_journal_value(journal, GL_LAUNCH_CHANNEL, i);
+    struct gl_launch *noted = launch_for(launches, (uint32_t)(value >> 32));
+    noted->number = 0;
+    noted->value = value;
+  }
+  launches->notes_taken = GL_MAX(launches->notes_taken, found);
+  struct gl_launch *launch = launch_for(launches, group->launch);
+  /* One with a note of its own is no replay. */
+  number_launch(launches, launch, group, !launch->value && marks > launch->epoch,
+                launch->value ? INT64_MIN : idle_ns);
+  launch->epoch = GL_MAX(launch->epoch, marks);
+  return gl_journal_confirmed(journal, launch->value);
+}
+
+static uint32_t follow_replays(const gl_journal *journal, gl_launches *launches, gl_group *group,
+                               gl_provenance from, int64_t idle_ns) {
+  uint64_t oldest = 0;
+  const uint64_t found = move_cursor(journal, launches, GL_LAUNCH_CHANNEL, from, &oldest);
+  struct gl_launch *launch = launch_for(launches, group->launch);
+  /* Each context counts its own ids. */
+  bool is_new = !launch->number || (from.kernel && launch->value && launch->value != from.kernel);
+  for (uint64_t i = found; !is_new && i > launch->epoch; i--)
+    is_new = i <= oldest ||
+             gl_journal_replays(journal, gl_journal_value(journal, GL_LAUNCH_CHANNEL, i - 1),
+                                launch->grid_id);
+  number_launch(launches, launch, group, is_new, idle_ns);
+  launch->epoch = GL_MAX(launch->epoch, found);
+  launch->value = from.kernel ? from.kernel : launch->value;
+  return from.kernel;
 }
 
 static const gl_labels *labels_for(gl_labeller *labeller, const char *kernel, uint32_t channels) {
@@ -92,19 +109,19 @@ static const gl_labels *labels_for(gl_labeller *labeller, const char *kernel, ui
   return known->labels;
 }
 
-void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, uint32_t track,
-              uint64_t end, int64_t idle_ns) {
+void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, gl_provenance from,
+              int64_t idle_ns) {
   const gl_journal *journal = labeller->journal;
-  const uint32_t used = gl_journal_used(journal);
-  if (used >> GL_LAUNCH_CHANNEL)
-    take_launch_notes(journal, launches, track, end);
-  uint64_t epoch = launches->restarts;
-  const uint32_t channels = take_marks(journal, used, launches, group, track, end, &epoch);
-  const uint64_t value =
-      group->device == GPULOG_HOST ? 0 : number_launch(launches, group, epoch, idle_ns);
-  if (!value && !channels)
+  uint64_t marks = 0;
+  const uint32_t channels =
+      take_marks(journal, gl_journal_used(journal), launches, group, from, &marks);
+  const uint32_t kernel = group->device == GPULOG_HOST ? 0
+                          : labeller->is_named
+                              ? follow_replays(journal, launches, group, from, idle_ns)
+                              : follow_launches(journal, launches, group, from, marks, idle_ns);
+  if (!kernel && !channels)
     return;
-  group->labels = labels_for(labeller, value ? gl_journal_kernel(journal, value) : "", channels);
+  group->labels = labels_for(labeller, gl_journal_kernel(journal, kernel), channels);
   if (!group->labels)
     memset(group->marks, 0, sizeof group->marks);
 }

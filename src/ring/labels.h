@@ -11,11 +11,12 @@ typedef struct gl_launches {
   uint32_t count;
   bool overrun; /* a record has lost a label, since its note was pushed out */
   uint64_t cursors[GL_LAUNCH_CHANNEL + 1];
-  uint64_t notes_taken, restarts, uses;
+  uint64_t notes_taken, uses;
   struct gl_launch {
     uint32_t grid_id, number;
-    uint64_t value; /* of its note, or 0 */
-    uint64_t epoch, used;
+    uint64_t value; /* of its note, or with GL_NAMED its kernel's number; or 0 */
+    uint64_t epoch; /* how many marks, or with GL_NAMED replays, came before its last record */
+    uint64_t used;
     int64_t last_ns;
   } table[GL_LAUNCH_SETS][GL_LAUNCH_WAYS];
 } gl_launches;
@@ -23,6 +24,7 @@ typedef struct gl_launches {
 typedef struct gl_labeller {
   const gl_journal *journal;
   gl_site_table *sites;
+  bool is_named; /* the ring has GL_NAMED */
   struct gl_known_labels {
     const char *kernel;
     uint32_t channels;
@@ -30,10 +32,16 @@ typedef struct gl_labeller {
   } known[GL_KNOWN_LABELS];
 } gl_labeller;
 
-/* For a group whose launch is still its grid id, and whose packet ends at `end`. Groups must come
- * in the ring's order. `idle_ns` is when the device was last known to have finished its work. */
-void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, uint32_t track,
-              uint64_t end, int64_t idle_ns);
+/* Of a group's packet. */
+typedef struct gl_provenance {
+  uint32_t track, kernel;
+  uint64_t end;
+} gl_provenance;
+
+/* For a group whose launch is still its grid id. Groups must come in the ring's order. `idle_ns` is
+ * when the device was last known to have finished its work. */
+void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, gl_provenance from,
+              int64_t idle_ns);
 
 /* Whether notes that undelivered records need will soon be pushed out. Any thread may ask. */
 bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launches,

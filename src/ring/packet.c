@@ -1,11 +1,20 @@
 #include "ring/packet.h"
 
+static bool is_named(const uint32_t *packet) {
+  return packet[GL_SHAPE] >> GL_MARK_SHIFT & GL_MARK_NAMED;
+}
+
+static uint32_t mark_of(const uint32_t *packet) {
+  return packet[GL_SHAPE] >> GL_MARK_SHIFT & ~(uint32_t)GL_MARK_NAMED;
+}
+
 static uint32_t header_words(const uint32_t *packet) {
-  return packet[GL_SHAPE] >> GL_MARK_SHIFT == GL_MARK_LONG ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
+  return (mark_of(packet) == GL_MARK_LONG ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS) +
+         (uint32_t)is_named(packet);
 }
 
 bool gl_packet_plausible(const uint32_t *packet, uint64_t position) {
-  uint32_t mark = packet[GL_SHAPE] >> GL_MARK_SHIFT;
+  uint32_t mark = mark_of(packet);
   uint32_t words = gl_packet_words(packet);
   return (mark == GL_MARK || mark == GL_MARK_LONG) && packet[GL_LANES] &&
          packet[GL_CELL_WARP_TAG] >> GL_TAG_SHIFT == gl_packet_tag(position) &&
@@ -42,9 +51,15 @@ size_t gl_packet_find(const uint32_t *packet, size_t available, uint64_t positio
 }
 
 uint64_t gl_packet_after(const uint32_t *packet) {
-  return header_words(packet) == GL_HEADER_WORDS
+  return mark_of(packet) != GL_MARK_LONG
              ? 0
              : (uint64_t)packet[GL_AFTER_HIGH] << 32 | packet[GL_AFTER_LOW];
+}
+
+uint32_t gl_packet_kernel(const uint32_t *packet) {
+  const uint32_t word =
+      is_named(packet) ? packet[header_words(packet) - 1] - packet[GL_GRID_ID] : 0;
+  return word >> GL_KERNEL_BITS == GL_KERNEL_TAG ? word % (1U << GL_KERNEL_BITS) : 0;
 }
 
 /* Member by member, since gcc clears a literal of this size with a slow string instruction. */

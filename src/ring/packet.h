@@ -29,6 +29,9 @@ size_t gl_packet_find(const uint32_t *packet, size_t available, uint64_t positio
 /* Where a packet from a reserved track belongs in the main one. */
 uint64_t gl_packet_after(const uint32_t *packet);
 
+/* Its kernel's number, or 0. */
+uint32_t gl_packet_kernel(const uint32_t *packet);
+
 /* Sets all but the group's site and device. Its time is the GPU's and its launch the grid id. */
 void gl_packet_read(const uint32_t *packet, gl_group *group);
 

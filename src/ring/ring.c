@@ -11,7 +11,7 @@ int gl_ring_open(gl_ring *ring, gl_shape shape, int descriptor, gl_site_table *s
   *ring = (gl_ring){
       .shape = shape, .sites = sites, .lock = PTHREAD_MUTEX_INITIALIZER, .spool.number = -1};
   int error = gl_memory_open(&ring->memory, shape, descriptor);
-  ring->labeller = (gl_labeller){ring->memory.journal, .sites = sites};
+  ring->labeller = (gl_labeller){ring->memory.journal, sites, .is_named = shape.flags & GL_NAMED};
   if (!error && !(ring->cells = calloc(GL_CELLS, sizeof *ring->cells)))
     error = ENOMEM;
   return error;
@@ -157,8 +157,8 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
   /* Only here do the tracks come in one order. */
   if (next && !next->labelled) {
     gl_progress *progress = ring->memory.progress;
-    gl_label(&ring->labeller, &progress->launches, &next->group, next->track, next->end,
-             progress->timeline.idle_ns);
+    gl_label(&ring->labeller, &progress->launches, &next->group,
+             (gl_provenance){next->track, next->kernel, next->end}, progress->timeline.idle_ns);
     next->labelled = true;
   }
   return next;

@@ -34,6 +34,7 @@ typedef struct gl_entry {
   uint64_t order;     /* its place in the main track */
   uint64_t end;       /* the position behind it in its own */
   const char *format; /* NULL, or that of a printf whose site has none, since there are too many */
+  uint32_t kernel;    /* its number, or 0 */
   uint16_t cell;
   uint8_t track;
   uint8_t style;

@@ -136,6 +136,7 @@ static bool add_entry(gl_ring *ring, uint32_t index, const uint32_t *packet) {
   gl_group *group = &entry->group;
   gl_packet_read(packet, group);
   entry->cell = (uint16_t)gl_packet_cell(packet);
+  entry->kernel = gl_packet_kernel(packet);
   entry->format = NULL;
   const struct gl_known_cell known = entry->cell == GL_NO_CELL         ? carried_site(ring, entry)
                                      : gl_ring_site(ring, entry->cell) ? ring->cells[entry->cell]

@@ -6,6 +6,7 @@
 #include "cuda/errors.h"
 #include "cuda/wait.h"
 #include "report/host_log.h"
+#include "report/kernels.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -156,7 +157,8 @@ static gl_shape shape_for(const gl_devices *devices, int ordinal) {
                           : settings->on_full == GPULOG_ON_FULL_DROP ? GL_DROP
                                                                      : GL_OVERWRITE;
   return (gl_shape){settings->ring + (waits ? GL_OVERDRAFT : 0), settings->ring, ordinal,
-                    policy | (in_host ? GL_HOST_STORE : 0)};
+                    policy | (in_host ? GL_HOST_STORE : 0) |
+                        (devices->way == GL_BY_CALLS ? 0 : GL_NAMED)};
 }
 
 static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed) {
@@ -181,6 +183,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
   }
   gl_gpu_ring(gpu)->is_timed = devices->settings->timeout_ns || gl_gpu_has_watchdog(gpu);
   gl_host_log_hand_marks(gl_gpu_ring(gpu)->memory.journal);
+  gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);
   /* So that a kernel launched just before is found to have logged in vain. */
@@ -195,7 +198,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
 static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
   gl_journal *journal = gl_gpu_ring(gpu)->memory.journal;
   if (gl_journal_used(journal) >> GL_LAUNCH_CHANNEL)
-    gl_journal_doubt(journal, GL_DOUBT_ALL);
+    gl_journal_doubt(journal);
   if (gl_gpu_revive(gpu)) {
     gl_warn("cudaDeviceReset destroyed the ring of device %d, with any records in it. Nothing more "
             "is recorded there: call gpulog_shutdown before a reset, and gpulog_init after it",

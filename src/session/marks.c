@@ -6,6 +6,7 @@
 #include "cuda/capture.h"
 #include "cuda/diagnosis.h"
 #include "report/host_log.h"
+#include "report/kernels.h"
 #include "report/report.h"
 #include "session/round.h"
 
@@ -83,55 +84,47 @@ gpulog_status(gpulog_mark)(struct CUstream_st *stream, const char *name, int64_t
 
 /* ---- Launches. Whatever fails here only leaves a name empty. ---- */
 
-bool gl_note_for_launch(gl_kernel *kernel, CUstream stream, bool certain, gl_note_call *note) {
-  static atomic_uint serial;
+bool gl_note_for_launch(CUstream stream, uint32_t value, gl_note_call *note) {
   gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return false;
-  if (!gl_session_has_hooks())
-    save_labels(session, GL_LAUNCH_CHANNEL);
+  save_labels(session, GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
       gl_devices_attached(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;
-  const gl_note_wish wish = {GL_LAUNCH_CHANNEL, kernel ? gl_kernel_name(kernel) : NULL,
-                             kernel ? (++serial % 4096 + 1) << GL_SERIAL_SHIFT | certain : 0};
+  const gl_note_wish wish = {GL_LAUNCH_CHANNEL, NULL, value};
   const bool ready =
       context && !gl_devices_prepare_note(session->devices, ordinal, context, wish, note);
-  if (ready && !certain)
-    session->names_come_late = true;
   gl_session_release();
   return ready && note->kernel;
 }
 
+static void doubt_names(void) {
+  gl_session *session = gl_session_acquire();
+  if (!session)
+    return;
+  uint64_t rest = gl_devices_attached(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    gl_journal_doubt(gl_gpu_ring(gpu)->memory.journal);
+  gl_session_release();
+}
+
+/* From its first note to its second a thread holds this, so that no other's notes come between. */
 static pthread_mutex_t *lock_of(CUcontext context) {
   static pthread_mutex_t locks[251]; /* zero is unlocked */
   return &locks[(uintptr_t)context % GL_COUNT(locks)];
 }
 
 /* The holder's launch may block on a full queue, behind a kernel that waits for this launch. */
-bool gl_launch_lock(CUcontext context) {
+static bool lock_launches(CUcontext context) {
   static atomic_bool gave_up;
   const struct timespec deadline =
       gl_timespec(gl_clock_ns(CLOCK_REALTIME) + (gave_up ? 0 : 10 * GL_SECOND));
   if (!pthread_mutex_timedlock(lock_of(context), &deadline))
     return true;
   gave_up = true;
-  gl_doubt_names(GL_DOUBT_ALL);
+  doubt_names();
   return false;
-}
-
-void gl_launch_unlock(CUcontext context) {
-  pthread_mutex_unlock(lock_of(context));
-}
-
-void gl_doubt_names(gl_doubt which) {
-  gl_session *session = gl_session_acquire();
-  if (!session)
-    return;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
-    gl_journal_doubt(gl_gpu_ring(gpu)->memory.journal, which);
-  gl_session_release();
 }
 
 /* Another thread's launch may come between a note and gpulog_launch's kernel. The second note rules
@@ -139,13 +132,15 @@ void gl_doubt_names(gl_doubt which) {
 static _Thread_local gl_note_call first_note;
 
 void gpulog_private_note_launch(struct CUfunc_st *function, struct CUstream_st *stream) {
-  /* gpulog-run sees this launch like any other. A note in a capture would add a node. */
+  static atomic_uint serial;
+  /* Under gpulog-run each kernel knows its own name. A note in a capture would add a node. */
   const bool wanted = gl_session_number() && !gl_session_has_hooks() && gl_driver_loaded();
   const char *symbol = wanted ? gl_function_name(function) : NULL;
   gl_kernel *kernel = symbol && !gl_stream_is_capturing(stream) ? gl_kernel_called(symbol) : NULL;
   gl_note_call note;
-  if (!kernel || !gl_note_for_launch(kernel, stream, false, &note) || !note.aside ||
-      !gl_launch_lock(note.context))
+  if (!kernel ||
+      !gl_note_for_launch(stream, ++serial << GL_KERNEL_BITS | gl_kernel_number(kernel), &note) ||
+      !note.aside || !lock_launches(note.context))
     return;
   first_note = note;
   gl_note_launch_on(&note, stream);
@@ -157,5 +152,5 @@ void gpulog_private_confirm_launch(void) {
   const gl_note_call second = gl_confirmation_of(first_note);
   gl_note_launch_on(&second, second.aside);
   first_note.kernel = NULL;
-  gl_launch_unlock(second.context);
+  pthread_mutex_unlock(lock_of(second.context));
 }

@@ -99,17 +99,8 @@ bool gl_may_have_news(const gl_session *session, bool for_drain) {
   return any;
 }
 
-/* cudaPrintfDisplay says where its text goes. And a graph's kernel has no name while it runs, which
- * a log or a filter needs. */
-static bool must_await_a_drain(const gl_session *session) {
-  const gl_settings *settings = &session->settings;
-  return session->awaits_display ||
-         (session->names_come_late &&
-          (settings->file || settings->given[GL_SET_KERNEL] || settings->control));
-}
-
 void gl_run_quiet_round(const gl_session *session, bool on_other_thread) {
-  if (session->settings.on_full == GPULOG_ON_FULL_WAIT && !must_await_a_drain(session) &&
+  if (session->settings.on_full == GPULOG_ON_FULL_WAIT && !session->awaits_display &&
       !(on_other_thread && gl_sinks_have_callbacks()) && gl_may_have_news(session, false))
     gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
 }

@@ -15,7 +15,6 @@ typedef struct gl_session {
   gl_rescuer *rescuer; /* or NULL */
   gl_devices *devices;
   struct gl_background *background; /* or NULL */
-  atomic_bool names_come_late;      /* some kernel gets its name only from a note behind it */
   atomic_bool awaits_display;       /* cudaPrintfInit has started it */
 } gl_session;
 

@@ -57,7 +57,7 @@ WAITS = {
     "poll_stream": "while (cudaStreamQuery(S)) {} MUST(cudaStreamSynchronize(S));",
 }
 PIECES = [("%d", "{}"), ("<%5d>", "<{:5}>"), ("%x,", "{:x},"), ("%-4d|", "{:<4}|")]
-MOST_QUEUED = 400  # gpulog-run's launch queue is half as deep as the driver's
+MOST_QUEUED = 1000  # nearly all that the driver takes
 
 
 class Program:

@@ -223,9 +223,8 @@ static void a_name_is_right_or_empty_among_threads() {
   CHECK(launch_from_threads(2) < 4000);
 }
 
-// Another thread's silent launch may come between a note and its kernel.
-static void run_names_most_launches_among_threads() {
-  CHECK(launch_from_threads(0) < 2000);
+static void run_names_each_launch_among_threads() {
+  CHECK_EQUAL(launch_from_threads(0), 0);
 }
 
 static void run_names_and_numbers_each_replay() {
@@ -242,10 +241,11 @@ static void run_names_and_numbers_each_replay() {
   for (int first : {0, 2}) {
     cudaGraph_t newer = capture(stream, [&] { launch_step(stream, first); });
     CHECK_CUDA(cudaGraphExecUpdate(replay, newer, &result));
-    CHECK_CUDA(cudaGraphLaunch(replay, stream));
-    CHECK_OK(gpulog_drain());
+    for (int i = 0; i < 3; i++)
+      CHECK_CUDA(cudaGraphLaunch(replay, stream));
   }
-  CHECK_EQUAL(launches_in(log), 1004);
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(launches_in(log), 1012);
   CHECK_EQUAL(check_names(log), 0);
 }
 
@@ -266,7 +266,7 @@ static void run_lets_a_graph_change_its_kernels() {
     CHECK_CUDA(cudaGraphLaunch(replay, stream));
     CHECK_OK(gpulog_drain());
   }
-  CHECK_EQUAL(check_names(log), 2);
+  CHECK_EQUAL(check_names(log), 0);
 
   cudaGraphNode_t node = nullptr;
   size_t one = 1;
@@ -276,23 +276,24 @@ static void run_lets_a_graph_change_its_kernels() {
   CHECK_CUDA(cudaGraphExecKernelNodeSetParams(replay, node, &other));
   CHECK_CUDA(cudaGraphLaunch(replay, stream));
   CHECK_OK(gpulog_drain());
-  CHECK_EQUAL(check_names(log), 3);
+  CHECK_EQUAL(check_names(log), 0);
 }
 
-static std::vector<cudaGraphNode_t> dependencies_of(const std::vector<cudaGraphNode_t> &nodes) {
-  std::vector<cudaGraphNode_t> all(nodes.size() * nodes.size());
-  for (size_t i = 0; i < nodes.size(); i++) {
-    size_t count = nodes.size();
-#if CUDART_VERSION >= 13000
-    CHECK_CUDA(cudaGraphNodeGetDependencies(nodes[i], &all[i * nodes.size()], nullptr, &count));
-#else
-    CHECK_CUDA(cudaGraphNodeGetDependencies(nodes[i], &all[i * nodes.size()], &count));
-#endif
-  }
-  return all;
+static void run_splits_no_launch_beside_replays() {
+  session log;
+  cudaStream_t stream = start();
+  cudaStream_t other = new_stream();
+  cudaGraphExec_t once = instantiate(capture(other, [&] { slow<<<1, 1, 0, other>>>(); }));
+  cudaGraphExec_t often = instantiate(capture(stream, [&] { launch_step(stream); }));
+  CHECK_CUDA(cudaGraphLaunch(once, other));
+  slow<<<1, 1, 0, new_stream()>>>();
+  for (int step = 0; step < 5000; step++)
+    CHECK_CUDA(cudaGraphLaunch(often, stream));
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(launches_in(log), 10002);
 }
 
-static void run_names_no_kernel_wrongly_in_random_graphs() {
+static void run_names_each_kernel_in_random_graphs() {
   session log;
   cudaStream_t stream = start();
   uint64_t random = 1;
@@ -314,16 +315,15 @@ static void run_names_no_kernel_wrongly_in_random_graphs() {
       else
         CHECK_CUDA(cudaGraphAddKernelNode(&nodes[i], graph, after.data(), after.size(), &node));
     }
-    const std::vector<cudaGraphNode_t> edges = dependencies_of(nodes);
     cudaGraphExec_t replay = instantiate(graph);
-    CHECK(dependencies_of(nodes) == edges);
     cudaGraphExecUpdateResultInfo result;
-    CHECK_CUDA(cudaGraphExecUpdate(replay, graph, &result));
+    if (round % 2)
+      CHECK_CUDA(cudaGraphExecUpdate(replay, graph, &result));
     for (int i = 0; i < 3; i++)
       CHECK_CUDA(cudaGraphLaunch(replay, stream));
   }
   CHECK_OK(gpulog_drain());
-  printf("%zu of 960 nodes have no name\n", check_names(log));
+  CHECK_EQUAL(check_names(log), 0);
   CHECK_EQUAL(launches_in(log), 960);
 }
 
@@ -333,6 +333,6 @@ TEST_MAIN(TEST(marks_keep_to_the_stream_under_each_policy), TEST(a_mark_does_not
           TEST(a_long_kernel_keeps_one_number_beside_many_short_ones),
           TEST(instantiations_are_told_apart),
           TEST(a_flood_that_is_delivered_as_it_runs_has_its_name),
-          TEST(a_name_is_right_or_empty_among_threads), TEST(run_names_most_launches_among_threads),
+          TEST(a_name_is_right_or_empty_among_threads), TEST(run_names_each_launch_among_threads),
           TEST(run_names_and_numbers_each_replay), TEST(run_lets_a_graph_change_its_kernels),
-          TEST(run_names_no_kernel_wrongly_in_random_graphs))
+          TEST(run_splits_no_launch_beside_replays), TEST(run_names_each_kernel_in_random_graphs))

@@ -1,9 +1,14 @@
 # shellcheck shell=sh
-# However a program was built, its printf is taken over and its text stays the same.
+# However a program was built, its printf is taken over, its text stays the same, and each record
+# has the name of its kernel.
 . "$SOURCE/tests/run/common.sh"
 
+way=$1
 build() {
   "$CUDACXX" -std=c++17 -w -Wno-deprecated-gpu-targets "$here/prints.cu" -o program "$@"
+  [ "$way" = plugin ] ||
+    "$CUDACXX" -std=c++17 -w -Wno-deprecated-gpu-targets "$here/names.cu" -o names "$@" \
+      -I"$SOURCE/include" -I"$SOURCE/device" -L"$BUILD/lib" -Xlinker=-rpath="$BUILD/lib" -lgpulog
 }
 
 echo 'int main() {}' >empty.cu
@@ -35,3 +40,13 @@ END
 esac
 taken ./program same
 taken ./program same_late
+
+[ "$way" != plugin ] || exit 0
+gpulog-run --prefix --pattern '{launch} {message} :{kernel}' ./names >printed 2>said || fail "$(cat said)"
+# Only in code that goes through a linker, or has -G, can several kernels share a function.
+case $way in rdc* | debug | ptx) nameless=shared ;; *) nameless=none ;; esac
+awk -v may=$nameless '$4 != ":" $3 && !($2 == may && $4 == ":")' printed >wrong
+[ ! -s wrong ] || fail "$(sort -u -k2 wrong)"
+grep -v in_a_loop printed | sort -u -k1,1 | cut -d ' ' -f 3 | sort | uniq -c | xargs >launches
+echo 4 beside_an_allocation 1 early 2 in_a_child 1 maker 200 of_another 200 of_one_thread 1 user |
+  diff -u - launches

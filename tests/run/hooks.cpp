@@ -104,17 +104,16 @@ static void launch_through_dlsym() {
               0);
 }
 
-// Nodes of 1, 2 and 3 threads. The last depends on the others.
+// Nodes of 1, 2 and 3 threads.
 static CUgraph make_graph(CUkernel entry) {
   CUgraph graph = nullptr;
-  CUgraphNode nodes[3] = {};
+  CUgraphNode node = nullptr;
   CHECK_EQUAL(cuGraphCreate(&graph, 0), 0);
   for (unsigned i = 0; i < 3; i++) {
     CUDA_KERNEL_NODE_PARAMS parameters{};
     parameters.blockDimX = i + 1;
     parameters.kern = entry;
-    const CUgraphNode earlier[] = {nodes[1], nodes[0]};
-    CHECK_EQUAL(cuGraphAddKernelNode(&nodes[i], graph, earlier, i == 2 ? 2 : 0, &parameters), 0);
+    CHECK_EQUAL(cuGraphAddKernelNode(&node, graph, nullptr, 0, &parameters), 0);
     CHECK(parameters.kern == entry);
   }
   return graph;
@@ -129,10 +128,26 @@ static void a_graph(bool has_context) {
   CUgraph graph = make_graph(entry);
   CUgraphExec instance = nullptr;
   CHECK_EQUAL(cuGraphInstantiateWithFlags(&instance, graph, 0), 0);
-  CHECK_TEXT(describe(graph).c_str(), "1 after;2 after;3 after 2 1;");
   CHECK_EQUAL(cuGraphLaunch(instance, nullptr), 0);
   machine.gpus[1].fault = cudaErrorIllegalAddress;
   CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+// The second graph runs again with no launch, as if its kernels had never ended. A kernel's launch
+// takes one grid id, so none other goes with it.
+static void replays_beside_each_other() {
+  CUkernel entry = nullptr;
+  use_device(1);
+  load_library(&entry);
+  CUgraphExec instances[2] = {};
+  for (CUgraphExec &instance : instances)
+    CHECK_EQUAL(cuGraphInstantiateWithFlags(&instance, make_graph(entry), 0), 0);
+  const auto unseen = PFN_cuGraphLaunch_v10000(graph_function("cuGraphLaunchUnseen"));
+  for (int i = 0; i < 2; i++)
+    CHECK(!cuGraphLaunch(instances[0], nullptr) && !unseen(instances[1], nullptr));
+  const uint64_t before = next_grid_id();
+  launch_of(entry, 2);
+  CHECK_EQUAL(next_grid_id(), before + 2);
 }
 
 // Under a sanitizer this sees nothing, since that has an allocator of its own.
@@ -288,6 +303,7 @@ int main(int, char **arguments) {
       {"early_library", [] { a_library_in_many_contexts(false); }},
       {"graph", [] { a_graph(true); }},
       {"early_graph", [] { a_graph(false); }},
+      {"replays", replays_beside_each_other},
       {"repeats", repeat_without_growing},
       {"fault", [] { ending(false); }},
       {"hang", [] { ending(true); }},

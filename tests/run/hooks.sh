@@ -48,6 +48,7 @@ contains said 'the GPU is still busy after 0.2 s'
 gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 contains said 'k, in some graph'
+GPULOG_THREAD=0 GPULOG_PREFIX=on GPULOG_PATTERN='{kernel}{launch}' gives replays k.cubin k1 k2 k3 k4 k5 k6 k7 k8 k9 k4 k5 k6 k10
 gives repeats k.cubin "$line"
 "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"
 [ "$(grep -c "$line" printed)" = "$(tail -n 1 printed)" ] || fail "lines were lost: $(cat said)"

@@ -26,17 +26,51 @@ has_address_as_constant() {
   contains constants '80ab5634 127f0000'
 }
 
+# numbered NUMBER...: each call is reached by a branch, and follows the move of a number into R0.
+numbered() {
+  awk '/^\.L_x_[0-9]+:/ { label = $1; next }
+    / BRA / { match($0, /\.L_x_[0-9]+/); reached[substr($0, RSTART, RLENGTH) ":"] = 1 }
+    /MOV R0, 0x6b5/ && reached[label] { number = $4; next }
+    /CALL.ABS.NOINC (R|0x)/ && number { print number }
+    /\/\*/ { label = number = "" }' code | sort >found
+  for number; do printf '0x6b5%05x\n' "$number"; done | diff -u - found || fail "sm_$code"
+}
+
 nvcc -arch=compute_75 -ptx k.cu
 for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(7[5-9]|[89].|1..)$/\1/p') 90a; do
   ptxas -arch="sm_$code" k.ptx -o plain.cubin
   patched plain.cubin "$code"
   has_address_as_constant
+  numbered 5
   grep -A 9 EIATTR_MIN_STACK_SIZE code >stack
   contains stack "$(printf 0x%08x $((1216 + 256)))"
   ptxas -arch="sm_$code" --compile-only k.ptx -o part.cubin
   nvlink -arch="sm_$code" part.cubin -o linked.cubin
   patched linked.cubin "$code"
   contains code "CALL.ABS.NOINC $address"
+  numbered 5
+done
+
+# A function has its kernel's number, unless several may call it.
+cat >calls.cu <<'END'
+#include <gpulog/gpulog.cuh>
+#include <cstdio>
+__device__ __noinline__ void own() { printf("own"); }
+__device__ __noinline__ void between() { own(); }
+__device__ __noinline__ void shared() { printf("shared"); }
+__device__ __noinline__ void pointed() { printf("pointed"); }
+__device__ void (*pointer)() = pointed;
+extern "C" __global__ void a() { between(), shared(), pointed(); gpulog("a"); }
+extern "C" __global__ void bb() { shared(); gpulog("b"); }
+END
+for code in 80 90; do
+  nvcc -std=c++17 -I"$SOURCE/include" -I"$SOURCE/device" -arch=sm_$code -dc calls.cu
+  nvcc -arch=sm_$code -dlink -cubin calls.o -o calls.cubin
+  patched calls.cubin $code
+  numbered 0 0 1
+  lacks code 0x7e5b7d39
+  [ "$(grep -v 'MOV R0' code | grep -oE '0x6b5[0-9a-f]{5}' | sort -u | xargs)" = '0x6b500001 0x6b500002' ] ||
+    fail "gpulog's calls for sm_$code lack their kernels' numbers"
 done
 
 nvcc -cubin -G k.cu

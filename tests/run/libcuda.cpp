@@ -7,7 +7,7 @@
 
 using namespace simulated;
 
-CUresult run_image(const std::string &image, unsigned threads) {
+CUresult run_image(const std::string &image, unsigned threads, uint64_t grid_id) {
   const uint64_t own = writers_address();
   CHECK(image.size() > sizeof "unloaded");
   const size_t at = image.find("\xbc\x7a\0\0", 0, 4);
@@ -17,7 +17,10 @@ CUresult run_image(const std::string &image, unsigned threads) {
   CHECK(writers_variables()->binding.flags & gpulog_detail::GL_BOUND);
   CHECK(current_context()->stack_limit > 1024);
   CHECK(owner_of(writers_variables()->binding.control) == current_gpu());
-  run(*writers_variables(), {{1}, {threads}, 1, 1, true},
+  // The last MOV R0 with a constant is the one before the call.
+  uint32_t number = 0;
+  memcpy(&number, &image.at(image.rfind("\x02\x78\0\0", std::string::npos, 4) + 4), sizeof number);
+  run(*writers_variables(), {{1}, {threads}, 1, 1, true, grid_id, number},
       [] { gpulog_printf("device %u\n", thread_number()); });
   return CUDA_SUCCESS;
 }

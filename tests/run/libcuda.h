@@ -4,12 +4,9 @@
 
 #include "machine/driver.h"
 
-CUresult run_image(const std::string &image, unsigned threads);
+CUresult run_image(const std::string &image, unsigned threads, uint64_t grid_id = 0);
 
-// Null if it is none of those by which gpulog reads and changes a graph.
+// Null if it is none of those by which gpulog reads a graph.
 void *graph_function(const std::string &name);
-
-// Each node by its count of threads, with those that it depends on.
-std::string describe(CUgraph graph);
 
 #endif

@@ -2,10 +2,14 @@
  *
  *   patch IMAGE ARCHITECTURE [ADDRESS] >OUT
  *
- * With no address, the image is the writer's own. */
+ * With no address, the image is the writer's own. A kernel's number is the length of its name. */
 #include "run/image/fatbin.h"
 #include "run/image/image.h"
 #include "support/check.h"
+
+static uint32_t number_of(const char *kernel) {
+  return (uint32_t)strlen(kernel);
+}
 
 int main(int count, char **arguments) {
   static char bytes[1 << 22];
@@ -19,11 +23,14 @@ int main(int count, char **arguments) {
   gl_buffer out = {0};
   gl_buffer cubin = {0};
   const char *problem =
-      count == 3       ? gl_image_without_yields(image, &out) ? NULL : "out of memory"
-      : found.problem  ? found.problem
-      : !found.prints  ? "it does not print"
-      : found.ptx.size ? "it is PTX"
-                       : gl_image_patch(image, architecture, strtoull(arguments[3], NULL, 0), &out);
+      count == 3                  ? gl_image_prepare_writer(image, &out) ? NULL : "out of memory"
+      : found.problem             ? found.problem
+      : !gl_needs_changes(&found) ? "it does not print"
+      : found.ptx.size
+          ? "it is PTX"
+          : gl_image_patch(image,
+                           &(gl_target){architecture, strtoull(arguments[3], NULL, 0), number_of},
+                           &out);
   const gl_bytes made = gl_bytes_of(&out);
   if (problem)
     fprintf(stderr, "%s\n", problem);

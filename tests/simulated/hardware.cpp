@@ -64,6 +64,10 @@ gl_u32 grid_id() {
   return gl_u32(this_warp->grid->id);
 }
 
+gl_u32 kernel_word() {
+  return grid_id() + this_warp->grid->shape.kernel;
+}
+
 gl_u64 nanoseconds() {
   static std::atomic<gl_u64> clock{1};
   return clock.fetch_add(32, std::memory_order_relaxed);

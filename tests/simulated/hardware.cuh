@@ -52,6 +52,7 @@ gl_u32 lane();
 gl_u32 lanes_below();
 gl_u32 sm();
 gl_u32 grid_id();
+gl_u32 kernel_word();
 gl_u64 nanoseconds();
 void pause(gl_u32 nanoseconds);
 

@@ -101,7 +101,7 @@ uint64_t next_grid_id() {
 }
 
 bool run(variables &file, const launch &shape, const kernel &body) {
-  running_grid grid{file, shape, body, next_grid_id()};
+  running_grid grid{file, shape, body, shape.grid_id ? shape.grid_id : next_grid_id()};
   std::vector<std::thread> sms;
   for (unsigned sm = 0; sm < shape.sms; sm++)
     sms.emplace_back(run_sm, &grid, sm);

@@ -28,7 +28,9 @@ struct launch {
   triple grid, block;
   uint64_t seed = 1;
   unsigned sms = 4;
-  bool converged = false; // lanes that can reach a call together do
+  bool converged = false;                         // lanes that can reach a call together do
+  uint64_t grid_id = 0;                           // of a graph's node, which keeps it
+  uint32_t kernel = gpulog_detail::GL_UNNUMBERED; // the constant in its code
 };
 
 // Returns when the kernel has ended: false if it was stopped by a trap.

@@ -31,6 +31,19 @@ template <class Site> GPULOG_DEVICE bool wanted() {
 struct described {
   const gl_u32 *words;
 
+#ifdef __CUDACC_RDC__
+  // Kernels then share one writer, so the site brings the word along.
+  gl_u32 own_word = hardware::kernel_word();
+
+  GPULOG_DEVICE gl_u32 kernel_word() const {
+    return own_word;
+  }
+#else
+  GPULOG_DEVICE gl_u32 kernel_word() const {
+    return hardware::kernel_word();
+  }
+#endif
+
   GPULOG_DEVICE gl_u64 time() const {
     return hardware::nanoseconds();
   }

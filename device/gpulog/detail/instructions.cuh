@@ -110,6 +110,10 @@ GPULOG_REGISTER(low_nanoseconds, "globaltimer_lo")
 #undef GPULOG_REGISTERS
 #undef GPULOG_REGISTER
 
+GPULOG_DEVICE gl_u32 kernel_word() {
+  return grid_id() + GL_UNNUMBERED;
+}
+
 GPULOG_DEVICE gl_u64 nanoseconds() {
   gl_u64 time;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));

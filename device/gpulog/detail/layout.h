@@ -69,6 +69,7 @@ enum {
   GL_HOST_STORE = 2,
   GL_OVERWRITE = 4,
   GL_DROP = 8,        /* with neither this nor the last, writers wait */
+  GL_NAMED = 16,      /* packets have a word for their kernel */
   GL_LISTS_SHIFT = 5, /* a bit for each list that has rules */
   GL_LISTS_MASK = 7 << GL_LISTS_SHIFT,
   GL_RULE_COUNT_SHIFT = 8
@@ -215,8 +216,14 @@ enum {
   GL_TAG_SHIFT = 20,
   GL_MARK_SHIFT = 26,
   GL_MARK = 0x2a,
-  GL_MARK_LONG = 0x2b
+  GL_MARK_LONG = 0x2b,
+  GL_MARK_NAMED = 4 /* added to either: the header ends with one more word, for the kernel */
 };
+
+/* That word is the grid id plus a constant, since a compiler would fold a constant alone into
+ * others. gpulog-run replaces GL_UNNUMBERED by the tag and the kernel's number as it loads the
+ * code. Each half of it is a NaN, so ptxas cannot make it with an instruction for halves. */
+enum { GL_UNNUMBERED = 0x7e5b7d39, GL_KERNEL_TAG = 0x6b5, GL_KERNEL_BITS = 20 };
 
 /* A string's or array's extent word. ADDRESS is for gpulog_printf alone: the format did not want a
  * string, so the eight bytes are the pointer. In a vector's, that bit is WIDE. */

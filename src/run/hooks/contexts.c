@@ -27,7 +27,7 @@ int gl_architecture_of(int ordinal) {
 
 static void load_writer(void) {
   static gl_buffer image; /* the driver reads it again for each context */
-  writer_error = gl_image_without_yields(gl_image_at(gl_writer_image, GL_MAX_IMAGE), &image)
+  writer_error = gl_image_prepare_writer(gl_image_at(gl_writer_image, GL_MAX_IMAGE), &image)
                      ? (int)gl_cu.LibraryLoadData(&writer, image.data, NULL, NULL, 0, NULL, NULL, 0)
                      : CUDA_ERROR_OUT_OF_MEMORY;
 }

@@ -3,6 +3,7 @@
 #include "cuda/driver.h"
 #include "report/kernels.h"
 #include "report/report.h"
+#include "run/hooks/session.h"
 #include "run/image/fatbin.h"
 
 #include <stdatomic.h>
@@ -32,10 +33,20 @@ gl_findings gl_examine(gl_bytes image, int architecture) {
   for (size_t at = 0; !found.kernels.failed && at < found.kernels.size;
        at += strlen(found.kernels.data + at) + 1) {
     gl_kernel *kernel = gl_kernel_called(found.kernels.data + at);
-    if (kernel && (found.prints || found.bindings.size))
+    if (kernel && gl_needs_changes(&found))
       kernel->logs = true;
   }
   return found;
+}
+
+static uint32_t number_of(const char *symbol) {
+  gl_kernel *kernel = gl_kernel_called(symbol);
+  return kernel ? gl_kernel_number(kernel) : 0;
+}
+
+static const char *patch(gl_bytes image, const gl_context *context, gl_buffer *out) {
+  return gl_image_patch(image, &(gl_target){context->architecture, context->writer, number_of},
+                        out);
 }
 
 /* The driver's cache keeps the result, which has no address in it yet. */
@@ -54,9 +65,8 @@ static const char *compile_and_patch(const gl_findings *found, const gl_context 
                                NULL, NULL);
   }
   failed = failed || gl_cu.LinkComplete(link, &cubin, &size);
-  const char *problem =
-      failed ? "its PTX cannot be compiled on its own"
-             : gl_image_patch((gl_bytes){cubin, size}, context->architecture, context->writer, out);
+  const char *problem = failed ? "its PTX cannot be compiled on its own"
+                               : patch((gl_bytes){cubin, size}, context, out);
   if (link)
     gl_cu.LinkDestroy(link);
   gl_leave(visit);
@@ -66,14 +76,15 @@ static const char *compile_and_patch(const gl_findings *found, const gl_context 
 gl_buffer gl_take_over_image(gl_bytes image, const gl_findings *found, const gl_context *context,
                              gl_jit_options options) {
   gl_buffer made = {0};
-  if (!found->prints || !context->writer)
+  if (found->problem || !gl_needs_changes(found) || !context->writer)
     return made;
   const char *problem = found->ptx.size || found->parts.size
                             ? compile_and_patch(found, context, options, &made)
-                            : gl_image_patch(image, context->architecture, context->writer, &made);
-  if (problem) {
+                            : patch(image, context, &made);
+  if (problem && found->prints)
     gl_leave_alone(problem);
+  if (problem)
     gl_buffer_free(&made);
-  }
+  gl_hooked_name_kernels();
   return made;
 }

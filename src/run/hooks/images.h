@@ -17,8 +17,8 @@ void gl_leave_alone(const char *why);
 /* As gl_image_examine, with a warning if it cannot tell. */
 gl_findings gl_examine(gl_bytes image, int architecture);
 
-/* An image whose printf goes to the context's writer. Empty if it has none or must stay as it is.
- */
+/* An image whose printf goes to the context's writer, and whose kernels know their numbers. Empty
+ * if it needs no change, or must stay as it is. */
 gl_buffer gl_take_over_image(gl_bytes image, const gl_findings *found, const gl_context *context,
                              gl_jit_options options);
 

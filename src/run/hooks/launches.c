@@ -1,38 +1,27 @@
-/* Launches: which kernel each runs, for its records and for the report of a fault. */
+/* Launches: their code is bound first, and they are kept for the report of a fault. */
 #include "cuda/capture.h"
+#include "cuda/driver.h"
 #include "report/history.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
 #include "run/hooks/session.h"
-#include "session/marks.h"
 #include "session/session.h"
 
 typedef struct work {
-  bool is_graph;
+  CUgraphExec graph; /* or NULL */
   gl_kernel *kernel; /* NULL if it is not known */
   CUstream stream;
-  bool overlaps; /* the launch before it, so that no note may come between them */
 } work;
 
-/* Each launch that may log passes here, so none can come between a note and its kernel. One in a
- * capture gets its notes when the graph is instantiated. */
-static int call_with_note(const gl_call *call, work what) {
-  if (gl_driver_load() || (what.stream != CU_STREAM_LEGACY && gl_stream_is_capturing(what.stream)))
-    return gl_call_driver(call);
-  const bool is_known = what.kernel || what.is_graph;
-  if (is_known)
-    gl_history_add_kernel(gl_current_device(), what.kernel, what.stream);
-  gl_note_call note;
-  const bool logs = what.is_graph ? gl_some_graph_may_log : !what.kernel || what.kernel->logs;
-  if (!logs || !gl_note_for_launch(what.kernel, what.stream, true, &note) ||
-      !gl_launch_lock(note.context))
-    return gl_call_driver(call);
-  if (is_known && !what.overlaps)
-    gl_note_launch_on(&note, what.stream);
-  const int error = gl_call_driver(call);
-  gl_launch_unlock(note.context);
-  return error;
+/* A launch in a capture runs nothing. */
+static void announce(work what, bool has_session) {
+  if ((!what.kernel && !what.graph) || gl_driver_load() ||
+      (what.stream != CU_STREAM_LEGACY && gl_stream_is_capturing(what.stream)))
+    return;
+  gl_history_add_kernel(gl_current_device(), what.kernel, what.stream);
+  if (what.graph && has_session)
+    gl_graph_starts(what.graph, what.stream);
 }
 
 static bool launches_block(void) {
@@ -49,7 +38,8 @@ static int start(const gl_call *call, work what) {
   uint64_t session = gl_bind_pending();
   while (session && !gl_session_begin_launch(session))
     session = gl_bind_pending();
-  const int error = call_with_note(call, what);
+  announce(what, session);
+  const int error = gl_call_driver(call);
   if (session)
     gl_session_leave_gate();
   if (error)
@@ -59,33 +49,24 @@ static int start(const gl_call *call, work what) {
   return error;
 }
 
-static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream given,
-                        bool overlaps) {
+static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream given) {
   const gl_handle facts = gl_handle_facts(*handle);
   CUstream stream = gl_stream_meant(call, given);
   const int error = gl_kernel_for_context(handle, facts, stream, NULL);
-  return error ? error : start(call, (work){false, facts.kernel, stream, overlaps});
+  return error ? error : start(call, (work){NULL, facts.kernel, stream});
 }
 
 int gl_on_launch(const gl_call *call, struct gl_launch_kernel *launch) {
-  return start_kernel(call, &launch->kernel, launch->stream, false);
-}
-
-static bool may_start_early(const CUlaunchConfig *config) {
-  for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
-    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-      return config->attrs[i].value.programmaticStreamSerializationAllowed;
-  return false;
+  return start_kernel(call, &launch->kernel, launch->stream);
 }
 
 int gl_on_launch_with_config(const gl_call *call, struct gl_launch_with_config *launch) {
   const CUlaunchConfig *config = launch->config;
-  return config ? start_kernel(call, &launch->kernel, config->hStream, may_start_early(config))
-                : gl_call_driver(call);
+  return config ? start_kernel(call, &launch->kernel, config->hStream) : gl_call_driver(call);
 }
 
 int gl_on_launch_graph(const gl_call *call, const struct gl_launch_graph *launch) {
-  return start(call, (work){.is_graph = true, .stream = gl_stream_meant(call, launch->stream)});
+  return start(call, (work){launch->instance, NULL, gl_stream_meant(call, launch->stream)});
 }
 
 int gl_on_begin_capture(const gl_call *call, const CUstream *stream) {

@@ -26,8 +26,8 @@ enum { MOST_OPTIONS = 16 };
 /* The registry's lock guards the last three. */
 typedef struct gl_library {
   CUlibrary handle;
-  uint64_t writer; /* that the handle's code calls, or 0 for the built-in */
-  bool prints;
+  uint64_t writer; /* of the context for which the handle's code is changed, or 0 */
+  bool changes;
   gl_buffer original, patched;
   unsigned option_count;
   CUlibraryOption options[MOST_OPTIONS];
@@ -54,12 +54,12 @@ static int load_as(library *of, const gl_buffer *image, CUlibrary *handle) {
 
 static int load_copy(library *of, const gl_findings *found, const gl_context *context, copy *made) {
   made->handle = of->handle;
-  if (!of->prints || of->writer == context->writer)
+  if (!of->changes || of->writer == context->writer)
     return 0;
   made->image = gl_take_over_image(gl_bytes_of(&of->original), found, context, (gl_jit_options){0});
   if (made->image.size && !load_as(of, &made->image, &made->handle))
     return 0;
-  if (made->image.size)
+  if (made->image.size && found->prints)
     gl_leave_alone("the driver refused the changed image");
   made->handle = of->writer ? NULL : of->handle;
   return of->writer ? load_as(of, &of->original, &made->handle) : 0;
@@ -199,7 +199,7 @@ void gl_library_free(library *gone) {
 
 /* NULL if it holds nothing for gpulog on any GPU, or memory ran out. */
 static library *examine(gl_bytes image, unsigned option_count) {
-  bool prints = false;
+  bool changes = false;
   bool logs = false;
   for (int i = 0; i < gl_device_count(); i++) {
     if (i && gl_architecture_of(i) == gl_architecture_of(i - 1))
@@ -208,15 +208,15 @@ static library *examine(gl_bytes image, unsigned option_count) {
     /* Each copy would have its own. */
     if (found.prints && found.has_managed_variables)
       gl_leave_alone("it has __managed__ variables");
-    prints |= found.prints && !found.has_managed_variables;
+    changes |= gl_needs_changes(&found) && !found.has_managed_variables;
     logs |= found.bindings.size > 0;
     gl_findings_free(&found);
   }
-  if (!prints && !logs)
+  if (!changes && !logs)
     return NULL;
   library *made = option_count <= MOST_OPTIONS ? calloc(1, sizeof *made) : NULL;
   if (made) {
-    made->prints = prints;
+    made->changes = changes;
     gl_buffer_append(&made->original, image.data, image.size);
   }
   if (made && !made->original.failed)
@@ -230,7 +230,7 @@ static library *examine(gl_bytes image, unsigned option_count) {
 static bool load_patched(library *made, const struct gl_load_library *load) {
   const gl_jit_options options = {load->jit_count, load->jit_names, load->jit_values};
   gl_context context;
-  if (!made->prints || !gl_context_of(NULL, &context))
+  if (!made->changes || !gl_context_of(NULL, &context))
     return false;
   gl_findings found = gl_examine(gl_bytes_of(&made->original), context.architecture);
   made->patched = gl_take_over_image(gl_bytes_of(&made->original), &found, &context, options);

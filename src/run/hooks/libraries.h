@@ -1,6 +1,7 @@
 /* A CUlibrary serves every context, but the writer's address belongs to one. So a library that
- * prints has a copy for each further context that uses it, and calls are redirected to that copy.
- * The program's own handle serves the context that was current at the load, if there was one. */
+ * prints or logs has a copy for each further context that uses it, and calls are redirected to that
+ * copy. The program's own handle serves the context that was current at the load, if there was one.
+ */
 #ifndef GL_LIBRARIES_H
 #define GL_LIBRARIES_H
 

@@ -45,12 +45,12 @@ static int load_module(const gl_call *call, CUmodule *module, gl_image given, bo
     return gl_call_driver(call);
   gl_findings found = gl_examine(image, gl_architecture_of(gl_current_device()));
   gl_context context;
-  const bool matters = (found.prints || found.bindings.size) && gl_context_of(NULL, &context);
+  const bool matters = gl_needs_changes(&found) && gl_context_of(NULL, &context);
   gl_buffer patched =
       matters ? gl_take_over_image(image, &found, &context, options) : (gl_buffer){0};
   const bool taken = patched.size && !gl_cu.ModuleLoadData(module, patched.data);
   const int error = taken ? 0 : gl_call_driver(call);
-  if (patched.size && !taken && !error)
+  if (found.prints && patched.size && !taken && !error)
     gl_leave_alone("the driver refused the changed image");
   if (!error)
     gl_register_code(*module, gl_current_context(), NULL);

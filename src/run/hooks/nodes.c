@@ -22,7 +22,7 @@ static int call_with(const gl_call *call, CUDA_KERNEL_NODE_PARAMS *copy,
   gl_kernel_handle kernel = copy->func ? (gl_kernel_handle)copy->func : copy->kern;
   const gl_handle facts = gl_handle_facts(kernel);
   if (update)
-    gl_node_changes(update->instance, update->node, facts.kernel);
+    gl_node_changes(update->instance, facts.kernel);
   const int error = gl_kernel_for_context(&kernel, facts, NULL, copy->func ? NULL : copy->ctx);
   if (copy->func)
     copy->func = kernel;

@@ -1,4 +1,4 @@
-/* What the driver has given the program: contexts, code and kernels, by their handles.
+/* What the driver has given the program: contexts, code, kernels and graphs, by their handles.
  *
  * One lock guards all of it, and is held across no CUDA call: a load may wait for a kernel that
  * waits for another thread's launch. So two threads may do the same work, and all of it bears
@@ -48,10 +48,17 @@ typedef struct gl_code_binding {
   uint64_t session; /* to which it was last bound */
 } gl_code_binding;
 
+/* A graph that is instantiated. */
+typedef struct gl_instance {
+  bool logs;       /* or may */
+  uint32_t serial; /* 0 unless notes enclose its grid ids */
+} gl_instance;
+
 typedef struct gl_registry {
-  gl_map contexts; /* a gl_known_context for each of CUDA's ids, which are never used again */
-  gl_map code;     /* a gl_code for each handle */
-  gl_map handles;  /* a gl_handle for each */
+  gl_map contexts;  /* a gl_known_context for each of CUDA's ids, which are never used again */
+  gl_map code;      /* a gl_code for each handle */
+  gl_map handles;   /* a gl_handle for each */
+  gl_map instances; /* a gl_instance for each */
   GL_VECTOR(gl_code_binding) bindings;
 } gl_registry;
 

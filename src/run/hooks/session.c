@@ -4,9 +4,9 @@
 #include "cuda/errors.h"
 #include "cuda/modules.h"
 #include "cuda/wait.h"
+#include "report/kernels.h"
 #include "report/report.h"
 #include "session/drain.h"
-#include "session/marks.h"
 #include "session/round.h"
 #include "session/start.h"
 #include "session/stop.h"
@@ -60,10 +60,18 @@ void gl_hooked_load_notes(int ordinal, CUcontext context) {
                             (gl_note_wish){.channel = GL_LAUNCH_CHANNEL}, &note);
   gl_session_release();
   note.words.session = UINT64_MAX;
-  if (note.kernel && gl_launch_lock(context)) {
+  if (note.kernel)
     gl_note_launch_on(&note, note.aside);
-    gl_launch_unlock(context);
-  }
+}
+
+void gl_hooked_name_kernels(void) {
+  gl_session *session = gl_session_acquire_from_outside();
+  if (!session)
+    return;
+  uint64_t rest = gl_devices_attached(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
+  gl_session_release();
 }
 
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,

@@ -17,6 +17,9 @@ bool gl_hooked_give_ring(int ordinal, CUcontext context);
  * kernel waits for all that run, which the program's launch must not do. */
 void gl_hooked_load_notes(int ordinal, CUcontext context);
 
+/* Gives each ring the names of the kernels that have a number. A later ring starts with them. */
+void gl_hooked_name_kernels(void);
+
 /* Points a binding at the ring of its device; with `yields`, not if another copy of gpulog has.
  * False if the session can give it none. Unless it `insists`, only on a device that the settings
  * name. */

@@ -1,4 +1,4 @@
-/* Machine code, which is an ELF file. NVIDIA documents none of the numbers in cubin.c. */
+/* Machine code: what it holds, and the changes that send its printf to gpulog's writer. */
 #ifndef GL_CUBIN_H
 #define GL_CUBIN_H
 
@@ -9,11 +9,12 @@ enum {
   GL_WRITERS_STACK = 256 /* tests/run/writer.sh holds the writer to this */
 };
 
-/* How many of the bytes the file takes, or 0 if its tables do not lie within them. */
-size_t gl_cubin_size(gl_bytes bytes);
-
-/* Its symbols' names, with a NUL after each. Empty if they cannot be found. */
-gl_bytes gl_cubin_names(gl_bytes cubin);
+/* What an image is changed for. */
+typedef struct gl_target {
+  int architecture; /* of the GPU, such as 90 */
+  uint64_t writer;  /* its address in the context */
+  uint32_t (*number_of)(const char *kernel);
+} gl_target;
 
 /* Whether it leaves `vprintf` for the driver to supply. */
 bool gl_cubin_prints(gl_bytes cubin);
@@ -23,11 +24,13 @@ bool gl_cubin_has_managed_variables(gl_bytes cubin);
 /* Appends the name of each kernel that may print or log, with its NUL. */
 void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names);
 
-/* Points its calls of vprintf at `writer`, for a GPU of that architecture, such as 90. Returns
- * NULL, or why it cannot; the bytes are then of no more use. */
-const char *gl_cubin_patch(char *cubin, size_t size, int architecture, uint64_t writer);
+/* Points its calls of vprintf at the writer, and numbers its kernels. Returns NULL, or why it
+ * cannot; the bytes are then of no more use. */
+const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target);
 
-/* Turns each YIELD into a NOP. */
-void gl_cubin_remove_yields(char *cubin, size_t size);
+/* Makes the writer's own code ready to be called so. ptxas starts a function that has an atomic
+ * with a YIELD, after which a warp's lanes may never rejoin. The writer waits for no other lane, so
+ * it needs none. */
+void gl_cubin_prepare_writer(gl_buffer *cubin, int architecture);
 
 #endif

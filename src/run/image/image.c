@@ -1,10 +1,9 @@
 #include "run/image/image.h"
 
-#include "run/image/cubin.h"
+#include "run/image/elf.h"
 #include "run/image/fatbin.h"
 
 #include <ctype.h>
-#include <elf.h>
 
 /* As fatbinary_section.h of the toolkit has it. */
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
@@ -25,7 +24,7 @@ gl_bytes gl_image_at(const void *start, size_t available) {
   gl_bytes bytes = {start, available};
   if (available == GL_MAX_IMAGE && gl_bytes_start(bytes, WRAPPER_MAGIC))
     bytes.data = ((const wrapper *)start)->data;
-  size_t size = gl_bytes_start(bytes, ELFMAG) ? gl_cubin_size(bytes) : gl_fatbin_size(bytes);
+  size_t size = gl_bytes_start(bytes, ELFMAG) ? gl_elf_size(bytes) : gl_fatbin_size(bytes);
   if (!size && is_text(bytes)) {
     size = strnlen(bytes.data, bytes.size);
     size = size < bytes.size && strstr(bytes.data, ".version") ? size + 1 : 0;
@@ -76,14 +75,14 @@ static void find_bindings(gl_bytes text, gl_buffer *names) {
 }
 
 static void examine_cubin(gl_bytes cubin, gl_findings *found) {
-  if (!gl_cubin_size(cubin)) {
+  if (!gl_elf_size(cubin)) {
     found->problem = "its machine code is damaged, or is not linked";
     return;
   }
   found->prints |= gl_cubin_prints(cubin);
   found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
-  find_bindings(gl_cubin_names(cubin), &found->bindings);
-  if (found->prints || found->bindings.size)
+  find_bindings(gl_elf_symbols(cubin).names, &found->bindings);
+  if (gl_needs_changes(found))
     gl_cubin_list_kernels(cubin, &found->kernels);
 }
 
@@ -106,9 +105,8 @@ static void examine_ptx(gl_bytes text, gl_findings *found) {
   found->prints = mentions(text, "vprintf");
   found->has_managed_variables = mentions(text, ".managed");
   find_bindings(text, &found->bindings);
-  if (found->prints || found->bindings.size)
+  if (gl_needs_changes(found)) {
     list_entries(text, &found->kernels);
-  if (found->prints) {
     gl_buffer_append(&found->ptx, text.data, text.size);
     gl_buffer_append(&found->ptx, "", 1);
   }
@@ -136,7 +134,7 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
         list_entries(gl_bytes_of(&code), &found->kernels);
     }
   }
-  found->parts = found->prints ? parts : (gl_bytes){0};
+  found->parts = gl_needs_changes(found) ? parts : (gl_bytes){0};
   gl_buffer_free(&code);
 }
 
@@ -189,8 +187,8 @@ void gl_findings_free(gl_findings *findings) {
   gl_buffer_free(&findings->ptx);
 }
 
-static const char *patch_fatbin(gl_bytes fatbin, int architecture, uint64_t writer,
-                                gl_buffer *out) {
+static const char *patch_fatbin(gl_bytes fatbin, const gl_target *target, gl_buffer *out) {
+  const int architecture = target->architecture;
   gl_buffer code = {0};
   const char *problem = NULL;
   bool has_own = false;
@@ -200,30 +198,31 @@ static const char *patch_fatbin(gl_bytes fatbin, int architecture, uint64_t writ
     const bool patches =
         may_run(&one, architecture) && (!has_own || one.architecture == architecture);
     if (patches && !(problem = gl_variant_unpack(&one, &code)))
-      problem = gl_cubin_patch(code.data, code.size, architecture, writer);
+      problem = gl_cubin_patch(&code, target);
     gl_fatbin_append(out, &one, patches ? &code : NULL);
   }
   gl_buffer_free(&code);
   return problem;
 }
 
-const char *gl_image_patch(gl_bytes image, int architecture, uint64_t writer, gl_buffer *out) {
+const char *gl_image_patch(gl_bytes image, const gl_target *target, gl_buffer *out) {
   const char *problem = NULL;
   if (gl_fatbin_size(image)) {
-    problem = patch_fatbin(gl_fatbin_take(&image), architecture, writer, out);
+    problem = patch_fatbin(gl_fatbin_take(&image), target, out);
   } else {
     gl_buffer_append(out, image.data, image.size);
-    problem = gl_cubin_patch(out->data, out->size, architecture, writer);
+    problem = gl_cubin_patch(out, target);
   }
   return out->failed ? "the host is out of memory" : problem;
 }
 
-bool gl_image_without_yields(gl_bytes fatbin, gl_buffer *out) {
+bool gl_image_prepare_writer(gl_bytes fatbin, gl_buffer *out) {
   gl_buffer code = {0};
   bool whole = true;
-  for (gl_variant one = {0}; gl_fatbin_next(fatbin, &one);) {
-    whole &= !gl_variant_unpack(&one, &code);
-    gl_cubin_remove_yields(code.data, code.size);
+  for (gl_variant one = {0}; whole && gl_fatbin_next(fatbin, &one);) {
+    if ((whole = !gl_variant_unpack(&one, &code)))
+      gl_cubin_prepare_writer(&code, one.architecture);
+    whole &= !code.failed;
     gl_fatbin_append(out, &one, &code);
   }
   gl_buffer_free(&code);

@@ -3,7 +3,7 @@
 #ifndef GL_IMAGE_H
 #define GL_IMAGE_H
 
-#include "run/image/bytes.h"
+#include "run/image/cubin.h"
 
 #include <gpulog/detail/layout.h>
 
@@ -22,20 +22,20 @@ typedef struct gl_findings {
   const char *problem; /* why gpulog cannot tell, or NULL */
   gl_buffer bindings;  /* names that may be those of gpulog.cuh's, each with its NUL */
   gl_buffer kernels;   /* likewise, of those that may print or log */
-  gl_buffer ptx;       /* with a NUL, if it prints and the driver would have to compile it */
-  gl_bytes parts;      /* fat binaries in a row, if it prints and the driver would link them */
+  gl_buffer ptx;       /* with a NUL, if it needs changes and the driver would have to compile it */
+  gl_bytes parts; /* fat binaries in a row, if it needs changes and the driver would link them */
 } gl_findings;
+
+static inline bool gl_needs_changes(const gl_findings *found) {
+  return found->prints || found->bindings.size;
+}
 
 gl_findings gl_image_examine(gl_bytes image, int architecture);
 void gl_findings_free(gl_findings *findings);
 
-/* Fills an empty buffer with a copy whose machine code for that GPU calls `writer` in place of
- * vprintf. Returns NULL, or why it cannot. */
-const char *gl_image_patch(gl_bytes image, int architecture, uint64_t writer, gl_buffer *out);
-
-/* Fills an empty buffer with a copy of the writer's fat binary that has no YIELD. ptxas starts a
- * function that has an atomic with one, and after it a warp's lanes may never rejoin. The writer
- * waits for no other lane, so it needs none. False if memory ran out. */
-bool gl_image_without_yields(gl_bytes fatbin, gl_buffer *out);
+/* Each of these fills an empty buffer with a copy, whose machine code is changed as cubin.h says.
+ * The first returns NULL, or why it cannot. The second is false if memory ran out. */
+const char *gl_image_patch(gl_bytes image, const gl_target *target, gl_buffer *out);
+bool gl_image_prepare_writer(gl_bytes fatbin, gl_buffer *out);
 
 #endif

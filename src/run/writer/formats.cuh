@@ -20,6 +20,11 @@ struct format_site {
   const char *format;
   const void *arguments;
   gl_u32 length, shape;
+  gl_u32 kernel; // its tag and number
+
+  GPULOG_DEVICE gl_u32 kernel_word() const {
+    return hardware::grid_id() + kernel;
+  }
 
   GPULOG_DEVICE gl_u32 count() const {
     return shape >> count_shift;

@@ -7,7 +7,9 @@
 using namespace gpulog_detail;
 
 // As the built-in does, returns the number of arguments, or -1 if there is no format.
-extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const void *arguments) {
+// src/run/image/numbering.h says where `kernel` comes from.
+extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const void *arguments,
+                                                      gl_u32 kernel) {
   const gl_binding &ring = hardware::binding();
   if (!format || !(ring.flags & GL_BOUND))
     return -1;
@@ -15,7 +17,7 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
   if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & GL_LISTS_MASK && !passes_rules(0, 0)))
     return 0;
   const gl_u32 lanes = __activemask();
-  format_site site{format, arguments, 0, 0};
+  format_site site{format, arguments, 0, 0, kernel};
   const found_cell cell = recognize(site);
   const gl_u32 alike =
       __match_any_sync(lanes, cell.carried ? ~hardware::lane() : cell.number & ~first_use);
