@@ -185,6 +185,8 @@ int main(int count, char **arguments) {
   char began[32];
   snprintf(began, sizeof began, "%lld", (long long)gl_now_ns());
   set(GL_RUN_BEGAN, began);
+  /* A note may go before each launch of a graph, and must not take a place of the program's. */
+  setenv("CUDA_SCALE_LAUNCH_QUEUES", "2x", 0);
   prepare(*program);
   execvp(*program, program);
   fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));

@@ -76,11 +76,15 @@ static bool is_later_library(const void *caller) {
           dladdr(caller, &callers) && its.dli_fbase == callers.dli_fbase);
 }
 
+static atomic_bool has_driver;
+
 static gl_driver_function *real(int number, int flags) {
   static gl_driver_function *_Atomic found[HOOK_COUNT];
   void *driver = found[number] ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | flags);
-  if (driver)
+  if (driver) {
     found[number] = (gl_driver_function *)ask_later(driver, hooks[number].symbol);
+    has_driver = true;
+  }
   return found[number];
 }
 
@@ -140,6 +144,40 @@ static void wrap_found(const char *name, void **function) {
   }
 }
 
+/* ---- Two ways round the hooks, which can only be reported ---- */
+
+static void warn_of_cuda_11(const char *wanted) {
+  static atomic_bool told;
+  if (strcmp(wanted, "cuLaunchKernel") == 0 && !atomic_exchange(&told, true))
+    fputs("gpulog: part of this program has CUDA 11's runtime, which loads code in a way that "
+          "gpulog-run cannot see. Any printf in that part stays the built-in one\n",
+          stderr);
+}
+
+static void warn_if_bypassed(void *unused) {
+  void *driver = has_driver ? unused : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  int (*state_of)(int, unsigned *, int *) =
+      driver ? ask_later(driver, "cuDevicePrimaryCtxGetState") : NULL;
+  int is_active = 0;
+  for (int i = 0; state_of && !is_active && !state_of(i, &(unsigned){0}, &is_active);)
+    i++;
+  if (is_active)
+    fputs(
+        "gpulog: this program went round gpulog-run to use CUDA, as a library does that is loaded "
+        "with RTLD_DEEPBIND. So its printf was the built-in one\n",
+        stderr);
+}
+
+/* At exit, only a destructor of the thread runs before the driver has shut down. */
+__attribute__((constructor)) static void watch_for_bypass(void) {
+  int (*at_thread_exit)(void (*)(void *), void *, const void *) =
+      glibc_dlsym()(RTLD_DEFAULT, "__cxa_thread_atexit_impl");
+  if (at_thread_exit)
+    at_thread_exit(warn_if_bypassed, NULL, hooks);
+}
+
+/* ---- The calls ---- */
+
 static int forward(int number, void *const words[GL_CALL_WORDS]) {
   gl_driver_function *function = real(number, 0);
   if (!function)
@@ -149,6 +187,8 @@ static int forward(int number, void *const words[GL_CALL_WORDS]) {
   const char *name = words[0];
   void **found = words[1];
   const int error = gl_call_with_words(function, words);
+  if (!error && number == cuGetProcAddress_number)
+    warn_of_cuda_11(name);
   if (!error && *found)
     wrap_found(name, found);
   return error;

@@ -30,12 +30,17 @@ plugin)
   build -arch=native -shared -Xcompiler=-fPIC -Dmain=run
   mv program plugin.so
   "$CC" -x c -o program - -ldl <<'END'
+#define _GNU_SOURCE
 #include <dlfcn.h>
 int main(int count, char **arguments) {
-  void *plugin = dlopen("./plugin.so", RTLD_NOW);
-  return ((int (*)(int, char **))dlsym(plugin, "_Z3runiPPc"))(count, arguments) || dlclose(plugin);
+  void *plugin = dlopen("./plugin.so", RTLD_NOW | (count > 2 ? RTLD_DEEPBIND : 0));
+  return ((int (*)(int, char **))dlsym(plugin, "_Z3runiPPc"))(2, arguments) ||
+         (count == 2 && dlclose(plugin));
 }
 END
+  gpulog-run ./program same deeply >printed 2>said
+  contains printed 'device step=0'
+  contains said RTLD_DEEPBIND
   ;;
 esac
 taken ./program same

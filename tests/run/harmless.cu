@@ -41,6 +41,42 @@ __global__ void never_launched(cudaGraphConditionalHandle handle) {
 }
 #endif
 
+// Ends when the host sets the flag, or else after about two seconds.
+static __global__ void gate(volatile unsigned *flag) {
+  for (long long start = clock64(); !*flag && clock64() - start < 4000000000;)
+    continue;
+  *flag = *flag ? 2 : 3;
+}
+
+static __global__ void silent(int number) {
+  if (number)
+    printf("device %d\n", number);
+}
+
+// Nothing between the gate's launch and its opening may wait for the GPU.
+template <class Launch>
+static void behind_a_gate(volatile unsigned *flag, int count, Launch launch) {
+  MUST(cudaDeviceSynchronize());
+  *flag = 0;
+  gate<<<1, 1>>>(flag);
+  for (int i = 0; i < count; i++)
+    launch();
+  printf("host gate %u\n", *flag);
+  *flag = 1;
+}
+
+static void fill_the_queue(unsigned *flag) {
+  cudaGraph_t graph;
+  cudaGraphExec_t replay;
+  silent<<<1, 1>>>(0);
+  behind_a_gate(flag, 1000, [] { silent<<<1, 1>>>(0); });
+  MUST(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  silent<<<1, 1, 0, cudaStreamPerThread>>>(0);
+  MUST(cudaStreamEndCapture(cudaStreamPerThread, &graph) || cudaGraphInstantiate(&replay, graph));
+  behind_a_gate(flag, 1000, [&] { MUST(cudaGraphLaunch(replay, nullptr)); });
+  silent<<<1, 1>>>(1);
+}
+
 static void show(const unsigned *result) {
   MUST(cudaDeviceSynchronize());
   printf("host %x\n", *result);
@@ -73,6 +109,8 @@ int main(int, char **arguments) {
     limit_stack(4096);
     growing<<<1, 1>>>(result, 4032);
   }
+  if (what == "queue")
+    fill_the_queue(result);
   if (what == "fallback")
     fixed<600><<<1, 1>>>(result, 3);
   show(result);

@@ -104,6 +104,15 @@ static void launch_through_dlsym() {
               0);
 }
 
+static void as_cuda_11_starts() {
+  const auto find = reinterpret_cast<CUresult (*)(const char *, void **, int, cuuint64_t)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress"));
+  void *found = nullptr;
+  for (int i = 0; i < 2; i++)
+    CHECK_EQUAL(find("cuLaunchKernel", &found, 11080, 0), 0);
+  launch_of(load_as_module(), 1);
+}
+
 // Nodes of 1, 2 and 3 threads.
 static CUgraph make_graph(CUkernel entry) {
   CUgraph graph = nullptr;
@@ -303,6 +312,7 @@ int main(int, char **arguments) {
       {"early_library", [] { a_library_in_many_contexts(false); }},
       {"graph", [] { a_graph(true); }},
       {"early_graph", [] { a_graph(false); }},
+      {"cuda_11", as_cuda_11_starts},
       {"replays", replays_beside_each_other},
       {"repeats", repeat_without_growing},
       {"fault", [] { ending(false); }},

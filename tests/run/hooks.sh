@@ -35,6 +35,9 @@ IFS=,
   GPULOG_FLUSH=off CUDA_LAUNCH_BLOCKING=1 gives flush_points k.cubin $points "$line" launch
 }
 unset IFS
+gives cuda_11 k.cubin "$line"
+warned "CUDA 11's runtime"
+CUDA_MODULE_LOADING=eager gives early_library k.cubin "$line" "$line" "$line" "$line" "$line" "$line"
 gives late k.cubin "$line" "$line"
 gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"

@@ -101,6 +101,13 @@ refusal part.cubin 90 'it is damaged'
 nvcc -gencode=arch=compute_90a,code=compute_90a -fatbin k.cu -o specific.fatbin
 refusal specific.fatbin 90 'it is PTX'
 refusal specific.fatbin 120 'it does not print'
+if "$CUDACXX" --list-gpu-code | grep -q sm_121; then
+  for codes in sm_120 '[sm_120,compute_120]'; do
+    nvcc "-gencode=arch=compute_120,code=$codes" -fatbin k.cu -o "$codes.fatbin"
+  done
+  refusal sm_120.fatbin 121 'for another GPU of this family'
+  refusal "$codes.fatbin" 121 'it is PTX'
+fi
 { head -c 16 k.fatbin && printf @ && tail -c +18 k.fatbin; } >unknown.fatbin
 refusal unknown.fatbin 120 'a kind that gpulog does not know'
 head -c -9 k.fatbin >cut.fatbin

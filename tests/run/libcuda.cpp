@@ -129,12 +129,18 @@ static CUresult newer_synchronize(CUcontext, int) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+// As CUDA 11 has it. The header gives its name to the next one.
+extern "C" CUresult find_as_of_old(const char *, void **, int, cuuint64_t) asm("cuGetProcAddress");
+CUresult find_as_of_old(const char *symbol, void **pfn, int version, cuuint64_t flags) {
+  return cuGetProcAddress(symbol, pfn, version, flags, nullptr);
+}
+
 CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
                           CUdriverProcAddressQueryResult *symbolStatus) {
   if (cudaVersion > 20000)
     return give(pfn, newer_synchronize);
   if (strcmp(symbol, "cuGetProcAddress") == 0)
-    return give(pfn, cuGetProcAddress);
+    return cudaVersion < 12000 ? give(pfn, find_as_of_old) : give(pfn, cuGetProcAddress);
   if (graph_function(symbol))
     return give(pfn, graph_function(symbol));
   return GetProcAddress(symbol, pfn, 12000, flags, symbolStatus);

@@ -19,9 +19,30 @@ unchanged)
   lines printed 64
   ;;
 harmless)
-  for case in rejoin stack no_stack; do
+  for case in rejoin stack no_stack queue; do
     taken harmless $case
   done
+  # The gate is in a file of its own, so that nothing is set up for it.
+  cat >gate.cu <<'END'
+#include <cstdlib>
+__global__ void gate(volatile int *flag) {
+  for (long long start = clock64(); !*flag && clock64() - start < 4000000000;) {}
+  *flag = 2;
+}
+void print();
+int main() {
+  volatile int *flag;
+  cudaMallocHost(&flag, 4), *flag = 0;
+  gate<<<1, 1>>>(flag);
+  print();
+  if (*flag) abort();
+  *flag = 1;
+  return cudaDeviceSynchronize();
+}
+END
+  printf '%s\n' '__global__ void k() { printf("device\n"); }' 'void print() { k<<<1, 1>>>(); }' >print.cu
+  "$CUDACXX" -arch=native -include cstdio gate.cu print.cu -o eager
+  taken env CUDA_MODULE_LOADING=EAGER ./eager
   ;;
 formats)
   prints formats_on_host >expected

@@ -31,6 +31,11 @@ template <class Site> GPULOG_DEVICE bool wanted() {
 struct described {
   const gl_u32 *words;
 
+  // It never changes, and to read it again costs no register.
+  GPULOG_DEVICE gl_u32 named() const {
+    return hardware::binding().flags / GL_NAMED % 2;
+  }
+
 #ifdef __CUDACC_RDC__
   // Kernels then share one writer, so the site brings the word along.
   gl_u32 own_word = hardware::kernel_word();

@@ -95,16 +95,14 @@ GPULOG_STEP gl_u32 write_header(const packet &mine, gl_u32 track, gl_u32 mark, c
 }
 
 // `Spare` is the site's reserved track, or the main one if it has none. `site` is as for find_cell,
-// and has the records' time() and kernel_word(). False if they were lost.
+// and has the records' time(), and a kernel_word() if named() is 1. False if they were lost.
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
                                 const Fields &fields) {
   constexpr bool is_long = Spare != GL_MAIN_TRACK;
   constexpr gl_u32 header = is_long ? GL_LONG_HEADER_WORDS : GL_HEADER_WORDS;
-  // It never changes, and to read it again costs no register.
-  auto named = [] { return hardware::binding().flags / GL_NAMED % 2; };
   packet mine{lanes, cell.number, 0, 0, 0};
-  const share own = share_out(mine, header + named(), cell.carried, fields);
+  const share own = share_out(mine, header + site.named(), cell.carried, fields);
   gl_u32 rank = rank_among(lanes);
   gl_u32 track = GL_MAIN_TRACK;
   const gl_u64 position =
@@ -121,10 +119,10 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
 
   const bool is_alone = Fields::has_tail && mine.lanes != lanes;
   rank = is_alone ? 0 : rank;
-  const gl_u32 mark = (is_long ? GL_MARK_LONG : GL_MARK) + named() * GL_MARK_NAMED;
-  packet_packer packer{track, mine.unit, header + named() + rank,
+  const gl_u32 mark = (is_long ? GL_MARK_LONG : GL_MARK) + site.named() * GL_MARK_NAMED;
+  packet_packer packer{track, mine.unit, header + site.named() + rank,
                        0,     own.tail,  write_header(mine, track, mark, site, !rank)};
-  if (!rank && named())
+  if (!rank && site.named())
     packer.put(header, site.kernel_word());
   if (is_long && !rank) {
     const gl_u64 after = track ? main_head() : 0;

@@ -1,9 +1,13 @@
-/* The end of a context, before which its records must be delivered. */
+/* The start of a primary context; and the end of any, before which its records must be delivered.
+ */
 #include "cuda/driver.h"
+#include "report/report.h"
 #include "ring/memory.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/libraries.h"
 #include "run/hooks/session.h"
+
+#include <strings.h>
 
 typedef struct primary_context {
   CUcontext _Atomic handle;
@@ -39,11 +43,15 @@ static int end_primary(const gl_call *call, CUdevice device, bool is_release) {
 
 int gl_on_retain(const gl_call *call, const struct gl_retain *retain) {
   const int error = gl_call_driver(call);
-  if (!error) {
-    primary_of(retain->device)->handle = *retain->context;
-    primary_of(retain->device)->references++;
-  }
-  return error;
+  if (error)
+    return error;
+  primary_of(retain->device)->handle = *retain->context;
+  primary_of(retain->device)->references++;
+  /* A load waits for running kernels, and such a program counts on there being no later one. */
+  const char *loading = getenv("CUDA_MODULE_LOADING");
+  if (loading && strcasecmp(loading, "EAGER") == 0 && !gl_is_nested() && !gl_driver_load())
+    gl_copy_libraries(*retain->context);
+  return 0;
 }
 
 int gl_on_release(const gl_call *call, const CUdevice *device) {

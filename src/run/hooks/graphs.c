@@ -3,6 +3,7 @@
 #include "cuda/driver.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/call.h"
+#include "run/hooks/session.h"
 #include "session/marks.h"
 
 /* As CUDA 12.0 has them. */
@@ -83,7 +84,7 @@ int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instanti
   bool is_plain = true;
   gl_instance made = {survey(instantiate->graph, &is_plain), 0};
   gl_note_call note = {0};
-  if (made.logs && is_plain && gl_bind_pending())
+  if (made.logs && is_plain && gl_bind_pending() && gl_hooked_numbers_launches())
     made.serial = ++serial;
   const bool encloses = made.serial && gl_note_for_launch(NULL, made.serial, &note) && note.aside;
   const gl_note_call enclosure[] = {gl_enclosure_of(note, false), gl_enclosure_of(note, true)};
@@ -123,6 +124,6 @@ int gl_on_destroy_graph(const gl_call *call, const CUgraphExec *instance) {
 void gl_graph_starts(CUgraphExec instance, CUstream stream) {
   const gl_instance facts = facts_of(instance);
   gl_note_call note;
-  if (facts.logs && gl_note_for_launch(stream, facts.serial, &note))
+  if (facts.logs && gl_hooked_numbers_launches() && gl_note_for_launch(stream, facts.serial, &note))
     gl_note_launch_on(&note, stream);
 }

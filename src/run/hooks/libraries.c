@@ -161,6 +161,23 @@ int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream st
   return in ? (int)gl_cu.LibraryGetKernel((CUkernel *)handle, in, facts.kernel->symbol) : error;
 }
 
+/* The registry may change at each step, so each search starts again. */
+void gl_copy_libraries(CUcontext handle) {
+  const gl_visit visit = gl_enter(handle);
+  for (library *lacking = NULL;; lacking = NULL) {
+    const gl_registry *registry = gl_registry_lock();
+    for (gl_code *code = NULL; !lacking && (code = gl_map_next(&registry->code, code));)
+      if (code->library && !gl_map_find(&code->library->copies, GL_KEY(handle)))
+        lacking = code->library;
+    gl_registry_unlock();
+    gl_context context;
+    if (!lacking || !gl_context_of(NULL, &context) || context.handle != handle ||
+        copy_for(lacking, &context, &(copy *){NULL}))
+      break;
+  }
+  gl_leave(visit);
+}
+
 /* Takes one out of the registry. Returns its library, or NULL if the context has none left. */
 static const library *take_copy(CUcontext context, copy *taken) {
   const library *owner = NULL;

@@ -15,6 +15,9 @@ int gl_library_load(const gl_call *call, const struct gl_load_library *load, gl_
 void gl_library_free(struct gl_library *gone);
 void gl_forget_copies(CUcontext gone);
 
+/* Gives a context its copy of each library now, and not when it first uses one. */
+void gl_copy_libraries(CUcontext handle);
+
 /* Keeps what the program has set for a kernel on a device, to repeat it on copies. */
 enum { GL_CACHE_CONFIG = -1 }; /* in place of an attribute */
 void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, int value);

@@ -86,6 +86,17 @@ bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yi
   return has_ring;
 }
 
+bool gl_hooked_numbers_launches(void) {
+  gl_session *session = gl_session_acquire_from_outside();
+  if (!session)
+    return false;
+  const gl_settings *settings = &session->settings;
+  const bool numbers = !session->implicit || settings->file || settings->given[GL_SET_PATTERN] ||
+                       settings->join || settings->timeout_ns || gl_sinks_have_callbacks();
+  gl_session_release();
+  return numbers;
+}
+
 bool gl_hooked_may_drain(void) {
   gl_session *session = gl_session_acquire_from_outside();
   const bool is_explicit = session && !session->implicit;

@@ -25,6 +25,9 @@ void gl_hooked_name_kernels(void);
  * name. */
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields, bool insists);
 
+/* Whether anything that the session writes can depend on a launch's number. */
+bool gl_hooked_numbers_launches(void);
+
 /* Whether the program may call a drain. */
 bool gl_hooked_may_drain(void);
 

@@ -138,31 +138,50 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
   gl_buffer_free(&code);
 }
 
+/* What the driver has to choose from. */
+typedef struct choice {
+  int best_code;  /* the architecture of machine code, or 0 */
+  gl_variant ptx; /* the best */
+  bool has_for_linker, has_unknown;
+} choice;
+
+static choice choice_in(gl_bytes fatbin, int architecture) {
+  choice found = {0};
+  for (gl_variant one = {0}; gl_fatbin_next(fatbin, &one);) {
+    if (may_run(&one, architecture))
+      found.best_code = GL_MAX(found.best_code, one.architecture);
+    if (one.is_ptx && one.architecture <= architecture && architecture <= one.last_architecture &&
+        one.architecture >= found.ptx.architecture)
+      found.ptx = one;
+    found.has_for_linker |= one.is_for_linker;
+    found.has_unknown |= !one.is_cubin && !one.is_ptx && !one.is_for_linker;
+  }
+  /* A relative's machine code cannot be changed, as cubin.c says, but the PTX behind it can. */
+  if (architecture >= 100 && found.best_code != architecture &&
+      found.ptx.architecture >= found.best_code)
+    found.best_code = 0;
+  return found;
+}
+
 static void examine_fatbin(gl_bytes rest, int architecture, gl_findings *found) {
   const gl_bytes fatbin = gl_fatbin_take(&rest);
+  const choice has = choice_in(fatbin, architecture);
   gl_buffer code = {0};
-  gl_variant ptx = {0};
-  bool has_code = false;
-  bool has_other = false; /* without which the driver cannot use it either */
-  for (gl_variant one = {0}; !found->problem && gl_fatbin_next(fatbin, &one);) {
-    if (may_run(&one, architecture) && !(found->problem = gl_variant_unpack(&one, &code)))
-      examine_cubin(gl_bytes_of(&code), found);
-    has_code |= may_run(&one, architecture);
-    has_other |= one.is_for_linker;
+  if (has.has_unknown) {
     /* It may hold the very code that the driver would choose. */
-    if (!one.is_cubin && !one.is_ptx && !one.is_for_linker)
-      found->problem = "part of it is of a kind that gpulog does not know";
-    if (one.is_ptx && one.architecture <= architecture && architecture <= one.last_architecture &&
-        one.architecture >= ptx.architecture)
-      ptx = one;
-  }
-  has_code |= found->problem != NULL;
-  if (!has_code && rest.size)
+    found->problem = "part of it is of a kind that gpulog does not know";
+  } else if (has.best_code) {
+    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(fatbin, &one);)
+      if (may_run(&one, architecture) && !(found->problem = gl_variant_unpack(&one, &code)))
+        examine_cubin(gl_bytes_of(&code), found);
+  } else if (rest.size) {
     examine_parts(rest, architecture, found);
-  else if (!has_code && !ptx.is_ptx && has_other)
+  } else if (has.ptx.is_ptx) {
+    if (!(found->problem = gl_variant_unpack(&has.ptx, &code)))
+      examine_ptx(gl_bytes_of(&code), found);
+  } else if (has.has_for_linker) {
     found->problem = "it has neither machine code nor PTX for this GPU";
-  else if (!has_code && ptx.is_ptx && !(found->problem = gl_variant_unpack(&ptx, &code)))
-    examine_ptx(gl_bytes_of(&code), found);
+  }
   gl_buffer_free(&code);
 }
 
@@ -191,9 +210,7 @@ static const char *patch_fatbin(gl_bytes fatbin, const gl_target *target, gl_buf
   const int architecture = target->architecture;
   gl_buffer code = {0};
   const char *problem = NULL;
-  bool has_own = false;
-  for (gl_variant one = {0}; gl_fatbin_next(fatbin, &one);)
-    has_own |= one.is_cubin && one.architecture == architecture;
+  const bool has_own = choice_in(fatbin, architecture).best_code == architecture;
   for (gl_variant one = {0}; !problem && gl_fatbin_next(fatbin, &one);) {
     const bool patches =
         may_run(&one, architecture) && (!has_own || one.architecture == architecture);

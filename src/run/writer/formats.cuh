@@ -22,6 +22,10 @@ struct format_site {
   gl_u32 length, shape;
   gl_u32 kernel; // its tag and number
 
+  static GPULOG_DEVICE gl_u32 named() {
+    return 1;
+  }
+
   GPULOG_DEVICE gl_u32 kernel_word() const {
     return hardware::grid_id() + kernel;
   }
