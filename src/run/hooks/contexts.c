@@ -83,14 +83,19 @@ static gl_context set_up(CUcontext handle) {
   return context;
 }
 
-bool gl_context_of(CUstream stream, gl_context *context) {
+CUcontext gl_context_and_id_of(CUstream stream, unsigned long long *id) {
   CUcontext handle = NULL;
-  unsigned long long id = 0;
   if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
     handle = gl_current_context();
   else
     gl_cu.StreamGetCtx(stream, &handle);
-  if (!handle || gl_cu.CtxGetId(handle, &id))
+  return handle && !gl_cu.CtxGetId(handle, id) ? handle : NULL;
+}
+
+bool gl_context_of(CUstream stream, gl_context *context) {
+  unsigned long long id = 0;
+  CUcontext handle = gl_context_and_id_of(stream, &id);
+  if (!handle)
     return false;
   gl_known_context *known = gl_map_find(&gl_registry_lock()->contexts, GL_KEY(id));
   *context = known ? known->context : (gl_context){0};

@@ -4,8 +4,10 @@
 
 #include "run/hooks/registry.h"
 
-/* That of the stream, or the current one for a default stream. It is set up if it is new. False if
- * there is none. */
+/* That of the stream, or the current one for a default stream. NULL if there is none. */
+CUcontext gl_context_and_id_of(CUstream stream, unsigned long long *id);
+
+/* The same, which is set up if it is new. */
 bool gl_context_of(CUstream stream, gl_context *context);
 
 /* Such as 90. */

@@ -49,11 +49,34 @@ static int start(const gl_call *call, work what) {
   return error;
 }
 
+/* What a thread has found out about a handle in a context. Asking the registry at each launch would
+ * cost a tenth of the launch. */
+typedef struct recent {
+  gl_kernel_handle given, serves;
+  unsigned long long context_id;
+  uint64_t changes;
+  gl_kernel *kernel;
+} recent;
+
 static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream given) {
-  const gl_handle facts = gl_handle_facts(*handle);
+  static _Thread_local recent known[32];
   CUstream stream = gl_stream_meant(call, given);
-  const int error = gl_kernel_for_context(handle, facts, stream, NULL);
-  return error ? error : start(call, (work){NULL, facts.kernel, stream});
+  recent now = {*handle, *handle, .changes = gl_handle_changes};
+  const bool has_context = !gl_driver_load() && gl_context_and_id_of(stream, &now.context_id);
+  recent *kept = &known[gl_scramble((uintptr_t)now.given) % GL_COUNT(known)];
+  if (has_context && kept->given == now.given && kept->context_id == now.context_id &&
+      kept->changes == now.changes) {
+    now = *kept;
+  } else {
+    const gl_handle facts = gl_handle_facts(now.given);
+    const int error = gl_kernel_for_context(&now.serves, facts, stream, NULL);
+    if (error)
+      return error;
+    now.kernel = facts.kernel;
+    *kept = has_context ? now : *kept;
+  }
+  *handle = now.serves;
+  return start(call, (work){NULL, now.kernel, stream});
 }
 
 int gl_on_launch(const gl_call *call, struct gl_launch_kernel *launch) {

@@ -101,6 +101,7 @@ void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, in
   setting *kept = gl_map_put(&facts.library->settings, GL_KEY(key), sizeof *kept);
   if (kept)
     *kept = (setting){key, value, ++facts.library->last_setting};
+  gl_handle_changes++;
   gl_registry_unlock();
 }
 

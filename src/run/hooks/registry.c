@@ -4,6 +4,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_registry registry;
+atomic_uint_least64_t gl_handle_changes;
 
 gl_registry *gl_registry_lock(void) {
   gl_lock(&lock);
@@ -21,6 +22,7 @@ static void remove_code(gl_code *gone) {
     if (facts && facts->code == own_handle)
       gl_map_remove(&registry.handles, facts);
   }
+  gl_handle_changes++;
   gl_vector_free(&gone->handles);
   gl_map_remove(&registry.code, gone);
 }
@@ -49,6 +51,7 @@ void gl_register_handle(const void *handle, gl_handle facts) {
   gl_handle *kept = gl_map_put(&registry.handles, GL_KEY(handle), sizeof *kept);
   gl_code *code = gl_map_find(&registry.code, GL_KEY(facts.code));
   const bool is_listed = kept && kept->code == facts.code && kept->library == facts.library;
+  gl_handle_changes += !is_listed || kept->kernel != facts.kernel;
   /* It must not outlive its library. */
   if (kept && code && !is_listed && !gl_push(&code->handles, handle))
     gl_map_remove(&registry.handles, kept);

@@ -62,6 +62,9 @@ typedef struct gl_registry {
   GL_VECTOR(gl_code_binding) bindings;
 } gl_registry;
 
+/* Goes up whenever a handle may come to mean another kernel, or a copy may lack a setting. */
+extern atomic_uint_least64_t gl_handle_changes;
+
 gl_registry *gl_registry_lock(void);
 void gl_registry_unlock(void);
 
