@@ -105,13 +105,15 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
   const share own = share_out(mine, header + site.named(), cell.carried, fields);
   gl_u32 rank = rank_among(lanes);
   gl_u32 track = GL_MAIN_TRACK;
-  const gl_u64 position =
-      rank ? 0 : take_position<Spare>(lanes, mine.cell, own.size, own.fits, track);
+  const gl_u64 position = rank ? 0
+                          : cell.is_early
+                              ? take_early_position(lanes, cell.description, own.size, track)
+                              : take_position<Spare>(lanes, mine.cell, own.size, own.fits, track);
   // A position is a multiple of GL_UNIT, so the track fits in its lowest bits.
   const gl_u64 place = hardware::shuffle(lanes, position + track, hardware::lowest(lanes));
   if (place % GL_UNIT == GL_REFUSED)
     return false;
-  track = gl_u32(place) & Spare;
+  track = cell.is_early ? gl_u32(GL_EARLY_TRACK) : gl_u32(place) & Spare;
   mine.position = place - track + own.offset;
   mine.unit = unit_at(track, mine.position);
   if (track == GL_MAIN_TRACK)
@@ -125,7 +127,7 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
   if (!rank && site.named())
     packer.put(header, site.kernel_word());
   if (is_long && !rank) {
-    const gl_u64 after = track ? main_head() : 0;
+    const gl_u64 after = track & Spare ? main_head() : 0;
     packer.put(GL_AFTER_LOW, gl_u32(after));
     packer.put(GL_AFTER_HIGH, gl_u32(after >> 32));
   }

@@ -18,6 +18,11 @@ GPULOG_DEVICE const gl_binding &binding() {
   return gpulog_binding_v4;
 }
 
+// gpulog-run binds the writer before any launch.
+GPULOG_DEVICE gl_early *early() {
+  return nullptr;
+}
+
 } // namespace gpulog_detail::hardware
 
 #endif
