@@ -36,7 +36,7 @@ GPULOG_DEVICE whereabouts here() {
           gl_u64(blocks.x) * blocks.y * blocks.z};
 }
 
-// Code that is not bound has no control block. Its calls go on, so that the library learns of them.
+// Code that is not bound has no control block. Its calls go on, into the early buffer.
 GPULOG_DEVICE bool allowed() {
   const gl_binding &ring = hardware::binding();
   if (!(ring.flags & GL_BOUND))

@@ -1,7 +1,7 @@
 /* Tells the library of each graph capture that this file begins, so that a drain can leave it
- * alone. These are CUDA's own functions, redefined for inlining as _FORTIFY_SOURCE does with the C
- * library's: unlike a macro, that changes no name. Their addresses are still CUDA's, and a call
- * through a volatile pointer is not inlined. */
+ * alone, and of each reset. These are CUDA's own functions, redefined for inlining as
+ * _FORTIFY_SOURCE does with the C library's: unlike a macro, that changes no name. Their addresses
+ * are still CUDA's, and a call through a volatile pointer is not inlined. */
 #ifndef GPULOG_GPULOG_H
 #include <gpulog/gpulog.h>
 #elif defined(__CUDA_RUNTIME_API_H__) && defined(__GNUC__) && !defined(GPULOG_INERT) &&            \
@@ -38,6 +38,13 @@ GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cu
   return gpulog_result;
 }
 #endif
+
+/* A reset destroys what kernels have logged while they were not bound to a ring. */
+GPULOG_AROUND cudaError_t(cudaDeviceReset)(void) {
+  __typeof__(cudaDeviceReset) *volatile gpulog_reset = cudaDeviceReset;
+  gpulog_private_before_reset();
+  return gpulog_reset();
+}
 
 #ifdef __cplusplus
 }

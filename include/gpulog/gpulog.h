@@ -144,6 +144,7 @@ GPULOG_API void gpulog_check_before(int pending);
 GPULOG_API int gpulog_check_after(int result, const char *call, const char *file, int line,
                                   gpulog_runtime runtime);
 GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
+GPULOG_API void gpulog_private_before_reset(void);
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define GPULOG_PER_THREAD_STREAM 1

@@ -16,6 +16,6 @@ set_source_files_properties(notes.c PROPERTIES OBJECT_DEPENDS ${notes}
 
 # survey.c is gpulog-doctor's alone.
 gpulog_add_part(cuda
-  allocation.c binding.c capture.c clock.c device.c diagnosis.c driver.c errors.c explain.c gpu.c
-  import.c launch_limits.c modules.c notes.c wait.c ${image} ${notes})
+  allocation.c binding.c capture.c clock.c device.c diagnosis.c driver.c early.c errors.c explain.c
+  gpu.c import.c launch_limits.c modules.c notes.c wait.c ${image} ${notes})
 target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

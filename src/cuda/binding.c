@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "cuda/driver.h"
+#include "cuda/early.h"
 #include "cuda/errors.h"
 #include "cuda/explain.h"
 #include "cuda/modules.h"
@@ -13,8 +14,9 @@
 
 /* Where some code keeps its two variables. It may be unloaded with no word to gpulog. */
 typedef struct slot {
-  CUdeviceptr binding, missed; /* no `missed` under gpulog-run, which binds before any launch */
+  CUdeviceptr binding, early; /* no `early` under gpulog-run, which binds before any launch */
   unsigned long long allocation;
+  gl_waited waited; /* since it was bound, and before its early buffer was last read */
 } slot;
 
 /* How far one context has got through the source files, by their numbers. */
@@ -24,56 +26,34 @@ typedef struct progress {
 } progress;
 
 struct gl_binder {
-  const gl_gpu *gpu;
+  gl_gpu *gpu;
   const gl_filters *filters;
   bool rules_written;
-  gl_map slots; /* by the address of the binding */
+  gl_map slots;              /* by the address of the binding */
+  _Atomic(gl_waited) waited; /* the least of theirs */
   progress primary;
   gl_map others; /* progress by the id of the context */
 };
 
 typedef struct pass {
   const gl_device *device;
-  const gl_filters *filters;
-  gl_binder *binder; /* NULL on a device that is not attached */
+  gl_binder *binder;
   gl_binding binding;
   CUcontext context;
   uint64_t tried, failed; /* the last file that has been tried before; the first to try again */
-  gl_buffer missed;       /* the places of some calls that were */
-  unsigned missed_count;
+  uint64_t too_old;       /* early records */
   gl_buffer old_files, unbound;
   int unbound_error; /* of the first file that could not be found */
   int error;
 } pass;
 
-static void add_missed_place(pass *work, CUdeviceptr at) {
-  char *bytes = calloc(1, GL_MAX_DESCRIPTION);
-  gl_description description = {.file = "an unknown file"};
-  if (bytes && !gl_device_read(work->device, bytes, at, GL_UNIT) &&
-      !gl_device_read(work->device, bytes, at, gl_description_size(bytes)) &&
-      !gl_description_read(bytes, &description))
-    description = (gl_description){.file = "an unknown file"};
-  if (work->missed_count++ < 4)
-    gl_buffer_printf(&work->missed, "%s%s:%u", work->missed.size ? ", " : "",
-                     basename(description.file), description.line);
-  free(bytes);
-}
-
-static void take_missed(pass *work, slot code) {
-  if (!code.missed)
+static void take_early(pass *work, slot code) {
+  if (work->error || !code.early)
     return;
-  gl_missed missed;
-  const gl_missed none = {0};
-  int error =
-      work->error ? work->error : gl_device_read(work->device, &missed, code.missed, sizeof missed);
+  const int error =
+      gl_take_early(work->binder->gpu, code.early, work->binder->filters, &work->too_old);
   /* Code that has been unloaded may have kept one of its variables and not the other. */
-  work->error = error == CUDA_ERROR_INVALID_VALUE ? work->error : error;
-  if (error || memcmp(&missed, &none, sizeof none) == 0)
-    return;
-  for (unsigned level = work->filters->level; level < GPULOG_LEVEL_OFF; level++)
-    if (missed.site[level])
-      add_missed_place(work, (CUdeviceptr)missed.site[level]);
-  gl_device_clear(work->device, code.missed, sizeof missed);
+  work->error = error == CUDA_ERROR_INVALID_VALUE ? 0 : error;
 }
 
 static void write_part(pass *work, slot code, size_t from, size_t to) {
@@ -89,16 +69,17 @@ static void bind(pass *work, slot code) {
     work->error = CUDA_ERROR_OUT_OF_MEMORY;
     return;
   }
-  *kept = (slot){code.binding, code.missed,
-                 gl_allocation_at(work->device->context, code.binding, NULL)};
+  *kept =
+      (slot){code.binding, code.early, gl_allocation_at(work->device->context, code.binding, NULL),
+             code.early ? GL_NOT_WAITED : GL_WAITED_FOR_DEVICE};
+  work->binder->waited = GL_MIN((gl_waited)work->binder->waited, kept->waited);
   write_part(work, code, 0, offsetof(gl_binding, flags));
   write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
-  take_missed(work, code);
+  take_early(work, code);
 }
 
 static pass start(gl_binder *binder, bool write_rules) {
   pass work = {.device = gl_gpu_device(binder->gpu),
-               .filters = binder->filters,
                .binder = binder,
                .binding = gl_gpu_binding(binder->gpu)};
   gl_rule rules[GL_RULES];
@@ -111,22 +92,12 @@ static pass start(gl_binder *binder, bool write_rules) {
 }
 
 /* Reports are made here, when no file is held. */
-static int finish(pass *work, gl_unbound when) {
-  static const char *const reasons[] = {
-      [GL_BEFORE_INIT] = "before gpulog_init: call it before the first launch",
-      [GL_LOADED_LATE] = "from code that was loaded after gpulog_init and not yet covered: call "
-                         "gpulog_attach after loading it",
-      [GL_NOT_ATTACHED] = "while that device was not covered: set GPULOG_DEVICES=all, or call "
-                          "gpulog_attach after cudaSetDevice",
-      [GL_AFTER_RESET] = "after cudaDeviceReset: call gpulog_attach after the reset",
-      [GL_IN_OWN_CONTEXT] = "in a context that was not yet covered: call gpulog_attach once it is "
-                            "current",
-      [GL_AFTER_FAILURE] = "after the failure to bind them, which has now been made good"};
+static int finish(pass *work) {
   gl_warn_of(&work->old_files);
-  if (work->missed_count)
-    gl_warn("records were lost, in unknown number, from %s%s. Kernels logged on device %d %s",
-            gl_buffer_text(&work->missed), work->missed_count > 4 ? " and more" : "",
-            work->device->ordinal, reasons[when]);
+  if (work->too_old)
+    gl_warn("lost %llu record%s that kernels logged outside any capture: launch them inside `with "
+            "gpulog.capture():`",
+            (unsigned long long)work->too_old, gl_plural(work->too_old));
   if (work->unbound_error) {
     gl_buffer_printf(&work->unbound, " cannot log on ");
     gl_name_device(&work->unbound, work->device->ordinal);
@@ -136,16 +107,14 @@ static int finish(pass *work, gl_unbound when) {
       gl_buffer_printf(&work->unbound, ". Each drain tries again");
     gl_report(GPULOG_OK, work->unbound_error, gl_buffer_text(&work->unbound));
   }
-  gl_buffer_free(&work->missed);
   gl_buffer_free(&work->unbound);
   return work->error;
 }
 
 static void visit_file(const gpulog_private_module *module, uint64_t number, void *context) {
   pass *work = context;
-  const bool worth_a_word = work->binder && number > work->tried;
-  if (work->binder)
-    gl_modules_seen(number, NULL);
+  const bool worth_a_word = number > work->tried;
+  gl_modules_seen(number, NULL);
   if (module->layout_version != GL_LAYOUT_VERSION) {
     if (worth_a_word)
       gl_buffer_printf(&work->old_files,
@@ -155,13 +124,13 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
     return;
   }
   void *binding = NULL;
-  void *missed = NULL;
+  void *early = NULL;
   gl_visit visit = gl_enter(work->context);
   /* In another context it would find other addresses. */
-  int error = visit.error ? visit.error : module->locate(&binding, &missed);
+  int error = visit.error ? visit.error : module->locate(&binding, &early);
   gl_leave(visit);
   if (!error) {
-    (work->binder ? bind : take_missed)(work, (slot){(CUdeviceptr)binding, (CUdeviceptr)missed, 0});
+    bind(work, (slot){.binding = (CUdeviceptr)binding, .early = (CUdeviceptr)early});
   } else if (gl_is_fatal(error)) {
     work->error = error;
   } else if (worth_a_word && !work->unbound_error) {
@@ -172,18 +141,17 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
     work->failed = number;
 }
 
-static int bind_files_in(gl_binder *binder, CUcontext context, progress *done, gl_unbound when) {
+static int bind_files_in(gl_binder *binder, CUcontext context, progress *done) {
   const uint64_t latest = gl_modules_latest();
   if (done->bound == latest)
     return 0;
   pass work = start(binder, !binder->rules_written);
   work.context = context;
   work.tried = done->tried;
-  when = done->bound < done->tried ? GL_AFTER_FAILURE : when;
   gl_modules_each(done->bound, latest, visit_file, &work);
   done->bound = work.failed ? work.failed - 1 : latest;
   done->tried = latest;
-  return finish(&work, when);
+  return finish(&work);
 }
 
 /* The current context, if it is on this device and not its primary one. */
@@ -198,27 +166,25 @@ bool gl_binder_is_up_to_date(const gl_binder *binder) {
   return binder->primary.bound == gl_modules_latest() && !own_context(binder);
 }
 
-int gl_bind_files(gl_binder *binder, gl_unbound when) {
-  int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary, when);
+int gl_bind_files(gl_binder *binder) {
+  int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary);
   CUcontext own = own_context(binder);
   unsigned long long id = 0;
   if (error || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
     return error;
-  if (!gl_map_find(&binder->others, GL_KEY(id))) {
-    gl_journal_doubt(gl_gpu_ring((gl_gpu *)binder->gpu)->memory.journal);
-    when = when == GL_LOADED_LATE ? GL_IN_OWN_CONTEXT : when;
-  }
+  if (!gl_map_find(&binder->others, GL_KEY(id)))
+    gl_journal_doubt(gl_gpu_ring(binder->gpu)->memory.journal);
   progress *done = gl_map_put(&binder->others, GL_KEY(id), sizeof *done);
-  return bind_files_in(binder, own, done ? done : &(progress){0}, when);
+  return bind_files_in(binder, own, done ? done : &(progress){0});
 }
 
 int gl_bind_again_after_reset(gl_binder *binder) {
   binder->primary.bound = binder->primary.tried = 0;
-  return gl_bind_files(binder, GL_AFTER_RESET);
+  return gl_bind_files(binder);
 }
 
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
-  static const char *const names[] = {GL_BINDING_NAME, GL_MISSED_NAME};
+  static const char *const names[] = {GL_BINDING_NAME, GL_EARLY_NAME};
   pass work = start(binder, !binder->rules_written);
   CUdeviceptr found[2] = {0};
   if (!(work.context = gl_current_context()))
@@ -229,8 +195,8 @@ int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
                               : gl_cu.LibraryGetGlobal(&found[i], NULL, library, names[i]));
   gl_leave(visit);
   if (!work.error)
-    bind(&work, (slot){found[0], found[1], 0});
-  return finish(&work, GL_LOADED_LATE);
+    bind(&work, (slot){.binding = found[0], .early = found[1]});
+  return finish(&work);
 }
 
 int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
@@ -239,26 +205,48 @@ int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
   if (yields && !work.error)
     work.error = gl_device_read(work.device, &found, binding, sizeof found);
   if (!work.error && !(found.flags & GL_BOUND))
-    bind(&work, (slot){binding, 0, 0});
+    bind(&work, (slot){.binding = binding});
   return work.error;
 }
 
 /* The memory of code that has been unloaded may have gone to the program, with the old bytes still
  * in it; or to other code, in the same allocation. So both must be as they were. */
+static bool forget_if_unloaded(pass *work, slot *code) {
+  gl_binding found = work->binding;
+  const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
+  const bool moved =
+      now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
+  const int error = moved ? CUDA_ERROR_INVALID_VALUE
+                          : gl_device_read(work->device, &found, code->binding, sizeof found);
+  const bool is_gone = error == CUDA_ERROR_INVALID_VALUE ||
+                       memcmp(&found, &work->binding, offsetof(gl_binding, off)) != 0;
+  if (is_gone)
+    gl_map_remove(&work->binder->slots, code);
+  else if (!work->error)
+    work->error = error;
+  return is_gone;
+}
+
 static void forget_unloaded_code(pass *work) {
-  GL_EACH_VALUE (slot, code, &work->binder->slots) {
-    gl_binding found = work->binding;
-    const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
-    const bool moved =
-        now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
-    const int error = moved ? CUDA_ERROR_INVALID_VALUE
-                            : gl_device_read(work->device, &found, code->binding, sizeof found);
-    if (error == CUDA_ERROR_INVALID_VALUE ||
-        memcmp(&found, &work->binding, offsetof(gl_binding, off)) != 0)
-      gl_map_remove(&work->binder->slots, code);
-    else if (!work->error)
-      work->error = error;
+  GL_EACH_VALUE (slot, code, &work->binder->slots)
+    forget_if_unloaded(work, code);
+}
+
+bool gl_binder_awaits(const gl_binder *binder, gl_waited waited) {
+  return binder->waited < waited;
+}
+
+int gl_take_early_again(gl_binder *binder, gl_waited waited) {
+  pass work = start(binder, !binder->rules_written);
+  GL_EACH_VALUE (slot, code, &binder->slots) {
+    if (code->waited >= waited || forget_if_unloaded(&work, code))
+      continue;
+    take_early(&work, *code);
+    code->waited = work.error ? code->waited : waited;
   }
+  if (!work.error)
+    binder->waited = GL_MAX((gl_waited)binder->waited, waited);
+  return finish(&work);
 }
 
 int gl_bind_filters(gl_binder *binder) {
@@ -275,13 +263,15 @@ int gl_unbind(gl_binder *binder) {
   /* The addresses and the policy stay, for a kernel that has already found itself bound. */
   work.binding = (gl_binding){.flags = gl_gpu_binding(binder->gpu).flags & ~(uint32_t)GL_BOUND};
   GL_EACH_VALUE (slot, code, &binder->slots) {
-    take_missed(&work, *code);
+    take_early(&work, *code);
+    const int error = work.error || !code->early ? 0 : gl_clear_early(work.device, code->early);
+    work.error = error && error != CUDA_ERROR_INVALID_VALUE ? error : work.error;
     write_part(&work, *code, offsetof(gl_binding, off), sizeof(gl_binding));
   }
   /* For what another thread has launched since the drain. */
   if (!work.error)
     work.error = gl_wait_for_context(work.device->context, 0);
-  return finish(&work, GL_BEFORE_INIT);
+  return finish(&work);
 }
 
 size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS]) {
@@ -302,10 +292,10 @@ size_t gl_own_contexts(const gl_binder *binder, CUcontext found[GL_MOST_CONTEXTS
   return count;
 }
 
-gl_binder *gl_binder_create(const gl_gpu *gpu, const gl_filters *filters) {
+gl_binder *gl_binder_create(gl_gpu *gpu, const gl_filters *filters) {
   gl_binder *binder = malloc(sizeof *binder);
   if (binder)
-    *binder = (gl_binder){.gpu = gpu, .filters = filters};
+    *binder = (gl_binder){.gpu = gpu, .filters = filters, .waited = GL_WAITED_FOR_DEVICE};
   return binder;
 }
 
@@ -315,17 +305,4 @@ void gl_binder_destroy(gl_binder *binder) {
   gl_map_free(&binder->slots);
   gl_map_free(&binder->others);
   free(binder);
-}
-
-void gl_check_unattached(int ordinal, const gl_filters *filters) {
-  if (!gl_retain_if_active(ordinal))
-    return;
-  gl_device device;
-  if (!gl_device_open(&device, ordinal, NULL)) {
-    pass work = {.device = &device, .filters = filters, .context = device.context};
-    gl_modules_each(0, UINT64_MAX, visit_file, &work);
-    finish(&work, GL_NOT_ATTACHED);
-  }
-  gl_device_close(&device);
-  gl_cu.DevicePrimaryCtxRelease(ordinal);
 }

@@ -60,9 +60,9 @@ static gpulog_status send(gpulog_status status, int code, gl_buffer *text) {
 static void try_loading(const gpulog_private_module *module, uint64_t number, void *refused) {
   (void)number;
   void *binding = NULL;
-  void *missed = NULL;
+  void *early = NULL;
   if (module->layout_version == GL_LAYOUT_VERSION)
-    *(bool *)refused |= gl_lacks_code(module->locate(&binding, &missed));
+    *(bool *)refused |= gl_lacks_code(module->locate(&binding, &early));
 }
 
 /* A pending error belongs to a thread, which may have changed its device since. This moves

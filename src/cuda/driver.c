@@ -75,6 +75,19 @@ bool gl_driver_loaded(void) {
   return loaded;
 }
 
+bool gl_cuda_has_started(void) {
+  void *driver = loaded ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!driver)
+    return loaded;
+  PFN_cuDeviceGetCount_v2000 get_count = NULL;
+  *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
+  int count = 0;
+  /* It fails before cuInit, and in a child that was forked after that. */
+  const bool has_started = get_count && !get_count(&count);
+  dlclose(driver);
+  return has_started;
+}
+
 int gl_device_count(void) {
   int count = 0;
   return gl_driver_load() || gl_cu.DeviceGetCount(&count) ? 0 : count;

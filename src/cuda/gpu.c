@@ -24,6 +24,7 @@ struct gl_gpu {
   atomic_int fault, unread;
   atomic_int read_error; /* since the last round's end */
   atomic_bool finished;
+  gl_clock_pair first_reading;
 
   pthread_mutex_t work; /* held across CUDA calls; for the three below */
   gl_clock clock;
@@ -134,7 +135,8 @@ int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
     return error;
   gpu->ring.fetch = fetch;
   gpu->ring.context = gpu;
-  gl_timeline_calibrate(&gpu->ring.memory.progress->timeline, read_clock(gpu, 0, GL_SECOND));
+  gpu->first_reading = read_clock(gpu, 0, GL_SECOND);
+  gl_timeline_calibrate(&gpu->ring.memory.progress->timeline, gpu->first_reading);
   return 0;
 }
 
@@ -190,6 +192,10 @@ gl_ring *gl_gpu_ring(gl_gpu *gpu) {
 
 const gl_device *gl_gpu_device(const gl_gpu *gpu) {
   return &gpu->device;
+}
+
+int64_t gl_gpu_rough_wall_time(const gl_gpu *gpu, int64_t device_ns) {
+  return device_ns - gpu->first_reading.device_ns + gpu->first_reading.wall_ns;
 }
 
 bool gl_gpu_has_watchdog(const gl_gpu *gpu) {

@@ -31,6 +31,8 @@ int gl_gpu_revive(gl_gpu *gpu);
 
 gl_ring *gl_gpu_ring(gl_gpu *gpu);
 const gl_device *gl_gpu_device(const gl_gpu *gpu);
+/* For use outside a round. It ignores the drift since the GPU was opened. */
+int64_t gl_gpu_rough_wall_time(const gl_gpu *gpu, int64_t device_ns);
 /* Whether the driver ends a kernel that runs for some seconds, as beside a display. */
 bool gl_gpu_has_watchdog(const gl_gpu *gpu);
 /* Where kernels find the ring; with no filters. */

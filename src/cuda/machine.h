@@ -10,6 +10,9 @@
 int gl_driver_load(void);
 bool gl_driver_loaded(void);
 
+/* Whether anything in this process has started CUDA. It starts nothing. */
+bool gl_cuda_has_started(void);
+
 bool gl_is_under_run(void);
 bool gl_is_under_sanitizer(void);
 

@@ -23,7 +23,7 @@ static atomic_uint_least64_t latest;
 static uint64_t seen;
 static char unloaded_unseen[256];
 
-void gpulog_private_add_module(const gpulog_private_module *module) {
+void gl_modules_add(const gpulog_private_module *module) {
   entry *added = malloc(sizeof *added);
   if (!added) {
     gl_warn("out of memory: the kernels of %s will not log", module->file);

@@ -7,6 +7,8 @@
 #include <gpulog/detail/private.h>
 #include <stdint.h>
 
+void gl_modules_add(const gpulog_private_module *module);
+
 /* Modules are numbered from 1 as they come. */
 uint64_t gl_modules_latest(void);
 

@@ -155,6 +155,24 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
   *known = GL_MAX(total, *known);
 }
 
+/* What early buffers had no room for, and what gpulog_first skipped there. */
+static void queue_early(const gl_losses *out, gl_ring *ring) {
+  const uint64_t lost = ring->early.lost ? atomic_exchange(&ring->early.lost, 0) : 0;
+  const uint64_t skipped = ring->early.skipped ? atomic_exchange(&ring->early.skipped, 0) : 0;
+  if (lost)
+    tell_of_loss(out, ring, GL_NO_CELL,
+                 (notice){GPULOG_KIND_LOSS,
+                          "gpulog: lost %llu records%.0s on %s: their file's early buffer was "
+                          "full; call gpulog_init or gpulog_attach before the launch",
+                          lost, NULL, NULL});
+  if (skipped)
+    queue_notice(out, ring->shape.device,
+                 (notice){GPULOG_KIND_SKIPPED,
+                          "gpulog: skipped %llu more records%.0s of gpulog_first on %s", skipped,
+                          NULL, NULL});
+  out->stats->skipped += skipped;
+}
+
 void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count) {
   queue_notice(out, ring->shape.device,
                (notice){GPULOG_KIND_LOSS,
@@ -179,6 +197,7 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
     queue_skipped(out, source, last_round);
   }
   queue_unspooled(out, ring);
+  queue_early(out, ring);
   if (source->snapshot.damaged && !ring->memory.progress->damage_reported) {
     queue_notice(out, ring->shape.device,
                  (notice){GPULOG_KIND_LOSS,

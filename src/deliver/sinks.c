@@ -299,8 +299,8 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
   const uint64_t late = gl_host_log_close();
   lost += late;
   if (late)
-    gl_warn("lost %llu host record%s: logged during the last delivery, by a signal handler during "
-            "another record, or beyond the 4 MiB that are kept before gpulog_init",
+    gl_warn("lost %llu host record%s: logged during the last delivery, or by a signal handler "
+            "during another record",
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =

@@ -10,10 +10,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_ring *ring;
 static bool sealed;
 static atomic_uint_least64_t refused;
-/* Until there first is a ring, records wait here: each is an early_record, its words and its
- * description. */
-static atomic_bool is_early = true;
-static gl_buffer early;
 /* A signal handler that finds it set must not take the lock. */
 static _Thread_local volatile bool inside;
 
@@ -50,23 +46,9 @@ void gl_host_log_set_filters(const gl_filters *filters) {
   least_level = filters->level;
 }
 
-/* Nothing has read the settings yet. A bad value is left for that to report. */
-static gpulog_level early_level(void) {
-  static atomic_int plus_one;
-  if (!plus_one) {
-    const char *text = getenv(gl_setting_variable(GL_SET_LEVEL));
-    gpulog_level level = GPULOG_LEVEL_INFO;
-    gl_buffer problem = {0};
-    plus_one =
-        1 + (int)(text && gl_parse_level(text, &level, &problem) ? level : GPULOG_LEVEL_INFO);
-    gl_buffer_free(&problem);
-  }
-  return (gpulog_level)(plus_one - 1);
-}
-
 bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
   const kept_sites *sites = only_sites;
-  return level >= (is_early ? early_level() : least_level) &&
+  return level >= least_level &&
          (!sites ||
           gl_sites_match(&sites->list, &(gl_site){.is.line = line, .base_name = basename(file)}));
 }
@@ -91,7 +73,6 @@ uint64_t gl_host_log_close(void) {
 
 void gl_host_log_after_fork(void) {
   pthread_mutex_init(&lock, NULL);
-  early.size = 0;
   gl_host_log_close();
 }
 
@@ -103,14 +84,14 @@ static uint32_t thread_number(void) {
   return plus_one - 1;
 }
 
-static gl_fate write_locked(gl_host_record *record, uint32_t thread, bool can_retry) {
+static gl_fate write_locked(gl_host_record *record, bool can_retry) {
   uint32_t cell = gl_host_ring_cell(ring, record->description);
   if (record->first != ~0ULL && !gl_host_ring_among_first(ring, cell, record->first))
     return GL_COUNTED;
   record->first = ~0ULL;
   bool possible = record->words && record->count <= GL_MAX_PACKET / 4 - GL_HEADER_WORDS;
   if (possible && gl_host_ring_write(ring, cell, record->description, record->words, record->count,
-                                     thread, record->time_ns))
+                                     thread_number(), record->time_ns))
     return GL_WRITTEN;
   if (possible && can_retry)
     return GL_RING_FULL;
@@ -118,53 +99,11 @@ static gl_fate write_locked(gl_host_record *record, uint32_t thread, bool can_re
   return GL_COUNTED;
 }
 
-typedef struct early_record {
-  gl_host_record record;
-  uint32_t thread, size;
-} early_record;
-
-static gl_fate keep_early(const gl_host_record *record) {
-  const size_t words = record->count * sizeof *record->words;
-  const size_t description = gl_description_size(record->description);
-  const size_t size = (sizeof(early_record) + words + description + 7) / 8 * 8;
-  char *end = record->words && early.size + size <= GL_MOST_EARLY_BYTES
-                  ? gl_buffer_reserve(&early, size)
-                  : NULL;
-  if (!end) {
-    refused++;
-    return GL_COUNTED;
-  }
-  *(early_record *)end = (early_record){*record, thread_number(), (uint32_t)size};
-  memcpy(end + sizeof(early_record), record->words, words);
-  memcpy(end + sizeof(early_record) + words, record->description, description);
-  early.size += size;
-  return GL_KEPT_EARLY;
-}
-
 void gl_host_log_open(gl_ring *host_ring) {
   enter();
   ring = host_ring;
   sealed = false;
-  is_early = false;
-  for (size_t at = 0; at < early.size;) {
-    early_record *one = (early_record *)(early.data + at);
-    one->record.words = (const uint32_t *)(one + 1);
-    one->record.description = (const char *)(one->record.words + one->record.count);
-    gl_description site;
-    if (gl_description_read(one->record.description, &site) &&
-        gl_host_log_wants(site.level, site.file, site.line))
-      write_locked(&one->record, one->thread, false);
-    at += one->size;
-  }
-  gl_buffer_free(&early);
   leave();
-}
-
-bool gl_host_log_has_early_records(void) {
-  enter();
-  const bool has_some = early.size;
-  leave();
-  return has_some;
 }
 
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
@@ -173,12 +112,7 @@ gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
     return GL_COUNTED;
   }
   enter();
-  /* An assert is about to abort. */
-  const bool can_wait = is_early && record->description[GL_STYLE_AT] != GL_STYLE_ASSERT;
-  const gl_fate fate = ring       ? write_locked(record, thread_number(), can_retry)
-                       : sealed   ? GL_COUNTED
-                       : can_wait ? keep_early(record)
-                                  : GL_NO_RING;
+  const gl_fate fate = ring ? write_locked(record, can_retry) : sealed ? GL_COUNTED : GL_NO_RING;
   if (sealed)
     refused++;
   leave();

@@ -6,11 +6,7 @@
 #include "ring/ring.h"
 #include "settings/settings.h"
 
-/* Records from before the first ring go into it, if they pass the filters. They are kept up to this
- * size, which that ring can hold, and counted beyond it. */
-enum { GL_MOST_EARLY_BYTES = 4 << 20 };
 void gl_host_log_open(gl_ring *ring);
-bool gl_host_log_has_early_records(void);
 
 /* From here on records are only counted, so that a last delivery can be the last. */
 void gl_host_log_seal(void);
@@ -30,7 +26,7 @@ typedef struct gl_host_record {
   int64_t time_ns;
 } gl_host_record;
 
-typedef enum gl_fate { GL_WRITTEN, GL_KEPT_EARLY, GL_COUNTED, GL_RING_FULL, GL_NO_RING } gl_fate;
+typedef enum gl_fate { GL_WRITTEN, GL_COUNTED, GL_RING_FULL, GL_NO_RING } gl_fate;
 
 /* Without `can_retry`, a record that finds the ring full is counted as lost. */
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry);

@@ -1,6 +1,7 @@
 #include "ring/ring.h"
 
 #include "base/thread.h"
+#include "ring/early.h"
 #include "ring/packet.h"
 
 #include <errno.h>
@@ -27,6 +28,7 @@ static void free_tracks(gl_ring *ring) {
 
 void gl_ring_close(gl_ring *ring) {
   free_tracks(ring);
+  gl_early_free(&ring->early);
   free(ring->cells);
   if (ring->memory.progress && ring->spool.number >= 0)
     close(gl_kept_number(ring->spool));
@@ -99,6 +101,7 @@ void gl_ring_begin(gl_ring *ring, const gl_snapshot *snapshot) {
   gl_timeline_calibrate(&ring->memory.progress->timeline, snapshot->clock);
   for (uint32_t i = 0; i < GL_TRACKS; i++)
     gl_track_begin(ring, i, snapshot);
+  gl_early_begin(ring);
 }
 
 static gl_entry *next_of(const gl_track *track) {
@@ -154,6 +157,7 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
       reached = reserved->order;
     }
   }
+  next = gl_early_before(ring, next);
   /* Only here do the tracks come in one order. */
   if (next && !next->labelled) {
     gl_progress *progress = ring->memory.progress;
@@ -166,6 +170,11 @@ const gl_entry *gl_ring_peek(gl_ring *ring) {
 
 void gl_ring_take(gl_ring *ring, const gl_entry *entry) {
   gl_progress *progress = ring->memory.progress;
+  if (ring->early.taken < ring->early.entries.count &&
+      entry == &ring->early.entries.at[ring->early.taken]) {
+    ring->early.taken++;
+    return;
+  }
   ring->tracks[entry->track].taken++;
   ring->tracks[entry->track].taken_to = entry->end;
   if (ring->shape.flags & GL_OVERWRITE && entry->end > progress->received_to[entry->track]) {
@@ -195,7 +204,7 @@ bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain) {
   if (ring->shape.device == GPULOG_HOST)
     return __atomic_load_n(&ring->memory.control->totals.head[GL_MAIN_TRACK].value,
                            __ATOMIC_RELAXED) > gl_ring_delivered(ring, GL_MAIN_TRACK);
-  bool any = !ring->memory.store || ring->shape.flags & GL_OVERWRITE ||
+  bool any = !ring->memory.store || ring->early.has_news || ring->shape.flags & GL_OVERWRITE ||
              gl_ring_tail(ring) > gl_ring_delivered(ring, GL_MAIN_TRACK);
   for (uint32_t i = 0; !any && i < GL_TRACKS; i++) {
     const uint64_t at = gl_ring_delivered(ring, i);

@@ -41,6 +41,18 @@ typedef struct gl_entry {
   bool labelled;
 } gl_entry;
 
+typedef GL_VECTOR(gl_entry) gl_entries;
+
+/* See early.h. Each entry owns its words. */
+typedef struct gl_early_queue {
+  gl_site_table sites; /* for whoever adds entries, since the ring's belong to its rounds */
+  gl_entries added;    /* under the ring's lock */
+  atomic_bool has_news;
+  atomic_uint_least64_t lost, skipped; /* records that no notice has counted yet */
+  gl_entries entries;
+  size_t taken;
+} gl_early_queue;
+
 typedef struct gl_track {
   uint64_t cursor, head, settled;
   uint64_t gap;    /* bytes stepped over since the last packet */
@@ -65,6 +77,7 @@ typedef struct gl_ring {
   } * cells;
   gl_labeller labeller;
   gl_track tracks[GL_TRACKS];
+  gl_early_queue early;
   bool has_counters, without_cuda;
   bool failed; /* in this round a copy failed, or memory ran out */
   bool out_of_memory;

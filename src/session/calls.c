@@ -13,7 +13,7 @@ static gpulog_status attach(const char *call, CUmodule module, CUlibrary library
   if (!status) {
     gl_watch_process();
     int ordinal = __builtin_ctzll(device);
-    status = gl_devices_attach_gpu(session->devices, ordinal, GL_NOT_ATTACHED);
+    status = gl_devices_attach_gpu(session->devices, ordinal);
     if (!status && (module || library))
       status = gl_devices_attach_code(session->devices, ordinal, module, library);
   }

@@ -3,6 +3,7 @@
 #include "base/now.h"
 #include "base/thread.h"
 #include "cuda/diagnosis.h"
+#include "cuda/early.h"
 #include "cuda/errors.h"
 #include "cuda/wait.h"
 #include "report/host_log.h"
@@ -29,7 +30,7 @@ struct gl_devices {
   gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
-  uint64_t refused; /* a bit for each device that gl_devices_give_ring could give none */
+  uint64_t refused; /* a bit for each device that could get no ring, and is not tried unasked */
 };
 
 static bool forked_after_cuda;
@@ -186,7 +187,7 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
   gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);
-  /* So that a kernel launched just before is found to have logged in vain. */
+  /* So that a kernel launched just before has its early records read at once. */
   if (devices->way == GL_BY_CALLS)
     let_launches_finish(gpu, 100 * GL_MILLISECOND);
   devices->gpus[ordinal] = gpu;
@@ -205,12 +206,8 @@ static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
             ordinal);
     return;
   }
-  if (devices->way != GL_BY_CALLS)
-    return;
-  gl_warn("cudaDeviceReset was called on device %d. Records from before it are not lost, but "
-          "kernels record nothing from a reset until the next gpulog_attach or drain",
-          ordinal);
-  diagnose_binding(gl_bind_again_after_reset(devices->binders[ordinal]), ordinal);
+  if (devices->way == GL_BY_CALLS)
+    diagnose_binding(gl_bind_again_after_reset(devices->binders[ordinal]), ordinal);
 }
 
 bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
@@ -226,17 +223,16 @@ bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
   return !gl_gpu_state_of(gpu).finished;
 }
 
-gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal, gl_unbound when) {
+gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (gpu && !gl_devices_ready(devices, gpu, true))
     return gl_fail(GPULOG_ERROR_CUDA, "device %d can log no more, after a fault or a reset",
                    ordinal);
   gl_lock(&devices->lock);
-  const bool is_new = !devices->gpus[ordinal];
-  gpulog_status status = is_new ? add_gpu(devices, ordinal, NULL) : GPULOG_OK;
+  gpulog_status status = devices->gpus[ordinal] ? GPULOG_OK : add_gpu(devices, ordinal, NULL);
+  devices->refused |= (uint64_t)(status != GPULOG_OK) << ordinal;
   if (!status)
-    status = diagnose_binding(
-        gl_bind_files(devices->binders[ordinal], is_new ? when : GL_LOADED_LATE), ordinal);
+    status = diagnose_binding(gl_bind_files(devices->binders[ordinal]), ordinal);
   gl_unlock(&devices->lock);
   return status;
 }
@@ -285,17 +281,37 @@ int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context,
   return error;
 }
 
-gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal) {
-  const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
-  if (devices->way == GL_BY_HOOKS || (gpu && (gl_gpu_state_of(gpu).finished ||
-                                              gl_binder_is_up_to_date(devices->binders[ordinal]))))
-    return GPULOG_OK;
-  int error = 0;
+static gpulog_status attach_if_used(gl_devices *devices, int ordinal) {
+  int error = 0; /* a wait reports it */
   gl_lock(&devices->lock);
-  if (gl_devices_gpu(devices, ordinal))
-    error = gl_bind_files(devices->binders[ordinal], GL_LOADED_LATE);
-  else
-    gl_check_unattached(ordinal, &devices->filters);
+  const bool is_used =
+      !(devices->refused >> ordinal & 1) && gl_has_early_records(ordinal, 0, &error);
+  gl_unlock(&devices->lock);
+  return is_used ? gl_devices_attach_gpu(devices, ordinal) : GPULOG_OK;
+}
+
+bool gl_devices_is_up_to_date(const gl_devices *devices, int ordinal) {
+  const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  return gpu &&
+         (gl_gpu_state_of(gpu).finished || (!gl_device_was_reset(gl_gpu_device(gpu)) &&
+                                            gl_binder_is_up_to_date(devices->binders[ordinal])));
+}
+
+gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal, gl_waited waited) {
+  const gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
+  /* Loading code may wait for the other streams. */
+  const bool may_load = waited == GL_WAITED_FOR_DEVICE;
+  if (devices->way == GL_BY_HOOKS || (gpu && gl_gpu_state_of(gpu).finished))
+    return GPULOG_OK;
+  if (!gpu)
+    return may_load ? attach_if_used(devices, ordinal) : GPULOG_OK;
+  gl_binder *binder = devices->binders[ordinal];
+  if (!gl_binder_awaits(binder, waited) && (!may_load || gl_binder_is_up_to_date(binder)))
+    return GPULOG_OK;
+  gl_lock(&devices->lock);
+  int error = gl_take_early_again(binder, waited);
+  if (!error && may_load)
+    error = gl_bind_files(binder);
   gl_unlock(&devices->lock);
   return diagnose_binding(error, ordinal);
 }

@@ -38,7 +38,7 @@ gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal);
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 
 /* Gives the device a ring if it has none, and binds what is new. */
-gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal, gl_unbound when);
+gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal);
 gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
                                      CUlibrary library);
 /* The same in two steps, for a hook. They call no copy of cudart, from within which it may come. */
@@ -49,9 +49,11 @@ void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,
                             gl_note_call *note);
 
-/* Binds code that has been loaded since, or on a device that is not attached, warns if kernels have
- * logged there. */
-gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal);
+/* After a wait, takes early records. After one for the whole device it also binds code that has
+ * been loaded since, and attaches the device if kernels have logged there. */
+gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal, gl_waited waited);
+/* Whether the device is attached, and all source files are bound there. */
+bool gl_devices_is_up_to_date(const gl_devices *devices, int ordinal);
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait);
 
 /* As gl_wait_for_context, for each context on the device but its primary one. */

@@ -206,10 +206,12 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain) {
     if (whole_device && !waited) {
       round.delivery.idle_ns = gl_now_ns();
       gl_history_clear(on.ordinal, NULL, launches);
-      status = gl_devices_catch_up(session->devices, on.ordinal);
     } else {
       round.silence.number = 0;
     }
+    if (on.context && !waited)
+      status = gl_devices_catch_up(session->devices, on.ordinal,
+                                   whole_device ? GL_WAITED_FOR_DEVICE : GL_WAITED_FOR_STREAM);
     round.awaited = on.gpu;
     gpulog_status delivered = deliver(session, &round, drain);
     status = delivered ? delivered : status;

@@ -1,19 +1,19 @@
 /* Records from host code. */
 #include "base/now.h"
 #include "base/thread.h"
-#include "cuda/modules.h"
 #include "report/host_log.h"
 #include "report/report.h"
 #include "session/drain.h"
 #include "session/round.h"
 #include "session/start.h"
-#include "session/stop.h"
 #include "text/format.h"
 
 #include <stdlib.h>
 
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
   gl_session_demand();
+  if (!gl_session_number() && gl_lock_host_session())
+    gl_life_unlock();
   return gl_host_log_wants(level, file, line);
 }
 
@@ -49,30 +49,13 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
   gl_site_table_free(&sites);
 }
 
-static void deliver_early_records(void) {
-  if (gl_is_nested() || !gl_host_log_has_early_records())
-    return;
-  /* CUDA may be gone, so there is no way to tell. */
-  if (gl_modules_latest() && gl_session_phase() == GL_NOT_STARTED)
-    gl_warn("the program has called neither gpulog_init nor a drain, so anything that its kernels "
-            "logged is lost");
-  gl_start_for_early_records();
-  gl_end_at_exit();
-}
-
-static void watch_for_exit(void) {
-  gl_watch_process();
-  atexit(deliver_early_records);
-}
-
 int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
                          unsigned long long first, unsigned long long time) {
   /* A callback or a signal handler may be within a delivery. */
   const bool may_deliver = !gl_is_nested();
   gl_host_record record = {description, words, count, first, (int64_t)time};
   gl_fate fate = GL_RING_FULL;
-  if (record.description[GL_STYLE_AT] == GL_STYLE_ASSERT)
-    gl_start_for_early_records();
+  const gl_session *before_start = gl_lock_host_session();
   /* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
   for (int polls = 0;
        (fate = gl_host_log_write(&record, may_deliver && polls < 100)) == GL_RING_FULL;) {
@@ -88,10 +71,12 @@ int gpulog_private_write(const void *description, const unsigned *words, unsigne
   }
   if (fate == GL_NO_RING)
     show_unrecorded(description, words, count);
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (fate == GL_KEPT_EARLY)
-    pthread_once(&once, watch_for_exit);
-  return fate == GL_WRITTEN || fate == GL_KEPT_EARLY;
+  if (before_start) {
+    /* As printf would to a terminal: nothing would deliver it after a signal. */
+    gl_sinks_deliver_host(before_start->sinks, (gl_delivery){.quiet = true});
+    gl_life_unlock();
+  }
+  return fate == GL_WRITTEN;
 }
 
 unsigned long long gpulog_private_now(void) {

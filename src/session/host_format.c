@@ -107,7 +107,7 @@ gpulog_status gpulog_host_at(gpulog_level level, const char *file, int line, con
     status = gl_remember(
         GPULOG_ERROR_USAGE, 0,
         "gpulog_host: the record was lost: gpulog has been shut down, or there is no room "
-        "for it before gpulog_init or within a sink");
+        "for it within a sink");
   gl_buffer_free(&description);
   gl_buffer_free(&out.columns);
   gl_buffer_free(&out.tail);

@@ -59,7 +59,11 @@ void gl_session_demand(void) {
 gpulog_status gl_session_require(gl_session **session, const char *call) {
   gl_session_demand();
   gpulog_status status = gl_refuse_nested(call);
-  return status || (*session = gl_session_acquire()) ? status : gl_session_missing(call);
+  if (status || ((*session = gl_session_acquire()) && !(*session)->is_for_host))
+    return status;
+  if (*session)
+    gl_session_release();
+  return gl_session_missing(call);
 }
 
 gpulog_status gl_session_missing(const char *call) {
@@ -68,11 +72,10 @@ gpulog_status gl_session_missing(const char *call) {
                    "%s: gpulog is not started any more: each gpulog_init has already had its "
                    "gpulog_shutdown",
                    call);
-  return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started, so kernels record nothing: %s",
-                 call,
+  return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started: %s", call,
                  phase == GL_FORKED   ? "this process is a fork, and gpulog_init was its parent's"
                  : phase == GL_FAILED ? "its start has failed, and only gpulog_init tries again"
-                                      : "call gpulog_init before the first launch");
+                                      : "call gpulog_init first");
 }
 
 bool gl_life_lock(gl_session **session, int64_t limit_ns) {
@@ -146,7 +149,7 @@ void gl_session_after_fork(void) {
   if (current) {
     gl_rescuer_after_fork(current->rescuer);
     parents = current;
-    phase = GL_FORKED;
+    phase = current->is_for_host ? (gl_phase)phase : GL_FORKED;
   }
   (void)parents;
   current = NULL;

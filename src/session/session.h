@@ -9,7 +9,8 @@
 /* Once it is published, its inits, filters and rank change only under the life lock. */
 typedef struct gl_session {
   unsigned inits;
-  bool implicit; /* it was started with no gpulog_init, and gives way to one */
+  bool implicit;    /* it was started with no gpulog_init, and gives way to one */
+  bool is_for_host; /* a host record has started it, and it gives way to any other */
   gl_settings settings;
   gl_sinks *sinks;
   gl_rescuer *rescuer; /* or NULL */

@@ -1,8 +1,8 @@
 /* gpulog_init, and the sessions that start without it. */
 #include "session/start.h"
 
+#include "base/now.h"
 #include "cuda/modules.h"
-#include "report/host_log.h"
 #include "report/report.h"
 #include "session/background.h"
 #include "session/stop.h"
@@ -10,7 +10,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-typedef enum starter { BY_INIT, BY_DRAIN, BY_HOOKS, BY_EARLY_RECORDS } starter;
+typedef enum starter { BY_INIT, BY_DRAIN, BY_HOOKS, BY_HOST_RECORD, BY_EARLY_RECORDS } starter;
+
+/* Until there first is a session that is not for host records alone. */
+static atomic_bool is_before_start = true;
 
 /* All but the first may be NULL. */
 typedef struct start_call {
@@ -20,10 +23,10 @@ typedef struct start_call {
   gl_init_request *request;
 } start_call;
 
-static gpulog_status attach_all(gl_session *session, uint64_t chosen, gl_unbound when) {
+static gpulog_status attach_all(gl_session *session, uint64_t chosen) {
   gpulog_status status = GPULOG_OK;
   for (; chosen && !status; chosen &= chosen - 1)
-    status = gl_devices_attach_gpu(session->devices, __builtin_ctzll(chosen), when);
+    status = gl_devices_attach_gpu(session->devices, __builtin_ctzll(chosen));
   return status;
 }
 
@@ -68,7 +71,7 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
   gl_buffer from_before = {0};
   gl_modules_seen(0, &from_before);
   gl_buffer_free(&from_before);
-  return attach_all(session, chosen, GL_BEFORE_INIT);
+  return attach_all(session, chosen);
 }
 
 /* Takes over the settings. */
@@ -76,11 +79,14 @@ static gpulog_status start(gl_settings *settings, uint64_t chosen, const start_c
   gl_session *session = malloc(sizeof *session);
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
-  *session = (gl_session){call->by == BY_INIT, call->by != BY_INIT, .settings = *settings};
+  *session = (gl_session){call->by == BY_INIT, call->by != BY_INIT, call->by == BY_HOST_RECORD,
+                          .settings = *settings};
   *settings = (gl_settings){0};
   gpulog_status status = open_session(session, chosen, call->programs);
   if (status)
     gl_end_session(session, GL_FAILED, false);
+  else if (call->by != BY_HOST_RECORD)
+    is_before_start = false;
   return status; /* NOLINT(clang-analyzer-unix.Malloc): it is published or freed. */
 }
 
@@ -91,7 +97,7 @@ static gpulog_status join(gl_session *session, const gl_settings *settings, uint
     gl_warn("gpulog_init was called again with other settings, but the first call's hold: %s",
             gl_buffer_text(&conflicts));
   gl_buffer_free(&conflicts);
-  gpulog_status status = attach_all(session, chosen, GL_NOT_ATTACHED);
+  gpulog_status status = attach_all(session, chosen);
   session->inits += !status;
   return status;
 }
@@ -108,7 +114,7 @@ static void warn_once_of_misspelt_variables(void) {
 static gpulog_status init(gl_session *session, const start_call *call, gl_settings *settings,
                           gl_buffer *problem) {
   gpulog_options options;
-  if (!session)
+  if (!session && call->by != BY_HOST_RECORD)
     gl_session_withdraw(GL_FAILED, false); /* until one is published */
   if (!gl_options_copy(&options, call->options, problem))
     return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
@@ -118,10 +124,13 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                     : !gl_settings_read(settings, &options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
-  if (call->request)
+  if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
-  /* Such a session ends at once. */
-  settings->rescue &= call->by != BY_EARLY_RECORDS;
+    /* A capture holds only what is logged within it. */
+    settings->filters.since_ns = gl_now_ns();
+  }
+  /* Such a session delivers each record at once. */
+  settings->rescue &= call->by != BY_HOST_RECORD;
   if (!session)
     gl_report_rank(settings->job.rank);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
@@ -149,14 +158,20 @@ static gpulog_status init_locked(gl_session *running, start_call call) {
   return status;
 }
 
+/* Takes the life lock, and gives the session, unless that is for host records alone and so ends. */
+static gl_session *lock_for_start(void) {
+  gl_session *running = NULL;
+  gl_life_lock(&running, 0);
+  if (!running || !running->is_for_host)
+    return running;
+  gl_end_session(running, gl_session_phase(), false);
+  return NULL;
+}
+
 static gpulog_status init_for_program(start_call call) {
   if (gl_refuse_nested("gpulog_init"))
     return GPULOG_ERROR_USAGE;
-  /* A capture holds only what is logged within it. */
-  if (call.request && gl_host_log_has_early_records())
-    gl_start_for_early_records();
-  gl_session *running = NULL;
-  gl_life_lock(&running, 0);
+  gl_session *running = lock_for_start();
   /* The log that gpulog-run is writing holds more than earlier captures, so it stays. */
   if (call.request && running && running->settings.file)
     call.request->afresh = false;
@@ -191,19 +206,15 @@ gpulog_status gpulog_init(const gpulog_options *options) {
 static atomic_bool hooks_gave_up;
 
 static gpulog_status start_implicit(starter by) {
-  gl_session *running = NULL;
-  gl_life_lock(&running, 0);
-  const gl_phase phase = gl_session_phase();
-  const bool is_wanted =
-      by == BY_HOOKS ? !hooks_gave_up
-                     : phase == GL_NOT_STARTED || (phase == GL_FAILED && by == BY_EARLY_RECORDS);
+  const gl_session *running = lock_for_start();
+  const bool is_wanted = by == BY_HOOKS ? !hooks_gave_up : gl_session_phase() == GL_NOT_STARTED;
   const gpulog_status status =
       !running && is_wanted ? init_locked(NULL, (start_call){.by = by}) : GPULOG_OK;
   if (status && by == BY_HOOKS) {
     hooks_gave_up = true;
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   } else if (status && by == BY_EARLY_RECORDS) {
-    gl_warn("so what host code has logged is lost");
+    gl_warn("so what kernels have logged is lost");
   }
   gl_life_unlock();
   return status;
@@ -216,14 +227,30 @@ bool gl_start_for_hooks(void) {
 }
 
 static bool may_start(void) {
-  return !gl_session_number() && !gl_session_has_hooks() && !gl_is_nested();
+  return is_before_start && !gl_session_has_hooks() && !gl_is_nested();
 }
 
 gpulog_status gl_start_for_drain(void) {
   return may_start() ? start_implicit(BY_DRAIN) : GPULOG_OK;
 }
 
-void gl_start_for_early_records(void) {
-  if (may_start())
-    start_implicit(BY_EARLY_RECORDS);
+gpulog_status gl_start_for_early_records(void) {
+  return may_start() ? start_implicit(BY_EARLY_RECORDS) : GPULOG_OK;
+}
+
+gl_session *gl_lock_host_session(void) {
+  static bool gave_up;
+  gl_session *session = NULL;
+  if (!may_start())
+    return NULL;
+  gl_life_lock(&session, 0);
+  if (!session && is_before_start && !gave_up && gl_session_phase() != GL_EXITED) {
+    gave_up = init_locked(NULL, (start_call){.by = BY_HOST_RECORD}) != GPULOG_OK;
+    if ((session = gl_session_acquire()))
+      gl_session_release();
+  }
+  if (session && session->is_for_host)
+    return session;
+  gl_life_unlock();
+  return NULL;
 }

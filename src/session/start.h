@@ -15,7 +15,11 @@ bool gl_start_for_hooks(void);
 /* As gpulog_init(NULL) would, if nothing has tried to start one yet. */
 gpulog_status gl_start_for_drain(void);
 
-/* With no device, to deliver what host code has logged before any session. */
-void gl_start_for_early_records(void);
+/* The same with no device, so that the caller can attach those that have early records. */
+gpulog_status gl_start_for_early_records(void);
+
+/* Until any other starts, host records have a session of their own, with no device. This gives it
+ * with the life lock, which keeps it from giving way meanwhile; or else NULL, with no lock. */
+struct gl_session *gl_lock_host_session(void);
 
 #endif

@@ -59,12 +59,13 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
 static void check_attachment(gl_devices *devices) {
   for (int i = 0; i < gl_device_count(); i++)
     if (!gl_devices_gpu(devices, i))
-      gl_devices_catch_up(devices, i);
+      gl_devices_catch_up(devices, i, GL_WAITED_FOR_DEVICE);
   gl_buffer unseen = {0};
   gl_modules_seen(0, &unseen);
   if (unseen.size)
-    gl_warn("the library with %s came after gpulog_init and was never covered, so whatever its "
-            "kernels logged is lost: call gpulog_attach after loading it",
+    gl_warn("the library with %s was loaded and unloaded between two drains, so whatever its "
+            "kernels logged is lost: drain before unloading it, or call gpulog_attach after "
+            "loading it",
             basename(gl_buffer_text(&unseen)));
   gl_buffer_free(&unseen);
 }

@@ -37,6 +37,7 @@ typedef struct gl_filters {
   gpulog_level level;
   gl_site_list sites;
   gl_range_list blocks, threads;
+  int64_t since_ns; /* early records from before this time are not wanted */
 } gl_filters;
 
 /* A count of 0 is no limit. */

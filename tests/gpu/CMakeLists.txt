@@ -1,17 +1,30 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs together several_gpus hard_use marks)
+    killed_writer graphs together several_gpus hard_use marks early)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
 target_link_libraries(test_gpu_hard_use PRIVATE ${CMAKE_DL_LIBS})
+add_library(early_plugin MODULE early_plugin.cu)
+target_link_libraries(early_plugin PRIVATE gpulog::gpulog)
+target_link_libraries(test_gpu_early PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test_gpu_early PRIVATE PLUGIN="$<TARGET_FILE_NAME:early_plugin>")
+add_dependencies(test_gpu_early early_plugin)
 set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 75-real)
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
 foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs together
-    programs several_gpus hard_use)
+    programs several_gpus hard_use early)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
+
+# There the writer is inlined.
+add_executable(test_gpu_early_from_ptx early.cu)
+target_link_libraries(test_gpu_early_from_ptx PRIVATE gpulog::gpulog ${CMAKE_DL_LIBS})
+target_compile_definitions(test_gpu_early_from_ptx PRIVATE PLUGIN="$<TARGET_FILE_NAME:early_plugin>")
+add_dependencies(test_gpu_early_from_ptx early_plugin)
+set_target_properties(test_gpu_early_from_ptx PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+gpulog_add_gpu_test(gpu/early_from_ptx test_gpu_early_from_ptx)
 
 add_executable(test_gpu_together_from_ptx together.cu)
 target_link_libraries(test_gpu_together_from_ptx PRIVATE gpulog::gpulog)

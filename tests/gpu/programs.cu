@@ -76,7 +76,7 @@ static void a_forked_child_leaves_the_session_alone() {
   CHECK_EQUAL(log.records.size(), 32);
 }
 
-static void a_reset_loses_only_what_it_says() {
+static void a_reset_loses_nothing() {
   for (gpulog_on_full on_full : {GPULOG_ON_FULL_DROP, GPULOG_ON_FULL_WAIT}) {
     session log(quiet_options(0, on_full));
     log_steps<<<1, 32>>>(0, 1);
@@ -84,18 +84,16 @@ static void a_reset_loses_only_what_it_says() {
     CHECK_CUDA(cudaDeviceReset());
     log_steps<<<1, 32>>>(1, 1);
     CHECK_OK(gpulog_drain());
-    std::string reports = log.reports();
-    CHECK_CONTAINS(reports.c_str(), "records were lost");
-    CHECK_CONTAINS(reports.c_str(), "after cudaDeviceReset");
-    CHECK_EQUAL(log.records.size(), 32);
+    CHECK(log.reports().empty());
+    CHECK_EQUAL(log.records.size(), 64);
     log_steps<<<1, 32>>>(2, 1);
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK_CUDA(cudaDeviceReset());
     CHECK_OK(log.stop());
-    CHECK_EQUAL(log.records.size(), 64);
+    CHECK_EQUAL(log.records.size(), 96);
   }
 }
 
 TEST_MAIN(TEST(a_stream_drain_leaves_other_streams_running),
           TEST(records_come_while_the_kernel_runs), TEST(other_calls_leave_the_pending_error),
-          TEST(a_forked_child_leaves_the_session_alone), TEST(a_reset_loses_only_what_it_says))
+          TEST(a_forked_child_leaves_the_session_alone), TEST(a_reset_loses_nothing))

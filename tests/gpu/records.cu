@@ -197,21 +197,7 @@ static void filters_act_on_the_gpu() {
   CHECK_CUDA(cudaFree(evaluated));
 }
 
-static void logging_before_init_is_reported() {
-  require_gpu();
-  say<<<1, 1>>>(1);
-  for (bool early : {true, false}) {
-    session log;
-    std::string reports = log.reports();
-    CHECK_EQUAL(reports.find("before gpulog_init") != std::string::npos, early);
-    CHECK_EQUAL(reports.find("records.cu:") != std::string::npos, early);
-    log_steps<<<1, 1>>>(0, 1);
-    CHECK_OK(log.stop());
-    CHECK_EQUAL(log.records.size(), 1);
-  }
-}
-
 TEST_MAIN(TEST(divergent_and_partial_warps), TEST(grids_of_three_dimensions),
           TEST(barriers_and_launches_keep_their_order), TEST(host_records_fall_between_launches),
           TEST(every_kind_of_argument), TEST(printf_pieces_are_joined),
-          TEST(filters_act_on_the_gpu), TEST(logging_before_init_is_reported))
+          TEST(filters_act_on_the_gpu))

@@ -6,7 +6,8 @@ target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
 add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
-foreach(name several_gpus platforms evidence contexts stuck losses waiting marks pieces production each_failure)
+foreach(name several_gpus platforms evidence contexts stuck losses waiting marks pieces production
+    each_failure early)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE
@@ -19,6 +20,7 @@ foreach(function malloc calloc realloc reallocarray strndup pthread_create memfd
   target_link_options(test_machine_each_failure PRIVATE LINKER:--wrap=${function})
 endforeach()
 target_link_options(test_machine_production PRIVATE LINKER:--wrap=gl_function_name)
+target_link_options(test_machine_early PRIVATE LINKER:--wrap=gl_cuda_has_started)
 gpulog_add_script_test(machine/service ../examples/service.sh simulated)
 
 add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c

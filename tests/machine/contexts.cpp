@@ -31,21 +31,20 @@ static void a_context_that_the_program_made_is_covered_at_init() {
   log_here();
 }
 
-static void a_later_context_is_reported_and_covered_by_its_first_drain() {
+static void a_later_context_is_covered_by_its_first_drain() {
   session log;
   CHECK_OK(log.start());
   create_context(0);
   log_here();
   CHECK_OK(gpulog_drain());
-  log.expect_report(
-      {"records were lost", "contexts.cpp:", "in a context that was not yet covered"});
+  CHECK_EQUAL(log.records.size(), 2);
   log_here();
   create_context(0);
   CHECK_OK(gpulog_attach());
   log_here();
   log_device(0);
   CHECK_OK(gpulog_shutdown());
-  CHECK_EQUAL(log.records.size(), 4 + records_per_launch);
+  CHECK_EQUAL(log.records.size(), 6 + records_per_launch);
   log.expect_silence();
 }
 
@@ -69,10 +68,9 @@ static void a_bind_that_fails_is_tried_again() {
   machine.gpus[0].code_error = cudaSuccess;
   log_here();
   CHECK_OK(gpulog_drain());
-  log.expect_report({"records were lost", "contexts.cpp:", "after the failure to bind"});
   log_here();
   CHECK_OK(gpulog_shutdown());
-  CHECK_EQUAL(log.records.size(), 2);
+  CHECK_EQUAL(log.records.size(), 4);
 }
 
 static void a_module_logs_once_attached_and_is_let_go_at_shutdown() {
@@ -82,10 +80,9 @@ static void a_module_logs_once_attached_and_is_let_go_at_shutdown() {
   CHECK_OK(log.start());
   log_in(module);
   CHECK_OK(gpulog_attach_module(module));
-  log.expect_report({"records were lost", "loaded after gpulog_init"});
   log_in(module);
   CHECK_OK(gpulog_shutdown());
-  CHECK_EQUAL(log.records.size(), 2);
+  CHECK_EQUAL(log.records.size(), 4);
   CHECK_EQUAL(variables_of(module).binding.flags, 0);
 }
 
@@ -97,16 +94,16 @@ static void the_memory_of_an_unloaded_module_is_never_written() {
   CHECK_OK(gpulog_attach_module(module));
   variables &memory = variables_of(module);
   hand_to_the_program(&memory);
-  memset(&memory.missed, 0x11, sizeof memory.missed);
+  memset(&memory.early, 0x11, sizeof memory.early);
   const variables before = memory;
   CHECK_OK(gpulog_configure("level", "error"));
   CHECK_OK(gpulog_shutdown());
   CHECK(memory.binding.flags == before.binding.flags && memory.binding.off[2] == 0);
-  CHECK(memory.missed.site[0] == before.missed.site[0]);
+  CHECK(memcmp(&memory.early, &before.early, sizeof memory.early) == 0);
   log.expect_silence();
 }
 
-static void a_reset_loses_only_what_it_says() {
+static void a_reset_loses_nothing() {
   for (gpulog_on_full on_full : {GPULOG_ON_FULL_DROP, GPULOG_ON_FULL_WAIT}) {
     session log;
     log.options.on_full = on_full;
@@ -117,13 +114,12 @@ static void a_reset_loses_only_what_it_says() {
     CHECK_EQUAL(machine.gpus[0].primary.id, 0);
     log_here();
     CHECK_OK(gpulog_drain());
-    const std::vector<std::string> reports = log.take_reports();
-    CHECK_EQUAL(reports.size(), 2);
-    CHECK_CONTAINS(reports[1].c_str(), "after cudaDeviceReset");
+    CHECK_EQUAL(log.records.size(), 4);
     log_here();
     CHECK_EQUAL(cudaDeviceReset(), cudaSuccess);
     CHECK_OK(gpulog_shutdown());
-    CHECK_EQUAL(log.records.size(), 4);
+    CHECK_EQUAL(log.records.size(), 6);
+    log.expect_silence();
     CHECK_EQUAL(machine.gpus[0].resources, 0);
   }
 }
@@ -152,11 +148,11 @@ static void a_jetson_gets_the_clock_as_ptx() {
 }
 
 TEST_MAIN(PROCESS_TEST(a_context_that_the_program_made_is_covered_at_init),
-          PROCESS_TEST(a_later_context_is_reported_and_covered_by_its_first_drain),
+          PROCESS_TEST(a_later_context_is_covered_by_its_first_drain),
           PROCESS_TEST(shutdown_waits_for_a_context_that_is_no_longer_current),
           PROCESS_TEST(a_bind_that_fails_is_tried_again),
           PROCESS_TEST(a_module_logs_once_attached_and_is_let_go_at_shutdown),
           PROCESS_TEST(the_memory_of_an_unloaded_module_is_never_written),
-          PROCESS_TEST(a_reset_loses_only_what_it_says),
+          PROCESS_TEST(a_reset_loses_nothing),
           PROCESS_TEST(a_reset_that_takes_the_ring_is_reported),
           PROCESS_TEST(a_jetson_gets_the_clock_as_ptx))

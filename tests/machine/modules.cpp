@@ -29,9 +29,9 @@ CUresult ModuleGetFunction(CUfunction *function, CUmodule module, const char *na
 
 CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *, CUmodule module, const char *name) {
   CHECK(module->context == current_context());
-  return strcmp(name, "gpulog_binding_v4") == 0  ? give(address, &module->file->binding)
-         : strcmp(name, "gpulog_missed_v4") == 0 ? give(address, &module->file->missed)
-                                                 : CUDA_ERROR_NOT_FOUND;
+  return strcmp(name, "gpulog_binding_v4") == 0 ? give(address, &module->file->binding)
+         : strcmp(name, "gpulog_early_v4") == 0 ? give(address, &module->file->early)
+                                                : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult LaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,

@@ -45,11 +45,11 @@ void launch_kernel(const launch &shape, const kernel &body) {
     machine.fault = cudaErrorLaunchFailure;
 }
 
-static int locate(void **binding, void **missed) {
+static int locate(void **binding, void **early) {
   if (cudaError_t error = machine.next_call_fails() ? cudaErrorUnknown : load_code())
     return error;
   *binding = &current_context()->file->binding;
-  *missed = &current_context()->file->missed;
+  *early = &current_context()->file->early;
   return 0;
 }
 

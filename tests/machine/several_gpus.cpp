@@ -6,8 +6,6 @@
 
 using namespace simulated;
 
-static const std::string logging_place = "session.h:" + std::to_string(logging_line);
-
 static void check_nothing_is_held() {
   for (const gpu &device : machine.gpus) {
     CHECK_EQUAL(device.resources, 0);
@@ -99,28 +97,26 @@ static void a_gpu_that_does_not_exist_is_refused() {
   CHECK(!machine.gpus[1].ever_had_context);
 }
 
-static void logging_on_an_uncovered_gpu_is_reported_and_the_remedy_works() {
+static void a_drain_covers_a_gpu_that_has_logged() {
   session log;
   CHECK_OK(log.start());
   log_device(2);
   CHECK_OK(gpulog_drain());
-  log.expect_report({"records were lost", logging_place, "device 2", "not covered",
-                     "GPULOG_DEVICES=all", "gpulog_attach"});
-  CHECK_OK(gpulog_attach());
+  CHECK_EQUAL(log.delivered_from(2), records_per_launch);
   log_device(2);
   CHECK_OK(gpulog_shutdown());
-  CHECK_EQUAL(log.delivered_from(2), records_per_launch);
+  CHECK_EQUAL(log.delivered_from(2), 2 * records_per_launch);
   log.expect_silence();
   check_nothing_is_held();
 }
 
-static void shutdown_reports_an_uncovered_gpu_that_was_never_drained() {
+static void shutdown_covers_a_gpu_that_was_never_drained() {
   session log;
   CHECK_OK(log.start());
   std::thread([] { log_device(3); }).join();
   std::thread([] { cudaSetDevice(1); }).join();
   CHECK_OK(gpulog_shutdown());
-  log.expect_report({logging_place, "device 3", "GPULOG_DEVICES=all"});
+  CHECK_EQUAL(log.delivered_from(3), records_per_launch);
   CHECK(!machine.gpus[2].ever_had_context);
   check_nothing_is_held();
 }
@@ -223,8 +219,8 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
   log_device(0);
   log.options.devices = "0";
   CHECK_OK(log.start());
-  log.expect_report({"before gpulog_init", logging_place});
   CHECK_OK(gpulog_shutdown());
+  CHECK_EQUAL(log.delivered_from(0), records_per_launch);
 }
 
 static void a_limit_of_the_host_is_not_blamed_on_the_gpu() {
@@ -242,8 +238,8 @@ TEST_MAIN(PROCESS_TEST(each_gpu_has_a_ring_and_each_record_names_its_gpu),
           PROCESS_TEST(a_thread_with_no_device_is_left_with_none_and_gpu_0_is_spared),
           PROCESS_TEST(the_callers_device_stays_while_others_are_covered),
           PROCESS_TEST(a_gpu_that_does_not_exist_is_refused),
-          PROCESS_TEST(logging_on_an_uncovered_gpu_is_reported_and_the_remedy_works),
-          PROCESS_TEST(shutdown_reports_an_uncovered_gpu_that_was_never_drained),
+          PROCESS_TEST(a_drain_covers_a_gpu_that_has_logged),
+          PROCESS_TEST(shutdown_covers_a_gpu_that_was_never_drained),
           PROCESS_TEST(a_filter_reaches_every_gpu_and_those_attached_later),
           PROCESS_TEST(threads_attach_launch_and_drain_at_once),
           PROCESS_TEST(a_stale_error_on_one_thread_is_not_blamed_on_its_launch),

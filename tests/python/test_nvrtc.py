@@ -61,7 +61,7 @@ def test_every_call_compiles_with_no_warning_and_can_be_attached(options, tmp_pa
     log, cubin = compile_kernel(EVERY_CALL, *options)
     assert log == ""
     (tmp_path / "kernel.cubin").write_bytes(cubin)
-    assert global_symbols(tmp_path / "kernel.cubin") == {"gpulog_binding_v4", "gpulog_missed_v4"}
+    assert global_symbols(tmp_path / "kernel.cubin") == {"gpulog_binding_v4", "gpulog_early_v4"}
 
 
 def test_a_redirected_printf_compiles():
@@ -83,7 +83,7 @@ def test_nvcc_makes_a_module_that_can_be_attached(tmp_path):
     source, cubin = ROOT / "examples/frameworks/squares.cu", tmp_path / "squares.cubin"
     nvcc, options = os.environ.get("CUDACXX", "nvcc"), gpulog.nvcc_module_options()
     subprocess.run([nvcc, "-cubin", "-arch=sm_90", *options, source, "-o", cubin], check=True)
-    assert global_symbols(cubin) == {"gpulog_binding_v4", "gpulog_missed_v4"}
+    assert global_symbols(cubin) == {"gpulog_binding_v4", "gpulog_early_v4"}
 
 
 @pytest.mark.parametrize(

@@ -3,36 +3,27 @@
 
 #include <sys/wait.h>
 
-static void early_records_go_where_the_first_init_says(void) {
+static void early_records_come_at_once_and_an_init_takes_over(void) {
+  setenv("GPULOG_PATTERN", "{message}", 1);
   log_numbers(0, 3);
+  CHECK_TEXT(contents("stdout"), numbers(0, 3));
+  CHECK_EQUAL(gpulog_attach(), GPULOG_ERROR_USAGE);
   start("run.log");
   log_numbers(3, 5);
   CHECK_OK(gpulog_shutdown());
-  CHECK_TEXT(read_log("run.log").messages, numbers(0, 5));
-  CHECK_TEXT(contents("stdout"), "");
-  CHECK_TEXT(said, "");
+  CHECK_TEXT(read_log("run.log").messages, numbers(3, 5));
+  CHECK_TEXT(contents("stdout"), numbers(0, 3));
 }
 
-static void early_records_meet_the_filters_of_the_init(void) {
+static void early_records_meet_the_settings_of_the_environment(void) {
   setenv("GPULOG_LEVEL", "debug", 1);
-  for (int i = 0; i < 100000; i++)
-    CHECK_OK(gpulog_host(GPULOG_LEVEL_TRACE, "trace"));
+  setenv("GPULOG_FILE", "run.log", 1);
+  CHECK_OK(gpulog_host(GPULOG_LEVEL_TRACE, "trace"));
   CHECK_OK(gpulog_host(GPULOG_LEVEL_DEBUG, "debug"));
   start(NULL);
+  log_numbers(0, 1);
   CHECK_OK(gpulog_shutdown());
-  CHECK_TEXT(contents("stdout"), "debug\n");
-}
-
-static void those_beyond_the_limit_are_counted(void) {
-  enum { MADE = 100000 };
-  int kept = 0;
-  for (int i = 0; i < MADE; i++)
-    kept += gpulog_host(GPULOG_LEVEL_INFO, "%d", i) == GPULOG_OK;
-  CHECK(kept > 10000 && kept < MADE);
-  start("run.log");
-  CHECK_OK(gpulog_shutdown());
-  CHECK_TEXT(read_log("run.log").messages, numbers(0, kept));
-  CHECK_CONTAINS(said, text_of("lost %d host records", MADE - kept));
+  CHECK_TEXT(read_log("run.log").messages, text_of("debug\n%s", numbers(0, 1)));
 }
 
 static void log_and_exit(void) {
@@ -56,8 +47,14 @@ static void log_and_fork(void) {
   CHECK_EQUAL(waitpid(child, NULL, 0), child);
 }
 
-static void with_no_session_they_come_once_at_exit(void) {
-  void (*const programs[])(void) = {log_and_exit, log_and_fork, log_after_a_failed_init};
+static void log_and_vanish(void) {
+  log_and_exit();
+  _exit(0);
+}
+
+static void with_no_init_they_come_once_however_the_program_ends(void) {
+  void (*const programs[])(void) = {log_and_exit, log_and_fork, log_and_vanish,
+                                    log_after_a_failed_init};
   for (size_t i = 0; i < COUNT(programs); i++) {
     run(programs[i]);
     CHECK_TEXT(contents("out"), numbers(0, 3));
@@ -84,9 +81,8 @@ static void a_shutdown_with_no_init_delivers(void) {
   CHECK_TEXT(contents("stdout"), numbers(0, 3));
 }
 
-ISOLATED_MAIN(TEST(early_records_go_where_the_first_init_says),
-              TEST(early_records_meet_the_filters_of_the_init),
-              TEST(those_beyond_the_limit_are_counted),
-              TEST(with_no_session_they_come_once_at_exit),
+ISOLATED_MAIN(TEST(early_records_come_at_once_and_an_init_takes_over),
+              TEST(early_records_meet_the_settings_of_the_environment),
+              TEST(with_no_init_they_come_once_however_the_program_ends),
               TEST(a_drain_starts_gpulog_and_an_init_takes_over),
               TEST(a_shutdown_with_no_init_delivers))

@@ -15,8 +15,8 @@ const gl_binding &binding() {
   return this_warp->grid->file.binding;
 }
 
-gl_missed &missed() {
-  return this_warp->grid->file.missed;
+gl_early *early() {
+  return &this_warp->grid->file.early;
 }
 
 void stop_kernel() {

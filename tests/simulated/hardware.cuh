@@ -16,7 +16,7 @@ namespace gpulog_detail::hardware {
 bool present();
 
 const gl_binding &binding();
-gl_missed &missed();
+gl_early *early();
 void stop_kernel();
 
 // ---- What only a compiler for the GPU needs ----

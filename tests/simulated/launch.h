@@ -21,7 +21,7 @@ using kernel = std::function<void()>;
 // What a source file has on each device.
 struct variables {
   gpulog_detail::gl_binding binding;
-  gpulog_detail::gl_missed missed;
+  gpulog_detail::gl_early early;
 };
 
 struct launch {

@@ -22,6 +22,9 @@ constexpr gl_u32 first_use = 2 * GL_NO_CELL;
 struct found_cell {
   gl_u32 number;
   gl_u32 carried; // with GL_NO_CELL, the words of the description, which each packet must then hold
+  // Where the file is not bound there are no cells, and the packet goes to its early buffer.
+  bool is_early = false;
+  const gl_u32 *description = nullptr;
 };
 
 // A compare-and-swap would be a strong read in a loop. So a site claims a free cell by setting its

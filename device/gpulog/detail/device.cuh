@@ -61,10 +61,6 @@ struct described {
     return hardware::load(words + GL_SIZE_AT / 4);
   }
 
-  GPULOG_DEVICE gl_u32 level() const {
-    return gl_u8(hardware::load(words + GL_LEVEL_AT / 4) >> GL_LEVEL_AT % 4 * 8);
-  }
-
   template <class Take> GPULOG_DEVICE void each_word(Take take) const {
     GPULOG_LOOP
     for (gl_u32 index = (size() + 3) / 4; index--;) {
@@ -114,17 +110,26 @@ template <class Site> struct parked_site : Site {
 };
 
 template <gl_u32 Spare, class Site, class Fields>
-GPULOG_DEVICE bool write_if_bound(Site site, gl_u32 lanes, const Fields &fields) {
-  if (bound()) {
-    const found_cell cell = find_cell(site);
-    parked_site<Site> parked{site, {}};
-    if (cell.carried)
-      parked.description = site.words;
-    return write_packet<Spare>(lanes, cell, parked, fields);
-  }
-  // Warps may race here. Any one's site will do, and the GPU stores an aligned word whole.
-  hardware::store(&hardware::missed().site[site.level()], gl_u64(site.words));
-  return false;
+GPULOG_DEVICE bool write_to(bool is_early, Site site, gl_u32 lanes, const Fields &fields) {
+  found_cell cell = is_early ? found_cell{0, 0, true} : find_cell(site);
+  cell.description = site.words;
+  parked_site<Site> parked{site, {}};
+  if (cell.carried)
+    parked.description = site.words;
+  return write_packet<Spare>(lanes, cell, parked, fields);
+}
+
+// An assert's trap would take the early buffer with it. A writer that sites share has a copy for
+// each case, so that neither slows the other. One that is inlined into each site serves both.
+template <gl_u32 Spare, class Site, class Fields>
+GPULOG_DEVICE bool write_anywhere(Site site, gl_u32 lanes, const Fields &fields) {
+  if constexpr (Spare == GL_ASSERT_TRACK)
+    return bound() && write_to<Spare>(false, site, lanes, fields);
+  else if constexpr (hardware::calls_writer)
+    return bound() ? write_to<Spare>(false, site, lanes, fields)
+                   : write_to<GL_MAIN_TRACK>(true, site, lanes, fields);
+  else
+    return write_to<Spare>(!bound(), site, lanes, fields);
 }
 
 // The two writers that sites call. Their arguments come in registers, and wait in the writer's own
@@ -138,12 +143,12 @@ GPULOG_DEVICE bool write_numbers(Site site, gl_u32 lanes, words<Most> given, gl_
   for (gl_u32 i = 0; i < Most; i += 4)
     if (i < count)
       GPULOG_COPY(kept + i, given.at + i, 16);
-  return write_if_bound<Spare>(site, lanes, numbers{hardware::in_stack(kept), count});
+  return write_anywhere<Spare>(site, lanes, numbers{hardware::in_stack(kept), count});
 }
 
 template <gl_u32 Spare, class Fields>
 GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, Fields fields) {
-  return write_if_bound<Spare>(site, lanes, *hardware::in_stack(&fields));
+  return write_anywhere<Spare>(site, lanes, *hardware::in_stack(&fields));
 }
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.
@@ -166,11 +171,23 @@ GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
   return is_kept;
 }
 
+// The same while the file is not bound. With no cell to count in, the site has its own counter.
+template <class Site> GPULOG_DEVICE bool among_first_early(gl_u64 wanted) {
+  static gl_u64 seen;
+  bool is_kept = false;
+  hardware::without_yield([&]() GPULOG_INLINED {
+    is_kept = hardware::fetch_add(&seen, 1) < wanted;
+    if (!is_kept)
+      hardware::add(&hardware::early()->counts.skipped, 1);
+  });
+  return is_kept;
+}
+
 // All that a site has of its own: it packs its words and makes one call.
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool pack(Site site, gl_u32 lanes, Fields fields) {
   if constexpr (!hardware::calls_writer) {
-    return write_if_bound<Spare>(site, lanes, fields);
+    return write_anywhere<Spare>(site, lanes, fields);
   } else if constexpr (Fields::has_tail) {
     return hardware::call<write_fields<Spare, Fields>>(site, lanes, fields);
   } else {
@@ -193,6 +210,9 @@ GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, [[maybe_unused]] gl
   const auto *description = static_cast<const gl_u32 *>(site.description);
   if constexpr (Limited)
     if (bound() && !hardware::call<among_first>(description, first))
+      return false;
+  if constexpr (Limited && spare != GL_ASSERT_TRACK)
+    if (!bound() && !hardware::call<among_first_early<Site>>(first))
       return false;
   if constexpr (style_of<Site> == GL_STYLE_SPAN)
     return pack<spare>(described_span{{description}, time}, hardware::lanes_at(site.key), fields);

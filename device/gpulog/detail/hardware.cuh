@@ -11,11 +11,11 @@
 #if defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)
 extern "C" {
 __constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v4;
-__device__ gpulog_detail::gl_missed gpulog_missed_v4;
+__device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 }
 #else
 static __constant__ __align__(64) gpulog_detail::gl_binding gpulog_binding_v4;
-static __device__ gpulog_detail::gl_missed gpulog_missed_v4;
+static __device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -55,8 +55,8 @@ GPULOG_DEVICE const gl_binding &binding() {
   return *static_cast<const gl_binding *>(__cvta_constant_to_generic(address));
 }
 
-GPULOG_DEVICE gl_missed &missed() {
-  return gpulog_missed_v4;
+GPULOG_DEVICE gl_early *early() {
+  return &gpulog_early_v4;
 }
 
 // An assert that holds must leave the warp as it would be without one. If the failure were inlined

@@ -39,11 +39,13 @@ typedef struct gl_unit {
  * of a module's two variables end in it too. */
 enum { GL_LAYOUT_VERSION = 4 };
 #define GL_BINDING_NAME "gpulog_binding_v4"
-#define GL_MISSED_NAME "gpulog_missed_v4"
+#define GL_EARLY_NAME "gpulog_early_v4"
 
 enum { GL_MAIN_TRACK, GL_ERROR_TRACK, GL_ASSERT_TRACK, GL_TRACKS };
 /* A packet that is refused goes to a track with no memory, whose head counts the lost bytes. */
 enum { GL_REFUSED = GL_TRACKS };
+/* Writers address a file's early buffer as one more track, though it is no part of the ring. */
+enum { GL_EARLY_TRACK = GL_REFUSED + 1 };
 enum { GL_SITE_LIST, GL_BLOCK_LIST, GL_THREAD_LIST, GL_LISTS };
 
 enum {
@@ -61,8 +63,7 @@ enum {
   GL_FORMATS = 4096
 };
 
-/* ---- Binding: all zero until gpulog_init, which sends every call to the check of GL_BOUND. ----
- */
+/* ---- Binding: all zero until it is bound, which sends every call to the early buffer. ---- */
 
 enum {
   GL_BOUND = 1,
@@ -87,11 +88,26 @@ typedef struct gl_binding {
   gl_u32 flags; /* the host writes these last */
 } gl_binding;
 
-/* For each level, the description's address of a site that was called while its file was not bound.
- */
-typedef struct gl_missed {
-  gl_u64 site[GPULOG_LEVEL_OFF];
-} gl_missed;
+/* ---- Early buffer: what a file's kernels log while it is not bound. It starts as zeros. ---- */
+
+/* Nothing is filtered yet. So each level has a share, and no flood of one crowds out another. */
+enum {
+  GL_EARLY_INFO_BYTES = 64 << 10,
+  GL_EARLY_OTHER_BYTES = 8 << 10,
+  GL_EARLY_BYTES = GL_EARLY_INFO_BYTES + (GPULOG_LEVEL_OFF - 1) * GL_EARLY_OTHER_BYTES
+};
+
+typedef struct gl_early_counts {
+  gl_u64 units;                           /* in use */
+  gl_u64 lost[GPULOG_LEVEL_OFF], skipped; /* records */
+} gl_early_counts;
+
+typedef struct gl_early {
+  gl_unit units[GL_EARLY_BYTES / GL_UNIT]; /* in turn a description's address and a packet */
+  gl_u64 asked[GPULOG_LEVEL_OFF];          /* bytes, whether there was room or not */
+  gl_early_counts counts;
+  gl_early_counts taken; /* by the host, so far */
+} gl_early;
 
 /* ---- Control ---- */
 

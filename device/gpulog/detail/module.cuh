@@ -9,11 +9,11 @@
 #define GPULOG_TEXT_OF_EXPANDED(...) #__VA_ARGS__
 
 // Static, like the variables that it names: every file needs its own.
-static int gpulog_locate_variables(void **binding, void **missed) {
+static int gpulog_locate_variables(void **binding, void **early) {
   cudaError_t pending = cudaPeekAtLastError();
   cudaError_t error = cudaGetSymbolAddress(binding, gpulog_binding_v4);
   if (error == cudaSuccess)
-    error = cudaGetSymbolAddress(missed, gpulog_missed_v4);
+    error = cudaGetSymbolAddress(early, gpulog_early_v4);
   if (error != cudaSuccess && pending == cudaSuccess)
     cudaGetLastError();
   return error;

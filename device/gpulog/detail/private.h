@@ -15,7 +15,7 @@ typedef struct gpulog_private_module {
   const char *architectures; /* virtual, such as "750,900" */
   /* Gives the addresses of the file's two device variables on the current device, or a
    * cudaError_t. It is the file's own code, since only its copy of cudart knows them. */
-  int (*locate)(void **binding, void **missed);
+  int (*locate)(void **binding, void **early);
   gpulog_runtime runtime;
 } gpulog_private_module;
 

@@ -37,7 +37,9 @@ GPULOG_STEP gl_u32 unit_at(gl_u32 track, gl_u64 position) {
 }
 
 GPULOG_STEP gl_unit *address_of(gl_u32 track, gl_u32 unit) {
-  return reinterpret_cast<gl_unit *>(hardware::binding().store + gl_track_offset(track)) +
+  char *in_ring = hardware::binding().store + gl_track_offset(track % GL_EARLY_TRACK);
+  return (track == GL_EARLY_TRACK ? reinterpret_cast<gl_unit *>(hardware::early())
+                                  : reinterpret_cast<gl_unit *>(in_ring)) +
          wrapped(track, unit);
 }
 
@@ -100,6 +102,27 @@ GPULOG_DEVICE gl_u64 take_position(gl_u32 lanes, gl_u32 cell, gl_u32 size, bool 
   if (may_be_lost)
     count_if_lost(lanes, cell, track, position);
   return position;
+}
+
+// The same in the early buffer, where nothing waits. The levels' shares add up to its size, so a
+// packet that is within its share has room. The unit before it gets its description's address.
+GPULOG_DEVICE gl_u64 take_early_position(gl_u32 lanes, const gl_u32 *description, gl_u32 size,
+                                         gl_u32 &track) {
+  const gl_u32 level = gl_u8(hardware::load(description + GL_LEVEL_AT / 4) >> GL_LEVEL_AT % 4 * 8);
+  const gl_u32 share = level == GPULOG_LEVEL_INFO ? GL_EARLY_INFO_BYTES : GL_EARLY_OTHER_BYTES;
+  size += GL_UNIT;
+  gl_u32 unit = 0;
+  hardware::without_yield([&]() GPULOG_INLINED {
+    const bool fits = hardware::fetch_add(&hardware::early()->asked[level], size) + size <= share;
+    track = fits ? gl_u32(GL_EARLY_TRACK) : gl_u32(GL_REFUSED);
+    gl_early_counts &counts = hardware::early()->counts;
+    unit = gl_u32(hardware::fetch_add(fits ? &counts.units : &counts.lost[level],
+                                      fits ? size / GL_UNIT : hardware::count(lanes)));
+  });
+  if (track == GL_EARLY_TRACK)
+    hardware::store(reinterpret_cast<gl_u64 *>(address_of(GL_EARLY_TRACK, unit)),
+                    gl_u64(description));
+  return (unit + 1) * GL_UNIT;
 }
 
 GPULOG_DEVICE gl_u64 main_head() {

@@ -32,14 +32,13 @@ static void loaded_after_init_is_attached(void) {
   unload(library);
 }
 
-static void never_attached_is_reported(void) {
+static void never_attached_loses_nothing(void) {
   start_session();
   void *library = load();
   launch(library, 33);
-  end_session();
-  CHECK_EQUAL(times_logged("from left"), 0);
-  CHECK_CONTAINS(explanations, "plugin.cu");
-  CHECK_CONTAINS(explanations, "gpulog_attach");
+  CHECK_EQUAL(end_session(), GPULOG_OK);
+  CHECK_EQUAL(times_logged("from left"), 33);
+  CHECK_TEXT(explanations, "");
   unload(library);
 }
 
@@ -57,5 +56,5 @@ static void closed_before_the_drain(void) {
   CHECK_TEXT(explanations, "");
 }
 
-TEST_MAIN(TEST(loaded_after_init_is_attached), TEST(never_attached_is_reported),
+TEST_MAIN(TEST(loaded_after_init_is_attached), TEST(never_attached_loses_nothing),
           TEST(closed_before_the_drain))

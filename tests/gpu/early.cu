@@ -1,0 +1,147 @@
+// What kernels log before they are bound to a ring. Some cases are whole programs.
+#include "gpu/session.cuh"
+
+#include <dlfcn.h>
+#include <sys/wait.h>
+
+static __global__ void say(int number) {
+  gpulog("%d", number);
+}
+
+static void launch(int number) {
+  say<<<1, 1>>>(number);
+}
+
+static void launch_in_late_plugin() {
+  void *plugin = dlopen(PLUGIN, RTLD_NOW);
+  CHECK(plugin);
+  reinterpret_cast<void (*)()>(dlsym(plugin, "launch_in_plugin"))();
+}
+
+static void fail_if_cuda_has_started() {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  int count = 0;
+  if (!reinterpret_cast<int (*)(int *)>(dlsym(driver, "cuDeviceGetCount"))(&count))
+    _exit(1);
+}
+
+static void fork_and_exit() {
+  CHECK_CUDA(cudaDeviceSynchronize());
+  if (!fork())
+    exit(0);
+  int status = 1;
+  CHECK(wait(&status) > 0 && !status);
+}
+
+static const struct {
+  const char *name, *output;
+  void (*run)();
+} programs[] = {
+    {"drain", "1\n", [] { launch(1), gpulog_drain(), _exit(0); }},
+    {"exit", "1\n2\n", [] { launch(1), launch(2); }},
+    {"host record", "host\n1\n", [] { gpulog_host(GPULOG_LEVEL_INFO, "host"), launch(1); }},
+    {"reset", "1\n", [] { launch(1), cudaDeviceReset(); }},
+    {"two resets", "1\n2\n3\n",
+     [] {
+       gpulog_init(nullptr), launch(1), cudaDeviceSynchronize(), cudaDeviceReset();
+       launch(2), cudaDeviceReset(), launch(3);
+     }},
+    {"plugin and drain", "1\nplugin\n2\n",
+     [] { gpulog_init(nullptr), launch(1), launch_in_late_plugin(), launch(2), gpulog_drain(); }},
+    {"plugin and exit", "plugin\n", [] { gpulog_init(nullptr), launch_in_late_plugin(); }},
+    {"plugin alone", "1\nplugin\n2\n", [] { launch(1), launch_in_late_plugin(), launch(2); }},
+    {"fork", "1\n", [] { launch(1), fork_and_exit(); }},
+    {"no CUDA", "", [] { atexit(fail_if_cuda_has_started); }}};
+
+static void whole_programs_print_all() {
+  require_gpu();
+  bool all_right = true;
+  for (const auto &program : programs) {
+    const std::string command = std::string("GPULOG_PATTERN={message} /proc/") +
+                                std::to_string(getpid()) + "/exe run '" + program.name + "' 2>&1";
+    FILE *child = popen(command.c_str(), "r");
+    const std::string output = read_to_end(dup(fileno(child)));
+    const int status = pclose(child);
+    all_right &= !status && output == program.output;
+    fprintf(stderr, "%s: status %d, output:\n%s", program.name, status, output.c_str());
+  }
+  CHECK(all_right);
+}
+
+static __global__ void every_kind() {
+  const int me = global_thread();
+  const float values[3] = {1, 2, float(me)};
+  gpulog("none");
+  gpulog_debug("filtered");
+  if (me % 3)
+    gpulog_error("%d %s", me, &"some text"[me % 9]);
+  gpulog_warn("%f", gpulog_array(values, me % 4));
+  gpulog_printf("%d %f\n", me, 0.5 * me);
+}
+
+static void they_read_as_they_do_from_the_ring() {
+  require_gpu();
+  std::vector<std::string> by_thread[2];
+  for (bool early : {true, false}) {
+    if (early)
+      every_kind<<<1, 70>>>();
+    session log;
+    if (!early)
+      every_kind<<<1, 70>>>();
+    CHECK_OK(log.stop());
+    CHECK_EQUAL(log.records.size(), 3 * 70 + 46);
+    CHECK(log.reports().empty());
+    by_thread[early].resize(70);
+    for (const kept_record &one : log.records)
+      by_thread[early].at(one.thread[0]) += one.text + ";";
+  }
+  CHECK(by_thread[0] == by_thread[1]);
+}
+
+static __global__ void log_first() {
+  gpulog_first(3, "some");
+}
+
+static void an_overflow_is_counted_exactly() {
+  require_gpu();
+  log_steps<<<256, 256>>>(0, 4);
+  log_first<<<2, 50>>>();
+  step_checker checker;
+  int firsts = 0;
+  session log;
+  log.take = [&](const gpulog_record &record) {
+    record.argument_count ? checker(record) : void(firsts++);
+  };
+  CHECK_OK(log.stop());
+  CHECK(checker.count > 4000);
+  CHECK_EQUAL(checker.count + session::stats().lost, 256 * 256 * 4);
+  CHECK_EQUAL(firsts, 3);
+  CHECK_EQUAL(session::stats().skipped, 97);
+}
+
+static __global__ void log_for_a_while() {
+  for (int step = 0; step < 100; step++) {
+    gpulog("%d %d %u", global_thread(), step, seal(global_thread(), step));
+    await_flag(nullptr, 0.005);
+  }
+}
+
+static void a_kernel_that_runs_through_the_init_loses_nothing() {
+  require_gpu();
+  cudaStream_t stream;
+  CHECK_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  log_for_a_while<<<1, 32, 0, stream>>>();
+  session log;
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(log.records.size(), 32 * 100);
+}
+
+int main(int count, char **arguments) {
+  for (const auto &program : programs)
+    if (count == 3 && !strcmp(arguments[1], "run") && !strcmp(arguments[2], program.name))
+      return program.run(), 0;
+  static const test_case tests[] = {
+      TEST(they_read_as_they_do_from_the_ring), TEST(an_overflow_is_counted_exactly),
+      TEST(a_kernel_that_runs_through_the_init_loses_nothing), TEST(whole_programs_print_all)};
+  return run_tests(tests, std::size(tests), count, arguments, run_in_this_process);
+}
