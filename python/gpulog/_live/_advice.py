@@ -14,12 +14,6 @@ from .._errors import GpulogWarning
 from ._text import in_notebook
 
 _IN_PYTHON = {
-    "before gpulog_init: call it before the first launch": (
-        "outside any capture: launch them inside `with gpulog.capture():`"
-    ),
-    "from code that was loaded after gpulog_init and not yet covered": (
-        "outside any capture, or from code that this one did not yet cover"
-    ),
     "GPULOG_DEVICES=all": "devices='all'",
     "cudaSetDevice": "choosing the device",
     "gpulog_init": "gpulog.capture()",
