@@ -28,8 +28,12 @@ template <class T> const T *in_stack(T *variable) {
   return variable;
 }
 
-inline gl_u32 hidden(gl_u32 value) {
+template <class T> T hidden(T value) {
   return value;
+}
+
+inline gl_u32 unseen_zero() {
+  return 0;
 }
 
 template <class T> using stacked = T;

@@ -120,14 +120,15 @@ GPULOG_DEVICE bool write_to(bool is_early, Site site, gl_u32 lanes, const Fields
 }
 
 // An assert's trap would take the early buffer with it. A writer that sites share has a copy for
-// each case, so that neither slows the other. One that is inlined into each site serves both.
+// each case, so that neither slows the other; the zero keeps ptxas from computing what they have in
+// common ahead of both, in more registers. One that is inlined into each site serves both.
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool write_anywhere(Site site, gl_u32 lanes, const Fields &fields) {
   if constexpr (Spare == GL_ASSERT_TRACK)
     return bound() && write_to<Spare>(false, site, lanes, fields);
   else if constexpr (hardware::calls_writer)
     return bound() ? write_to<Spare>(false, site, lanes, fields)
-                   : write_to<GL_MAIN_TRACK>(true, site, lanes, fields);
+                   : write_to<GL_MAIN_TRACK>(true, site, lanes + hardware::unseen_zero(), fields);
   else
     return write_to<Spare>(!bound(), site, lanes, fields);
 }

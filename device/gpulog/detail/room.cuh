@@ -37,10 +37,10 @@ GPULOG_STEP gl_u32 unit_at(gl_u32 track, gl_u64 position) {
 }
 
 GPULOG_STEP gl_unit *address_of(gl_u32 track, gl_u32 unit) {
-  char *in_ring = hardware::binding().store + gl_track_offset(track % GL_EARLY_TRACK);
-  return (track == GL_EARLY_TRACK ? reinterpret_cast<gl_unit *>(hardware::early())
-                                  : reinterpret_cast<gl_unit *>(in_ring)) +
-         wrapped(track, unit);
+  // Both are computed, since a branch here costs each inlined site code and registers.
+  gl_u64 start = gl_u64(hardware::binding().store) + gl_track_offset(track % GL_EARLY_TRACK);
+  start = track == GL_EARLY_TRACK ? gl_u64(hardware::early()) : start;
+  return reinterpret_cast<gl_unit *>(start) + wrapped(track, unit);
 }
 
 // ---- Taking a position ----
@@ -111,17 +111,19 @@ GPULOG_DEVICE gl_u64 take_early_position(gl_u32 lanes, const gl_u32 *description
   const gl_u32 level = gl_u8(hardware::load(description + GL_LEVEL_AT / 4) >> GL_LEVEL_AT % 4 * 8);
   const gl_u32 share = level == GPULOG_LEVEL_INFO ? GL_EARLY_INFO_BYTES : GL_EARLY_OTHER_BYTES;
   size += GL_UNIT;
+  const hardware::stacked<gl_u64> address = gl_u64(description);
   gl_u32 unit = 0;
   hardware::without_yield([&]() GPULOG_INLINED {
-    const bool fits = hardware::fetch_add(&hardware::early()->asked[level], size) + size <= share;
+    const bool fits =
+        hardware::fetch_add(&hardware::hidden(hardware::early())->asked[level], size) + size <=
+        share;
     track = fits ? gl_u32(GL_EARLY_TRACK) : gl_u32(GL_REFUSED);
-    gl_early_counts &counts = hardware::early()->counts;
+    gl_early_counts &counts = hardware::hidden(hardware::early())->counts;
     unit = gl_u32(hardware::fetch_add(fits ? &counts.units : &counts.lost[level],
                                       fits ? size / GL_UNIT : hardware::count(lanes)));
   });
   if (track == GL_EARLY_TRACK)
-    hardware::store(reinterpret_cast<gl_u64 *>(address_of(GL_EARLY_TRACK, unit)),
-                    gl_u64(description));
+    hardware::store(reinterpret_cast<gl_u64 *>(address_of(GL_EARLY_TRACK, unit)), gl_u64(address));
   return (unit + 1) * GL_UNIT;
 }
 
