@@ -103,8 +103,8 @@ typedef struct gl_early_counts {
 } gl_early_counts;
 
 typedef struct gl_early {
-  gl_unit units[GL_EARLY_BYTES / GL_UNIT]; /* in turn a description's address and a packet */
-  gl_u64 asked[GPULOG_LEVEL_OFF];          /* bytes, whether there was room or not */
+  gl_unit units[GL_EARLY_BYTES / sizeof(gl_unit)]; /* a description's address before each packet */
+  gl_u64 asked[GPULOG_LEVEL_OFF];                  /* bytes, whether there was room or not */
   gl_early_counts counts;
   gl_early_counts taken; /* by the host, so far */
 } gl_early;
