@@ -2,6 +2,7 @@
 #include "machine/session.h"
 
 #include <algorithm>
+#include <regex>
 #include <utility>
 
 using namespace simulated;
@@ -170,7 +171,8 @@ static std::string output_of(void (*program)()) {
   char text[1000] = "";
   CHECK(pread(fileno(output), text, sizeof text - 1, 0) >= 0);
   fclose(output);
-  return text;
+  // AddressSanitizer warns of the stand-in's fibers.
+  return std::regex_replace(text, std::regex("==.*makecontext.*\n"), "");
 }
 
 #define CHECK_OUTPUT(expected, ...)                                                                \
