@@ -28,7 +28,7 @@ template <class T> const T *in_stack(T *variable) {
   return variable;
 }
 
-template <class T> T hidden(T value) {
+inline gl_u32 hidden(gl_u32 value) {
   return value;
 }
 

@@ -55,8 +55,11 @@ GPULOG_DEVICE const gl_binding &binding() {
   return *static_cast<const gl_binding *>(__cvta_constant_to_generic(address));
 }
 
+// Hidden likewise.
 GPULOG_DEVICE gl_early *early() {
-  return &gpulog_early_v4;
+  gl_early *address = &gpulog_early_v4;
+  asm volatile("" : "+l"(address));
+  return address;
 }
 
 // An assert that holds must leave the warp as it would be without one. If the failure were inlined

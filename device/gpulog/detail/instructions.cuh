@@ -36,12 +36,6 @@ GPULOG_DEVICE gl_u32 hidden(gl_u32 value) {
   return value;
 }
 
-// And from computing an address ahead of a loop.
-template <class T> GPULOG_DEVICE T *hidden(T *address) {
-  asm volatile("" : "+l"(address));
-  return address;
-}
-
 // Keeps a variable in the stack, from where each use loads it.
 template <class T> GPULOG_DEVICE const T *in_stack(T *variable) {
   gl_u64 address = __cvta_generic_to_local(variable);

@@ -111,19 +111,17 @@ GPULOG_DEVICE gl_u64 take_early_position(gl_u32 lanes, const gl_u32 *description
   const gl_u32 level = gl_u8(hardware::load(description + GL_LEVEL_AT / 4) >> GL_LEVEL_AT % 4 * 8);
   const gl_u32 share = level == GPULOG_LEVEL_INFO ? GL_EARLY_INFO_BYTES : GL_EARLY_OTHER_BYTES;
   size += GL_UNIT;
-  const hardware::stacked<gl_u64> address = gl_u64(description);
   gl_u32 unit = 0;
   hardware::without_yield([&]() GPULOG_INLINED {
-    const bool fits =
-        hardware::fetch_add(&hardware::hidden(hardware::early())->asked[level], size) + size <=
-        share;
+    const bool fits = hardware::fetch_add(&hardware::early()->asked[level], size) + size <= share;
     track = fits ? gl_u32(GL_EARLY_TRACK) : gl_u32(GL_REFUSED);
-    gl_early_counts &counts = hardware::hidden(hardware::early())->counts;
+    gl_early_counts &counts = hardware::early()->counts;
     unit = gl_u32(hardware::fetch_add(fits ? &counts.units : &counts.lost[level],
                                       fits ? size / GL_UNIT : hardware::count(lanes)));
   });
   if (track == GL_EARLY_TRACK)
-    hardware::store(reinterpret_cast<gl_u64 *>(address_of(GL_EARLY_TRACK, unit)), gl_u64(address));
+    hardware::store(reinterpret_cast<gl_u64 *>(address_of(GL_EARLY_TRACK, unit)),
+                    gl_u64(description));
   return (unit + 1) * GL_UNIT;
 }
 
