@@ -224,7 +224,7 @@ static void a_gpu_with_no_memory_fails_init_and_frees_the_others() {
 }
 
 static void a_limit_of_the_host_is_not_blamed_on_the_gpu() {
-  const rlimit limit = {36 << 20, 36 << 20};
+  const rlimit limit = {43 << 20, 43 << 20};
   CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &limit), 0);
   session log;
   CHECK_EQUAL(log.start(), GPULOG_ERROR_MEMORY);
