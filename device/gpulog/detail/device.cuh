@@ -30,24 +30,13 @@ template <class Site> GPULOG_DEVICE bool wanted() {
 // A site whose description the compiler has made.
 struct described {
   const gl_u32 *words;
+  // The site makes it for a writer that is called, which a linker may share among kernels.
+  gl_u32 kernel = hardware::calls_writer ? hardware::kernel_word() : 0;
 
   // It never changes, and to read it again costs no register.
   GPULOG_DEVICE gl_u32 named() const {
     return hardware::binding().flags / GL_NAMED % 2;
   }
-
-#ifdef __CUDACC_RDC__
-  // Kernels then share one writer, so the site brings the word along.
-  gl_u32 own_word = hardware::kernel_word();
-
-  GPULOG_DEVICE gl_u32 kernel_word() const {
-    return own_word;
-  }
-#else
-  GPULOG_DEVICE gl_u32 kernel_word() const {
-    return hardware::kernel_word();
-  }
-#endif
 
   GPULOG_DEVICE gl_u64 time() const {
     return hardware::nanoseconds();
@@ -103,17 +92,22 @@ struct numbers {
 // Only a site with no cell needs its description again, and others should keep no registers for it.
 template <class Site> struct parked_site : Site {
   hardware::stacked<const gl_u32 *> description;
+  hardware::stacked<gl_u32> word;
+
+  GPULOG_DEVICE gl_u32 kernel_word() const {
+    return hardware::calls_writer ? gl_u32(word) : hardware::kernel_word();
+  }
 
   template <class Take> GPULOG_DEVICE void each_word(Take take) const {
-    described{description}.each_word(take);
+    described{description, 0}.each_word(take);
   }
 };
 
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool write_to(bool is_early, Site site, gl_u32 lanes, const Fields &fields) {
+  parked_site<Site> parked{site, {}, site.kernel};
   found_cell cell = is_early ? found_cell{0, 0, true} : find_cell(site);
   cell.description = site.words;
-  parked_site<Site> parked{site, {}};
   if (cell.carried)
     parked.description = site.words;
   return write_packet<Spare>(lanes, cell, parked, fields);
@@ -154,7 +148,7 @@ GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, Fields fields) {
 
 // Whether this thread's record is among the site's first `wanted`. If not, it is counted.
 GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
-  const described site{description};
+  const described site{description, 0};
   const gl_u32 cell = find_cell(site).number & ~first_use;
   bool is_kept = false;
   hardware::without_yield([&]() GPULOG_INLINED {
