@@ -27,7 +27,7 @@ bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launche
   const gl_u64 *count = of_launches ? &journal->launches.count : &journal->marks[channel].count;
   return __atomic_load_n(count, __ATOMIC_RELAXED) >
          __atomic_load_n(&launches->cursors[channel], __ATOMIC_RELAXED) +
-             (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 4 * 3;
+             (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 2;
 }
 
 /* Returns a bit for each name that has a value. `epoch` grows with the marks that have come. */

@@ -32,10 +32,14 @@ bool gl_background_shows_lines(const gl_settings *settings) {
   return gl_session_has_hooks() && !settings->given[GL_SET_FLUSH];
 }
 
+/* A ring that drops is on the GPU, so to read it takes CUDA calls. */
 static void *show_live(void *argument) {
   gl_background *self = argument;
   while (!gl_event_wait(&self->stop, LIVE_PAUSE_NS))
-    gl_run_quiet_round(self->session, true);
+    if (self->session->settings.on_full != GPULOG_ON_FULL_DROP)
+      gl_run_quiet_round(self->session, true);
+    else if (!gl_sinks_have_callbacks() && !self->session->awaits_display)
+      gl_run_round(self->session, &(gl_round){.delivery.quiet = true});
   return NULL;
 }
 
@@ -49,6 +53,8 @@ static void *watch(void *argument) {
 /* cudaPrintfDisplay says where the text goes, so until then it stays in the spool if it can. */
 static void make_room(void *context, bool spool_is_full) {
   const gl_session *session = context;
+  for (uint32_t channel = 0; channel < GPULOG_MAX_MARKS && !session->awaits_display; channel++)
+    gl_save_labels(session, channel);
   if (spool_is_full || !session->awaits_display)
     gl_run_round(session,
                  &(gl_round){GL_READ_WITHOUT_CUDA, .delivery = {GL_MAKING_ROOM, .quiet = true}});

@@ -17,21 +17,6 @@ static bool is_valid(gl_word name) {
          strchr(allowed, *name.text) >= strchr(allowed, 'a');
 }
 
-static bool is_at_risk(const gl_ring *ring, uint32_t channel) {
-  return gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channel);
-}
-
-/* Delivers early, rather than let records lose their labels. A flight recorder keeps its records. A
- * fault is left to the next drain. */
-static void save_labels(const gl_session *session, uint32_t channel) {
-  bool at_risk = is_at_risk(gl_sinks_host_ring(session->sinks), channel);
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
-    at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channel);
-  if (at_risk && session->settings.on_full != GPULOG_ON_FULL_OVERWRITE)
-    gl_run_round(session, &(gl_round){.delivery.quiet = true});
-}
-
 /* With no context, a default stream is that of the device that the runtime would choose. */
 static int mark_device(const gl_session *session, CUstream stream, gl_note_wish wish) {
   if (!gl_devices_attached(session->devices))
@@ -58,7 +43,7 @@ static gpulog_status mark(const gl_session *session, CUstream stream, gl_word na
     gl_buffer_free(&taken);
     return GPULOG_ERROR_USAGE;
   }
-  save_labels(session, (uint32_t)channel);
+  gl_save_labels(session, (uint32_t)channel);
   /* The host first, since a ring that comes later starts from its marks. */
   gl_host_log_mark((uint32_t)channel, value);
   const int error =
@@ -88,7 +73,7 @@ bool gl_note_for_launch(CUstream stream, uint32_t value, gl_note_call *note) {
   gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return false;
-  save_labels(session, GL_LAUNCH_CHANNEL);
+  gl_save_labels(session, GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
       gl_devices_attached(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;

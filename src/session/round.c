@@ -104,3 +104,16 @@ void gl_run_quiet_round(const gl_session *session, bool on_other_thread) {
       !(on_other_thread && gl_sinks_have_callbacks()) && gl_may_have_news(session, false))
     gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
 }
+
+static bool is_at_risk(const gl_ring *ring, uint32_t channel) {
+  return gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channel);
+}
+
+void gl_save_labels(const gl_session *session, uint32_t channel) {
+  bool at_risk = is_at_risk(gl_sinks_host_ring(session->sinks), channel);
+  uint64_t rest = gl_devices_attached(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channel);
+  if (at_risk && session->settings.on_full != GPULOG_ON_FULL_OVERWRITE)
+    gl_run_round(session, &(gl_round){.delivery.quiet = true});
+}

@@ -121,14 +121,20 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
 }
 
 /* Closes the gate, and drains what other threads have launched since the last drain began. One of
- * their kernels may be waiting for a launch, so it gives up in time, and returns false. */
+ * their kernels may be waiting for a launch, so the gate opens again, at ever longer intervals.
+ * False if the drain's own limit has passed, and the gate is open. */
 static bool hold_launches(gl_session *session, gl_drain drain, gpulog_status *status) {
-  drain.limit_ns = EXIT_PATIENCE_NS;
+  const int64_t limit_ns =
+      drain.limit_ns ? GL_MAX(drain.limit_ns, EXIT_PATIENCE_NS) : INT64_MAX / 2;
   drain.may_time_out = true;
-  if (gl_session_hold_launches(EXIT_PATIENCE_NS)) {
+  for (drain.limit_ns = GL_SECOND; drain.limit_ns < limit_ns; drain.limit_ns *= 2) {
+    if (!gl_session_hold_launches(drain.limit_ns))
+      continue;
     if ((*status = drain_gpus(session, drain)) != GPULOG_ERROR_TIMEOUT)
       return true;
     gl_session_leave_gate();
+    if (session->settings.timeout_ns)
+      break;
   }
   *status = GPULOG_OK;
   gl_warn("another thread keeps the GPU busy during %s, so its kernels may lose lines",

@@ -56,6 +56,7 @@ set_tests_properties(gpu/diagnosis/an_assert gpu/rescue/assert PROPERTIES RUN_SE
 
 foreach(name marks_keep_to_the_stream_under_each_policy a_mark_does_not_wait
     marks_tell_a_graphs_replays_apart a_captured_mark_is_replayed_and_outlives_its_session
+    captured_marks_last_through_many_replays
     a_long_kernel_keeps_one_number_beside_many_short_ones instantiations_are_told_apart
     a_name_is_right_or_empty_among_threads a_flood_that_is_delivered_as_it_runs_has_its_name)
   gpulog_add_gpu_test(gpu/marks/${name} test_gpu_marks ${name})

@@ -162,6 +162,23 @@ static void a_captured_mark_is_replayed_and_outlives_its_session() {
   CHECK_CUDA(cudaStreamSynchronize(stream));
 }
 
+static void captured_marks_last_through_many_replays() {
+  session log;
+  cudaStream_t stream = start();
+  cudaGraphExec_t replay = instantiate(capture(stream, [&] {
+    for (int layer = 0; layer < 2; layer++) {
+      CHECK_OK(gpulog_mark(stream, "layer", layer));
+      kernels[layer]<<<1, 1, 0, stream>>>();
+    }
+  }));
+  for (int i = 0; i < 50000; i++)
+    CHECK_CUDA(cudaGraphLaunch(replay, stream));
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(launches_in(log), 100000);
+  for (const kept_record &one : log.records)
+    CHECK(one.mark_count == 1 && one.marks[0].value == one.numbers[0]);
+}
+
 static void a_long_kernel_keeps_one_number_beside_many_short_ones() {
   session log;
   cudaStream_t stream = start();
@@ -330,6 +347,7 @@ static void run_names_each_kernel_in_random_graphs() {
 TEST_MAIN(TEST(marks_keep_to_the_stream_under_each_policy), TEST(a_mark_does_not_wait),
           TEST(marks_tell_a_graphs_replays_apart),
           TEST(a_captured_mark_is_replayed_and_outlives_its_session),
+          TEST(captured_marks_last_through_many_replays),
           TEST(a_long_kernel_keeps_one_number_beside_many_short_ones),
           TEST(instantiations_are_told_apart),
           TEST(a_flood_that_is_delivered_as_it_runs_has_its_name),

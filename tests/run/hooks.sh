@@ -127,6 +127,12 @@ await_line 'device 0'
 touch stop
 wait $!
 rm stop
+: >served
+"$BUILD/bin/gpulog-run" --on-full drop "$BUILD/bin/run_hooks" elsewhere k.cubin >served &
+await_line 'device 0'
+touch stop
+wait $!
+rm stop
 
 allow_filters_to_change
 echo thread=1 >control

@@ -2,7 +2,6 @@
 
 #include "run/image/elf.h"
 #include "run/image/instructions.h"
-#include "run/image/numbering.h"
 
 #include <gpulog/detail/layout.h>
 

@@ -2,19 +2,12 @@
 #ifndef GL_CUBIN_H
 #define GL_CUBIN_H
 
-#include "run/image/bytes.h"
+#include "run/image/numbering.h"
 
 enum {
   GL_USUAL_STACK = 1024, /* bytes that the driver gives each thread, unless it is told otherwise */
   GL_WRITERS_STACK = 256 /* tests/run/writer.sh holds the writer to this */
 };
-
-/* What an image is changed for. */
-typedef struct gl_target {
-  int architecture; /* of the GPU, such as 90 */
-  uint64_t writer;  /* its address in the context */
-  uint32_t (*number_of)(const char *kernel);
-} gl_target;
 
 /* Whether it leaves `vprintf` for the driver to supply. */
 bool gl_cubin_prints(gl_bytes cubin);

@@ -11,7 +11,14 @@
 #define GL_NUMBERING_H
 
 #include "base/vector.h"
-#include "run/image/cubin.h"
+#include "run/image/bytes.h"
+
+/* What an image is changed for. */
+typedef struct gl_target {
+  int architecture; /* of the GPU, such as 90 */
+  uint64_t writer;  /* its address in the context */
+  uint32_t (*number_of)(const char *kernel);
+} gl_target;
 
 typedef struct gl_call_site {
   uint32_t section;
