@@ -39,7 +39,7 @@ flood)
   lines printed 32
   contains printed '[gpu0 block 3 thread 31] i=799 step: 0 x = 399.500000'
   gpulog-run --level error --file run.gpulog prints flood 2
-  gpulog-dump --level error --where 'nonfinite and step == 1' run.gpulog >printed
+  gpulog-dump --level info --where 'nonfinite and step == 1' run.gpulog >printed
   echo 'i=77 step: 1 x = nan' | diff -u - printed
   gpulog-run --level off prints flood 1 >printed
   lines printed 0
