@@ -31,8 +31,9 @@ need() {
     "$package" >/dev/null
 }
 
+# pcre2.h stops with an error unless it is given a width.
 has_header() {
-  echo "#include <$1>" | cc -E -
+  echo "#include <$1>" | cc -E -DPCRE2_CODE_UNIT_WIDTH=8 -
 }
 
 need_compilers() {
@@ -41,6 +42,7 @@ need_compilers() {
   need cmake has cmake
   need python3 has python3
   need zlib1g-dev has_header zlib.h
+  need libpcre2-dev has_header pcre2.h
   need libzstd-dev has_header zstd.h
   need liblz4-dev has_header lz4.h
 }
@@ -74,23 +76,24 @@ fetch_newest() {
 
 # The oldest that gpulog supports, in .toolkit/oldest: CUDA 12.0, and a gcc for RHEL 8's glibc.
 fetch_oldest() {
-  [ -f "$toolkit/oldest/include/lz4.h" ] ||
+  [ -f "$toolkit/oldest/include/pcre2.h" ] ||
     from_conda_forge oldest cuda-version=12.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
-      sysroot_linux-64=2.28 gcc_impl_linux-64=12 gxx_impl_linux-64=12 zlib zstd lz4-c
+      sysroot_linux-64=2.28 gcc_impl_linux-64=12 gxx_impl_linux-64=12 zlib zstd lz4-c pcre2
 }
 
-# Debian's cross compiler and emulator, with its zlib for that processor in .toolkit/aarch64.
+# Debian's cross compiler and emulator, with its zlib and PCRE2 for that processor in .toolkit/aarch64.
 need_aarch64() {
   need gcc-aarch64-linux-gnu has aarch64-linux-gnu-gcc
   need libc6-dev-arm64-cross test -d /usr/aarch64-linux-gnu/include
   need qemu-user has qemu-aarch64
-  [ -f "$toolkit/aarch64/usr/include/zlib.h" ] && return
+  [ -f "$toolkit/aarch64/usr/include/pcre2.h" ] && return
   mkdir -p "$toolkit/aarch64/lists/partial"
   (
     cd "$toolkit/aarch64" || exit
     set -- -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64 -oDir::Cache="$PWD" \
       -oDir::State::Lists="$PWD/lists" -oDir::State::status=/dev/null
-    apt-get "$@" update && apt-get "$@" download zlib1g-dev && dpkg -x zlib1g-dev_*.deb .
+    apt-get "$@" update && apt-get "$@" download zlib1g-dev libpcre2-dev &&
+      dpkg -x zlib1g-dev_*.deb . && dpkg -x libpcre2-dev_*.deb .
   )
 }
 

@@ -141,7 +141,7 @@ class Table(ctypes.Structure):
     )
 
 
-PathCallback = ctypes.CFUNCTYPE(None, c_char_p)
+NameCallback = ctypes.CFUNCTYPE(None, c_char_p)
 
 
 def text_of(raw: bytes | None) -> str:
@@ -194,7 +194,9 @@ def helper() -> ctypes.CDLL:
         gl_tables_problem=(c_char_p, c_void_p),
         gl_tables_growing=(c_int, c_void_p),
         gl_tables_close=(None, c_void_p),
-        gl_names_find_logs=(None, c_char_p, PathCallback),
+        gl_names_find_logs=(None, c_char_p, NameCallback),
+        gl_names_of_values=(c_int, POINTER(SiteDefinition), NameCallback),
+        gl_names_match_kernel=(c_int, c_char_p, c_char_p),
         gl_inbox_open=(c_void_p, c_int, c_size_t),
         gl_inbox_close=(None,),
         gl_inbox_take=(c_void_p,),
@@ -203,3 +205,11 @@ def helper() -> ctypes.CDLL:
         gl_inbox_size=(c_size_t,),
         gl_inbox_dropped=(c_size_t,),
     )
+
+
+def value_names(site: SiteDefinition) -> tuple[str, ...]:
+    """What gpulog-dump calls each of the site's values."""
+    found: list[bytes] = []
+    if not helper().gl_names_of_values(site, NameCallback(found.append)):
+        raise MemoryError
+    return tuple(map(text_of, found))

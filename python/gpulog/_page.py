@@ -12,26 +12,30 @@ from ._native import text_of
 _DAMAGED = 3  # an exit status; the page says so itself
 
 
-def _draw(log: str | os.PathLike[str]) -> bytes:
-    command = [str(ROOT / "bin" / "gpulog-dump"), "--format", "html", os.fspath(log)]
+def can_draw(logs: list[str]) -> bool:
+    return bool(logs) and all(map(os.path.isfile, logs))
+
+
+def _draw(logs: list[str]) -> bytes:
+    command = [str(ROOT / "bin" / "gpulog-dump"), "--format", "html", *logs]
     result = subprocess.run(command, capture_output=True, check=False)
     if result.returncode not in (0, _DAMAGED):
         raise Error(text_of(result.stderr).strip() or f"gpulog-dump ended with {result.returncode}")
     return result.stdout
 
 
-def write(log: str | os.PathLike[str] | None, path: str | os.PathLike[str]) -> None:
-    if not log or not os.path.isfile(log):
-        raise Error(f"a page is drawn from the log's file, and {log} is not a file now")
-    if os.path.exists(path) and os.path.samefile(log, path):
+def write(logs: list[str], path: str | os.PathLike[str]) -> None:
+    if not can_draw(logs):
+        raise Error(f"a page is drawn from the log's file, and {', '.join(logs)} is not a file now")
+    if os.path.exists(path) and any(os.path.samefile(log, path) for log in logs):
         raise ValueError(f"{path} is the log itself: give the page another name")
-    Path(path).write_bytes(_draw(log))
+    Path(path).write_bytes(_draw(logs))
 
 
-def framed(log: str | os.PathLike[str]) -> str:
+def framed(logs: list[str]) -> str:
     """The frame keeps the page's script and style apart from the notebook's."""
     return (
         '<iframe title="gpulog" sandbox="allow-scripts" allow="clipboard-write *" '
         'style="width:100%;height:48em;border:0" '
-        f'srcdoc="{html.escape(text_of(_draw(log)))}"></iframe>'
+        f'srcdoc="{html.escape(text_of(_draw(logs)))}"></iframe>'
     )

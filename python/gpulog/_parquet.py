@@ -6,15 +6,14 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from ._native import helper, text_of
-from ._read import Notice, PathLike, read_batches, rescued_beside, warn
-from ._schema import Site, join
+from ._native import text_of
+from ._read import Notice, PathLike, batches_in, logs_named, warn
+from ._schema import Site, field_mask, join, with_constant, with_value_names
 
 _HELD_BYTES = 128 << 20
 _NOTICES = pa.schema(
@@ -65,9 +64,9 @@ class _Parts:
         self._bytes = 0
         self._number = 0
 
-    def add(self, site: Site, batch: pa.RecordBatch) -> None:
-        self._held.setdefault(site, []).append(pa.Table.from_batches([batch]))
-        self._bytes += batch.nbytes
+    def add(self, site: Site, table: pa.Table) -> None:
+        self._held.setdefault(site, []).append(table)
+        self._bytes += table.nbytes
         if self._bytes > _HELD_BYTES:
             self.flush()
 
@@ -75,7 +74,7 @@ class _Parts:
         for site, batches in self._held.items():
             folder = self._root / self.folders.setdefault(site, _folder_name(site))
             path, table = folder / f"part-{self._number:06}.parquet", join(site, batches)
-            _write(table, path)
+            _write(with_value_names(site, table), path)
             self._written.setdefault(site, {})[path] = table.schema
         self._held.clear()
         self._bytes = 0
@@ -88,26 +87,8 @@ class _Parts:
             empty = join(site, (schema.empty_table() for schema in schemas.values()))
             for path, schema in schemas.items():
                 if schema.names != empty.column_names:
-                    table = _parquet().read_table(path).cast(schema)
-                    _write(join(site, [empty, table]), path)
-
-
-def _with_source(batch: pa.RecordBatch, path: PathLike) -> pa.RecordBatch:
-    zeros = pa.repeat(pa.scalar(0, pa.int8()), len(batch))
-    source = pa.DictionaryArray.from_arrays(zeros, [text_of(os.fsencode(path))])
-    return batch.append_column("log", source)
-
-
-def _distinct(paths: list[PathLike]) -> dict[str, PathLike]:
-    """By their real paths, and without the older parts that another of them takes in."""
-    named: dict[str, PathLike] = {}
-    for path in paths:
-        named.setdefault(os.path.realpath(path), path)
-    for real in list(named):
-        newest = real.rpartition(".part")[0]
-        if newest in named and helper().gl_tables_include(os.fsencode(newest), os.fsencode(real)):
-            del named[real]
-    return named
+                    table = _parquet().read_table(path).select(schema.names).cast(schema)
+                    _write(with_value_names(site, join(site, [empty, table])), path)
 
 
 def to_parquet(
@@ -124,31 +105,24 @@ def to_parquet(
     describes the folders, and notices.parquet has the losses, reports and damage. An export that
     fails leaves the folder empty. A log that is named twice is exported once.
     """
-    paths = [logs] if isinstance(logs, (str, os.PathLike)) else list(logs)
-    if not paths:
-        raise ValueError("there are no logs to export")
+    named = logs_named(logs)
     root = Path(folder)
     root.mkdir(parents=True, exist_ok=True)
     if any(root.iterdir()):
         raise FileExistsError(f"{root} is not empty: a query would mix the old export with the new")
     notices: list[dict[str, object]] = []
-    named = _distinct(paths)
+    mask = field_mask(messages=messages, coordinates=coordinates)
 
-    def note(path: PathLike, notice: Notice) -> None:
-        if notice.kind == "rescued" and os.path.realpath(rescued_beside(path)) in named:
-            return
+    def note(notice: Notice) -> None:
         notices.append(dataclasses.asdict(notice))
         on_notice(notice)
 
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=root) as temporary:
         unfinished = Path(temporary)
         parts = _Parts(unfinished)
-        for path in named.values():
-            batches = read_batches(
-                path, messages=messages, coordinates=coordinates, on_notice=partial(note, path)
-            )
-            for site, batch in batches:
-                parts.add(site, _with_source(batch, path))
+        for path, site, batch in batches_in(named, mask, note):
+            table = pa.Table.from_batches([batch])
+            parts.add(site, with_constant(table, "log", text_of(os.fsencode(path)), pa.int8()))
         parts.finish()
         sites = [{**vars(site), "folder": name} for site, name in parts.folders.items()]
         _write(pa.Table.from_pylist(notices, _NOTICES), unfinished / "notices.parquet")

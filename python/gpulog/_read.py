@@ -1,21 +1,34 @@
 """Log files as Arrow tables, one for each site."""
 
 import ctypes
+import glob
 import io
 import itertools
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from . import _native, _page
 from ._errors import Error, GpulogWarning, IncompleteLogError
 from ._native import Status
 from ._record import escape
-from ._schema import NOTICE_KINDS, LabelNames, Site, field_mask, fields_of, join, site_at
+from ._schema import (
+    NOTICE_KINDS,
+    LabelNames,
+    Site,
+    field_mask,
+    fields_of,
+    join,
+    site_at,
+    stack,
+    with_value_names,
+)
 from ._tensors import Tensors, tensors
 
 PathLike = str | os.PathLike[str]
@@ -46,10 +59,10 @@ class Notice:
 
 def warn(notice: Notice) -> None:
     if notice.kind != "skipped":  # gpulog_first leaves records out on purpose
-        warnings.warn(str(notice), GpulogWarning, stacklevel=3)
+        warnings.warn(str(notice), GpulogWarning, stacklevel=4)
 
 
-def rescued_beside(path: PathLike) -> str:
+def _rescued_beside(path: PathLike) -> str:
     return f"{os.fsdecode(path)}.rescued"
 
 
@@ -59,7 +72,7 @@ def _count(number: int, noun: str) -> str:
 
 def _point_to_rescued(path: PathLike, notice: Notice) -> Iterator[Notice]:
     cut_short = notice.kind == "damage" and notice.text.startswith("cut short")
-    if cut_short and os.path.exists(rescued_beside(path)):
+    if cut_short and os.path.exists(_rescued_beside(path)):
         name = f"{notice.log}.rescued"
         advice = "give that file too to gpulog.read, gpulog-parquet or gpulog-dump"
         yield Notice(notice.log, "rescued", f"its program's last records are in {name}; {advice}")
@@ -130,7 +143,7 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
 def _written_instead(path: PathLike) -> list[str]:
     """The library fills in %r, %p and %h, and adds a rank or a process to a name that is shared."""
     found: set[bytes] = set()
-    _native.helper().gl_names_find_logs(os.fsencode(path), _native.PathCallback(found.add))
+    _native.helper().gl_names_find_logs(os.fsencode(path), _native.NameCallback(found.add))
     return sorted(map(os.fsdecode, found), key=lambda name: (len(name), name))
 
 
@@ -145,16 +158,53 @@ def _open_log(path: PathLike) -> io.FileIO:
         raise
 
 
+def logs_named(logs: PathLike | Iterable[PathLike]) -> dict[str, PathLike]:
+    """By their real paths, with globs expanded, and without the parts that another takes in."""
+    named: dict[str, PathLike] = {}
+    for given in [logs] if isinstance(logs, (str, bytes, os.PathLike)) else logs:
+        found = [] if os.path.exists(given) else glob.glob(os.fsdecode(given))
+        for path in sorted(found, key=lambda name: (len(name), name)) or [given]:
+            named.setdefault(os.path.realpath(os.fsdecode(path)), path)
+    if not named:
+        raise ValueError("there are no logs in that list")
+    helper = _native.helper()
+    for real in list(named):
+        newest = real.rpartition(".part")[0]
+        if newest in named and helper.gl_tables_include(os.fsencode(newest), os.fsencode(real)):
+            del named[real]
+    return named
+
+
+def batches_in(
+    named: dict[str, PathLike], mask: int, on_notice: Callable[[Notice], object]
+) -> Iterator[tuple[PathLike, Site, pa.RecordBatch]]:
+    """The batches have a column for each argument under its source text alone."""
+    for path in named.values():
+        for item in _read_file(path, mask):
+            if not isinstance(item, Notice):
+                yield path, *item
+                continue
+            on_notice(item)
+            if os.path.realpath(_rescued_beside(path)) not in named:
+                for notice in _point_to_rescued(path, item):
+                    on_notice(notice)
+
+
 def read_batches(
-    path: PathLike,
+    path: PathLike | Iterable[PathLike],
     *,
     messages: bool = False,
     coordinates: bool = False,
     on_notice: Callable[[Notice], object] = warn,
 ) -> Iterator[tuple[Site, pa.RecordBatch]]:
-    """Yields a log's records site by site, about a million at a time, in bounded memory."""
-    helper = _native.helper()
+    """Yields the logs' records site by site, about a million at a time, in bounded memory."""
     mask = field_mask(messages=messages, coordinates=coordinates)
+    for _, site, batch in batches_in(logs_named(path), mask, on_notice):
+        yield site, with_value_names(site, batch)
+
+
+def _read_file(path: PathLike, mask: int) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
+    helper = _native.helper()
     with _open_log(path) as file:
         reader = helper.gl_tables_open(
             os.dup(file.fileno()), os.fsencode(os.path.abspath(path)), mask
@@ -162,12 +212,7 @@ def read_batches(
     if not reader:
         raise MemoryError
     try:
-        for item in _read_open(reader, _native.text_of(os.fsencode(path)), mask):
-            if isinstance(item, Notice):
-                for notice in (item, *_point_to_rescued(path, item)):
-                    on_notice(notice)
-            else:
-                yield item
+        yield from _read_open(reader, _native.text_of(os.fsencode(path)), mask)
     finally:
         helper.gl_tables_close(reader)
 
@@ -194,13 +239,13 @@ class Log(Mapping[Site, pa.Table]):
     """Each site's table.
 
     A key is a Site, "attn.cu:88", "attn.cu", a function, "attn<float, 64>", a format, "span NAME"
-    or, failing those, an argument's name.
+    or, failing those, a value's name. A kernel's name gives its records from all sites.
     """
 
     def __init__(
-        self, tables: dict[Site, pa.Table], notices: list[Notice], path: PathLike | None = None
+        self, tables: dict[Site, pa.Table], notices: list[Notice], paths: Iterable[PathLike] = ()
     ) -> None:
-        self._path = path and os.path.abspath(path)
+        self._paths = [os.path.abspath(path) for path in paths]
         self._tables = tables
         self.notices = notices
 
@@ -224,23 +269,43 @@ class Log(Mapping[Site, pa.Table]):
         """
         return tensors(self, name, operand, rank, device)
 
+    def to_arrow(self) -> pa.Table:
+        """All records in the order of time, with the column `site`. What a site lacks is null."""
+        return stack(self._tables)
+
+    def to_pandas(self, **options: Any) -> Any:
+        """The same as a DataFrame. The options are those of pyarrow.Table.to_pandas."""
+        return self.to_arrow().to_pandas(**options)
+
     def to_html(self, path: PathLike) -> None:
-        """Writes the page of `gpulog-dump --format html`, from the log's file as it is now."""
-        _page.write(self._path, path)
+        """Writes the page of `gpulog-dump --format html`, from the logs' files as they are now."""
+        _page.write(self._paths, path)
 
     def _repr_html_(self) -> str | None:
-        return _page.framed(self._path) if self._path and os.path.isfile(self._path) else None
+        return _page.framed(self._paths) if _page.can_draw(self._paths) else None
 
     def __getitem__(self, key: Site | str) -> pa.Table:
         if isinstance(key, Site):
             return self._tables[key]
         matches = [site for site in self if _names(key, site)]
         matches = [site for site in matches if site.kind != "span"] or matches
-        matches = matches or [site for site in self if key in site.names]
+        matches = matches or [site for site in self if key in site.names + site.value_names]
+        if len(matches) != 1 and isinstance(key, str) and (tables := self._of_kernel(key)):
+            return stack(tables) if len(tables) > 1 else tables.popitem()[1]
         if len(matches) != 1:
             choices = "; ".join(map(self._describe, matches or self)) or "no records"
             raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")
         return self._tables[matches[0]]
+
+    def _of_kernel(self, key: str) -> dict[Site, pa.Table]:
+        matches = _native.helper().gl_names_match_kernel
+        found = {}
+        for site, table in self._tables.items():
+            column = table[LabelNames(site).kernel]
+            names = [n for n in column.unique().to_pylist() if matches(key.encode(), n.encode())]
+            if names:
+                found[site] = table.filter(pc.is_in(column, pa.array(names)))
+        return found
 
     def __iter__(self) -> Iterator[Site]:
         return iter(self._tables)
@@ -253,7 +318,7 @@ class Log(Mapping[Site, pa.Table]):
         return "\n  ".join([f"gpulog.Log of {_count(len(self), 'site')}", *lines])
 
     def _describe(self, site: Site) -> str:
-        columns = ", ".join(map("{}: {}".format, site.names, site.types))
+        columns = ", ".join(map("{}: {}".format, site.value_names, site.types))
         records = _count(len(self._tables[site]), "record")
         span = f"span {site.format} at " if site.kind == "span" else ""
         where = f" in {_function(site)}" if site.function else ""
@@ -274,9 +339,13 @@ def _summary(notices: list[Notice]) -> str:
 
 
 def read(
-    path: PathLike, *, messages: bool = False, coordinates: bool = False, strict: bool = False
+    path: PathLike | Iterable[PathLike],
+    *,
+    messages: bool = False,
+    coordinates: bool = False,
+    strict: bool = False,
 ) -> Log:
-    """Reads a whole log, with its older parts if it was rotated. It needs no GPU.
+    """Reads a log, a glob or a list of them, each with its older parts. It needs no GPU.
 
     `messages` adds each record's text, and `coordinates` the columns block_x to thread_z. Losses,
     reports and damage give a GpulogWarning and are kept in `Log.notices`; with `strict`, any that
@@ -284,13 +353,14 @@ def read(
     """
     notices: list[Notice] = []
     batches: dict[Site, list[pa.Table]] = {}
-    for site, batch in read_batches(
-        path, messages=messages, coordinates=coordinates, on_notice=notices.append
-    ):
+    named = logs_named(path)
+    mask = field_mask(messages=messages, coordinates=coordinates)
+    for _, site, batch in batches_in(named, mask, notices.append):
         batches.setdefault(site, []).append(pa.Table.from_batches([batch]))
     troubles = [notice for notice in notices if notice.kind != "skipped"]
     if strict and any(map(_tells_of_a_gap, troubles)):
         raise IncompleteLogError(_summary(troubles))
     if troubles:
         warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)
-    return Log({site: join(site, parts) for site, parts in batches.items()}, notices, path)
+    tables = {site: with_value_names(site, join(site, parts)) for site, parts in batches.items()}
+    return Log(tables, notices, named.values())

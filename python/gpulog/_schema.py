@@ -1,7 +1,7 @@
 """A site, and the Arrow columns of its records."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import pyarrow as pa
@@ -49,6 +49,8 @@ class Site:
     names: tuple[str, ...]
     types: tuple[pa.DataType, ...]
     template_arguments: str = ""
+    # What the lines and gpulog-dump call the values. It follows from the rest.
+    value_names: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         # A printf that gpulog-run took over has no place.
@@ -86,6 +88,7 @@ def site_at(address: int) -> Site:
         names=_column_names([text_of(name) for name in site.names[: site.argument_count]]),
         types=tuple(map(_type_of, site.types[: site.argument_count])),
         template_arguments=text_of(site.template_arguments),
+        value_names=_native.value_names(site),
     )
 
 
@@ -95,7 +98,7 @@ def field_mask(*, messages: bool, coordinates: bool) -> int:
 
 def fields_of(site: Site, mask: int) -> dict[str, pa.DataType]:
     mask |= field_mask(messages=site.kind in NOTICE_KINDS, coordinates=False)
-    return dict(field for bit, field in enumerate(FIELDS.items()) if mask >> bit & 1)
+    return dict(pair for bit, pair in enumerate(FIELDS.items()) if mask >> bit & 1)
 
 
 class LabelNames:
@@ -123,3 +126,44 @@ def join(site: Site, parts: Iterable[pa.Table]) -> pa.Table:
     table = pa.concat_tables(parts, promote_options="default").unify_dictionaries()
     others = [name for name in table.column_names if name not in site.names]
     return table.select([*others, *site.names])
+
+
+def with_value_names(site: Site, table: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
+    """Where a line calls a value otherwise than its source does, both names get a column."""
+    taken = {*FIELDS, "log", *map(str.lower, table.column_names)}
+    pairs = zip(site.value_names, site.names, strict=True)
+    for position, (shown, own) in enumerate(pairs, 1):
+        name = f"{shown}_{position}" if shown != own and shown.lower() in taken else shown
+        if name.lower() not in taken:
+            taken.add(name.lower())
+            table = table.add_column(table.column_names.index(site.names[0]), name, table[own])
+    return table
+
+
+def stack(tables: dict[Site, pa.Table]) -> pa.Table:
+    """Several sites' records in the order of time, with nulls for the columns that a site lacks."""
+    types: dict[str, set[pa.DataType]] = {}
+    for table in tables.values():
+        for column in table.schema:
+            types.setdefault(column.name, set()).add(column.type)
+    # Only these widen with no loss. Other columns that share a name are told apart by their types.
+    families = ({pa.int32(), pa.uint32(), pa.int64()}, {pa.float32(), pa.float64()})
+    clashes = {
+        name
+        for name, kinds in types.items()
+        if len(kinds) > 1 and not any(kinds <= family for family in families)
+    }
+    parts = []
+    for site, table in tables.items():
+        names = [f"{c.name} ({c.type})" if c.name in clashes else c.name for c in table.schema]
+        label = "site_name" if "site" in types else "site"
+        parts.append(with_constant(table.rename_columns(names), label, str(site), pa.int32()))
+    if not parts:
+        return pa.table({})
+    whole = pa.concat_tables(parts, promote_options="permissive").unify_dictionaries()
+    return whole.sort_by("time_ns")
+
+
+def with_constant(table: pa.Table, name: str, text: str, index: pa.DataType) -> pa.Table:
+    zeros = pa.repeat(pa.scalar(0, index), len(table))
+    return table.append_column(name, pa.DictionaryArray.from_arrays(zeros, [text]))

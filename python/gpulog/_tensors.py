@@ -100,7 +100,7 @@ def tensors(
     import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
     known = list(_prints(log))
-    prints = [one for one in known if one.name == name.strip(_PADDING)]
+    prints = [one for one in known if name.strip(_PADDING) in (one.name, one.site.names[-1])]
     if not prints:
         names = ", ".join(map(repr, sorted({one.name for one in known})))
         raise KeyError(

@@ -52,7 +52,7 @@ def test_the_first_difference_of_each_thread_is_shown_earliest_first():
     changes = {(0, 5, 2): 7, (1, 33, 1): 1.5, (1, 33, 2): 9}
     out = diff(run(1), run(2, changes=changes), status=1)
     earlier = "device 0 launch 1 block 1 thread 33, a.cu:10, occurrence 2: "
-    earlier += "x[i] is 1.0 in A and 1.5 in B\n  A: i=1 x=1\n  B: i=1 x=1.5\n"
+    earlier += "x is 1.0 in A and 1.5 in B\n  A: i=1 x=1\n  B: i=1 x=1.5\n"
     contains(out, "The runs part in 2 threads.", earlier + "device 0 launch 1 block 0 thread 5,")
     same(counts(out), [[384, 3, 0, 0]])
     assert "thread 5" not in diff(run(1), run(2, changes=changes), "--head", 1, status=1)
@@ -178,7 +178,7 @@ def steps(*pairs):
 
 def test_marks_match_launches_when_one_run_lacks_some():
     out = diff(steps((1, 1), (2, 2), (3, 3)), steps((2, 2), (3, 4)), status=1)
-    contains(out, "step=1, a.cu:10, occurrence 1: only in A", "step=3, a.cu:10, occurrence 1: x[i]")
+    contains(out, "step=1, a.cu:10, occurrence 1: only in A", "step=3, a.cu:10, occurrence 1: x")
     same(counts(out), [[2, 1, 1, 0]])
 
 
@@ -200,7 +200,7 @@ def test_host_threads_are_matched_by_what_they_log():
     first = threads((1, 5), (2, 6), (3, 7))
     diff(first, threads((3, 7), (1, 5), (2, 6)), status=0)
     out = diff(first, threads((3, 7), (2, 6), (1, 4)), status=1)
-    contains(out, "part in 1 thread.", "host thread 0 (2 in B), a.cu:10, occurrence 2: x[i] is 5.0")
+    contains(out, "part in 1 thread.", "host thread 0 (2 in B), a.cu:10, occurrence 2: x is 5.0")
     out = diff(first, threads((9, 9), (1, 5), (2, 6), (3, 7)), status=1)
     same(counts(out), [[6, 0, 0, 2]])
 

@@ -59,6 +59,7 @@ def check_against_the_specification(log):
         pairs = zip(theirs["args"], theirs["arguments"], strict=True)
         theirs["args"] = [exported(value, code) for value, (code, _) in pairs]
         theirs |= {name: theirs[name].decode() for name in TEXTS}
+        same(list(ours.pop("values").values()), ours["args"])
         del ours["message"]
         same(ours, {name: theirs[name] for name in ours})
 
@@ -72,11 +73,12 @@ def test_a_record_has_every_field():
     log = save([Group(STEP, {3: (5, 0.5)}, time=9, block_size=(8, 8, 1), **place)])
     values = [EPOCH + 9, "info", 2, 1, 3, 7, [1, 2, 0], 1, [3, 4, 0], "src/a.cu", 10, "kernel"]
     (record,) = records(log)
-    same(list(record), FIELDS.split())
+    same(list(record), [*FIELDS.split(), "values"])
+    same(record.pop("values"), {"i": 5, "x": 0.5})
     same(list(record.values()), [*values, "i=5 x=0.5", [5, 0.5], "message", "", {}, ""])
     row = f'{EPOCH + 9},info,2,1,3,7,1:2:0,1,3:4:0,"src/a.cu",10,"kernel","i=5 x=0.5","[5,0.5]"'
-    row += ',message,"","{}",""'
-    same(dump("--format", "CSV", log).out, f"{FIELDS.replace(' ', ',')}\n{row}\n")
+    row += ',message,"","{}","",5,0.5'
+    same(dump("--format", "CSV", log).out, FIELDS.replace(" ", ",") + f',"i","x"\n{row}\n')
 
 
 def test_values_are_exact():

@@ -165,7 +165,7 @@ def test_comparing_a_number_with_a_string_gets_a_hint():
         contains(dump("--where", condition, log, status=2).errors, hint)
     same(dump("--where", "c == 97 && name == '7'", log).errors, "")
     log = save([mixed, Group(Site("%s", (("c", STRING),)), {0: ("b",)})])
-    same(dump("--where", "c == 'a'", log).errors, "")
+    same(dump("--where", "c == 'b'", log).errors, "")
 
 
 def matching(site, rows, condition):
@@ -340,7 +340,7 @@ def test_a_bad_filter_is_refused_with_the_cause():
         ("--where", "thread == 0-3", "write a range"),
         ("--where", "isfinite", "isfinite(x)"),
         ("--where", "i" * 5000, "longer than"),
-        ("--grep", "(", "not an extended regular expression"),
+        ("--grep", "(", "not a regular expression"),
         ("--level", "loud", "is not a level"),
         ("--thread", "9-3", "ends before it starts"),
         ("--block", "1:2:3:4", "more than three"),

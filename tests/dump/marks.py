@@ -68,7 +68,7 @@ def test_where_sees_a_mark_unless_an_argument_has_its_name():
     contains(
         dump("--where", "stepp == 1", save(training()), status=2).errors, "did you mean 'step'?"
     )
-    same(dump("--where", "step == 9", save(training())).errors, "")
+    contains(dump("--where", "step == 9", save(training())).errors, "step came to 9 is 2")
 
 
 def test_a_kernel_can_be_named_in_many_ways():
@@ -116,31 +116,44 @@ def test_stats_tell_instances_apart_and_lay_a_loss_to_neither():
     )
 
 
-def test_stats_by_a_mark_a_launch_or_a_kernel():
+def rows_by(name, log):
+    return [" ".join(line.split()) for line in dump("--stats", "--by", name, log).out.splitlines()]
+
+
+def test_stats_by_a_mark_a_launch_or_a_kernel_have_a_row_for_each():
     log = save(training())
-    start = 'a.cu:10 info "i=%d x=%g"'
-    same(headings("--by", "step", log)[:-1], [f"{start}, step={n}: 4 records" for n in range(3)])
-    rows = [line.split() for line in dump("--stats", "--by", "step", log).out.splitlines()]
-    extremes = [(row[2], row[4]) for row in rows if row[:1] == ["i"]]
-    same(extremes, [("1", "4"), ("5", "8"), ("9", "12")])
-    by_launch = headings("--by", " Launch", log)
-    same(by_launch[2:4], [f"{start}, launch 3 of mlp: 1 record", f"{start}, launch 4: 1 record"])
-    by_kernel = headings("--by=kernel", log)
-    same(by_kernel[:2], [f"{start}: 3 records, 0 lost", f"{start}, kernel mlp: 3 records"])
-    same((len(by_launch), len(by_kernel), by_kernel[-1]), (13, 5, "total: 12 records, 0 lost"))
-
-
-def test_stats_by_an_argument_part_a_warp():
-    log = save([Group(STEP, {0: (7, 1), 1: (-1, 2), 2: (7, 3)}, marks={"i": 0})])
+    rows = rows_by("step", log)
+    same(rows[0], 'a.cu:10 info "i=%d x=%g": 12 records')
+    assert rows[1].startswith("step records i min i mean i max x ")
+    expected = [
+        ["0", "4", "1", "2.5", "4"],
+        ["1", "4", "5", "6.5", "8"],
+        ["2", "4", "9", "10.5", "12"],
+    ]
+    same([row.split()[:5] for row in rows[2:5]], expected)
+    rows = rows_by(" Launch", log)
+    assert rows[4].startswith("3 of mlp 1 3 ") and rows[5].startswith("4 1 4 ")
+    rows = rows_by("kernel", log)
     same(
-        [line.split(", ")[1] for line in headings("--by", "i", log)[:2]],
-        ["i=-1: 1 record", "i=7: 2 records"],
+        (rows[0], rows[-1]),
+        ('a.cu:10 info "i=%d x=%g": 3 records, 0 lost', "total: 12 records, 0 lost"),
     )
+    assert any(row.startswith("mlp 3 ") for row in rows)
+
+
+def test_stats_by_an_argument_or_a_place_part_a_warp():
+    log = save([Group(STEP, {0: (7, 1), 1: (-1, 2), 2: (7, 3)}, marks={"i": 0}, sm=5)])
+    for name, expected in {
+        "i": ["-1 1", "7 2"],
+        "thread": ["0 1", "1 1", "2 1"],
+        "sm": ["5 3"],
+    }.items():
+        same([" ".join(row.split()[:2]) for row in rows_by(name, log)[2:-2]], expected)
 
 
 def test_by_says_when_it_has_nothing_to_go_by():
     log = save([said("a")])
-    contains(dump("--stats", "--by", "step", log).errors, "no record has a mark")
-    contains(dump("--stats", "--by", "kernel", log).errors, "no record names its kernel")
+    contains(dump("--stats", "--by", "step", log, status=2).errors, "no record has a mark")
+    contains(dump("--stats", "--by", "kernel", log, status=2).errors, "no record names its kernel")
     refused("--by", "step", log, saying="--by is for --stats")
     refused("--stats", "--by", " ", log, saying="--by needs")

@@ -17,7 +17,7 @@ def test_stats_summarize_each_argument():
     rows = {0: (-4, 1.0), 1: (0, math.nan), 2: (1, 4.0), 3: (11, -math.inf), 4: (2, math.nan)}
     log = save([Group(STEP, rows), Group(LOSS, {0: (6,)}), said("other")])
     same(row_of("i", log)[:7], ["i", "int32", "-4", "2", "11", "0", "0"])
-    same(row_of("x[i]", log)[:7], ["x[i]", "float", "1", "2.5", "4", "2", "1"])
+    same(row_of("x", log)[:7], ["x", "float", "1", "2.5", "4", "2", "1"])
     same(row_of("i", "--thread", "1-3", log)[:5], ["i", "int32", "0", "4", "11"])
     same(row_of("i", "--sort", "thread", "--tail", "2", log)[2:5], ["2", "6.5", "11"])
     contains(dump("--stats", log).out, "total: 6 records, 6 lost\n")

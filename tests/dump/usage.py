@@ -72,7 +72,7 @@ def test_wrong_usage_is_refused_with_the_cause():
         (["--rtol", "1"], "is for --diff"),
         (["--diff"], "two logs, not 1"),
         (["--stats", "--last"], "cannot be used with"),
-        (["--stats", "--format", "csv"], "cannot be used with"),
+        (["--stats", "--format", "trace"], "cannot be used with"),
         (["--check", "--level", "warn"], "cannot be used with"),
         (["--diff", log, "--tail", "1"], "cannot be used with"),
         (["--follow", *[log] * 32], "at most 32 files"),

@@ -6,7 +6,8 @@ set -- "$SOURCE"/dist/gpulog-*-py3-none-manylinux_2_28_x86_64.whl
 python3 -m venv environment
 PATH=$work/environment/bin environment/bin/pip install --quiet --only-binary :all: "$1"
 package=$(environment/bin/python -c 'import gpulog; print(*gpulog.__path__)')
-for file in bin/gpulog-rescue include/gpulog/gpulog.cuh licenses/zstd licenses/lz4-c; do
+for file in bin/gpulog-rescue include/gpulog/gpulog.cuh licenses/zstd licenses/lz4-c \
+  licenses/pcre2; do
   [ -e "$package/$file" ] || fail "the wheel lacks $file"
 done
 for file in "$package"/bin/* "$package"/lib/*; do

@@ -266,7 +266,7 @@ static void report_nothing(const diff *state, gl_buffer *out) {
     return;
   }
   append_text(out, "Nothing was compared: the filters leave no record of either log.\n");
-  if ((filters->blocks.count || filters->threads.count) && !filters->host)
+  if ((filters->places[BLOCKS].count || filters->places[THREADS].count) && !filters->host)
     append_text(out, "--block and --thread leave out host records unless --device names host.\n");
   console_raise_status(EXIT_UNUSABLE);
 }

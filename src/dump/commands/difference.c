@@ -85,7 +85,7 @@ static void append_element(gl_buffer *out, const gpulog_argument *argument, uint
 static void append_values(gl_buffer *out, const record_pair *records) {
   const gpulog_argument *first = &records->arguments[0][records->argument];
   uint32_t width = GL_MAX(first->width, 1);
-  append_argument_name(out, records->groups[0]->site, records->argument);
+  append_value_name(out, records->groups[0]->site, records->argument);
   if (first->flags & GPULOG_ARGUMENT_ARRAY)
     gl_buffer_printf(out, "[%u]", records->element / width);
   if (first->width)

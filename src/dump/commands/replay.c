@@ -55,7 +55,7 @@ static stage *put_before(stage *next, stage *first) {
 static stage *final_stage(const options *settings, reading *input) {
   switch (settings->mode) {
   case MODE_STATS:
-    return stats_stage(settings->by);
+    return stats_stage(settings);
   case MODE_LAST:
     return last_stage(input);
   case MODE_TENSOR:
@@ -111,11 +111,15 @@ static void pause_chain(stage *chain) {
 }
 
 /* True if the files were read to their ends. */
-static bool feed(stage *chain, merge *files) {
+static bool feed(stage *chain, merge *files, reading *input) {
+  const bool is_lone = input->named_count == 1 && !input->follow && !chain->next && chain->shortcut;
   do {
-    for (const gl_group *group; (group = merge_next(files));)
+    for (const gl_group *group; (group = merge_next(files));) {
       if (!chain->put(chain, group))
         return false;
+      if (is_lone && !input->direct.take)
+        input->direct = chain->shortcut(chain);
+    }
     if (!merge_waiting(files))
       return true;
     pause_chain(chain);
@@ -128,9 +132,7 @@ void run_replay(const options *settings, gl_pool *pool) {
   reading input;
   merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
   stage *chain = make_chain(settings, &input);
-  if (settings->path_count == 1 && !settings->follow && !chain->next && chain->shortcut)
-    input.direct = chain->shortcut(chain);
-  bool read_all = feed(chain, files);
+  bool read_all = feed(chain, files, &input);
   merge_destroy(files);
   require_a_log(&input);
   for (stage *next; chain; chain = next) {

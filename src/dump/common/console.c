@@ -16,7 +16,7 @@ enum { MOST_DEFERRED = 50 };
 static struct {
   int status;
   gl_buffer deferred;
-  uint64_t deferred_count;
+  uint64_t deferred_count, note_count;
   bool watched; /* a person may be reading standard output, directly or through a pager */
   bool progress_wanted, progress_shown;
   int64_t next_progress;
@@ -108,6 +108,11 @@ void console_note(const char *format, ...) {
   va_start(arguments, format);
   write_note(format, arguments);
   va_end(arguments);
+  console.note_count++;
+}
+
+uint64_t console_note_count(void) {
+  return console.note_count;
 }
 
 void console_fail(const char *format, ...) {

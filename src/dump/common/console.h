@@ -26,6 +26,7 @@ void console_write_report(gl_buffer *text);
 /* One or more whole lines for standard error, which are escaped here. */
 void console_write_error(const char *text, size_t size);
 void console_note(const char *format, ...) GL_PRINTF(1, 2);
+uint64_t console_note_count(void);
 _Noreturn void console_fail(const char *format, ...) GL_PRINTF(1, 2);
 
 /* Trouble with a file is held back until the records around it are out, or they would bury it. */

@@ -69,12 +69,20 @@ void append_number(gl_buffer *out, gpulog_type type, long double number) {
     append_integer(out, "", (int64_t)number);
 }
 
-void append_argument_name(gl_buffer *out, const gl_site *site, uint32_t index) {
-  const char *name = site->is.names[index];
-  if (*name)
-    append_excerpt(out, name, strlen(name));
-  else
-    gl_buffer_printf(out, "$%" PRIu32, index + 1);
+void append_value_name(gl_buffer *out, const gl_site *site, uint32_t index) {
+  value_names names = {0};
+  must_fit(name_values(&names, &site->is));
+  append_excerpt(out, value_name(&names, index), strlen(value_name(&names, index)));
+  gl_buffer_free(&names.text);
+}
+
+void append_type(gl_buffer *out, uint8_t code) {
+  static const char *const names[] = {"",      "int32",  "uint32",  "int64", "uint64",
+                                      "float", "double", "pointer", "string"};
+  append_text(out, names[gl_type_scalar(code)]);
+  if (gl_type_width(code))
+    append_integer(out, "x", gl_type_width(code));
+  append_text(out, code & GL_TYPE_ARRAY ? "[]" : "");
 }
 
 void append_excerpt(gl_buffer *out, const char *text, size_t size) {

@@ -2,6 +2,7 @@
 #ifndef DUMP_VALUE_H
 #define DUMP_VALUE_H
 
+#include "dump/names/names.h"
 #include "record/group.h"
 
 #include <float.h>
@@ -55,8 +56,11 @@ void append_integer(gl_buffer *out, const char *label, int64_t number);
 /* Spells a number with enough digits to give it back in the given type. */
 void append_number(gl_buffer *out, gpulog_type type, long double number);
 
-/* The argument's source text, or "$N" if it has none. */
-void append_argument_name(gl_buffer *out, const gl_site *site, uint32_t index);
+/* One name, as an excerpt. */
+void append_value_name(gl_buffer *out, const gl_site *site, uint32_t index);
+
+/* "int32", "floatx2" or "double[]". */
+void append_type(gl_buffer *out, uint8_t code);
 
 /* Text from a log on one line, cut if it is long. */
 void append_excerpt(gl_buffer *out, const char *text, size_t size);

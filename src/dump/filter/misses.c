@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct site_list {
@@ -118,19 +119,17 @@ static void explain_name(gl_word text, site_list all) {
   for (size_t i = 0; i < all.label_count; i++)
     for (uint32_t j = 0; j < all.labels[i]->mark_count; j++)
       suggestion_consider(&name, all.labels[i]->mark_names[j]);
-  gl_map labels = {0};
+  gl_map kept = {0};
+  value_names names = {0};
   for (size_t i = 0; i < all.count && *typed != '$'; i++) {
-    gl_word found[GPULOG_MAX_ARGUMENTS + 1];
-    find_labels(all.sites[i], found);
-    for (uint32_t j = 0; j < all.sites[i]->is.argument_count; j++) {
+    must_fit(name_values(&names, &all.sites[i]->is));
+    for (uint32_t j = 0; j < names.count; j++) {
       suggestion_consider(&name, all.sites[i]->is.names[j]);
-      if (found[j].size &&
-          (found[j].size != text.size || memcmp(found[j].text, typed, text.size) != 0))
-        suggestion_consider(&name, memcpy(must_put(&labels, (gl_key){found[j].text, found[j].size},
-                                                   found[j].size + 1),
-                                          found[j].text, found[j].size));
+      suggestion_consider(&name,
+                          gl_map_key(must_put(&kept, gl_text_key(value_name(&names, j)), 0)));
     }
   }
+  gl_buffer_free(&names.text);
   for (size_t i = 0; i < PLACES; i++)
     suggestion_consider(&name, place_names[i]);
   const char *sites = all.is_whole ? "no site" : "no site that was read";
@@ -141,7 +140,7 @@ static void explain_name(gl_word text, site_list all) {
         "--where: %s has an argument '%s', or one value with that label. --stats lists the "
         "arguments; a string goes in quotes; arithmetic has + - * / %% and abs",
         sites, typed);
-  gl_map_free(&labels);
+  gl_map_free(&kept);
   free(typed);
 }
 
@@ -238,6 +237,87 @@ static void explain_condition(const where *condition, site_list all) {
   gl_map_free(&told);
 }
 
+static void explain_level(gpulog_level wanted, site_list all) {
+  gpulog_level highest = GPULOG_LEVEL_TRACE;
+  for (size_t i = 0; i < all.count; i++)
+    if (all.sites[i]->is.kind < GPULOG_KIND_LOSS)
+      highest = GL_MAX(highest, all.sites[i]->is.level);
+  if (highest < wanted)
+    console_note("--level: no record is above %s", gl_level_name(highest));
+}
+
+static void explain_outcome(const where *condition, const where_node *node, where_outcome best) {
+  if (best.held || !best.has_value)
+    return;
+  const bool is_right = condition->operands[node->left].kind == OPERAND_NUMBER;
+  const gl_word name = condition->operands[is_right ? node->right : node->left].text;
+  const gl_word number = condition->operands[is_right ? node->left : node->right].text;
+  gl_buffer value = {0};
+  append_number(&value, fabsl(best.value) < 0x1p63L ? best.type : GPULOG_TYPE_FLOAT64, best.value);
+  console_note("--where: no record matches; the nearest that %.*s came to %.*s is %s",
+               (int)name.size, name.text, (int)number.size, number.text, gl_buffer_text(&value));
+  gl_buffer_free(&value);
+}
+
+/* Messages are gone by now, but most of their words are their formats'. */
+static void explain_pattern(const char *pattern, site_list all) {
+  gl_buffer problem = {0};
+  pcre2_match_data *scratch = NULL;
+  static const unsigned flags[] = {GREP_ANY_CASE, GREP_FIXED, 0};
+  bool matches[GL_COUNT(flags)] = {0};
+  for (size_t i = 0; i < GL_COUNT(flags); i++) {
+    pcre2_code *other = grep_compile(pattern, flags[i], &problem);
+    for (size_t j = 0; other && j < all.count; j++)
+      matches[i] |=
+          grep_matches(other, &scratch, all.sites[j]->is.format, strlen(all.sites[j]->is.format));
+    pcre2_code_free(other);
+  }
+  if (!matches[2] && (matches[0] || matches[1]))
+    console_note("--grep: no message matches; some would with %s",
+                 matches[0] ? "-i, in any letter case" : "-F, as plain text");
+  pcre2_match_data_free(scratch);
+  gl_buffer_free(&problem);
+}
+
+static void explain_nothing_kept(const selection *filters, const selector *seen, site_list all) {
+  const uint64_t notes = console_note_count();
+  for (size_t i = 0; i < filters->condition.node_count; i++)
+    explain_outcome(&filters->condition, &filters->condition.nodes[i], seen->outcomes[i]);
+  if (filters->expression && !filters->inverted)
+    explain_pattern(filters->pattern, all);
+  if (notes != console_note_count())
+    return;
+  if (!seen->any_group_kept && (filters->since.given || filters->until.given))
+    console_note("no record passes the filters; the log has time_ns from %" PRId64 " to %" PRId64
+                 ", which is %g s",
+                 seen->earliest, seen->latest,
+                 ((double)seen->latest - (double)seen->earliest) / 1e9);
+  else
+    console_note("no record passes the filters");
+}
+
+/* Gathers what all workers saw in the first. */
+static const selector *join_workers(selector *all) {
+  for (const selector *other = all + 1; other < all + GL_MAX_WORKERS; other++) {
+    if (!other->any_seen)
+      continue;
+    all->earliest = all->any_seen ? GL_MIN(all->earliest, other->earliest) : other->earliest;
+    all->latest = all->any_seen ? GL_MAX(all->latest, other->latest) : other->latest;
+    all->any_seen = true;
+    all->any_group_kept |= other->any_group_kept;
+    all->any_record_kept |= other->any_record_kept;
+    nearest_join(&all->places, &other->places);
+    for (size_t i = 0; i < WHERE_MAX_NODES; i++) {
+      const where_outcome its = other->outcomes[i];
+      where_outcome *best = &all->outcomes[i];
+      if (!best->held &&
+          (its.held || !best->has_value || (its.has_value && its.distance < best->distance)))
+        *best = its;
+    }
+  }
+  return all;
+}
+
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count, bool read_all) {
   GL_VECTOR(const gl_site *) sites = {0};
@@ -251,18 +331,26 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
   }
   site_list all = {sites.at, sites.count, labels.at, labels.count,
                    .is_whole = read_all && console_status() != EXIT_DAMAGED};
+  const uint64_t notes = console_note_count();
   if (read_all && filters->functions.size)
     explain_functions(&filters->functions, all);
   if (read_all && filters->kernels.size)
     explain_kernels(&filters->kernels, all);
   for (size_t i = 0; read_all && i < filters->sites.count; i++)
     explain_site(&filters->sites.items[i], all);
+  const selector *seen = join_workers(filters->workers);
   /* A log with no records answers every question. */
-  bool has_records = false;
-  GL_EACH (site, &sites)
-    has_records |= (*site)->is.kind < GPULOG_KIND_LOSS;
-  if (has_records)
+  if (seen->any_seen) {
     explain_condition(&filters->condition, all);
+    nearest_explain(&seen->places, filters->places, read_all);
+  }
+  if (seen->any_seen && read_all)
+    explain_level(filters->level, all);
+  const bool by_record = filters->condition.node_count || filters->expression;
+  if (seen->any_seen && read_all && notes == console_note_count() &&
+      console_status() != EXIT_UNUSABLE &&
+      !(by_record ? seen->any_record_kept : seen->any_group_kept))
+    explain_nothing_kept(filters, seen, all);
   gl_vector_free(&sites);
   gl_vector_free(&labels);
 }

@@ -4,23 +4,6 @@
 
 #include <ctype.h>
 
-bool selection_set_expression(selection *filters, const char *text, gl_buffer *problem) {
-  if (filters->has_expression) {
-    append_text(problem, "it is given twice; write 'one|other' for either");
-    return false;
-  }
-  for (size_t i = 0; i < GL_MAX_WORKERS; i++) {
-    int error = regcomp(&filters->expressions[i], text, REG_EXTENDED | REG_NOSUB | REG_NEWLINE);
-    if (error) {
-      char cause[128];
-      regerror(error, &filters->expressions[i], cause, sizeof cause);
-      gl_buffer_printf(problem, "'%s' is not an extended regular expression: %s", text, cause);
-      return false;
-    }
-  }
-  return filters->has_expression = true;
-}
-
 /* Lines spell a device "gpu0" and a rank "rank3", and PyTorch spells a device "cuda:0". */
 static gl_word without_label(gl_word item, const char *label) {
   size_t size = strlen(label);
@@ -45,7 +28,7 @@ bool selection_add_devices(selection *filters, const char *text, gl_buffer *prob
     else
       append_item(&numbers, without_label(without_label(item, "gpu"), "cuda:"));
   }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->devices,
+  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[DEVICES],
                                  "CUDA ordinals (0 or gpu0), ranges (0-3) or host", problem);
   gl_buffer_free(&numbers);
   return parsed;
@@ -59,7 +42,7 @@ bool selection_add_ranks(selection *filters, const char *text, gl_buffer *proble
     more = gl_word_split(&rest, ',', &item);
     append_item(&numbers, without_label(item, "rank"));
   }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->ranks,
+  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[RANKS],
                                  "numbers (3 or rank3) or ranges (0-7)", problem);
   gl_buffer_free(&numbers);
   return parsed;
@@ -70,27 +53,27 @@ static bool number_matches(const gl_range_list *list, uint32_t number) {
 }
 
 static uint32_t matching_lanes(const selection *filters, const gl_group *group) {
-  if (!number_matches(&filters->ranks, (uint32_t)group->rank) ||
-      !number_matches(&filters->launches, group->launch))
+  if (!number_matches(&filters->places[RANKS], (uint32_t)group->rank) ||
+      !number_matches(&filters->places[LAUNCHES], group->launch))
     return 0;
-  bool any_device = !filters->host && !filters->devices.count;
+  bool any_device = !filters->host && !filters->places[DEVICES].count;
   if (group->device == GPULOG_HOST)
-    return filters->host ? number_matches(&filters->threads, group->block[0])
-                         : any_device && !filters->blocks.count && !filters->threads.count;
-  if (!any_device &&
-      !(filters->devices.count && number_matches(&filters->devices, (uint32_t)group->device)))
+    return filters->host
+               ? number_matches(&filters->places[THREADS], group->block[0])
+               : any_device && !filters->places[BLOCKS].count && !filters->places[THREADS].count;
+  if (!any_device && !(filters->places[DEVICES].count &&
+                       number_matches(&filters->places[DEVICES], (uint32_t)group->device)))
     return 0;
-  if (filters->blocks.count &&
-      !gl_ranges_match(&filters->blocks, gl_linear_block(group), group->block))
+  if (filters->places[BLOCKS].count &&
+      !gl_ranges_match(&filters->places[BLOCKS], gl_linear_block(group), group->block))
     return 0;
   uint32_t matching = group->lanes;
-  for (uint32_t lanes = filters->threads.count ? group->lanes : 0; lanes; lanes &= lanes - 1) {
+  for (uint32_t lanes = filters->places[THREADS].count ? group->lanes : 0; lanes;
+       lanes &= lanes - 1) {
     uint32_t lane = (uint32_t)__builtin_ctz(lanes);
-    uint32_t thread = gl_linear_thread(group, lane);
-    uint32_t row = thread / group->block_size[0];
-    uint32_t coordinates[3] = {thread % group->block_size[0], row % group->block_size[1],
-                               row / group->block_size[1]};
-    if (!gl_ranges_match(&filters->threads, thread, coordinates))
+    uint32_t coordinates[3];
+    gl_thread_coordinates(group, lane, coordinates);
+    if (!gl_ranges_match(&filters->places[THREADS], gl_linear_thread(group, lane), coordinates))
       matching &= ~(1U << lane);
   }
   return matching;
@@ -108,92 +91,96 @@ bool function_matches(const gl_glob_list *functions, const gl_site *site) {
 
 static bool call_matches(const selection *filters, const gl_group *group) {
   const gl_site *site = group->site;
-  return (gl_site_is_taken_over(site) ? GPULOG_LEVEL_ERROR : site->is.level) >= filters->level &&
-         gl_sites_match(&filters->sites, site) && function_matches(&filters->functions, site) &&
+  return site->is.level >= filters->level && gl_sites_match(&filters->sites, site) &&
+         function_matches(&filters->functions, site) &&
          gl_globs_match(&filters->kernels, gl_kernel_of(group));
 }
 
-/* Globs are slow to match, and a kernel's sites take turns. */
-typedef struct known_call {
-  const gl_site *site;
-  const gl_labels *labels;
-  bool matches;
-} known_call;
-
-static bool known_call_matches(const selection *filters, const gl_group *group, known_call *known) {
-  if (known->site != group->site || known->labels != group->labels)
-    *known = (known_call){group->site, group->labels, call_matches(filters, group)};
-  return known->matches;
+static struct known_call *know_call(const selection *filters, selector *own,
+                                    const gl_group *group) {
+  struct known_call *known = &own->calls[group->site->index % KNOWN_CALLS];
+  if (known->binding.site != group->site || known->binding.labels != group->labels)
+    known->matches = call_matches(filters, group);
+  where_bind(&filters->condition, group, &known->binding);
+  return known;
 }
 
-static bool goes_by_groups(const selection *filters) {
-  return filters->level || filters->sites.count || filters->kernels.size ||
-         filters->functions.size || filters->blocks.count || filters->threads.count ||
-         filters->devices.count || filters->host || filters->ranks.count ||
-         filters->launches.count || filters->condition.node_count;
+static bool has_filters(const selection *filters) {
+  size_t places = 0;
+  for (place_list list = 0; list < PLACE_LISTS; list++)
+    places += filters->places[list].count;
+  return places || filters->host || filters->level || filters->sites.count ||
+         filters->kernels.size || filters->functions.size || filters->condition.node_count ||
+         filters->expression;
 }
 
-bool select_groups(const selection *filters, int64_t origin, gl_batch batch) {
+static void observe(const selection *filters, selector *own, const gl_group *group) {
+  own->earliest = own->any_seen ? GL_MIN(own->earliest, group->time_ns) : group->time_ns;
+  own->latest = own->any_seen ? GL_MAX(own->latest, group->time_ns) : group->time_ns;
+  own->any_seen = true;
+  own->any_group_kept |= group->selected != 0;
+  nearest_add(&own->places, filters->places, group);
+}
+
+bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl_batch batch) {
   int64_t since = moment_resolve(&filters->since, origin, INT64_MIN);
   int64_t until = moment_resolve(&filters->until, origin, INT64_MAX);
-  if (since == INT64_MIN && until == INT64_MAX && !goes_by_groups(filters))
+  if (since == INT64_MIN && until == INT64_MAX && !has_filters(filters))
     return true;
-  where_binding binding = {0};
-  known_call calls[32] = {0};
-  bool site_matches = false;
+  selector *own = &filters->workers[worker];
   bool any = false;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
-    gpulog_kind kind = group->site->is.kind;
-    if (where_bind(&filters->condition, group, &binding))
-      site_matches =
-          known_call_matches(filters, group, &calls[group->site->index % GL_COUNT(calls)]);
     /* A count of skipped records has a site, but no thread or values to go by. */
-    if (kind == GPULOG_KIND_SKIPPED && !gl_sites_match(&filters->sites, group->site))
+    if (group->site->is.kind == GPULOG_KIND_SKIPPED &&
+        !gl_sites_match(&filters->sites, group->site))
       group->selected = 0;
-    if (!is_notice(group))
+    if (!is_notice(group)) {
+      const struct known_call *known = know_call(filters, own, group);
+      const bool in_time = group->time_ns >= since && group->time_ns <= until;
       group->selected =
-          site_matches && binding.possible && group->time_ns >= since && group->time_ns <= until
-              ? matching_lanes(filters, group)
-              : 0;
+          known->matches && known->binding.possible && in_time ? matching_lanes(filters, group) : 0;
+      observe(filters, own, group);
+    }
     any |= group->selected != 0;
   }
   return any;
 }
 
-static bool message_matches(const regex_t *expression, gl_buffer *message, const gl_cursor *cursor,
-                            const gpulog_argument *arguments) {
+static bool message_matches(const selection *filters, selector *own, gl_buffer *message,
+                            const gl_cursor *cursor, const gpulog_argument *arguments) {
   gpulog_record record = format_lane(message, cursor->group, cursor->lane, arguments);
-  regmatch_t whole = {.rm_eo = (regoff_t)record.message_length};
-  return regexec(expression, record.message, 1, &whole, REG_STARTEND) == 0;
+  return grep_matches(filters->expression, &own->scratch, record.message, record.message_length) !=
+         filters->inverted;
 }
 
-/* `expression` may be NULL. */
-static void select_by(const where *condition, const regex_t *expression, gl_batch batch) {
-  if (!condition->node_count && !expression)
-    return;
-  where_binding binding = {0};
+static void select_by(const selection *filters, selector *own, bool tests, bool searches,
+                      gl_batch batch) {
   gl_buffer message = {0};
   argument_list arguments;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
-    where_bind(condition, group, &binding);
+    where_binding *binding = tests ? &know_call(filters, own, group)->binding : NULL;
     uint32_t kept = 0;
     for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
-      if (where_holds(condition, &binding, gl_linear_thread(group, cursor.lane), arguments) &&
-          (!expression || message_matches(expression, &message, &cursor, arguments)))
+      if ((!tests || where_holds(&filters->condition, binding, gl_linear_thread(group, cursor.lane),
+                                 arguments, own->outcomes)) &&
+          (!searches || message_matches(filters, own, &message, &cursor, arguments)))
         kept |= 1U << cursor.lane;
     group->selected = kept;
+    own->any_record_kept |= kept && (searches || !filters->expression);
   }
   gl_buffer_free(&message);
 }
 
 void select_records(const selection *filters, unsigned worker, gl_batch batch) {
-  const bool searches = filters->has_expression && !filters->searches_later;
-  select_by(&filters->condition, searches ? &filters->expressions[worker] : NULL, batch);
+  const bool tests = filters->condition.node_count;
+  const bool searches = filters->expression && !filters->searches_later;
+  if (tests || searches)
+    select_by(filters, &filters->workers[worker], tests, searches, batch);
 }
 
 void select_messages(const selection *filters, gl_group *group) {
-  static const where any;
-  select_by(&any, filters->has_expression ? filters->expressions : NULL, (gl_batch){group, 1});
+  if (filters->expression)
+    select_by(filters, filters->workers, false, true, (gl_batch){group, 1});
 }

@@ -4,36 +4,53 @@
 #define DUMP_SELECTION_H
 
 #include "base/pool.h"
+#include "dump/filter/grep.h"
 #include "dump/filter/moment.h"
+#include "dump/filter/nearest.h"
 #include "dump/filter/where.h"
-#include "record/filter.h"
 #include "record/glob.h"
 
-#include <regex.h>
+enum { KNOWN_CALLS = 32 };
 
-/* Zeroed, it takes everything. */
+/* What one worker remembers. Zeroed, it is ready. */
+typedef struct selector {
+  /* Names and globs are slow to match, and a kernel's sites take turns. */
+  struct known_call {
+    where_binding binding;
+    bool matches;
+  } calls[KNOWN_CALLS];
+  pcre2_match_data *scratch;
+  /* The rest tells why nothing was kept. */
+  bool any_seen, any_group_kept, any_record_kept;
+  int64_t earliest, latest;
+  nearest_places places;
+  where_outcome outcomes[WHERE_MAX_NODES];
+} selector;
+
+/* Zeroed but for its workers, it takes everything. */
 typedef struct selection {
   gpulog_level level;
   gl_site_list sites;
   gl_glob_list kernels, functions;
-  gl_range_list blocks, threads, devices, ranks, launches;
+  gl_range_list places[PLACE_LISTS];
   bool host; /* --device named it */
   moment since, until;
   where condition;
-  bool has_expression;
-  bool searches_later;                 /* the expression is left to select_messages */
-  regex_t expressions[GL_MAX_WORKERS]; /* all the same: glibc locks one while it is in use */
+  const char *pattern;
+  pcre2_code *expression; /* the pattern's, or NULL */
+  bool inverted;
+  bool searches_later; /* the expression is left to select_messages */
+  selector *workers;   /* GL_MAX_WORKERS of them */
 } selection;
 
 /* On failure these append the cause to `problem`. */
-bool selection_set_expression(selection *filters, const char *text, gl_buffer *problem);
 bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem);
 bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem);
 
 bool function_matches(const gl_glob_list *functions, const gl_site *site);
 
 /* Needs no values, and says whether anything is left. `origin` is the file's first time. */
-bool select_groups(const selection *filters, int64_t origin, gl_batch batch);
+bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl_batch batch);
 
 /* Needs the values. */
 void select_records(const selection *filters, unsigned worker, gl_batch batch);
@@ -41,7 +58,7 @@ void select_messages(const selection *filters, gl_group *group);
 
 /* Points out each site, function, kernel, argument or mark that the filters name and none of the
  * tables has, and each comparison of a number with a string. A condition that cannot be answered
- * raises the exit status. */
+ * raises the exit status. If nothing was kept, says what came nearest. */
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count, bool read_all);
 

@@ -6,6 +6,7 @@ typedef struct record {
   const where *condition;
   const where_binding *binding;
   const gpulog_argument *arguments;
+  where_outcome *outcomes;
 } record;
 
 /* An operand in one record: a literal, some elements of an argument, or the results of arithmetic.
@@ -138,7 +139,15 @@ static unsigned outcome_of(int order) {
   return order < 0 ? OUTCOME_LESS : order ? OUTCOME_GREATER : OUTCOME_EQUAL;
 }
 
-static bool comparison_holds(const record *in, unsigned bits, const side *left, const side *right) {
+static void keep_if_nearer(where_outcome *best, gpulog_type type, long double value,
+                           long double literal) {
+  const long double distance = fabsl(value - literal);
+  if (best->has_value ? distance < best->distance : isfinite(distance))
+    *best = (where_outcome){false, true, type, value, distance};
+}
+
+static bool comparison_holds(const record *in, unsigned bits, const side *left, const side *right,
+                             where_outcome *best) {
   const bool of_strings = left->type == GPULOG_TYPE_STRING;
   if (!left->end || !right->end || of_strings != (right->type == GPULOG_TYPE_STRING))
     return false;
@@ -160,7 +169,11 @@ static bool comparison_holds(const record *in, unsigned bits, const side *left, 
       /* Whoever types "== nan" is looking for NaNs. */
       bool asked = isnan(a) && isnan(b) && (is_literal(left) || is_literal(right));
       if (bits & (!asked && isunordered(a, b) ? OUTCOME_UNORDERED : outcome_of(COMPARE(a, b))))
-        return true;
+        return best->held = true;
+      if (!best->held && is_literal(right))
+        keep_if_nearer(best, left->type, a, b);
+      else if (!best->held && is_literal(left))
+        keep_if_nearer(best, right->type, b, a);
     }
   }
   return false;
@@ -201,12 +214,12 @@ static bool holds(const record *in, size_t index) {
   if (node->kind == NODE_CLASS)
     return class_holds(in, node->bits, &left);
   const side right = side_of(in, node->right);
-  return comparison_holds(in, node->bits, &left, &right);
+  return comparison_holds(in, node->bits, &left, &right, &in->outcomes[index]);
 }
 
 bool where_holds(const where *condition, where_binding *binding, uint32_t thread,
-                 const gpulog_argument *arguments) {
+                 const gpulog_argument *arguments, where_outcome *outcomes) {
   binding->facts[GPULOG_MAX_MARKS + PLACE_THREAD].value.i = thread;
   return !condition->node_count ||
-         holds(&(record){condition, binding, arguments}, condition->node_count - 1);
+         holds(&(record){condition, binding, arguments, outcomes}, condition->node_count - 1);
 }

@@ -44,17 +44,6 @@ typedef struct where {
  * cause to `problem`, and the condition is of no more use. */
 bool where_parse(where *condition, const char *text, gl_buffer *problem);
 
-enum {
-  PLACE_THREAD,
-  PLACE_RANK,
-  PLACE_DEVICE,
-  PLACE_BLOCK,
-  PLACE_WARP,
-  PLACE_SM,
-  PLACE_LAUNCH,
-  PLACES
-};
-
 /* What each operand means at one site: an argument, a mark, a part of the record's place, or
  * arithmetic. */
 typedef struct where_binding {
@@ -69,26 +58,23 @@ typedef struct where_binding {
   } places[WHERE_MAX_OPERANDS];
 } where_binding;
 
-/* The argument with this source text, or at this $position; or -1. */
-int find_argument(const gl_site *site, gl_word typed);
-
-/* For each argument, the "loss" of "loss=%f" or "a[1]" of "a[1]: %f" in the site's format; or
- * nothing. */
-void find_labels(const gl_site *site, gl_word labels[GPULOG_MAX_ARGUMENTS + 1]);
-
-extern const char *const place_names[PLACES];
+/* For a comparison with a number: whether it ever held, and else the value that came nearest. */
+typedef struct where_outcome {
+  bool held, has_value;
+  gpulog_type type;
+  long double value, distance;
+} where_outcome;
 
 long double where_calculate(char operation, long double a, long double b, bool of_integers);
 
-/* Needs none of the group's values. The binding starts zeroed. False if it had that
- * site and those labels already. */
-bool where_bind(const where *condition, const gl_group *group, where_binding *binding);
+/* Needs none of the group's values. The binding starts zeroed. */
+void where_bind(const where *condition, const gl_group *group, where_binding *binding);
 bool where_is_named(const where_binding *binding, size_t operand);
 /* Whether the site has all that the operand needs. */
 bool where_is_present(const where *condition, const where_binding *binding, size_t index);
 
-/* `thread` is the record's linear one. */
+/* `thread` is the record's linear one. There is an outcome for each node. */
 bool where_holds(const where *condition, where_binding *binding, uint32_t thread,
-                 const gpulog_argument *arguments);
+                 const gpulog_argument *arguments, where_outcome *outcomes);
 
 #endif

@@ -12,4 +12,5 @@ set_source_files_properties(html.c PROPERTIES OBJECT_DEPENDS ${page}
 
 gpulog_add_part(html
   closeups.c description.c findings.c html.c json.c sheet.c sites.c tally.c warps.c ${page})
+target_include_directories(gpulog_html SYSTEM PRIVATE ${GPULOG_PCRE2_INCLUDE})
 target_sources(gpulog_viewer PRIVATE $<TARGET_OBJECTS:gpulog_html>)

@@ -1,7 +1,6 @@
 #include "dump/html/closeups.h"
 
 #include "dump/html/json.h"
-#include "dump/tensor/element.h"
 
 #include <stdlib.h>
 
@@ -29,11 +28,6 @@ struct closeup {
   uint64_t records; /* among the recent groups, for a late one */
   sheet *map;
 };
-
-uint32_t first_shown_argument(const gl_site *site) {
-  element_format format;
-  return element_format_of(site, &format) ? PID_AXES + format.axes : 0;
-}
 
 typedef struct closeup_key {
   int32_t rank, device;
@@ -93,7 +87,7 @@ static void add_group(const closeup *one, const gl_group *group) {
 static closeup *create(closeups *all, const gl_group *group, bool of_block, reason why) {
   const closeup_key key = key_of(group, of_block);
   closeup *one = must_put(&all->by_place, GL_KEY(key), sizeof *one);
-  uint32_t first = first_shown_argument(group->site);
+  uint32_t first = first_value(group->site);
   *one = (closeup){.place = *group,
                    .of_block = of_block,
                    .is_tile = of_block && first > PID_AXES,

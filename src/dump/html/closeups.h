@@ -7,6 +7,7 @@
 
 #include "dump/html/recent.h"
 #include "dump/html/sheet.h"
+#include "dump/names/element.h"
 
 typedef struct closeup closeup;
 
@@ -27,9 +28,6 @@ typedef struct closeups {
   onset onsets[TROUBLES];
   gl_group origins[TROUBLES]; /* the groups of those onsets, without their words */
 } closeups;
-
-/* A Triton print's pid and indices are its place, so its arguments start after them. */
-uint32_t first_shown_argument(const gl_site *site);
 
 /* The group is not yet among the recent ones. */
 void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values);

@@ -1,22 +1,13 @@
 #include "dump/html/description.h"
 
+#include "dump/common/quoting.h"
 #include "dump/html/json.h"
-#include "dump/stages/export.h"
-#include "dump/tensor/element.h"
+#include "dump/names/element.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_BARS = 32, SITE_BYTES = 400, ARGUMENT_BYTES = 300 };
-
-static void write_extreme(gl_buffer *out, const char *label, gpulog_type type, long double number) {
-  gl_buffer_printf(out, "%s\"", label);
-  if (is_float(type))
-    gl_buffer_printf(out, "%.7Lg", number);
-  else
-    append_number(out, type, number);
-  append_text(out, "\"");
-}
 
 static void write_histogram(gl_buffer *out, const summary *numbers) {
   int64_t first = (int64_t)floor((double)numbers->minimum * numbers->scale);
@@ -33,23 +24,19 @@ static void write_histogram(gl_buffer *out, const summary *numbers) {
 }
 
 static void write_argument(gl_buffer *out, uint8_t code, const summary *numbers) {
-  static const char *const names[] = {"",      "int32",  "uint32",  "int64", "uint64",
-                                      "float", "double", "pointer", "string"};
-  gpulog_type type = gl_type_scalar(code);
-  gl_buffer_printf(out, ",\"type\":\"%s", names[type]);
-  if (gl_type_width(code))
-    append_integer(out, "x", gl_type_width(code));
-  append_text(out, code & GL_TYPE_ARRAY ? "[]\"" : "\"");
+  append_text(out, ",\"type\":\"");
+  append_type(out, code);
+  append_text(out, "\"");
   json_integer(out, ",\"finite\":", (int64_t)numbers->finite);
   json_integer(out, ",\"nans\":", (int64_t)numbers->nans);
   json_integer(out, ",\"infinities\":", (int64_t)numbers->infinities);
-  if (numbers->finite) {
-    write_extreme(out, ",\"minimum\":", type, numbers->minimum);
-    write_extreme(out, ",\"mean\":", type == GPULOG_TYPE_POINTER ? type : GPULOG_TYPE_FLOAT64,
-                  GL_MIN(numbers->sum / (long double)numbers->finite, numbers->maximum));
-    write_extreme(out, ",\"maximum\":", type, numbers->maximum);
-    write_histogram(out, numbers);
+  for (figure which = 0; numbers->finite && which < FIGURES; which++) {
+    gl_buffer_printf(out, ",\"%s\":\"", figure_names[which]);
+    summary_append_figure(numbers, which, code, false, out);
+    append_text(out, "\"");
   }
+  if (numbers->finite)
+    write_histogram(out, numbers);
   append_text(out, "}");
 }
 
@@ -108,7 +95,7 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
   json_name(out, ",\"format\":", is->format);
   write_filters(out, site);
   element_format element;
-  bool is_tile = element_format_of(site, &element);
+  bool is_tile = element_format_of(&site->is, &element);
   if (is_tile)
     append_integer(out, ",\"tileAxes\":", element.axes);
   append_text(out, ",\"arguments\":[");
@@ -116,14 +103,9 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
   gl_buffer name = {0};
   for (uint32_t i = first; i < is->argument_count && is->kind < GPULOG_KIND_LOSS; i++) {
     name.size = 0;
-    if (is_tile && element.name.size + element.operand.size)
-      gl_buffer_printf(&name, "%.*s%s%.*s", (int)element.name.size, element.name.text,
-                       element.operand.size ? ", " : "", (int)element.operand.size,
-                       element.operand.text);
-    else if (is->kind == GPULOG_KIND_SPAN)
-      append_text(&name, "nanoseconds");
-    else
-      append_argument_name(&name, site, i);
+    append_value_name(&name, site, i);
+    if (is_tile && element.operand.size)
+      gl_buffer_printf(&name, ", %.*s", (int)element.operand.size, element.operand.text);
     json_name(out, i > first ? ",{\"name\":" : "{\"name\":", gl_buffer_text(&name));
     write_argument(out, is->types[i], &arguments[i - first]);
   }

@@ -74,7 +74,7 @@ static void find_argument_at_fault(story *told, trouble kind) {
   gl_group alone = told->first;
   alone.selected = 1U << told->lane;
   measured values;
-  measure(&values, &alone, first_shown_argument(alone.site), NULL);
+  measure(&values, &alone, first_value(alone.site), NULL);
   const tally *numbers = values.tallies;
   while (!numbers->nans && !(kind == NONFINITE && numbers->infinities))
     numbers++;

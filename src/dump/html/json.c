@@ -1,6 +1,6 @@
 #include "dump/html/json.h"
 
-#include "dump/stages/export.h"
+#include "dump/common/quoting.h"
 #include "text/value.h"
 
 #include <inttypes.h>
@@ -45,24 +45,8 @@ void json_number(gl_buffer *out, const char *label, double number) {
 }
 
 void json_shell_word(gl_buffer *out, const char *label, const char *text) {
-  static const char harmless[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@";
-  const char *quote = *text && !text[strspn(text, harmless)] ? "" : "'";
-  bool printable = true;
-  for (const char *at = text; *at; at++)
-    printable &= *at >= ' ' && *at <= '~';
-  /* Other bytes might not survive a clipboard, or might hide a part of the command. */
   gl_buffer word = {0};
-  append_text(&word, printable ? quote : "$'");
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-    if (!printable && (*at < ' ' || *at > '~' || strchr("'\\!", *at)))
-      gl_buffer_printf(&word, "\\%03o", *at);
-    else if (*at == '\'')
-      append_text(&word, "'\\''");
-    else
-      gl_buffer_append(&word, at, 1);
-  }
-  append_text(&word, quote);
+  append_shell_word(&word, text);
   json_text(out, label, must_hold(&word), word.size, SIZE_MAX);
   gl_buffer_free(&word);
 }

@@ -46,7 +46,7 @@ static profile *profile_for(sites *all, const gl_group *group) {
     return *known;
   profile *own = *known = allocate(sizeof *own + site->is.argument_count * sizeof(summary));
   own->first = *group;
-  own->first_argument = first_shown_argument(site);
+  own->first_argument = first_value(site);
   all->description_bytes += description_size(site);
   must_fit(gl_push(&all->list, own));
   return own;

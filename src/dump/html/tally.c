@@ -14,29 +14,6 @@ static void add_number(measured *result, tally *numbers, uint32_t lane, double n
     result->lanes_with[NOT_A_NUMBER] |= 1U << lane;
 }
 
-static bool is_column(const gl_group *group, uint32_t index) {
-  uint8_t code = group->site->is.types[index];
-  return group->selected == group->lanes && !gl_type_has_tail(code) &&
-         (gl_scalar_words(code) == 1 || code == GPULOG_TYPE_FLOAT64);
-}
-
-static void read_column(const gl_group *group, uint32_t index, size_t count, double column[32]) {
-  uint8_t code = group->site->is.types[index];
-  const uint32_t *words = group->words + group->site->first_column[index] * count;
-  for (size_t i = 0; i < count; i++) {
-    if (code == GPULOG_TYPE_FLOAT64) {
-      uint64_t bits = words[i] | (uint64_t)words[count + i] << 32;
-      memcpy(&column[i], &bits, sizeof bits);
-    } else if (code == GPULOG_TYPE_FLOAT32) {
-      float narrow;
-      memcpy(&narrow, &words[i], sizeof narrow);
-      column[i] = narrow;
-    } else {
-      column[i] = code == GPULOG_TYPE_INT32 ? (double)(int32_t)words[i] : (double)words[i];
-    }
-  }
-}
-
 static void add_column(measured *result, tally *numbers, summary *whole, uint32_t index) {
   double column[32];
   size_t count = result->records;

@@ -98,7 +98,7 @@ static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned w
   if (one->status)
     return;
   one->status = gl_decode_groups(decoder, &one->chunk, &batch);
-  bool wanted = !one->status && (!filters || select_groups(filters, file->origin, batch) ||
+  bool wanted = !one->status && (!filters || select_groups(filters, worker, file->origin, batch) ||
                                  file->input->unselected_too);
   if (one->status || (wanted && (one->status = gl_decode_values(decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);

@@ -122,15 +122,16 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_SITE:
     return gl_parse_sites(text, &filters->sites, problem);
   case OPTION_BLOCK:
-    return gl_parse_ranges(text, &filters->blocks, problem);
+    return gl_parse_ranges(text, &filters->places[BLOCKS], problem);
   case OPTION_THREAD:
-    return gl_parse_ranges(text, &filters->threads, problem);
+    return gl_parse_ranges(text, &filters->places[THREADS], problem);
   case OPTION_DEVICE:
     return selection_add_devices(filters, text, problem);
   case OPTION_RANK:
     return selection_add_ranks(filters, text, problem);
   case OPTION_LAUNCH:
-    return gl_parse_numbers(text, &filters->launches, "numbers (3) or ranges (1-8)", problem);
+    return gl_parse_numbers(text, &filters->places[LAUNCHES], "numbers (3) or ranges (1-8)",
+                            problem);
   case OPTION_KERNEL:
     return gl_parse_globs(text, &filters->kernels, problem);
   case OPTION_FUNCTION:
@@ -140,7 +141,9 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_UNTIL:
     return moment_parse(text, &filters->until, problem);
   case OPTION_GREP:
-    return selection_set_expression(filters, text, problem);
+    if (filters->pattern)
+      console_fail("--grep: it is given twice; write 'one|other' for either");
+    return (filters->expression = grep_compile(filters->pattern = text, 0, problem));
   default:
     return where_parse(&filters->condition, text, problem);
   }
@@ -222,7 +225,8 @@ static bool goes_with(const options *settings, option which) {
   if (which == OPTION_BEFORE || which == OPTION_AFTER || which == OPTION_JOIN)
     return settings->mode == MODE_RECORDS;
   if (which == OPTION_FORMAT)
-    return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT;
+    return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT ||
+           (settings->mode == MODE_STATS && settings->format <= FORMAT_CSV);
   /* A cut in time or in the count of records would put a loop's values in the wrong tiles. */
   if (settings->mode == MODE_TENSOR)
     return which == OPTION_SORT_MEMORY ||
@@ -305,6 +309,7 @@ void options_parse(options *settings, int argc, char **argv) {
   const char *given[OPTION_COUNT] = {0};
   bool only_paths = false;
   settings->paths = argv + 1;
+  settings->filters.workers = allocate(GL_MAX_WORKERS * sizeof(selector));
   for (int i = 1; i < argc; i++) {
     char *word = argv[i];
     if (only_paths || word[0] != '-' || !word[1]) {

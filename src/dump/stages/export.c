@@ -1,149 +1,13 @@
 #include "dump/stages/export.h"
 
-#include "base/utf8.h"
 #include "dump/common/console.h"
+#include "dump/common/quoting.h"
 #include "text/format.h"
 #include "text/plan.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-enum { SPILL_SIZE = 4 << 20, KNOWN_SITES = 8 };
-
-const char *kind_name(gpulog_kind kind) {
-  static const char *const names[] = {"message", "print", "span", "loss", "skipped", "report"};
-  return names[kind];
-}
-
-/* How many of the first bytes surely need no escape, going by eight at a time. */
-static size_t plain_prefix(const uint8_t *text, size_t size) {
-  const uint64_t ones = 0x0101010101010101;
-  for (size_t done = 0; size >= 8 && done < size; done += 8) {
-    uint64_t word;
-    memcpy(&word, text + GL_MIN(done, size - 8), sizeof word);
-    /* Each term sets the top bit of a byte that is DEL or above, a control, or one of the two. */
-    if ((word | (word + ones) | (word - ' ' * ones) | ((word ^ '"' * ones) - ones) |
-         ((word ^ '\\' * ones) - ones)) &
-        0x80 * ones)
-      return done;
-  }
-  return size >= 8 ? size : 0;
-}
-
-void append_json_string(gl_buffer *out, const char *text, size_t size) {
-  const uint8_t *bytes = (const uint8_t *)text;
-  size_t copied = 0;
-  append_text(out, "\"");
-  for (size_t i = plain_prefix(bytes, size), step; i < size; i += GL_MAX(step, 1)) {
-    step = gl_utf8_size(bytes + i, size - i);
-    /* Of the longer characters, only those that start with 0xc2 can be controls. */
-    unsigned code = !step ? 0xfffd : bytes[i] == 0xc2 ? bytes[i + 1] : step > 1 ? 'x' : bytes[i];
-    if (step && code >= ' ' && code != '"' && code != '\\' && (code < 0x7f || code >= 0xa0))
-      continue;
-    gl_buffer_append(out, text + copied, i - copied);
-    /* Perfetto 52 misses the end of a string whose last character is an escaped backslash. */
-    if (code == '"' || (code == '\\' && i + 1 < size) || code == '\n')
-      gl_buffer_printf(out, "\\%c", code == '\n' ? 'n' : (int)code);
-    else
-      gl_buffer_printf(out, "\\u%04x", code);
-    copied = i + GL_MAX(step, 1);
-  }
-  gl_buffer_append(out, text + copied, size - copied);
-  append_text(out, "\"");
-}
-
-static void append_decimal(gl_buffer *out, int64_t number) {
-  char *to = gl_buffer_reserve(out, GL_MAX_DIGITS + GL_SLACK);
-  if (to)
-    out->size += (size_t)(gl_put_signed(to, number) - to);
-}
-
-static void append_json_number(gl_buffer *out, const gpulog_argument *plain) {
-  if (is_float(plain->type) && !isfinite(plain->value.f)) {
-    double number = plain->value.f;
-    append_text(out, isnan(number) ? "\"NaN\"" : number > 0 ? "\"Infinity\"" : "\"-Infinity\"");
-  } else if (plain->type == GPULOG_TYPE_POINTER) {
-    gl_buffer_printf(out, "\"0x%" PRIx64 "\"", plain->value.u);
-  } else if (plain->type == GPULOG_TYPE_INT32 || plain->type == GPULOG_TYPE_UINT32) {
-    append_decimal(out, plain->value.i);
-  } else {
-    /* Parsers read doubles, so a float is spelled as the double that equals it. */
-    append_number(out, is_float(plain->type) ? GPULOG_TYPE_FLOAT64 : plain->type, number_of(plain));
-  }
-}
-
-static void append_json_elements(gl_buffer *out, const gpulog_argument *argument) {
-  uint32_t width = argument->flags & GPULOG_ARGUMENT_ARRAY ? argument->width : 0;
-  append_text(out, "[");
-  for (uint32_t i = 0; i < argument->length; i++) {
-    gpulog_argument element = gpulog_element(argument, i);
-    append_text(out, i ? "," : "");
-    append_text(out, width && i % width == 0 ? "[" : "");
-    append_json_number(out, &element);
-    append_text(out, width && (i + 1) % width == 0 ? "]" : "");
-  }
-  append_text(out, "]");
-}
-
-void append_json_arguments(gl_buffer *out, const gpulog_record *record) {
-  append_text(out, "[");
-  for (size_t i = 0; i < record->argument_count; i++) {
-    const gpulog_argument *argument = &record->arguments[i];
-    if (i)
-      append_text(out, ",");
-    if (has_elements(argument))
-      append_json_elements(out, argument);
-    else if (argument->type != GPULOG_TYPE_STRING)
-      append_json_number(out, argument);
-    else if (argument->flags & GPULOG_ARGUMENT_NULL)
-      append_text(out, "null");
-    else
-      append_json_string(out, argument->value.s, argument->length);
-  }
-  append_text(out, "]");
-}
-
-static void append_json_marks(gl_buffer *out, const gpulog_record *record) {
-  append_text(out, "{");
-  for (size_t i = 0; i < record->mark_count; i++) {
-    append_text(out, i ? ",\"" : "\"");
-    append_text(out, record->marks[i].name);
-    append_integer(out, "\":", record->marks[i].value);
-  }
-  append_text(out, "}");
-}
-
-void append_json_labels(gl_buffer *out, const gpulog_record *record) {
-  append_text(out, ",\"kernel\":");
-  append_json_string(out, record->kernel, strlen(record->kernel));
-  append_text(out, ",\"marks\":");
-  append_json_marks(out, record);
-  append_text(out, ",\"template_arguments\":");
-  append_json_string(out, record->template_arguments, strlen(record->template_arguments));
-}
-
-void append_csv_header(gl_buffer *out, bool collapse) {
-  append_text(out, "time_ns,level,rank,device,launch,sm,block,warp,thread,file,line,function,"
-                   "message,args,kind");
-  append_text(out, collapse ? ",count,threads" : "");
-  append_text(out, ",kernel,marks,template_arguments\n");
-}
-
-static void append_csv_text(gl_buffer *out, const char *text, size_t size) {
-  size_t first = 0;
-  while (first < size && (text[first] == ' ' || text[first] == '\n'))
-    first++;
-  /* A spreadsheet would run text that starts like this, quoted or not. */
-  bool formula = first < size && text[first] && strchr("=+-@\t\r", text[first]);
-  append_text(out, formula ? ",\"'" : ",\"");
-  for (const char *quote; (quote = memchr(text, '"', size)); text = quote + 1) {
-    gl_text_escape(out, text, (size_t)(quote - text));
-    append_text(out, "\"\"");
-    size -= (size_t)(quote - text) + 1;
-  }
-  gl_text_escape(out, text, size);
-  append_text(out, "\"");
-}
+enum { SPILL_SIZE = 4 << 20, KNOWN_SITES = 16 };
 
 /* The fields that a site's records share while their labels do, spelled once. */
 typedef struct known_site {
@@ -151,14 +15,19 @@ typedef struct known_site {
   gl_buffer source; /* from the file to the function */
   gl_buffer ending; /* from the kind on */
   gl_plan plan;
+  gl_buffer keys; /* for JSON: what goes before each value */
+  size_t key_starts[GPULOG_MAX_ARGUMENTS + 2];
+  int8_t sources[MOST_COLUMNS]; /* for CSV */
 } known_site;
 
 typedef struct exporter {
   gl_buffer *out;
   bool csv, collapse;
+  columns *named;
   gl_text_spill *spill;
   void *context;
-  gl_buffer scratch;
+  gl_buffer scratch, arguments;
+  size_t starts[GPULOG_MAX_ARGUMENTS + 2]; /* in `arguments` */
   known_site sites[KNOWN_SITES];
 } exporter;
 
@@ -177,7 +46,21 @@ static void spell_json_site(known_site *known, const gpulog_record *record,
     gl_buffer_printf(&known->ending, ",\"count\":%" PRIu64 ",\"threads\":\"%s\"", shared->count,
                      shared->threads);
   append_json_labels(&known->ending, record);
-  append_text(&known->ending, "}\n");
+  append_text(&known->ending, ",\"values\":{");
+}
+
+static void spell_keys(known_site *known, const gl_site *site) {
+  value_names names = {0};
+  must_fit(name_values(&names, &site->is));
+  known->keys.size = 0;
+  for (uint32_t i = 0; i < names.count; i++) {
+    append_text(&known->keys, i ? "," : "");
+    append_json_string(&known->keys, value_name(&names, i), strlen(value_name(&names, i)));
+    append_text(&known->keys, ":");
+    known->key_starts[i + 1] = known->keys.size;
+  }
+  must_hold(&known->keys);
+  gl_buffer_free(&names.text);
 }
 
 static void spell_csv_site(known_site *known, const gpulog_record *record, const collapsed *shared,
@@ -194,12 +77,16 @@ static void spell_csv_site(known_site *known, const gpulog_record *record, const
   append_json_marks(json, record);
   append_csv_text(&known->ending, must_hold(json), json->size);
   append_csv_text(&known->ending, record->template_arguments, strlen(record->template_arguments));
-  append_text(&known->ending, "\n");
 }
 
 static const known_site *know_site(exporter *state, const gl_group *group) {
   known_site *known = &state->sites[group->site->index % KNOWN_SITES];
-  if (known->made_for.site != group->site)
+  const bool is_new = known->made_for.site != group->site;
+  if (state->csv && (is_new || known->made_for.labels != group->labels))
+    columns_find_sources(state->named, group, known->sources);
+  else if (is_new)
+    spell_keys(known, group->site);
+  if (is_new)
     gl_plan_make(&known->plan, group->site);
   else if (!state->collapse && gl_same_labels(&known->made_for, group))
     return known;
@@ -273,19 +160,55 @@ static void format_message(gl_buffer *message, const gl_plan *plan, const gl_cur
   message->size = (size_t)(gl_put_planned(to, plan, &row) - to);
 }
 
-/* `scratch` holds the message. */
-static void append_values(exporter *state, const gpulog_record *record) {
-  gl_buffer *scratch = &state->scratch;
-  if (state->csv) {
-    append_csv_text(state->out, scratch->data, scratch->size);
-    scratch->size = 0;
-    append_json_arguments(scratch, record);
-    append_csv_text(state->out, must_hold(scratch), scratch->size);
+/* Each argument is spelled once, and copied from there. */
+static gl_word spelled(const exporter *state, size_t index) {
+  return (gl_word){state->arguments.data + state->starts[index],
+                   state->starts[index + 1] - state->starts[index] - 1};
+}
+
+static void append_cell(exporter *state, const gpulog_argument *argument, gl_word json) {
+  if (has_elements(argument)) {
+    append_csv_text(state->out, json.text, json.size);
+  } else if (argument->type == GPULOG_TYPE_STRING) {
+    append_csv_text(state->out, argument->value.s, argument->length);
   } else {
-    append_json_string(state->out, scratch->data, scratch->size);
-    append_text(state->out, ",\"args\":");
-    append_json_arguments(state->out, record);
+    const size_t quotes = *json.text == '"';
+    append_text(state->out, ",");
+    gl_buffer_append(state->out, json.text + quotes, json.size - 2 * quotes);
   }
+}
+
+/* These two end a record from its message on, which `scratch` holds. */
+static void end_csv(exporter *state, const known_site *known, const gpulog_record *record) {
+  const gl_buffer *message = &state->scratch;
+  const bool ends_line = message->size && message->data[message->size - 1] == '\n';
+  append_csv_text(state->out, message->data, message->size - ends_line);
+  append_csv_text(state->out, state->arguments.data, state->arguments.size);
+  gl_buffer_append(state->out, known->ending.data, known->ending.size);
+  for (size_t i = 0; i < state->named->places.count; i++) {
+    const int8_t from = known->sources[i];
+    if (from == FROM_NOTHING)
+      append_text(state->out, ",");
+    else if (from >= FROM_MARKS)
+      append_integer(state->out, ",", known->made_for.marks[from - FROM_MARKS]);
+    else
+      append_cell(state, &record->arguments[from], spelled(state, (size_t)from));
+  }
+  append_text(state->out, "\n");
+}
+
+static void end_json(exporter *state, const known_site *known, const gpulog_record *record) {
+  gl_buffer *out = state->out;
+  append_json_string(out, state->scratch.data, state->scratch.size);
+  append_text(out, ",\"args\":");
+  gl_buffer_append(out, state->arguments.data, state->arguments.size);
+  gl_buffer_append(out, known->ending.data, known->ending.size);
+  for (size_t i = 0; i < record->argument_count; i++) {
+    const size_t *key = &known->key_starts[i];
+    gl_buffer_append(out, known->keys.data + key[0], key[1] - key[0]);
+    gl_buffer_append(out, spelled(state, i).text, spelled(state, i).size);
+  }
+  append_text(out, "}}\n");
 }
 
 static void append_group(exporter *state, const gl_group *group, gpulog_record *record,
@@ -302,18 +225,21 @@ static void append_group(exporter *state, const gl_group *group, gpulog_record *
     out->size = (size_t)(to - out->data);
     gl_buffer_append(out, known->source.data, known->source.size);
     format_message(&state->scratch, &known->plan, &cursor, arguments);
-    append_values(state, record);
-    gl_buffer_append(out, known->ending.data, known->ending.size);
+    state->arguments.size = 0;
+    append_json_arguments(&state->arguments, record, state->starts);
+    must_hold(&state->arguments);
+    (state->csv ? end_csv : end_json)(state, known, record);
     if (out->size > SPILL_SIZE && state->spill)
       state->spill(state->context, out);
   }
 }
 
-void append_exports(gl_buffer *out, const options *settings, gl_batch batch, gl_text_spill *spill,
-                    void *context) {
+void append_exports(gl_buffer *out, const options *settings, columns *named, gl_batch batch,
+                    gl_text_spill *spill, void *context) {
   exporter state = {.out = out,
                     .csv = settings->format == FORMAT_CSV,
                     .collapse = settings->collapse,
+                    .named = named,
                     .spill = spill,
                     .context = context};
   argument_list arguments;
@@ -324,6 +250,8 @@ void append_exports(gl_buffer *out, const options *settings, gl_batch batch, gl_
   for (size_t i = 0; i < KNOWN_SITES; i++) {
     gl_buffer_free(&state.sites[i].source);
     gl_buffer_free(&state.sites[i].ending);
+    gl_buffer_free(&state.sites[i].keys);
   }
   gl_buffer_free(&state.scratch);
+  gl_buffer_free(&state.arguments);
 }

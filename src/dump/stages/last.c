@@ -20,7 +20,7 @@ static void finish(stage *self) {
   gl_buffer out = {0};
   if (state->input->incomplete)
     gl_last_mark_incomplete(state->warps);
-  size_t limit = state->input->filters->launches.count ? 0 : SHOWN_LAUNCHES;
+  size_t limit = state->input->filters->places[LAUNCHES].count ? 0 : SHOWN_LAUNCHES;
   if (gl_last_report(state->warps, limit, &out))
     append_text(&out, "--launch shows the launches that it names, and --launch '*' all.\n");
   console_write_report(&out);

@@ -16,7 +16,10 @@ typedef struct printer {
   stage base;
   const options *settings;
   gl_pool *pool;
-  bool started;
+  /* CSV's header names the values, so the first records are held until it has been written. */
+  bool holds;
+  store held;
+  columns named;
   size_t current;
   store batches[BATCH_COUNT];
   gl_buffer texts[GL_MAX_WORKERS];
@@ -84,7 +87,7 @@ static void print_batch(void *context, gl_batch batch, const gl_task *given, boo
   if (batch.count && state->settings->format == FORMAT_TEXT)
     append_text_batch(&out, state->settings, batch, &task);
   else if (batch.count)
-    append_exports(&out, state->settings, batch, write_in_turn, &task);
+    append_exports(&out, state->settings, &state->named, batch, write_in_turn, &task);
   if (ends_task)
     write_in_turn(&task, &out);
   state->texts[task.worker] = out;
@@ -96,13 +99,22 @@ static void print_stored(void *context, const gl_task *task) {
   store_clear(&state->batches[task->index]);
 }
 
+static bool put(stage *self, const gl_group *group);
+
+static void release(printer *state) {
+  state->holds = false;
+  columns_append_header(&state->named, &state->texts[0], state->settings->collapse);
+  console_write(&state->texts[0]);
+  const gl_batch batch = store_batch(&state->held);
+  for (size_t i = 0; i < batch.count; i++)
+    put(&state->base, &batch.groups[i]);
+  store_free(&state->held);
+}
+
 static void flush(stage *self) {
   printer *state = (printer *)self;
-  if (!state->started && state->settings->format == FORMAT_CSV) {
-    append_csv_header(&state->texts[0], state->settings->collapse);
-    console_write(&state->texts[0]);
-  }
-  state->started = true;
+  if (state->holds && state->held.records)
+    release(state);
   gl_pool_run(state->pool, state->current + 1, print_stored, state);
   state->current = 0;
 }
@@ -113,6 +125,13 @@ static void catch_up(void *context) {
 
 static bool put(stage *self, const gl_group *group) {
   printer *state = (printer *)self;
+  if (state->holds) {
+    columns_add(&state->named, group);
+    store_add(&state->held, group);
+    if (store_bytes(&state->held) > state->settings->sort_memory)
+      release(state);
+    return true;
+  }
   const store *batch = &state->batches[state->current];
   if (!store_has_room(batch, group) || batch->records >= batch_records(state)) {
     if (state->current + 1 == BATCH_COUNT)
@@ -126,7 +145,14 @@ static bool put(stage *self, const gl_group *group) {
 
 static void finish(stage *self) {
   printer *state = (printer *)self;
+  if (state->holds)
+    release(state);
   flush(self);
+  if (state->named.missed)
+    console_note("--format csv: some values are only in the column args. The header has at most %d "
+                 "names, from the first --sort-memory of records; choose sites with --site",
+                 MOST_COLUMNS);
+  columns_free(&state->named);
   for (size_t i = 0; i < BATCH_COUNT; i++)
     store_free(&state->batches[i]);
   for (size_t i = 0; i < GL_MAX_WORKERS; i++)
@@ -134,7 +160,9 @@ static void finish(stage *self) {
 }
 
 static shortcut offer_shortcut(stage *self) {
-  return (shortcut){catch_up, print_batch, self, batch_records((printer *)self)};
+  const printer *state = (printer *)self;
+  return state->holds ? (shortcut){0}
+                      : (shortcut){catch_up, print_batch, self, batch_records(state)};
 }
 
 stage *print_stage(const options *settings, gl_pool *pool) {
@@ -142,5 +170,6 @@ stage *print_stage(const options *settings, gl_pool *pool) {
   state->base = (stage){.put = put, .pause = flush, .finish = finish, .shortcut = offer_shortcut};
   state->settings = settings;
   state->pool = pool;
+  state->holds = settings->format == FORMAT_CSV;
   return &state->base;
 }

@@ -15,7 +15,7 @@ struct stage {
   void (*pause)(stage *self);
   /* Passes on the rest and frees what the stage holds. May be NULL. */
   void (*finish)(stage *self);
-  /* For a stage that is the whole chain. May be NULL. */
+  /* For a stage that is the whole chain; zeroed while it cannot take one. May be NULL. */
   shortcut (*shortcut)(stage *self);
   stage *next;
 };
@@ -31,7 +31,7 @@ stage *tail_stage(uint64_t count, bool all_notices);
 
 stage *print_stage(const options *settings, gl_pool *pool);
 stage *trace_stage(size_t memory);
-stage *stats_stage(gl_word by);
+stage *stats_stage(const options *settings);
 stage *last_stage(const reading *input);
 stage *tensor_stage(const options *settings, reading *input);
 stage *recover_stage(const char *path, reading *input);

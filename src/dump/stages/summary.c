@@ -35,6 +35,7 @@ static void widen(summary *numbers, long double minimum, long double maximum) {
 void summary_add(summary *numbers, long double number) {
   if (!isfinite(number)) {
     ++*(isnan(number) ? &numbers->nans : &numbers->infinities);
+    numbers->negative_infinities += number < 0;
     return;
   }
   if (!numbers->finite)
@@ -46,14 +47,37 @@ void summary_add(summary *numbers, long double number) {
   numbers->bins[(uint64_t)bin_index((double)number, numbers->scale) % SUMMARY_BINS]++;
 }
 
+bool is_column(const gl_group *group, uint32_t index) {
+  uint8_t code = group->site->is.types[index];
+  return group->selected == group->lanes && !gl_type_has_tail(code) &&
+         (gl_scalar_words(code) == 1 || code == GPULOG_TYPE_FLOAT64);
+}
+
+void read_column(const gl_group *group, uint32_t index, size_t count, double column[32]) {
+  uint8_t code = group->site->is.types[index];
+  const uint32_t *words = group->words + group->site->first_column[index] * count;
+  for (size_t i = 0; i < count; i++) {
+    if (code == GPULOG_TYPE_FLOAT64) {
+      uint64_t bits = words[i] | (uint64_t)words[count + i] << 32;
+      memcpy(&column[i], &bits, sizeof bits);
+    } else if (code == GPULOG_TYPE_FLOAT32) {
+      float narrow;
+      memcpy(&narrow, &words[i], sizeof narrow);
+      column[i] = narrow;
+    } else {
+      column[i] = code == GPULOG_TYPE_INT32 ? (double)(int32_t)words[i] : (double)words[i];
+    }
+  }
+}
+
 void summary_add_column(summary *numbers, const double *column, size_t count) {
   double minimum = (double)numbers->minimum;
   double maximum = (double)numbers->maximum;
-  double sum = 0;
+  double sum = 0; /* of 32nds, which cannot overflow */
   for (size_t i = 0; i < count; i++) {
     if (numbers->finite && column[i] >= minimum && column[i] <= maximum) {
       numbers->finite++;
-      sum += column[i];
+      sum += column[i] / 32;
       numbers->bins[(uint64_t)bin_index(column[i], numbers->scale) % SUMMARY_BINS]++;
     } else {
       summary_add(numbers, column[i]);
@@ -61,7 +85,23 @@ void summary_add_column(summary *numbers, const double *column, size_t count) {
       maximum = (double)numbers->maximum;
     }
   }
-  numbers->sum += sum;
+  numbers->sum += 32.0L * sum;
+}
+
+const char *const figure_names[FIGURES] = {"minimum", "mean", "maximum"};
+
+void summary_append_figure(const summary *numbers, figure which, uint8_t code, bool exact,
+                           gl_buffer *out) {
+  const long double mean = numbers->sum / (long double)numbers->finite;
+  const long double figures[FIGURES] = {
+      numbers->minimum, GL_MAX(GL_MIN(mean, numbers->maximum), numbers->minimum), numbers->maximum};
+  const gpulog_type type = gl_type_scalar(code);
+  if (!is_float(type) && (which != MEAN || type == GPULOG_TYPE_POINTER))
+    append_number(out, type, figures[which]);
+  else if (exact)
+    append_number(out, GPULOG_TYPE_FLOAT64, figures[which]);
+  else
+    gl_buffer_printf(out, "%.7Lg", figures[which]);
 }
 
 void summary_append_histogram(const summary *numbers, gl_buffer *out) {

@@ -2,15 +2,13 @@
 #ifndef DUMP_SUMMARY_H
 #define DUMP_SUMMARY_H
 
-#include "base/buffer.h"
-
-#include <stdint.h>
+#include "dump/common/value.h"
 
 enum { SUMMARY_BINS = 128 };
 
 /* Zeroed, it is empty. Only finite numbers count toward the range, sum and histogram. */
 typedef struct summary {
-  uint64_t finite, nans, infinities;
+  uint64_t finite, nans, infinities, negative_infinities; /* the last are among the others */
   long double minimum, maximum, sum;
   /* A number x is in bins[floor(x * scale) mod SUMMARY_BINS]. The scale is a power of two, so when
    * the range grows whole bins join, and the result does not depend on the numbers' order. */
@@ -20,8 +18,18 @@ typedef struct summary {
 
 void summary_add(summary *numbers, long double number);
 
-/* The same for a warp's 32-bit numbers, several times faster. */
+/* Whether read_column can give the selected records' values of an argument. */
+bool is_column(const gl_group *group, uint32_t index);
+void read_column(const gl_group *group, uint32_t index, size_t count, double column[32]);
+
+/* As summary_add for each, and several times faster. */
 void summary_add_column(summary *numbers, const double *column, size_t count);
+
+/* Spells the minimum, mean or maximum. A float gets 7 digits, or with `exact` all that it needs. */
+typedef enum figure { MINIMUM, MEAN, MAXIMUM, FIGURES } figure;
+extern const char *const figure_names[FIGURES];
+void summary_append_figure(const summary *numbers, figure which, uint8_t code, bool exact,
+                           gl_buffer *out);
 
 /* Bars from the minimum to the maximum. Needs a finite number. */
 void summary_append_histogram(const summary *numbers, gl_buffer *out);

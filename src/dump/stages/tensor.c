@@ -62,7 +62,9 @@ static bool put(stage *self, const gl_group *group) {
   tensor *state = (tensor *)self;
   element_format format;
   state->lost |= group->site->is.kind == GPULOG_KIND_LOSS;
-  if (!element_format_of(group->site, &format) || compare_names(&format.name, &state->name) != 0)
+  if (!element_format_of(&group->site->is, &format) ||
+      (compare_names(&format.name, &state->name) != 0 &&
+       find_argument(&group->site->is, state->name) != (int)(PID_AXES + format.axes)))
     return true;
   uint32_t together = has_one_pid(group) ? group->selected : 0;
   gl_group part = *group;
@@ -162,7 +164,7 @@ static void explain_nothing(const tensor *state) {
   size_t count = 0;
   element_format format;
   GL_EACH_VALUE (gl_site, site, &sites->sites)
-    if (element_format_of(site, &format))
+    if (element_format_of(&site->is, &format))
       names[count++] = format.name;
   qsort(names, count, sizeof *names, compare_names);
   gl_buffer list = {0};

@@ -1,8 +1,9 @@
 /* Chrome's trace event format, which Perfetto opens. Groups are held, up to --sort-memory at a
  * time, since a warp's track depends on how long it stays. */
 #include "dump/common/console.h"
+#include "dump/common/quoting.h"
 #include "dump/common/store.h"
-#include "dump/stages/export.h"
+#include "dump/stages/stage.h"
 #include "dump/trace/tracks.h"
 
 #include <inttypes.h>
@@ -94,7 +95,7 @@ static void append_instants(trace *state, const gl_group *group, uint32_t proces
     gl_buffer_printf(
         out, ",\"level\":\"%s\",\"thread\":[%u,%u,%u],\"values\":", gl_level_name(record.level),
         record.thread[0], record.thread[1], record.thread[2]);
-    append_json_arguments(out, &record);
+    append_json_arguments(out, &record, NULL);
     if (shared.count > 1)
       gl_buffer_printf(out, ",\"count\":%" PRIu64 ",\"threads\":\"%s\"", shared.count,
                        shared.threads);

@@ -75,7 +75,7 @@ static bool same_warp(const gl_group *a, const gl_group *b) {
 bool tiles_assemble(tiles *made, gl_batch program) {
   const gl_site *site = program.groups->site;
   *made = (tiles){.type = gl_type_scalar(site->is.types[site->is.argument_count - 1])};
-  if (!element_format_of(site, &made->format) || !find_shape(made, program))
+  if (!element_format_of(&site->is, &made->format) || !find_shape(made, program))
     return false;
   visits seen = {.last = allocate(made->size * sizeof *seen.last)};
   bool fits = true;

@@ -3,7 +3,7 @@
 #define DUMP_TILES_H
 
 #include "base/vector.h"
-#include "dump/tensor/element.h"
+#include "dump/names/element.h"
 #include "record/group.h"
 
 enum { MOST_CELLS = 1 << 24 };

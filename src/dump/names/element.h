@@ -18,7 +18,10 @@ typedef struct element_format {
 } element_format;
 
 /* False if the site's records are not elements. */
-bool element_format_of(const gl_site *site, element_format *format);
+bool element_format_of(const gl_site_definition *site, element_format *format);
+
+/* A Triton print's pid and indices are its place, so its values start after them. */
+uint32_t first_value(const gl_site *site);
 
 /* Without the spaces and punctuation that part a name from its value. */
 gl_word bare_name(gl_word text);

@@ -1,4 +1,4 @@
-#include "dump/tensor/element.h"
+#include "dump/names/element.h"
 
 #include "base/buffer.h"
 
@@ -59,15 +59,21 @@ static void read_label(gl_word label, element_format *format) {
   format->name = bare_name(label);
 }
 
-bool element_format_of(const gl_site *site, element_format *format) {
-  const char *text = site->is.format;
-  if (site->is.kind != GPULOG_KIND_PRINT || !skip(&text, "pid (%u, %u, %u) idx (") ||
+bool element_format_of(const gl_site_definition *site, element_format *format) {
+  const char *text = site->format;
+  if (site->kind != GPULOG_KIND_PRINT || !skip(&text, "pid (%u, %u, %u) idx (") ||
       !read_indices(&text, &format->axes) || !read_value(text, &format->value) ||
-      site->is.argument_count != PID_AXES + format->axes + 1 || site->has_tail)
+      site->argument_count != PID_AXES + format->axes + 1 ||
+      gl_type_has_tail(site->types[site->argument_count - 1]))
     return false;
   for (uint32_t i = 0; i < PID_AXES + format->axes; i++)
-    if (site->is.types[i] != GPULOG_TYPE_INT32 && site->is.types[i] != GPULOG_TYPE_UINT32)
+    if (site->types[i] != GPULOG_TYPE_INT32 && site->types[i] != GPULOG_TYPE_UINT32)
       return false;
   read_label((gl_word){text, (size_t)(format->value.text - text)}, format);
   return true;
+}
+
+uint32_t first_value(const gl_site *site) {
+  element_format format;
+  return element_format_of(&site->is, &format) ? PID_AXES + format.axes : 0;
 }
