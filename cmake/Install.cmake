@@ -1,5 +1,6 @@
 # The installed tree. Nothing in it names the prefix, so it can be moved or unpacked anywhere.
 include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/Manuals.cmake)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpulog)
 set(generated ${PROJECT_BINARY_DIR}/package)
@@ -18,7 +19,11 @@ set(find_shared [[-L${libdir} -Xlinker -rpath=${libdir}]])
 
 install(DIRECTORY include/gpulog device/gpulog TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(FILES docs/gpulog-dump.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(program gpulog-dump gpulog-run gpulog-doctor)
+  if(TARGET ${program})
+    gpulog_install_manual(${program} ${CMAKE_INSTALL_DATAROOTDIR} COMMAND ${program} DEPENDS ${program})
+  endif()
+endforeach()
 install(TARGETS gpulog_reader gpulog-dump EXPORT gpulog-targets)
 install_pkg_config(gpulog-reader "Reads gpulog's files, with no CUDA" ""
   "${find_shared} -lgpulog_reader")

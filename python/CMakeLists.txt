@@ -45,3 +45,17 @@ install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT pyth
 if(GPULOG_BUNDLED_LICENSES)
   install(DIRECTORY ${GPULOG_BUNDLED_LICENSES} DESTINATION gpulog COMPONENT python EXCLUDE_FROM_ALL)
 endif()
+
+if(SKBUILD)
+  include(${PROJECT_SOURCE_DIR}/cmake/Manuals.cmake)
+  add_custom_target(gpulog_wheel)
+  add_dependencies(gpulog_wheel gpulog_python)
+  foreach(program dump doctor run parquet)
+    if(TARGET gpulog-${program} OR program STREQUAL parquet)
+      gpulog_install_manual(gpulog-${program} ${SKBUILD_DATA_DIR}/share DEPENDS gpulog_python
+        COMMAND ${Python_EXECUTABLE} -B -c "__import__('gpulog._programs')._programs.${program}()"
+        INSTALL COMPONENT python EXCLUDE_FROM_ALL)
+      add_dependencies(gpulog_wheel gpulog-${program}-manual)
+    endif()
+  endforeach()
+endif()

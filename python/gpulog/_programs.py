@@ -44,17 +44,18 @@ def parquet() -> int:
     # Not at the top, where they would slow the start of the other programs.
     import argparse
 
-    from ._parquet import to_parquet
-    from ._read import Notice
-
     parser = argparse.ArgumentParser(
-        prog="gpulog-parquet", description="Export logs to Parquet, with a folder for each site."
+        prog="gpulog-parquet", description="Exports logs to Parquet, with a folder for each site."
     )
-    parser.add_argument("logs", nargs="+", metavar="LOG")
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="a log, or a glob of them")
     parser.add_argument("-o", "--output", required=True, help="a new or empty folder")
     parser.add_argument("--messages", action="store_true", help="add each record's text")
     parser.add_argument("--coordinates", action="store_true", help="add block_x to thread_z")
     options = parser.parse_args()
+    # A wheel's build asks for --help, and has no pyarrow.
+    from ._parquet import to_parquet
+    from ._read import Notice
+
     notices = []
 
     def show(notice: Notice) -> None:

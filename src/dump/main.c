@@ -1,10 +1,13 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
+#include "dump/common/pager.h"
 
 int main(int argc, char **argv) {
   static options settings;
   console_start();
-  options_parse(&settings, argc, argv);
+  options_parse(&settings, argv + (argc > 0));
+  if (settings.pages)
+    start_pager();
   gl_pool *pool = must_have(gl_pool_create());
   if (settings.mode == MODE_CHECK)
     run_check(&settings);

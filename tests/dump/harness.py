@@ -100,7 +100,7 @@ def on_terminal(*arguments, **options):
 
 
 def main(module, *wanted):
-    for name in ("GPULOG_PATTERN", "NO_COLOR", "TERM"):
+    for name in ("GPULOG_PATTERN", "NO_COLOR", "TERM", "PAGER", "LESS"):
         os.environ.pop(name, None)
     tests = vars(importlib.import_module(module))
     names = wanted or [name for name in tests if name.startswith("test_")]

@@ -5,6 +5,7 @@ import re
 import select
 import subprocess
 import time
+from pathlib import Path
 
 from harness import (
     DUMP,
@@ -54,6 +55,59 @@ def test_options_can_be_spelled_in_the_usual_ways():
     same(lines("./-log", "--level", " Warning "), [])
 
 
+def test_the_short_options_are_those_of_grep_and_head():
+    log = save([said(text) for text in ("one", "Two", "two.", "twos", "five")])
+    for options, expected in {
+        "-n 2": "one Two",
+        "-n2": "one Two",
+        "-2": "one Two",
+        "-m 1 -e two": "two.",
+        "-ie two": "Two two. twos",
+        "-ivE -e ^t": "one five",
+        "-wie two": "Two two.",
+        "-F -e o.": "two.",
+        "-B1 -e five": "twos five",
+        "-A 1 -e one": "one Two",
+        "-C1 --regexp=Two": "one Two two.",
+        "-ce two": "2",
+        "--count --tail 3": "3",
+    }.items():
+        same((options, lines(*options.split(), log)), (options, expected.split()))
+    for name, spelled in (("json", "jsonl"), ("csv", "csv"), ("html", "html")):
+        same(dump(f"--{name}", log).out, dump("--format", spelled, log).out)
+
+
+def test_an_output_file_takes_its_format_from_its_name_and_is_never_a_log():
+    log = save([said("a")])
+    for name, kind in (("a.csv", "csv"), ("a.html", "html"), ("a.jsonl", "jsonl"), ("a", "text")):
+        same(dump("-o", name, log).out, "")
+        same(Path(name).read_text(), dump("--format", kind, log).out)
+    refused("-e", "a", "-o", save([], "other"), log, saying="other is a log")
+    refused("-o", "a", "a", saying="a is a log")
+    refused("-o", "no/folder", log, saying="cannot write no/folder")
+
+
+def test_colour_can_be_asked_for_and_refused():
+    log = save([Group(Site("bad\x1b", level="error"))])
+    for spelling in (["--color"], ["--colour=always"], ["--color", "always"]):
+        same(lines(*spelling, log), ["\x1b[31mbad\\x1b\x1b[0m"])
+    assert "\x1b" not in on_terminal("--color=never", log)
+
+
+def test_a_terminal_gets_a_pager():
+    log = save([said("a")] * 20000, groups_in_chunk=500)
+    options = ("--pattern", "{message}", "-n", 1, log)
+    pager = environment(PAGER="sed s/^/$LESS:/")
+    same(on_terminal(*options, **pager), "FRX:a\n")
+    same(on_terminal("--no-pager", *options, **pager), "a\n")
+    same(on_terminal(*options, **environment(PAGER="", TERM="xterm")), "a\n")
+    same(dump(*options, **pager).out, "a\n")
+    same(on_terminal(log, **environment(PAGER="head -c 5")), "[gpu0")
+    Path("cut").write_bytes(log_of([said("a")])[:-1])
+    contains(on_terminal("cut", status=3, **pager), "FRX:[gpu0")
+    on_terminal(log, status=2, **environment(PAGER="no-such-pager"))
+
+
 def test_wrong_usage_is_refused_with_the_cause():
     log = save([said("here")])
     for options, cause in (
@@ -75,6 +129,12 @@ def test_wrong_usage_is_refused_with_the_cause():
         (["--stats", "--format", "trace"], "cannot be used with"),
         (["--check", "--level", "warn"], "cannot be used with"),
         (["--diff", log, "--tail", "1"], "cannot be used with"),
+        (["--json", "--csv"], "another format"),
+        (["--findings", "--html"], "cannot be used with --findings"),
+        (["-i"], "is for --grep"),
+        (["-cx"], "unknown option -x in -cx"),
+        (["-colapse"], "did you mean --collapse?"),
+        (["--color=often"], "auto, always or never"),
         (["--follow", *[log] * 32], "at most 32 files"),
         (["-", "-"], "only once"),
     ):
@@ -90,8 +150,32 @@ def test_help_and_the_manuals_agree_on_the_options():
     contains(out, "Examples:")
     same(dump("-h").out, out)
     assert re.fullmatch(r"gpulog-dump \d+\.\d+\.\d+\n", dump("--version").out)
-    same(options_in((ROOT / "docs" / "gpulog-dump.1").read_text()), options_in(out))
+    command = ["awk", "-v", "name=gpulog-dump", "-f", ROOT / "cmake/manual.awk"]
+    manual = subprocess.check_output(command, input=out, text=True)
+    same(options_in(manual), options_in(out))
+    contains(
+        manual,
+        ".SH FILTERS\n",
+        ".TP\n\\fB\\&\\-c, \\-\\-count\\fR\n\\&the number of",
+        "index \\ed+",
+    )
     same(options_in((ROOT / "docs" / "viewer.md").read_text()) - options_in(out), set())
+
+
+def test_bash_completes_options_and_their_choices():
+    script = """. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _gpulog "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+    for typed, expected in {
+        "--fi": "--fixed-strings --findings",
+        "log --sort t": "time thread",
+        "--format = j": "jsonl",
+        "--head 5 --le": "--level",
+        "--head ": "",
+        "lo": "",  # so bash offers files
+    }.items():
+        command = ["bash", "-c", script, ROOT / "scripts/completion/gpulog.bash", DUMP]
+        offered = subprocess.check_output([*command, *typed.split(" ")], text=True)
+        same((typed, offered.split()), (typed, expected.split()))
 
 
 def test_a_terminal_gets_colour_and_no_control_bytes_from_the_log():

@@ -3,7 +3,9 @@
 . "$SOURCE/tests/package/consume.sh"
 
 install_and_move "$BUILD"
-for file in bin/gpulog-dump bin/gpulog-doctor bin/gpulog-rescue share/man/man1/gpulog-dump.1; do
+for file in bin/gpulog-dump bin/gpulog-doctor bin/gpulog-rescue share/man/man1/gpulog-dump.1 \
+  share/man/man1/gpulog-doctor.1 share/bash-completion/completions/gpulog-dump \
+  share/zsh/site-functions/_gpulog; do
   [ -f "$prefix/$file" ] || fail "$file was not installed"
 done
 ! grep -rIlF -e "$SOURCE" -e "$BUILD" -e "$work" "$prefix" || fail "these name a path of the build"

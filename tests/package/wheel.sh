@@ -10,6 +10,9 @@ for file in bin/gpulog-rescue include/gpulog/gpulog.cuh licenses/zstd licenses/l
   licenses/pcre2; do
   [ -e "$package/$file" ] || fail "the wheel lacks $file"
 done
+for program in dump doctor run parquet; do
+  contains environment/share/man/man1/gpulog-$program.1 SYNOPSIS
+done
 for file in "$package"/bin/* "$package"/lib/*; do
   readelf --dynamic "$file" | grep PATH | grep -v '\[.ORIGIN[^:]*\]' >paths || true
   [ ! -s paths ] || fail "$file names a folder of this machine: $(cat paths)"

@@ -21,21 +21,67 @@ def test_the_first_nan_is_on_the_first_screen_amid_its_threads_records():
     assert place.items() <= page.facts(".finding").items()
     before = [f"i=37 x={step}02.578" for step in (3, 4, 5, 6)]
     same(page.texts(".finding .records td"), before + ["i=37 x=nan"] * 3)
-    contains(page.text(".stressed"), "step 7 launch 8 update")
+    contains(page.text(".stressed"), "launch 8 block 2 thread 37 step 7 in update")
     assert max(page.each(".finding", "e.getBoundingClientRect().bottom")) < 600
     contains(page.run_command(".finding")[0], "block 2 thread 37 step=7", "x=nan")
-    contains(page.text(".finding"), "The command prints only those of launch 8.")
+    contains(page.text(".finding"), "The command prints only this thread's records of launch 8.")
     same(len(page.run_command(".finding")), 1)
 
 
 def test_an_earlier_infinity_does_not_hide_the_first_nan():
-    page = Page(save([Group(VALUE, {3: (0, -math.inf)}, launch=1), *training()]))
-    same(page.texts(".finding h3"), ["First infinity: x in launch 1", "First NaN: x at step 7"])
+    page = Page(save([Group(VALUE, {3: (0, math.inf)}, launch=1), *training()]))
+    same(
+        page.texts(".finding h3"),
+        ["First NaN: x at step 7", "First overflow: x is inf in launch 1"],
+    )
+
+
+def test_the_first_screen_has_the_words_of_findings():
+    groups = [Group(VALUE, {i: (i, -math.inf if i % 2 else i) for i in range(32)}), *training()]
+    groups += [Group(Site("odd", level=level)) for level in ("warn", "error")]
+    for log in (save([*groups, Group(LOSS, {0: (5,)})]), GOLDEN / "fault.gpulog"):
+        shown = Page(log).text(".findings")
+        for line in dump("--findings", log).out.splitlines():
+            contains(shown, *(" ".join(part.split()) for part in line.lstrip(" >$").split(": ")))
+
+
+def test_a_warning_comes_first_and_every_line_of_a_short_log_shows_on_a_phone():
+    text = "clamped a value that was out of range " * 4 + "x" * 80
+    warning = Group(Site(text, level="warn", line=3), kernel="k" * 90)
+    page = Page(save([said("begun"), warning, said("done")]))
+    same(page.texts(".finding h3, .finding td"), ["1 warning", text])
+    same(page.texts(".listing td"), ["begun", f"warn {text}", "done"])
+    page.browser.open("page.html", width=390)
+    assert max(page.each(".records td, .records th", "e.getBoundingClientRect().right")) < 390
+    assert page.run("document.documentElement.scrollWidth") <= 390
+
+
+def test_records_can_be_searched():
+    groups = list(training(steps=80, bad_step=99))
+    groups.insert(300, Group(Site("it's <odd>", level="warn")))
+    page = Page(save(groups))
+
+    def search(text):
+        box = "document.querySelector('[type=search]')"
+        page.run(f"{box}.value = {text!r}; {box}.dispatchEvent(new Event('input'))")
+        return page.texts(".listing td")
+
+    same(search("")[:2], ["i=0 x=0", "i=1 x=0.015625"])
+    contains(page.text(".listing"), "of 20,481 records")
+    same(search("I=63 x=7903.98"), ["i=63 x=7903.98"])
+    same(search("block 1 thread 2 step 0 "), ["i=2 x=1.03125"])
+    same(search("it's <"), ["warn it's <odd>"])
+    same(len(page.run_command(".listing")), 1)
+    same(search("x=4001.5"), [])
+    same(len(page.run_command(".listing")), 7)
+    search("")
+    page.choose("Level", "warn and above")
+    same(page.texts(".listing td"), ["warn it's <odd>"])
 
 
 def test_the_table_has_the_figures_of_stats():
     page = Page(save(list(training())))
-    stats = [line.split()[:7] for line in dump("--stats", "log").out.splitlines()[2:4]]
+    stats = [[*line.split()[:7], "0"] for line in dump("--stats", "log").out.splitlines()[2:4]]
     same([text.replace(",", "") for text in page.texts(".sites td") if text], stats[0] + stats[1])
     contains(page.text(".site"), "a.cu:13", "3,072 records")
     bars = page.each(".histogram", "[...e.children].map(bar => bar.offsetHeight)")
@@ -97,7 +143,7 @@ def test_the_odd_rank_comes_first():
 def test_empty_damaged_and_one_record_logs():
     same(Page(save([])).texts("h3, h2"), ["What went wrong?", "The log has no records"])
     page = Page(save([Group(VALUE, {5: (1, 2.5)})]))
-    contains(page.text(), "1 record ·", "Nothing went wrong")
+    contains(page.text(), "1 record ·", "No errors, warnings, NaNs")
     same(page.point("The threads", "true"), ("thread 5", {"value": "2.5", "records": "1"}))
     contains(Page(save([said("hello")])).text(), "no arguments", "records at a.cu:10")
     Path("cut").write_bytes(log_of(list(training(bad_step=99)))[:-3000])

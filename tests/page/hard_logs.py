@@ -55,7 +55,7 @@ def test_text_stays_text_and_commands_are_quoted():
         page = Page("--", save(groups, name))
         page.run(WALK)
         same(page.each("img, b > b, h1 i", "e.outerHTML"), [])
-        contains(page.text(".finding"), attack[:-5] + "\\x1b[2J\\u202e", file, "\ufffd</script>")
+        contains(page.text(".finding"), attack[:-5] + "\\x1b[2J\\u202e", file, "\\xff</script>")
         same(len(page.run_command()), 1)
         page.click("Blocks against", "true")
         same(len(page.run_command("figure > .inspector")), 1)
@@ -102,10 +102,16 @@ def test_many_spans_are_merged_and_none_is_dropped():
 
 
 def test_thousands_of_sites_fit_and_the_last_ones_nan_is_found():
-    sites = [replace(VALUE, line=line, format="<" * 300 + "%d %g") for line in range(1, 3001)]
+    sites = [replace(VALUE, line=line, format="<" * 300 + "%d %g") for line in range(1, 5001)]
     groups = [Group(site, {0: (1, 2), 1: (3, 4)}, marks={"step": 1}) for site in sites]
     page = Page(save([*groups, Group(sites[-1], {4: (0, math.nan)})], groups_in_chunk=500))
-    contains(page.text(), "6,001 records", "First NaN", "a.cu:3000", "did not fit on the page")
+    contains(
+        page.text(),
+        "10,001 records · 5,000 sites",
+        "First NaN",
+        "a.cu:5000",
+        "did not fit on the page",
+    )
 
 
 def test_hundreds_of_ranks():

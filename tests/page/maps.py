@@ -136,6 +136,20 @@ def test_a_triton_tile_is_a_heat_map():
     page.check_inspector()
 
 
+def test_a_masks_cells_keep_their_finite_colour():
+    def value(step, thread):
+        return -math.inf if thread % 2 else step
+
+    page = Page(save(list(training(bad_step=99, value=value))))
+    same(page.pixels_of("Blocks against", "infinity"), 0)
+    area = page.run(
+        f"{page.chart('Blocks against')}.items.reduce((sum, i) => sum + i.width * i.height, 0)"
+    )
+    assert 0 < page.pixels_of("Blocks against", "negative") < area / 4
+    facts = page.point("Blocks against", "c.column == 3")[1]
+    same((facts["value"], facts["-inf"], "inf" in facts), ("3", "32", False))
+
+
 def test_spans_get_a_timeline_by_sm():
     load, add = (Site(n, (("", UINT64),), line=len(n), kind="span") for n in ("load", "add"))
     groups = []

@@ -1,5 +1,6 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
+#include "dump/findings/stage.h"
 #include "dump/html/html.h"
 #include "dump/stages/stage.h"
 
@@ -54,6 +55,10 @@ static stage *put_before(stage *next, stage *first) {
 
 static stage *final_stage(const options *settings, reading *input) {
   switch (settings->mode) {
+  case MODE_FINDINGS:
+    return findings_stage(settings, input);
+  case MODE_COUNT:
+    return count_stage();
   case MODE_STATS:
     return stats_stage(settings);
   case MODE_LAST:
@@ -71,7 +76,7 @@ static stage *final_stage(const options *settings, reading *input) {
 }
 
 static bool is_report(const options *settings) {
-  return settings->mode == MODE_STATS || settings->mode == MODE_LAST ||
+  return (settings->mode >= MODE_FINDINGS && settings->mode <= MODE_LAST) ||
          settings->format == FORMAT_HTML;
 }
 

@@ -4,6 +4,7 @@
 #include "text/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,35 +18,42 @@ static struct {
   int status;
   gl_buffer deferred;
   uint64_t deferred_count, note_count;
-  bool watched; /* a person may be reading standard output, directly or through a pager */
-  bool progress_wanted, progress_shown;
+  int terminal; /* for progress, since standard error may go to a pager; or -1 */
+  bool progress_shown;
   int64_t next_progress;
-} console;
+} console = {.terminal = -1};
 
 void console_start(void) {
   /* Workers block signals, so a closed pipe is met as EPIPE on every thread alike. */
   signal(SIGPIPE, SIG_IGN);
-  struct stat output;
-  console.watched =
-      isatty(STDOUT_FILENO) || (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode));
-  console.progress_wanted = isatty(STDERR_FILENO);
+  console.terminal = isatty(STDERR_FILENO) ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
   console.next_progress = gl_now_ns() + GL_SECOND;
 }
 
 static void clear_progress(void) {
   if (console.progress_shown)
-    fputs("\r\033[K", stderr);
+    dprintf(console.terminal, "\r\033[K");
   console.progress_shown = false;
 }
 
+/* Progress ends once a person may be reading output, directly or through a pager. */
+static void give_way_to(int descriptor) {
+  struct stat output;
+  if (console.terminal >= 0 && ((descriptor == STDOUT_FILENO && isatty(descriptor)) ||
+                                (!fstat(descriptor, &output) && S_ISFIFO(output.st_mode)))) {
+    clear_progress();
+    console.terminal = -1;
+  }
+}
+
 void console_progress(const char *activity, uint64_t done, uint64_t total) {
-  if (!console.progress_wanted || gl_now_ns() < console.next_progress)
+  if (console.terminal < 0 || gl_now_ns() < console.next_progress)
     return;
   console.next_progress = gl_now_ns() + GL_SECOND / 5;
   console.progress_shown = true;
-  fprintf(stderr, "\r\033[Kgpulog-dump: %s: %" PRIu64 " records", activity, done);
+  dprintf(console.terminal, "\r\033[Kgpulog-dump: %s: %" PRIu64 " records", activity, done);
   if (total >= done && total)
-    fprintf(stderr, " (%.0f%%)", 100 * (double)done / (double)total);
+    dprintf(console.terminal, " (%.0f%%)", 100 * (double)done / (double)total);
 }
 
 void console_fail_to_write(const char *name, int error) {
@@ -63,10 +71,8 @@ void console_check_file_limit(int error) {
 
 void console_write(gl_buffer *text) {
   const char *data = must_hold(text);
-  if (console.watched && text->size) {
-    clear_progress();
-    console.progress_wanted = false;
-  }
+  if (text->size)
+    give_way_to(STDOUT_FILENO);
   for (size_t done = 0; done < text->size;) {
     ssize_t written = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, data + done, text->size - done));
     if (written < 0)
@@ -89,6 +95,7 @@ void console_write_error(const char *text, size_t size) {
   gl_text_escape(&escaped, text, size);
   if (!size || text[size - 1] != '\n')
     append_text(&escaped, "\n");
+  give_way_to(STDERR_FILENO);
   clear_progress();
   fputs(gl_buffer_text(&escaped), stderr);
   gl_buffer_free(&escaped);

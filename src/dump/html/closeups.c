@@ -205,10 +205,10 @@ static void add_late_blocks(closeups *all, recent *kept) {
   size_t first = all->by_place.count;
   measured values;
   for (size_t i = 0;
-       all->onsets[NONFINITE].met && i < past.count && all->by_place.count < first + LATE_NONFINITE;
+       has_bad_onset(all->onsets) && i < past.count && all->by_place.count < first + LATE_NONFINITE;
        i++) {
     measure(&values, history_at(&past, i), 0, NULL);
-    if (values.lanes_with[NONFINITE])
+    if (bad_lanes(&values))
       propose_block(all, values.group);
   }
   for (size_t i = past.count; i-- && all->by_place.count < MOST_CLOSEUPS;)

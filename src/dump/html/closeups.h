@@ -5,7 +5,7 @@
 #ifndef DUMP_HTML_CLOSEUPS_H
 #define DUMP_HTML_CLOSEUPS_H
 
-#include "dump/html/recent.h"
+#include "dump/findings/recent.h"
 #include "dump/html/sheet.h"
 #include "dump/names/element.h"
 
@@ -28,6 +28,10 @@ typedef struct closeups {
   onset onsets[TROUBLES];
   gl_group origins[TROUBLES]; /* the groups of those onsets, without their words */
 } closeups;
+
+static inline bool has_bad_onset(const onset onsets[TROUBLES]) {
+  return onsets[NOT_A_NUMBER].met || onsets[POSITIVE_INFINITY].met;
+}
 
 /* The group is not yet among the recent ones. */
 void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values);

@@ -5,9 +5,8 @@
 #include "dump/names/element.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-enum { MOST_BARS = 32, SITE_BYTES = 400, ARGUMENT_BYTES = 300 };
+enum { MOST_BARS = 32 };
 
 static void write_histogram(gl_buffer *out, const summary *numbers) {
   int64_t first = (int64_t)floor((double)numbers->minimum * numbers->scale);
@@ -29,7 +28,9 @@ static void write_argument(gl_buffer *out, uint8_t code, const summary *numbers)
   append_text(out, "\"");
   json_integer(out, ",\"finite\":", (int64_t)numbers->finite);
   json_integer(out, ",\"nans\":", (int64_t)numbers->nans);
-  json_integer(out, ",\"infinities\":", (int64_t)numbers->infinities);
+  json_integer(out,
+               ",\"infinities\":", (int64_t)(numbers->infinities - numbers->negative_infinities));
+  json_integer(out, ",\"negatives\":", (int64_t)numbers->negative_infinities);
   for (figure which = 0; numbers->finite && which < FIGURES; which++) {
     gl_buffer_printf(out, ",\"%s\":\"", figure_names[which]);
     summary_append_figure(numbers, which, code, false, out);
@@ -111,14 +112,4 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
   }
   append_text(out, "]");
   gl_buffer_free(&name);
-}
-
-size_t description_size(const gl_site *site) {
-  summary *none = allocate(site->is.argument_count * sizeof *none);
-  gl_buffer text = {0};
-  describe_site(&text, site, none);
-  size_t size = text.size + SITE_BYTES + site->is.argument_count * ARGUMENT_BYTES;
-  gl_buffer_free(&text);
-  free(none);
-  return size;
 }

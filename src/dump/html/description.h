@@ -8,7 +8,4 @@
 /* Appends members, each after a comma. There is a summary for each argument that is shown. */
 void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments);
 
-/* About the most bytes that this will come to. */
-size_t description_size(const gl_site *site);
-
 #endif

@@ -1,11 +1,10 @@
 #include "dump/html/html.h"
 
-#include "dump/html/findings.h"
+#include "dump/findings/wording.h"
 #include "dump/html/json.h"
+#include "dump/html/listing.h"
 #include "dump/html/sites.h"
 #include "dump/html/warps.h"
-
-#include <unistd.h>
 
 /* assemble.cmake makes this from the folder page. The data follows it. */
 __asm__(".pushsection .rodata\n"
@@ -14,17 +13,15 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char html_page[] __attribute__((visibility("hidden")));
 
-enum { PAGE_BYTES = 4900000, WARP_BYTES = 400 << 10, PATH_BYTES = 16 << 10, PROBLEM_BYTES = 4000 };
+enum { PAGE_BYTES = 4900000, WARP_BYTES = 400 << 10, PATH_BYTES = 16 << 10 };
 
 typedef struct html {
   stage base;
   const options *settings;
   const reading *input;
-  uint64_t records;
   int64_t earliest, latest;
-  bool hang;
-  recent kept;
   findings found;
+  listing listed;
   sites all;
   warps last;
 } html;
@@ -33,23 +30,21 @@ static bool put(stage *self, const gl_group *group) {
   html *state = (html *)self;
   measured values;
   if (is_notice(group)) {
-    if (findings_add_notice(&state->found, &state->kept, group)) {
-      state->hang = true;
+    if (findings_add_notice(&state->found, group))
       warps_freeze(&state->last, group->rank);
-    }
     if (group->site->is.kind != GPULOG_KIND_REPORT)
-      sites_add(&state->all, &state->kept, group, &values);
+      sites_add(&state->all, &state->found.kept, group, &values);
     return true;
   }
-  if (!state->records)
+  if (!state->found.records)
     state->all.origin = state->earliest = state->latest = group->time_ns;
   state->earliest = GL_MIN(state->earliest, group->time_ns);
   state->latest = GL_MAX(state->latest, group->time_ns);
-  sites_add(&state->all, &state->kept, group, &values);
-  state->records += values.records;
-  findings_add(&state->found, &state->kept, &values);
+  sites_add(&state->all, &state->found.kept, group, &values);
+  findings_add(&state->found, &values);
+  listing_add(&state->listed, &values);
   warps_add(&state->last, group);
-  recent_add(&state->kept, group);
+  recent_add(&state->found.kept, group);
   return true;
 }
 
@@ -67,7 +62,7 @@ static void write_command(gl_buffer *out, const options *settings) {
     const char *value = word + strlen(word) + 1;
     append_text(out, json_comma(out));
     json_name(out, "[", word);
-    json_shell_word(out, ",", value);
+    json_text(out, ",", value, strlen(value), SIZE_MAX);
     append_text(out, "]");
     word = value + strlen(value) + 1;
   }
@@ -78,36 +73,58 @@ static void write_command(gl_buffer *out, const options *settings) {
     json_integer(out, ",\"tail\":", (int64_t)settings->tail);
 }
 
+static void write_part(gl_buffer *out, finding_part part, const char *first, const char *second) {
+  static const char *const names[] = {"headline", "fact", "details", "similar", "record",
+                                      "culprit",  "note", "value",   "command"};
+  gl_buffer_printf(out, "%s[\"%s\"", json_comma(out), names[part]);
+  json_text(out, ",", first, strlen(first), SIZE_MAX);
+  json_text(out, ",", second, strlen(second), SIZE_MAX);
+  append_text(out, "]");
+}
+
+static void write_findings(gl_buffer *out, html *state) {
+  findings *found = &state->found;
+  append_text(out, ",\"findings\":[");
+  tell_findings(found, state->settings, state->input->incomplete, out, write_part);
+  json_integer(out, "],\"skipped\":", (int64_t)found->skipped);
+  append_integer(out, ",\"lacksRecords\":", found->losses.count || state->input->incomplete);
+  int64_t site_count = 0;
+  GL_EACH (site, &found->sites)
+    site_count += *site != NULL;
+  append_integer(out, ",\"siteCount\":", site_count);
+  story *told = found->nan.count ? &found->nan : &found->overflow;
+  if (told->count) {
+    const gl_group *first = &store_batch(&told->records).groups[told->before];
+    json_sample(out, ",\"culprit\":", first, (uint32_t)__builtin_ctz(first->selected));
+  }
+}
+
 static void finish(stage *self) {
   html *state = (html *)self;
-  const gl_buffer *problems = console_deferred();
   gl_buffer out = {0};
   append_text(&out, html_page);
   append_text(&out, "<script type=\"application/json\" id=\"data\">");
-  json_integer(&out, "{\"records\":", (int64_t)state->records);
+  json_integer(&out, "{\"records\":", (int64_t)state->found.records);
   json_integer(&out, ",\"origin\":", state->all.origin);
   json_integer(&out, ",\"earliest\":", state->earliest);
   json_integer(&out, ",\"latest\":", state->latest);
-  append_integer(&out, ",\"incomplete\":", state->input->incomplete);
-  json_text(&out, ",\"problems\":", must_hold(problems), problems->size, PROBLEM_BYTES);
   write_command(&out, state->settings);
-  append_integer(&out, ",\"hang\":", state->hang);
+  append_integer(&out, ",\"hang\":", state->found.hang);
   append_text(&out, ",\"warps\":[");
-  if (state->hang || state->found.failures.count || state->input->incomplete)
-    warps_write(&state->last, &state->kept, &out, WARP_BYTES);
+  if (state->found.hang || state->found.failures.count || state->input->incomplete)
+    warps_write(&state->last, &state->found.kept, &out, WARP_BYTES);
   append_text(&out, "]");
-  findings_finish(&state->found, &out);
-  sites_finish(&state->all, &state->kept, &out, PAGE_BYTES);
+  write_findings(&out, state);
+  listing_finish(&state->listed, &state->found.kept, &out);
+  sites_finish(&state->all, &state->found.kept, &out, PAGE_BYTES);
   append_text(&out, "}</script>\n");
   console_write(&out);
   gl_buffer_free(&out);
   warps_free(&state->last);
-  recent_free(&state->kept);
+  findings_free(&state->found);
 }
 
 stage *html_stage(const options *settings, const reading *input) {
-  if (isatty(STDOUT_FILENO))
-    console_fail("--format html writes a page for a browser; add '> run.html' to the command");
   html *state = allocate(sizeof *state);
   *state = (html){.base = {.put = put, .finish = finish}, .settings = settings, .input = input};
   return &state->base;

@@ -1,6 +1,7 @@
 #include "dump/html/json.h"
 
 #include "dump/common/quoting.h"
+#include "dump/findings/places.h"
 #include "text/value.h"
 
 #include <inttypes.h>
@@ -52,23 +53,15 @@ void json_shell_word(gl_buffer *out, const char *label, const char *text) {
 }
 
 void json_sample(gl_buffer *out, const char *label, const gl_group *group, uint32_t lane) {
-  argument_list arguments;
   gl_buffer message = {0};
-  read_lane(group, lane, arguments);
-  gpulog_record record = format_lane(&message, group, lane, arguments);
-  message.size = record.message_length;
-  if (message.size && message.data[message.size - 1] == '\n')
-    message.size--;
-  if (record.kind == GPULOG_KIND_SPAN && record.argument_count &&
-      arguments[0].type == GPULOG_TYPE_UINT64)
-    gl_buffer_printf(&message, " took %" PRIu64 " ns", arguments[0].value.u);
+  append_message(&message, group, lane, LONGEST_SAMPLE);
   append_text(out, label);
   append_integer(out, "[", group->rank);
   append_integer(out, ",", group->device);
   append_integer(out, ",", group->launch);
   json_integer(out, ",", (int64_t)gl_linear_block(group));
   append_integer(out, ",", gl_linear_thread(group, lane));
-  json_text(out, ",", must_hold(&message), message.size, LONGEST_SAMPLE);
+  json_text(out, ",", must_hold(&message), message.size, SIZE_MAX);
   append_text(out, "]");
   gl_buffer_free(&message);
 }
@@ -82,28 +75,4 @@ void json_launch(gl_buffer *out, const char *label, const gl_group *group) {
                    label, group->rank, group->device, group->launch, grid[0], grid[1], grid[2],
                    threads[0], threads[1], threads[2]);
   json_name(out, ",\"kernel\":", gl_kernel_of(group));
-}
-
-void json_record(gl_buffer *out, const char *label, const gl_group *group, uint32_t lane) {
-  append_text(out, label);
-  json_launch(out, "{", group);
-  json_sample(out, ",\"sample\":", group, lane);
-  append_integer(out, ",\"site\":", group->site->index);
-  json_name(out, ",\"file\":", group->site->base_name);
-  append_integer(out, ",\"line\":", group->site->is.line);
-  json_name(out, ",\"function\":", group->site->is.function);
-  append_text(out, ",\"marks\":[");
-  for (uint32_t i = 0; i < gl_mark_count(group); i++) {
-    json_name(out, i ? ",[" : "[", group->labels->mark_names[i]);
-    json_integer(out, ",", group->marks[i]);
-    append_text(out, "]");
-  }
-  append_text(out, "]}");
-}
-
-void json_list(gl_buffer *out, const char *label, gl_buffer *items) {
-  gl_buffer_printf(out, "%s[", label);
-  gl_buffer_append(out, must_hold(items), items->size);
-  append_text(out, "]");
-  gl_buffer_free(items);
 }

@@ -28,9 +28,6 @@ void json_shell_word(gl_buffer *out, const char *label, const char *text);
 /* [rank, device, launch, block, thread, message] */
 void json_sample(gl_buffer *out, const char *label, const gl_group *group, uint32_t lane);
 
-/* An object with the sample, its site, its coordinates, its kernel and its marks. */
-void json_record(gl_buffer *out, const char *label, const gl_group *group, uint32_t lane);
-
 /* The members rank, device, launch, kernel, grid and threads. */
 void json_launch(gl_buffer *out, const char *label, const gl_group *group);
 
@@ -38,8 +35,5 @@ void json_launch(gl_buffer *out, const char *label, const gl_group *group);
 static inline const char *json_comma(const gl_buffer *out) {
   return out->size && out->data[out->size - 1] != '[' ? "," : "";
 }
-
-/* Moves a list of items to `out`, as an array. */
-void json_list(gl_buffer *out, const char *label, gl_buffer *items);
 
 #endif

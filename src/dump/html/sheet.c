@@ -205,7 +205,7 @@ void sheet_add(sheet *map, const int64_t place[AXES], const measured *values) {
   one->last_launch = GL_MAX(one->last_launch, group->launch);
   for (uint32_t i = 0; i < map->shape.tallies; i++)
     tally_join(&one->tallies[i], &values->tallies[i]);
-  uint32_t nonfinite = values->lanes_with[NONFINITE];
+  uint32_t nonfinite = bad_lanes(values);
   if (nonfinite)
     take_samples(map, one, group, nonfinite, true);
   if (wants_sample(map, one, false) &&
@@ -224,6 +224,30 @@ size_t sheet_bytes(const sheet *map) {
   return map->bytes;
 }
 
+/* A comma and the shortest of: value; [minimum, mean, maximum]; and those three with the counts of
+ * finite numbers, NaNs, +inf and -inf. The first two have a number for each record. */
+static void write_tally(gl_buffer *out, const tally *numbers, uint64_t records) {
+  bool plain = numbers->finite == records && !nonfinite_count(numbers);
+  if (plain && numbers->minimum == numbers->maximum) {
+    json_number(out, ",", numbers->minimum);
+    return;
+  }
+  if (numbers->finite) {
+    double mean = numbers->sum / (double)numbers->finite / TALLY_SCALE;
+    json_number(out, ",[", numbers->minimum);
+    json_number(out, ",", fmin(fmax(mean, numbers->minimum), numbers->maximum));
+    json_number(out, ",", numbers->maximum);
+  } else {
+    append_text(out, ",[0,0,0");
+  }
+  if (!plain) {
+    json_integer(out, ",", (int64_t)numbers->finite);
+    for (trouble kind = 0; kind < TROUBLES; kind++)
+      json_integer(out, ",", (int64_t)numbers->troubles[kind]);
+  }
+  append_text(out, "]");
+}
+
 static void write_cell(gl_buffer *out, const sheet *map, const cell *one, uint32_t samples) {
   append_text(out, json_comma(out));
   for (size_t axis = 0; axis < AXES; axis++)
@@ -238,7 +262,7 @@ static void write_cell(gl_buffer *out, const sheet *map, const cell *one, uint32
   }
   append_text(out, "]");
   for (uint32_t i = 0; i < map->shape.tallies; i++)
-    tally_write(out, &one->tallies[i], one->records);
+    write_tally(out, &one->tallies[i], one->records);
   append_text(out, "]");
 }
 

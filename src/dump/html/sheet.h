@@ -5,7 +5,7 @@
 #define DUMP_HTML_SHEET_H
 
 #include "base/vector.h"
-#include "dump/html/tally.h"
+#include "dump/findings/tally.h"
 
 enum { AXES = 3, MOST_SAMPLES = 3 };
 
@@ -23,6 +23,11 @@ typedef struct sheet_shape {
   uint32_t samples;       /* records that each cell keeps, nonfinite ones by preference */
   uint32_t sampled_cells; /* if not 0, cells beyond so many keep only nonfinite records */
 } sheet_shape;
+
+/* The place along the third axis that tells ranks and devices apart. */
+static inline int64_t source_place(const gl_group *group) {
+  return group->rank * 256LL + (uint8_t)((uint32_t)group->device + 1);
+}
 
 sheet *sheet_create(atlas *owner, sheet_shape shape);
 void sheet_add(sheet *map, const int64_t place[AXES], const measured *values);

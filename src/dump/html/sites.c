@@ -6,10 +6,12 @@
 #include <stdlib.h>
 
 enum {
-  DESCRIPTION_BYTES = 1 << 20,
+  MOST_SITES = 4000,
+  MOST_ARGUMENTS = 16000,
+  DESCRIPTION_BYTES = 2 << 20,
+  SPAN_BYTES = 600 << 10,
   CLOSEUP_BYTES = 1500 << 10,
-  FEW_LAUNCHES = 8, /* with more, they show a site's course better than time does */
-  DEVICE_BITS = 8
+  FEW_LAUNCHES = 8 /* with more, they show a site's course better than time does */
 };
 
 /* What runs along a map. A mark's name has no space, so it cannot be mistaken for the others. */
@@ -42,12 +44,12 @@ static profile *profile_for(sites *all, const gl_group *group) {
   const gl_site *site = group->site;
   must_fit(gl_extend(&all->by_index, site->index + 1));
   profile **known = &all->by_index.at[site->index];
-  if (*known || all->description_bytes > DESCRIPTION_BYTES)
+  if (*known || all->list.count == MOST_SITES || all->argument_count > MOST_ARGUMENTS)
     return *known;
   profile *own = *known = allocate(sizeof *own + site->is.argument_count * sizeof(summary));
   own->first = *group;
   own->first_argument = first_value(site);
-  all->description_bytes += description_size(site);
+  all->argument_count += site->is.argument_count;
   must_fit(gl_push(&all->list, own));
   return own;
 }
@@ -59,14 +61,11 @@ static void add_to(sites *all, const profile *own, course *along, const char *na
     sheet_shape shape = {.most = {along == &own->time ? 160 : 480, 160, 8192},
                          .tallies = shown_arguments(own),
                          .samples = MOST_SAMPLES};
-    if (along == &own->spans)
-      shape = (sheet_shape){.most = {1 << 15, 1 << 15, 1 << 15}, .tallies = 3, .samples = 1};
     *along = (course){name, sheet_create(&all->sheets, shape), group->site->index, 4};
   }
   /* A host thread's number is its block's. */
-  int64_t y = along == &own->spans ? group->sm : (int64_t)gl_linear_block(group);
-  int64_t z = group->rank * (1LL << DEVICE_BITS) + (uint8_t)((uint32_t)group->device + 1);
-  sheet_add(along->map, (int64_t[]){x, y, z}, values);
+  sheet_add(along->map, (int64_t[]){x, (int64_t)gl_linear_block(group), source_place(group)},
+            values);
 }
 
 static course *course_of_mark(profile *own, const char *name) {
@@ -88,23 +87,15 @@ static void add_marks(sites *all, profile *own, const measured *values) {
   own->labels = group->labels;
 }
 
-/* A span's tallies are its duration, start and end. */
-static void add_span(sites *all, profile *own, int64_t end, measured *values) {
-  double start = fmax((double)end - values->tallies[0].maximum, -0x1p62);
-  values->tallies[1] = tally_of(start);
-  values->tallies[2] = tally_of((double)end);
-  add_to(all, own, &own->spans, "by span", (int64_t)fmin(start, 0x1p62), values);
-}
-
 void sites_add(sites *all, recent *kept, const gl_group *group, measured *values) {
-  const gl_site_definition *site = &group->site->is;
   profile *own = profile_for(all, group);
   if (is_notice(group)) {
     if (own)
       own->records += counted_records(group);
     return;
   }
-  measure(values, group, own ? own->first_argument : 0, own ? own->arguments : NULL);
+  measure(values, group, own ? own->first_argument : first_value(group->site),
+          own ? own->arguments : NULL);
   if (!own) {
     all->left_out += values->records;
     return;
@@ -123,22 +114,24 @@ void sites_add(sites *all, recent *kept, const gl_group *group, measured *values
     add_to(all, own, &own->launch, "by launch", group->launch, values);
   add_marks(all, own, values);
   closeups_add(&all->near, &own->near, kept, values);
-  if (site->kind == GPULOG_KIND_SPAN && group->device != GPULOG_HOST && site->argument_count == 1 &&
-      site->types[0] == GPULOG_TYPE_UINT64)
-    add_span(all, own, time, values);
+  if (!is_gpu_span(group))
+    return;
+  if (!own->spans.map)
+    own->spans = (course){"by span", span_sheet_create(&all->sheets), group->site->index, 12};
+  spans_add(&all->launches, all->origin, values);
+  span_sheet_add(own->spans.map, values);
 }
 
 static void list_courses(course_list *courses, profile *own) {
   if (own->marks[0].map)
     own->launch.weight = 1;
   own->time.weight = own->launches > 1 || own->marks[0].map ? 1 : 4;
-  own->spans.weight = 12;
   const course *all[3 + GPULOG_MAX_MARKS] = {&own->launch, &own->time, &own->spans};
   for (size_t i = 0; i < GPULOG_MAX_MARKS; i++)
     all[3 + i] = &own->marks[i];
   for (size_t i = 0; i < GL_COUNT(all); i++) {
     course claim = *all[i];
-    claim.weight *= own->near.onsets[NONFINITE].met ? 4 : 1;
+    claim.weight *= has_bad_onset(own->near.onsets) ? 4 : 1;
     if (claim.map && sheet_bytes(claim.map))
       must_fit(gl_push(courses, claim));
   }
@@ -168,20 +161,44 @@ static void write_courses(gl_buffer *out, course *courses, size_t count, size_t 
   }
 }
 
-void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
-  course_list courses = {0};
-  json_integer(out, ",\"leftOut\":", (int64_t)all->left_out);
-  append_text(out, ",\"sites\":[");
+static bool stands_out(const profile *own) {
+  bool has_trouble = false;
+  for (uint32_t i = 0; i < shown_arguments(own); i++)
+    has_trouble |= own->arguments[i].nans || own->arguments[i].infinities;
+  return has_trouble || own->first.site->is.level >= GPULOG_LEVEL_WARN;
+}
+
+/* Those sites that stand out, or the others, while there is room. */
+static void write_sites(sites *all, bool standing_out, course_list *courses, gl_buffer *out,
+                        size_t end) {
   for (size_t i = 0; i < all->list.count; i++) {
     profile *own = all->list.at[i];
-    json_launch(out, i ? ",{" : "{", &own->first);
+    if (stands_out(own) != standing_out)
+      continue;
+    if (out->size > end) {
+      all->left_out += is_notice(&own->first) ? 0 : own->records;
+      continue;
+    }
+    append_text(out, json_comma(out));
+    json_launch(out, "{", &own->first);
     json_integer(out, ",\"records\":", (int64_t)own->records);
     append_text(out, own->grids_differ ? ",\"gridsDiffer\":true" : "");
     describe_site(out, own->first.site, own->arguments);
     append_text(out, "}");
-    list_courses(&courses, own);
+    list_courses(courses, own);
   }
-  append_text(out, "],\"closeups\":[");
+}
+
+void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
+  course_list courses = {0};
+  const size_t end = out->size + DESCRIPTION_BYTES;
+  append_text(out, ",\"sites\":[");
+  write_sites(all, true, &courses, out, end);
+  write_sites(all, false, &courses, out, end);
+  json_integer(out, "],\"leftOut\":", (int64_t)all->left_out);
+  spans_finish(&all->launches, all->origin, kept, out,
+               GL_MIN((limit - GL_MIN(out->size, limit)) / 4, SPAN_BYTES));
+  append_text(out, ",\"closeups\":[");
   size_t room = limit - GL_MIN(out->size, limit);
   closeups_finish(&all->near, kept, out, GL_MIN(room / 3, CLOSEUP_BYTES));
   append_text(out, "],\"sheets\":[");

@@ -3,7 +3,7 @@
 #ifndef DUMP_HTML_WARPS_H
 #define DUMP_HTML_WARPS_H
 
-#include "dump/html/recent.h"
+#include "dump/findings/recent.h"
 
 /* Zeroed, it is empty. */
 typedef struct warps {

@@ -2,90 +2,26 @@
 
 #include "base/quantity.h"
 #include "dump/common/console.h"
-#include "dump/common/suggest.h"
+#include "dump/common/quoting.h"
 #include "dump/input/merge.h"
 #include "dump/input/repeats.h"
+#include "dump/options/table.h"
+#include "file/chunk.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-/* The options that take a value come first, and among them the filters. The last six are in the
- * order of the modes. */
-typedef enum option {
-  OPTION_LEVEL,
-  OPTION_SITE,
-  OPTION_BLOCK,
-  OPTION_THREAD,
-  OPTION_DEVICE,
-  OPTION_RANK,
-  OPTION_LAUNCH,
-  OPTION_KERNEL,
-  OPTION_FUNCTION,
-  OPTION_SINCE,
-  OPTION_UNTIL,
-  OPTION_GREP,
-  OPTION_WHERE,
-  OPTION_PATTERN,
-  OPTION_FORMAT,
-  OPTION_SORT,
-  OPTION_SORT_MEMORY,
-  OPTION_HEAD,
-  OPTION_TAIL,
-  OPTION_BEFORE,
-  OPTION_AFTER,
-  OPTION_BY,
-  OPTION_RTOL,
-  OPTION_ATOL,
-  OPTION_COLLAPSE,
-  OPTION_FOLLOW,
-  OPTION_PREFIX,
-  OPTION_JOIN,
-  OPTION_HELP,
-  OPTION_VERSION,
-  OPTION_STATS,
-  OPTION_LAST,
-  OPTION_DIFF,
-  OPTION_CHECK,
-  OPTION_RECOVER,
-  OPTION_TENSOR,
-  OPTION_COUNT
-} option;
-
-static const char *const names[OPTION_COUNT] = {
-    "level",       "site",   "block",   "thread", "device", "rank",    "launch", "kernel",
-    "function",    "since",  "until",   "grep",   "where",  "pattern", "format", "sort",
-    "sort-memory", "head",   "tail",    "before", "after",  "by",      "rtol",   "atol",
-    "collapse",    "follow", "prefix",  "join",   "help",   "version", "stats",  "last",
-    "diff",        "check",  "recover", "tensor"};
-
-static option find_option(const char *typed, size_t size) {
-  if (strcmp(typed, "-h") == 0 || strcmp(typed, "-f") == 0)
-    return typed[1] == 'h' ? OPTION_HELP : OPTION_FOLLOW;
-  size_t dashes = strspn(typed, "-");
-  char *name = must_have(strndup(typed + dashes, size - dashes));
-  for (char *letter = name; *letter; letter++)
-    *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
-  suggestion nearest = {.typed = name};
-  for (option i = 0; i < OPTION_COUNT; i++) {
-    if (strcmp(name, names[i]) == 0) {
-      free(name);
-      return i;
-    }
-    suggestion_consider(&nearest, names[i]);
-  }
-  if (nearest.best)
-    console_fail("unknown option %.*s; did you mean --%s?", (int)size, typed, nearest.best);
-  console_fail("unknown option %.*s; --help lists the options", (int)size, typed);
-}
 
 static unsigned parse_choice(option which, const char *text, const char *const *choices,
                              unsigned count, const char *allowed) {
   for (unsigned i = 0; i < count; i++)
     if (gl_word_is(gl_word_of(text), choices[i]))
       return i;
-  console_fail("--%s: '%s' is not %s", names[which], text, allowed);
+  console_fail("--%s: '%s' is not %s", option_name(which), text, allowed);
 }
 
 /* K, M and G multiply by powers of 1,000. */
@@ -103,7 +39,7 @@ static uint64_t parse_count(option which, const char *text) {
   bool ambiguous = !prefix && strchr(text, '.') && !strpbrk(text, "eE");
   if (end == text || ambiguous || unit.size || !(count >= 0 && count < 0x1p62L) ||
       count != floorl(count))
-    console_fail("--%s: '%s' is not a count such as 20 or 5k", names[which], text);
+    console_fail("--%s: '%s' is not a count such as 20 or 5k", option_name(which), text);
   return (uint64_t)count;
 }
 
@@ -111,7 +47,7 @@ static double parse_tolerance(option which, const char *text) {
   char *end;
   double tolerance = strtod(text, &end);
   if (end == text || gl_word_of(end).size || !isfinite(tolerance) || tolerance < 0)
-    console_fail("--%s: '%s' is not a number of 0 or more, such as 1e-5", names[which], text);
+    console_fail("--%s: '%s' is not a number of 0 or more, such as 1e-5", option_name(which), text);
   return tolerance;
 }
 
@@ -143,9 +79,12 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_GREP:
     if (filters->pattern)
       console_fail("--grep: it is given twice; write 'one|other' for either");
-    return (filters->expression = grep_compile(filters->pattern = text, 0, problem));
-  default:
+    filters->pattern = text;
+    return true;
+  case OPTION_WHERE:
     return where_parse(&filters->condition, text, problem);
+  default:
+    return true;
   }
 }
 
@@ -154,27 +93,53 @@ static bool can_join(const options *settings) {
   return settings->path_count <= MERGE_WIDTH || !settings->filter_words.size;
 }
 
-static void set_values(options *settings, const char *const given[OPTION_COUNT]) {
+static void set_expression(selection *filters, const char *const given[OPTIONS]) {
+  gl_buffer problem = {0};
+  const unsigned flags = (given[OPTION_ANY_CASE] ? GREP_ANY_CASE : 0) |
+                         (given[OPTION_FIXED] ? GREP_FIXED : 0) |
+                         (given[OPTION_WORDS] ? GREP_WORDS : 0);
+  filters->inverted = given[OPTION_INVERT];
+  if (filters->pattern && !(filters->expression = grep_compile(filters->pattern, flags, &problem)))
+    console_fail("--grep: %s", gl_buffer_text(&problem));
+}
+
+static void set_format(options *settings, const char *const given[OPTIONS]) {
   /* Other spellings follow, at the same place in a run of five. */
   static const char *const formats[] = {"text", "jsonl", "csv",      "trace", "html",  "txt",
                                         "json", "csv",   "perfetto", "htm",   "plain", "ndjson"};
-  static const char *const sorts[] = {"none", "time", "thread"};
-  const char *text;
-  if ((text = given[OPTION_FORMAT]))
+  const char *text = given[OPTION_FORMAT];
+  for (option which = OPTION_JSON; which <= OPTION_HTML; which++) {
+    if (given[which] && text)
+      console_fail("--%s cannot be used with another format", option_name(which));
+    text = given[which] ? option_name(which) : text;
+  }
+  const char *dot = given[OPTION_OUTPUT] ? strrchr(given[OPTION_OUTPUT], '.') : NULL;
+  if (!text && dot && gl_word_is_one_of(gl_word_of(dot + 1), "html,htm,csv,jsonl,json,ndjson"))
+    text = dot + 1;
+  if (text)
     settings->format = parse_choice(OPTION_FORMAT, text, formats, GL_COUNT(formats),
                                     "text, jsonl, csv, trace or html") %
                        5;
+}
+
+static uint64_t count_given(const char *const given[OPTIONS], option which, uint64_t otherwise) {
+  return given[which] ? parse_count(which, given[which]) : otherwise;
+}
+
+static void set_values(options *settings, const char *const given[OPTIONS]) {
+  static const char *const sorts[] = {"none", "time", "thread"};
+  const char *text;
   if ((text = given[OPTION_SORT]))
     settings->sort = parse_choice(OPTION_SORT, text, sorts, GL_COUNT(sorts), "time or thread");
   double bytes = 96 << 20;
   if ((text = given[OPTION_SORT_MEMORY]) && (!gl_parse_size(text, &bytes) || bytes < 1024))
     console_fail("--sort-memory: '%s' is not a size of 1K or more, such as 64M", text);
   settings->sort_memory = (size_t)GL_MIN(bytes, 0x1p62);
-  settings->head = (text = given[OPTION_HEAD]) ? parse_count(OPTION_HEAD, text) : NO_LIMIT;
-  settings->tail = (text = given[OPTION_TAIL]) ? parse_count(OPTION_TAIL, text) : NO_LIMIT;
-  settings->before = (text = given[OPTION_BEFORE]) ? parse_count(OPTION_BEFORE, text) : 0;
-  settings->after = (text = given[OPTION_AFTER]) ? parse_count(OPTION_AFTER, text) : 0;
-  settings->neighbours = given[OPTION_BEFORE] || given[OPTION_AFTER];
+  settings->head = count_given(given, OPTION_HEAD, NO_LIMIT);
+  settings->tail = count_given(given, OPTION_TAIL, NO_LIMIT);
+  settings->before = count_given(given, OPTION_BEFORE, count_given(given, OPTION_CONTEXT, 0));
+  settings->after = count_given(given, OPTION_AFTER, count_given(given, OPTION_CONTEXT, 0));
+  settings->neighbours = given[OPTION_BEFORE] || given[OPTION_AFTER] || given[OPTION_CONTEXT];
   if ((text = given[OPTION_BY]) && !(settings->by = gl_word_of(text)).size)
     console_fail("--by needs launch, kernel, or the name of a mark or an integer argument");
   if ((text = given[OPTION_RTOL]))
@@ -192,9 +157,11 @@ static void set_values(options *settings, const char *const given[OPTION_COUNT])
                              settings->mode == MODE_RECORDS && settings->format == FORMAT_TEXT);
   settings->recover_path = given[OPTION_RECOVER];
   settings->tensor = given[OPTION_TENSOR];
+  settings->pages = !given[OPTION_NO_PAGER] && !settings->follow && settings->mode != MODE_RECOVER;
 }
 
-static void set_style(options *settings, const char *pattern) {
+static void set_style(options *settings, const char *pattern, const char *colour) {
+  static const char *const colours[] = {"auto", "always", "never"};
   gl_text_style *style = &settings->style;
   const char *inherited = getenv("GPULOG_PATTERN");
   const char *no_colour = getenv("NO_COLOR");
@@ -211,26 +178,37 @@ static void set_style(options *settings, const char *pattern) {
   style->escape = isatty(STDOUT_FILENO);
   style->colour =
       style->escape && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+  const unsigned when = colour ? parse_choice(OPTION_COLOUR, colour, colours, GL_COUNT(colours),
+                                              "auto, always or never")
+                               : 0;
+  style->colour = when ? when == 1 : style->colour;
+  /* Colours are on their way to a terminal. */
+  style->escape |= style->colour;
+}
+
+static bool is_mode(option which) {
+  return which >= OPTION_FINDINGS && which <= OPTION_RECOVER;
 }
 
 /* An option that would be ignored is refused, so that nobody trusts a result that it had no part
  * in. */
 static bool goes_with(const options *settings, option which) {
-  if (which >= OPTION_STATS)
-    return which - OPTION_STATS + MODE_STATS == settings->mode;
+  if (is_mode(which))
+    return which - OPTION_FINDINGS + MODE_FINDINGS == settings->mode;
+  if (which >= OPTION_OUTPUT)
+    return which != OPTION_OUTPUT || settings->mode != MODE_RECOVER;
   if (which == OPTION_RTOL || which == OPTION_ATOL)
     return settings->mode == MODE_DIFF;
   if (which == OPTION_BY)
     return settings->mode == MODE_STATS;
-  if (which == OPTION_BEFORE || which == OPTION_AFTER || which == OPTION_JOIN)
+  if ((which >= OPTION_BEFORE && which <= OPTION_CONTEXT) || which == OPTION_JOIN)
     return settings->mode == MODE_RECORDS;
-  if (which == OPTION_FORMAT)
-    return settings->mode == MODE_RECORDS || settings->format == FORMAT_TEXT ||
-           (settings->mode == MODE_STATS && settings->format <= FORMAT_CSV);
+  if (which >= OPTION_FORMAT)
+    return true;
   /* A cut in time or in the count of records would put a loop's values in the wrong tiles. */
   if (settings->mode == MODE_TENSOR)
     return which == OPTION_SORT_MEMORY ||
-           (which <= OPTION_WHERE && which != OPTION_SINCE && which != OPTION_UNTIL);
+           (which < OPTION_BEFORE && which != OPTION_SINCE && which != OPTION_UNTIL);
   /* Sorted by thread, a warp would seem to end where its highest lane did. */
   if (which == OPTION_SORT && settings->mode == MODE_LAST)
     return settings->sort != SORT_THREAD || !has_limit(settings);
@@ -252,14 +230,19 @@ static void check_neighbours(const options *settings) {
                  MERGE_WIDTH);
 }
 
-static void check_usage(const options *settings, const char *const given[OPTION_COUNT]) {
-  for (option which = 0; which < OPTION_COUNT; which++) {
+static void check_usage(const options *settings, const char *const given[OPTIONS]) {
+  const char *mode = option_name(OPTION_FINDINGS + settings->mode - MODE_FINDINGS);
+  if (settings->mode != MODE_RECORDS &&
+      settings->format > (settings->mode == MODE_STATS ? FORMAT_CSV : FORMAT_TEXT))
+    console_fail("that format cannot be used with --%s", mode);
+  for (option which = 0; which < OPTIONS; which++) {
+    if (given[which] && which > OPTION_GREP && which < OPTION_BEFORE && !given[OPTION_GREP])
+      console_fail("--%s is for --grep; put -e before the expression", option_name(which));
     if (!given[which] || goes_with(settings, which))
       continue;
     if (settings->mode == MODE_RECORDS)
-      console_fail("--%s is for --%s", names[which], which == OPTION_BY ? "stats" : "diff");
-    console_fail("--%s cannot be used with --%s", names[which],
-                 names[OPTION_STATS + settings->mode - MODE_STATS]);
+      console_fail("--%s is for --%s", option_name(which), which == OPTION_BY ? "stats" : "diff");
+    console_fail("--%s cannot be used with --%s", option_name(which), mode);
   }
   if (!settings->path_count)
     console_fail("no log file is named ('-' is standard input)\n"
@@ -285,14 +268,39 @@ static void check_usage(const options *settings, const char *const given[OPTION_
     console_fail("standard input is a terminal, not a log");
 }
 
-static void take_option(options *settings, option which, const char *value) {
+/* In grep -o takes no value, so the word after it may well be a log. */
+static void open_output(const options *settings, const char *path) {
+  struct stat output, input;
+  char start[GL_MAGIC_SIZE] = "";
+  const bool exists = !stat(path, &output) && S_ISREG(output.st_mode);
+  const int old = exists ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  bool is_log =
+      old >= 0 && read(old, start, sizeof start) > 0 && memcmp(start, GL_MAGIC, sizeof start) == 0;
+  if (old >= 0)
+    close(old);
+  for (size_t i = 0; exists && i < settings->path_count; i++)
+    is_log |= !stat(settings->paths[i], &input) && input.st_dev == output.st_dev &&
+              input.st_ino == output.st_ino;
+  if (is_log)
+    console_fail("--output: %s is a log, and would be replaced", path);
+  const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  if (descriptor < 0 || dup2(descriptor, STDOUT_FILENO) < 0)
+    console_fail("cannot write %s: %s", path, strerror(errno));
+}
+
+static void take_option(void *context, option which, const char *value) {
+  options *settings = context;
   gl_buffer text = {0};
-  if (which <= OPTION_WHERE && !set_filter(&settings->filters, which, value, &text))
-    console_fail("--%s: %s", names[which], gl_buffer_text(&text));
-  if (which <= OPTION_WHERE)
-    gl_buffer_printf(&settings->filter_words, "%s%c%s%c", names[which], 0, value, 0);
-  if (which >= OPTION_STATS)
-    settings->mode = MODE_STATS + which - OPTION_STATS;
+  if (which < OPTION_BEFORE) {
+    if (!set_filter(&settings->filters, which, value, &text))
+      console_fail("--%s: %s", option_name(which), gl_buffer_text(&text));
+    gl_buffer_printf(&settings->filter_words, "%s%c", option_name(which), 0);
+    if (which <= OPTION_GREP)
+      append_shell_word(&settings->filter_words, value);
+    gl_buffer_append(&settings->filter_words, "", 1);
+  }
+  if (is_mode(which))
+    settings->mode = MODE_FINDINGS + which - OPTION_FINDINGS;
   if (which == OPTION_HELP)
     print_help();
   if (which == OPTION_VERSION) {
@@ -305,30 +313,20 @@ static void take_option(options *settings, option which, const char *value) {
     exit(0);
 }
 
-void options_parse(options *settings, int argc, char **argv) {
-  const char *given[OPTION_COUNT] = {0};
-  bool only_paths = false;
-  settings->paths = argv + 1;
+void options_parse(options *settings, char **words) {
+  const char *given[OPTIONS] = {0};
   settings->filters.workers = allocate(GL_MAX_WORKERS * sizeof(selector));
-  for (int i = 1; i < argc; i++) {
-    char *word = argv[i];
-    if (only_paths || word[0] != '-' || !word[1]) {
-      settings->paths[settings->path_count++] = word;
-    } else if (strcmp(word, "--") == 0) {
-      only_paths = true;
-    } else {
-      const char *equals = strchrnul(word, '=');
-      option which = find_option(word, (size_t)(equals - word));
-      bool takes_value = which < OPTION_COLLAPSE || which >= OPTION_RECOVER;
-      if (takes_value ? !*equals && i + 1 == argc : *equals)
-        console_fail("--%s %s", names[which], takes_value ? "needs a value" : "takes no value");
-      given[which] = *equals ? equals + 1 : takes_value ? argv[++i] : "";
-      take_option(settings, which, given[which]);
-    }
-  }
+  settings->paths = words;
+  settings->path_count = (size_t)read_words(words, given, take_option, settings);
+  set_expression(&settings->filters, given);
+  set_format(settings, given);
   set_values(settings, given);
-  set_style(settings, given[OPTION_PATTERN]);
   check_usage(settings, given);
+  if (given[OPTION_OUTPUT] && strcmp(given[OPTION_OUTPUT], "-") != 0)
+    open_output(settings, given[OPTION_OUTPUT]);
+  if (settings->format == FORMAT_HTML && isatty(STDOUT_FILENO))
+    console_fail("--format html writes a page for a browser; add '-o run.html' to the command");
+  set_style(settings, given[OPTION_PATTERN], given[OPTION_COLOUR]);
   if (settings->mode != MODE_DIFF)
     settings->path_count = drop_repeated_files(settings->paths, settings->path_count);
 }

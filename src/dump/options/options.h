@@ -10,19 +10,22 @@
 typedef struct options {
   enum {
     MODE_RECORDS,
+    MODE_FINDINGS,
     MODE_STATS,
+    MODE_COUNT,
     MODE_LAST,
+    MODE_TENSOR,
     MODE_DIFF,
     MODE_CHECK,
-    MODE_RECOVER,
-    MODE_TENSOR
+    MODE_RECOVER
   } mode;
   enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE, FORMAT_HTML } format;
   enum { SORT_NONE, SORT_TIME, SORT_THREAD } sort;
   selection filters;
-  gl_buffer filter_words; /* each one's name and value as they were given, with NULs */
+  gl_buffer
+      filter_words; /* each one's name, and its value as a shell's word or nothing, with NULs */
   gl_text_style style;
-  bool collapse, follow, join;
+  bool collapse, follow, join, pages;
   bool neighbours; /* --before or --after was given */
   uint64_t head, tail, before, after;
   size_t sort_memory;
@@ -39,8 +42,6 @@ static inline bool has_limit(const options *settings) {
 }
 
 /* `settings` is zeroed. Wrong usage, --help and --version end the program. */
-void options_parse(options *settings, int argc, char **argv);
-
-void print_help(void);
+void options_parse(options *settings, char **words);
 
 #endif

@@ -1,4 +1,4 @@
-/* --head and --tail. They count the program's records, not notices. */
+/* --head, --tail and --count. They count the program's records, not notices. */
 #include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"
@@ -103,5 +103,34 @@ stage *tail_stage(uint64_t count, bool all_notices) {
   state->base = (stage){.put = put_tail, .pause = release_tail, .finish = release_tail};
   state->wanted = count;
   state->all_notices = all_notices;
+  return &state->base;
+}
+
+typedef struct counter {
+  stage base;
+  uint64_t records;
+  bool lost;
+} counter;
+
+static bool put_count(stage *self, const gl_group *group) {
+  counter *state = (counter *)self;
+  state->records += counted_lanes(group);
+  state->lost |= group->site->is.kind == GPULOG_KIND_LOSS;
+  return true;
+}
+
+static void print_count(stage *self) {
+  const counter *state = (counter *)self;
+  gl_buffer out = {0};
+  gl_buffer_printf(&out, "%" PRIu64 "\n", state->records);
+  console_write(&out);
+  gl_buffer_free(&out);
+  if (state->lost)
+    console_note("the count leaves out records that were lost; --stats counts those");
+}
+
+stage *count_stage(void) {
+  counter *state = allocate(sizeof *state);
+  state->base = (stage){.put = put_count, .finish = print_count};
   return &state->base;
 }

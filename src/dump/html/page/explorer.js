@@ -38,7 +38,7 @@ function asCount(cell) {
 
 function hasNumbers(site, argument) {
   const own = site.arguments[argument];
-  return own && (own.finite > 0 || isBad(own));
+  return own && (own.finite > 0 || own.negatives > 0 || isBad(own));
 }
 
 // The block of the argument's first NaN or infinity, or of the log's, or else the first that is kept.
@@ -55,8 +55,7 @@ function firstFocus({ site, argument, sheet, source }) {
     .sort((a, b) => a.launch - b.launch)[0];
   const sample = sampleOf(cells[0].samples[0]);
   if (isBad(cells[0])) return bad && bad.launch <= sample.launch ? bad : sample;
-  const { story, before } = log.nan.count ? log.nan : log.nonfinite;
-  const origin = story[before] && sampleOf(story[before].sample);
+  const origin = log.culprit && sampleOf(log.culprit);
   const isOrigin = (each) =>
     ["rank", "device", "launch", "block"].every((name) => each[name] === origin?.[name]);
   return kept.find(isOrigin) ?? kept[0] ?? sample;

@@ -20,6 +20,16 @@ export function drawSymbol(context, isNan, x, y, radius) {
   context.stroke();
 }
 
+function drawCorner(context, { x, y, width, height }, fillStyle) {
+  const side = Math.min(width / 2, height / 2, 9);
+  context.fillStyle = fillStyle;
+  context.beginPath();
+  context.moveTo(x + width - side, y);
+  context.lineTo(x + width, y);
+  context.lineTo(x + width, y + side);
+  context.fill();
+}
+
 function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
   const [width, height] = [area.width / columns.count, area.height / rows.count];
   const gap = Math.min(width, height) >= 7 ? 1 : 0;
@@ -46,9 +56,10 @@ function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
   }
   const ordered = [...items.filter((item) => !item.bad), ...bad];
   for (const item of ordered) {
-    const { fillStyle, symbol, ink } = painter(item.cell);
+    const { fillStyle, symbol, ink, corner } = painter(item.cell);
     context.fillStyle = fillStyle;
     context.fillRect(item.x, item.y, item.width, item.height);
+    if (corner) drawCorner(context, item, corner);
     const radius = Math.min(item.width / 4, item.height / 4, 4);
     if (!symbol || radius < 1.7) continue;
     Object.assign(context, { strokeStyle: ink, lineWidth: radius < 3 ? 1 : 1.4 });
@@ -109,7 +120,8 @@ export function key(name, label, symbol = "") {
 export function nonfiniteKeys(cells) {
   return [
     cells.some((cell) => cell.nans) && key("nan", "has a NaN", "×"),
-    cells.some((cell) => cell.infinities) && key("infinity", "has an infinity", "○"),
+    cells.some((cell) => cell.infinities) && key("infinity", "has an inf", "○"),
+    cells.some((cell) => cell.negatives) && key("negative", "has a -inf"),
   ];
 }
 
@@ -123,10 +135,12 @@ export function heatMap(map, { statistic, logarithmic }) {
     const shade = ramp();
     const nan = { fillStyle: colour("nan"), symbol: "cross", ink: colour("on-nan") };
     const infinity = { fillStyle: colour("infinity"), symbol: "ring", ink: colour("on-infinity") };
+    const negative = colour("negative");
     const plain = { fillStyle: colour("plain") };
     return (cell) => {
       if (isBad(cell)) return cell.nans ? nan : infinity;
-      return cell.finite ? { fillStyle: shade(scale.at(cell[statistic])) } : plain;
+      if (!cell.finite) return cell.negatives ? { fillStyle: negative } : plain;
+      return { fillStyle: shade(scale.at(cell[statistic])), corner: cell.negatives && negative };
     };
   };
   const merges = map.cells.some((cell) => cell.finite > 1);
@@ -144,7 +158,8 @@ export function heatMap(map, { statistic, logarithmic }) {
           : element("b", `${ends[0]} everywhere`),
       ),
     nonfiniteKeys(map.cells),
-    map.cells.some((cell) => !cell.finite && !isBad(cell)) && key("plain", "no number"),
+    map.cells.some((cell) => !cell.finite && !cell.negatives && !isBad(cell)) &&
+      key("plain", "no number"),
     map.cells.length < map.columns.count * map.rows.count && key("empty", "no record"),
   );
   return [cellMap({ ...map, paint, standsOut: isBad }), legend];

@@ -14,7 +14,8 @@ export function tallyRows(cell, type) {
   return [
     ...(cell.finite ? values : []),
     cell.nans > 0 && ["NaN", whole(cell.nans)],
-    cell.infinities > 0 && ["infinite", whole(cell.infinities)],
+    cell.infinities > 0 && ["inf", whole(cell.infinities)],
+    cell.negatives > 0 && ["-inf", whole(cell.negatives)],
     ["records", whole(cell.records)],
   ];
 }
@@ -29,18 +30,21 @@ export function commandLine(text) {
   return element("div.command", code, copy);
 }
 
-export function threadName(record) {
+function threadName(record) {
   if (record.device === HOST) return `${gpuName(record)} thread ${record.thread}`;
   return `${gpuName(record)} launch ${record.launch} block ${record.block} thread ${record.thread}`;
 }
 
-// Rows are [the parts of a place, a message, whether it is the one that matters].
+// Rows are [a place, a message, whether it is the one that matters].
 export function recordList(rows) {
-  const lines = rows.map(([place, message, stressed]) => {
-    const parts = place.map((part) => having(element("th", part), { title: part || "" }));
-    return element(stressed ? "tr.stressed" : "tr", parts, element("td", message));
-  });
-  return element("div.scrolls", element("table.records", element("tbody", lines)));
+  const lines = rows.map(([place, message, stressed]) =>
+    element(
+      stressed ? "tr.stressed" : "tr",
+      element("th", element("span", place)),
+      element("td", message),
+    ),
+  );
+  return element("table.records", element("tbody", lines));
 }
 
 export function inspector() {
@@ -56,7 +60,7 @@ export function inspector() {
       ),
       facts(rows),
       records.length > 0 &&
-        recordList(records.map((record) => [[threadName(record)], record.message])),
+        recordList(records.map((record) => [threadName(record), record.message])),
       note(
         records.length
           ? `Those are samples. ${remark}`

@@ -30,12 +30,9 @@ export function sampleOf([rank, device, launch, block, thread, message]) {
 }
 
 function tallyOf(written, records) {
-  const [minimum, mean, maximum, finite = records, nans = 0, infinities = 0] = Array.isArray(
-    written,
-  )
-    ? written
-    : [written, written, written];
-  return { minimum, mean, maximum, finite, nans, infinities };
+  const [minimum, mean, maximum, finite = records, nans = 0, infinities = 0, negatives = 0] =
+    Array.isArray(written) ? written : [written, written, written];
+  return { minimum, mean, maximum, finite, nans, infinities, negatives };
 }
 
 export function cellsOf(sheet, argument) {
@@ -48,6 +45,7 @@ export function cellsOf(sheet, argument) {
   }));
 }
 
+// `infinities` counts +inf alone. A -inf is mostly a mask's, and must not hide its neighbours.
 export function isBad(tally) {
   return tally.nans + tally.infinities > 0;
 }
@@ -63,11 +61,13 @@ export function joinCells(cells) {
     finite: 0,
     nans: 0,
     infinities: 0,
+    negatives: 0,
   });
   for (const cell of cells) {
     all.records += cell.records;
     all.nans += cell.nans;
     all.infinities += cell.infinities;
+    all.negatives += cell.negatives;
     all.launches = [
       Math.min(all.launches[0], cell.launches[0]),
       Math.max(all.launches[1], cell.launches[1]),
@@ -170,11 +170,13 @@ export function timeFilters([first, last]) {
 }
 
 // Values are already words of a shell. The page's own filters stay, unless these replace them.
+// Those with no value belong to --grep.
 export function command(filters, ending = "") {
   const own = Object.entries(filters).filter(([, value]) => value);
-  const inherited = log.filters.filter(([name]) => name === "where" || !filters[name]);
+  const isReplaced = ([name, value]) => name !== "where" && filters[value ? name : "grep"];
+  const inherited = log.filters.filter((filter) => !isReplaced(filter));
   const options = [...inherited, ...own].map(([name, value]) =>
-    value === true ? `--${name}` : `--${name} ${value}`,
+    value === true || !value ? `--${name}` : `--${name} ${value}`,
   );
   const files =
     log.files.length < log.fileCount

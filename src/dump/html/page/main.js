@@ -1,9 +1,10 @@
 // Puts the page together.
 import { explorerSection, showArgument } from "./explorer.js";
-import { findingsSection } from "./findings.js";
-import { log, rankRange, siteWithId } from "./log.js";
+import { findingsSection, valuesAtFault } from "./findings.js";
+import { log, rankRange } from "./log.js";
 import { drawPlots } from "./plot.js";
 import { findOddRank } from "./ranks.js";
+import { recordsSection } from "./records.js";
 import { loggedSites, tableSection } from "./table.js";
 import { button, counted, duration, element, named, note } from "./text.js";
 import { spanSheets, timelineSection } from "./timeline.js";
@@ -20,11 +21,11 @@ function pageHeader(title) {
   const began = new Date(Number(log.earliest) / 1e6).toISOString().replace(/T(.*)\..*/, " $1 UTC");
   const limits = ["head", "tail"].filter((name) => name in log).map((name) => [name, log[name]]);
   const filters = [...log.filters, ...limits]
-    .map(([name, value]) => `--${name} ${value}`)
+    .map(([name, value]) => `--${name} ${value}`.trim())
     .join(" ");
   const summary = [
     counted(log.records, "record"),
-    log.records > 0 && counted(loggedSites.length, "site"),
+    log.records > 0 && counted(log.siteCount, "site"),
     rankRange[0] < rankRange[1] && named("rank", rankRange),
     log.skipped > 0 && `${counted(log.skipped, "record")} skipped`,
     log.records > 1 && duration(Number(BigInt(log.latest) - BigInt(log.earliest))),
@@ -50,11 +51,9 @@ function explore(site, argument) {
   explorerSection.querySelector("select")?.focus({ preventScroll: true });
 }
 
-// The first NaN's argument, the odd rank's, or else a float that varies.
+// The gravest finding's argument, the odd rank's, or else a float that varies.
 function firstArgument(oddRank) {
-  const { story, before, argument } = log.nan.count ? log.nan : log.nonfinite;
-  const site = siteWithId.get(story[before]?.site);
-  if (site) return [site, argument];
+  if (valuesAtFault.length) return valuesAtFault[0];
   if (oddRank) return [oddRank.site, oddRank.argument];
   const worthOf = ([own, index]) => {
     const { type, minimum, maximum } = own.arguments[index];
@@ -71,16 +70,20 @@ function showPage() {
   document.title = `${title} · gpulog`;
   setDark(prefersDark.matches);
   const warps = log.warps.length > 0 && warpsSection();
+  const records = log.records > 0 && recordsSection();
+  const isShort = log.records <= 50;
   // After a hang this map is the answer. After a fault or a cut it is only a hint.
   const sections = [
     findingsSection(oddRank, explore),
     log.hang > 0 && warps,
+    isShort && records,
     loggedSites.length > 0 && [
       tableSection(explore),
       spanSheets.length > 0 && timelineSection(),
       explorerSection,
     ],
     !log.hang && warps,
+    !isShort && records,
   ];
   const keys = note(
     "Keys: Tab reaches each chart, the arrows, Home and End move in it, N goes to the next NaN or infinity, and Enter shows records.",

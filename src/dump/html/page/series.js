@@ -1,10 +1,11 @@
 // An argument along steps, launches or time: the axis, and the chart of minimum, mean and maximum.
 import { drawSymbol } from "./heat.js";
-import { isBad, log, placesOf, rangeOf, timeFilters } from "./log.js";
+import { groupBy, isBad, log, placesOf, rangeOf, timeFilters } from "./log.js";
 import { areaOf, drawAxes, MARGIN, plot, spacedTicks } from "./plot.js";
 import { colour } from "./scale.js";
 import { duration, numeral, span, whole } from "./text.js";
 
+const sheetsOfSite = groupBy(log.sheets, (sheet) => sheet.site);
 const FLAG_HEIGHT = 16;
 const WORDS_OF_WHERE = /^(nan|inf|infinity|nonfinite|isnan|isinf|and|or|not|true|false)$/i;
 
@@ -19,8 +20,8 @@ export function coursesOf(site) {
       along === "by time" ? 0 : along === "by launch" ? 1 : /step|iter/i.test(along) ? 3 : 2;
     return low[0] === high[0] ? kind / 10 : kind + 1;
   };
-  return log.sheets
-    .filter((sheet) => sheet.site === site.id && sheet.along !== "by span")
+  return (sheetsOfSite.get(site.id) ?? [])
+    .filter((sheet) => sheet.along !== "by span")
     .sort((a, b) => worthOf(b) - worthOf(a));
 }
 
@@ -153,6 +154,9 @@ export function seriesPlot({ label, height, cells, columns, scale, yTitle, ...ac
     });
     for (const run of runsOf(points)) drawRun(context, run, yOf, wide > 24);
     for (const point of points.filter(({ bad }) => bad)) drawFlag(context, point);
+    context.fillStyle = colour("negative");
+    for (const { x, width } of points.filter(({ cell }) => cell.negatives))
+      context.fillRect(x, area.y + area.height - 3, Math.max(width, 3), 4);
     return points;
   };
   return plot({ label, heightFor: () => height, draw, ...actions });

@@ -35,7 +35,7 @@ function argumentCells(site, index, explore) {
         "td",
         button("no arguments", () => explore(site, index), ".link"),
       ),
-      { colSpan: 8 },
+      { colSpan: 9 },
     );
   const count = (number, name) =>
     element("td.number", number ? element(`b.${name}`, whole(number)) : element("span.none", "0"));
@@ -48,6 +48,7 @@ function argumentCells(site, index, explore) {
     ["minimum", "mean", "maximum"].map((name) => element("td.number", argument[name] ?? "–")),
     count(argument.nans, "nan"),
     count(argument.infinities, "infinity"),
+    count(argument.negatives, "negative"),
     element("td", argument.bars && histogram(argument)),
   ];
 }
@@ -77,7 +78,7 @@ function siteRows(site, missing, explore) {
       element("span.muted", site.function || (site.file && site.kernel)),
       " ",
       (site.level !== "info" || site.kind === "span") &&
-        element("span.tag", site.kind === "span" ? "span" : site.level),
+        element(`span.tag.${site.level}`, site.kind === "span" ? "span" : site.level),
     ),
     element("code", site.format.replace(/\n$/, "")),
     element("div.muted", counted(site.records, "record"), missing),
@@ -94,7 +95,7 @@ export function markChosenRow(site, argument) {
 export function tableSection(explore) {
   const notices = groupBy(log.sites.filter(isNotice), siteName);
   const missing = new Map(loggedSites.map((site) => [site, missingAt(notices, site)]));
-  const titles = ["minimum", "mean", "maximum", "NaN", "inf"].map((title) =>
+  const titles = ["minimum", "mean", "maximum", "NaN", "inf", "-inf"].map((title) =>
     element("th.number", title),
   );
   const head = element(
@@ -113,9 +114,9 @@ export function tableSection(explore) {
       head,
       sites.map((site) => siteRows(site, missing.get(site), explore)),
     );
-  // A long table starts with the sites that have a NaN or an infinity.
+  // A long table starts with the sites that have a NaN, an infinity, a warning or an error.
   let rows = 0;
-  const hasBad = (site) => site.arguments.some(isBad);
+  const hasBad = (site) => site.arguments.some(isBad) || /warn|error/.test(site.level);
   const first = [...loggedSites]
     .sort((a, b) => hasBad(b) - hasBad(a))
     .filter((site) => {
@@ -124,7 +125,7 @@ export function tableSection(explore) {
     });
   const all = first.length === loggedSites.length;
   show(all ? loggedSites : first);
-  const more = button(`Show all ${whole(loggedSites.length)} sites`, () => {
+  const more = button(`Show ${log.leftOut ? "" : "all "}${whole(loggedSites.length)} sites`, () => {
     show(loggedSites);
     more.remove();
   });
@@ -135,7 +136,7 @@ export function tableSection(explore) {
     !all && more,
     log.leftOut > 0 &&
       note(
-        `${counted(log.leftOut, "record")} of further sites did not fit on the page. Choose sites with --site.`,
+        `${counted(log.siteCount - loggedSites.length, "more site")}, with ${counted(log.leftOut, "record")}, did not fit on the page. Choose sites with --site.`,
       ),
   );
 }

@@ -1,6 +1,6 @@
 // Spans over time, with a row for each SM.
 import { key } from "./heat.js";
-import { inspector } from "./inspector.js";
+import { commandLine, inspector } from "./inspector.js";
 import {
   cellsOf,
   command,
@@ -8,6 +8,7 @@ import {
   log,
   placesOf,
   rangeOf,
+  recordFilters,
   siteFilters,
   siteName,
   siteWithId,
@@ -37,13 +38,15 @@ export const spanSheets = log.sheets
   .sort((a, b) => a.site - b.site);
 const SPAN_HUES = 6;
 
-function slicesOf(sheet, index) {
+const spanSites = spanSheets.map((sheet) => sheet.site);
+
+function slicesOf(sheet) {
   const [starts, ends] = [cellsOf(sheet, 1), cellsOf(sheet, 2)];
   const sources = new Map(placesOf(starts, 2).map((place) => [place, sourceOf(sheet, place)]));
   return cellsOf(sheet, 0).map((cell, i) =>
     Object.assign(cell, {
       sheet,
-      hue: `hue-${index % SPAN_HUES}`,
+      hue: `hue-${spanSites.indexOf(sheet.site) % SPAN_HUES}`,
       source: sources.get(cell.key[2]),
       sm: cell.key[1] * 2 ** sheet.shift[1],
       start: starts[i].minimum,
@@ -149,7 +152,7 @@ function timelinePlot(slices, hidden, panel) {
       return drawSlices(
         context,
         area,
-        slices.filter((slice) => !hidden.has(slice.sheet)),
+        slices.filter((slice) => !hidden.has(slice.sheet.site)),
         sms,
         [from, to],
       );
@@ -182,75 +185,119 @@ function timelinePlot(slices, hidden, panel) {
   return [chart, moves.map(([label, factor, widths]) => button(label, move(factor, widths)))];
 }
 
-export function timelineSection() {
-  const all = spanSheets.flatMap(slicesOf).sort((a, b) => b.end - b.start - (a.end - a.start));
-  const bySource = groupBy(all, (slice) => slice.source.name);
-  const [card, hidden] = [element("div.card"), new Set()];
-  const legend = element(
-    "div.legend",
-    spanSheets.map((sheet, index) => {
-      const onchange = () => {
-        if (!hidden.delete(sheet)) hidden.add(sheet);
-        drawPlots(true);
-      };
-      return element(
-        "label.key",
-        having(element("input"), { type: "checkbox", checked: true, onchange }),
-        key(`hue-${index % SPAN_HUES}`, siteWithId.get(sheet.site).format),
-      );
-    }),
+function slicesBySource(sheets) {
+  const all = sheets.filter((sheet) => spanSites.includes(sheet.site)).flatMap(slicesOf);
+  return groupBy(
+    all.sort((a, b) => b.end - b.start - (a.end - a.start)),
+    (slice) => slice.source.name,
   );
-  const show = (source, wanted) => {
-    const own = bySource.get(source);
-    const byLaunch = new Map(
-      [...groupBy(own, (slice) => slice.launches[0])].sort(([a], [b]) => a - b),
+}
+
+// One GPU's launches, the longest first. One has slices only if they hold its spans and no other's.
+function launchesOf(slices, details) {
+  const [mixed, detailed] = [slices, details].map((own) =>
+    groupBy(
+      own.filter(({ launches }) => launches[0] === launches[1]),
+      (slice) => slice.launches[0],
+    ),
+  );
+  return log.spanLaunches
+    .map(([rank, device, launch, length, count]) => ({ rank, device, launch, length, count }))
+    .filter(slices[0].source.holds)
+    .map((one) => {
+      const own = [detailed, mixed].map((groups) => groups.get(one.launch) ?? []);
+      return { ...one, slices: own.find((each) => spanCount(each) === one.count) };
+    });
+}
+
+function spanCount(slices) {
+  return slices.reduce((sum, slice) => sum + slice.records, 0);
+}
+
+function spanLegend(hidden) {
+  const keys = spanSites.map((site, index) => {
+    const onchange = () => {
+      if (!hidden.delete(site)) hidden.add(site);
+      drawPlots(true);
+    };
+    return element(
+      "label.key",
+      having(element("input"), { type: "checkbox", checked: true, onchange }),
+      key(`hue-${index % SPAN_HUES}`, siteWithId.get(site).format),
     );
-    const lengthOf = (slices) => windowOf(slices)[1] - windowOf(slices)[0];
-    const lengths = [...byLaunch].map(([launch, slices]) => [launch, lengthOf(slices)]);
+  });
+  return element("div.legend", keys);
+}
+
+function mergeNote(slices) {
+  const shift = slices.reduce((most, slice) => Math.max(most, slice.sheet.shift[0]), 0);
+  const sms = slices.reduce((most, slice) => Math.max(most, 2 ** slice.sheet.shift[1]), 1);
+  return note(
+    shift > 0 &&
+      `Merged: an SM's spans of one name that began within ${duration(2 ** shift)} are one bar, from the first start to the last end. `,
+    sms > 1 && `A row is up to ${sms} SMs. `,
+    "Shorter spans lie on top of longer ones. Zoom centres on the span that you clicked.",
+  );
+}
+
+export function timelineSection() {
+  const [bySource, details] = [spanSheets, log.spanDetails].map(slicesBySource);
+  const sources = [...bySource.keys()].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  const [card, hidden] = [element("div.card"), new Set()];
+  const legend = spanLegend(hidden);
+  const listsAll = log.spanLaunches.length === log.spanLaunchCount;
+  const show = (source, wanted) => {
+    const all = bySource.get(source);
+    const launches = launchesOf(all, details.get(source) ?? []);
     // Where the GPU is mostly idle, all launches together would be slivers.
-    const busy = lengths.reduce((sum, [, length]) => sum + length, 0) > lengthOf(own) / 4;
-    const launch = wanted ?? (busy ? "all" : [...lengths].sort((a, b) => b[1] - a[1])[0][0]);
-    const slices = byLaunch.get(launch) ?? own;
+    const [from, to] = windowOf(all);
+    const isIdle = launches.reduce((sum, one) => sum + one.length, 0) < (to - from) / 4;
+    const chosen = wanted ?? ((isIdle && launches.find((one) => one.slices)?.launch) || "all");
+    const one = launches.find(({ launch }) => launch === chosen);
+    const slices = one ? one.slices : all;
     const panel = inspector();
-    const [chart, moves] = timelinePlot(slices, hidden, panel);
-    const shift = Math.max(...spanSheets.map((sheet) => sheet.shift[0]));
-    const launches = [
-      ["all", `all ${whole(lengths.length)}`],
-      ...lengths.map(([number, length]) => [number, `${number} (${duration(length)})`]),
+    const [chart, moves] = slices ? timelinePlot(slices, hidden, panel) : [];
+    const options = [
+      ["all", listsAll ? `all ${whole(launches.length)}` : "all"],
+      ...[...launches]
+        .sort((a, b) => a.launch - b.launch)
+        .map(({ launch, length }) => [launch, `${launch} (${duration(length)})`]),
     ];
+    const title = one
+      ? `${counted(one.count, "span")} on ${source}, launch ${one.launch}, in ${duration(one.length)}`
+      : `${counted(spanCount(all), "span")} on ${source}`;
+    const own = one && command({ ...recordFilters(one), format: "html" }, " > launch.html");
     fill(
       card,
       element(
         "div.controls",
-        bySource.size > 1 &&
+        sources.length > 1 &&
           chooser(
             "GPU",
-            [...bySource.keys()]
-              .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
-              .map((name) => [name, name]),
+            sources.map((name) => [name, name]),
             source,
             (name) => show(name),
           ),
-        lengths.length > 1 && chooser("Launch", launches, launch, (number) => show(source, number)),
+        launches.length > 1 && chooser("Launch", options, chosen, (launch) => show(source, launch)),
         moves,
       ),
       figure(
-        `${counted(
-          slices.reduce((sum, slice) => sum + slice.records, 0),
-          "span",
-        )} on ${source}${launch === "all" ? "" : `, launch ${launch}`}`,
-        chart,
-        legend,
-        note(
-          shift > 0 &&
-            `Merged: an SM's spans of one name that began within ${duration(2 ** shift)} are one bar, from the first start to the last end. `,
-          "Shorter spans lie on top of longer ones. Zoom centres on the span that you clicked.",
-        ),
+        title,
+        slices
+          ? [chart, legend, mergeNote(slices)]
+          : [
+              note("The page had no room for this launch's spans. This draws them:"),
+              commandLine(own),
+            ],
       ),
+      !listsAll &&
+        note(
+          `The list has the longest of ${log.moreSpanLaunches ? "the first " : ""}${counted(log.spanLaunchCount, "launch", "launches")}.`,
+        ),
       panel,
     );
     drawPlots();
   };
-  show(all[0].source.name);
+  show(sources[0]);
   return element("section.timeline", element("h2", "Spans by SM"), card);
 }

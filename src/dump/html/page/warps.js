@@ -126,8 +126,7 @@ function warpMap(launch) {
       joined > 1 &&
         `Merged: each cell is a warp of ${joined} blocks, and shows the rarest of their places. `,
       launch.partial > 0 && `Only the first ${counted(blocks, "block")} are shown. `,
-      (log.losses.count > 0 || log.incomplete > 0) &&
-        "Records are missing, so a warp may have gone further. ",
+      log.lacksRecords > 0 && "Records are missing, so a warp may have gone further. ",
       "The log cannot tell a finished warp from a stuck one.",
     ),
     panel,

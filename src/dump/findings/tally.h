@@ -1,9 +1,9 @@
 /* A group's numbers, reduced once so that each map that takes them pays little. */
-#ifndef DUMP_HTML_TALLY_H
-#define DUMP_HTML_TALLY_H
+#ifndef DUMP_TALLY_H
+#define DUMP_TALLY_H
 
 #include "dump/common/value.h"
-#include "dump/html/onset.h"
+#include "dump/findings/onset.h"
 #include "dump/stages/summary.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@
 
 typedef struct tally {
   double minimum, maximum, sum; /* of the finite numbers */
-  uint64_t finite, nans, infinities;
+  uint64_t finite, troubles[TROUBLES];
 } tally;
 
 #define EMPTY_TALLY ((tally){.minimum = INFINITY, .maximum = -INFINITY})
@@ -27,8 +27,13 @@ static inline void tally_join(tally *into, const tally *other) {
   into->maximum = GL_MAX(into->maximum, other->maximum);
   into->sum += other->sum;
   into->finite += other->finite;
-  into->nans += other->nans;
-  into->infinities += other->infinities;
+  for (trouble kind = 0; kind < TROUBLES; kind++)
+    into->troubles[kind] += other->troubles[kind];
+}
+
+static inline uint64_t nonfinite_count(const tally *numbers) {
+  const uint64_t *counts = numbers->troubles;
+  return counts[NOT_A_NUMBER] + counts[POSITIVE_INFINITY] + counts[NEGATIVE_INFINITY];
 }
 
 typedef struct measured {
@@ -38,11 +43,16 @@ typedef struct measured {
   tally tallies[GPULOG_MAX_ARGUMENTS + 1];
 } measured;
 
+/* A -inf is left out, since it is mostly a mask's. */
+static inline uint32_t bad_lanes(const measured *values) {
+  return values->lanes_with[NOT_A_NUMBER] | values->lanes_with[POSITIVE_INFINITY];
+}
+
+static inline uint32_t nonfinite_lanes(const measured *values) {
+  return bad_lanes(values) | values->lanes_with[NEGATIVE_INFINITY];
+}
+
 /* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given. */
 void measure(measured *result, const gl_group *group, uint32_t first, summary *summaries);
-
-/* Appends a comma and the shortest of: value; [minimum, mean, maximum]; and those three with the
- * counts of finite numbers, NaNs and infinities. The first two have a number for each record. */
-void tally_write(gl_buffer *out, const tally *numbers, uint64_t records);
 
 #endif

@@ -1,7 +1,7 @@
 /* The latest groups. That a block or a thread matters is learnt only at its NaN, or at the log's
  * end, and in one pass this is the only way back to what it logged before. */
-#ifndef DUMP_HTML_RECENT_H
-#define DUMP_HTML_RECENT_H
+#ifndef DUMP_RECENT_H
+#define DUMP_RECENT_H
 
 #include "dump/common/store.h"
 
@@ -38,11 +38,6 @@ static inline history recent_history(recent *kept) {
 static inline const gl_group *history_at(const history *past, size_t index) {
   return index < past->older.count ? &past->older.groups[index]
                                    : &past->newer.groups[index - past->older.count];
-}
-
-static inline void recent_free(recent *kept) {
-  store_free(&kept->older);
-  store_free(&kept->newer);
 }
 
 static inline bool same_launch(const gl_group *a, const gl_group *b) {

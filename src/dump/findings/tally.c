@@ -1,6 +1,4 @@
-#include "dump/html/tally.h"
-
-#include "dump/html/json.h"
+#include "dump/findings/tally.h"
 
 static void add_number(measured *result, tally *numbers, uint32_t lane, double number) {
   if (isfinite(number)) {
@@ -8,10 +6,11 @@ static void add_number(measured *result, tally *numbers, uint32_t lane, double n
     tally_join(numbers, &one);
     return;
   }
-  ++*(isnan(number) ? &numbers->nans : &numbers->infinities);
-  result->lanes_with[NONFINITE] |= 1U << lane;
-  if (isnan(number))
-    result->lanes_with[NOT_A_NUMBER] |= 1U << lane;
+  const trouble kind = isnan(number) ? NOT_A_NUMBER
+                       : number > 0  ? POSITIVE_INFINITY
+                                     : NEGATIVE_INFINITY;
+  numbers->troubles[kind]++;
+  result->lanes_with[kind] |= 1U << lane;
 }
 
 static void add_column(measured *result, tally *numbers, summary *whole, uint32_t index) {
@@ -60,7 +59,7 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
   bool all_done = true;
   result->group = group;
   result->records = gl_count_lanes(group->selected);
-  result->lanes_with[NONFINITE] = result->lanes_with[NOT_A_NUMBER] = 0;
+  memset(result->lanes_with, 0, sizeof result->lanes_with);
   for (uint32_t i = 0; first + i < site->argument_count; i++) {
     result->tallies[i] = EMPTY_TALLY;
     done[i] = is_column(group, first + i);
@@ -71,26 +70,4 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
   }
   if (!all_done)
     add_records(result, first, summaries, done);
-}
-
-void tally_write(gl_buffer *out, const tally *numbers, uint64_t records) {
-  bool plain = numbers->finite == records && !numbers->nans && !numbers->infinities;
-  if (plain && numbers->minimum == numbers->maximum) {
-    json_number(out, ",", numbers->minimum);
-    return;
-  }
-  if (numbers->finite) {
-    double mean = numbers->sum / (double)numbers->finite / TALLY_SCALE;
-    json_number(out, ",[", numbers->minimum);
-    json_number(out, ",", fmin(fmax(mean, numbers->minimum), numbers->maximum));
-    json_number(out, ",", numbers->maximum);
-  } else {
-    append_text(out, ",[0,0,0");
-  }
-  if (!plain) {
-    json_integer(out, ",", (int64_t)numbers->finite);
-    json_integer(out, ",", (int64_t)numbers->nans);
-    json_integer(out, ",", (int64_t)numbers->infinities);
-  }
-  append_text(out, "]");
 }

@@ -1,12 +1,11 @@
-/* Where a site's or a log's first infinity or NaN is. An infinity may be meant, as in a mask, so
- * the first NaN is looked for as well. Ranks need not keep pace, so between them the step decides.
- */
-#ifndef DUMP_HTML_ONSET_H
-#define DUMP_HTML_ONSET_H
+/* Where a site's or a log's first NaN or infinity is. Ranks need not keep pace, so between them the
+ * step decides. */
+#ifndef DUMP_ONSET_H
+#define DUMP_ONSET_H
 
 #include "record/group.h"
 
-typedef enum trouble { NONFINITE, NOT_A_NUMBER, TROUBLES } trouble;
+typedef enum trouble { NOT_A_NUMBER, POSITIVE_INFINITY, NEGATIVE_INFINITY, TROUBLES } trouble;
 
 /* Zeroed, it has met nothing. */
 typedef struct onset {
