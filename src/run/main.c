@@ -187,5 +187,7 @@ int main(int count, char **arguments) {
   set(GL_RUN_BEGAN, began);
   prepare(*program);
   execvp(*program, program);
-  fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));
+  const char *dot = strrchr(*program, '.');
+  fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s%s", *program, strerror(errno),
+       dot && strcmp(dot, ".py") == 0 ? "; put python before a script's name" : "");
 }

@@ -25,6 +25,7 @@ ends 125 'use wait, drop or overwrite' --on-full=sometimes true
 ends 125 '\x1b' --level "$(printf '\033')" true
 ends 126 'Permission denied' "$work"
 ends 127 'cannot run --nowhere' -- --nowhere
+ends 127 'put python before' train.py
 [ "$(echo input | gpulog-run cat)" = input ] || fail "the input did not pass"
 
 # shellcheck disable=SC2016
