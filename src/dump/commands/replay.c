@@ -119,6 +119,8 @@ static void pause_chain(stage *chain) {
 static bool feed(stage *chain, merge *files, reading *input) {
   const bool is_lone = input->named_count == 1 && !input->follow && !chain->next && chain->shortcut;
   do {
+    if (is_lone)
+      input->direct = chain->shortcut(chain);
     for (const gl_group *group; (group = merge_next(files));) {
       if (!chain->put(chain, group))
         return false;

@@ -134,12 +134,17 @@ void append_csv_text(gl_buffer *out, const char *text, size_t size) {
   bool formula = first < size && text[first] && strchr("=+-@\t\r", text[first]) &&
                  !is_negative_number(text + first, size - first);
   append_text(out, formula ? ",\"'" : ",\"");
-  for (const char *quote; (quote = memchr(text, '"', size)); text = quote + 1) {
+  const size_t plain = plain_prefix((const uint8_t *)text, size);
+  gl_buffer_append(out, text, plain);
+  text += plain;
+  size -= plain;
+  for (const char *quote; size && (quote = memchr(text, '"', size)); text = quote + 1) {
     gl_text_escape(out, text, (size_t)(quote - text));
     append_text(out, "\"\"");
     size -= (size_t)(quote - text) + 1;
   }
-  gl_text_escape(out, text, size);
+  if (size)
+    gl_text_escape(out, text, size);
   append_text(out, "\"");
 }
 

@@ -21,7 +21,10 @@ static void consider(struct nearest_place *best, const gl_range *item, uint64_t 
 
 static void consider_threads(struct nearest_place *best, const gl_range *item,
                              const gl_group *group) {
-  for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
+  /* Mostly the whole warp lies below the item, and then its last thread is the nearest. */
+  const uint32_t last = 31 - (uint32_t)__builtin_clz(group->lanes);
+  const bool is_below = !item->coordinates && gl_linear_thread(group, last) < item->first[0];
+  for (uint32_t lanes = is_below ? 1U << last : group->lanes; lanes; lanes &= lanes - 1) {
     const uint32_t lane = (uint32_t)__builtin_ctz(lanes);
     uint32_t coordinates[3];
     gl_thread_coordinates(group, lane, coordinates);
@@ -29,17 +32,18 @@ static void consider_threads(struct nearest_place *best, const gl_range *item,
   }
 }
 
-void nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_group *group) {
+bool nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_group *group) {
   const uint32_t numbers[PLACE_LISTS] = {
       [DEVICES] = (uint32_t)group->device, (uint32_t)group->rank, group->launch};
   seen->has_axes[BLOCKS] |= group->grid_size[1] > 1 || group->grid_size[2] > 1;
   seen->has_axes[THREADS] |= group->block_size[1] > 1 || group->block_size[2] > 1;
+  bool any_open = false;
   for (place_list list = 0; list < PLACE_LISTS; list++) {
-    if (group->device == GPULOG_HOST && list != THREADS && list != RANKS)
-      continue;
     for (size_t i = 0; i < lists[list].count; i++) {
       struct nearest_place *best = &seen->items[list][i];
-      if (best->closeness == UINT64_MAX)
+      any_open |= best->closeness != UINT64_MAX;
+      if (best->closeness == UINT64_MAX ||
+          (group->device == GPULOG_HOST && list != THREADS && list != RANKS))
         continue;
       if (list == THREADS)
         consider_threads(best, &lists[list].items[i], group);
@@ -48,6 +52,7 @@ void nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_grou
                  list == BLOCKS ? gl_linear_block(group) : numbers[list], group->block);
     }
   }
+  return any_open;
 }
 
 void nearest_join(nearest_places *into, const nearest_places *other) {

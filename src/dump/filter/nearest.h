@@ -15,7 +15,8 @@ typedef struct nearest_places {
   bool has_axes[PLACE_LISTS]; /* some grid or block had more than one */
 } nearest_places;
 
-void nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_group *group);
+/* False once every item has had a match. */
+bool nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_group *group);
 void nearest_join(nearest_places *into, const nearest_places *other);
 
 /* Points out each item that matched nothing, and each list that may have been meant as

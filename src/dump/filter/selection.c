@@ -119,7 +119,8 @@ static void observe(const selection *filters, selector *own, const gl_group *gro
   own->latest = own->any_seen ? GL_MAX(own->latest, group->time_ns) : group->time_ns;
   own->any_seen = true;
   own->any_group_kept |= group->selected != 0;
-  nearest_add(&own->places, filters->places, group);
+  if (!own->all_places_seen)
+    own->all_places_seen = !nearest_add(&own->places, filters->places, group);
 }
 
 bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl_batch batch) {

@@ -22,6 +22,7 @@ typedef struct selector {
   pcre2_match_data *scratch;
   /* The rest tells why nothing was kept. */
   bool any_seen, any_group_kept, any_record_kept;
+  bool all_places_seen;
   int64_t earliest, latest;
   nearest_places places;
   where_outcome outcomes[WHERE_MAX_NODES];

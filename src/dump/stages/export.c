@@ -59,7 +59,7 @@ static void spell_keys(known_site *known, const gl_site *site) {
     append_text(&known->keys, ":");
     known->key_starts[i + 1] = known->keys.size;
   }
-  must_hold(&known->keys);
+  must_fit(gl_buffer_reserve(&known->keys, GL_SLACK) && !known->keys.failed);
   gl_buffer_free(&names.text);
 }
 
@@ -200,15 +200,17 @@ static void end_csv(exporter *state, const known_site *known, const gpulog_recor
 static void end_json(exporter *state, const known_site *known, const gpulog_record *record) {
   gl_buffer *out = state->out;
   append_json_string(out, state->scratch.data, state->scratch.size);
-  append_text(out, ",\"args\":");
-  gl_buffer_append(out, state->arguments.data, state->arguments.size);
-  gl_buffer_append(out, known->ending.data, known->ending.size);
+  const gl_buffer *arguments = &state->arguments;
+  char *to = must_have(gl_buffer_reserve(out, 2 * (arguments->size + GL_SLACK) +
+                                                  known->ending.size + known->keys.size));
+  to = gl_put_padded_text(stpcpy(to, ",\"args\":"), arguments->data, arguments->size);
+  to = mempcpy(to, known->ending.data, known->ending.size);
   for (size_t i = 0; i < record->argument_count; i++) {
     const size_t *key = &known->key_starts[i];
-    gl_buffer_append(out, known->keys.data + key[0], key[1] - key[0]);
-    gl_buffer_append(out, spelled(state, i).text, spelled(state, i).size);
+    to = gl_put_padded_text(to, known->keys.data + key[0], key[1] - key[0]);
+    to = gl_put_padded_text(to, spelled(state, i).text, spelled(state, i).size);
   }
-  append_text(out, "}}\n");
+  out->size = (size_t)(stpcpy(to, "}}\n") - out->data);
 }
 
 static void append_group(exporter *state, const gl_group *group, gpulog_record *record,
@@ -227,7 +229,7 @@ static void append_group(exporter *state, const gl_group *group, gpulog_record *
     format_message(&state->scratch, &known->plan, &cursor, arguments);
     state->arguments.size = 0;
     append_json_arguments(&state->arguments, record, state->starts);
-    must_hold(&state->arguments);
+    must_fit(gl_buffer_reserve(&state->arguments, GL_SLACK) && !state->arguments.failed);
     (state->csv ? end_csv : end_json)(state, known, record);
     if (out->size > SPILL_SIZE && state->spill)
       state->spill(state->context, out);
