@@ -213,3 +213,12 @@ def value_names(site: SiteDefinition) -> tuple[str, ...]:
     if not helper().gl_names_of_values(site, NameCallback(found.append)):
         raise MemoryError
     return tuple(map(text_of, found))
+
+
+@functools.lru_cache(maxsize=4096)
+def value_names_in(kind: int, format: bytes, sources: tuple[bytes, ...]) -> tuple[str, ...]:
+    """The same from a record's fields. Types matter only for Triton's indices, which are int32."""
+    site = SiteDefinition(kind=kind, format=format, argument_count=len(sources))
+    for index, source in enumerate(sources):
+        site.types[index], site.names[index] = 1, source
+    return value_names(site)

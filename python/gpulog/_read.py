@@ -163,7 +163,8 @@ def logs_named(logs: PathLike | Iterable[PathLike]) -> dict[str, PathLike]:
     named: dict[str, PathLike] = {}
     for given in [logs] if isinstance(logs, (str, bytes, os.PathLike)) else logs:
         found = [] if os.path.exists(given) else glob.glob(os.fsdecode(given))
-        for path in sorted(found, key=lambda name: (len(name), name)) or [given]:
+        paths: list[PathLike] = [*sorted(found, key=lambda name: (len(name), name))]
+        for path in paths or [given]:
             named.setdefault(os.path.realpath(os.fsdecode(path)), path)
     if not named:
         raise ValueError("there are no logs in that list")

@@ -1,30 +1,16 @@
 """A record as Python values."""
 
-import functools
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from . import _native
-
-_INT32 = 1
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def escape(text: str) -> str:
     """Text that cannot drive a terminal."""
     return _CONTROLS.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
-
-
-@functools.lru_cache(maxsize=1024)
-def _value_names(kind: str, format: str, sources: tuple[str, ...]) -> tuple[str, ...]:
-    site = _native.SiteDefinition(
-        kind=_native.KINDS.index(kind), format=format.encode(), argument_count=len(sources)
-    )
-    for index, source in enumerate(sources):
-        site.types[index], site.names[index] = _INT32, source.encode()
-    return _native.value_names(site)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +38,8 @@ class Record:
     kernel: str = ""
     template_arguments: str = ""
     marks: dict[str, int] = field(default_factory=dict, hash=False)
+    # What the line and gpulog-dump call the values. It follows from the rest.
+    value_names: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __getitem__(self, name: str) -> Any:
         """The argument with this source text, or else the mark or the value with this name."""
@@ -59,10 +47,9 @@ class Record:
             return self.args[self.names.index(name)]
         if name in self.marks:
             return self.marks[name]
-        shown = _value_names(self.kind, self.format, self.names)
-        if name in shown:
-            return self.args[shown.index(name)]
-        raise KeyError(f"no argument {name!r}: this record has {(*shown, *self.marks)}")
+        if name in self.value_names:
+            return self.args[self.value_names.index(name)]
+        raise KeyError(f"no argument {name!r}: this record has {(*self.value_names, *self.marks)}")
 
     def __str__(self) -> str:
         who = f"device {self.device} block {self.block} thread {self.thread}"

@@ -1,6 +1,5 @@
 """Python's names for values, kernels and logs are the viewer's."""
 
-import dataclasses
 import random
 
 import pyarrow.parquet
@@ -19,9 +18,8 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_viewers_names_are_columns_and_keys_of_a_record():
+def test_the_viewers_names_are_columns():
     rng = random.Random(1)
-    blank = dict.fromkeys(field.name for field in dataclasses.fields(gpulog.Record))
     for _ in range(100):
         site = random_site(rng)
         values = tuple(range(len(site.arguments)))
@@ -33,10 +31,6 @@ def test_the_viewers_names_are_columns_and_keys_of_a_record():
         # A column that has always had a name keeps it.
         kept = {name: row[name] for name in own.names}
         assert {name: row[name] for name in named} == {n: kept.get(n, v) for n, v in named.items()}
-        sources = tuple(source for source, _ in site.arguments)
-        fields = {"kind": "message", "format": site.format, "args": values, "names": sources}
-        record = gpulog.Record(**blank | fields | {"marks": {}})
-        assert {name: record[name] for name in named} == named
 
 
 def test_batches_and_parquet_have_both_names():

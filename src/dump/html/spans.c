@@ -82,9 +82,10 @@ static void write_details(spans *all, int64_t origin, const history *past, gl_bu
     add_times(origin, &values);
     span_sheet_add(one->map, &values);
   }
+  const size_t share = room / GL_MAX(details.count, 1);
   for (detail *one = NULL; details.count <= MOST_SHEETS && (one = gl_map_next(&details, one));) {
     gl_buffer_printf(out, "%s{\"site\":%u,", json_comma(out), one->site);
-    sheet_write(out, one->map, room / details.count);
+    sheet_write(out, one->map, share);
     append_text(out, "}");
   }
   gl_map_free(&details);
