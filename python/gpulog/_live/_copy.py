@@ -37,6 +37,7 @@ def message_of(record: _native.Record) -> bytes:
 
 def copy_record(record: _native.Record) -> Record:
     arguments = record.arguments[: record.argument_count]
+    sources = tuple(argument.name for argument in arguments)
     return Record(
         kind=_native.KINDS[record.kind],
         level=_native.LEVELS[record.level],
@@ -54,7 +55,8 @@ def copy_record(record: _native.Record) -> Record:
         format=text_of(record.format),
         message=text_of(message_of(record)),
         args=tuple(map(_value_of, arguments)),
-        names=tuple(text_of(argument.name) for argument in arguments),
+        names=tuple(map(text_of, sources)),
+        value_names=_native.value_names_in(record.kind, record.format, sources),
         cut=any(argument.flags & _CUT for argument in arguments),
         kernel=text_of(record.kernel),
         template_arguments=text_of(record.template_arguments),
