@@ -1,6 +1,9 @@
 """Python's names for values, kernels and logs are the viewer's."""
 
+import ctypes
 import random
+import subprocess
+from pathlib import Path
 
 import pyarrow.parquet
 import pytest
@@ -31,6 +34,19 @@ def test_the_viewers_names_are_columns():
         # A column that has always had a name keeps it.
         kept = {name: row[name] for name in own.names}
         assert {name: row[name] for name in named} == {n: kept.get(n, v) for n, v in named.items()}
+
+
+def test_a_captured_record_has_both_names(tmp_path):
+    if not list((Path(gpulog.__file__).parent / "lib").glob("libgpulog.so*")):
+        pytest.skip("this package only reads logs")
+    source = '#include <gpulog/gpulog.cuh>\nextern "C" void f(int l) { gpulog("loss=%d", l); }'
+    command = ["c++", "-std=c++17", "-shared", "-fPIC", "-xc++", "-", "-o", "plugin.so"]
+    flags = [f"-I{gpulog.include_dir()}", *gpulog.link_flags()]
+    subprocess.run([*command, *flags], input=source, text=True, check=True)
+    plugin, captured = ctypes.PyDLL(tmp_path / "plugin.so"), []
+    with gpulog.capture(captured, devices="none"):
+        plugin.f(7)
+    assert (captured[0]["loss"], captured[0]["l"]) == (7, 7)
 
 
 def test_batches_and_parquet_have_both_names():
