@@ -1,7 +1,8 @@
 # Assembles the whole package in python/gpulog of the build folder. A wheel is a copy of that, and
 # the tests import it from there.
 add_library(gpulog_python_helper MODULE
-  native/arrow.c native/columns.c native/inbox.c native/names.c native/tables.c)
+  native/arrow.c native/columns.c native/inbox.c native/names.c native/tables.c
+  $<TARGET_OBJECTS:gpulog_names>)
 target_link_libraries(gpulog_python_helper PRIVATE gpulog_offline)
 # Its copy of the offline code must not be mixed with the library's.
 target_link_options(gpulog_python_helper PRIVATE LINKER:--exclude-libs,ALL)
@@ -43,4 +44,18 @@ install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT pyth
   PATTERN __pycache__ EXCLUDE)
 if(GPULOG_BUNDLED_LICENSES)
   install(DIRECTORY ${GPULOG_BUNDLED_LICENSES} DESTINATION gpulog COMPONENT python EXCLUDE_FROM_ALL)
+endif()
+
+if(SKBUILD)
+  include(${PROJECT_SOURCE_DIR}/cmake/Manuals.cmake)
+  add_custom_target(gpulog_wheel)
+  add_dependencies(gpulog_wheel gpulog_python)
+  foreach(program dump doctor run parquet)
+    if(TARGET gpulog-${program} OR program STREQUAL parquet)
+      gpulog_install_manual(gpulog-${program} ${SKBUILD_DATA_DIR}/share DEPENDS gpulog_python
+        COMMAND ${Python_EXECUTABLE} -B -c "__import__('gpulog._programs')._programs.${program}()"
+        INSTALL COMPONENT python EXCLUDE_FROM_ALL)
+      add_dependencies(gpulog_wheel gpulog-${program}-manual)
+    endif()
+  endforeach()
 endif()

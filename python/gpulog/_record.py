@@ -38,14 +38,18 @@ class Record:
     kernel: str = ""
     template_arguments: str = ""
     marks: dict[str, int] = field(default_factory=dict, hash=False)
+    # What the line and gpulog-dump call the values. It follows from the rest.
+    value_names: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __getitem__(self, name: str) -> Any:
-        """The argument with this source text, or else the mark with this name."""
+        """The argument with this source text, or else the mark or the value with this name."""
         if name in self.names:
             return self.args[self.names.index(name)]
         if name in self.marks:
             return self.marks[name]
-        raise KeyError(f"no argument {name!r}: this record has {(*self.names, *self.marks)}")
+        if name in self.value_names:
+            return self.args[self.value_names.index(name)]
+        raise KeyError(f"no argument {name!r}: this record has {(*self.value_names, *self.marks)}")
 
     def __str__(self) -> str:
         who = f"device {self.device} block {self.block} thread {self.thread}"

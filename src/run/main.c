@@ -189,5 +189,7 @@ int main(int count, char **arguments) {
   setenv("CUDA_SCALE_LAUNCH_QUEUES", "2x", 0);
   prepare(*program);
   execvp(*program, program);
-  fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", *program, strerror(errno));
+  const char *dot = strrchr(*program, '.');
+  fail(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s%s", *program, strerror(errno),
+       dot && strcmp(dot, ".py") == 0 ? "; put python before a script's name" : "");
 }

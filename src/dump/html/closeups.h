@@ -5,8 +5,9 @@
 #ifndef DUMP_HTML_CLOSEUPS_H
 #define DUMP_HTML_CLOSEUPS_H
 
-#include "dump/html/recent.h"
+#include "dump/findings/recent.h"
 #include "dump/html/sheet.h"
+#include "dump/names/element.h"
 
 typedef struct closeup closeup;
 
@@ -28,8 +29,9 @@ typedef struct closeups {
   gl_group origins[TROUBLES]; /* the groups of those onsets, without their words */
 } closeups;
 
-/* A Triton print's pid and indices are its place, so its arguments start after them. */
-uint32_t first_shown_argument(const gl_site *site);
+static inline bool has_bad_onset(const onset onsets[TROUBLES]) {
+  return onsets[NOT_A_NUMBER].met || onsets[POSITIVE_INFINITY].met;
+}
 
 /* The group is not yet among the recent ones. */
 void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values);
