@@ -3,7 +3,7 @@ option(GPULOG_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF
 
 set(names file format filter)
 if(TARGET gpulog_image)
-  list(APPEND names image)
+  list(APPEND names dump image)
 endif()
 foreach(name ${names})
   if(GPULOG_FUZZ)

@@ -1,7 +1,7 @@
-add_executable(run_patch patch.c)
-target_link_libraries(run_patch PRIVATE gpulog_image gpulog_offline)
-add_executable(run_lines lines.c)
-target_link_libraries(run_lines PRIVATE gpulog_image gpulog_offline)
+foreach(name dump lines patch)
+  add_executable(run_${name} ${name}.c)
+  target_link_libraries(run_${name} PRIVATE gpulog_image gpulog_offline)
+endforeach()
 
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)
 add_library(stand_in_libcuda SHARED graphs.cpp libcuda.cpp
@@ -24,7 +24,7 @@ foreach(from NEXT DEFAULT)
   add_dependencies(run_hooks neighbour_${from})
 endforeach()
 
-foreach(name command hooks images lines writer)
+foreach(name command dump hooks images lines writer)
   gpulog_add_script_test(run/${name} ${name}.sh)
 endforeach()
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
