@@ -2,7 +2,7 @@
 #ifndef GL_CALLER_H
 #define GL_CALLER_H
 
-#include "run/origin/origin.h"
+#include "base/buffer.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -21,11 +21,11 @@ typedef struct gl_native_frame {
   uintptr_t address; /* within the call instruction, as the file has it */
 } gl_native_frame;
 
-struct gl_caller {
+typedef struct gl_caller {
   const char *text; /* Python's frames, which are put into words while they still exist */
   size_t count;
   gl_native_frame frames[GL_NATIVE_FRAMES]; /* the innermost first */
-};
+} gl_caller;
 
 /* Whether this thread has Python frames. */
 bool gl_python_caller(const gl_caller **caller);

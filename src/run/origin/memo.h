@@ -50,7 +50,8 @@ static inline __attribute__((always_inline)) void *gl_recall(gl_question questio
     const gl_key first = question.parts[0];
     if (memo->topic != question.topic || memcmp(memo->question.bytes, first.bytes, first.size) != 0)
       continue;
-    gl_key rest = {(const char *)memo->question.bytes + first.size, memo->question.size - first.size};
+    gl_key rest = {(const char *)memo->question.bytes + first.size,
+                   memo->question.size - first.size};
     if (gl_memo_take(&rest, question.parts[1]) && gl_memo_take(&rest, question.parts[2]) &&
         !rest.size)
       return memo->answer;

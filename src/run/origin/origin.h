@@ -9,7 +9,8 @@ typedef struct gl_caller gl_caller;
 
 /* This thread's Python frames if it has any, otherwise its native ones from `return_address`
  * outwards, which is that of the program's call into the driver. It needs no GIL, and takes a lock
- * only for a place that is new. NULL if nothing is known, as for a new place once 64 MiB are used. */
+ * only for a place that is new. NULL if nothing is known, as for a new place once 64 MiB are used.
+ */
 const gl_caller *gl_caller_now(const void *return_address);
 
 /* Appends "train.py:12 in step, from train.py:40 in <module>", or nothing for NULL. Any thread may

@@ -1,5 +1,6 @@
 /* Chooses the Python frames that are worth showing, and puts them into words. Code objects come and
- * go at the same addresses, so each question to the memo has all the bytes that decide its answer. */
+ * go at the same addresses, so each question to the memo has all the bytes that decide its answer.
+ */
 #include "run/origin/caller.h"
 #include "run/origin/cpython.h"
 #include "run/origin/memo.h"
@@ -45,7 +46,8 @@ static uint64_t shape_of(gl_str text) {
 
 static const file *file_of(gl_str path) {
   const uint64_t shape = shape_of(path);
-  const gl_question question = {GL_OF_FILE, (uintptr_t)path.bytes, {GL_KEY(shape), {path.bytes, path.size}}};
+  const gl_question question = {
+      GL_OF_FILE, (uintptr_t)path.bytes, {GL_KEY(shape), {path.bytes, path.size}}};
   const file *known = gl_recall(question);
   if (known)
     return known;
@@ -59,7 +61,9 @@ static const file *file_of(gl_str path) {
 /* "train.py:12 in step" */
 static const char *place_of(const frame *of) {
   gl_python_code code = gl_python_code_of(of->python.code);
-  const uint64_t fixed[] = {(uintptr_t)of->file,       (uint64_t)of->python.offset << 32 | (uint32_t)code.first_line, shape_of(code.name), code.line_table.size};
+  const uint64_t fixed[] = {(uintptr_t)of->file,
+                            (uint64_t)of->python.offset << 32 | (uint32_t)code.first_line,
+                            shape_of(code.name), code.line_table.size};
   gl_question question = {GL_OF_PLACE,
                           gl_hash_word((uintptr_t)of->python.code, fixed[1] << 16),
                           {GL_KEY(fixed), {code.name.bytes, code.name.size}, code.line_table}};

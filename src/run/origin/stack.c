@@ -1,7 +1,7 @@
-/* The native frames of the calling thread. Unwinding takes microseconds, so it is done once for each
- * way to a launch, and leaves a list of *probes*: the words that decided its course. They are each
- * return address, each saved frame pointer, since a frame that has one may vary in size, and the
- * identity of each library. If those read the same again, unwinding would find the same.
+/* The native frames of the calling thread. Unwinding takes microseconds, so it is done once for
+ * each way to a launch, and leaves a list of *probes*: the words that decided its course. They are
+ * each return address, each saved frame pointer, since a frame that has one may vary in size, and
+ * the identity of each library. If those read the same again, unwinding would find the same.
  *
  * The lists form a tree of *steps*. Each probe lies where the values before it say that it does, so
  * a walk down the tree reads only what unwinding would read. */
@@ -46,9 +46,16 @@ __attribute__((no_sanitize_address)) static uintptr_t word_at(uintptr_t address)
   return word;
 }
 
+/* On Arm, a saved return address may have a signature in its top bits, which varies. */
+static uintptr_t without_signature(uintptr_t word) {
+  return word << 16 >> 16;
+}
+
 static uintptr_t read_probe(probe read, uintptr_t base) {
-  return word_at(read.kind == IN_LIBRARY ? read.place : base + read.place) -
-         (read.kind == FRAME_POINTER ? base : 0);
+  const uintptr_t word = word_at(read.kind == IN_LIBRARY ? read.place : base + read.place);
+  return read.kind == RETURN_ADDRESS  ? without_signature(word)
+         : read.kind == FRAME_POINTER ? word - base
+                                      : word;
 }
 
 /* ---- Where a callee has saved its caller's registers, or 0 ---- */
@@ -61,10 +68,9 @@ static uintptr_t pointer_slot(const frame *callee, const frame *caller) {
   return has_record && word_at(callee->pointer) == caller->pointer ? callee->pointer : 0;
 }
 
-/* The top 16 bits may hold a signature. */
 static uintptr_t return_slot(const frame *callee, const frame *caller) {
   const uintptr_t record = pointer_slot(callee, caller);
-  return record && !((word_at(record + 8) ^ caller->code) << 16) ? record + 8 : 0;
+  return record && without_signature(word_at(record + 8)) == caller->code ? record + 8 : 0;
 }
 #else
 enum { POINTER_REGISTER = 6 };

@@ -17,7 +17,7 @@ typedef struct description {
   gl_buffer text;
   size_t shown;
   bool has_name, is_complete;
-  char stub[256]; /* the function before, if it was one of nvcc's stubs */
+  char stub[256]; /* the name of nvcc's stub, until its kernel has been met */
 } description;
 
 #define READ_AT(file, offset, object)                                                              \
@@ -92,48 +92,56 @@ static bool is_cudas_library(const gl_binary *binary) {
                                                 "/libcusolver", "/libcusparse", "/libnccl", NULL});
 }
 
-/* Leaves "f" of "void space::f<int>(int) const [clone .cold]", and "space::" before it. */
+/* Leaves "space::f" of "void space::f<int>(int) const [clone .cold]". */
 static void shorten(char *name) {
   char *out = name;
   int depth = 0;
-  for (const char *in = name; *in && !(*in == '[' && !depth) && strcmp(in, " const") != 0; in++) {
-    if (!depth && !strncmp(in, "operator", 8)) { /* its symbol may be a bracket */
-      memmove(out, in, 8);
-      out += 8;
-      break;
-    }
-    const bool was_inside = depth;
-    depth += !!strchr("<({", *in) - !!strchr(">)}", *in);
-    if (was_inside || depth || (*in == ':' && out == name))
-      continue;
-    if (*in != ' ')
-      *out++ = *in;
-    else if (in[1] != '[' && strncmp(in, " const", 6) != 0)
+  for (const char *in = name; *in; in++) {
+    const bool lacks_scope = out == name || out[-1] == ':'; /* as after "(anonymous namespace)" */
+    if (depth || strchr("<({[", *in)) {
+      depth += !!strchr("<({[", *in) - !!strchr(">)}]", *in);
+    } else if (!strncmp(in, "::", 2)) {
+      out = lacks_scope ? out : mempcpy(out, "::", 2);
+      in++;
+    } else if (in > name && in[-1] == ')' && *in == ' ') { /* qualifiers */
+      in += strcspn(in, ":") - 1;
+    } else if (*in == ' ') { /* that was the result's type */
       out = name;
-    else if (in[1] != '[')
-      in += 5;
+    } else {
+      *out++ = *in;
+    }
   }
   *out = 0;
 }
 
+/* addr2line may give an inlined function the name of the one that has it, so files count too. */
+static bool is_cudas_function(const char *name, const char *place) {
+  static const char *const starts[] = {"cudaLaunch",       "cudaGraphLaunch", "__cuda",
+                                       "libcudart_static", "thrust::",        "cub::"};
+  for (size_t i = 0; i < GL_COUNT(starts); i++)
+    if (!strncmp(name, starts[i], strlen(starts[i])))
+      return true;
+  return has_any(place, (const char *[]){".cudafe1.stub.c:", "/include/crt/",
+                                         "/cuda_runtime.h:", "/cub/", "/thrust/", NULL});
+}
+
 /* nvcc's stub has the mangled name of the kernel, whose own host function calls it. */
-static bool is_cudas_function(description *said, const char *name, const char *place) {
+static bool is_stub(description *said, const char *name) {
+  if (strstr(name, "__device_stub__Z"))
+    snprintf(said->stub, sizeof said->stub, "%s", name);
   const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
   char mangled[sizeof said->stub];
   snprintf(mangled, sizeof mangled, "%zu%s", strlen(last), last);
-  const bool is_kernel = strstr(said->stub, mangled), is_stub = strstr(name, "__device_stub_");
-  if (!is_stub || !*said->stub)
-    snprintf(said->stub, sizeof said->stub, "%s", is_stub ? name : "");
-  return is_kernel || is_stub || !strncmp(name, "cudaLaunch", 10) ||
-         !strncmp(name, "cudaGraphLaunch", 15) || !strncmp(name, "__cuda", 6) ||
-         !strncmp(name, "libcudart_static", 16) || !strncmp(name, "thrust::", 8) ||
-         !strncmp(name, "cub::", 5) || has_any(place, (const char *[]){"/cub/", "/thrust/", NULL});
+  const bool is_kernel = *last && strstr(said->stub, mangled);
+  if (is_kernel)
+    *said->stub = 0;
+  return is_kernel || strstr(name, "__device_stub_");
 }
 
 /* `place` is "path:line" or empty. With no name, the frame goes by its address. */
 static void add(description *said, const gl_native_frame *frame, char *name, const char *place) {
   shorten(name);
-  if (!said->has_name && is_cudas_function(said, name, place)) {
+  if (!said->has_name && (is_stub(said, name) || is_cudas_function(name, place))) {
     said->text.size = said->shown = 0; /* so the nameless frames before it were CUDA's too */
     return;
   }
@@ -148,8 +156,7 @@ static void add(description *said, const gl_native_frame *frame, char *name, con
     gl_buffer_printf(&said->text, "%s%s%s", basename(place), *place ? " in " : "", name);
   else
     gl_buffer_printf(&said->text, "%s+0x%" PRIxPTR, basename(frame->binary->path), frame->address);
-  said->is_complete =
-      !strcmp(name, "main") || (said->has_name && said->shown == GL_SHOWN_FRAMES);
+  said->is_complete = !strcmp(name, "main") || (said->has_name && said->shown == GL_SHOWN_FRAMES);
 }
 
 /* These frames are in one file. */
@@ -187,12 +194,13 @@ void gl_describe_native(gl_buffer *out, const gl_caller *caller) {
   for (const gl_native_frame *first = caller->frames, *next; first < end; first = next) {
     for (next = first; next < end && next->binary == first->binary;)
       next++;
-    if (said.is_complete || (said.shown && strstr(first->binary->path, "/libc.so")))
+    const bool is_libc = strstr(first->binary->path, "/libc.so"); /* where threads start */
+    if (said.is_complete || (said.shown && is_libc))
       break;
-    if (!is_cudas_library(first->binary))
+    if (!is_libc && !is_cudas_library(first->binary))
       add_frames(&said, first, (size_t)(next - first));
   }
-  if (!said.shown) /* all are CUDA's, and the outermost says most */
+  if (!said.shown) /* none is the program's, and the outermost says most */
     add(&said, end - 1, (char[]){""}, "");
   gl_buffer_append(out, said.text.data, said.text.size);
   gl_buffer_free(&said.text);
