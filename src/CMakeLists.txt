@@ -47,6 +47,7 @@ target_include_directories(gpulog_offline PUBLIC
 target_link_libraries(gpulog_offline PUBLIC ${system_libraries})
 
 add_subdirectory(dump)
+add_subdirectory(run/origin)
 
 find_path(GPULOG_ZSTD_INCLUDE zstd.h)
 find_library(GPULOG_ZSTD zstd)

@@ -1,6 +1,8 @@
 add_executable(run_patch patch.c)
 target_link_libraries(run_patch PRIVATE gpulog_image gpulog_offline)
 
+add_subdirectory(origin)
+
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)
 add_library(stand_in_libcuda SHARED graphs.cpp libcuda.cpp
   ${machine}/driver.cpp ${machine}/libraries.cpp ${machine}/memory.cpp ${machine}/modules.cpp)

@@ -21,4 +21,4 @@ set_source_files_properties(contexts.c PROPERTIES OBJECT_DEPENDS ${image}
 gpulog_add_part(hooks bindings.c contexts.c endings.c entry.c graphs.c handles.c images.c launches.c
   libraries.c loads.c nodes.c registry.c session.c stack.c waits.c ${image})
 target_include_directories(gpulog_hooks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(gpulog_shared PRIVATE gpulog_hooks gpulog_image)
+target_link_libraries(gpulog_shared PRIVATE gpulog_hooks gpulog_image gpulog_origin)
