@@ -35,7 +35,7 @@ static void publish(gl_memo *_Atomic *ways, gl_memo *memo) {
   ways[way < GL_MEMO_WAYS ? way : turn++ % GL_MEMO_WAYS] = memo;
 }
 
-void *gl_remember(gl_question question, gl_key answer) {
+void *gl_memo_add(gl_question question, gl_key answer) {
   gl_buffer key = {0};
   for (size_t i = 0; i < GL_COUNT(question.parts); i++)
     gl_buffer_append(&key, question.parts[i].bytes, question.parts[i].size);
@@ -50,7 +50,7 @@ void *gl_remember(gl_question question, gl_key answer) {
   return memo ? memo->answer : NULL;
 }
 
-const void *gl_intern(gl_key bytes) {
+const void *gl_memo_intern(gl_key bytes) {
   const uint64_t hash = gl_hash_bytes(0, bytes.bytes, bytes.size);
-  return gl_remember((gl_question){GL_OF_BYTES, hash, {GL_KEY(bytes.size), bytes}}, bytes);
+  return gl_memo_add((gl_question){GL_OF_BYTES, hash, {GL_KEY(bytes.size), bytes}}, bytes);
 }

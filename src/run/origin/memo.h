@@ -43,7 +43,7 @@ static inline bool gl_memo_take(gl_key *rest, gl_key part) {
 
 /* NULL if there is no answer, or if others have crowded it out of its slot. Inlined, the
  * question stays in registers, and its first part is compared with no call. */
-static inline __attribute__((always_inline)) void *gl_recall(gl_question question) {
+static inline __attribute__((always_inline)) void *gl_memo_find(gl_question question) {
   gl_memo *_Atomic *ways = gl_memo_ways(question);
   gl_memo *memo;
   for (int i = 0; i < GL_MEMO_WAYS && (memo = ways[i]); i++) {
@@ -60,10 +60,10 @@ static inline __attribute__((always_inline)) void *gl_recall(gl_question questio
 }
 
 /* The lasting copy of the first answer that this question got. NULL if there is no room. */
-void *gl_remember(gl_question question, gl_key answer);
+void *gl_memo_add(gl_question question, gl_key answer);
 
 /* The one lasting copy of these bytes, or NULL. */
-const void *gl_intern(gl_key bytes);
+const void *gl_memo_intern(gl_key bytes);
 
 bool gl_memo_is_full(void);
 

@@ -18,7 +18,7 @@ typedef struct frame {
 /* Frees the buffer. */
 static const char *intern_text(gl_buffer *text) {
   const char *ended = gl_buffer_text(text);
-  const char *kept = text->failed ? NULL : gl_intern(gl_text_key(ended));
+  const char *kept = text->failed ? NULL : gl_memo_intern(gl_text_key(ended));
   gl_buffer_free(text);
   return kept;
 }
@@ -48,14 +48,14 @@ static const file *file_of(gl_str path) {
   const uint64_t shape = shape_of(path);
   const gl_question question = {
       GL_OF_FILE, (uintptr_t)path.bytes, {GL_KEY(shape), {path.bytes, path.size}}};
-  const file *known = gl_recall(question);
+  const file *known = gl_memo_find(question);
   if (known)
     return known;
   gl_buffer text = {0};
   gl_str_append_utf8(&text, path);
   const char *kept = intern_text(&text);
   const file made = classify(kept ? kept : "");
-  return kept ? gl_remember(question, GL_KEY(made)) : NULL;
+  return kept ? gl_memo_add(question, GL_KEY(made)) : NULL;
 }
 
 /* "train.py:12 in step" */
@@ -67,7 +67,7 @@ static const char *place_of(const frame *of) {
   gl_question question = {GL_OF_PLACE,
                           gl_hash_word((uintptr_t)of->python.code, fixed[1] << 16),
                           {GL_KEY(fixed), {code.name.bytes, code.name.size}, code.line_table}};
-  const char *const *known = gl_recall(question);
+  const char *const *known = gl_memo_find(question);
   if (known)
     return *known;
   const int line = gl_python_line(&code, of->python.offset);
@@ -77,7 +77,7 @@ static const char *place_of(const frame *of) {
   gl_str_append_utf8(&text, code.name);
   const char *place = intern_text(&text);
   if (place)
-    gl_remember(question, GL_KEY(place));
+    gl_memo_add(question, GL_KEY(place));
   return place;
 }
 
@@ -92,7 +92,7 @@ static const gl_caller *caller_of(const frame *shown, size_t count, const frame 
     hint = gl_hash_word(hint, (uintptr_t)places[i]);
   }
   const gl_question question = {GL_OF_ROUTE, hint, {GL_KEY(places)}};
-  const gl_caller *known = gl_recall(question);
+  const gl_caller *known = gl_memo_find(question);
   if (known)
     return known;
   gl_buffer text = {0};
@@ -101,7 +101,7 @@ static const gl_caller *caller_of(const frame *shown, size_t count, const frame 
   if (through)
     gl_buffer_printf(&text, "; through %s", places[GL_SHOWN_FRAMES]);
   const gl_caller made = {.text = intern_text(&text)};
-  return made.text ? gl_remember(question, GL_KEY(made)) : NULL;
+  return made.text ? gl_memo_add(question, GL_KEY(made)) : NULL;
 }
 
 bool gl_python_caller(const gl_caller **caller) {

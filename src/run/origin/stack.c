@@ -138,7 +138,7 @@ static bool add_frame(trace *traced, gl_caller *caller, uintptr_t address) {
   if (!dl_iterate_phdr(look_in, &found))
     return false;
   const size_t size = offsetof(gl_binary, path) + strlen(found.binary.path) + 1;
-  const gl_binary *binary = gl_intern((gl_key){&found.binary, size});
+  const gl_binary *binary = gl_memo_intern((gl_key){&found.binary, size});
   if (!binary)
     return false;
   if (!caller->count || caller->frames[caller->count - 1].binary != binary) {
@@ -186,7 +186,7 @@ static const gl_caller *unwind(trace *traced, uintptr_t return_address) {
   }
   if (!caller.count)
     add_frame(traced, &caller, return_address - 1);
-  return caller.count ? gl_intern(GL_KEY(caller)) : NULL;
+  return caller.count ? gl_memo_intern(GL_KEY(caller)) : NULL;
 }
 
 /* ---- The tree ---- */
@@ -196,8 +196,8 @@ static step *step_after(step *before, uintptr_t seen, const step *made) {
   const uintptr_t key[] = {(uintptr_t)before, seen};
   const gl_question question = {GL_OF_STEP, gl_hash_word(key[0] << 16, seen), {GL_KEY(key)}};
   if (!made)
-    return gl_recall(question);
-  step *next = gl_remember(question, GL_KEY(*made));
+    return gl_memo_find(question);
+  step *next = gl_memo_add(question, GL_KEY(*made));
   if (before && !before->first_next)
     before->first_next = next;
   return next;

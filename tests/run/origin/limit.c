@@ -8,7 +8,7 @@ static __attribute__((noinline)) const gl_caller *launch(void) {
 
 static void fill(void) {
   size_t block[512] = {0};
-  while (gl_intern(GL_KEY(block)))
+  while (gl_memo_intern(GL_KEY(block)))
     CHECK(++block[0] * sizeof block < GL_MEMO_LIMIT);
 }
 
