@@ -3,6 +3,8 @@ foreach(name dump lines patch)
   target_link_libraries(run_${name} PRIVATE gpulog_image gpulog_offline)
 endforeach()
 
+add_subdirectory(origin)
+
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)
 add_library(stand_in_libcuda SHARED graphs.cpp libcuda.cpp
   ${machine}/driver.cpp ${machine}/libraries.cpp ${machine}/memory.cpp ${machine}/modules.cpp)
