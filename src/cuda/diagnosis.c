@@ -5,8 +5,8 @@
 #include "cuda/errors.h"
 #include "cuda/explain.h"
 #include "cuda/modules.h"
-#include "report/history.h"
 #include "report/report.h"
+#include "report/suspects.h"
 
 #include <gpulog/detail/layout.h>
 #include <stdatomic.h>
@@ -123,12 +123,14 @@ gpulog_status gl_diagnose_call(int code, int ordinal, gl_place place) {
   return send(GPULOG_ERROR_CUDA, code, &text);
 }
 
-gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch) {
+gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch,
+                                 const char *details) {
   gl_buffer text = {0};
   gl_buffer_printf(&text, "the launch of ");
   gl_name_launch(&text, launch);
   gl_buffer_printf(&text, " was refused, so the kernel never ran");
   add_facts(&text, code, ordinal, NULL);
+  gl_buffer_printf(&text, "%s", details);
   bool about_limits = code == CUDA_ERROR_INVALID_VALUE || code == 9 /* invalid configuration */ ||
                       code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   if (!about_limits || !gl_explain_limits(&text, launch, ordinal))
@@ -136,9 +138,19 @@ gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_lau
   return send(GPULOG_ERROR_CUDA, code, &text);
 }
 
+gpulog_status gl_diagnose_unloadable(int code, int ordinal, const char *name, const char *details) {
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "%.200s was refused as it was loaded, so it cannot run", name);
+  add_facts(&text, code, ordinal, NULL);
+  gl_buffer_printf(&text, "%s", details);
+  add_explanation(&text, code, ordinal);
+  return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
 gpulog_status gl_diagnose_own(int code, int ordinal, const char *what) {
   if (gl_is_fatal(code))
-    return gl_diagnose_fault(code, ordinal, (gl_place){"gpulog's own work", NULL, 0}, "", false);
+    return gl_diagnose_fault(code, ordinal, (gl_place){"gpulog's own work", NULL, 0},
+                             (gl_evidence){"", false}, false);
   gl_buffer text = {0};
   gl_buffer_printf(&text, "%s", what);
   add_facts(&text, code, ordinal, NULL);
@@ -193,19 +205,19 @@ static void add_suspects(gl_buffer *out, int code, int ordinal, gl_place place) 
   ordinal = is_sound ? __builtin_ctzll(others) : ordinal;
   add_facts(out, code, is_one ? ordinal : -1, &place);
   if (is_one) {
-    gl_describe_launches(out, ordinal, "this device");
+    gl_describe_suspects(out, ordinal, "this device");
     return;
   }
   gl_buffer_printf(out, "\n  on: one of the devices below, which all report the error");
   for (uint64_t rest = failed; rest; rest &= rest - 1) {
     gl_buffer name = {0};
     gl_name_device(&name, __builtin_ctzll(rest));
-    gl_describe_launches(out, __builtin_ctzll(rest), gl_buffer_text(&name));
+    gl_describe_suspects(out, __builtin_ctzll(rest), gl_buffer_text(&name));
     gl_buffer_free(&name);
   }
 }
 
-gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const char *evidence,
+gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_evidence evidence,
                                 bool closing) {
   gl_lock(&fault_lock);
   bool is_repeat = first_fault.code;
@@ -214,9 +226,13 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const cha
     first_fault.code = code;
     gl_name_place(&first_fault.place, place);
     gl_buffer_printf(text, "a kernel failed while it ran");
-    add_suspects(text, code, ordinal, place);
-    gl_buffer_printf(text, "%s", evidence);
-    add_explanation(text, code, ordinal);
+    if (evidence.names_kernel)
+      add_facts(text, code, ordinal, &place);
+    else
+      add_suspects(text, code, ordinal, place);
+    gl_buffer_printf(text, "%s", evidence.details);
+    if (!evidence.names_kernel)
+      add_explanation(text, code, ordinal);
     gl_buffer_printf(text, "\n  from now on: CUDA calls in this process fail with the same error");
   }
   gl_unlock(&fault_lock);
@@ -232,8 +248,9 @@ gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,
   gl_buffer_printf(&text, "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow",
                    seconds);
   add_facts(&text, 0, ordinal, &place);
-  gl_describe_launches(&text, ordinal, "this device");
-  gl_buffer_printf(&text, "%s", evidence);
+  gl_describe_suspects(&text, ordinal, "this device");
+  gl_buffer_printf(&text, "%s\n  to see where its warps are now: gpulog-run --locate --timeout %g",
+                   evidence, seconds);
   return send(GPULOG_ERROR_TIMEOUT, 0, &text);
 }
 

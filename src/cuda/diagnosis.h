@@ -20,14 +20,23 @@ gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place);
 /* The error that the call at `place` returned. */
 gpulog_status gl_diagnose_call(int code, int ordinal, gl_place place);
 
-gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch);
+gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch,
+                                 const char *details);
+
+/* A kernel that cannot run on this GPU. */
+gpulog_status gl_diagnose_unloadable(int code, int ordinal, const char *name, const char *details);
 
 /* A failure of gpulog's own work, which `what` names. */
 gpulog_status gl_diagnose_own(int code, int ordinal, const char *what);
 
-/* A fatal error, in full the first time. `evidence` has details. With `closing`, a repeat is not
+typedef struct gl_evidence {
+  const char *details;
+  bool names_kernel; /* then there are no suspects, and no advice */
+} gl_evidence;
+
+/* A fatal error, in full the first time. With `closing`, a repeat is not
  * worth a word. */
-gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, const char *evidence,
+gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_evidence evidence,
                                 bool closing);
 
 gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,

@@ -6,9 +6,9 @@
 #include <stdatomic.h>
 
 #define FIND_THE_LINE                                                                              \
-  "read the last records for the values that led to it; compute-sanitizer, on a build with "       \
-  "-lineinfo, names the line"
-#define NAME_THE_LIMIT "launch with gpulog_launch, which names the value and the limit"
+  "run it with gpulog-run --locate, which names the kernel, the launch and, in a build with "      \
+  "-lineinfo, the line"
+#define NAME_THE_LIMIT "use gpulog-run or gpulog_launch, which name the value and the limit"
 #define REBUILD "rebuild with code for this GPU"
 #define CHECK_HARDWARE "look for Xid messages in the system log, and at nvidia-smi -q"
 
@@ -90,7 +90,8 @@ static const gl_error known[] = {
      "wider type such as float4",
      FIND_THE_LINE},
     {cudaErrorAssert, GL_FROM_FAULT, "an assert in a kernel failed",
-     "CUDA has printed its place on stderr; gpulog_assert also shows the values"},
+     "run it with gpulog-run, which names the assert, its threads and its launch; gpulog_assert "
+     "also shows values"},
     {cudaErrorLaunchFailure, GL_FROM_FAULT,
      "a kernel stopped itself with a trap or gpulog_assert, or hit some other exception",
      FIND_THE_LINE},
@@ -102,7 +103,8 @@ static const gl_error known[] = {
     {cudaErrorHardwareStackError, GL_FROM_FAULT, "a kernel overflowed or damaged its stack",
      "look for deep recursion, or raise cudaLimitStackSize"},
     {cudaErrorInvalidAddressSpace, GL_FROM_FAULT,
-     "an instruction was given the wrong kind of memory, such as an atomic on a local variable",
+     "a kernel used an address in the wrong kind of memory: most often a wild index, stride or "
+     "pointer, and at times an atomic on a local variable",
      FIND_THE_LINE},
     {cudaErrorInvalidPc, GL_FROM_FAULT, "a kernel jumped to an address that holds no code",
      "look for a function pointer or virtual object that was made on the host"},

@@ -2,6 +2,7 @@
 
 #include "base/now.h"
 #include "deliver/losses.h"
+#include "record/last.h"
 #include "text/format.h"
 
 /* A program that never drains would otherwise keep every line that it has left unfinished. */
@@ -51,6 +52,7 @@ void gl_collector_configure(gl_collector *collector, const gl_at_delivery *setti
   collector->rate.limit = settings->rate;
   collector->joins = settings->joins;
   collector->kernels = settings->kernels;
+  collector->wanted_sites = settings->sites;
   collector->matched = NULL;
 }
 
@@ -102,7 +104,9 @@ static void set_up_maker(gl_collector *collector, gl_maker *maker,
 
 static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
   const bool is_exempt = entry->style == GL_STYLE_ASSERT || entry->style == GL_STYLE_REPORT;
-  if (!is_exempt && !kernel_is_wanted(collector, &entry->group))
+  const gl_site *site = entry->group.site;
+  if ((site->is.is_taken_over && !gl_sites_match(&collector->wanted_sites, site)) ||
+      (!is_exempt && !kernel_is_wanted(collector, &entry->group)))
     return;
   gl_group group = entry->group;
   group.rank = collector->rank;
@@ -190,14 +194,19 @@ void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsig
   progress->over_rate = collector->rate.untold;
 }
 
+static void add_to_last(void *last, const gl_group *group) {
+  gl_last_add(last, group);
+}
+
 void gl_collector_report_last(gl_collector *collector, const gl_source *sources, size_t count,
                               gl_buffer *out) {
   gl_last *last = gl_last_create();
   if (!last)
     return;
   for (size_t i = 0; i < count; i++)
-    if (sources[i].ring->shape.device != GPULOG_HOST)
-      gl_ring_recall(sources[i].ring, collector->rank, last);
+    if (sources[i].ring->shape.device != GPULOG_HOST &&
+        !gl_ring_recall(sources[i].ring, collector->rank, add_to_last, last))
+      gl_last_mark_incomplete(last);
   gl_last_report(last, REPORTED_LAUNCHES, out);
   gl_last_destroy(last);
 }

@@ -17,6 +17,7 @@ typedef struct gl_collector {
   gl_joiner joiner;
   bool joins; /* as the settings ask; a rate does too */
   gl_limiter rate;
+  gl_site_list wanted_sites;
   gl_glob_list kernels;
   const gl_labels *matched; /* those last held against them, or NULL */
   bool matches, hid_nameless;

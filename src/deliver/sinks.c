@@ -249,6 +249,27 @@ gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
   return status;
 }
 
+typedef struct recall {
+  uint32_t launch;
+  gl_recaller *take;
+  void *context;
+} recall;
+
+static void recall_one(void *context, const gl_group *group) {
+  const recall *wanted = context;
+  if (group->launch == wanted->launch)
+    wanted->take(wanted->context, group);
+}
+
+void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recaller *take,
+                     void *context) {
+  gl_lock(&lock);
+  recall wanted = {gl_launch_number(&ring->memory.progress->launches, grid_id), take, context};
+  if (wanted.launch && !sinks->closed)
+    gl_ring_recall(ring, sinks->collector.rank, recall_one, &wanted);
+  gl_unlock(&lock);
+}
+
 /* ---- Their life ---- */
 
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {

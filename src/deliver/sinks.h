@@ -48,4 +48,8 @@ gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source
                                size_t count);
 gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery);
 
+/* As gl_ring_recall, for the launch with that grid id. */
+void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recaller *take,
+                     void *context);
+
 #endif

@@ -84,7 +84,7 @@ static size_t define_site(gl_site *site, const gl_site_definition *definition,
 
 const gl_site *gl_site_intern(gl_site_table *table, const gl_site_definition *definition) {
   const uint32_t numbers[] = {definition->kind, definition->level, definition->line,
-                              definition->argument_count};
+                              definition->argument_count, definition->is_taken_over};
   gl_buffer_append(&table->key, numbers, sizeof numbers);
   gl_buffer_append(&table->key, definition->types, definition->argument_count);
   const size_t strings_at = table->key.size;

@@ -45,6 +45,7 @@ typedef struct gl_site_definition {
   uint8_t types[GPULOG_MAX_ARGUMENTS + 1];
   const char *names[GPULOG_MAX_ARGUMENTS + 1]; /* NULL is taken as "" */
   const char *template_arguments; /* of the function, as "float, 64"; NULL is taken as "" */
+  bool is_taken_over;             /* a printf under gpulog-run. A log does not keep this. */
 } gl_site_definition;
 
 /* Never changes once made, so threads share it freely. */
@@ -56,11 +57,6 @@ typedef struct gl_site {
   uint8_t first_column[GPULOG_MAX_ARGUMENTS + 1];
   bool has_tail;
 } gl_site;
-
-/* Whether it is a printf that gpulog-run has taken over. That has no file, line or level. */
-static inline bool gl_site_is_taken_over(const gl_site *site) {
-  return site->is.kind == GPULOG_KIND_PRINT && !*site->is.file;
-}
 
 /* What a group has beside its site: its kernel's name, or "", and the names of its marks. */
 typedef struct gl_labels {

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_map by_symbol;
@@ -48,20 +49,40 @@ const char *gl_kernel_name(gl_kernel *kernel) {
   return name ? name : kernel->symbol;
 }
 
+/* Returns the text's number, or 0 if the names would then take more than `room`. */
+static uint32_t add_name(const char *text, size_t room) {
+  const size_t size = strlen(text) / 8 * 8 + 8;
+  const size_t at = GL_MAX(names.size, 8);
+  if (size > GL_MAX_SITE_TEXT || at + size > room || !gl_buffer_reserve(&names, 8 + size))
+    return 0;
+  memset(names.data + names.size, 0, 8 + size);
+  stpcpy(names.data + at, text);
+  names.size = at + size;
+  return (uint32_t)(at / 8);
+}
+
 uint32_t gl_kernel_number(gl_kernel *kernel) {
   const char *name = gl_kernel_name(kernel);
-  const size_t size = strlen(name) / 8 * 8 + 8;
   gl_lock(&lock);
-  const size_t at = GL_MAX(names.size, 8);
-  if (!kernel->number && size <= GL_MAX_SITE_TEXT && at + size <= GL_KERNEL_NAMES &&
-      gl_buffer_reserve(&names, 8 + size)) {
-    memset(names.data + names.size, 0, 8 + size);
-    stpcpy(names.data + at, name);
-    names.size = at + size;
-    kernel->number = (uint32_t)(at / 8);
-  }
+  if (!kernel->number)
+    kernel->number = add_name(name, GL_KERNEL_NAMES);
   const uint32_t number = kernel->number;
   gl_unlock(&lock);
+  return number;
+}
+
+/* Calls leave half of the room to kernels. */
+uint32_t gl_call_number(uint32_t kernel, const char *file, uint32_t line, const char *function) {
+  static gl_map numbers;
+  gl_buffer text = {0};
+  gl_journal_spell_call(&text, (gl_named_call){kernel, line, file, function});
+  gl_lock(&lock);
+  uint32_t *kept = text.failed ? NULL : gl_map_put(&numbers, gl_text_key(text.data), sizeof *kept);
+  if (kept && !*kept)
+    *kept = add_name(text.data, GL_KERNEL_NAMES / 2);
+  const uint32_t number = kept && *kept ? *kept : kernel;
+  gl_unlock(&lock);
+  gl_buffer_free(&text);
   return number;
 }
 
@@ -69,14 +90,4 @@ void gl_kernels_tell(gl_journal *journal) {
   gl_lock(&lock);
   gl_journal_learn_kernels(journal, names.data, (uint32_t)names.size);
   gl_unlock(&lock);
-}
-
-gl_kernels gl_kernels_in_graphs(void) {
-  gl_kernels found = {0};
-  gl_lock(&lock);
-  GL_EACH_VALUE (gl_kernel, kernel, &by_symbol)
-    if (kernel->in_graph)
-      (void)gl_push(&found, kernel);
-  gl_unlock(&lock);
-  return found;
 }

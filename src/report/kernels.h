@@ -2,7 +2,6 @@
 #ifndef GL_KERNELS_H
 #define GL_KERNELS_H
 
-#include "base/vector.h"
 #include "ring/journal.h"
 
 #include <stdatomic.h>
@@ -11,9 +10,8 @@
 /* One for each name, which lasts for good. */
 typedef struct gl_kernel {
   const char *symbol;
-  atomic_bool logs;     /* some image has it, and there it may log or print */
-  atomic_bool in_graph; /* so that any graph's launch may run it */
-  char *name;           /* private, as is the next */
+  atomic_bool logs; /* some image has it, and there it may log or print */
+  char *name;       /* private, as is the next */
   uint32_t number;
 } gl_kernel;
 
@@ -26,10 +24,10 @@ const char *gl_kernel_name(gl_kernel *kernel);
 /* By which a ring knows its name. 0 if there is no more room for names. */
 uint32_t gl_kernel_number(gl_kernel *kernel);
 
+/* The same for one call in the kernel with that number, which serves if there is no more room. */
+uint32_t gl_call_number(uint32_t kernel, const char *file, uint32_t line, const char *function);
+
 /* Gives a journal the names of all that have a number so far. */
 void gl_kernels_tell(gl_journal *journal);
-
-typedef GL_VECTOR(gl_kernel *) gl_kernels;
-gl_kernels gl_kernels_in_graphs(void);
 
 #endif

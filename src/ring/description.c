@@ -91,7 +91,7 @@ static void compose_taken_over(gl_buffer *format, const char *text) {
 
 static void compose_format(gl_buffer *format, const gl_description *description,
                            const gl_site_definition *site) {
-  if (!*description->file && description->style == GL_STYLE_PRINTF_LITERAL) {
+  if (site->is_taken_over) {
     compose_taken_over(format, description->format);
     return;
   }
@@ -133,6 +133,7 @@ const gl_site *gl_description_site(gl_site_table *sites, const gl_description *d
                              .function = description->function,
                              .format = "",
                              .argument_count = description->argument_count};
+  site.is_taken_over = !*site.file && description->style == GL_STYLE_PRINTF_LITERAL;
   memcpy(site.types, description->types, site.argument_count);
   if (!gl_site_definition_valid(&site))
     return NULL;

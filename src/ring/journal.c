@@ -1,6 +1,7 @@
 #include "ring/journal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The oldest notes may be changing while they are read. */
 enum { MARGIN = 256 };
@@ -85,4 +86,21 @@ const char *gl_journal_kernel(const gl_journal *journal, uint32_t number) {
                  !journal->kernel_names[at - 1]
              ? journal->kernel_names + at
              : "";
+}
+
+/* No kernel's name has a newline. */
+void gl_journal_spell_call(gl_buffer *out, gl_named_call call) {
+  gl_buffer_printf(out, "\n%u %u %s\n%s", call.kernel, call.line, call.function, call.file);
+}
+
+gl_named_call gl_journal_call(const gl_journal *journal, uint32_t number, gl_buffer *copy) {
+  const char *text = gl_journal_kernel(journal, number);
+  if (*text != '\n')
+    return (gl_named_call){number, 0, "", ""};
+  gl_buffer_append(copy, text, strlen(text) + 1);
+  char *rest = copy->failed ? (char[]){" "} : copy->data;
+  const uint32_t kernel = (uint32_t)strtoul(rest, &rest, 10);
+  const uint32_t line = (uint32_t)strtoul(rest, &rest, 10);
+  const char *function = strsep(&rest, "\n") + 1;
+  return rest ? (gl_named_call){kernel, line, rest, function} : (gl_named_call){kernel, 0, "", ""};
 }

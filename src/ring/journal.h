@@ -70,6 +70,17 @@ static inline uint32_t gl_place_of_graph(uint32_t serial) {
   return serial * 2 % GL_CONFIRMATIONS;
 }
 
+/* A printf whose line is known has a number of its own, and a text among the kernels' names. */
+typedef struct gl_named_call {
+  uint32_t kernel, line;
+  const char *file, *function;
+} gl_named_call;
+
+void gl_journal_spell_call(gl_buffer *out, gl_named_call call);
+
+/* For a kernel's number, `line` is 0. The texts are in `copy`. */
+gl_named_call gl_journal_call(const gl_journal *journal, uint32_t number, gl_buffer *copy);
+
 /* ---- Writing. The caller serializes these. ---- */
 
 /* Gives the channel its name, if it has none. `first` may be NULL. */

@@ -1,15 +1,24 @@
 #include "ring/labels.h"
 
 /* One that is not known takes the place of the one that has been silent for longest. */
-static struct gl_launch *launch_for(gl_launches *launches, uint32_t grid_id) {
-  struct gl_launch *set = launches->table[grid_id % GL_LAUNCH_SETS];
-  struct gl_launch *found = set;
-  for (struct gl_launch *at = set; at < set + GL_LAUNCH_WAYS && found->grid_id != grid_id; at++)
+static struct gl_known_launch *launch_for(gl_launches *launches, uint32_t grid_id) {
+  struct gl_known_launch *set = launches->table[grid_id % GL_LAUNCH_SETS];
+  struct gl_known_launch *found = set;
+  for (struct gl_known_launch *at = set; at < set + GL_LAUNCH_WAYS && found->grid_id != grid_id;
+       at++)
     found = at->grid_id == grid_id || at->used < found->used ? at : found;
   if (found->grid_id != grid_id)
-    *found = (struct gl_launch){.grid_id = grid_id};
+    *found = (struct gl_known_launch){.grid_id = grid_id};
   found->used = ++launches->uses;
   return found;
+}
+
+uint32_t gl_launch_number(const gl_launches *launches, uint32_t grid_id) {
+  const struct gl_known_launch *set = launches->table[grid_id % GL_LAUNCH_SETS];
+  for (const struct gl_known_launch *at = set; at < set + GL_LAUNCH_WAYS; at++)
+    if (at->grid_id == grid_id)
+      return at->number;
+  return 0;
 }
 
 static uint64_t move_cursor(const gl_journal *journal, gl_launches *launches, uint32_t channel,
@@ -50,7 +59,7 @@ static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches
 
 /* Each replay of a graph has the same grid ids. So an id that comes back is a new launch if
  * `is_new` says so, or if the device has been idle in between. */
-static void number_launch(gl_launches *launches, struct gl_launch *launch, gl_group *group,
+static void number_launch(gl_launches *launches, struct gl_known_launch *launch, gl_group *group,
                           bool is_new, int64_t idle_ns) {
   if (!launch->number || is_new || (launch->last_ns <= idle_ns && group->time_ns > idle_ns))
     launch->number = ++launches->count;
@@ -67,12 +76,12 @@ static uint32_t follow_launches(const gl_journal *journal, gl_launches *launches
                              : 0;
   for (uint64_t i = GL_MAX(oldest, launches->notes_taken); i < found; i++) {
     const uint64_t value = gl_journal_value(journal, GL_LAUNCH_CHANNEL, i);
-    struct gl_launch *noted = launch_for(launches, (uint32_t)(value >> 32));
+    struct gl_known_launch *noted = launch_for(launches, (uint32_t)(value >> 32));
     noted->number = 0;
     noted->value = value;
   }
   launches->notes_taken = GL_MAX(launches->notes_taken, found);
-  struct gl_launch *launch = launch_for(launches, group->launch);
+  struct gl_known_launch *launch = launch_for(launches, group->launch);
   /* One with a note of its own is no replay. */
   number_launch(launches, launch, group, !launch->value && marks > launch->epoch,
                 launch->value ? INT64_MIN : idle_ns);
@@ -84,7 +93,7 @@ static uint32_t follow_replays(const gl_journal *journal, gl_launches *launches,
                                gl_provenance from, int64_t idle_ns) {
   uint64_t oldest = 0;
   const uint64_t found = move_cursor(journal, launches, GL_LAUNCH_CHANNEL, from, &oldest);
-  struct gl_launch *launch = launch_for(launches, group->launch);
+  struct gl_known_launch *launch = launch_for(launches, group->launch);
   /* Each context counts its own ids. */
   bool is_new = !launch->number || (from.kernel && launch->value && launch->value != from.kernel);
   for (uint64_t i = found; !is_new && i > launch->epoch; i--)
@@ -109,9 +118,30 @@ static const gl_labels *labels_for(gl_labeller *labeller, const char *kernel, ui
   return known->labels;
 }
 
+/* Gives the group the site of that call, and returns the number of the call's kernel. */
+static uint32_t place_call(gl_labeller *labeller, gl_group *group, uint32_t number) {
+  struct gl_known_call *known =
+      &labeller->calls[gl_scramble((uintptr_t)group->site + number) % GL_KNOWN_CALLS];
+  if (known->unplaced != group->site || known->number != number) {
+    gl_buffer copy = {0};
+    const gl_named_call call = gl_journal_call(labeller->journal, number, &copy);
+    gl_site_definition placed = group->site->is;
+    placed.file = call.file;
+    placed.line = call.line;
+    placed.function = call.function;
+    const gl_site *site = call.line ? gl_site_intern(labeller->sites, &placed) : NULL;
+    *known = (struct gl_known_call){group->site, site ? site : group->site, number, call.kernel};
+    gl_buffer_free(&copy);
+  }
+  group->site = known->site;
+  return known->kernel;
+}
+
 void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, gl_provenance from,
               int64_t idle_ns) {
   const gl_journal *journal = labeller->journal;
+  if (from.kernel && group->site->is.is_taken_over)
+    from.kernel = place_call(labeller, group, from.kernel);
   uint64_t marks = 0;
   const uint32_t channels =
       take_marks(journal, gl_journal_used(journal), launches, group, from, &marks);

@@ -231,15 +231,13 @@ void gl_ring_release_taken(gl_ring *ring) {
   }
 }
 
-void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last) {
+bool gl_ring_recall(gl_ring *ring, int32_t rank, gl_recaller *take, void *context) {
   const gl_progress *progress = ring->memory.progress;
   gl_ring again = {ring->shape, ring->memory, ring->fetch,    ring->context,
                    ring->sites, ring->cells,  ring->labeller, .lock = PTHREAD_MUTEX_INITIALIZER};
   again.memory.progress = malloc(sizeof *progress);
-  if (!again.memory.progress) {
-    gl_last_mark_incomplete(last);
-    return;
-  }
+  if (!again.memory.progress)
+    return false;
   gl_lock(&ring->lock);
   *again.memory.progress = *progress;
   gl_unlock(&ring->lock);
@@ -259,11 +257,10 @@ void gl_ring_recall(gl_ring *ring, int32_t rank, gl_last *last) {
     for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again, entry)) {
       gl_group group = entry->group;
       group.rank = rank;
-      gl_last_add(last, &group);
+      take(context, &group);
     }
   }
-  if (!whole || again.failed || again.unreadable)
-    gl_last_mark_incomplete(last);
   free_tracks(&again);
   free(again.memory.progress);
+  return whole && !again.failed && !again.unreadable;
 }

@@ -23,6 +23,7 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
  * A call of the symbol becomes gl_on_HOOK(call, &call->ARGUMENTS). */
 #define GL_BOTH(X, symbol, suffix, ...) X(symbol, __VA_ARGS__) X(symbol##suffix, __VA_ARGS__)
 #define GL_HOOKS(X)                                                                                \
+  X(cuInit, 12000, init, words)                                                                    \
   X(cuModuleLoad, 12000, load_module_file, load_module)                                            \
   X(cuModuleLoadData, 12000, load_module, load_module)                                             \
   X(cuModuleLoadDataEx, 12000, load_module_with_options, load_module_with_options)                 \
@@ -68,7 +69,8 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   GL_BOTH(X, cuGraphInstantiateWithParams, _ptsz, 12000, instantiate, instantiate)                 \
   X(cuGraphExecUpdate, 11030, update_graph, update_graph)                                          \
   X(cuGraphExecUpdate_v2, 12000, update_graph, update_graph)                                       \
-  X(cuGraphExecDestroy, 12000, destroy_graph, destroy_graph)                                       \
+  X(cuGraphDestroy, 12000, destroy_graph, graph)                                                   \
+  X(cuGraphExecDestroy, 12000, destroy_instance, instance)                                         \
   GL_BOTH(X, cuLaunchKernel, _ptsz, 12000, launch, launch)                                         \
   GL_BOTH(X, cuLaunchCooperativeKernel, _ptsz, 12000, launch, launch)                              \
   GL_BOTH(X, cuLaunchKernelEx, _ptsz, 12000, launch_with_config, launch_with_config)               \
@@ -104,10 +106,16 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   X(cuDevicePrimaryCtxReset_v2, 12000, reset, device)                                              \
   X(cuCtxDestroy_v2, 12000, destroy_context, context)
 
-/* The library's entry, which runs hook `number` of that list around `real`. A change to the list
- * needs a new name here. */
+/* The library's entry, which runs hook `number` of that list around `real`, for a call that returns
+ * to `from`. A change to the list needs a new name here. */
 #define GL_HOOK_ENTRY gpulog_private_hook_4
-typedef int gl_hook_entry(int number, gl_driver_function *real, void *const words[GL_CALL_WORDS]);
+typedef int gl_hook_entry(int number, gl_driver_function *real, void *const words[GL_CALL_WORDS],
+                          const void *from);
 __attribute__((visibility("default"))) gl_hook_entry GL_HOOK_ENTRY;
+
+/* The driver calls abort once it has written a core dump. The library may have this run first. */
+#define GL_BEFORE_ABORT gpulog_run_before_abort
+#define GL_TEXT_OF(name) GL_TEXT_OF_EXPANDED(name)
+#define GL_TEXT_OF_EXPANDED(name) #name
 
 #endif

@@ -26,6 +26,7 @@ static const char usage[] =
     "  --text stdout|stderr|off     where the text goes\n"
     "  --flush TIME|off             print at this pace while kernels run, or not at all\n"
     "  --timeout TIME               say where each warp last printed, if a wait takes longer\n"
+    "  --locate                     name the kernel, line and launch of a fault or a timeout\n"
     "  --on-full wait|drop|overwrite, --ring SIZE\n"
     "                               what a full ring does, and its size: wait and 64MiB\n"
     "  --level LEVEL, --site LIST   filters for gpulog(); only --level off hides printf\n"
@@ -93,7 +94,7 @@ static char **take_flags(char **at) {
     const char *equals = strchr(flag, '=');
     const int length = (int)(equals ? (size_t)(equals - flag) : strlen(flag));
     const gl_setting which = setting_for(flag[1] ? flag : "- ", GL_MAX(length, 2));
-    const bool is_switch = which == GL_SET_PREFIX || which == GL_SET_JOIN;
+    const bool is_switch = which == GL_SET_PREFIX || which == GL_SET_JOIN || which == GL_SET_LOCATE;
     const char *value = equals ? equals + 1 : is_switch ? "on" : *++at;
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
       fail(FAILED, "%s needs a value", flag);

@@ -9,11 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
-#define TEXT_OF(name) TEXT_OF_EXPANDED(name)
-#define TEXT_OF_EXPANDED(name) #name
 
 #ifdef __aarch64__
 #define OLDEST_GLIBC "GLIBC_2.17"
@@ -88,8 +87,10 @@ static gl_driver_function *real(int number, int flags) {
   return found[number];
 }
 
-static int unhooked(int number, gl_driver_function *function, void *const words[GL_CALL_WORDS]) {
+static int unhooked(int number, gl_driver_function *function, void *const words[GL_CALL_WORDS],
+                    const void *from) {
   (void)number;
+  (void)from;
   return gl_call_with_words(function, words);
 }
 
@@ -107,7 +108,7 @@ static gl_hook_entry *library(void) {
     handle = dlopen(path, RTLD_NOW);
   }
   gl_hook_entry *entry =
-      handle ? (gl_hook_entry *)glibc_dlsym()(handle, TEXT_OF(GL_HOOK_ENTRY)) : NULL;
+      handle ? (gl_hook_entry *)glibc_dlsym()(handle, GL_TEXT_OF(GL_HOOK_ENTRY)) : NULL;
   if (!entry)
     fprintf(stderr,
             "gpulog: printf stays the built-in one, since this process has no gpulog with "
@@ -178,12 +179,12 @@ __attribute__((constructor)) static void watch_for_bypass(void) {
 
 /* ---- The calls ---- */
 
-static int forward(int number, void *const words[GL_CALL_WORDS]) {
+static int forward(int number, void *const words[GL_CALL_WORDS], const void *from) {
   gl_driver_function *function = real(number, 0);
   if (!function)
     return NOT_INITIALIZED;
   if (number < cuGetProcAddress_number)
-    return library()(number, function, words);
+    return library()(number, function, words, from);
   const char *name = words[0];
   void **found = words[1];
   const int error = gl_call_with_words(function, words);
@@ -196,9 +197,19 @@ static int forward(int number, void *const words[GL_CALL_WORDS]) {
 
 #define DEFINE(symbol, ...)                                                                        \
   int symbol(GL_WORD_PARAMETERS) {                                                                 \
-    return forward(symbol##_number, (void *[]){a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10});      \
+    return forward(symbol##_number, (void *[]){a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10},       \
+                   __builtin_return_address(0));                                                   \
   }
 CAUGHT(DEFINE)
+
+EXPORTED void (*_Atomic GL_BEFORE_ABORT)(void);
+
+EXPORTED void abort(void) {
+  if (GL_BEFORE_ABORT)
+    GL_BEFORE_ABORT();
+  ((void (*)(void))glibc_dlsym()(RTLD_NEXT, "abort"))();
+  __builtin_unreachable();
+}
 
 static __attribute__((noinline)) void *find_in(void *handle, const char *name) {
   if (is_later_library(__builtin_return_address(0)))

@@ -5,6 +5,7 @@
 #include "session/drain.h"
 
 static _Thread_local int pending_before;
+_Thread_local bool gl_checks_launch;
 
 static void handle_fault(int code, gl_place place) {
   gl_session *session = gl_session_acquire();
@@ -47,15 +48,17 @@ int gpulog_check_after(int result, const char *call, const char *file, int line,
 
 void gpulog_private_before_launch(const gpulog_private_launch *launch, int pending) {
   report_pending(pending, (gl_place){"the check before gpulog_launch", launch->file, launch->line});
+  gl_checks_launch = true;
 }
 
 void gpulog_private_after_launch(const gpulog_private_launch *launch, int error) {
+  gl_checks_launch = false;
   /* With CUDA_LAUNCH_BLOCKING, a fatal error may be this very kernel's. */
   if (!error || gl_is_fatal(error))
     gl_history_add_checked(gl_current_device(), launch);
   if (gl_is_fatal(error))
     handle_fault(error, (gl_place){"gpulog_launch", launch->file, launch->line});
   else if (error)
-    gl_diagnose_launch(error, gl_current_device(), launch);
+    gl_diagnose_launch(error, gl_current_device(), launch, "");
   gl_remember_check(launch->file, launch->line);
 }

@@ -20,7 +20,7 @@ static gpulog_status log_report(const gl_session *session, gpulog_status status)
   return status;
 }
 
-static void add_indented(gl_buffer *out, gl_buffer *lines) {
+void gl_add_indented(gl_buffer *out, gl_buffer *lines) {
   for (const char *line = lines->size ? gl_buffer_text(lines) : ""; *line;) {
     size_t length = strcspn(line, "\n");
     gl_buffer_printf(out, "\n  %.*s", (int)length, line);
@@ -63,10 +63,12 @@ static void add_fate_of_records(gl_buffer *out, const gl_session *session, const
     gl_buffer_printf(out, "\n  records: %s", if_read);
 }
 
+bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
+
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain) {
   if (!session || gl_in_callback)
-    return gl_diagnose_fault(code, ordinal, drain->place, "", drain->closing);
+    return gl_diagnose_fault(code, ordinal, drain->place, (gl_evidence){"", false}, drain->closing);
   gl_buffer last = {0};
   gl_buffer assertion = {0};
   gl_buffer evidence = {0};
@@ -77,11 +79,17 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
   const gl_gpu *gpu = round.faulted ? round.faulted : gl_devices_gpu(session->devices, ordinal);
   if (assertion.size)
     gl_buffer_printf(&evidence, "\n  cause: gpulog_assert at %s", gl_buffer_text(&assertion));
+  const bool names_kernel = gl_investigate && gl_investigate(session, &evidence);
+  gpulog_stats stats = GPULOG_STATS_INIT;
+  gpulog_get_stats(&stats);
   add_fate_of_records(&evidence, session,
-                      gpu && gl_gpu_state_of(gpu).fault ? "every finished one has been delivered"
-                                                        : NULL);
-  add_indented(&evidence, &last);
-  gl_diagnose_fault(code, ordinal, drain->place, gl_buffer_text(&evidence), drain->closing);
+                      !gpu || !gl_gpu_state_of(gpu).fault ? NULL
+                      : stats.delivered || stats.lost || stats.skipped || stats.unreadable_bytes
+                          ? "every finished one has been delivered; the last may show the cause"
+                          : "there are none");
+  gl_add_indented(&evidence, &last);
+  gl_diagnose_fault(code, ordinal, drain->place,
+                    (gl_evidence){gl_buffer_text(&evidence), names_kernel}, drain->closing);
   gl_buffer_free(&last);
   gl_buffer_free(&assertion);
   gl_buffer_free(&evidence);
@@ -96,7 +104,7 @@ gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl
   round.delivery.last = &last;
   gl_run_round(session, &round);
   add_fate_of_records(&evidence, session, "those that are finished have been delivered");
-  add_indented(&evidence, &last);
+  gl_add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);
   gl_buffer_free(&evidence);

@@ -24,11 +24,22 @@ gpulog_status gl_run_drain(const gl_session *session, const gl_drain *drain);
 /* Delivers what is finished. If that meets a fault, the diagnosis follows. */
 gpulog_status gl_run_poll(const gl_session *session, const char *call);
 
+/* Set within gpulog_launch, which reports a refusal itself. */
+extern _Thread_local bool gl_checks_launch;
+
+/* gpulog-run's, or NULL. It appends what it knows of a fault whose records have been delivered, and
+ * returns whether that names the kernel. */
+extern bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
+
 /* Delivers what the failed kernels left, then the diagnosis. `session` may be NULL. */
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain);
 
-/* The same for kernels that have run for `limit_ns`, with where their warps last logged. */
+/* Appends each line as a detail of a report. */
+void gl_add_indented(gl_buffer *out, gl_buffer *lines);
+
+/* As gl_handle_fault, for kernels that have run for `limit_ns`, with where their warps last logged.
+ */
 gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
                                 int64_t limit_ns);
 

@@ -12,10 +12,16 @@ typedef struct sources {
   size_t count;
 } sources;
 
+static bool avoids_cuda(const gl_round *round) {
+  return round->reading == GL_READ_WITHOUT_CUDA || round->reading == GL_READ_FROZEN;
+}
+
 static bool take_snapshot_of(gl_devices *devices, const gl_round *round, gl_gpu *gpu,
                              gl_snapshot *snapshot) {
   const bool is_drain = round->delivery.flags != 0;
-  *snapshot = (gl_snapshot){.without_cuda = round->reading == GL_READ_WITHOUT_CUDA};
+  *snapshot = (gl_snapshot){.without_cuda = avoids_cuda(round)};
+  if (round->reading == GL_READ_FROZEN)
+    gl_snapshot_settle(snapshot);
   if (snapshot->without_cuda)
     return !gl_gpu_state_of(gpu).finished;
   if ((round->reading == GL_READ_NEWS && gl_gpu_is_quiet(gpu)) ||
@@ -44,7 +50,7 @@ static void take_snapshots(const gl_session *session, const gl_round *round, sou
 static bool end_pass(gl_round *round, const sources *all, gpulog_status *status) {
   const bool hung = round->reading == GL_READ_HUNG;
   bool again = false;
-  for (size_t i = 1; round->reading != GL_READ_WITHOUT_CUDA && i < all->count; i++) {
+  for (size_t i = 1; !avoids_cuda(round) && i < all->count; i++) {
     if (gl_gpu_end_round(all->gpus[i], &all->list[i].snapshot, hung))
       round->faulted = all->gpus[i];
     const gl_gpu_state state = gl_gpu_state_of(all->gpus[i]);

@@ -8,6 +8,7 @@ typedef enum gl_reading {
   GL_READ_NEWS,         /* passes over rings whose bell is silent */
   GL_READ_ALL,          /* takes a snapshot of each */
   GL_READ_WITHOUT_CUDA, /* what is in host memory; it learns of no loss on the device */
+  GL_READ_FROZEN,       /* the same, when no kernel will ever go on */
   GL_READ_HUNG          /* through gpulog-rescue, which no hung kernel can block */
 } gl_reading;
 

@@ -56,6 +56,15 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   return status ? status : closed ? closed : tidy && !unbound ? GPULOG_ERROR_CUDA : GPULOG_OK;
 }
 
+void gl_end_frozen(gl_session *session) {
+  bool left = false;
+  uint64_t rest = gl_devices_attached(session->devices);
+  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+    left |= !gl_gpu_ring(gpu)->memory.store;
+  gl_sinks_close(session->sinks, !left);
+  gl_rescuer_dismiss(session->rescuer, left);
+}
+
 static void check_attachment(gl_devices *devices) {
   for (int i = 0; i < gl_device_count(); i++)
     if (!gl_devices_gpu(devices, i))

@@ -19,6 +19,10 @@ gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain);
 /* Drains and ends an implicit session, with the life lock. False if it must stay for now. */
 bool gl_end_implicit(gl_session *session, const char *call);
 
+/* Closes the log with no CUDA call, just before the process ends. A ring in device memory is left
+ * to gpulog-rescue. */
+void gl_end_frozen(gl_session *session);
+
 void gl_end_at_exit(void);
 
 /* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */

@@ -211,8 +211,12 @@ void gl_settings_copy(gl_settings *settings, const gl_settings *from, gl_setting
 }
 
 gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
-  return (gl_at_delivery){GL_MAX(settings->job.rank, 0), settings->join, settings->file_limit,
-                          settings->rate, settings->kernels};
+  return (gl_at_delivery){GL_MAX(settings->job.rank, 0),
+                          settings->join,
+                          settings->file_limit,
+                          settings->rate,
+                          settings->kernels,
+                          settings->filters.sites};
 }
 
 void gl_settings_free(gl_settings *settings) {

@@ -24,6 +24,7 @@ typedef enum gl_setting {
   GL_SET_FILE_LIMIT,
   GL_SET_RATE,
   GL_SET_CONTROL,
+  GL_SET_LOCATE,
   GL_SET_LEVEL, /* from here on, gpulog_configure can change them */
   GL_SET_SITE,
   GL_SET_BLOCK,
@@ -53,7 +54,7 @@ typedef struct gl_settings {
   bool afresh;                /* the log starts empty, whatever earlier sessions put in it */
   FILE *text;
   gl_pattern *pattern;
-  bool prefix, join;
+  bool prefix, join, locate;
   uint64_t ring;
   enum { GL_CURRENT_DEVICE, GL_ALL_DEVICES, GL_LISTED_DEVICES } which_devices;
   uint64_t devices; /* a bit for each that is listed */
@@ -76,6 +77,7 @@ typedef struct gl_at_delivery {
   uint64_t file_limit;
   gl_rate rate;
   gl_glob_list kernels;
+  gl_site_list sites; /* for printf under gpulog-run, whose kernel does not know its line */
 } gl_at_delivery;
 
 gl_at_delivery gl_at_delivery_of(const gl_settings *settings);

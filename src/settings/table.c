@@ -56,6 +56,10 @@ static bool parse_join(parse in) {
   return parse_switch(in.word, &in.into->join);
 }
 
+static bool parse_locate(parse in) {
+  return parse_switch(in.word, &in.into->locate);
+}
+
 static bool parse_ring(parse in) {
   double bytes = 0;
   if (!gl_parse_size(in.text, &bytes) || bytes < GL_MIN_CAPACITY || bytes > GL_MAX_CAPACITY)
@@ -187,6 +191,7 @@ const row gl_settings_table[GL_SETTINGS] = {
     {"GPULOG_RATE", 0, NO_FIELD, VALUE(rate), parse_rate,
      "a whole number of records a second, a rate such as 10/min, or none"},
     {"GPULOG_CONTROL", 0, NO_FIELD, STRING(control), parse_control, NULL},
+    {"GPULOG_LOCATE", 0, NO_FIELD, VALUE(locate), parse_locate, "on or off"},
     {"GPULOG_LEVEL", FIELD(level, LEVEL), VALUE(filters.level), parse_level, NULL},
     {"GPULOG_SITE", FIELD(site, TEXT), VALUE(filters.sites), parse_sites, NULL},
     {"GPULOG_BLOCK", FIELD(block, TEXT), VALUE(filters.blocks), parse_blocks, NULL},

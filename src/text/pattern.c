@@ -114,7 +114,7 @@ void gl_pattern_free(gl_pattern *pattern) {
 static const gl_piece *default_layout(const gl_group *group) {
   if (group->device == GPULOG_HOST)
     return group->rank ? ranked_host_default : host_default;
-  if (gl_site_is_taken_over(group->site))
+  if (group->site->is.kind == GPULOG_KIND_PRINT && !*group->site->is.file)
     return group->rank ? ranked_device_print : device_print;
   return group->rank ? ranked_device_default : device_default;
 }

@@ -111,7 +111,7 @@ void gl_text_write(gl_buffer *out, const gl_text_style *style, gl_batch batch, g
     writer.frame = &frames[group->site->index % PLAN_COUNT];
     if (!gl_frame_serves(writer.frame, group) && !gl_frame_make(writer.frame, style, group))
       continue;
-    writer.escape = style->escape && !(style->is_live && gl_site_is_taken_over(group->site));
+    writer.escape = style->escape && !(style->is_live && group->site->is.is_taken_over);
     gl_plan *plan = &plans[group->site->index % PLAN_COUNT];
     if (plan->site != group->site)
       gl_plan_make(plan, group->site);

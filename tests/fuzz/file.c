@@ -2,6 +2,7 @@
  * of all that looks like a chunk put right. */
 #include <gpulog/reader.h>
 
+#include "dump/common/quoting.h"
 #include "dump/common/store.h"
 #include "dump/stages/export.h"
 #include "file/encoder.h"
@@ -26,7 +27,7 @@ static void use_records(const uint8_t *data, size_t size) {
     if ((status = gpulog_reader_next(reader, &record)))
       continue;
     append_json_string(&out, record->message, record->message_length);
-    append_json_arguments(&out, record);
+    append_json_arguments(&out, record, NULL);
     if (out.size > 1 << 18)
       break;
   }
@@ -39,8 +40,9 @@ static void export_first_record(gl_group group) {
   static options settings;
   gl_buffer out = {0};
   group.selected &= 0 - group.selected;
+  static columns named;
   for (settings.format = FORMAT_JSONL; settings.format <= FORMAT_CSV; settings.format++)
-    append_exports(&out, &settings, (gl_batch){&group, 1}, NULL, NULL);
+    append_exports(&out, &settings, &named, (gl_batch){&group, 1}, NULL, NULL);
   gl_buffer_free(&out);
 }
 

@@ -4,7 +4,7 @@
 #include "run/image/elf.h"
 #include "run/image/lines.h"
 
-static uint32_t number_of(const char *kernel) {
+static uint32_t number_of(const char *kernel, const gl_line *line) {
   return (uint32_t)strlen(kernel) % 256;
 }
 
@@ -28,7 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gl_findings found = gl_image_examine(image, architecture);
     gl_buffer patched = {0};
     if (gl_needs_changes(&found) && !found.problem && !found.ptx.size &&
-        !gl_image_patch(image, &(gl_target){architecture, 0x7f0012345680, number_of}, &patched))
+        !gl_image_patch(image,
+                        &(gl_target){architecture, {0x7f0012345680, 0x7f0012346680}, number_of},
+                        &patched))
       REQUIRE(patched.size);
     gl_buffer_free(&patched);
     gl_findings_free(&found);

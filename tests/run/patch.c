@@ -2,13 +2,14 @@
  *
  *   patch IMAGE ARCHITECTURE [ADDRESS] >OUT
  *
- * With no address, the image is the writer's own. A kernel's number is the length of its name. */
+ * With no address, the image is the writer's own. A call's number is its line, or else the length
+ * of its kernel's name. The address for asserts is 0x1000 above the one for printf. */
 #include "run/image/fatbin.h"
 #include "run/image/image.h"
 #include "support/check.h"
 
-static uint32_t number_of(const char *kernel) {
-  return (uint32_t)strlen(kernel);
+static uint32_t number_of(const char *kernel, const gl_line *line) {
+  return line ? line->line : kernel ? (uint32_t)strlen(kernel) : 0;
 }
 
 int main(int count, char **arguments) {
@@ -20,6 +21,7 @@ int main(int count, char **arguments) {
   fclose(file);
   const int architecture = (int)strtol(arguments[2], NULL, 10);
   gl_findings found = gl_image_examine(image, architecture);
+  const uint64_t address = count == 4 ? strtoull(arguments[3], NULL, 0) : 0;
   gl_buffer out = {0};
   gl_buffer cubin = {0};
   const char *problem =
@@ -28,9 +30,8 @@ int main(int count, char **arguments) {
       : !gl_needs_changes(&found) ? "it does not print"
       : found.ptx.size
           ? "it is PTX"
-          : gl_image_patch(image,
-                           &(gl_target){architecture, strtoull(arguments[3], NULL, 0), number_of},
-                           &out);
+          : gl_image_patch(
+                image, &(gl_target){architecture, {address, address + 0x1000}, number_of}, &out);
   const gl_bytes made = gl_bytes_of(&out);
   if (problem)
     fprintf(stderr, "%s\n", problem);

@@ -16,6 +16,12 @@ GPULOG_DEVICE gl_mailbox *mailbox() {
   return hardware::binding().mailbox;
 }
 
+GPULOG_DEVICE gl_u32 warp_in_block() {
+  const gl_triple thread = hardware::thread();
+  const gl_triple shape = hardware::block_size();
+  return ((thread.z * shape.y + thread.y) * shape.x + thread.x) / 32;
+}
+
 // Beside a cell's number: this call has had to do the slow work of a first use.
 constexpr gl_u32 first_use = 2 * GL_NO_CELL;
 

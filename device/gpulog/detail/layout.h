@@ -182,6 +182,23 @@ typedef struct gl_grant {
   gl_u32 resend, unused; /* bytes from the tail on that the mirror lacks */
 } gl_grant;
 
+/* What gpulog-run's stand-in for __assertfail leaves for the report. */
+enum { GL_FAILED_ASSERTS = 4, GL_FAILED_WARPS = 1 << 14, GL_ASSERT_TEXT = 1024 };
+
+typedef struct gl_failed_assert {
+  char condition[GL_ASSERT_TEXT], file[GL_ASSERT_TEXT];
+  gl_triple grid, block;
+  gl_u32 line, grid_id, kernel;
+  gl_u32 is_whole;
+  gl_u64 unused;
+} gl_failed_assert;
+
+typedef struct gl_failed_warp {
+  gl_u32 block_x, block_yz;
+  gl_u32 warp_and_assert; /* 5 bits; then the assert's index, which may be past the last */
+  gl_u32 lanes;           /* 0 in an entry that is not used */
+} gl_failed_warp;
+
 /* The mirror follows it, or else the store, if either is in host memory. */
 typedef struct gl_mailbox {
   gl_grant grant;
@@ -192,6 +209,8 @@ typedef struct gl_mailbox {
   gl_u64 waiting; /* one more than the position of some writer that has found no room, or 0 */
   gl_u64 rest_of_line[12];
   char descriptions[GL_CELLS * GL_CELL_BYTES + GL_MAX_DESCRIPTION];
+  gl_failed_assert failed_asserts[GL_FAILED_ASSERTS];
+  gl_failed_warp failed_warps[GL_FAILED_WARPS];
 } gl_mailbox;
 
 /* ---- Store: the reserved tracks, then the main one. ---- */

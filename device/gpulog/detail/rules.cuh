@@ -15,9 +15,9 @@ GPULOG_STEP bool matches(const gl_rule &rule, gl_u64 linear, gl_triple at) {
          linear <= hardware::load(&rule.last_linear);
 }
 
-// Each list that has rules must have one that matches.
-GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
-  gl_u32 unmatched = hardware::binding().flags & GL_LISTS_MASK;
+// Each of these lists that has rules must have one that matches.
+GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line, gl_u32 lists = GL_LISTS_MASK) {
+  gl_u32 unmatched = hardware::binding().flags & lists;
   GPULOG_LOOP
   for (gl_u32 left = hardware::binding().flags >> GL_RULE_COUNT_SHIFT; left; left--) {
     hardware::rarely();

@@ -77,9 +77,8 @@ GPULOG_STEP gl_u32 write_header(const packet &mine, gl_u32 track, gl_u32 mark, c
       hardware::store(address, words);
     sum = (((sum * GL_MIX + words.a) * GL_MIX + words.b) * GL_MIX + words.c) * GL_MIX + words.d;
   };
-  const gl_triple thread = hardware::thread();
   const gl_triple shape = hardware::block_size();
-  const gl_u32 warp = ((thread.z * shape.y + thread.y) * shape.x + thread.x) / 32;
+  const gl_u32 warp = warp_in_block();
   put(0, {0, mine.words | hardware::sm() << GL_SM_SHIFT,
           (mine.cell & ~first_use) | warp << GL_WARP_SHIFT |
               gl_packet_tag(mine.position) << GL_TAG_SHIFT,

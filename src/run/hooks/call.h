@@ -23,13 +23,15 @@ typedef const void *gl_node;    /* some version of a graph node's parameters */
 typedef struct gl_call {
   const char *symbol;
   gl_driver_function *real;
+  const void *return_address;
   union {
     gl_unused words[GL_CALL_WORDS];
     CUstream stream;
     CUdevice device;
     CUcontext context;
     gl_code_handle unload;
-    CUgraphExec destroy_graph;
+    CUgraph graph;
+    CUgraphExec instance;
     struct gl_load_module {
       CUmodule *module;
       gl_image image;
@@ -100,7 +102,8 @@ typedef struct gl_call {
       gl_kernel_handle kernel;
     } block_size;
     struct {
-      gl_unused node, graph, dependencies, count;
+      CUgraphNode *node;
+      gl_unused graph, dependencies, count;
       gl_node parameters;
     } add_kernel_node, add_node;
     struct {
@@ -126,12 +129,14 @@ typedef struct gl_call {
     } update_graph;
     struct gl_launch_kernel {
       gl_kernel_handle kernel;
-      gl_unused grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes;
+      GL_SMALL unsigned grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes;
       CUstream stream;
+      void **arguments;
     } launch;
     struct gl_launch_with_config {
       const CUlaunchConfig *config;
       gl_kernel_handle kernel;
+      void **arguments;
     } launch_with_config;
     struct gl_launch_graph {
       CUgraphExec instance;
@@ -176,6 +181,9 @@ static inline CUstream gl_stream_meant(const gl_call *call, CUstream given) {
 
 /* Each hook makes the call, with what belongs before and after it, and returns its result. */
 
+/* locate.c */
+int gl_on_init(const gl_call *call, const void *words);
+
 /* loads.c */
 int gl_on_load_module(const gl_call *call, const struct gl_load_module *load);
 int gl_on_load_module_file(const gl_call *call, const struct gl_load_module *load);
@@ -206,7 +214,8 @@ int gl_on_update_any_node(const gl_call *call, struct gl_update_node *update);
 /* graphs.c */
 int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instantiate);
 int gl_on_update_graph(const gl_call *call, const struct gl_update_graph *update);
-int gl_on_destroy_graph(const gl_call *call, const CUgraphExec *instance);
+int gl_on_destroy_graph(const gl_call *call, const CUgraph *graph);
+int gl_on_destroy_instance(const gl_call *call, const CUgraphExec *instance);
 
 /* launches.c */
 int gl_on_launch(const gl_call *call, struct gl_launch_kernel *launch);

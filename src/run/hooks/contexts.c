@@ -39,7 +39,7 @@ static int find_writer(gl_context *context) {
   CUdeviceptr variable = 0;
   int error = writer_error
                   ? writer_error
-                  : (int)gl_cu.LibraryGetGlobal(&variable, NULL, writer, "gpulog_vprintf_address");
+                  : (int)gl_cu.LibraryGetGlobal(&variable, NULL, writer, "gpulog_addresses");
   if (error)
     return error;
   /* A green context shares its code and variables with the primary one, which this names. */
@@ -47,9 +47,12 @@ static int find_writer(gl_context *context) {
   gl_allocation_at(context->handle, variable, &owner);
   context->handle = owner ? owner : context->handle;
   gl_device device;
+  uint64_t addresses[GL_IMPORTS] = {0};
   if (!(error = gl_device_open(&device, context->ordinal, context->handle)))
-    error = gl_device_read(&device, &context->writer, variable, sizeof context->writer);
+    error = gl_device_read(&device, addresses, variable, sizeof addresses);
   gl_device_close(&device);
+  context->writer = addresses[GL_VPRINTF];
+  context->assertfail = addresses[GL_ASSERTFAIL];
   return error;
 }
 
@@ -59,7 +62,7 @@ static int find_writer(gl_context *context) {
 static gl_context set_up(CUcontext handle) {
   gl_visit visit = gl_enter(handle);
   const int ordinal = gl_current_device();
-  gl_context context = {handle, ordinal, gl_architecture_of(ordinal), 0};
+  gl_context context = {handle, ordinal, gl_architecture_of(ordinal), 0, 0};
   int error = find_writer(&context);
   gl_leave(visit);
   const bool has_ring = !error && gl_hooked_give_ring(ordinal, context.handle);

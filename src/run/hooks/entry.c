@@ -1,5 +1,6 @@
 /* Hands each call that preload.c has caught to its hook. */
 #include "run/hooks/call.h"
+#include "run/hooks/locate.h"
 
 #define ADAPTER(symbol, version, hook, arguments)                                                  \
   static int on_##symbol(gl_call *call) {                                                          \
@@ -13,8 +14,12 @@ static const struct {
   int (*hook)(gl_call *call);
 } hooks[] = {GL_HOOKS(ROW)};
 
-int GL_HOOK_ENTRY(int number, gl_driver_function *real, void *const words[GL_CALL_WORDS]) {
-  gl_call call = {.symbol = hooks[number].symbol, .real = real};
+int GL_HOOK_ENTRY(int number, gl_driver_function *real, void *const words[GL_CALL_WORDS],
+                  const void *from) {
+  gl_call call = {.symbol = hooks[number].symbol, .real = real, .return_address = from};
   memcpy(call.words, words, sizeof call.words);
-  return hooks[number].hook(&call);
+  gl_wait_if_ending();
+  const int error = hooks[number].hook(&call);
+  gl_wait_if_ending();
+  return error;
 }

@@ -1,16 +1,20 @@
 /* The calls that give the program a kernel's handle, and those that take one but launch nothing. */
 #include "cuda/driver.h"
 #include "run/hooks/libraries.h"
+#include "run/hooks/refusals.h"
 
 static void register_kernel(gl_kernel_handle handle, gl_code_handle code, const char *symbol) {
   gl_kernel *kernel = gl_kernel_called(symbol);
-  gl_register_handle(handle, (gl_handle){kernel, code, kernel ? gl_library_behind(code) : NULL});
+  gl_register_handle(handle,
+                     (gl_handle){kernel, code, kernel ? gl_library_behind(code) : NULL, false});
 }
 
 int gl_on_get_kernel(const gl_call *call, const struct gl_get_kernel *get) {
   const int error = gl_call_driver(call);
   if (!error)
     register_kernel(*get->kernel, get->code, get->symbol);
+  else if (error != CUDA_ERROR_NOT_FOUND && get->symbol)
+    gl_report_unloadable(call, gl_kernel_called(get->symbol), error);
   return error;
 }
 
@@ -43,7 +47,9 @@ int gl_on_get_function(const gl_call *call, struct gl_get_function *get) {
   const gl_handle kernel = gl_handle_facts(get->kernel);
   const int error = gl_on_use_kernel(call, &get->kernel);
   if (!error)
-    gl_register_handle(*get->function, (gl_handle){kernel.kernel, kernel.code, NULL});
+    gl_register_handle(*get->function, (gl_handle){kernel.kernel, kernel.code, NULL, false});
+  else
+    gl_report_unloadable(call, kernel.kernel, error);
   return error;
 }
 

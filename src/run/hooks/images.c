@@ -33,20 +33,24 @@ gl_findings gl_examine(gl_bytes image, int architecture) {
   for (size_t at = 0; !found.kernels.failed && at < found.kernels.size;
        at += strlen(found.kernels.data + at) + 1) {
     gl_kernel *kernel = gl_kernel_called(found.kernels.data + at);
-    if (kernel && gl_needs_changes(&found))
+    if (kernel && gl_may_log(&found))
       kernel->logs = true;
   }
   return found;
 }
 
-static uint32_t number_of(const char *symbol) {
-  gl_kernel *kernel = gl_kernel_called(symbol);
-  return kernel ? gl_kernel_number(kernel) : 0;
+static uint32_t number_of(const char *symbol, const gl_line *line) {
+  gl_kernel *kernel = symbol ? gl_kernel_called(symbol) : NULL;
+  const uint32_t number = kernel ? gl_kernel_number(kernel) : 0;
+  gl_kernel *function = line ? gl_kernel_called(line->function) : NULL;
+  return function ? gl_call_number(number, line->file, line->line, gl_kernel_name(function))
+                  : number;
 }
 
 static const char *patch(gl_bytes image, const gl_context *context, gl_buffer *out) {
-  return gl_image_patch(image, &(gl_target){context->architecture, context->writer, number_of},
-                        out);
+  const gl_target target = {
+      context->architecture, {context->writer, context->assertfail}, number_of};
+  return gl_image_patch(image, &target, out);
 }
 
 /* The driver's cache keeps the result, which has no address in it yet. */

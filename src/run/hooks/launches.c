@@ -1,28 +1,23 @@
 /* Launches: their code is bound first, and they are kept for the report of a fault. */
 #include "cuda/capture.h"
 #include "cuda/driver.h"
-#include "report/history.h"
+#include "run/hooks/arguments.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
+#include "run/hooks/locate.h"
+#include "run/hooks/refusals.h"
 #include "run/hooks/session.h"
+#include "run/origin/origin.h"
 #include "session/session.h"
 
 typedef struct work {
-  CUgraphExec graph; /* or NULL */
-  gl_kernel *kernel; /* NULL if it is not known */
   CUstream stream;
+  CUgraphExec instance;    /* or NULL */
+  gl_kernel_handle handle; /* likewise */
+  gl_launch launch;
+  unsigned shared_bytes;
 } work;
-
-/* A launch in a capture runs nothing. */
-static void announce(work what, bool has_session) {
-  if ((!what.kernel && !what.graph) || gl_driver_load() ||
-      (what.stream != CU_STREAM_LEGACY && gl_stream_is_capturing(what.stream)))
-    return;
-  gl_history_add_kernel(gl_current_device(), what.kernel, what.stream);
-  if (what.graph && has_session)
-    gl_graph_starts(what.graph, what.stream);
-}
 
 static bool launches_block(void) {
   static atomic_int known; /* 1 for no, and 2 for yes */
@@ -33,17 +28,29 @@ static bool launches_block(void) {
 }
 
 /* The built-in printf prints before a launch, and after one that blocks. */
-static int start(const gl_call *call, work what) {
+static int start(const gl_call *call, work *what) {
   gl_hooked_poll(false);
   uint64_t session = gl_bind_pending();
   while (session && !gl_session_begin_launch(session))
     session = gl_bind_pending();
-  announce(what, session);
+  const bool is_known = (what->launch.kernel || what->instance) && !gl_driver_load();
+  /* A launch in a capture runs nothing. */
+  const bool is_captured =
+      is_known && what->stream != CU_STREAM_LEGACY && gl_stream_is_capturing(what->stream);
+  if (is_known && !is_captured && what->instance)
+    what->launch.graph = gl_graph_starts(what->instance, what->stream, session);
+  /* Before the call, which may not return if the kernel fails. */
+  if (is_known && !is_captured && (what->launch.kernel || what->launch.graph))
+    gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
   const int error = gl_call_driver(call);
   if (session)
     gl_session_leave_gate();
+  if (error && what->launch.kernel)
+    gl_report_refusal(call, what->handle, &what->launch, what->shared_bytes, error);
   if (error)
     gl_hooked_deliver(call->symbol, error, false);
+  else if (is_captured)
+    gl_node_was_captured(what->stream, &what->launch);
   else if (launches_block())
     gl_hooked_poll(false);
   return error;
@@ -56,11 +63,14 @@ typedef struct recent {
   unsigned long long context_id;
   uint64_t changes;
   gl_kernel *kernel;
+  bool may_assert;
+  const gl_parameters *parameters;
 } recent;
 
-static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream given) {
+static int start_kernel(const gl_call *call, gl_kernel_handle *handle, void **arguments,
+                        const CUlaunchConfig *config) {
   static _Thread_local recent known[32];
-  CUstream stream = gl_stream_meant(call, given);
+  CUstream stream = gl_stream_meant(call, config->hStream);
   recent now = {*handle, *handle, .changes = gl_handle_changes};
   const bool has_context = !gl_driver_load() && gl_context_and_id_of(stream, &now.context_id);
   recent *kept = &known[gl_scramble((uintptr_t)now.given) % GL_COUNT(known)];
@@ -70,26 +80,43 @@ static int start_kernel(const gl_call *call, gl_kernel_handle *handle, CUstream 
   } else {
     const gl_handle facts = gl_handle_facts(now.given);
     const int error = gl_kernel_for_context(&now.serves, facts, stream, NULL);
-    if (error)
+    if (error) {
+      gl_report_unloadable(call, facts.kernel, error);
       return error;
+    }
     now.kernel = facts.kernel;
+    now.may_assert = facts.may_assert;
+    now.parameters = gl_locates && facts.kernel ? gl_parameters_of(now.serves) : NULL;
     *kept = has_context ? now : *kept;
   }
   *handle = now.serves;
-  return start(call, (work){NULL, now.kernel, stream});
+  work what = {stream, .handle = now.serves, .shared_bytes = config->sharedMemBytes,
+               .launch = {now.kernel,
+                          .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                          .block = {config->blockDimX, config->blockDimY, config->blockDimZ}}};
+  /* Only an assert or a core dump can tell which kernel has failed. */
+  if (now.may_assert || gl_locates)
+    what.launch.caller = gl_caller_now(call->return_address);
+  gl_keep_arguments(&what.launch, now.parameters, arguments);
+  return start(call, &what);
 }
 
 int gl_on_launch(const gl_call *call, struct gl_launch_kernel *launch) {
-  return start_kernel(call, &launch->kernel, launch->stream);
+  return start_kernel(call, &launch->kernel, launch->arguments,
+                      &(CUlaunchConfig){launch->grid_x, launch->grid_y, launch->grid_z,
+                                        launch->block_x, launch->block_y, launch->block_z,
+                                        launch->shared_bytes, launch->stream, NULL, 0});
 }
 
 int gl_on_launch_with_config(const gl_call *call, struct gl_launch_with_config *launch) {
-  const CUlaunchConfig *config = launch->config;
-  return config ? start_kernel(call, &launch->kernel, config->hStream) : gl_call_driver(call);
+  return launch->config ? start_kernel(call, &launch->kernel, launch->arguments, launch->config)
+                        : gl_call_driver(call);
 }
 
 int gl_on_launch_graph(const gl_call *call, const struct gl_launch_graph *launch) {
-  return start(call, (work){launch->instance, NULL, gl_stream_meant(call, launch->stream)});
+  return start(call,
+               &(work){gl_stream_meant(call, launch->stream), launch->instance,
+                       .launch.caller = gl_locates ? gl_caller_now(call->return_address) : NULL});
 }
 
 int gl_on_begin_capture(const gl_call *call, const CUstream *stream) {

@@ -27,7 +27,7 @@ enum { MOST_OPTIONS = 16 };
 typedef struct gl_library {
   CUlibrary handle;
   uint64_t writer; /* of the context for which the handle's code is changed, or 0 */
-  bool changes;
+  bool changes, asserts;
   gl_buffer original, patched;
   unsigned option_count;
   CUlibraryOption options[MOST_OPTIONS];
@@ -219,6 +219,7 @@ void gl_library_free(library *gone) {
 static library *examine(gl_bytes image, unsigned option_count) {
   bool changes = false;
   bool logs = false;
+  bool asserts = false;
   for (int i = 0; i < gl_device_count(); i++) {
     if (i && gl_architecture_of(i) == gl_architecture_of(i - 1))
       continue;
@@ -227,6 +228,7 @@ static library *examine(gl_bytes image, unsigned option_count) {
     if (found.prints && found.has_managed_variables)
       gl_leave_alone("it has __managed__ variables");
     changes |= gl_needs_changes(&found) && !found.has_managed_variables;
+    asserts |= found.asserts;
     logs |= found.bindings.size > 0;
     gl_findings_free(&found);
   }
@@ -235,6 +237,7 @@ static library *examine(gl_bytes image, unsigned option_count) {
   library *made = option_count <= MOST_OPTIONS ? calloc(1, sizeof *made) : NULL;
   if (made) {
     made->changes = changes;
+    made->asserts = asserts;
     gl_buffer_append(&made->original, image.data, image.size);
   }
   if (made && !made->original.failed)
@@ -268,7 +271,7 @@ int gl_library_load(const gl_call *call, const struct gl_load_library *load, gl_
   if (made && !error)
     made->handle = *load->library;
   /* Unregistered, it would call one context's writer in all. */
-  if (!error && !gl_register_code(*load->library, NULL, made) && made) {
+  if (!error && !gl_register_code(*load->library, NULL, made, made && made->asserts) && made) {
     gl_cu.LibraryUnload(made->handle);
     error = CUDA_ERROR_OUT_OF_MEMORY;
   }

@@ -2,6 +2,7 @@
 #include "cuda/driver.h"
 #include "run/hooks/bindings.h"
 #include "run/hooks/libraries.h"
+#include "run/hooks/refusals.h"
 #include "run/hooks/session.h"
 
 #include <stdio.h>
@@ -53,7 +54,9 @@ static int load_module(const gl_call *call, CUmodule *module, gl_image given, bo
   if (found.prints && patched.size && !taken && !error)
     gl_leave_alone("the driver refused the changed image");
   if (!error)
-    gl_register_code(*module, gl_current_context(), NULL);
+    gl_register_code(*module, gl_current_context(), NULL, found.asserts);
+  else
+    gl_report_unloadable(call, NULL, error);
   if (matters && !error)
     gl_add_bindings(&context, *module, NULL, &found.bindings);
   gl_buffer_free(&patched);
@@ -82,6 +85,8 @@ static int load_library(const gl_call *call, const struct gl_load_library *load,
   const int error = load->library && begin_load(load->image, is_file, &copy, &image)
                         ? gl_library_load(call, load, image)
                         : gl_call_driver(call);
+  if (error)
+    gl_report_unloadable(call, NULL, error);
   gl_buffer_free(&copy);
   return error;
 }

@@ -2,6 +2,8 @@
  * with the kernel that serves the node's context. */
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
+#include "run/hooks/locate.h"
+#include "run/origin/origin.h"
 
 /* CUgraphNodeParams, which CUDA 12.0 lacks. */
 typedef struct any_node {
@@ -23,12 +25,16 @@ static int call_with(const gl_call *call, CUDA_KERNEL_NODE_PARAMS *copy,
   const gl_handle facts = gl_handle_facts(kernel);
   if (update)
     gl_node_changes(update->instance, facts.kernel);
-  const int error = gl_kernel_for_context(&kernel, facts, NULL, copy->func ? NULL : copy->ctx);
+  int error = gl_kernel_for_context(&kernel, facts, NULL, copy->func ? NULL : copy->ctx);
   if (copy->func)
     copy->func = kernel;
   else
     copy->kern = kernel;
-  return error ? error : gl_call_driver(call);
+  error = error ? error : gl_call_driver(call);
+  if (!error && strstr(call->symbol, "Add") && (facts.may_assert || gl_locates))
+    gl_node_was_added(*call->add_node.node,
+                      &(gl_launch){facts.kernel, .caller = gl_caller_now(call->return_address)});
+  return error;
 }
 
 static int take_kernel_node(const gl_call *call, gl_node *parameters, size_t size,

@@ -27,13 +27,14 @@ static void remove_code(gl_code *gone) {
   gl_map_remove(&registry.code, gone);
 }
 
-bool gl_register_code(const void *handle, CUcontext context, struct gl_library *library) {
+bool gl_register_code(const void *handle, CUcontext context, struct gl_library *library,
+                      bool asserts) {
   gl_lock(&lock);
   gl_code *code = gl_map_find(&registry.code, GL_KEY(handle));
   if (code)
     remove_code(code);
   if ((code = gl_map_put(&registry.code, GL_KEY(handle), sizeof *code)))
-    *code = (gl_code){.library = library, .context = context};
+    *code = (gl_code){.library = library, .context = context, .asserts = asserts};
   gl_unlock(&lock);
   return code;
 }
@@ -50,6 +51,7 @@ void gl_register_handle(const void *handle, gl_handle facts) {
   gl_lock(&lock);
   gl_handle *kept = gl_map_put(&registry.handles, GL_KEY(handle), sizeof *kept);
   gl_code *code = gl_map_find(&registry.code, GL_KEY(facts.code));
+  facts.may_assert = code && code->asserts;
   const bool is_listed = kept && kept->code == facts.code && kept->library == facts.library;
   gl_handle_changes += !is_listed || kept->kernel != facts.kernel;
   /* It must not outlive its library. */

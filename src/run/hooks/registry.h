@@ -9,7 +9,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "report/kernels.h"
+#include "report/history.h"
 
 #include <cuda.h>
 
@@ -17,6 +17,7 @@ typedef struct gl_context {
   CUcontext handle; /* NULL until it is set up */
   int ordinal, architecture;
   uint64_t writer; /* its address there, or 0 if printf stays the built-in one */
+  uint64_t assertfail;
 } gl_context;
 
 typedef struct gl_known_context {
@@ -29,6 +30,7 @@ typedef struct gl_known_context {
 typedef struct gl_code {
   struct gl_library *library; /* for a library that prints or logs; see libraries.h */
   CUcontext context;          /* with which a module ends; NULL for a library */
+  bool asserts;
   GL_VECTOR(const void *) handles;
 } gl_code;
 
@@ -37,6 +39,7 @@ typedef struct gl_handle {
   gl_kernel *kernel;
   const void *code;           /* the handle of the code that it goes with */
   struct gl_library *library; /* if it stands for a kernel in each of that one's copies */
+  bool may_assert;            /* as its code does */
 } gl_handle;
 
 /* A variable in some code, which must point at a ring before that code runs. */
@@ -52,6 +55,7 @@ typedef struct gl_code_binding {
 typedef struct gl_instance {
   bool logs;       /* or may */
   uint32_t serial; /* 0 unless notes enclose its grid ids */
+  gl_graph *graph; /* held, or NULL */
 } gl_instance;
 
 typedef struct gl_registry {
@@ -59,6 +63,7 @@ typedef struct gl_registry {
   gl_map code;      /* a gl_code for each handle */
   gl_map handles;   /* a gl_handle for each */
   gl_map instances; /* a gl_instance for each */
+  gl_map nodes;     /* of graphs: a gl_launch with the kernel and the caller that made it */
   GL_VECTOR(gl_code_binding) bindings;
 } gl_registry;
 
@@ -71,7 +76,8 @@ void gl_registry_unlock(void);
 /* The calls below take the lock themselves. */
 
 /* Code that has just been loaded. It replaces any that had its handle. False if memory ran out. */
-bool gl_register_code(const void *handle, CUcontext context, struct gl_library *library);
+bool gl_register_code(const void *handle, CUcontext context, struct gl_library *library,
+                      bool asserts);
 struct gl_library *gl_library_behind(const void *code);
 
 /* A handle that comes back for another kernel is registered again before it can be launched. */

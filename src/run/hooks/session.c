@@ -6,6 +6,8 @@
 #include "cuda/wait.h"
 #include "report/kernels.h"
 #include "report/report.h"
+#include "run/hooks/asserts.h"
+#include "run/hooks/locate.h"
 #include "session/drain.h"
 #include "session/round.h"
 #include "session/start.h"
@@ -13,10 +15,19 @@
 
 #include <stdlib.h>
 
+static bool investigate(const gl_session *session, gl_buffer *details) {
+  const bool names_kernel = gl_describe_asserts(session, details);
+  if (!names_kernel)
+    gl_excuse_locate(session, details);
+  return names_kernel;
+}
+
 /* Before a program's own constructors, which may log. */
 __attribute__((constructor)) static void offer_sessions(void) {
-  if (gl_is_under_run())
-    gl_session_start_for_hooks(gl_start_for_hooks);
+  if (!gl_is_under_run())
+    return;
+  gl_session_start_for_hooks(gl_start_for_hooks);
+  gl_investigate = investigate;
 }
 
 /* Another thread may end a session as soon as it is there. */
@@ -107,8 +118,10 @@ bool gl_hooked_may_drain(void) {
 
 static void *report_if_late(void *argument) {
   gl_watch *watch = argument;
-  gl_session *session =
-      gl_event_wait(&watch->over, watch->limit_ns) ? NULL : gl_session_acquire_from_outside();
+  if (gl_event_wait(&watch->over, watch->limit_ns))
+    return NULL;
+  gl_locate_hang(watch->call, watch->limit_ns);
+  gl_session *session = gl_session_acquire_from_outside();
   if (session) {
     gl_handle_timeout(session, watch->ordinal, &(gl_drain){.place.call = watch->call},
                       watch->limit_ns);
@@ -141,10 +154,14 @@ void gl_watch_end(gl_watch *watch) {
   pthread_join(watch->watcher, NULL);
 }
 
-void gl_hooked_deliver(const char *call, int error, bool idle) {
-  /* The log gets the report, though nothing has printed. */
-  if (gl_is_fatal(error) && getenv(gl_setting_variable(GL_SET_FILE)))
+void gl_hooked_open_log(void) {
+  if (getenv(gl_setting_variable(GL_SET_FILE)))
     gl_session_demand();
+}
+
+void gl_hooked_deliver(const char *call, int error, bool idle) {
+  if (gl_is_fatal(error))
+    gl_hooked_open_log();
   gl_session *session = gl_session_acquire_from_outside();
   if (!session && gl_is_fatal(error) && !gl_is_nested())
     gl_handle_fault(NULL, error, gl_current_device(),

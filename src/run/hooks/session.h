@@ -43,6 +43,9 @@ typedef struct gl_watch {
 void gl_watch_begin(gl_watch *watch, const char *call);
 void gl_watch_end(gl_watch *watch);
 
+/* So that the log gets a report, though nothing has printed. */
+void gl_hooked_open_log(void);
+
 /* Delivers what a wait that gave `error` has finished. `idle`: it was for the whole context. */
 void gl_hooked_deliver(const char *call, int error, bool idle);
 

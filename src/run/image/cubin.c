@@ -11,8 +11,25 @@ enum {
   KERNELS_STACK = 0x12, /* another: a symbol's number, and bytes */
 };
 
+/* GL_IMPORTS for any other symbol. */
+static gl_import import_of(const gl_symbols *all, Elf64_Sym symbol) {
+  const char *name = symbol.st_shndx == SHN_UNDEF ? gl_symbol_name(all, symbol) : "";
+  return strcmp(name, "vprintf") == 0        ? GL_VPRINTF
+         : strcmp(name, "__assertfail") == 0 ? GL_ASSERTFAIL
+                                             : GL_IMPORTS;
+}
+
+static gl_import import_at(const gl_symbols *all, uint64_t index) {
+  Elf64_Sym symbol;
+  return gl_symbol_at(all, index, &symbol) ? import_of(all, symbol) : GL_IMPORTS;
+}
+
 static bool is_vprintf(const gl_symbols *all, Elf64_Sym symbol) {
-  return symbol.st_shndx == SHN_UNDEF && strcmp(gl_symbol_name(all, symbol), "vprintf") == 0;
+  return import_of(all, symbol) == GL_VPRINTF;
+}
+
+static bool is_assertfail(const gl_symbols *all, Elf64_Sym symbol) {
+  return import_of(all, symbol) == GL_ASSERTFAIL;
 }
 
 static bool is_managed(const gl_symbols *all, Elf64_Sym symbol) {
@@ -40,30 +57,32 @@ bool gl_cubin_prints(gl_bytes cubin) {
   return has_symbol(cubin, is_vprintf);
 }
 
+bool gl_cubin_asserts(gl_bytes cubin) {
+  return has_symbol(cubin, is_assertfail);
+}
+
 bool gl_cubin_has_managed_variables(gl_bytes cubin) {
   return has_symbol(cubin, is_managed);
 }
 
-static bool needs_vprintf(const gl_symbols *all, gl_bytes attributes) {
+static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) {
   size_t at = 0;
   const gl_bytes list = gl_next_attribute(attributes, &at, EXTERNALS);
   uint32_t number = 0;
-  Elf64_Sym symbol;
   for (at = 0; gl_bytes_read(list, at, &number, sizeof number); at += sizeof number)
-    if (gl_symbol_at(all, number, &symbol) && is_vprintf(all, symbol))
+    if (import_at(all, number) == wanted)
       return true;
   return false;
 }
 
-/* For each section, the attributes of its code if that prints. NULL if memory ran out. */
-static gl_bytes *find_printers(gl_bytes cubin, const gl_symbols *all) {
+/* For each section, the attributes of its code. NULL if memory ran out. */
+static gl_bytes *find_attributes(gl_bytes cubin) {
   Elf64_Ehdr header;
   Elf64_Shdr section;
   memcpy(&header, cubin.data, sizeof header);
   gl_bytes *found = calloc(header.e_shnum, sizeof *found);
   for (uint32_t i = 0; found && gl_elf_section(cubin, i, &section); i++)
-    if (section.sh_type == GL_ATTRIBUTES && section.sh_info < header.e_shnum &&
-        needs_vprintf(all, gl_elf_contents(cubin, i)))
+    if (section.sh_type == GL_ATTRIBUTES && section.sh_info && section.sh_info < header.e_shnum)
       found[section.sh_info] = gl_elf_contents(cubin, i);
   return found;
 }
@@ -71,19 +90,19 @@ static gl_bytes *find_printers(gl_bytes cubin, const gl_symbols *all) {
 void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names) {
   const gl_symbols all = gl_elf_symbols(cubin);
   const bool any_may = has_symbol(cubin, is_apart);
-  gl_bytes *printers = find_printers(cubin, &all);
-  names->failed |= !printers;
+  gl_bytes *attributes = find_attributes(cubin);
+  names->failed |= !attributes;
   Elf64_Sym symbol;
-  for (uint64_t i = 0; printers && gl_symbol_at(&all, i, &symbol); i++) {
+  for (uint64_t i = 0; attributes && gl_symbol_at(&all, i, &symbol); i++) {
     const gl_bytes code = gl_elf_contents(cubin, symbol.st_shndx);
     const char *name = gl_symbol_name(&all, symbol);
     /* gpulog's own writer has that number in its instructions. */
     if (gl_symbol_is_kernel(symbol) && code.size &&
-        (any_may || printers[symbol.st_shndx].size ||
+        (any_may || needs(&all, attributes[symbol.st_shndx], GL_VPRINTF) ||
          memmem(code.data, code.size, &(uint32_t){GL_MIX}, sizeof(uint32_t))))
       gl_buffer_append(names, name, strlen(name) + 1);
   }
-  free(printers);
+  free(attributes);
 }
 
 static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t writer) {
@@ -93,7 +112,7 @@ static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t wr
   gl_instruction call = {0};
   if ((type != ADDRESS_64 && type != GL_TARGET_BEFORE_SM_90 && !from_sm_90) ||
       relocation.r_addend || (type != ADDRESS_64 && writer >> (from_sm_90 ? 57 : 49)))
-    return "it refers to printf in a way that gpulog does not know";
+    return "it refers to printf or assert in a way that gpulog does not know";
   if (!gl_bytes_read(section, relocation.r_offset, &call, size))
     return "a relocation lies outside its section";
   call = type == ADDRESS_64 ? (gl_instruction){writer, 0}
@@ -104,47 +123,53 @@ static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t wr
 
 /* The driver would overwrite the address, so the relocation goes. */
 static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf64_Shdr *section,
-                                     uint64_t writer, gl_calls *calls) {
+                                     const gl_target *target, gl_calls *calls) {
   const size_t size = section->sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
   if (section->sh_entsize != size || section->sh_size % size || section->sh_link != all->section)
     return "it has a table of relocations that gpulog does not know";
   size_t kept = 0;
   Elf64_Rela relocation;
   for (uint64_t i = 0; gl_elf_relocation(cubin, section, i, &relocation); i++) {
-    Elf64_Sym symbol;
-    if (!gl_symbol_at(all, ELF64_R_SYM(relocation.r_info), &symbol) || !is_vprintf(all, symbol)) {
+    const gl_import which = import_at(all, ELF64_R_SYM(relocation.r_info));
+    if (which == GL_IMPORTS) {
       memcpy((char *)cubin.data + section->sh_offset + kept++ * size, &relocation, size);
       continue;
     }
-    const char *problem = relocate(gl_elf_contents(cubin, section->sh_info), relocation, writer);
+    const char *problem =
+        relocate(gl_elf_contents(cubin, section->sh_info), relocation, target->addresses[which]);
     if (problem)
       return problem;
     if (ELF64_R_TYPE(relocation.r_info) != ADDRESS_64)
-      (void)gl_push(calls, (gl_call_site){section->sh_info, relocation.r_offset, NULL});
+      (void)gl_push(
+          calls, (gl_call_site){section->sh_info, relocation.r_offset, NULL, which == GL_VPRINTF});
   }
   section->sh_size = kept * size;
   return NULL;
 }
 
 /* Without -rdc a kernel calls the driver's functions through registers, and lists those calls. The
- * list does not say which of them are printf's. */
+ * list does not say which function each is of. */
 static void find_calls_through_registers(gl_bytes cubin, const gl_symbols *all, gl_calls *calls) {
   enum { CALLS_OF_THE_DRIVER = 0x46 };
-  gl_bytes *printers = find_printers(cubin, all);
-  calls->failed |= !printers;
+  gl_bytes *attributes = find_attributes(cubin);
+  calls->failed |= !attributes;
   Elf64_Shdr section;
-  for (uint32_t i = 0; printers && gl_elf_section(cubin, i, &section); i++) {
+  for (uint32_t i = 0; attributes && gl_elf_section(cubin, i, &section); i++) {
+    const bool may_print = needs(all, attributes[i], GL_VPRINTF);
+    if (!may_print && !needs(all, attributes[i], GL_ASSERTFAIL))
+      continue;
     size_t next = 0;
-    for (gl_bytes list; (list = gl_next_attribute(printers[i], &next, CALLS_OF_THE_DRIVER)).data;) {
+    for (gl_bytes list;
+         (list = gl_next_attribute(attributes[i], &next, CALLS_OF_THE_DRIVER)).data;) {
       uint32_t offset = 0;
       gl_instruction call;
       for (size_t at = 0; gl_bytes_read(list, at, &offset, sizeof offset); at += sizeof offset)
         if (gl_bytes_read(gl_elf_contents(cubin, i), offset, &call, sizeof call) &&
             gl_opcode(call) == GL_CALL_REGISTER)
-          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at});
+          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at, may_print});
     }
   }
-  free(printers);
+  free(attributes);
 }
 
 /* A kernel that needs more than the usual stack gets just what it asks for. */
@@ -161,8 +186,8 @@ static const char *enlarge_stacks(gl_bytes section) {
   return at == section.size ? NULL : "it has a table of attributes that gpulog does not know";
 }
 
-static const char *redirect_printf(gl_bytes cubin, const Elf64_Ehdr *header, uint64_t writer,
-                                   gl_calls *calls) {
+static const char *redirect(gl_bytes cubin, const Elf64_Ehdr *header, const gl_target *target,
+                            gl_calls *calls) {
   const gl_symbols all = gl_elf_symbols(cubin);
   const char *problem = NULL;
   Elf64_Shdr section;
@@ -170,7 +195,7 @@ static const char *redirect_printf(gl_bytes cubin, const Elf64_Ehdr *header, uin
     if (!gl_elf_section(cubin, i, &section))
       return "its sections overlap its tables";
     if (section.sh_type == SHT_REL || section.sh_type == SHT_RELA)
-      problem = patch_relocations(cubin, &all, &section, writer, calls);
+      problem = patch_relocations(cubin, &all, &section, target, calls);
     else if (section.sh_type == GL_ATTRIBUTES && !section.sh_info)
       problem = enlarge_stacks(gl_elf_contents(cubin, i));
     memcpy((char *)cubin.data + header->e_shoff + i * sizeof section, &section, sizeof section);
@@ -192,8 +217,9 @@ const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target) {
   if (target->architecture >= 100 && own != (unsigned)target->architecture)
     return "its machine code is for another GPU of this family";
   gl_calls calls = {0};
-  const char *problem =
-      gl_cubin_prints(bytes) ? redirect_printf(bytes, &header, target->writer, &calls) : NULL;
+  const char *problem = gl_cubin_prints(bytes) || gl_cubin_asserts(bytes)
+                            ? redirect(bytes, &header, target, &calls)
+                            : NULL;
   if (!problem && !gl_number_kernels(cubin, &calls, target))
     problem = "its sections overlap its tables";
   gl_vector_free(&calls);

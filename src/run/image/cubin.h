@@ -1,4 +1,4 @@
-/* Machine code: what it holds, and the changes that send its printf to gpulog's writer. */
+/* Machine code: what it holds, and the changes that send its printf and asserts to gpulog. */
 #ifndef GL_CUBIN_H
 #define GL_CUBIN_H
 
@@ -9,15 +9,16 @@ enum {
   GL_WRITERS_STACK = 256 /* tests/run/writer.sh holds the writer to this */
 };
 
-/* Whether it leaves `vprintf` for the driver to supply. */
+/* Whether it leaves `vprintf` for the driver to supply; and `__assertfail`. */
 bool gl_cubin_prints(gl_bytes cubin);
+bool gl_cubin_asserts(gl_bytes cubin);
 
 bool gl_cubin_has_managed_variables(gl_bytes cubin);
 
 /* Appends the name of each kernel that may print or log, with its NUL. */
 void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names);
 
-/* Points its calls of vprintf at the writer, and numbers its kernels. Returns NULL, or why it
+/* Points its calls of those two at gpulog's, and numbers its kernels. Returns NULL, or why it
  * cannot; the bytes are then of no more use. */
 const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target);
 

@@ -279,6 +279,7 @@ static void offer(job *work, gl_dump_fault fault, uint32_t exception, uint64_t d
     return;
   fault.kind = exception < GL_COUNT(kinds) && kinds[exception] ? kinds[exception]
                                                                : "a fault of an unknown kind";
+  fault.error = exception == 14 ? 700 : exception == 6 ? 716 : 0;
   locate(work, device, address, &fault.place);
   work->dump->fault = fault;
   work->fault_rank = rank;

@@ -35,6 +35,7 @@ typedef struct gl_dump_grid {
   const char *kernel; /* its symbol, or "" */
   uint64_t id;
   uint32_t size[3], block_size[3];
+  gl_bytes arguments;            /* as they lie on the GPU, or empty */
   size_t warps;                  /* that were on the GPU */
   GL_VECTOR(gl_dump_stop) stops; /* the rarest first */
 } gl_dump_grid;
@@ -49,6 +50,7 @@ typedef struct gl_dump_fault {
   gl_dump_warp warp;
   bool is_exact; /* if not, `place` is where the warp stopped, at or after the fault, or is empty */
   gl_dump_place place;
+  int error; /* the cudaError_t that goes with the kind, or 0 if that is not certain */
 } gl_dump_fault;
 
 typedef struct gl_dump {

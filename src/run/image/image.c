@@ -80,9 +80,10 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
     return;
   }
   found->prints |= gl_cubin_prints(cubin);
+  found->asserts |= gl_cubin_asserts(cubin);
   found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
   find_bindings(gl_elf_symbols(cubin).names, &found->bindings);
-  if (gl_needs_changes(found))
+  if (gl_may_log(found))
     gl_cubin_list_kernels(cubin, &found->kernels);
 }
 
@@ -103,6 +104,7 @@ static void list_entries(gl_bytes text, gl_buffer *names) {
 
 static void examine_ptx(gl_bytes text, gl_findings *found) {
   found->prints = mentions(text, "vprintf");
+  found->asserts = mentions(text, "__assertfail");
   found->has_managed_variables = mentions(text, ".managed");
   find_bindings(text, &found->bindings);
   if (gl_needs_changes(found)) {
@@ -126,6 +128,7 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
           (found->problem = gl_variant_unpack(&one, &code)))
         continue;
       found->prints |= mentions(gl_bytes_of(&code), "vprintf");
+      found->asserts |= mentions(gl_bytes_of(&code), "__assertfail");
       found->has_managed_variables |= one.is_ptx
                                           ? mentions(gl_bytes_of(&code), ".managed")
                                           : gl_cubin_has_managed_variables(gl_bytes_of(&code));

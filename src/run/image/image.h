@@ -17,7 +17,7 @@ gl_buffer gl_image_with_parts(const void *start);
 
 /* What an image holds for one kind of GPU. */
 typedef struct gl_findings {
-  bool prints;
+  bool prints, asserts;
   bool has_managed_variables;
   const char *problem; /* why gpulog cannot tell, or NULL */
   gl_buffer bindings;  /* names that may be those of gpulog.cuh's, each with its NUL */
@@ -26,8 +26,12 @@ typedef struct gl_findings {
   gl_bytes parts; /* fat binaries in a row, if it needs changes and the driver would link them */
 } gl_findings;
 
-static inline bool gl_needs_changes(const gl_findings *found) {
+static inline bool gl_may_log(const gl_findings *found) {
   return found->prints || found->bindings.size;
+}
+
+static inline bool gl_needs_changes(const gl_findings *found) {
+  return gl_may_log(found) || found->asserts;
 }
 
 gl_findings gl_image_examine(gl_bytes image, int architecture);

@@ -1,5 +1,6 @@
 #include "run/image/numbering.h"
 
+#include "base/hash.h"
 #include "run/image/elf.h"
 #include "run/image/instructions.h"
 
@@ -28,9 +29,7 @@ typedef struct job {
   gl_buffer *extra;
 } job;
 
-/* ---- Whose code is it? Without -rdc or -G, each kernel has its own copy of all that it calls.
- * ----
- */
+/* ---- Whose code is it? Without -rdc or -G, a kernel has a copy of all that it calls. ---- */
 
 static void find_callers(const job *work, const Elf64_Shdr *table, edges *all) {
   Elf64_Shdr user;
@@ -82,13 +81,22 @@ static bool find_owners(const job *work) {
   return !failed;
 }
 
-/* What the packets of that section's code will carry. */
-static uint32_t word_for(const job *work, uint32_t section) {
+/* NULL unless just one kernel runs that section's code. */
+static const char *kernel_of(const job *work, uint32_t section) {
   const int64_t owner = work->functions[section].owner;
   Elf64_Sym symbol;
-  const bool is_known = owner > 0 && gl_symbol_at(&work->symbols, (uint64_t)owner, &symbol);
-  return GL_KERNEL_TAG << GL_KERNEL_BITS |
-         (is_known ? work->target->number_of(gl_symbol_name(&work->symbols, symbol)) : 0);
+  return owner > 0 && gl_symbol_at(&work->symbols, (uint64_t)owner, &symbol)
+             ? gl_symbol_name(&work->symbols, symbol)
+             : NULL;
+}
+
+/* What the packets of a call in that section will carry. */
+static uint32_t word_for(const job *work, uint32_t section, const gl_line *line) {
+  return GL_KERNEL_TAG << GL_KERNEL_BITS | work->target->number_of(kernel_of(work, section), line);
+}
+
+uint32_t gl_hash_of_kernel(const char *symbol) {
+  return symbol ? (uint32_t)gl_hash_text(0, symbol) | 1U << 31 : 0;
 }
 
 /* ---- The changes ---- */
@@ -98,7 +106,7 @@ static void fill_in_constants(const job *work, uint32_t section) {
   gl_instruction one;
   for (size_t at = 0; gl_bytes_read(code, at, &one, sizeof one); at += sizeof one)
     if (gl_has_constant(one, GL_UNNUMBERED))
-      memcpy((char *)code.data + at + 4, &(uint32_t){word_for(work, section)}, 4);
+      memcpy((char *)code.data + at + 4, &(uint32_t){word_for(work, section, NULL)}, 4);
 }
 
 /* Replaces the instruction at `offset` by a branch to the section's new end, where it follows
@@ -123,6 +131,25 @@ static void pad(gl_buffer *extra) {
   const size_t size = extra->size ? (extra->size + 127) / 128 * 128 + 128 : 0;
   while (extra->size < size && !extra->failed)
     gl_buffer_append(extra, &GL_PLAIN_NOP, sizeof(gl_instruction));
+}
+
+static void divert_calls(const job *work, const gl_calls *calls) {
+  bool prints = false;
+  GL_EACH (call, calls)
+    prints |= call->may_print;
+  gl_lines *lines = prints ? gl_lines_read(work->file) : NULL;
+  GL_EACH (call, calls) {
+    gl_line line;
+    const bool has_line = gl_lines_at(lines, call->section, call->offset, &line, 1);
+    const uint32_t word = call->may_print ? word_for(work, call->section, has_line ? &line : NULL)
+                                          : gl_hash_of_kernel(kernel_of(work, call->section));
+    const uint32_t now = (uint32_t)divert(gl_elf_contents(work->file, call->section), call->offset,
+                                          work->target->architecture >= 90,
+                                          gl_move_constant(0, word), &work->extra[call->section]);
+    if (call->listed)
+      memcpy(call->listed, &now, sizeof now);
+  }
+  gl_lines_free(lines);
 }
 
 static job begin(const gl_buffer *cubin, const gl_target *target) {
@@ -161,28 +188,25 @@ bool gl_number_kernels(gl_buffer *cubin, const gl_calls *calls, const gl_target 
        logs && !cubin->failed && i < work.count && gl_elf_section(work.file, i, &section); i++)
     if (section.sh_flags & SHF_EXECINSTR)
       fill_in_constants(&work, i);
-  for (size_t i = 0; !cubin->failed && i < calls->count; i++) {
-    const gl_call_site call = calls->at[i];
-    const uint32_t now = (uint32_t)divert(
-        gl_elf_contents(work.file, call.section), call.offset, target->architecture >= 90,
-        gl_move_constant(0, word_for(&work, call.section)), &work.extra[call.section]);
-    if (call.listed)
-      memcpy(call.listed, &now, sizeof now);
-  }
+  if (!cubin->failed)
+    divert_calls(&work, calls);
   return finish(&work, cubin);
 }
 
-/* tests/run/writer.sh checks that the writer's first instruction works from any place. */
+/* tests/run/writer.sh checks that each function's first instruction works from any place. */
 void gl_take_number(gl_buffer *cubin, int architecture) {
-  enum { THIRD_ARGUMENT = 8 };
   job work = begin(cubin, NULL);
   Elf64_Sym symbol;
   for (uint64_t i = 0; work.extra && gl_symbol_at(&work.symbols, i, &symbol); i++) {
-    if (strcmp(gl_symbol_name(&work.symbols, symbol), "gpulog_vprintf") != 0)
+    const char *name = gl_symbol_name(&work.symbols, symbol);
+    const unsigned argument = strcmp(name, "gpulog_vprintf") == 0      ? 8
+                              : strcmp(name, "gpulog_assertfail") == 0 ? 9
+                                                                       : 0;
+    if (!argument)
       continue;
     gl_buffer *extra = &work.extra[symbol.st_shndx];
     const uint64_t moved = divert(gl_elf_contents(work.file, symbol.st_shndx), 0,
-                                  architecture >= 90, gl_move_register(THIRD_ARGUMENT, 0), extra);
+                                  architecture >= 90, gl_move_register(argument, 0), extra);
     const gl_instruction back =
         gl_branch_like(GL_PLAIN_BRANCH, architecture >= 90, moved + sizeof back, sizeof back);
     gl_buffer_append(extra, &back, sizeof back);

@@ -1,4 +1,5 @@
 // What other modules' machine code calls in place of vprintf. A caller has set aside 24 registers.
+#include "assert.cuh"
 #include "formats.cuh"
 
 #include <gpulog/detail/rules.cuh>
@@ -13,8 +14,9 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
   const gl_binding &ring = hardware::binding();
   if (!format || !(ring.flags & GL_BOUND))
     return -1;
-  // It has no level, so only what hides errors hides it.
-  if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & GL_LISTS_MASK && !passes_rules(0, 0)))
+  // It has no level, so only what hides errors hides it. Only the host knows its file and line.
+  constexpr gl_u32 lists = GL_LISTS_MASK & ~(1 << (GL_LISTS_SHIFT + GL_SITE_LIST));
+  if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & lists && !passes_rules(0, 0, lists)))
     return 0;
   const gl_u32 lanes = __activemask();
   format_site site{format, arguments, 0, 0, kernel};
@@ -39,5 +41,6 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
 }
 
 extern "C" {
-__device__ void *gpulog_vprintf_address = reinterpret_cast<void *>(gpulog_vprintf);
+__device__ void *gpulog_addresses[] = {reinterpret_cast<void *>(gpulog_vprintf),
+                                       reinterpret_cast<void *>(gpulog_assertfail)};
 }

@@ -37,7 +37,7 @@ gpulog_add_gpu_test(builds/two_libraries two_libraries)
 program(dlopen "gpulog::gpulog;CUDA::cudart_static" dlopen.c)
 target_compile_definitions(dlopen PRIVATE PLUGIN="$<TARGET_FILE_NAME:plugin_left>")
 add_dependencies(dlopen plugin_left)
-foreach(case loaded_after_init_is_attached never_attached_is_reported closed_before_the_drain)
+foreach(case loaded_after_init_is_attached never_attached_loses_nothing closed_before_the_drain)
   gpulog_add_gpu_test(builds/dlopen_${case} dlopen ${case})
 endforeach()
 

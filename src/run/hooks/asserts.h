@@ -1,0 +1,11 @@
+/* Puts into words what run/writer/assert.cuh has left in a ring's mailbox. */
+#ifndef GL_ASSERTS_H
+#define GL_ASSERTS_H
+
+#include "session/session.h"
+
+/* Appends details on each assert that has failed, with no CUDA call. The records must have been
+ * delivered. Returns whether it has named a kernel. */
+bool gl_describe_asserts(const gl_session *session, gl_buffer *out);
+
+#endif

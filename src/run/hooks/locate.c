@@ -1,0 +1,160 @@
+#include "run/hooks/locate.h"
+
+#include "cuda/driver.h"
+#include "report/report.h"
+#include "run/hooks/asserts.h"
+#include "run/hooks/call.h"
+#include "run/hooks/location.h"
+#include "run/hooks/session.h"
+#include "session/drain.h"
+#include "session/round.h"
+#include "session/stop.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As cuda.h has them from 12.5 on. */
+enum { ON_EXCEPTION = 1, ON_REQUEST = 4, DUMP_FILE, REQUEST_PIPE, CONTENTS };
+enum { NO_SPARE_IMAGES = 1, NO_GLOBAL_MEMORY = 2, NO_SHARED_MEMORY = 4, NO_LOCAL_MEMORY = 8 };
+enum { IS_UNDER_MPS = 133 };
+
+/* As after abort, and as timeout(1) has it. */
+enum { FAULT_STATUS = 134, TIMEOUT_STATUS = 124 };
+#define DUMP_PATIENCE_NS (60 * GL_SECOND)
+
+atomic_bool gl_locates;
+static int dump_file = -1;
+static char pipe_path[PATH_MAX];
+static atomic_bool is_ending;
+static const char *_Atomic late_call; /* NULL unless gpulog has asked for the dump */
+static int64_t late_after_ns;
+
+void gl_wait_if_ending(void) {
+  while (is_ending)
+    gl_sleep_ns(GL_MILLISECOND);
+}
+
+static void remove_pipe(void) {
+  unlink(pipe_path);
+}
+
+static void report(const gl_session *session, gl_bytes file) {
+  gl_buffer text = {0};
+  gl_buffer last = {0};
+  if (session)
+    gl_run_round(
+        session,
+        &(gl_round){GL_READ_FROZEN, .delivery = {GL_LAST_ROUND, .last = late_call ? &last : NULL}});
+  if (late_call)
+    gl_buffer_printf(
+        &text,
+        "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow\n  noticed by: %s",
+        (double)late_after_ns / 1e9, late_call);
+  else
+    gl_buffer_printf(&text, "a kernel failed while it ran");
+  const bool is_assert = session && gl_describe_asserts(session, &text);
+  const int code = is_assert ? CUDA_ERROR_ASSERT : gl_describe_dump(&text, file);
+  if (last.size && strstr(gl_buffer_text(&last), "last logged"))
+    gl_add_indented(&text, &last);
+  gl_buffer_printf(&text, "\n  the program ends here, since --locate has stopped the GPU");
+  gl_report(late_call ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA, code, gl_buffer_text(&text));
+}
+
+/* The driver may hold its locks, so this makes no CUDA call. */
+static void before_abort(void) {
+  static atomic_bool has_begun;
+  struct stat facts;
+  if (fstat(dump_file, &facts) || !facts.st_size || gl_is_nested())
+    return;
+  is_ending = true;
+  if (atomic_exchange(&has_begun, true))
+    gl_wait_if_ending();
+  remove_pipe();
+  /* Should one of gpulog's locks never come free, the program must still end. */
+  alarm(DUMP_PATIENCE_NS / GL_SECOND);
+  if (!ftrylockfile(stdout)) {
+    fflush(stdout);
+    funlockfile(stdout);
+  }
+  const char *bytes = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, dump_file, 0);
+  gl_session *session = gl_session_acquire();
+  report(session, (gl_bytes){bytes, bytes == MAP_FAILED ? 0 : (size_t)facts.st_size});
+  if (session)
+    gl_end_frozen(session);
+  _exit(late_call ? TIMEOUT_STATUS : FAULT_STATUS);
+}
+
+/* Returns NULL, or why there will be no dumps. */
+static const char *ask_for_dumps(bool on_request) {
+  CUresult (*set)(int, void *, size_t *) = NULL;
+  void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, GL_TEXT_OF(GL_BEFORE_ABORT));
+  if (!hook || !gl_driver_find("cuCoredumpSetAttributeGlobal", 12010, (void **)&set))
+    return "this driver cannot be asked for core dumps";
+  if (gl_device_attribute(0, (CUdevice_attribute)IS_UNDER_MPS))
+    return "under MPS a core dump would make other programs fail";
+  if ((dump_file = memfd_create("gpulog-dump", MFD_CLOEXEC)) < 0)
+    return strerror(errno);
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), dump_file);
+  snprintf(pipe_path, sizeof pipe_path, "%s/gpulog-locate.%d",
+           getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", getpid());
+  int contents = NO_SPARE_IMAGES | NO_GLOBAL_MEMORY | NO_SHARED_MEMORY | NO_LOCAL_MEMORY;
+  if (set(CONTENTS, &contents, &(size_t){sizeof contents}) ||
+      set(DUMP_FILE, path, &(size_t){strlen(path) + 1}) ||
+      (on_request && (set(REQUEST_PIPE, pipe_path, &(size_t){strlen(pipe_path) + 1}) ||
+                      set(ON_REQUEST, &(bool){true}, &(size_t){sizeof(bool)}))) ||
+      set(ON_EXCEPTION, &(bool){true}, &(size_t){sizeof(bool)}))
+    return "the driver refuses the settings for core dumps, as it does before CUDA 12.5, or if a "
+           "variable such as CUDA_COREDUMP_FILE is set";
+  atexit(remove_pipe);
+  *hook = before_abort;
+  return NULL;
+}
+
+/* The driver takes these settings only before it has made a context. */
+int gl_on_init(const gl_call *call, const void *words) {
+  static atomic_bool has_tried;
+  (void)words;
+  const int error = gl_call_driver(call);
+  if (error || !getenv(gl_setting_variable(GL_SET_LOCATE)) || atomic_exchange(&has_tried, true))
+    return error;
+  gl_settings settings;
+  gl_buffer problem = {0};
+  if (gl_settings_read(&settings, &(gpulog_options)GPULOG_OPTIONS_INIT, &problem) &&
+      settings.locate && !gl_driver_load()) {
+    const char *why_not = ask_for_dumps(settings.timeout_ns);
+    gl_locates = !why_not;
+    if (why_not)
+      gl_warn("GPULOG_LOCATE has no effect, so reports are the ordinary ones: %s", why_not);
+    gl_hooked_session();
+  }
+  gl_settings_free(&settings);
+  gl_buffer_free(&problem);
+  return 0;
+}
+
+void gl_locate_hang(const char *call, int64_t limit_ns) {
+  if (!gl_locates || atomic_exchange(&is_ending, true))
+    return;
+  late_after_ns = limit_ns;
+  late_call = call;
+  const int request = open(pipe_path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+  if (request >= 0 && write(request, "\n", 1) == 1 && !close(request))
+    gl_sleep_ns(2 * DUMP_PATIENCE_NS);
+  late_call = NULL;
+  is_ending = false;
+  gl_warn("the driver has written no core dump, so --locate cannot say where the warps are");
+}
+
+void gl_excuse_locate(const gl_session *session, gl_buffer *details) {
+  if (session->settings.locate)
+    gl_buffer_printf(details, "\n  not located: %s",
+                     gl_locates
+                         ? "the driver has written no core dump, as beside a debugger or a profiler"
+                         : "core dumps were not switched on as CUDA started");
+}
