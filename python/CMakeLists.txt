@@ -1,7 +1,7 @@
 # Assembles the whole package in python/gpulog of the build folder. A wheel is a copy of that, and
 # the tests import it from there.
 add_library(gpulog_python_helper MODULE
-  native/arrow.c native/columns.c native/inbox.c native/names.c native/tables.c
+  native/arrow.c native/columns.c native/inbox.c native/names.c native/prints.c native/tables.c
   $<TARGET_OBJECTS:gpulog_names>)
 target_link_libraries(gpulog_python_helper PRIVATE gpulog_offline)
 # Its copy of the offline code must not be mixed with the library's.

@@ -49,6 +49,7 @@ class InitRequest(ctypes.Structure):
         ("handler", c_void_p),
         ("sink", c_void_p),
         ("last", c_size_t),
+        ("prints", c_void_p),
         ("afresh", c_bool),
         ("uses_gpus", c_bool),
         ("is_live", c_bool),
@@ -142,6 +143,7 @@ class Table(ctypes.Structure):
 
 
 NameCallback = ctypes.CFUNCTYPE(None, c_char_p)
+PrintsTaker = ctypes.CFUNCTYPE(None, c_void_p, c_size_t)
 
 
 def text_of(raw: bytes | None) -> str:
@@ -188,11 +190,12 @@ def library() -> ctypes.CDLL:
 def helper() -> ctypes.CDLL:
     return _declare(
         ctypes.CDLL(str(ROOT / "lib" / "libgpulog_python_helper.so")),
-        gl_tables_open=(c_void_p, c_int, c_char_p, c_uint32),
+        gl_tables_open=(c_void_p, c_int, c_char_p, c_uint32, c_int),
         gl_tables_include=(c_int, c_char_p, c_char_p),
         gl_tables_next=(c_int, c_void_p, POINTER(Table)),
         gl_tables_problem=(c_char_p, c_void_p),
         gl_tables_growing=(c_int, c_void_p),
+        gl_tables_take_prints=(None, c_void_p, PrintsTaker),
         gl_tables_close=(None, c_void_p),
         gl_names_find_logs=(None, c_char_p, NameCallback),
         gl_names_of_values=(c_int, POINTER(SiteDefinition), NameCallback),
@@ -200,6 +203,7 @@ def helper() -> ctypes.CDLL:
         gl_inbox_open=(c_void_p, c_int, c_size_t),
         gl_inbox_close=(None,),
         gl_inbox_take=(c_void_p,),
+        gl_inbox_take_prints=(None, PrintsTaker),
         gl_inbox_copy_last=(c_void_p,),
         gl_inbox_free=(None, c_void_p),
         gl_inbox_size=(c_size_t,),
@@ -216,9 +220,10 @@ def value_names(site: SiteDefinition) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=4096)
-def value_names_in(kind: int, format: bytes, sources: tuple[bytes, ...]) -> tuple[str, ...]:
-    """The same from a record's fields. Types matter only for Triton's indices, which are int32."""
+def value_names_in(
+    kind: int, format: bytes, sources: tuple[bytes, ...], types: tuple[int, ...]
+) -> tuple[str, ...]:
+    """The same from a record's fields."""
     site = SiteDefinition(kind=kind, format=format, argument_count=len(sources))
-    for index, source in enumerate(sources):
-        site.types[index], site.names[index] = 1, source
+    site.types[: len(types)], site.names[: len(sources)] = types, sources
     return value_names(site)

@@ -29,7 +29,7 @@ from ._schema import (
     stack,
     with_value_names,
 )
-from ._tensors import Tensors, tensors
+from ._tensors import Prints, Tensors, tensors
 
 PathLike = str | os.PathLike[str]
 
@@ -177,11 +177,11 @@ def logs_named(logs: PathLike | Iterable[PathLike]) -> dict[str, PathLike]:
 
 
 def batches_in(
-    named: dict[str, PathLike], mask: int, on_notice: Callable[[Notice], object]
+    named: dict[str, PathLike], mask: int, on_notice: Callable[[Notice], object], prints: Prints | None = None
 ) -> Iterator[tuple[PathLike, Site, pa.RecordBatch]]:
     """The batches have a column for each argument under its source text alone."""
     for path in named.values():
-        for item in _read_file(path, mask):
+        for item in _read_file(path, mask, prints):
             if not isinstance(item, Notice):
                 yield path, *item
                 continue
@@ -204,16 +204,18 @@ def read_batches(
         yield site, with_value_names(site, batch)
 
 
-def _read_file(path: PathLike, mask: int) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
+def _read_file(path: PathLike, mask: int, prints: Prints | None) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
     helper = _native.helper()
     with _open_log(path) as file:
         reader = helper.gl_tables_open(
-            os.dup(file.fileno()), os.fsencode(os.path.abspath(path)), mask
+            os.dup(file.fileno()), os.fsencode(os.path.abspath(path)), mask, bool(prints)
         )
     if not reader:
         raise MemoryError
     try:
         yield from _read_open(reader, _native.text_of(os.fsencode(path)), mask)
+        if prints:
+            helper.gl_tables_take_prints(reader, _native.PrintsTaker(prints.add))
     finally:
         helper.gl_tables_close(reader)
 
@@ -244,10 +246,11 @@ class Log(Mapping[Site, pa.Table]):
     """
 
     def __init__(
-        self, tables: dict[Site, pa.Table], notices: list[Notice], paths: Iterable[PathLike] = ()
+        self, tables: dict[Site, pa.Table], notices: list[Notice], paths: Iterable[PathLike], prints: Prints
     ) -> None:
         self._paths = [os.path.abspath(path) for path in paths]
         self._tables = tables
+        self._prints = prints
         self.notices = notices
 
     @property
@@ -259,16 +262,18 @@ class Log(Mapping[Site, pa.Table]):
         self,
         name: str,
         *,
+        dtype: str | None = None,
         operand: int | None = None,
         rank: int | None = None,
         device: int | None = None,
     ) -> Tensors:
-        """The tiles of a Triton or Pallas print, as NumPy masked arrays.
+        """The tiles of a print, as NumPy masked arrays, by the rules of gpulog-dump --tensor.
 
         Maps each `(launch, pid)` to a list, with a tile for each time that the program printed.
-        A keyword is needed only where the print has several operands, ranks or devices.
+        `dtype`, such as "fp8e4nv", names the float whose bits were printed as integers. The other
+        keywords are needed only where the print has several operands, ranks or devices.
         """
-        return tensors(self, name, operand, rank, device)
+        return tensors(self._prints, name, dtype, operand, rank, device)
 
     def to_arrow(self) -> pa.Table:
         """All records in the order of time, with the column `site`. What a site lacks is null."""
@@ -353,10 +358,11 @@ def read(
     tells of a gap raises IncompleteLogError. What was skipped on purpose does neither.
     """
     notices: list[Notice] = []
+    prints = Prints()
     batches: dict[Site, list[pa.Table]] = {}
     named = logs_named(path)
     mask = field_mask(messages=messages, coordinates=coordinates)
-    for _, site, batch in batches_in(named, mask, notices.append):
+    for _, site, batch in batches_in(named, mask, notices.append, prints):
         batches.setdefault(site, []).append(pa.Table.from_batches([batch]))
     troubles = [notice for notice in notices if notice.kind != "skipped"]
     if strict and any(map(_tells_of_a_gap, troubles)):
@@ -364,4 +370,4 @@ def read(
     if troubles:
         warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)
     tables = {site: with_value_names(site, join(site, parts)) for site, parts in batches.items()}
-    return Log(tables, notices, named.values())
+    return Log(tables, notices, named.values(), prints)

@@ -1,97 +1,73 @@
-"""Triton's and Pallas's prints as NumPy arrays, by the same rules as src/dump/tensor."""
+"""Tiles as NumPy arrays. gpulog-dump puts them together, and src/dump/tensor/output.h has the form
+in which it hands them over."""
 
+import ctypes
 import math
-import re
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
-
-import pyarrow as pa
-import pyarrow.compute as pc
+import struct
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from typing import Any
 
 from ._errors import Error
-from ._schema import Site
+from ._install import ROOT
+from ._native import text_of
 
 # A launch and a pid, and that program's tiles.
 Tensors = dict[tuple[int, tuple[int, int, int]], list[Any]]
 
-_FORMAT = re.compile(
-    r"pid \(%u, %u, %u\) idx \((?P<indices>(%[0-9]*u(, %[0-9]*u){0,31})?)\)(?P<name>.*?)"
-    r"(\(operand (?P<operand>[0-9]{1,9})\) )?(0x%[0-9]*(ll)?x|%[0-9]*(ll)?[diufpx])\n",
-    re.DOTALL,
-)
-_PADDING = " \t\n:="
-# Elements that no record pays for. Without a limit, one large index could take all memory.
-_MOST_HOLES = 1 << 26
+_HEADER = struct.Struct("=9q")
+_TYPES = ("", "i4", "u4", "i8", "u8", "f4", "f8", "u8")  # by gpulog_type
+_UNUSABLE = 2  # an exit status
 
 
-class _Print(NamedTuple):
-    site: Site
-    name: str
-    operand: int
+class Prints:
+    """The log of native/prints.h."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+        self.is_whole = True
+
+    def add(self, address: int | None, size: int) -> None:
+        self.is_whole &= bool(address)
+        self.parts.append(ctypes.string_at(address, size) if address else b"")
 
 
-def _prints(log: Mapping[Site, pa.Table]) -> Iterator[_Print]:
-    for site in sorted(log, key=lambda site: (site.file, site.line, site.function, site.format)):
-        match = _FORMAT.fullmatch(site.format)
-        if (
-            match
-            and site.kind == "print"
-            and len(site.types) == 3 + match["indices"].count("%") + 1
-            and all(kind in (pa.int32(), pa.uint32()) for kind in site.types[:-1])
-            and pa.types.is_primitive(site.types[-1])
-        ):
-            yield _Print(site, match["name"].strip(_PADDING), int(match["operand"] or 0))
+def _assemble(np: Any, prints: Prints, options: list[str]) -> Any:
+    if not prints.is_whole:
+        raise Error("there are too many prints to keep: give capture a file, and read that")
+    command = [str(ROOT / "bin" / "gpulog-dump"), "--format=python-tiles", *options, "-"]
+    with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as out:
+        log.writelines(prints.parts)
+        log.seek(0)
+        done = subprocess.run(command, stdin=log, stdout=out, stderr=subprocess.PIPE, check=False)
+        problem = text_of(done.stderr).partition("\n")[0].removeprefix("gpulog-dump: ")
+        if done.returncode < 0 or done.returncode == _UNUSABLE:
+            option, _, cause = problem.partition(": ")
+            if option not in ("--tensor", "--dtype"):
+                raise Error(problem or f"gpulog-dump ended with {done.returncode}")
+            raise (KeyError if cause.startswith("no print") else ValueError)(cause)
+        out.seek(0)
+        return np.fromfile(out, np.uint8)
 
 
-def _choose(what: str, given: int | None, present: set[int]) -> int:
-    if given is None and len(present) == 1:
-        return min(present)
-    if given is None or given not in present:
-        raise ValueError(f"give {what}= as one of {sorted(present)}")
-    return given
-
-
-def _tile_numbers(threads: list[tuple[int, int]], places: list[int]) -> Iterator[int]:
-    """Several threads may hold an element, but one that prints it again has begun a new tile."""
-    previous, tile = None, 0
-    seen: set[int] = set()
-    for thread, place in zip(threads, places, strict=True):
-        if thread != previous:
-            previous, tile, seen = thread, 0, set()
-        elif place in seen:
-            tile, seen = tile + 1, set()
-        seen.add(place)
-        yield tile
-
-
-def _assemble(np: Any, site: Site, rows: pa.Table, most_holes: int) -> Any:
-    """The values and masks of one program's tiles. Rows are sorted by thread, stably."""
-    indices = [rows[name].to_numpy().astype(np.uint32) for name in site.names[3:-1]]
-    shape = [1 << int(index.max()).bit_length() for index in indices]
-    size = math.prod(shape)
-    too_large = Error(f"the tiles would have over {_MOST_HOLES} missing elements")
-    if size > len(rows) + most_holes:
-        raise too_large
-    places = np.zeros(len(rows), np.int64)
-    for index, extent in zip(indices, shape, strict=True):
-        places = places * extent + index
-    threads = list(zip(*(rows[n].to_numpy().tolist() for n in ("block", "thread")), strict=True))
-    tiles = np.fromiter(_tile_numbers(threads, places.tolist()), np.int64)
-    count = int(tiles.max()) + 1
-    if count * size > len(rows) + most_holes:
-        raise too_large
-    places += tiles * size
-    values = rows[site.names[-1]].to_numpy()
-    data, mask = np.zeros(count * size, values.dtype), np.ones(count * size, bool)
-    data[places], mask[places] = values, False
-    bits = f"u{values.itemsize}"
-    mask[places[data[places].view(bits) != values.view(bits)]] = True
-    return data.reshape(count, *shape), mask.reshape(count, *shape)
+def _tiles(np: Any, data: Any) -> Iterator[tuple[tuple[int, ...], Any]]:
+    at = 0
+    while at < len(data):
+        header = _HEADER.unpack_from(data, at)
+        kind, axes = header[-2:]
+        shape = struct.unpack_from(f"={axes}q", data, at + _HEADER.size)
+        at += _HEADER.size + 8 * axes
+        values = np.ndarray(shape, _TYPES[kind], data, at)
+        mask = np.ndarray(shape, bool, data, at + values.nbytes)
+        at += math.ceil((values.nbytes + mask.nbytes) / 8) * 8
+        yield header, np.ma.MaskedArray(values, mask)
 
 
 def tensors(
-    log: Mapping[Site, pa.Table],
+    prints: Prints,
     name: str,
+    dtype: str | None,
     operand: int | None,
     rank: int | None,
     device: int | None,
@@ -99,33 +75,16 @@ def tensors(
     # Only this needs NumPy, so the package does not depend on it.
     import numpy as np  # type: ignore[import-not-found, unused-ignore]
 
-    known = list(_prints(log))
-    prints = [one for one in known if name.strip(_PADDING) in (one.name, one.site.names[-1])]
-    if not prints:
-        names = ", ".join(map(repr, sorted({one.name for one in known})))
-        raise KeyError(
-            f"no print is named {name!r}; the log has {names or 'none from Triton or Pallas'}"
-        )
-    operand = _choose("operand", operand, {one.operand for one in prints})
-    tables = {one.site: log[one.site] for one in prints if one.operand == operand}
-    for column, given in (("rank", rank), ("device", device)):
-        present = {value for rows in tables.values() for value in rows[column].unique().to_pylist()}
-        chosen = _choose(column, given, present)
-        tables = {
-            site: rows.filter(pc.equal(rows[column], chosen)) for site, rows in tables.items()
-        }
+    if not prints.parts:
+        raise KeyError(f"no print is named {name!r}; the log has no printf")
+    options = [f"--tensor={name}", *([f"--dtype={dtype}"] if dtype else [])]
+    tiles = list(_tiles(np, _assemble(np, prints, options)))
+    for what, given, field in (("operand", operand, 6), ("rank", rank, 0), ("device", device, 1)):
+        present = {header[field] for header, _ in tiles}
+        if len(present) > 1 if given is None else given not in present:
+            raise ValueError(f"give {what}= as one of {sorted(present)}")
+        tiles = [pair for pair in tiles if given in (None, pair[0][field])]
     found: Tensors = {}
-    most_holes = _MOST_HOLES
-    for site, chunks in tables.items():
-        rows = chunks.combine_chunks()  # or each take would join them again
-        program = ["launch", *site.names[:3]]
-        keys = np.stack([rows[column].to_numpy().astype(np.uint32) for column in program], axis=1)
-        order = np.lexsort([rows["thread"].to_numpy(), rows["block"].to_numpy(), *keys.T[::-1]])
-        starts = np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1
-        for part in np.split(order, starts) if len(rows) else ():
-            data, mask = _assemble(np, site, rows.take(part), most_holes)
-            most_holes -= max(0, data.size - len(part))
-            launch, x, y, z = keys[part[0]].tolist()
-            tiles = map(np.ma.MaskedArray, data, mask)
-            found.setdefault((launch, (x, y, z)), []).extend(tiles)
-    return dict(sorted(found.items()))
+    for (_, _, launch, x, y, z, *_), tile in tiles:
+        found.setdefault((launch, (x, y, z)), []).append(tile)
+    return found

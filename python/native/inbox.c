@@ -15,6 +15,7 @@ typedef struct letter_list {
 
 /* Python's cost is for each letter, and the library may write text in small pieces. */
 enum { TEXT_ROOM = 256 << 10 };
+enum { MOST_PRINTS = 128 << 20 };
 
 static struct {
   pthread_mutex_t lock;
@@ -22,6 +23,7 @@ static struct {
   bool open, all_records;
   size_t last_limit, dropped;
   letter_list queue, last;
+  gl_prints prints;
 } inbox = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* With no memory, it only measures. */
@@ -144,10 +146,31 @@ void gl_inbox_sink(const gpulog_record *record, void *context) {
   pthread_mutex_unlock(&inbox.lock);
 }
 
+void gl_inbox_add_prints(const gl_chunk *chunk) {
+  pthread_mutex_lock(&inbox.lock);
+  if (!chunk->payload || inbox.prints.bytes.failed || inbox.prints.bytes.size > MOST_PRINTS) {
+    gl_buffer_free(&inbox.prints.bytes);
+    inbox.prints.bytes.failed = true;
+  } else {
+    gl_prints_add(&inbox.prints, *chunk);
+  }
+  pthread_mutex_unlock(&inbox.lock);
+}
+
+/* The taker is Python's, so it may not run under the lock. */
+void gl_inbox_take_prints(gl_prints_taker *take) {
+  pthread_mutex_lock(&inbox.lock);
+  gl_prints taken = inbox.prints;
+  inbox.prints.bytes = (gl_buffer){0};
+  pthread_mutex_unlock(&inbox.lock);
+  gl_prints_take(&taken, take);
+}
+
 /* The letters are the parent's, and another of its threads may have been posting one. */
 static void forget_after_fork(void) {
   pthread_mutex_init(&inbox.lock, NULL);
   inbox.queue = inbox.last = (letter_list){0};
+  inbox.prints = (gl_prints){0};
   if (inbox.stream)
     __fpurge(inbox.stream);
 }
@@ -173,6 +196,7 @@ void gl_inbox_close(void) {
   gl_inbox_free(inbox.queue.first);
   gl_inbox_free(inbox.last.first);
   inbox.queue = inbox.last = (letter_list){0};
+  gl_buffer_free(&inbox.prints.bytes);
   inbox.open = inbox.all_records = false;
   inbox.last_limit = 0;
   pthread_mutex_unlock(&inbox.lock);

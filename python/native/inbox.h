@@ -7,6 +7,8 @@
 #ifndef GL_INBOX_H
 #define GL_INBOX_H
 
+#include "prints.h"
+
 #include <gpulog/gpulog.h>
 
 typedef enum gl_letter_kind {
@@ -34,6 +36,10 @@ GPULOG_API void gl_inbox_close(void);
 
 GPULOG_API gpulog_sink gl_inbox_sink;
 GPULOG_API gpulog_handler gl_inbox_handler;
+
+/* It keeps up to 128 MiB of these, until they are taken or it is closed. */
+GPULOG_API void gl_inbox_add_prints(const gl_chunk *chunk);
+GPULOG_API void gl_inbox_take_prints(gl_prints_taker *take);
 
 /* These give a list, oldest first, for gl_inbox_free. */
 GPULOG_API gl_letter *gl_inbox_take(void);

@@ -37,6 +37,8 @@ struct gl_tables {
   gl_catalog catalog;
   gl_pool *pool;
   uint32_t fields;
+  bool keeps_prints;
+  gl_prints prints;
   gpulog_status stop; /* why the scanner ended the run; reported after the run's tables */
   gl_buffer problem;
 
@@ -50,13 +52,16 @@ struct gl_tables {
   size_t next_job;
 };
 
-gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields) {
+gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields, int keeps_prints) {
   gl_tables *tables = malloc(sizeof *tables);
   if (!tables) {
     close(descriptor);
     return NULL;
   }
-  *tables = (gl_tables){.catalog = GL_CATALOG_INIT, .pool = gl_pool_create(), .fields = fields};
+  *tables = (gl_tables){.catalog = GL_CATALOG_INIT,
+                        .pool = gl_pool_create(),
+                        .fields = fields,
+                        .keeps_prints = keeps_prints};
   gl_scanner_adopt(&tables->scanner, descriptor);
   gl_parts_open(&tables->parts, &tables->scanner, path);
   if (!tables->pool)
@@ -162,6 +167,9 @@ static bool read_run(gl_tables *tables) {
   release_columns(tables);
   scan_run(tables);
   gl_pool_run(tables->pool, tables->slot_count, decode_slot, tables);
+  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++)
+    if (tables->keeps_prints && gl_has_print(in->batch))
+      gl_prints_add(&tables->prints, in->chunk);
   if (!sort_by_site(tables))
     return false;
   GL_EACH (site, &tables->sites)
@@ -232,6 +240,10 @@ int gl_tables_growing(const gl_tables *tables) {
   return tables->scanner.growing;
 }
 
+void gl_tables_take_prints(gl_tables *tables, gl_prints_taker *take) {
+  gl_prints_take(&tables->prints, take);
+}
+
 void gl_tables_close(gl_tables *tables) {
   release_columns(tables);
   for (size_t i = 0; i < RUN_CHUNKS; i++) {
@@ -239,6 +251,7 @@ void gl_tables_close(gl_tables *tables) {
     gl_buffer_free(&tables->slots[i].payload);
   }
   gl_buffer_free(&tables->problem);
+  gl_buffer_free(&tables->prints.bytes);
   gl_vector_free(&tables->place_of_site);
   gl_vector_free(&tables->sites);
   gl_vector_free(&tables->groups);

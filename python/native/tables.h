@@ -4,6 +4,7 @@
 #define GL_TABLES_H
 
 #include "columns.h"
+#include "prints.h"
 
 typedef struct gl_tables gl_tables;
 
@@ -23,7 +24,8 @@ typedef struct gl_table {
 /* Takes over the descriptor, and finds older parts by its path. `fields` has a bit for each
  * gl_column up to the message, which losses, counts and reports always have. NULL if memory ran
  * out. */
-GPULOG_API gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields);
+GPULOG_API gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields,
+                                     int keeps_prints);
 
 /* Whether reading `path` takes in the file `part`. */
 GPULOG_API int gl_tables_include(const char *path, const char *part);
@@ -34,6 +36,7 @@ GPULOG_API gpulog_status gl_tables_next(gl_tables *tables, gl_table *table);
 /* What the last failure was, without the file's name. */
 GPULOG_API const char *gl_tables_problem(gl_tables *tables);
 GPULOG_API int gl_tables_growing(const gl_tables *tables);
+GPULOG_API void gl_tables_take_prints(gl_tables *tables, gl_prints_taker *take);
 GPULOG_API void gl_tables_close(gl_tables *tables);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct job {
    * move, and the program's own printf does not wait for the stream's lock behind one that has
    * stopped. */
   bool to_pipe;
+  void (*prints)(const gl_chunk *chunk); /* as in gl_callback */
 } job;
 
 typedef struct turn {
@@ -150,11 +151,13 @@ static void write_batch(void *context, const gl_task *task) {
   struct gl_scratch *scratch = &output->scratch[task->worker];
   gl_batch batch = work->batches[task->index];
   turn mine = {work, task};
-  if (work->to_file && !scratch->encoder)
-    scratch->encoder = gl_encoder_create();
   const gl_batch logged = for_log(work, batch, scratch);
-  const bool encoded = work->to_file && logged.count && !scratch->groups.failed &&
-                       scratch->encoder && gl_encoder_encode(scratch->encoder, logged);
+  const bool has_prints = work->prints && gl_has_print(logged);
+  const bool wants_chunk = work->to_file || has_prints;
+  if (wants_chunk && !scratch->encoder)
+    scratch->encoder = gl_encoder_create();
+  const bool encoded = wants_chunk && logged.count && !scratch->groups.failed && scratch->encoder &&
+                       gl_encoder_encode(scratch->encoder, logged);
   if (work->to_callbacks && work->count > 1) {
     /* A copy, since its neighbours share its cache line. */
     gl_buffer messages = output->messages[task->index];
@@ -166,7 +169,11 @@ static void write_batch(void *context, const gl_task *task) {
     write_text(&mine, &scratch->text);
   }
   gl_task_await_turn(task);
-  if (encoded && !output->file_state.error) {
+  if (has_prints) {
+    const gl_chunk chunk = encoded ? gl_encoder_chunk(scratch->encoder) : (gl_chunk){0};
+    work->prints(&chunk);
+  }
+  if (encoded && work->to_file && !output->file_state.error) {
     output->file_state.error = gl_log_sink_append(&output->log, scratch->encoder, logged);
   } else if (output->has_file && logged.count) {
     gl_log_sink_miss(&output->log, logged);
@@ -271,6 +278,8 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
   bool whole = !queue->failed && !output->batches.failed && (output->pool || !count);
   job work = {output, queue, hooks, output->batches.at,
               .to_callbacks = output->callbacks && output->callbacks->count};
+  for (size_t i = 0; work.to_callbacks && !work.prints && i < output->callbacks->count; i++)
+    work.prints = output->callbacks->at[i].prints;
   const size_t last = work.to_callbacks ? newest_wanted(output->callbacks) : 0;
   if (last && count) {
     whole &= call_back(&work, newest(gl_queue_groups(queue), last), &output->messages[0]);

@@ -14,6 +14,8 @@ typedef struct gl_callback {
   void *context;
   bool on_any_thread; /* the program's own expect the thread that drains */
   size_t last;        /* it needs only this many of the newest records; 0 for all */
+  /* Or NULL. Gets each batch that has a printf, in order; with no payload if memory ran out. */
+  void (*prints)(const gl_chunk *chunk);
 } gl_callback;
 
 typedef GL_VECTOR(gl_callback) gl_callbacks;

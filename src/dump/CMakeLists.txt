@@ -8,15 +8,15 @@ gpulog_add_part(names names/element.c names/names.c)
 add_library(gpulog_viewer STATIC $<TARGET_OBJECTS:gpulog_names>
   common/console.c common/log_output.c common/pager.c common/quoting.c common/store.c
   common/suggest.c common/value.c
-  filter/grep.c filter/misses.c filter/moment.c filter/nearest.c filter/selection.c
-  filter/where.c filter/where_bind.c filter/where_parse.c
+  filter/dtype.c filter/grep.c filter/last_launches.c filter/misses.c filter/moment.c
+  filter/nearest.c filter/selection.c filter/where.c filter/where_bind.c filter/where_parse.c
   pairing/launches.c pairing/pairing.c pairing/threads.c
   input/merge.c input/repeats.c input/rescued.c input/sorter.c input/source.c
-  tensor/layout.c tensor/tiles.c
+  tensor/layout.c tensor/matrices.c tensor/output.c tensor/programs.c tensor/slice.c tensor/tiles.c
   trace/tracks.c
   options/options.c options/table.c
-  stages/collapse.c stages/columns.c stages/export.c stages/join.c stages/last.c stages/limit.c
-  stages/neighbours.c stages/print.c stages/recover.c stages/sort.c stages/stats.c
+  stages/collapse.c stages/columns.c stages/distinct.c stages/export.c stages/join.c stages/last.c
+  stages/limit.c stages/neighbours.c stages/print.c stages/recover.c stages/sort.c stages/stats.c
   stages/stats_output.c stages/summary.c stages/tensor.c stages/trace.c
   findings/findings.c findings/places.c findings/stage.c findings/tally.c findings/wording.c
   commands/check.c commands/diff.c commands/difference.c commands/replay.c)

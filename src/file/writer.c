@@ -37,8 +37,7 @@ static size_t abridge(gl_history *history, const gl_chunk *chunk, uint8_t *out) 
   return size + GL_SHORT_TAIL;
 }
 
-static int write_chunk(gl_writer *writer, gl_chunk chunk) {
-  gl_header *header = &chunk.header;
+void gl_writer_number(gl_writer *writer, gl_header *header) {
   memcpy(header->magic, GL_MAGIC, GL_MAGIC_SIZE);
   header->version = GL_FILE_VERSION;
   header->flags = GL_CHUNK_REQUIRED;
@@ -48,6 +47,11 @@ static int write_chunk(gl_writer *writer, gl_chunk chunk) {
   header->records_before = writer->records;
   writer->records += header->records;
   header->header_crc = gl_crc(header, offsetof(gl_header, header_crc));
+}
+
+static int write_chunk(gl_writer *writer, gl_chunk chunk) {
+  gl_header *header = &chunk.header;
+  gl_writer_number(writer, header);
   struct iovec parts[2] = {{header, GL_HEADER_SIZE}, {(void *)chunk.payload, header->payload_size}};
   uint8_t brief[GL_SHORT_HEAD + UINT8_MAX + GL_SHORT_TAIL];
   const size_t size = writer->abridge ? abridge(&writer->history, &chunk, brief) : 0;

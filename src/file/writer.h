@@ -32,4 +32,7 @@ int gl_writer_start_part(gl_writer *writer, int descriptor, gl_part part);
 int gl_writer_append(gl_writer *writer, const gl_encoder *encoder);
 int gl_writer_finish(gl_writer *writer);
 
+/* Completes the header of the next chunk, for a caller that stores it by other means. */
+void gl_writer_number(gl_writer *writer, gl_header *header);
+
 #endif

@@ -48,6 +48,12 @@ typedef struct gl_batch {
   size_t count;
 } gl_batch;
 
+static inline bool gl_has_print(gl_batch batch) {
+  while (batch.count && batch.groups[batch.count - 1].site->is.kind != GPULOG_KIND_PRINT)
+    batch.count--;
+  return batch.count;
+}
+
 /* Without a flag for newer processors, __builtin_popcount is a call into a library. */
 static inline uint32_t gl_count_lanes(uint32_t lanes) {
   lanes -= lanes >> 1 & 0x55555555U;

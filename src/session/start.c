@@ -180,8 +180,8 @@ static gpulog_status init_for_program(start_call call) {
     running = NULL;
   gpulog_status status = GPULOG_OK;
   if (call.request && call.request->sink) {
-    status =
-        gl_sinks_add_callback((gl_callback){call.request->sink, NULL, true, call.request->last});
+    status = gl_sinks_add_callback(
+        (gl_callback){call.request->sink, NULL, true, call.request->last, call.request->prints});
     call.request->sink = NULL;
   }
   status = status ? status : init_locked(running, call);

@@ -80,6 +80,8 @@ typedef struct gl_at_delivery {
 
 gl_at_delivery gl_at_delivery_of(const gl_settings *settings);
 
+struct gl_chunk;
+
 /* What Python gives in place of gpulog_options, and what it is told in return.
  * python/gpulog/_native.py mirrors it. */
 typedef struct gl_init_request {
@@ -87,8 +89,9 @@ typedef struct gl_init_request {
   FILE *text_stream;           /* takes the text, if there is any, unless GPULOG_TEXT is set */
   gpulog_handler *handler;
   gpulog_sink *sink; /* is added once earlier records have been delivered, and then set to NULL */
-  size_t last;       /* as in gl_callback */
-  bool afresh;       /* not heeded for a log that is being written, or for `other_file` */
+  size_t last;       /* these two are as in gl_callback */
+  void (*prints)(const struct gl_chunk *chunk);
+  bool afresh; /* not heeded for a log that is being written, or for `other_file` */
 
   bool uses_gpus;
   bool is_live;           /* records are delivered without a drain */

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import _loading, _native
 from .._errors import CudaError, Error, GpulogWarning, TimedOutError
 from .._native import Status
+from .._tensors import Tensors, tensors
 from . import _advice, _frameworks
 from ._delivery import Delivery, Destination
 from ._settings import Selection, Settings, as_text, as_texts, plain
@@ -177,6 +178,21 @@ class Capture:
         _frameworks.refuse_during_graph_capture("change a setting")
         for name, value in settings.items():
             self._check(library.gpulog_configure(name.encode(), as_text(name, value)))
+
+    def tensors(
+        self,
+        name: str,
+        *,
+        dtype: str | None = None,
+        operand: int | None = None,
+        rank: int | None = None,
+        device: int | None = None,
+    ) -> Tensors:
+        """As Log.tensors, for this capture's prints so far. While it is open, this drains first."""
+        if _open is self:
+            self.drain()
+            self._delivery.collect_prints()
+        return tensors(self._delivery.prints, name, dtype, operand, rank, device)
 
     @property
     def stats(self) -> Stats:

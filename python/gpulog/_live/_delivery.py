@@ -11,6 +11,7 @@ from typing import Literal
 from .. import _native
 from .._errors import GpulogWarning
 from .._record import Record, escape
+from .._tensors import Prints
 from ._advice import in_python_terms
 from ._copy import copy_record, message_of
 from ._settings import LOGGING_LEVELS
@@ -67,6 +68,7 @@ class Delivery:
         # The library's setting of that name. Without it, there is text unless there is a file.
         self.text_setting = None if to is None else b"stdout" if to in _STREAMS else b"off"
         self.text = Text("stderr" if to == "stderr" else "stdout", max_lines)
+        self.prints = Prints()
         self._lock = threading.RLock()
         self._failures: list[tuple[int, str]] = []
         self._raised: Exception | None = None  # the first from the destination
@@ -81,14 +83,14 @@ class Delivery:
             raise MemoryError
         request.handler = ctypes.cast(helper.gl_inbox_handler, ctypes.c_void_p)
         request.text_stream = stream
-        if self._wants_records():
-            request.sink = ctypes.cast(helper.gl_inbox_sink, ctypes.c_void_p)
-            request.last = self._last if self._receive is None else 0
+        request.sink = ctypes.cast(helper.gl_inbox_sink, ctypes.c_void_p)
+        request.prints = ctypes.cast(helper.gl_inbox_add_prints, ctypes.c_void_p)
+        request.last = max(self._last, 1) if self._receive is None else 0  # 0 is all
 
     def close(self) -> None:
         helper = _native.helper()
-        if self._wants_records():
-            _native.library().gpulog_remove_sink(helper.gl_inbox_sink, None)
+        _native.library().gpulog_remove_sink(helper.gl_inbox_sink, None)
+        self.collect_prints()
         helper.gl_inbox_close()
         with self._lock:
             while self._pending:
@@ -100,8 +102,9 @@ class Delivery:
         self._pending.clear()
         self.close()
 
-    def _wants_records(self) -> bool:
-        return self._receive is not None or self._last > 0
+    def collect_prints(self) -> None:
+        with self._lock:
+            _native.helper().gl_inbox_take_prints(_native.PrintsTaker(self.prints.add))
 
     def collect(self) -> None:
         helper = _native.helper()

@@ -5,6 +5,7 @@
 #include "dump/commands/commands.h"
 #include "dump/commands/difference.h"
 #include "dump/common/console.h"
+#include "dump/filter/last_launches.h"
 #include "dump/input/sorter.h"
 #include "dump/pairing/launches.h"
 #include "dump/pairing/threads.h"
@@ -79,6 +80,7 @@ static void read_run(diff *state, int side, gl_pool *pool) {
     }
   } while (await_growth(files));
   merge_destroy(files);
+  free_last_launches(&one->input.last_launches);
   require_a_log(&one->input);
   sorter_start(one->groups);
 }

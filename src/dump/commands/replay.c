@@ -1,5 +1,6 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
+#include "dump/filter/last_launches.h"
 #include "dump/findings/stage.h"
 #include "dump/html/html.h"
 #include "dump/stages/stage.h"
@@ -20,14 +21,19 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .named = settings->paths,
                      .named_count = settings->path_count,
                      .follow = settings->follow,
-                     .unselected_too = settings->neighbours || settings->join,
-                     .any_values = settings->mode == MODE_TENSOR};
+                     .unselected_too = settings->neighbours || settings->join};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
     struct stat file;
     if (strcmp(paths[i], "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file))
       console_fail("%s: cannot be opened: %s", paths[i], strerror(errno));
     input->total_bytes += (uint64_t)file.st_size;
+    if (!settings->filters.last_launches)
+      continue;
+    if (settings->follow || !S_ISREG(file.st_mode) || strcmp(paths[i], "-") == 0)
+      console_fail("--launch: to find the last launches, a log is read twice; so name a file, "
+                   "without --follow");
+    find_last_launches(&input->last_launches, settings->filters.last_launches, paths[i]);
   }
   merge *files = merge_create(input, order_by_time);
   for (size_t i = 0; i < count; i++)
@@ -94,6 +100,9 @@ static bool head_reads_on(const options *settings) {
 
 static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
+  /* A row for each thread or warp should have all that it printed. */
+  if (settings->mode == MODE_STATS && !gl_word_is_one_of(settings->by, "thread,warp"))
+    chain = put_before(chain, distinct_stage(settings, input));
   if (settings->tail != NO_LIMIT)
     chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));
   if (settings->head != NO_LIMIT && !settings->neighbours)
@@ -141,6 +150,7 @@ void run_replay(const options *settings, gl_pool *pool) {
   stage *chain = make_chain(settings, &input);
   bool read_all = feed(chain, files, &input);
   merge_destroy(files);
+  free_last_launches(&input.last_launches);
   require_a_log(&input);
   for (stage *next; chain; chain = next) {
     next = chain->next;

@@ -52,6 +52,19 @@ static bool number_matches(const gl_range_list *list, uint32_t number) {
   return !list->count || gl_ranges_match(list, number, (uint32_t[3]){number});
 }
 
+static uint32_t matching_threads(const selection *filters, const gl_group *group) {
+  uint32_t matching = group->lanes;
+  for (uint32_t lanes = filters->places[THREADS].count ? group->lanes : 0; lanes;
+       lanes &= lanes - 1) {
+    uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+    uint32_t coordinates[3];
+    gl_thread_coordinates(group, lane, coordinates);
+    if (!gl_ranges_match(&filters->places[THREADS], gl_linear_thread(group, lane), coordinates))
+      matching &= ~(1U << lane);
+  }
+  return matching;
+}
+
 static uint32_t matching_lanes(const selection *filters, const gl_group *group) {
   if (!number_matches(&filters->places[RANKS], (uint32_t)group->rank) ||
       !number_matches(&filters->places[LAUNCHES], group->launch))
@@ -67,16 +80,7 @@ static uint32_t matching_lanes(const selection *filters, const gl_group *group) 
   if (filters->places[BLOCKS].count &&
       !gl_ranges_match(&filters->places[BLOCKS], gl_linear_block(group), group->block))
     return 0;
-  uint32_t matching = group->lanes;
-  for (uint32_t lanes = filters->places[THREADS].count ? group->lanes : 0; lanes;
-       lanes &= lanes - 1) {
-    uint32_t lane = (uint32_t)__builtin_ctz(lanes);
-    uint32_t coordinates[3];
-    gl_thread_coordinates(group, lane, coordinates);
-    if (!gl_ranges_match(&filters->places[THREADS], gl_linear_thread(group, lane), coordinates))
-      matching &= ~(1U << lane);
-  }
-  return matching;
+  return filters->picks_tiles ? group->lanes : matching_threads(filters, group);
 }
 
 bool function_matches(const gl_glob_list *functions, const gl_site *site) {
@@ -138,8 +142,8 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
     if (!is_notice(group)) {
       const struct known_call *known = know_call(filters, own, group);
       const bool in_time = group->time_ns >= since && group->time_ns <= until;
-      group->selected =
-          known->matches && known->binding.possible && in_time ? matching_lanes(filters, group) : 0;
+      const bool possible = known->binding.possible || filters->picks_tiles;
+      group->selected &= known->matches && possible && in_time ? matching_lanes(filters, group) : 0;
       observe(filters, own, group);
     }
     any |= group->selected != 0;
@@ -179,6 +183,12 @@ void select_records(const selection *filters, unsigned worker, gl_batch batch) {
   const bool searches = filters->expression && !filters->searches_later;
   if (tests || searches)
     select_by(filters, &filters->workers[worker], tests, searches, batch);
+}
+
+void select_within_tiles(const selection *filters, gl_batch batch) {
+  for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++)
+    group->selected = matching_threads(filters, group);
+  select_records(filters, 0, batch);
 }
 
 void select_messages(const selection *filters, gl_group *group) {

@@ -4,6 +4,7 @@
 #define DUMP_SELECTION_H
 
 #include "base/pool.h"
+#include "dump/filter/dtype.h"
 #include "dump/filter/grep.h"
 #include "dump/filter/moment.h"
 #include "dump/filter/nearest.h"
@@ -34,14 +35,17 @@ typedef struct selection {
   gl_site_list sites;
   gl_glob_list kernels, functions;
   gl_range_list places[PLACE_LISTS];
-  bool host; /* --device named it */
+  bool host;              /* --device named it */
+  uint64_t last_launches; /* how many of each kernel's, or 0 for all */
+  dtype retyping;
   moment since, until;
   where condition;
   const char *pattern;
   pcre2_code *expression; /* the pattern's, or NULL */
   bool inverted;
   bool searches_later; /* the expression is left to select_messages */
-  selector *workers;   /* GL_MAX_WORKERS of them */
+  bool picks_tiles;  /* threads, the condition and the expression are left to select_within_tiles */
+  selector *workers; /* GL_MAX_WORKERS of them */
 } selection;
 
 /* On failure these append the cause to `problem`. */
@@ -56,6 +60,7 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
 /* Needs the values. */
 void select_records(const selection *filters, unsigned worker, gl_batch batch);
 void select_messages(const selection *filters, gl_group *group);
+void select_within_tiles(const selection *filters, gl_batch batch);
 
 /* Points out each site, function, kernel, argument or mark that the filters name and none of the
  * tables has, and each comparison of a number with a string. A condition that cannot be answered

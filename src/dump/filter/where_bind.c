@@ -8,11 +8,15 @@ static bool is_divisible(const gl_site *site, int argument) {
   return argument >= 0 && site->is.types[argument] > GPULOG_TYPE_STRING;
 }
 
-/* Triton's pid[0] is pid, and its pid.y is pid[1]. */
+/* An element's pid[0] is pid, and its idx.y is idx[1]. */
 static int find_axis(const gl_site *site, int first, int axis) {
-  const int end = first == 0 ? PID_AXES : (int)first_value(site);
-  return first_value(site) && (first == 0 || first == PID_AXES) && first + axis < end ? first + axis
-                                                                                      : -1;
+  element_format format;
+  if (!element_format_of(&site->is, &format))
+    return -1;
+  const int axes = first == (int)format.first_index           ? (int)format.axes
+                   : first == 0 && format.framework == TRITON ? PID_AXES
+                                                              : 0;
+  return axis >= 0 && axis < axes ? first + axis : -1;
 }
 
 static struct where_place find_place(const gl_group *group, const value_names *names,

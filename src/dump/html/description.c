@@ -96,7 +96,7 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
   json_name(out, ",\"format\":", is->format);
   write_filters(out, site);
   element_format element;
-  bool is_tile = element_format_of(&site->is, &element);
+  bool is_tile = first_value(site) && element_format_of(&site->is, &element);
   if (is_tile)
     append_integer(out, ",\"tileAxes\":", element.axes);
   append_text(out, ",\"arguments\":[");

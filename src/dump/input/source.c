@@ -1,6 +1,7 @@
 #include "dump/input/source.h"
 
 #include "dump/common/console.h"
+#include "dump/filter/last_launches.h"
 #include "dump/input/rescued.h"
 #include "file/owner.h"
 #include "file/parts.h"
@@ -30,6 +31,7 @@ typedef struct slot {
   bool stray; /* the problem leaves the log complete */
   gl_batch batch;
   uint64_t run;
+  uint32_t session;
 } slot;
 
 struct source {
@@ -39,7 +41,8 @@ struct source {
   gl_parts parts;
   bool ended, waiting, has_origin;
   int64_t origin;
-  uint64_t run;
+  uint64_t run;     /* among all files' */
+  uint32_t session; /* among this file's */
   size_t width, filled, task_count, current, next_group;
   slot slots[WIDE_SLOTS];
 };
@@ -92,19 +95,31 @@ static gl_decoder *decoder_of(source *file, slot *one) {
   return one->decoder;
 }
 
+/* Whether the values are needed. With --dtype the sites are not final until those are decoded. */
+static bool select_early(source *file, const slot *one, unsigned worker, gl_batch batch) {
+  const selection *filters = file->input->filters;
+  return (!filters->last_launches ||
+          select_last_launches(&file->input->last_launches, one->session, batch)) &&
+         (filters->retyping.type || select_groups(filters, worker, file->origin, batch));
+}
+
 static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned worker) {
   const selection *filters = file->path ? file->input->filters : NULL;
   gl_batch batch;
   if (one->status)
     return;
   one->status = gl_decode_groups(decoder, &one->chunk, &batch);
-  bool wanted = !one->status && (!filters || select_groups(filters, worker, file->origin, batch) ||
-                                 file->input->unselected_too);
+  bool wanted = !one->status &&
+                (!filters || select_early(file, one, worker, batch) || file->input->unselected_too);
   if (one->status || (wanted && (one->status = gl_decode_values(decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
-  if (wanted && filters && !file->input->any_values)
+  if (wanted && filters && filters->retyping.type) {
+    dtype_apply(&filters->retyping, &file->input->catalog, batch);
+    select_groups(filters, worker, file->origin, batch);
+  }
+  if (wanted && filters && !filters->picks_tiles)
     select_records(filters, worker, batch);
   one->batch = batch;
 }
@@ -144,8 +159,10 @@ static gpulog_status next_records(source *file, gl_chunk *chunk) {
   gpulog_status status = GPULOG_OK;
   do {
     status = gl_parts_next(&file->parts, &file->scanner, chunk);
-    if (!status && chunk->header.kind == GL_CHUNK_START && !file->parts.continues)
+    if (!status && chunk->header.kind == GL_CHUNK_START && !file->parts.continues) {
       file->run = ++file->input->runs;
+      file->session++;
+    }
   } while (!status && chunk->header.kind != GL_CHUNK_RECORDS);
   return status;
 }
@@ -175,6 +192,7 @@ static bool fill_slot(source *file, slot *one) {
   if (one->status == GPULOG_END && (file->waiting || !scanner->growing))
     return false;
   one->run = file->run;
+  one->session = file->session;
   one->stray = scanner->damage == GL_DAMAGE_STRAY;
   if (file->path)
     mention_rescued(scanner, file->path, file->input->named, file->input->named_count);

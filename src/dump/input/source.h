@@ -22,11 +22,11 @@ typedef struct reading {
   gl_catalog catalog;
   shortcut direct;       /* only for a lone file that is not followed; or zeroed */
   launch_list *launches; /* or NULL */
+  gl_map last_launches;  /* if the filters ask for those */
   char *const *named;    /* all files of the command line */
   size_t named_count;
   uint64_t runs, run; /* how many have begun; that of the group that was last merged */
   bool follow;
-  bool any_values;                      /* select_records is left to whoever takes the groups */
   bool unselected_too;                  /* groups with nothing selected are given as well */
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */

@@ -107,7 +107,8 @@ static bool is_taken(const value_names *names, const gl_site_definition *site) {
 bool name_values(value_names *names, const gl_site_definition *site) {
   gl_word labels[GPULOG_MAX_ARGUMENTS + 1] = {0};
   element_format element;
-  const uint32_t coordinates = element_format_of(site, &element) ? PID_AXES + element.axes : 0;
+  const bool has_name = element_format_of(site, &element) && element.framework != TILELANG;
+  const uint32_t coordinates = has_name ? element.first_index + element.axes : 0;
   if (coordinates)
     labels[coordinates] = element.name;
   else if (site->kind <= GPULOG_KIND_PRINT && !find_labels(site, labels))
@@ -118,7 +119,7 @@ bool name_values(value_names *names, const gl_site_definition *site) {
     const uint32_t i = names->count;
     names->starts[i] = out->size;
     if (i < coordinates)
-      append_coordinate(out, i);
+      append_coordinate(out, i + PID_AXES - element.first_index);
     else if (labels[i].size && !is_ambiguous(site, labels, i))
       gl_buffer_append(out, labels[i].text, labels[i].size);
     else if (*site->names[i])

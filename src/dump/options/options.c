@@ -19,7 +19,7 @@
 static unsigned parse_choice(option which, const char *text, const char *const *choices,
                              unsigned count, const char *allowed) {
   for (unsigned i = 0; i < count; i++)
-    if (gl_word_is(gl_word_of(text), choices[i]))
+    if (gl_word_is_one_of(gl_word_of(text), choices[i]))
       return i;
   console_fail("--%s: '%s' is not %s", option_name(which), text, allowed);
 }
@@ -51,6 +51,19 @@ static double parse_tolerance(option which, const char *text) {
   return tolerance;
 }
 
+static bool set_launches(selection *filters, const char *text, gl_buffer *problem) {
+  const gl_word word = gl_word_of(text);
+  const bool is_last = gl_word_is(word, "last");
+  if (is_last || (*word.text == '-' && word.text[1] >= '1' && word.text[1] <= '9'))
+    filters->last_launches = is_last ? 1 : parse_count(OPTION_LAUNCH, word.text + 1);
+  else if (!gl_parse_numbers(text, &filters->places[LAUNCHES],
+                             "numbers (3) or ranges (1-8); or else last, or -3", problem))
+    return false;
+  if (filters->last_launches && filters->places[LAUNCHES].count)
+    console_fail("--launch: give numbers or the last launches, not both");
+  return true;
+}
+
 static bool set_filter(selection *filters, option which, const char *text, gl_buffer *problem) {
   switch (which) {
   case OPTION_LEVEL:
@@ -66,8 +79,12 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_RANK:
     return selection_add_ranks(filters, text, problem);
   case OPTION_LAUNCH:
-    return gl_parse_numbers(text, &filters->places[LAUNCHES], "numbers (3) or ranges (1-8)",
-                            problem);
+    return set_launches(filters, text, problem);
+  case OPTION_DTYPE:
+    if (filters->retyping.type)
+      console_fail("--dtype: it is given twice");
+    filters->retyping = dtype_parse(text);
+    return true;
   case OPTION_KERNEL:
     return gl_parse_globs(text, &filters->kernels, problem);
   case OPTION_FUNCTION:
@@ -104,9 +121,10 @@ static void set_expression(selection *filters, const char *const given[OPTIONS])
 }
 
 static void set_format(options *settings, const char *const given[OPTIONS]) {
-  /* Other spellings follow, at the same place in a run of five. */
-  static const char *const formats[] = {"text", "jsonl", "csv",      "trace", "html",  "txt",
-                                        "json", "csv",   "perfetto", "htm",   "plain", "ndjson"};
+  /* The last is private to the Python package. */
+  static const char *const formats[] = {"text,txt,plain", "jsonl,json,ndjson", "csv",
+                                        "trace,perfetto", "html,htm",          "npy",
+                                        "python-tiles"};
   const char *text = given[OPTION_FORMAT];
   for (option which = OPTION_JSON; which <= OPTION_HTML; which++) {
     if (given[which] && text)
@@ -114,12 +132,11 @@ static void set_format(options *settings, const char *const given[OPTIONS]) {
     text = given[which] ? option_name(which) : text;
   }
   const char *dot = given[OPTION_OUTPUT] ? strrchr(given[OPTION_OUTPUT], '.') : NULL;
-  if (!text && dot && gl_word_is_one_of(gl_word_of(dot + 1), "html,htm,csv,jsonl,json,ndjson"))
+  if (!text && dot && gl_word_is_one_of(gl_word_of(dot + 1), "html,htm,csv,jsonl,json,ndjson,npy"))
     text = dot + 1;
   if (text)
     settings->format = parse_choice(OPTION_FORMAT, text, formats, GL_COUNT(formats),
-                                    "text, jsonl, csv, trace or html") %
-                       5;
+                                    "text, jsonl, csv, trace, html or npy");
 }
 
 static uint64_t count_given(const char *const given[OPTIONS], option which, uint64_t otherwise) {
@@ -157,6 +174,7 @@ static void set_values(options *settings, const char *const given[OPTIONS]) {
                              settings->mode == MODE_RECORDS && settings->format == FORMAT_TEXT);
   settings->recover_path = given[OPTION_RECOVER];
   settings->tensor = given[OPTION_TENSOR];
+  settings->filters.picks_tiles = settings->tensor;
   settings->pages = !given[OPTION_NO_PAGER] && !settings->follow && settings->mode != MODE_RECOVER;
 }
 
@@ -232,7 +250,9 @@ static void check_neighbours(const options *settings) {
 
 static void check_usage(const options *settings, const char *const given[OPTIONS]) {
   const char *mode = option_name(OPTION_FINDINGS + settings->mode - MODE_FINDINGS);
-  if (settings->mode != MODE_RECORDS &&
+  if (settings->format >= FORMAT_NPY && settings->mode != MODE_TENSOR)
+    console_fail("--format npy is for --tensor");
+  if (settings->mode != MODE_RECORDS && settings->format < FORMAT_NPY &&
       settings->format > (settings->mode == MODE_STATS ? FORMAT_CSV : FORMAT_TEXT))
     console_fail("that format cannot be used with --%s", mode);
   for (option which = 0; which < OPTIONS; which++) {
@@ -326,6 +346,8 @@ void options_parse(options *settings, char **words) {
     open_output(settings, given[OPTION_OUTPUT]);
   if (settings->format == FORMAT_HTML && isatty(STDOUT_FILENO))
     console_fail("--format html writes a page for a browser; add '-o run.html' to the command");
+  if (settings->format >= FORMAT_NPY && isatty(STDOUT_FILENO))
+    console_fail("--format npy writes a NumPy file; add '-o tiles.npy' to the command");
   set_style(settings, given[OPTION_PATTERN], given[OPTION_COLOUR]);
   if (settings->mode != MODE_DIFF)
     settings->path_count = drop_repeated_files(settings->paths, settings->path_count);

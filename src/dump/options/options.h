@@ -19,7 +19,15 @@ typedef struct options {
     MODE_CHECK,
     MODE_RECOVER
   } mode;
-  enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CSV, FORMAT_TRACE, FORMAT_HTML } format;
+  enum {
+    FORMAT_TEXT,
+    FORMAT_JSONL,
+    FORMAT_CSV,
+    FORMAT_TRACE,
+    FORMAT_HTML,
+    FORMAT_NPY,
+    FORMAT_PYTHON
+  } format;
   enum { SORT_NONE, SORT_TIME, SORT_THREAD } sort;
   selection filters;
   gl_buffer

@@ -25,6 +25,7 @@ stage *join_stage(const options *settings, reading *input);
 stage *neighbours_stage(const options *settings);
 stage *sort_stage(const options *settings, reading *input);
 stage *collapse_stage(void);
+stage *distinct_stage(const options *settings, reading *input);
 /* With `all_notices`, these pass on the notices beyond their limit too; a tail, out of order. */
 stage *head_stage(uint64_t count, bool all_notices);
 stage *tail_stage(uint64_t count, bool all_notices);

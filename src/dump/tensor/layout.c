@@ -12,7 +12,7 @@ enum { THRESHOLD = 1000, EDGE_ITEMS = 3, LINE_WIDTH = 75, PRECISION = 8 };
 enum { WORD_ROOM = 48, SPILL_SIZE = 4 << 20 };
 
 typedef struct layout {
-  const tiles *all;
+  const tile *shown;
   gl_buffer *out;
   gl_buffer word;
   size_t line_start;
@@ -24,26 +24,26 @@ typedef struct layout {
 } layout;
 
 /* The index that is shown after this one. */
-static size_t next_index(const tiles *all, uint32_t axis, size_t index) {
-  size_t extent = all->shape[axis];
-  bool skips = all->size > THRESHOLD && extent / 2 > EDGE_ITEMS && index + 1 == EDGE_ITEMS;
+static size_t next_index(const tile *shown, uint32_t axis, size_t index) {
+  size_t extent = shown->shape[axis];
+  bool skips = shown->size > THRESHOLD && extent / 2 > EDGE_ITEMS && index + 1 == EDGE_ITEMS;
   return skips ? extent - EDGE_ITEMS : index + 1;
 }
 
 static void for_each_shown(layout *text, const cell *first, uint32_t axis, size_t size,
                            void (*visit)(layout *, const cell *)) {
-  if (axis == text->all->format.axes) {
+  if (axis == text->shown->axes) {
     visit(text, first);
     return;
   }
-  size /= text->all->shape[axis];
-  for (size_t i = 0; i < text->all->shape[axis]; i = next_index(text->all, axis, i))
+  size /= text->shown->shape[axis];
+  for (size_t i = 0; i < text->shown->shape[axis]; i = next_index(text->shown, axis, i))
     for_each_shown(text, first + i * size, axis + 1, size, visit);
 }
 
 static bool is_finite_float(const layout *text, const cell *one, double *number) {
-  *number = value_of(text->all, one).value.f;
-  return one->state == CELL_KNOWN && is_float(text->all->type) && isfinite(*number);
+  *number = value_of(text->shown, one).value.f;
+  return one->state == CELL_KNOWN && is_float(text->shown->type) && isfinite(*number);
 }
 
 /* The fewest decimals that give the number back, or its first PRECISION. Returns the point. */
@@ -74,21 +74,25 @@ static void spell_finite(layout *text, double number) {
   }
 }
 
+static bool is_hexadecimal(gl_word conversion) {
+  return conversion.size && strchr("xa", conversion.text[conversion.size - 1]);
+}
+
 /* Into `word`, without the spaces before it. Hexadecimal stays as it was printed. */
 static void spell(layout *text, const cell *one) {
-  gpulog_argument value = value_of(text->all, one);
-  gl_word conversion = text->all->format.value;
+  gpulog_argument value = value_of(text->shown, one);
+  gl_word conversion = text->shown->conversion;
   double number;
   text->word.size = 0;
   if (one->state != CELL_KNOWN) {
     append_text(&text->word, "--");
+  } else if (is_hexadecimal(conversion)) {
+    gl_format(&text->word, conversion.text, &value, 1);
+    text->word.size -= text->word.size > 0; /* the format's newline */
   } else if (is_finite_float(text, one, &number)) {
     spell_finite(text, number);
   } else if (is_float(value.type)) {
     append_text(&text->word, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
-  } else if (*conversion.text == '0') {
-    gl_format(&text->word, conversion.text, &value, 1);
-    text->word.size -= text->word.size > 0; /* the format's newline */
   } else {
     append_number(&text->word, value.type, number_of(&value));
   }
@@ -133,7 +137,7 @@ static void break_line(layout *text, uint32_t newlines, uint32_t indent) {
 
 /* What goes before any item of an axis but its first. A row leaves room for every bracket. */
 static void separate(layout *text, uint32_t axis, size_t word_size) {
-  uint32_t axes = text->all->format.axes;
+  uint32_t axes = text->shown->axes;
   if (axis + 1 < axes)
     break_line(text, axes - axis - 1, axis + 1);
   else if (text->out->size - text->line_start + 1 + word_size > LINE_WIDTH - axes)
@@ -143,18 +147,18 @@ static void separate(layout *text, uint32_t axis, size_t word_size) {
 }
 
 static void append_axis(layout *text, const cell *first, uint32_t axis, size_t size) {
-  if (axis == text->all->format.axes) {
+  if (axis == text->shown->axes) {
     spell(text, first);
     gl_buffer_printf(text->out, "%*s", text->width, gl_buffer_text(&text->word));
     return;
   }
-  size /= text->all->shape[axis];
+  size /= text->shown->shape[axis];
   append_text(text->out, "[");
-  for (size_t i = 0, next; i < text->all->shape[axis]; i = next) {
+  for (size_t i = 0, next; i < text->shown->shape[axis]; i = next) {
     if (i)
       separate(text, axis, (size_t)text->width);
     append_axis(text, first + i * size, axis + 1, size);
-    next = next_index(text->all, axis, i);
+    next = next_index(text->shown, axis, i);
     if (next > i + 1) {
       separate(text, axis, strlen("..."));
       append_text(text->out, "...");
@@ -163,14 +167,14 @@ static void append_axis(layout *text, const cell *first, uint32_t axis, size_t s
   append_text(text->out, "]");
 }
 
-void append_tile(gl_buffer *out, const tiles *all, const cell *tile) {
-  layout text = {.all = all, .out = out, .line_start = out->size, .smallest = INFINITY};
-  for_each_shown(&text, tile, 0, all->size, measure_range);
+void append_tile(gl_buffer *out, const tile *shown) {
+  layout text = {.shown = shown, .out = out, .line_start = out->size, .smallest = INFINITY};
+  for_each_shown(&text, shown->cells, 0, shown->size, measure_range);
   text.scientific =
       text.largest >= 1e8 || text.smallest < 1e-4 || text.largest / text.smallest > 1e3;
-  for_each_shown(&text, tile, 0, all->size, measure_parts);
-  for_each_shown(&text, tile, 0, all->size, measure_width);
-  append_axis(&text, tile, 0, all->size);
+  for_each_shown(&text, shown->cells, 0, shown->size, measure_parts);
+  for_each_shown(&text, shown->cells, 0, shown->size, measure_width);
+  append_axis(&text, shown->cells, 0, shown->size);
   append_text(out, "\n");
   out->failed |= text.word.failed;
   gl_buffer_free(&text.word);
