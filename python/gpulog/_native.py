@@ -135,7 +135,6 @@ class Column(ctypes.Structure):
 
 class Table(ctypes.Structure):
     _fields_ = (
-        ("site", c_void_p),
         ("columns", POINTER(Column)),
         ("mark_count", c_size_t),
         ("mark_names", POINTER(c_char_p)),
@@ -211,19 +210,14 @@ def helper() -> ctypes.CDLL:
     )
 
 
-def value_names(site: SiteDefinition) -> tuple[str, ...]:
-    """What gpulog-dump calls each of the site's values."""
+@functools.lru_cache(maxsize=4096)
+def value_names(
+    kind: int, format: bytes, sources: tuple[bytes, ...], types: tuple[int, ...]
+) -> tuple[str, ...]:
+    """What gpulog-dump calls each of a site's values."""
+    site = SiteDefinition(kind=kind, format=format, argument_count=len(sources))
+    site.types[: len(types)], site.names[: len(sources)] = types, sources
     found: list[bytes] = []
     if not helper().gl_names_of_values(site, NameCallback(found.append)):
         raise MemoryError
     return tuple(map(text_of, found))
-
-
-@functools.lru_cache(maxsize=4096)
-def value_names_in(
-    kind: int, format: bytes, sources: tuple[bytes, ...], types: tuple[int, ...]
-) -> tuple[str, ...]:
-    """The same from a record's fields."""
-    site = SiteDefinition(kind=kind, format=format, argument_count=len(sources))
-    site.types[: len(types)], site.names[: len(sources)] = types, sources
-    return value_names(site)

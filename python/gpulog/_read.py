@@ -1,9 +1,8 @@
 """Log files as Arrow tables, one for each site."""
 
-import ctypes
+import functools
 import glob
 import io
-import itertools
 import os
 import re
 import warnings
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import _native, _page
+from ._columns import Columns, Rows
 from ._errors import Error, GpulogWarning, IncompleteLogError
 from ._native import Status
 from ._record import escape
@@ -23,9 +23,7 @@ from ._schema import (
     LabelNames,
     Site,
     field_mask,
-    fields_of,
     join,
-    site_at,
     stack,
     with_value_names,
 )
@@ -59,7 +57,7 @@ class Notice:
 
 def warn(notice: Notice) -> None:
     if notice.kind != "skipped":  # gpulog_first leaves records out on purpose
-        warnings.warn(str(notice), GpulogWarning, stacklevel=4)
+        warnings.warn(str(notice), GpulogWarning, stacklevel=5)
 
 
 def _rescued_beside(path: PathLike) -> str:
@@ -85,37 +83,9 @@ def _notices_in(log: str, site: Site, batch: pa.RecordBatch) -> Iterator[Notice]
         yield Notice(log, site.kind, text, count)
 
 
-def _kernels(indices: pa.Array, names: pa.Array) -> pa.Array:
-    distinct = names.dictionary_encode()
-    if len(distinct.dictionary) < len(names):
-        indices = distinct.indices.take(indices)
-    return pa.DictionaryArray.from_arrays(
-        indices, distinct.dictionary.cast(pa.string()), safe=False
-    )
-
-
-def _take_batch(
-    table: _native.Table, site: Site, labels: LabelNames, mask: int
-) -> tuple[pa.RecordBatch, int]:
-    """The batch, and how many of its values were cut. The columns come as gl_column has them."""
-    places = itertools.count()
-
-    def take(kind: pa.DataType) -> pa.Array:
-        return pa.Array._import_from_c(ctypes.addressof(table.columns[next(places)]), kind)
-
-    arrays = {name: take(kind) for name, kind in fields_of(site, mask).items()}
-    arrays[labels.kernel] = _kernels(take(pa.int32()), take(pa.large_string()))
-    arguments = dict(zip(site.names, map(take, site.types), strict=True))
-    for name in table.mark_names[: table.mark_count]:
-        arrays[labels.mark(name.decode())] = take(pa.int64())
-    cut = sum(column.cut for column in table.columns[: next(places)])
-    return pa.RecordBatch.from_pydict(arrays | arguments), cut
-
-
-def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
+def _read_open(reader: int, log: str, mask: int) -> Iterator[Columns | Notice]:
     helper = _native.helper()
     table = _native.Table()
-    known: dict[int, tuple[Site, LabelNames]] = {}
     while (status := helper.gl_tables_next(reader, table)) != Status.END:
         if status != Status.OK:
             problem = Notice(log, "damage", _native.text_of(helper.gl_tables_problem(reader)))
@@ -124,18 +94,15 @@ def _read_open(reader: int, log: str, mask: int) -> Iterator[tuple[Site, pa.Reco
                 raise kinds.get(status, Error)(str(problem))
             yield problem
             continue
-        if table.site not in known:
-            site = site_at(table.site)
-            known[table.site] = site, LabelNames(site)
-        site, labels = known[table.site]
-        batch, cut = _take_batch(table, site, labels, mask)
+        columns = Columns(table, mask)
+        site, cut = columns.first_site, columns.cut
         if site.kind in NOTICE_KINDS:
-            yield from _notices_in(log, site, batch)
+            yield from _notices_in(log, site, next(columns.by_site()).batch(LabelNames(site)))
             continue
         if cut:
             values, verb = ("string or array", "was") if cut == 1 else ("strings or arrays", "were")
             yield Notice(log, "cut", f"{cut} {values} from {site} {verb} cut short", cut)
-        yield site, batch
+        yield columns
     if helper.gl_tables_growing(reader):
         yield Notice(log, "growing", "a program is still writing this log, so more may follow")
 
@@ -176,19 +143,31 @@ def logs_named(logs: PathLike | Iterable[PathLike]) -> dict[str, PathLike]:
     return named
 
 
+def _columns_in(
+    path: PathLike,
+    named: dict[str, PathLike],
+    items: Iterable[Columns | Notice],
+    on_notice: Callable[[Notice], object],
+) -> Iterator[Columns]:
+    for item in items:
+        if isinstance(item, Columns):
+            yield item
+            continue
+        on_notice(item)
+        if os.path.realpath(_rescued_beside(path)) not in named:
+            for notice in _point_to_rescued(path, item):
+                on_notice(notice)
+
+
 def batches_in(
-    named: dict[str, PathLike], mask: int, on_notice: Callable[[Notice], object], prints: Prints | None = None
+    named: dict[str, PathLike], mask: int, on_notice: Callable[[Notice], object]
 ) -> Iterator[tuple[PathLike, Site, pa.RecordBatch]]:
     """The batches have a column for each argument under its source text alone."""
+    labels = functools.cache(LabelNames)
     for path in named.values():
-        for item in _read_file(path, mask, prints):
-            if not isinstance(item, Notice):
-                yield path, *item
-                continue
-            on_notice(item)
-            if os.path.realpath(_rescued_beside(path)) not in named:
-                for notice in _point_to_rescued(path, item):
-                    on_notice(notice)
+        for columns in _columns_in(path, named, _read_file(path, mask, None), on_notice):
+            for rows in columns.by_site():
+                yield path, rows.site, rows.batch(labels(rows.site))
 
 
 def read_batches(
@@ -204,7 +183,7 @@ def read_batches(
         yield site, with_value_names(site, batch)
 
 
-def _read_file(path: PathLike, mask: int, prints: Prints | None) -> Iterator[tuple[Site, pa.RecordBatch] | Notice]:
+def _read_file(path: PathLike, mask: int, prints: Prints | None) -> Iterator[Columns | Notice]:
     helper = _native.helper()
     with _open_log(path) as file:
         reader = helper.gl_tables_open(
@@ -246,12 +225,29 @@ class Log(Mapping[Site, pa.Table]):
     """
 
     def __init__(
-        self, tables: dict[Site, pa.Table], notices: list[Notice], paths: Iterable[PathLike], prints: Prints
+        self, files: dict[str, list[Columns]], notices: list[Notice], prints: Prints
     ) -> None:
-        self._paths = [os.path.abspath(path) for path in paths]
-        self._tables = tables
+        self._files = files
+        self._paths = list(files)
         self._prints = prints
+        self._tables: dict[Site, pa.Table] = {}  # those that have been asked for
         self.notices = notices
+
+    @functools.cached_property
+    def _rows(self) -> dict[Site, list[Rows]]:
+        found: dict[Site, list[Rows]] = {}
+        for file in self._files.values():
+            parts = (rows for columns in file for rows in columns.by_site())
+            for rows in sorted(parts, key=lambda rows: rows.place):
+                found.setdefault(rows.site, []).append(rows)
+        return found
+
+    def _table(self, site: Site) -> pa.Table:
+        if site not in self._tables:
+            labels = LabelNames(site)
+            parts = [pa.Table.from_batches([rows.batch(labels)]) for rows in self._rows[site]]
+            self._tables[site] = with_value_names(site, join(site, parts))
+        return self._tables[site]
 
     @property
     def lost(self) -> int:
@@ -277,7 +273,7 @@ class Log(Mapping[Site, pa.Table]):
 
     def to_arrow(self) -> pa.Table:
         """All records in the order of time, with the column `site`. What a site lacks is null."""
-        return stack(self._tables)
+        return stack(dict(self))
 
     def to_pandas(self, **options: Any) -> Any:
         """The same as a DataFrame. The options are those of pyarrow.Table.to_pandas."""
@@ -292,7 +288,7 @@ class Log(Mapping[Site, pa.Table]):
 
     def __getitem__(self, key: Site | str) -> pa.Table:
         if isinstance(key, Site):
-            return self._tables[key]
+            return self._table(key)
         matches = [site for site in self if _names(key, site)]
         matches = [site for site in matches if site.kind != "span"] or matches
         matches = matches or [site for site in self if key in site.names + site.value_names]
@@ -301,12 +297,12 @@ class Log(Mapping[Site, pa.Table]):
         if len(matches) != 1:
             choices = "; ".join(map(self._describe, matches or self)) or "no records"
             raise KeyError(f"{key!r} matches {len(matches)} sites, among: {choices}")
-        return self._tables[matches[0]]
+        return self._table(matches[0])
 
     def _of_kernel(self, key: str) -> dict[Site, pa.Table]:
         matches = _native.helper().gl_names_match_kernel
         found = {}
-        for site, table in self._tables.items():
+        for site, table in self.items():
             column = table[LabelNames(site).kernel]
             names = [n for n in column.unique().to_pylist() if matches(key.encode(), n.encode())]
             if names:
@@ -314,10 +310,10 @@ class Log(Mapping[Site, pa.Table]):
         return found
 
     def __iter__(self) -> Iterator[Site]:
-        return iter(self._tables)
+        return iter(self._rows)
 
     def __len__(self) -> int:
-        return len(self._tables)
+        return len(self._rows)
 
     def __repr__(self) -> str:
         lines = [*map(self._describe, self), *map(str, self.notices)]
@@ -325,7 +321,7 @@ class Log(Mapping[Site, pa.Table]):
 
     def _describe(self, site: Site) -> str:
         columns = ", ".join(map("{}: {}".format, site.value_names, site.types))
-        records = _count(len(self._tables[site]), "record")
+        records = _count(sum(rows.length for rows in self._rows[site]), "record")
         span = f"span {site.format} at " if site.kind == "span" else ""
         where = f" in {_function(site)}" if site.function else ""
         return escape(f"{span}{site}{where} ({columns}), {records}")
@@ -359,15 +355,17 @@ def read(
     """
     notices: list[Notice] = []
     prints = Prints()
-    batches: dict[Site, list[pa.Table]] = {}
     named = logs_named(path)
     mask = field_mask(messages=messages, coordinates=coordinates)
-    for _, site, batch in batches_in(named, mask, notices.append, prints):
-        batches.setdefault(site, []).append(pa.Table.from_batches([batch]))
+    files = {
+        os.path.abspath(one): [
+            *_columns_in(one, named, _read_file(one, mask, prints), notices.append)
+        ]
+        for one in named.values()
+    }
     troubles = [notice for notice in notices if notice.kind != "skipped"]
     if strict and any(map(_tells_of_a_gap, troubles)):
         raise IncompleteLogError(_summary(troubles))
     if troubles:
         warnings.warn(_summary(troubles), GpulogWarning, stacklevel=2)
-    tables = {site: with_value_names(site, join(site, parts)) for site, parts in batches.items()}
-    return Log(tables, notices, named.values(), prints)
+    return Log(files, notices, prints)

@@ -1,5 +1,6 @@
 """A site, and the Arrow columns of its records."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -76,19 +77,22 @@ def _column_names(sources: list[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def site_at(address: int) -> Site:
-    site = _native.SiteDefinition.from_address(address)
+@functools.lru_cache(maxsize=4096)
+def site_of(description: bytes) -> Site:
+    """From an entry of build_sites in native/columns.c, without its first field."""
+    numbers, file, function, text, template_arguments, codes, *names, _ = description.split(b"\0")
+    kind, level, line = map(int, numbers.split())
     return Site(
-        file=text_of(site.file),
-        line=site.line,
-        function=text_of(site.function),
-        format=text_of(site.format),
-        kind=_native.KINDS[site.kind],
-        level=_native.LEVELS[site.level],
-        names=_column_names([text_of(name) for name in site.names[: site.argument_count]]),
-        types=tuple(map(_type_of, site.types[: site.argument_count])),
-        template_arguments=text_of(site.template_arguments),
-        value_names=_native.value_names(site),
+        file=text_of(file),
+        line=line,
+        function=text_of(function),
+        format=text_of(text),
+        kind=_native.KINDS[kind],
+        level=_native.LEVELS[level],
+        names=_column_names([*map(text_of, names)]),
+        types=tuple(map(_type_of, codes)),
+        template_arguments=text_of(template_arguments),
+        value_names=_native.value_names(kind, text, tuple(names), tuple(codes)),
     )
 
 

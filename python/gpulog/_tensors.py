@@ -18,7 +18,7 @@ Tensors = dict[tuple[int, tuple[int, int, int]], list[Any]]
 
 _HEADER = struct.Struct("=9q")
 _TYPES = ("", "i4", "u4", "i8", "u8", "f4", "f8", "u8")  # by gpulog_type
-_UNUSABLE = 2  # an exit status
+_FINE = (0, 3)  # exit statuses: a log of prints has no start or end, so it is called damaged
 
 
 class Prints:
@@ -37,12 +37,13 @@ def _assemble(np: Any, prints: Prints, options: list[str]) -> Any:
     if not prints.is_whole:
         raise Error("there are too many prints to keep: give capture a file, and read that")
     command = [str(ROOT / "bin" / "gpulog-dump"), "--format=python-tiles", *options, "-"]
+    command.append("--pattern={message}")  # or a bad GPULOG_PATTERN would stop it
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as out:
         log.writelines(prints.parts)
         log.seek(0)
         done = subprocess.run(command, stdin=log, stdout=out, stderr=subprocess.PIPE, check=False)
         problem = text_of(done.stderr).partition("\n")[0].removeprefix("gpulog-dump: ")
-        if done.returncode < 0 or done.returncode == _UNUSABLE:
+        if done.returncode not in _FINE:
             option, _, cause = problem.partition(": ")
             if option not in ("--tensor", "--dtype"):
                 raise Error(problem or f"gpulog-dump ended with {done.returncode}")
@@ -61,7 +62,10 @@ def _tiles(np: Any, data: Any) -> Iterator[tuple[tuple[int, ...], Any]]:
         values = np.ndarray(shape, _TYPES[kind], data, at)
         mask = np.ndarray(shape, bool, data, at + values.nbytes)
         at += math.ceil((values.nbytes + mask.nbytes) / 8) * 8
-        yield header, np.ma.MaskedArray(values, mask)
+        # The constructor would take twice as long, which matters for many small tiles.
+        tile = values.view(np.ma.MaskedArray)
+        tile._mask = mask
+        yield header, tile
 
 
 def tensors(

@@ -218,6 +218,31 @@ static bool build_kernel_names(gl_arrow *array, const gl_rows *rows) {
   return gl_arrow_wrap(array, count, buffers, 3);
 }
 
+/* Each entry has these, with a NUL after each: the site's place and its count of rows; its kind,
+ * level and line; its file, function, format, template arguments and type codes; and its names. */
+static bool build_sites(gl_arrow *array, const gl_rows *rows) {
+  gl_buffer buffers[3] = {0};
+  size_t count = 0, records = 0;
+  append_offset(&buffers[1], 0);
+  for (size_t i = 0; i < rows->group_count; i++) {
+    const gl_site *site = rows->groups[i]->site;
+    const gl_site_definition *is = &site->is;
+    records += gl_count_lanes(rows->groups[i]->lanes);
+    if (i + 1 < rows->group_count && rows->groups[i + 1]->site == site)
+      continue;
+    gl_buffer_printf(&buffers[2], "%u %zu%c%d %d %u%c%s%c%s%c%s%c%s%c%.*s%c",
+                     rows->place_of_site[site->index], records, 0, is->kind, is->level, is->line, 0,
+                     is->file, 0, is->function, 0, is->format, 0, is->template_arguments, 0,
+                     (int)is->argument_count, (const char *)is->types, 0);
+    for (uint32_t j = 0; j < is->argument_count; j++)
+      gl_buffer_append(&buffers[2], is->names[j], strlen(is->names[j]) + 1);
+    append_offset(&buffers[1], buffers[2].size);
+    records = 0;
+    count++;
+  }
+  return gl_arrow_wrap(array, count, buffers, 3);
+}
+
 bool gl_gather_marks(gl_rows *rows) {
   for (size_t i = 0; i < rows->group_count; i++) {
     const gl_group *group = rows->groups[i];
@@ -258,6 +283,8 @@ static bool build_mark(gl_arrow *array, const gl_rows *rows, const char *name) {
 bool gl_build_column(gl_arrow *array, const gl_rows *rows, uint32_t column, uint64_t *cut) {
   *array = (gl_arrow){0};
   *cut = 0;
+  if (column == GL_COLUMN_SITES)
+    return build_sites(array, rows);
   if (column < GL_COLUMN_MESSAGE)
     return build_place(array, rows, column);
   if (column == GL_COLUMN_MESSAGE)

@@ -1,12 +1,14 @@
-/* Builds one Arrow column from the groups of one site. */
+/* Builds one Arrow column from the groups of sites that have the same types. */
 #ifndef GL_COLUMNS_H
 #define GL_COLUMNS_H
 
 #include "arrow.h"
 #include "record/group.h"
 
-/* The order, and the types, are those of FIELDS in gpulog/_schema.py. */
+/* From the time to the message, the order and the types are those of FIELDS in gpulog/_schema.py.
+ */
 typedef enum gl_column {
+  GL_COLUMN_SITES, /* one entry for each site: see build_sites */
   GL_COLUMN_TIME,
   GL_COLUMN_RANK,
   GL_COLUMN_DEVICE,
@@ -27,7 +29,8 @@ typedef enum gl_column {
 enum { GL_MOST_MARK_COLUMNS = 64 };
 
 typedef struct gl_rows {
-  const gl_group *const *groups; /* all of one site, with every lane selected */
+  const gl_group *const *groups; /* site by site, with every lane selected */
+  const uint32_t *place_of_site; /* by its index: its turn in the order of the file */
   size_t group_count;
   size_t count;
   uint32_t mark_count;

@@ -20,9 +20,15 @@ typedef struct slot {
   gpulog_status status;
 } slot;
 
-typedef struct site_rows {
+/* Sites with the same types share their columns, so that a column's cost is not each site's. */
+typedef struct family {
   gl_rows rows;
-  size_t first_group; /* in `groups` */
+  size_t next_group; /* in `groups` */
+} family;
+
+typedef struct site_rows {
+  family *family; /* NULL if the run has none of its records */
+  size_t group_count, next_group;
 } site_rows;
 
 typedef struct column_job {
@@ -44,10 +50,11 @@ struct gl_tables {
 
   slot slots[RUN_CHUNKS];
   size_t slot_count, next_slot;
-  GL_VECTOR(uint32_t) place_of_site;  /* for each site of the catalog: 1 + its place in `sites` */
-  GL_VECTOR(site_rows) sites;         /* in order of appearance */
-  GL_VECTOR(const gl_group *) groups; /* site by site */
-  GL_VECTOR(column_job) jobs;         /* site by site */
+  GL_VECTOR(uint32_t) place_of_site; /* for each site of the catalog: 1 + its place in `sites` */
+  GL_VECTOR(site_rows) sites;        /* in the order of their first records in the file */
+  gl_map families;
+  GL_VECTOR(const gl_group *) groups; /* family by family, and then site by site */
+  GL_VECTOR(column_job) jobs;         /* family by family */
   GL_VECTOR(gl_table_column) columns; /* one for each job */
   size_t next_job;
 };
@@ -102,37 +109,56 @@ static void decode_slot(void *context, const gl_task *task) {
     mine->batch.count = 0;
 }
 
+/* Notices and cut values are told of site by site, so those sites stay alone. */
+static family *family_of(gl_tables *tables, const gl_site *site) {
+  const bool is_alone = site->has_tail || site->is.kind >= GPULOG_KIND_LOSS;
+  const uint32_t own[] = {0, site->index}; /* no type is 0 */
+  const gl_key key = is_alone ? GL_KEY(own) : (gl_key){site->is.types, site->is.argument_count};
+  return gl_map_put(&tables->families, key, sizeof(family));
+}
+
+static bool count_group(gl_tables *tables, const gl_group *group) {
+  uint32_t *place = &tables->place_of_site.at[group->site->index];
+  if (!*place && gl_push(&tables->sites, (site_rows){0}))
+    *place = (uint32_t)tables->sites.count;
+  site_rows *site = *place ? &tables->sites.at[*place - 1] : NULL;
+  if (!site || (!site->family && !(site->family = family_of(tables, group->site))))
+    return false;
+  site->group_count++;
+  site->family->rows.group_count++;
+  site->family->rows.count += gl_count_lanes(group->lanes);
+  return true;
+}
+
 /* A counting sort, which keeps each site's groups in the order of the file. */
 static bool sort_by_site(gl_tables *tables) {
-  size_t known = gl_site_count(&tables->catalog.table);
-  tables->place_of_site.count = tables->sites.count = 0;
-  if (!gl_extend(&tables->place_of_site, known) || !gl_extend(&tables->sites, known))
+  gl_map_free(&tables->families);
+  GL_EACH (site, &tables->sites)
+    *site = (site_rows){0};
+  if (!gl_extend(&tables->place_of_site, gl_site_count(&tables->catalog.table)))
     return false;
-  uint32_t *places = tables->place_of_site.at;
-  site_rows *sites = tables->sites.at;
-  uint32_t site_count = 0;
   size_t group_count = 0;
-  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++) {
-    group_count += in->batch.count;
-    for (size_t i = 0; i < in->batch.count; i++) {
-      uint32_t *place = &places[in->batch.groups[i].site->index];
-      *place = *place ? *place : ++site_count;
-      sites[*place - 1].rows.group_count++;
-      sites[*place - 1].rows.count += gl_count_lanes(in->batch.groups[i].lanes);
-    }
-  }
+  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++)
+    for (size_t i = 0; i < in->batch.count; i++, group_count++)
+      if (!count_group(tables, &in->batch.groups[i]))
+        return false;
   if (!gl_reserve(&tables->groups, group_count))
     return false;
   const gl_group **groups = tables->groups.at;
-  for (size_t i = 0, first = 0; i < site_count; first += sites[i++].rows.group_count) {
-    sites[i].first_group = first;
-    sites[i].rows.groups = groups + first;
+  const uint32_t *places = tables->place_of_site.at;
+  group_count = 0;
+  GL_EACH_VALUE (family, one, &tables->families) {
+    one->rows.groups = groups + (one->next_group = group_count);
+    one->rows.place_of_site = places;
+    group_count += one->rows.group_count;
   }
+  GL_EACH (site, &tables->sites)
+    if (site->family)
+      site->next_group = (site->family->next_group += site->group_count) - site->group_count;
   for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++)
-    for (size_t i = 0; i < in->batch.count; i++)
-      groups[sites[places[in->batch.groups[i].site->index] - 1].first_group++] =
-          &in->batch.groups[i];
-  tables->sites.count = site_count;
+    for (const gl_group *group = in->batch.groups; group < in->batch.groups + in->batch.count;
+         group++)
+      groups[tables->sites.at[places[group->site->index] - 1].next_group++] = group;
   return true;
 }
 
@@ -140,8 +166,9 @@ static bool plan_columns(gl_tables *tables, gl_rows *rows) {
   if (!gl_gather_marks(rows))
     return false;
   const gl_site_definition *site = &rows->groups[0]->site->is;
-  uint32_t fields = tables->fields | (uint32_t)(site->kind >= GPULOG_KIND_LOSS)
-                                         << GL_COLUMN_MESSAGE;
+  const bool is_notice = site->kind >= GPULOG_KIND_LOSS;
+  const uint32_t fields = tables->fields << GL_COLUMN_TIME | 1U << GL_COLUMN_SITES |
+                          (uint32_t)is_notice << GL_COLUMN_MESSAGE;
   const uint32_t count = GL_COLUMN_ARGUMENTS + site->argument_count + rows->mark_count;
   for (uint32_t column = 0; column < count; column++)
     if ((column > GL_COLUMN_MESSAGE || fields >> column & 1) &&
@@ -172,8 +199,8 @@ static bool read_run(gl_tables *tables) {
       gl_prints_add(&tables->prints, in->chunk);
   if (!sort_by_site(tables))
     return false;
-  GL_EACH (site, &tables->sites)
-    if (!plan_columns(tables, &site->rows))
+  GL_EACH_VALUE (family, one, &tables->families)
+    if (!plan_columns(tables, &one->rows))
       return false;
   if (!gl_extend(&tables->columns, tables->jobs.count))
     return false;
@@ -193,8 +220,7 @@ static bool take_table(gl_tables *tables, gl_table *table) {
   while (tables->next_job < count && jobs[tables->next_job].rows == jobs[first].rows)
     tables->next_job++;
   const gl_rows *rows = jobs[first].rows;
-  *table = (gl_table){&rows->groups[0]->site->is, tables->columns.at + first, rows->mark_count,
-                      rows->mark_names};
+  *table = (gl_table){tables->columns.at + first, rows->mark_count, rows->mark_names};
   return true;
 }
 
@@ -254,6 +280,7 @@ void gl_tables_close(gl_tables *tables) {
   gl_buffer_free(&tables->prints.bytes);
   gl_vector_free(&tables->place_of_site);
   gl_vector_free(&tables->sites);
+  gl_map_free(&tables->families);
   gl_vector_free(&tables->groups);
   gl_vector_free(&tables->jobs);
   gl_vector_free(&tables->columns);

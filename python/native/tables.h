@@ -13,17 +13,16 @@ typedef struct gl_table_column {
   uint64_t cut;
 } gl_table_column;
 
-/* One site's records within one run of chunks. */
+/* The records of sites with the same types, within one run of chunks. */
 typedef struct gl_table {
-  const gl_site_definition *site; /* lasts until the reader is closed */
-  gl_table_column *columns;       /* the fields that were asked for, then the rest of gl_column */
+  gl_table_column *columns; /* as gl_column, without the fields that were not asked for */
   size_t mark_count;
   const char *const *mark_names;
 } gl_table;
 
 /* Takes over the descriptor, and finds older parts by its path. `fields` has a bit for each
- * gl_column up to the message, which losses, counts and reports always have. NULL if memory ran
- * out. */
+ * gl_column from the time to the message, which losses, counts and reports always have. NULL if
+ * memory ran out. */
 GPULOG_API gl_tables *gl_tables_open(int descriptor, const char *path, uint32_t fields,
                                      int keeps_prints);
 

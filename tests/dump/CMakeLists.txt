@@ -9,7 +9,7 @@ function(gpulog_add_viewer_test name)
     "GPULOG_BIN=$<TARGET_FILE_DIR:gpulog-dump>;PYTHONPATH=${tests}/file:${tests}/golden")
 endfunction()
 
-foreach(name diff exports files filters marks names neighbours odd_logs order pieces reports searches
-    tensors troubles usage)
+foreach(name diff exports files filters last_launches marks names neighbours odd_logs order pieces
+    reports searches tensors tile_formats troubles usage)
   gpulog_add_viewer_test(dump/${name} ${name})
 endforeach()

@@ -1,9 +1,12 @@
 """--tensor. tests/python/test_tensors.py compares its text with NumPy's."""
 
+import ast
 import math
+import random
+import struct
 from dataclasses import replace
 
-from harness import LOSS, contains, dump, on_terminal, refused, said, same, save
+from harness import LOSS, contains, dump, lines, on_terminal, records, refused, said, same, save
 from spec_writer import FLOAT64, INT32, POINTER, STRING, UINT32, UINT64, Group, Site
 
 
@@ -25,6 +28,21 @@ def tiles(*arguments, name="x"):
     return [tile.splitlines() for tile in dump("--tensor", name, *arguments).out.split("\n\n")]
 
 
+def npy(name, *arguments):
+    """The file's shape and its values."""
+    data = dump("--tensor", name, "--format=npy", *arguments).stdout
+    end = 10 + int.from_bytes(data[8:10], "little")
+    header = ast.literal_eval(data[10:end].decode())
+    code = {"<i4": "i", "<i8": "q", "<f4": "f", "<f8": "d"}[header["descr"]]
+    return header["shape"], [value for (value,) in struct.iter_unpack(code, data[end:])]
+
+
+def figures(log, name, *arguments):
+    """The records and the NaNs that --stats counts."""
+    (row,) = (row for row in records("--stats", log, *arguments) if row["name"] == name)
+    return row["records"], row["nan"]
+
+
 def test_the_header_says_whose_tile_it_is():
     site = print_site(" x: (operand 1) ", 2, "%f", FLOAT64)
     elements = [(0, 0, 0.25), (1, 1, math.nan), (0, 1, 1)]
@@ -38,7 +56,10 @@ def test_a_repeat_starts_a_tile_and_a_duplicate_does_not():
     log = save([printed(step, warp=warp) for warp in (1, 0) for step in steps])
     header = "x: launch 1, pid (0, 0, 0), print {} of 2, shape (2,), int32"
     same(tiles(log), [[header.format(1), "[1 2]"], [header.format(2), "[3 4]"]])
-    same(tiles(log, "--where", "$5 == 4"), [[header.format(2) + ", 1 missing", "[--  4]"]])
+    for picks in (["--where", "$5 == 4"], ["--grep", "x: 4"], ["--where=x > 3", "--thread=33"]):
+        same(tiles(log, *picks), [[header.format(2), "[3 4]"]])
+    same(len(tiles(log, "--thread=33")), 2)
+    contains(dump("--tensor=x", "--thread=9", log).errors, "the filters leave no element")
     contains(dump("--tensor=x", "--launch=9", log).errors, "the filters leave no element")
 
 
@@ -58,7 +79,11 @@ def test_no_value_is_made_up():
 
 
 def test_hexadecimal_stays_so():
-    for conversion, code, text in (("0x%04llx", UINT64, "[0x00ff]"), ("%p", POINTER, "[0xff]")):
+    for conversion, code, text in (
+        ("%a", FLOAT64, "[0x1.fep+7]"),
+        ("0x%04llx", UINT64, "[0x00ff]"),
+        ("%p", POINTER, "[0xff]"),
+    ):
         same(
             tiles(save([printed([(0, 255)], print_site(" x: ", 1, conversion, code))]))[0][1], text
         )
@@ -92,3 +117,68 @@ def test_a_print_past_the_limit_is_left_out():
 def test_options_that_would_mix_tiles_up_are_refused():
     for option in ("--head=1", "--since=1s", "--sort=time", "--follow", "--format=csv"):
         refused("--tensor=x", option, save([printed([(0, 1)])]), saying="cannot be used with")
+
+
+def test_indices_with_no_width_give_an_exact_shape():
+    exact = replace(X, format=X.format.replace("%1u", "%u"))
+    same(npy("x", save([printed([(0, 1), (1, 2), (2, 3)], exact)])), ((1, 3), [1, 2, 3]))
+
+
+def test_stats_count_each_element_once():
+    noise, site, groups, values = random.Random(1), print_site(" x: ", 1, "%f", FLOAT64), [], []
+    for pid in range(30):
+        size = noise.choice([1, 4, 32])
+        for _ in range(noise.randint(1, 3)):
+            tile = [noise.choice([math.nan, 1, 1]) for _ in range(size)]
+            elements = [*enumerate(tile)] * (32 // size)
+            groups += [printed(elements, site, (pid, 0, 0), warp=warp) for warp in (1, 0)]
+            values += tile
+    log, nans = save(groups), sum(map(math.isnan, values))
+    for memory in ("96M", "4K"):
+        same(figures(log, "x", "--sort-memory", memory), (len(values), nans))
+    same(figures(log, "x", "--where=nan"), (nans, nans))
+    contains(dump("--stats", log).errors, f"leaves out {32 * len(groups) - len(values)} records")
+    same(dump("--stats", "--by=thread", log).errors, "")
+    disputed = save([printed([(0, 1), (0, math.nan)], site)])
+    same(figures(disputed, "x"), (2, 1))
+
+
+def test_a_print_with_brackets_in_its_name_wins_over_a_slice():
+    log = save([printed([(0, 1), (1, 2)]), printed([(0, 7)], print_site(" x[0]: "))])
+    same(tiles(log, name="x[0]")[0][1], "[7]")
+    same(tiles(log, name="x[1]"), [["x[1]: launch 1, pid (0, 0, 0), shape (), int32", "2"]])
+    same(tiles(log, name="x[0][:]")[0][1], "[7]")
+
+
+def test_bad_slices_are_refused():
+    log = save([printed([(0, 1), (1, 2)])])
+    for bad in ("[", "[]", "[a]", "[::0]", "[1:2:3:4]", "[1,,1]", "[1]x", f"[{'0,' * 40}0]"):
+        refused("--tensor", "x" + bad, log, saying="a slice is written as")
+    for bad in ("2", "-3", "9" * 30):
+        refused(f"--tensor=x[{bad}]", log, saying="outside axis 0, whose size is 2")
+    refused("--tensor=x[0, 0]", log, saying="has 2 axes, and a tile has 1")
+    refused("--tensor=x[5:]", log, saying="takes no element")
+
+
+def test_a_numpy_file_has_tiles_of_one_shape():
+    log = save([printed([(1, 5)]), printed([(0, 6), (3, 7)], launch=2)])
+    refused(
+        "--tensor=x", "--format=npy", log, saying="(4,), int32, but the first tile has shape (2,)"
+    )
+    same(npy("x[:2]", log), ((2, 2), [0, 5, 6, 0]))
+    done = dump("--tensor=x", "--launch=1", "-o", "x.npy", log)
+    contains(done.errors, "1 missing or disputed element is written as 0")
+    refused("--tensor=x", "--launch=3", "--format=npy", log, saying="leave no element")
+    refused("--format=npy", log, saying="is for --tensor")
+
+
+def test_a_named_type_holds_for_every_question():
+    other = printed([(0, 127)], print_site(" i: "))
+    log = save([printed([(0, 127), (1, -72), (2, 126), (3, 1)]), other])
+    named = ("--dtype", "x=fp8e4nv")
+    same(npy("x[1:]", *named, log), ((1, 3), [-1, 448, 2**-9]))
+    same(lines(*named, "--where=nan", log), ["pid (0, 0, 0) idx (0) x: nan"])
+    same(len(lines("--dtype=float8_e4m3fn", "--where=nan", log)), 2)
+    same(figures(log, "x", *named), (4, 1))
+    contains(dump("--findings", *named, log).out, "First NaN", "--dtype")
+    refused("--dtype=fp9", log, saying="'fp9' is not fp8e4nv")

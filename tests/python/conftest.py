@@ -24,6 +24,9 @@ extern "C" void every_type() {
 }
 template <class T, int size> void tile() { int step = size, kernel = 1; gpulog_vars(step, kernel); }
 extern "C" void tiles() { tile<float, 64>(); tile<int, 8>(); }
+extern "C" void print_tile(unsigned long long size, int first) {
+  for (unsigned long long i = 0; i < size; i++) gpulog_printf("x: [%llu]: %d\n", i, first + int(i));
+}
 extern "C" int hang() { for (;;) usleep(1000); }
 extern "C" int start() { return gpulog_init(nullptr); }
 extern "C" int start_with(gpulog_on_full on_full) {

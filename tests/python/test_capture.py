@@ -366,3 +366,20 @@ def test_the_soname_has_the_minor_version():
 def test_the_rescuer_lies_where_the_library_looks():
     library = Path(gpulog.link_flags()[0].removeprefix("-L"))
     assert os.access(library / "../bin/gpulog-rescue", os.X_OK)
+
+
+@pytest.mark.parametrize("settings", [{}, {"to": "off", "last": 0}, {"to": []}, {"file": "log"}])
+def test_a_capture_gives_its_own_tiles_while_open_and_after(
+    plugin, tmp_path, monkeypatch, settings
+):
+    monkeypatch.chdir(tmp_path)
+    for first in (0, 100):
+        with capture(**settings) as log:
+            with pytest.raises(KeyError, match="no print is named 'x'"):
+                log.tensors("x")
+            plugin.print_tile(3, first)
+            ((tile,),) = log.tensors("x").values()
+            assert tile.tolist() == [first, first + 1, first + 2]
+            plugin.print_tile(3, 7)
+        (tiles,) = log.tensors("x[1:]").values()
+        assert [tile.tolist() for tile in tiles] == [[first + 1, first + 2], [8, 9]]

@@ -97,3 +97,22 @@ def test_a_whole_log_is_one_frame_in_the_order_of_time():
     assert list(frame["x"][2:]) == [0.1, 0.5]
     assert (frame["y (large_string)"][0], frame["y (int32)"][1]) == ("seven", 7)
     assert gpulog.read(save([])).to_pandas().empty
+
+
+def test_sites_with_the_same_types_keep_their_own_rows_kernels_and_marks():
+    rng = random.Random(2)
+    sites = [Site("%d", (("v", rng.choice([INT32, FLOAT32])),), line=n) for n in range(60)]
+    groups, expected = [], {}
+    for value in range(3000):
+        site = rng.choice(sites[: 1 + value // 20])
+        kernel = f"k{site.line % 5 + rng.randrange(2)}"
+        marks = {"step": value} if site.line % 3 == 0 and value % 2 else {}
+        groups.append(Group(site, {0: (value,)}, kernel=kernel, marks=marks))
+        expected.setdefault(site.line, []).append((value, kernel, marks.get("step")))
+    log = gpulog.read(save(groups))
+    assert [site.line for site in log] == list(expected)
+    for site, table in log.items():
+        rows = expected[site.line]
+        assert [(row["v"], row["kernel"], row.get("step")) for row in table.to_pylist()] == rows
+        assert ("step" in table.column_names) == any(step for *_, step in rows)
+        assert set(table["kernel"].chunk(0).dictionary.to_pylist()) == {row[1] for row in rows}

@@ -1,6 +1,9 @@
 """log.tensors, and gpulog-dump --tensor beside it and beside NumPy."""
 
+import io
+import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,3 +114,59 @@ def test_holes_cannot_take_all_memory():
     for groups in ([printed([(2**32 - 1, 1)])], [printed([(2**24 - 1, 1)])] * 5):
         with pytest.raises(gpulog.Error, match="missing elements"):
             gpulog.read(save(groups)).tensors("x")
+
+
+def test_slices_and_numpy_files_agree_with_numpy():
+    rng, whole = random.Random(1), np.arange(2 * 4 * 8 * 2.0).reshape(2, 4, 8, 2)
+    log = save([group for warp in warps_printing(list(whole), (0, 0, 0)) for group in warp])
+    read, tried = gpulog.read(log), 0
+    while tried < 60:
+        bounds = [None, *range(-9, 10)]
+        parts = [
+            rng.choice(
+                [
+                    rng.randrange(-n, n),
+                    slice(*rng.choices(bounds, k=2), rng.choice([None, 2, -1, -3])),
+                ]
+            )
+            for n in whole.shape[1 : rng.randint(2, 4)]
+        ]
+        if (expected := whole[(slice(None), *parts)]).size:
+            words = [f"{p.start}:{p.stop}:{p.step}" if isinstance(p, slice) else p for p in parts]
+            name = f"x[{', '.join(map(str, words))}]".replace("None", "")
+            data = dump("--tensor", name, "--format=npy", log).stdout
+            np.testing.assert_array_equal(np.load(io.BytesIO(data)), expected, strict=True)
+            np.testing.assert_array_equal(read.tensors(name)[1, (0, 0, 0)], expected)
+            tried += 1
+    with pytest.raises(ValueError, match="outside axis 0"):
+        read.tensors("x[4]")
+
+
+def test_floats_come_back_from_their_bits():
+    every = np.arange(1 << 16, dtype=np.uint32)
+    wide = np.random.default_rng(1).integers(0, 1 << 64, 1024, np.uint64)
+    e4m3 = [(8 + i % 8 if i > 7 else 2 * i) * 2.0 ** (i // 8 - 10) for i in range(127)] + [np.nan]
+    cases = {
+        "fp8e4nv": (every[:256], np.array(e4m3 + [-x for x in e4m3])),
+        "fp8e5": (every[:256], (every[:256] << 8).astype("u2").view("f2")),
+        "fp16": (every, every.astype("u2").view("f2")),
+        "bf16": (every, (every << 16).view("f4")),
+        "fp32": (wide.view("u4"), wide.view("f4")),
+        "fp64": (wide, wide.view("f8")),
+    }
+    for dtype, (bits, expected) in cases.items():
+        log = gpulog.read(save([g for warp in warps_printing([bits], (0, 0, 0)) for g in warp]))
+        np.testing.assert_array_equal(log.tensors("x", dtype=dtype)[1, (0, 0, 0)][0].data, expected)
+    with pytest.raises(ValueError, match="'fp9' is not"):
+        log.tensors("x", dtype="fp9")
+
+
+def test_a_log_keeps_its_tiles_whatever_becomes_of_its_files():
+    paths = [save([printed([(0, n), (3, 1)], launch=n)], f"log{n}") for n in (1, 2)]
+    log = pickle.loads(pickle.dumps(gpulog.read(paths)))
+    save([printed([(0, 9)])], paths[0])
+    Path(paths[1]).unlink()
+    found = [tile for (tile,) in log.tensors("x").values()]
+    assert [tile.tolist() for tile in found] == [[1, None, None, 1], [2, None, None, 1]]
+    found[0][1] = 5
+    assert found[0].sum() == 7

@@ -57,7 +57,7 @@ def copy_record(record: _native.Record) -> Record:
         message=text_of(message_of(record)),
         args=tuple(map(_value_of, arguments)),
         names=tuple(map(text_of, sources)),
-        value_names=_native.value_names_in(record.kind, record.format, sources, types),
+        value_names=_native.value_names(record.kind, record.format, sources, types),
         cut=any(argument.flags & _CUT for argument in arguments),
         kernel=text_of(record.kernel),
         template_arguments=text_of(record.template_arguments),

@@ -261,6 +261,13 @@ static void report_problem(source *file, slot *one) {
   file->filled = 0;
 }
 
+/* --diff pairs launches by their count, in which those before the last ones must have no part. */
+static bool is_in_last_launches(const source *file, const slot *one, gl_group group) {
+  group.selected = group.lanes;
+  return !file->input->filters->last_launches ||
+         select_last_launches(&file->input->last_launches, one->session, (gl_batch){&group, 1});
+}
+
 const gl_group *source_next(source *file) {
   for (;; file->current++, file->next_group = 0) {
     if (file->current >= file->filled)
@@ -272,7 +279,7 @@ const gl_group *source_next(source *file) {
       report_problem(file, one);
     while (file->next_group < one->batch.count) {
       const gl_group *group = &one->batch.groups[file->next_group++];
-      if (file->input->launches && file->path)
+      if (file->input->launches && file->path && is_in_last_launches(file, one, *group))
         launches_observe(file->input->launches, group);
       if (group->selected || file->input->unselected_too)
         return group;

@@ -53,14 +53,13 @@ static double parse_tolerance(option which, const char *text) {
 
 static bool set_launches(selection *filters, const char *text, gl_buffer *problem) {
   const gl_word word = gl_word_of(text);
-  const bool is_last = gl_word_is(word, "last");
-  if (is_last || (*word.text == '-' && word.text[1] >= '1' && word.text[1] <= '9'))
-    filters->last_launches = is_last ? 1 : parse_count(OPTION_LAUNCH, word.text + 1);
-  else if (!gl_parse_numbers(text, &filters->places[LAUNCHES],
-                             "numbers (3) or ranges (1-8); or else last, or -3", problem))
-    return false;
-  if (filters->last_launches && filters->places[LAUNCHES].count)
-    console_fail("--launch: give numbers or the last launches, not both");
+  if (gl_word_is(word, "last"))
+    filters->last_launches = 1;
+  else if (*word.text == '-' && word.text[1] >= '1' && word.text[1] <= '9')
+    filters->last_launches = parse_count(OPTION_LAUNCH, word.text + 1);
+  else
+    return gl_parse_numbers(text, &filters->places[LAUNCHES],
+                            "numbers (3) or ranges (1-8); or else last, or -3", problem);
   return true;
 }
 
@@ -136,7 +135,7 @@ static void set_format(options *settings, const char *const given[OPTIONS]) {
     text = dot + 1;
   if (text)
     settings->format = parse_choice(OPTION_FORMAT, text, formats, GL_COUNT(formats),
-                                    "text, jsonl, csv, trace, html or npy");
+                                    "text, jsonl, csv, trace or html; or, for --tensor, npy");
 }
 
 static uint64_t count_given(const char *const given[OPTIONS], option which, uint64_t otherwise) {
