@@ -3,6 +3,7 @@ in which it hands them over."""
 
 import ctypes
 import math
+import os
 import struct
 import subprocess
 import tempfile
@@ -37,11 +38,14 @@ def _assemble(np: Any, prints: Prints, options: list[str]) -> Any:
     if not prints.is_whole:
         raise Error("there are too many prints to keep: give capture a file, and read that")
     command = [str(ROOT / "bin" / "gpulog-dump"), "--format=python-tiles", *options, "-"]
-    command.append("--pattern={message}")  # or a bad GPULOG_PATTERN would stop it
+    command.append("--sort-memory=1000G")  # files would be slow, and the tiles must fit anyway
+    environment = {**os.environ, "GPULOG_PATTERN": ""}  # a bad one would stop it
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as out:
         log.writelines(prints.parts)
         log.seek(0)
-        done = subprocess.run(command, stdin=log, stdout=out, stderr=subprocess.PIPE, check=False)
+        done = subprocess.run(
+            command, stdin=log, stdout=out, env=environment, stderr=subprocess.PIPE, check=False
+        )
         problem = text_of(done.stderr).partition("\n")[0].removeprefix("gpulog-dump: ")
         if done.returncode not in _FINE:
             option, _, cause = problem.partition(": ")

@@ -7,7 +7,7 @@ import struct
 from dataclasses import replace
 
 from harness import LOSS, contains, dump, lines, on_terminal, records, refused, said, same, save
-from spec_writer import FLOAT64, INT32, POINTER, STRING, UINT32, UINT64, Group, Site
+from spec_writer import FLOAT32, FLOAT64, INT32, POINTER, STRING, UINT32, UINT64, Group, Site
 
 
 def print_site(label=" x: ", axes=1, conversion="%i", code=INT32):
@@ -76,6 +76,11 @@ def test_no_value_is_made_up():
     contains(first[0], "3 missing, 1 disputed")
     same((first[1], second[1]), ("[-- -- -- --]", "[ 2 --  3 --]"))
     contains(dump("--tensor=x", log).errors, "the log lacks records")
+
+
+def test_a_float32_has_the_digits_that_it_needs():
+    log = save([printed([(0, math.pi), (1, 100.1)], print_site(" x: ", 1, "%f", FLOAT32))])
+    same(tiles(log)[0][1], "[  3.1415927 100.1      ]")
 
 
 def test_hexadecimal_stays_so():

@@ -83,10 +83,11 @@ static bool put(stage *self, const gl_group *group) {
 }
 
 static void write_tiles(tensor *state, origin whose, tiles *made) {
-  const tile *end = made->list.at, *last = NULL; /* of the owner's tiles */
+  size_t prints = 0; /* by this tile's owner */
   GL_EACH (one, &made->list) {
-    while (end < made->list.at + made->list.count && end->owner == one->owner)
-      last = end++;
+    prints = one->number ? prints : 1;
+    while (!one->number && one + prints < made->list.at + made->list.count && one[prints].number)
+      prints++;
     if (!one->picked)
       continue;
     if (state->part.axes && state->best != BY_NAME)
@@ -96,7 +97,7 @@ static void write_tiles(tensor *state, origin whose, tiles *made) {
     else if (state->settings->format == FORMAT_PYTHON)
       write_python_tile(&state->output, whose, one);
     else
-      write_text_tile(&state->output, whose, one, last->number + 1);
+      write_text_tile(&state->output, whose, one, prints);
   }
 }
 

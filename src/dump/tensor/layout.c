@@ -47,10 +47,12 @@ static bool is_finite_float(const layout *text, const cell *one, double *number)
 }
 
 /* The fewest decimals that give the number back, or its first PRECISION. Returns the point. */
-static char *spell_shortest(char word[WORD_ROOM], bool scientific, double number, int *decimals) {
+static char *spell_shortest(const layout *text, char word[WORD_ROOM], double number,
+                            int *decimals) {
+  const bool is_narrow = text->shown->type == GPULOG_TYPE_FLOAT32;
   for (*decimals = 0;; ++*decimals) {
-    snprintf(word, WORD_ROOM, scientific ? "%#.*e" : "%#.*f", *decimals, number);
-    if (*decimals == PRECISION || strtod(word, NULL) == number)
+    snprintf(word, WORD_ROOM, text->scientific ? "%#.*e" : "%#.*f", *decimals, number);
+    if (*decimals == PRECISION || (is_narrow ? strtof(word, NULL) : strtod(word, NULL)) == number)
       break;
   }
   char *point = strchr(word, '.');
@@ -68,7 +70,7 @@ static void spell_finite(layout *text, double number) {
                      strtol(digits, NULL, 10));
   } else {
     int decimals;
-    const char *point = spell_shortest(word, false, number, &decimals);
+    const char *point = spell_shortest(text, word, number, &decimals);
     gl_buffer_printf(&text->word, "%.*s%*s", (int)(point - word) + 1 + decimals, word,
                      text->fraction - decimals, "");
   }
@@ -112,7 +114,7 @@ static void measure_parts(layout *text, const cell *one) {
   int decimals;
   if (!is_finite_float(text, one, &number))
     return;
-  spell_shortest(word, text->scientific, number, &decimals);
+  spell_shortest(text, word, number, &decimals);
   text->fraction = GL_MAX(text->fraction, decimals);
   if (text->scientific)
     text->exponent = GL_MAX(text->exponent, (int)strlen(strchr(word, 'e') + 2));

@@ -95,7 +95,7 @@ static bool same_tile(const tile *a, const tile *b) {
 static void merge_owners(tiles *made, gl_batch program, uint32_t owner_size) {
   tile *list = made->list.at;
   const size_t own = list[made->list.count - 1].number + 1;
-  for (size_t i = 0; i < made->list.count; i++)
+  for (size_t i = own; i < made->list.count; i++)
     if (!same_tile(&list[i], &list[i % own]))
       return;
   for (gl_group *group = program.groups; group < program.groups + program.count; group++)
