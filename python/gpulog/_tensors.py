@@ -2,7 +2,6 @@
 in which it hands them over."""
 
 import ctypes
-import math
 import os
 import struct
 import subprocess
@@ -18,8 +17,13 @@ from ._native import text_of
 Tensors = dict[tuple[int, tuple[int, int, int]], list[Any]]
 
 _HEADER = struct.Struct("=9q")
-_TYPES = ("", "i4", "u4", "i8", "u8", "f4", "f8", "u8")  # by gpulog_type
+_SHAPES = [struct.Struct(f"={axes}q") for axes in range(33)]
+_TYPES = ("i4", "u4", "i8", "u8", "f4", "f8", "u8")  # by gpulog_type, from 1
 _FINE = (0, 3)  # exit statuses: a log of prints has no start or end, so it is called damaged
+# A sort in files would be slow, and the tiles must fit in memory anyway.
+_OPTIONS = ("--format=python-tiles", "--sort-memory=1000G")
+# A bad pattern would stop the program. Huge pages save a sixth of its time.
+_VARIABLES = {"GPULOG_PATTERN": "", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class Prints:
@@ -37,9 +41,8 @@ class Prints:
 def _assemble(np: Any, prints: Prints, options: list[str]) -> Any:
     if not prints.is_whole:
         raise Error("there are too many prints to keep: give capture a file, and read that")
-    command = [str(ROOT / "bin" / "gpulog-dump"), "--format=python-tiles", *options, "-"]
-    command.append("--sort-memory=1000G")  # files would be slow, and the tiles must fit anyway
-    environment = {**os.environ, "GPULOG_PATTERN": ""}  # a bad one would stop it
+    command = [str(ROOT / "bin" / "gpulog-dump"), *_OPTIONS, *options, "-"]
+    environment = {**os.environ, **_VARIABLES}
     with tempfile.TemporaryFile() as log, tempfile.TemporaryFile() as out:
         log.writelines(prints.parts)
         log.seek(0)
@@ -56,19 +59,19 @@ def _assemble(np: Any, prints: Prints, options: list[str]) -> Any:
         return np.fromfile(out, np.uint8)
 
 
-def _tiles(np: Any, data: Any) -> Iterator[tuple[tuple[int, ...], Any]]:
-    at = 0
-    while at < len(data):
-        header = _HEADER.unpack_from(data, at)
-        kind, axes = header[-2:]
-        shape = struct.unpack_from(f"={axes}q", data, at + _HEADER.size)
+def _tiles(np: Any, data: Any) -> Iterator[tuple[Any, Any]]:
+    at, array, masked = 0, np.ndarray, np.ma.MaskedArray
+    types, flag = [*map(np.dtype, _TYPES)], np.dtype(bool)
+    view = memoryview(data)
+    while at < len(view):
+        header = _HEADER.unpack_from(view, at)
+        kind, axes = types[header[7] - 1], header[8]
+        shape = _SHAPES[axes].unpack_from(view, at + _HEADER.size)
         at += _HEADER.size + 8 * axes
-        values = np.ndarray(shape, _TYPES[kind], data, at)
-        mask = np.ndarray(shape, bool, data, at + values.nbytes)
-        at += math.ceil((values.nbytes + mask.nbytes) / 8) * 8
         # The constructor would take twice as long, which matters for many small tiles.
-        tile = values.view(np.ma.MaskedArray)
-        tile._mask = mask
+        tile = array(shape, kind, data, at).view(masked)
+        tile._mask = array(shape, flag, data, at := at + tile.nbytes)
+        at = (at + tile.size + 7) // 8 * 8
         yield header, tile
 
 
@@ -91,8 +94,9 @@ def tensors(
         present = {header[field] for header, _ in tiles}
         if len(present) > 1 if given is None else given not in present:
             raise ValueError(f"give {what}= as one of {sorted(present)}")
-        tiles = [pair for pair in tiles if given in (None, pair[0][field])]
+        if given is not None:
+            tiles = [pair for pair in tiles if pair[0][field] == given]
     found: Tensors = {}
-    for (_, _, launch, x, y, z, *_), tile in tiles:
-        found.setdefault((launch, (x, y, z)), []).append(tile)
+    for header, tile in tiles:
+        found.setdefault((header[2], header[3:6]), []).append(tile)
     return found
