@@ -40,7 +40,7 @@ add_shared_library(gpulog_reader)
 publish(gpulog_reader reader)
 
 # Everything that needs no CUDA, with its private headers, for gpulog's own programs and tests.
-add_parts(ring settings report deliver)
+add_parts(ring tensor settings report deliver)
 add_library(gpulog_offline STATIC ${objects})
 target_include_directories(gpulog_offline PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/device .)

@@ -13,6 +13,7 @@
 #define GPULOG_MAX_MARKS 8
 #define GPULOG_MAX_MARK_NAME 63 /* bytes */
 #define GPULOG_MAX_WIDTH 65535  /* of a conversion's width or precision */
+#define GPULOG_MAX_AXES 8       /* of a tensor */
 
 typedef enum gpulog_level {
   GPULOG_LEVEL_TRACE = 0,
@@ -34,6 +35,25 @@ typedef enum gpulog_type {
   GPULOG_TYPE_POINTER = 7,
   GPULOG_TYPE_STRING = 8
 } gpulog_type;
+
+/* The type of a tensor's elements. */
+typedef enum gpulog_dtype {
+  GPULOG_BOOL = 1,
+  GPULOG_INT8 = 2,
+  GPULOG_UINT8 = 3,
+  GPULOG_INT16 = 4,
+  GPULOG_UINT16 = 5,
+  GPULOG_INT32 = 6,
+  GPULOG_UINT32 = 7,
+  GPULOG_INT64 = 8,
+  GPULOG_UINT64 = 9,
+  GPULOG_FLOAT8_E4M3FN = 10,
+  GPULOG_FLOAT8_E5M2 = 11,
+  GPULOG_FLOAT16 = 12,
+  GPULOG_BFLOAT16 = 13,
+  GPULOG_FLOAT32 = 14,
+  GPULOG_FLOAT64 = 15
+} gpulog_dtype;
 
 typedef enum gpulog_kind {
   /* One line, laid out by the pattern. */

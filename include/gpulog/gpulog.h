@@ -71,6 +71,16 @@ typedef struct gpulog_stats {
 #define GPULOG_STATS_INIT                                                                          \
   { sizeof(gpulog_stats), 0, 0, 0, 0, 0 }
 
+/* An array in a GPU's memory, for gpulog_tensor. */
+typedef struct gpulog_view {
+  const void *data; /* the element whose indices are all 0 */
+  gpulog_dtype type;
+  int axes;
+  const int64_t *shape;
+  const int64_t *strides; /* in elements; NULL if it is contiguous, with the last axis innermost */
+  int values;             /* whether to log each element too */
+} gpulog_view;
+
 /* The record and all that it points to last until the callback returns. */
 typedef void gpulog_sink(const gpulog_record *record, void *context);
 
@@ -118,6 +128,11 @@ GPULOG_API gpulog_status gpulog_configure(const char *name, const char *value);
  * do from this call on. It does not wait. `stream` may be NULL, with no GPU too. */
 GPULOG_API gpulog_status gpulog_mark(struct CUstream_st *stream, const char *name, int64_t value);
 
+/* Logs a summary of the array as it is at this point of the stream. It does not wait. See
+ * docs/tensors.md. */
+GPULOG_API gpulog_status gpulog_tensor(struct CUstream_st *stream, const char *name,
+                                       const gpulog_view *array);
+
 /* A sink stays until it is removed, across gpulog_shutdown too. */
 GPULOG_API gpulog_status gpulog_add_sink(gpulog_sink *sink, void *context);
 GPULOG_API gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context);
@@ -140,6 +155,8 @@ GPULOG_API gpulog_status gpulog_drain_stream_at(struct CUstream_st *stream, int 
 GPULOG_API gpulog_status gpulog_host_at(gpulog_level level, const char *file, int line,
                                         const char *function, const char *source,
                                         const char *format, ...) GPULOG_CHECK_FORMAT(6, 7);
+GPULOG_API gpulog_status gpulog_tensor_at(const char *file, int line, struct CUstream_st *stream,
+                                          const char *name, const gpulog_view *array);
 GPULOG_API void gpulog_check_before(int pending);
 GPULOG_API int gpulog_check_after(int result, const char *call, const char *file, int line,
                                   gpulog_runtime runtime);
@@ -170,6 +187,8 @@ static inline struct CUstream_st *gpulog_own_stream(struct CUstream_st *stream) 
 #define gpulog_drain() gpulog_drain_at(__FILE__, __LINE__, GPULOG_RUNTIME)
 #define gpulog_drain_stream(stream)                                                                \
   gpulog_drain_stream_at(stream, GPULOG_PER_THREAD_STREAM, __FILE__, __LINE__, GPULOG_RUNTIME)
+#define gpulog_tensor(stream, ...)                                                                 \
+  gpulog_tensor_at(__FILE__, __LINE__, gpulog_own_stream(stream), __VA_ARGS__)
 
 /* gpulog_host(level, format, ...): a host record from plain C. */
 #define gpulog_host(level, ...)                                                                    \

@@ -22,6 +22,9 @@ GPULOG_INERT_CALL(gpulog_configure, (const char *name, const char *value),
                   ((void)name, (void)value))
 GPULOG_INERT_CALL(gpulog_mark, (struct CUstream_st * stream, const char *name, int64_t value),
                   ((void)stream, (void)name, (void)value))
+GPULOG_INERT_CALL(gpulog_tensor,
+                  (struct CUstream_st * stream, const char *name, const gpulog_view *array),
+                  ((void)stream, (void)name, (void)array))
 GPULOG_INERT_CALL(gpulog_add_sink, (gpulog_sink * sink, void *context), ((void)sink, (void)context))
 GPULOG_INERT_CALL(gpulog_remove_sink, (gpulog_sink * sink, void *context),
                   ((void)sink, (void)context))

@@ -95,13 +95,4 @@ CUcontext gl_retain_if_active(int ordinal);
 #define GL_UNKNOWN_ALLOCATION (~0ULL)
 unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner);
 
-/* Between these, `context` is current and calls on gpulog's own streams break no graph capture. */
-typedef struct gl_visit {
-  int error; /* if it could not be made current */
-  CUstreamCaptureMode mode;
-} gl_visit;
-
-gl_visit gl_enter(CUcontext context);
-void gl_leave(gl_visit visit);
-
 #endif

@@ -179,7 +179,7 @@ static void search_file(const gpulog_private_module *module, uint64_t number, vo
   int error = visit.error ? visit.error : module->locate(&binding, &early);
   gl_leave(visit);
   progress known;
-  if (!error && !(error = read_progress(&work->device, (CUdeviceptr)early, &known)))
+  if (!error && early && !(error = read_progress(&work->device, (CUdeviceptr)early, &known)))
     work->found = has_news(&known);
   /* A file that cannot be loaded has not run. */
   work->error = gl_is_fatal(error) ? error : 0;

@@ -27,4 +27,13 @@ bool gl_device_is_active(int ordinal);
 CUcontext gl_current_context(void);
 int gl_current_device(void);
 
+/* Between these, `context` is current and calls on gpulog's own streams break no graph capture. */
+typedef struct gl_visit {
+  int error; /* if it could not be made current */
+  CUstreamCaptureMode mode;
+} gl_visit;
+
+gl_visit gl_enter(CUcontext context);
+void gl_leave(gl_visit visit);
+
 #endif

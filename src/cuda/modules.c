@@ -143,7 +143,7 @@ void gl_modules_built_for(gl_buffer *out) {
     const entry *example = first;
     while (!same_architectures(example, at))
       example = example->next;
-    if (example == at)
+    if (example == at && *at->module->architectures)
       describe_kind(out, at);
   }
   gl_unlock(&lock);

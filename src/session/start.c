@@ -10,7 +10,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-typedef enum starter { BY_INIT, BY_DRAIN, BY_HOOKS, BY_HOST_RECORD, BY_EARLY_RECORDS } starter;
+typedef enum starter {
+  BY_INIT,
+  BY_DRAIN,
+  BY_HOOKS,
+  BY_HOST_RECORD,
+  BY_EARLY_RECORDS,
+  BY_TENSOR
+} starter;
 
 /* Until there first is a session that is not for host records alone. */
 static atomic_bool is_before_start = true;
@@ -131,6 +138,10 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
   }
   /* Such a session delivers each record at once. */
   settings->rescue &= call->by != BY_HOST_RECORD;
+  /* A program that only logs tensors may never drain. Its callbacks expect its own threads. */
+  if (call->by == BY_TENSOR && !settings->given[GL_SET_FLUSH] && !gl_sinks_have_callbacks() &&
+      settings->on_full != GPULOG_ON_FULL_OVERWRITE)
+    settings->flush_ns = 50 * GL_MILLISECOND;
   if (!session)
     gl_report_rank(settings->job.rank);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
@@ -207,7 +218,10 @@ static atomic_bool hooks_gave_up;
 
 static gpulog_status start_implicit(starter by) {
   const gl_session *running = lock_for_start();
-  const bool is_wanted = by == BY_HOOKS ? !hooks_gave_up : gl_session_phase() == GL_NOT_STARTED;
+  const gl_phase phase = gl_session_phase();
+  const bool is_wanted =
+      by == BY_HOOKS ? !hooks_gave_up
+                     : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
   const gpulog_status status =
       !running && is_wanted ? init_locked(NULL, (start_call){.by = by}) : GPULOG_OK;
   if (status && by == BY_HOOKS) {
@@ -236,6 +250,15 @@ gpulog_status gl_start_for_drain(void) {
 
 gpulog_status gl_start_for_early_records(void) {
   return may_start() ? start_implicit(BY_EARLY_RECORDS) : GPULOG_OK;
+}
+
+gpulog_status gpulog_private_start_for_tensors(void) {
+  const bool has_session = gl_session_number() && !is_before_start;
+  if (has_session || gl_session_has_hooks() || gl_is_nested())
+    return GPULOG_OK;
+  /* First, so that the session's exit handler comes before the driver's. */
+  gl_driver_load();
+  return start_implicit(BY_TENSOR);
 }
 
 gl_session *gl_lock_host_session(void) {

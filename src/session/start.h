@@ -18,6 +18,9 @@ gpulog_status gl_start_for_drain(void);
 /* The same with no device, so that the caller can attach those that have early records. */
 gpulog_status gl_start_for_early_records(void);
 
+/* The same, and after a shutdown too. That session delivers with no drain. */
+GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
+
 /* Until any other starts, host records have a session of their own, with no device. This gives it
  * with the life lock, which keeps it from giving way meanwhile; or else NULL, with no lock. */
 struct gl_session *gl_lock_host_session(void);

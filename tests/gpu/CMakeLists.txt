@@ -1,5 +1,5 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs together several_gpus hard_use marks early)
+    killed_writer graphs together several_gpus hard_use marks early tensors)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
@@ -60,6 +60,11 @@ foreach(name marks_keep_to_the_stream_under_each_policy a_mark_does_not_wait
     a_long_kernel_keeps_one_number_beside_many_short_ones instantiations_are_told_apart
     a_name_is_right_or_empty_among_threads a_flood_that_is_delivered_as_it_runs_has_its_name)
   gpulog_add_gpu_test(gpu/marks/${name} test_gpu_marks ${name})
+endforeach()
+
+foreach(name generated_arrays_match_the_reference more_elements_than_32_bits_count
+    streams_and_graphs_run_at_once the_first_call_may_be_in_a_capture bad_arrays_are_refused)
+  gpulog_add_gpu_test(gpu/tensors/${name} test_gpu_tensors ${name})
 endforeach()
 
 gpulog_add_gpu_script(gpu/doctor doctor.sh)

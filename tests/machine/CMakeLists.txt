@@ -1,5 +1,6 @@
 # The whole library, and gpulog-rescue, on a stand-in for CUDA.
 add_library(simulated_machine STATIC driver.cpp libraries.cpp memory.cpp modules.cpp runtime.cpp
+  tensor_kernels.cpp
   $<TARGET_OBJECTS:gpulog_cuda> $<TARGET_OBJECTS:gpulog_rescue> $<TARGET_OBJECTS:gpulog_session>)
 target_include_directories(simulated_machine SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simulated_machine PUBLIC simulated_warps gpulog_offline)
@@ -7,7 +8,7 @@ add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
 foreach(name several_gpus platforms evidence contexts stuck losses waiting marks pieces production
-    each_failure early)
+    each_failure early tensors)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE

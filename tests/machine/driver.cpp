@@ -125,6 +125,8 @@ CUresult DeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice o
     return give(value, device.architecture / 10);
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
     return give(value, device.architecture % 10);
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    return give(value, 2);
   case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
     return give(value,
                 device.exclusive ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT);

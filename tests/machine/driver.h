@@ -65,6 +65,10 @@ variables *writers_variables();
 uint64_t writers_address();
 int libraries_loaded();
 bool run_if_note(CUfunction function, void **arguments);
+// Null unless it is one of gpulog_tensor's.
+CUkernel tensor_kernel_called(CUlibrary library, const char *name);
+bool is_tensor_library(CUlibrary library);
+bool run_if_tensor(CUfunction function, unsigned blocks, CUstream stream, void **arguments);
 
 // Empty unless it is a cubin.
 std::string copy_of_image(const void *image);

@@ -50,7 +50,8 @@ CUresult LibraryUnload(CUlibrary library) {
 CUresult LibraryGetKernel(CUkernel *found, CUlibrary library, const char *name) {
   if (strcmp(name, "gpulog_note") == 0)
     note_library = library;
-  return give(found, library);
+  CUkernel of_tensors = tensor_kernel_called(library, name);
+  return of_tensors ? give(found, of_tensors) : give(found, library);
 }
 
 CUresult KernelSetAttribute(CUfunction_attribute, int value, CUkernel entry, CUdevice) {
@@ -70,7 +71,7 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   if (is_address)
     writer = library;
-  if (library != writer && library != note_library &&
+  if (library != writer && library != note_library && !is_tensor_library(library) &&
       library->image.find(name) == std::string::npos)
     return CUDA_ERROR_NOT_FOUND;
   void *&variable = library->variables[{current_context()->id, name}];

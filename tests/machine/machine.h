@@ -9,6 +9,7 @@
 #include "simulated/launch.h"
 
 #include <atomic>
+#include <vector>
 
 namespace simulated {
 struct gpu;
@@ -79,6 +80,9 @@ void hand_to_the_program(void *memory);
 
 // As a caching allocator does: no process that starts after this call can make a context.
 void fill_gpus_until_this_process_ends();
+
+// What gpulog_tensor has launched so far. On a stream that is capturing, a launch only goes here.
+extern std::vector<std::function<void()>> tensor_launches;
 
 // Null if this thread has no context.
 gpu *current_gpu();

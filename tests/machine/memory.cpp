@@ -34,6 +34,12 @@ gpu *owner_of(const void *address) {
 
 CUresult PointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
                               CUdeviceptr address) {
+  if (*attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+    CHECK(count == 2 && attributes[1] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+    const gpu *owner = owner_of(pointer(address));
+    give(static_cast<unsigned *>(values[0]), owner ? CU_MEMORYTYPE_DEVICE : 0);
+    return give(static_cast<int *>(values[1]), owner ? owner - machine.gpus : -2);
+  }
   CHECK(*attributes == CU_POINTER_ATTRIBUTE_BUFFER_ID);
   CHECK(count == 1 || attributes[1] == CU_POINTER_ATTRIBUTE_CONTEXT);
   auto *id = static_cast<unsigned long long *>(*values);

@@ -34,9 +34,10 @@ CUresult ModuleGetGlobal(CUdeviceptr *address, size_t *, CUmodule module, const 
                                                 : CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult LaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,
+CUresult LaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
                       unsigned, unsigned, CUstream stream, void **arguments, void **) {
-  if (fault() || run_if_note(function, arguments))
+  if (fault() || run_if_note(function, arguments) ||
+      run_if_tensor(function, blocks, stream, arguments))
     return fault();
   next_grid_id();
   CHECK_EQUAL(CUmodule(function)->context_id, current_context()->id);

@@ -1,0 +1,1 @@
+gpulog_add_part(tensor job.c sites.c)
