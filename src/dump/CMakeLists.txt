@@ -18,7 +18,8 @@ add_library(gpulog_viewer STATIC $<TARGET_OBJECTS:gpulog_names>
   stages/collapse.c stages/columns.c stages/export.c stages/join.c stages/last.c stages/limit.c
   stages/neighbours.c stages/print.c stages/recover.c stages/sort.c stages/stats.c
   stages/stats_output.c stages/summary.c stages/tensor.c stages/trace.c
-  findings/findings.c findings/places.c findings/stage.c findings/tally.c findings/wording.c
+  findings/findings.c findings/places.c findings/stage.c findings/tally.c
+  findings/tensors.c findings/wording.c
   commands/check.c commands/diff.c commands/difference.c commands/replay.c)
 target_link_libraries(gpulog_viewer PUBLIC gpulog_offline ${GPULOG_PCRE2})
 target_include_directories(gpulog_viewer SYSTEM PUBLIC ${GPULOG_PCRE2_INCLUDE})

@@ -10,6 +10,6 @@ function(gpulog_add_viewer_test name)
 endfunction()
 
 foreach(name diff exports files filters marks names neighbours odd_logs order pieces reports searches
-    tensors troubles usage)
+    summaries tensors troubles usage)
   gpulog_add_viewer_test(dump/${name} ${name})
 endforeach()

@@ -1,5 +1,7 @@
 #include "dump/filter/where.h"
 
+#include "tensor/sites.h"
+
 #include <math.h>
 
 typedef struct record {
@@ -196,6 +198,11 @@ static bool any_argument_is(const record *in, unsigned bits) {
     const gpulog_argument *each = &in->arguments[i];
     for (uint32_t j = 0; is_float(each->type) && j < element_count(each); j++)
       found |= class_of(element_at(each, j).value.f);
+  }
+  if (gl_is_summary(in->binding->site)) {
+    const gpulog_argument *all = in->arguments;
+    found |= all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
+    found |= all[GL_SUMMARY_INFS].value.u || all[GL_SUMMARY_NEG_INFS].value.u ? CLASS_INFINITE : 0;
   }
   return bits & found;
 }

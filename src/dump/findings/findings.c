@@ -140,6 +140,7 @@ void findings_add(findings *found, const measured *values) {
   site->records += values->records;
   found->records += values->records;
   found->several_ranks |= group->rank != 0;
+  tensors_add(&found->tensors, &found->kept, group);
   const bool has_trouble = nonfinite_lanes(values);
   for (uint32_t i = 0; site->first_value + i < group->site->is.argument_count; i++) {
     watched_value *value = &site->values[i];
@@ -170,4 +171,5 @@ void findings_free(findings *found) {
   GL_EACH (site, &found->sites)
     free(*site);
   gl_vector_free(&found->sites);
+  tensors_free(&found->tensors);
 }

@@ -4,6 +4,7 @@
 
 #include "dump/findings/recent.h"
 #include "dump/findings/tally.h"
+#include "dump/findings/tensors.h"
 
 enum { MOST_EXAMPLES = 8 };
 
@@ -49,6 +50,7 @@ typedef struct findings {
   examples negatives;                  /* the first -inf of each value that may be a mask */
   uint32_t negative_arguments[MOST_EXAMPLES];
   story nan, overflow;
+  tensor_findings tensors;
 } findings;
 
 /* True if it is a report of a hang. */

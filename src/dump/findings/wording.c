@@ -233,6 +233,45 @@ static void tell_story(teller *state, story *told) {
   tell_story_command(state, told, argument);
 }
 
+static void append_tensor_name(gl_buffer *out, const gl_group *record) {
+  argument_list arguments;
+  read_lane(record, lane_of(record), arguments);
+  append_excerpt(out, arguments[GL_SUMMARY_NAME].value.s, arguments[GL_SUMMARY_NAME].length);
+}
+
+static void tell_tensors(teller *state, tensor_findings *told) {
+  const gl_batch records = store_batch(&told->records);
+  if (!records.count)
+    return;
+  const gl_group *first = &records.groups[records.count - 1];
+  gl_buffer_printf(&state->first,
+                   "First tensor with %s: ", told->kind == NOT_A_NUMBER ? "a NaN" : "an infinity");
+  append_tensor_name(&state->first, first);
+  append_text(&state->first, " at ");
+  if (told->step.is == STEP_UNKNOWN)
+    append_site(&state->first, first->site);
+  else
+    append_integer(&state->first, "step ", told->step.number);
+  say(state, PART_HEADLINE, "bad", "%s", "");
+  for (const gl_group *record = records.groups; record <= first; record++)
+    tell_record(state, record == first ? PART_CULPRIT : PART_RECORD, record);
+  if (records.count > 1) {
+    append_text(&state->first, "The last good one before it is ");
+    append_tensor_name(&state->first, first - 1);
+    say(state, PART_NOTE, "", ".%s",
+        told->has_earlier ? " The first line is the bad one's previous summary." : "");
+  }
+  if (told->step.is == STEP_COUNTED)
+    say(state, PART_NOTE, "", "Steps count the model's calls from 0, since there is no mark step.");
+  if (told->count > 1)
+    say(state, PART_NOTE, "", "It is the first of %s.", spelled(told->count).text);
+  if (state->found->several_ranks)
+    gl_buffer_printf(&state->second, "--rank %d ", first->rank);
+  gl_buffer_printf(&state->second, "--where 'nans > 0 || infs > 0%s' --head 10",
+                   told->kind == NEGATIVE_INFINITY ? " || neg_infs > 0" : "");
+  tell_command(state);
+}
+
 /* A mask covers many values, and leaves some. */
 static bool is_mask(const gl_site *site, const tally *all) {
   const uint64_t count = all->troubles[NEGATIVE_INFINITY];
@@ -300,6 +339,7 @@ void tell_findings(findings *found, const options *settings, bool incomplete, gl
   const bool chosen = settings->filter_words.size || has_limit(settings);
   tell_failures(&state);
   tell_level(&state, &found->errors, GPULOG_LEVEL_ERROR);
+  tell_tensors(&state, &found->tensors);
   tell_story(&state, &found->nan);
   tell_story(&state, &found->overflow);
   tell_level(&state, &found->warnings, GPULOG_LEVEL_WARN);

@@ -3,6 +3,7 @@
 #include "dump/findings/wording.h"
 #include "dump/html/json.h"
 #include "dump/html/listing.h"
+#include "dump/html/magnitudes.h"
 #include "dump/html/sites.h"
 #include "dump/html/warps.h"
 
@@ -22,6 +23,7 @@ typedef struct html {
   int64_t earliest, latest;
   findings found;
   listing listed;
+  magnitudes layers;
   sites all;
   warps last;
 } html;
@@ -42,6 +44,7 @@ static bool put(stage *self, const gl_group *group) {
   state->latest = GL_MAX(state->latest, group->time_ns);
   sites_add(&state->all, &state->found.kept, group, &values);
   findings_add(&state->found, &values);
+  magnitudes_add(&state->layers, group, state->found.tensors.latest);
   listing_add(&state->listed, &values);
   warps_add(&state->last, group);
   recent_add(&state->found.kept, group);
@@ -115,6 +118,7 @@ static void finish(stage *self) {
     warps_write(&state->last, &state->found.kept, &out, WARP_BYTES);
   append_text(&out, "]");
   write_findings(&out, state);
+  magnitudes_finish(&state->layers, &out);
   listing_finish(&state->listed, &state->found.kept, &out);
   sites_finish(&state->all, &state->found.kept, &out, PAGE_BYTES);
   append_text(&out, "}</script>\n");

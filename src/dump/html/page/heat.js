@@ -75,12 +75,15 @@ function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
 }
 
 // Columns and rows have a count, a title, and a label for each; rows may have one for each of
-// their bands instead. Cells have a column and a row.
+// their bands instead, and get more room if they `areNames`. Cells have a column and a row.
 // `paint` makes a function from a cell to its looks. Cells that stand out are never hidden.
 export function cellMap(map) {
   const { columns, rows, square } = map;
+  const marginFor = (width) =>
+    rows.areNames ? { ...MARGIN, left: Math.min(width * 0.4, 280) } : MARGIN;
   const sizeFor = (width) => {
-    const room = width - MARGIN.left - MARGIN.right;
+    const room = width - marginFor(width).left - MARGIN.right;
+    if (rows.areNames) return [room, Math.min(rows.count * 18, Math.max(rows.count * 2.5, 640))];
     if (!square)
       return [room, Math.min(rows.count * 28, rows.count > 100 ? rows.count * 2.5 : 320)];
     const side = Math.min(room / columns.count, 36);
@@ -92,7 +95,7 @@ export function cellMap(map) {
   };
   const draw = (context, width) => {
     const [wide, tall] = sizeFor(width);
-    const area = { ...areaOf(width, 0), width: wide, height: tall };
+    const area = { ...areaOf(width, 0, marginFor(width)), width: wide, height: tall };
     context.fillStyle = colour("empty");
     context.fillRect(area.x, area.y, wide, tall);
     drawAxes(context, area, {

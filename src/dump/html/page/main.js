@@ -2,6 +2,7 @@
 import { explorerSection, showArgument } from "./explorer.js";
 import { findingsSection, valuesAtFault } from "./findings.js";
 import { log, rankRange } from "./log.js";
+import { magnitudesSection } from "./magnitudes.js";
 import { drawPlots } from "./plot.js";
 import { findOddRank } from "./ranks.js";
 import { recordsSection } from "./records.js";
@@ -76,6 +77,7 @@ function showPage() {
   const sections = [
     findingsSection(oddRank, explore),
     log.hang > 0 && warps,
+    log.tensors.rows.length > 0 && magnitudesSection(),
     isShort && records,
     loggedSites.length > 0 && [
       tableSection(explore),
