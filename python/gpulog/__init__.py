@@ -8,6 +8,7 @@ from ._errors import CudaError, Error, GpulogWarning, IncompleteLogError, TimedO
 from ._install import include_dir, link_flags, nvcc_module_options, nvrtc_options
 from ._live._capture import Capture, Stats, capture, close, mark
 from ._record import Record
+from ._summaries import Watch, tensor, watch
 
 if TYPE_CHECKING:
     from ._parquet import to_parquet
@@ -40,6 +41,7 @@ __all__ = [
     "Site",
     "Stats",
     "TimedOutError",
+    "Watch",
     "capture",
     "close",
     "include_dir",
@@ -49,7 +51,9 @@ __all__ = [
     "nvrtc_options",
     "read",
     "read_batches",
+    "tensor",
     "to_parquet",
+    "watch",
 ]
 
 # So that tracebacks show the names under which they are caught.

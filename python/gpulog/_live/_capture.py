@@ -38,6 +38,8 @@ _NEVER_ENTERED = f"gpulog: this capture was never started, so it logged nothing:
 _only_one = threading.Lock()
 _open: Capture | None = None
 _forked = False
+# What `mark` was given while nothing listened. None once a tensor has been logged.
+_unheard_marks: dict[str, int] | None = {}
 
 # Cached, so that a name lasts for as long as the library may quote it.
 _file_name = functools.cache(os.fsencode)
@@ -369,8 +371,25 @@ def close() -> None:
 
 
 def mark(stream: Any = None, /, **marks: int) -> None:
-    """Capture.mark for the open capture, or else for gpulog-run. With neither, it does nothing."""
+    """Capture.mark for the open capture, for gpulog-run, or for tensors that print with neither."""
     if _open:
         _open.mark(stream, **marks)
-    elif _advice.under_run() and (status := _set_marks(stream, marks)):
+    elif _advice.under_run() or (_unheard_marks is None and not _forked):
+        check(_native.library().gpulog_private_start_for_tensors() or _set_marks(stream, marks))
+    elif _unheard_marks is not None:
+        _unheard_marks.update(marks)
+
+
+def expect_tensors() -> None:
+    global _unheard_marks
+    marks, _unheard_marks = _unheard_marks, None
+    if marks and not _open:
+        mark(**marks)
+
+
+def check(status: int) -> None:
+    """Raises the failure of this thread's last call of the library."""
+    if status and _open:
+        _open._check(status)
+    elif status:
         raise Error(outcome_of(status).text)

@@ -1,0 +1,158 @@
+"""What gpulog.tensor and gpulog.watch hand to the library, with PyTorch on the CPU.
+
+test_summaries_gpu.py has the library itself."""
+
+import copy
+import inspect
+from typing import NamedTuple
+
+import pytest
+
+import gpulog
+from gpulog._summaries import _launch
+
+torch = pytest.importorskip("torch")
+nn = torch.nn
+
+
+class Call(NamedTuple):
+    name: str
+    file: str
+    line: int
+    x: object
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    made = []
+    monkeypatch.setattr(_launch, "on_gpu", lambda _: True)
+    monkeypatch.setattr(
+        _launch,
+        "log_torch",
+        lambda x, name, file, line, *_: made.append(Call(name, file, line, x.detach().clone())),
+    )
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    return made
+
+
+def this_line():
+    return inspect.currentframe().f_back.f_lineno
+
+
+class Model(nn.Module):
+    def __init__(self, reentrant=None):
+        super().__init__()
+        self.first = nn.Linear(4, 8)
+        self.middle = nn.Sequential(nn.Linear(8, 8), nn.ReLU(inplace=True))
+        self.reentrant = reentrant
+
+    def forward(self, x):
+        x = self.first(x)
+        if self.reentrant is None:
+            return {"loss": self.middle(x).square().sum()}
+        x = torch.utils.checkpoint.checkpoint(self.middle, x, use_reentrant=self.reentrant)
+        return {"loss": x.square().sum()}
+
+
+OUTPUTS = ["first", "middle.0", "middle.1", "middle", "Model.loss"]
+GRADIENTS = ["Model.loss", "middle.1", "middle", "middle.0", "first"]
+STEP = ["input", *OUTPUTS, *(f"{name}.grad" for name in GRADIENTS)]
+
+
+def step(model, x, autocast=False):
+    with torch.autocast("cpu", enabled=autocast):
+        loss = model(x)["loss"]
+    loss.backward()
+    return [loss, *(parameter.grad for parameter in model.parameters())]
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+@pytest.mark.parametrize("reentrant", [None, False, True])
+def test_each_output_and_gradient_comes_once_and_no_result_changes(calls, reentrant, autocast):
+    model, x = Model(reentrant), torch.randn(2, 4)
+    plain = step(copy.deepcopy(model), x, autocast)
+    with gpulog.watch(model):
+        assert all(map(torch.equal, step(model, x, autocast), plain))
+    step(model, x)
+    assert [call.name for call in calls][:6] == STEP[:6]
+    assert sorted(call.name for call in calls) == sorted(STEP)
+    assert calls[0][1:3] == (__file__, Model.forward.__code__.co_firstlineno)
+
+
+@pytest.mark.parametrize("reentrant", [None, False])
+@pytest.mark.parametrize("backend", ["eager", "aot_eager", "inductor"])
+def test_a_compiled_model_logs_what_an_eager_one_does(calls, backend, reentrant):
+    model, x = Model(reentrant), torch.randn(2, 4)
+    compiled = torch.compile(model, fullgraph=True, backend=backend)
+    gpulog.watch(compiled)
+    step(model, x)
+    eager = calls[:]
+    for _ in range(2):
+        calls.clear()
+        step(compiled, x)
+        assert [call[:3] for call in calls] == [call[:3] for call in eager]
+        torch.testing.assert_close([call.x for call in calls], [call.x for call in eager])
+
+
+def test_inductor_keeps_the_order_where_another_would_save_memory(calls):
+    def run(x):
+        small, large = x.sum(0).exp(), x @ x
+        gpulog.tensor(x, "input")
+        gpulog.tensor(small, "small")
+        gpulog.tensor(large, "large")
+        other = x.T @ x.sin()
+        gpulog.tensor(other, "other")
+        return other.sum() + small
+
+    torch.compile(run, fullgraph=True)(torch.ones(64, 64))
+    assert [call.name for call in calls] == ["input", "small", "large", "other"]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_summary_has_its_line(calls, compiled):
+    def inner(x):
+        gpulog.tensor(x + 1, "sum")
+
+    def outer(x):
+        inner(x)
+        gpulog.tensor(x, "x", values=True)
+        return x * 2
+
+    line = this_line()
+    run = torch.compile(outer, fullgraph=True, dynamic=True) if compiled else outer
+    run(torch.ones(3, requires_grad=True))
+    assert [call[:3] for call in calls] == [("sum", __file__, line - 7), ("x", __file__, line - 3)]
+    assert calls[0].x.tolist() == [2, 2, 2]
+
+
+def test_operations_have_their_names_and_lines_in_both_passes(calls):
+    x = torch.zeros(3, requires_grad=True)
+    with gpulog.watch():
+        torch.empty(5).view(5, 1)
+        root, line = x.sqrt(), this_line()
+        nn.functional.relu(root.detach())
+        root.sum().backward()
+    x.sqrt()
+    places = [(call.name, call.line - line) for call in calls if call.file == __file__]
+    assert places[:3] == [("sqrt", 0), ("relu", 1), ("sum", 2)]
+    assert places[-1] == ("SqrtBackward0.div", 0)
+    assert len(places) == len(calls)
+
+
+def test_watch_passes_over_what_cannot_be_logged(calls):
+    odd = [torch.ones(2, dtype=torch.cfloat), torch.eye(2).to_sparse(), torch.ones([1] * 9), None]
+    model = nn.Identity()
+    gpulog.watch(model)
+    model([*odd, torch.ones(1)])
+    torch.vmap(model)(torch.ones(2, 2))
+    assert [call.name for call in calls] == ["Identity[4]"]
+
+
+def test_mistakes_get_clear_errors():
+    with pytest.raises(ValueError, match="'x': it is on cpu"):
+        gpulog.tensor(torch.ones(1), "x")
+    with pytest.raises(TypeError, match="array comes first"):
+        gpulog.tensor("x", torch.ones(1))
+    with pytest.raises(TypeError, match=r"takes a torch\.nn\.Module"):
+        gpulog.watch(torch.ones(1))
