@@ -70,6 +70,13 @@ def pytorch(build: Path) -> Figures:
     return {name: min(values) for name, values in samples.items()}
 
 
+def tensors(build: Path) -> Figures:
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        return {}
+    package = f"PYTHONPATH={build / 'python'}"
+    return figures_in(output(["env", package, sys.executable, SOURCE / "bench/gpu/tensors.py"]))
+
+
 def capture(build: Path) -> Figures:
     """Beside the cases logs and patterns."""
     if not all(map(importlib.util.find_spec, ("cupy", "pyarrow"))):
@@ -171,4 +178,4 @@ NATIVE: tuple[str, ...] = (
 NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
-CASES |= {case.__name__: case for case in (taken_over, capture, pytorch)}
+CASES |= {case.__name__: case for case in (taken_over, capture, pytorch, tensors)}

@@ -77,6 +77,28 @@ ROWS = [
     ("Its start", "s", "torch_start_run", "torch_start", "plain"),
     ("Compiling the header", "s", "compile_header", "compile_empty", "empty file"),
 ]
+for label, name in (
+    ("A summary of 2 GiB of float32", "float32"),
+    ("Of bfloat16", "bfloat16"),
+    ("Of 8-bit floats", "float8"),
+    ("Of transposed bfloat16", "transposed"),
+    ("Of half of each row", "sliced"),
+    ("Of every other element", "stepped"),
+    ("Of NaNs", "nans"),
+):
+    ROWS.append((label, "GB/s", f"summary_{name}", "memory_bandwidth", "the memory's peak"))
+ROWS += [
+    ("`gpulog.tensor`, the call", "µs", "tensor_call", "sum_call", "`x.sum()`"),
+    ("`gpulog.tensor` of 12 MiB, on the GPU", "µs", "tensor_run", "sum_run", "`x.sum()`"),
+]
+for label, model in (("A GPT-2 step", "gpt2"), ("A small model's step", "small")):
+    for text, way in (
+        ("`watch(model)`", "watch"),
+        ("`watch()`", "operations"),
+        ("`detect_anomaly`", "anomaly"),
+        ("hooks of PyTorch's operations", "hooks"),
+    ):
+        ROWS.append((f"{label} with {text}", "ms", f"{model}_{way}", f"{model}_plain", "plain"))
 for label, shape in (
     ("200 sites in 200 kernels", "sites"),
     ("200 sites in 10 kernels", "crowded"),
