@@ -4,6 +4,7 @@ needs a GPU and gpulog-run, and saves a copy with the output: test_notebook.py C
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def check_the_page(notebook):
 
 
 def training_log():
-    """What the first part logs, but for 4 steps and 2 rows, with an overflow planted."""
+    """What the kernels log, but for 4 steps and 2 rows, with an overflow planted."""
     from spec_writer import FLOAT64, UINT32, Group, Site, log_of
 
     def printed_by(kernel, name, values, **place):
@@ -62,13 +63,28 @@ def training_log():
     return log_of(groups)
 
 
+def layers_log():
+    from spec_writer import log_of
+    from summary_logs import SUMMARY, summary
+
+    sites = {name: replace(SUMMARY, line=len(name)) for name in ("norm", "linear", "softmax")}
+    return log_of(
+        [
+            summary(name, nans=int(at >= 8), site=site, marks={"step": at // 3}, time=at)
+            for at, (name, site) in enumerate([*sites.items()] * 4)
+        ]
+    )
+
+
 def test_the_part_that_needs_no_gpu_finds_the_element_and_shows_the_page(tmp_path):
     (tmp_path / "diverging.gpulog").write_bytes(training_log())
+    (tmp_path / "layers.gpulog").write_bytes(layers_log())
     notebook = execute(
         lambda cells: [cell for cell in cells if "gpu" not in cell.metadata.get("tags", ())],
         tmp_path,
     )
     assert printed(notebook).splitlines() == [
+        "first in the layer softmax, at step 2",
         "first in p, at step 2, in the kernel softmax",
         "row 1, column 26: the logit is 100.7",
     ]
@@ -88,6 +104,7 @@ if __name__ == "__main__":
     whole = execute(list, os.getcwd())
     nbformat.write(whole, sys.argv[1])
     print(printed(whole))
+    assert re.search(r"first in the layer softmax, at step 3\d\n", printed(whole))
     assert re.search(r"first in p, at step 3\d, in the kernel softmax\n", printed(whole))
     assert float(re.search(r"the logit is (\S+)", printed(whole))[1]) > 88.7
     assert "gpulog:" not in printed(whole)
