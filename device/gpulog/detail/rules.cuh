@@ -16,7 +16,7 @@ GPULOG_STEP bool matches(const gl_rule &rule, gl_u64 linear, gl_triple at) {
 }
 
 // Each of these lists that has rules must have one that matches.
-GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line, gl_u32 lists = GL_LISTS_MASK) {
+GPULOG_DEVICE bool passes_lists(gl_u32 lists, gl_u64 file_hash, gl_u32 line) {
   gl_u32 unmatched = hardware::binding().flags & lists;
   GPULOG_LOOP
   for (gl_u32 left = hardware::binding().flags >> GL_RULE_COUNT_SHIFT; left; left--) {
@@ -32,6 +32,10 @@ GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line, gl_u32 lists = GL
       unmatched &= ~list;
   }
   return !unmatched;
+}
+
+GPULOG_DEVICE bool passes_rules(gl_u64 file_hash, gl_u32 line) {
+  return passes_lists(GL_LISTS_MASK, file_hash, line);
 }
 
 } // namespace gpulog_detail

@@ -56,6 +56,18 @@ static gl_buffer details_for(const gl_call *call) {
   return details;
 }
 
+/* 0 if the driver does not tell. */
+static int attribute_of(gl_kernel_handle handle, CUfunction_attribute which) {
+  CUresult (*of_function)(int *, CUfunction_attribute, gl_kernel_handle) = NULL;
+  CUresult (*of_kernel)(int *, CUfunction_attribute, gl_kernel_handle, CUdevice) = NULL;
+  int value = 0;
+  if (gl_driver_find("cuFuncGetAttribute", 12000, (void **)&of_function) &&
+      of_function(&value, which, handle) &&
+      gl_driver_find("cuKernelGetAttribute", 12000, (void **)&of_kernel))
+    of_kernel(&value, which, handle, gl_current_device());
+  return value;
+}
+
 void gl_report_refusal(const gl_call *call, gl_kernel_handle handle, const gl_launch *launch,
                        unsigned shared_bytes, int error) {
   if (!is_news(launch->kernel, error))
@@ -65,14 +77,11 @@ void gl_report_refusal(const gl_call *call, gl_kernel_handle handle, const gl_la
                                    .shared_bytes = shared_bytes};
   memcpy(refused.grid, launch->grid, sizeof refused.grid);
   memcpy(refused.block, launch->block, sizeof refused.block);
-  CUresult (*ask)(int *, CUfunction_attribute, gl_kernel_handle) = NULL;
-  int static_shared = 0;
-  if (gl_driver_find("cuFuncGetAttribute", 12000, (void **)&ask) &&
-      !ask(&refused.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, handle) &&
-      !ask(&static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, handle) &&
-      !ask(&refused.max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, handle))
-    ask(&refused.max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle);
-  refused.static_shared = (size_t)static_shared;
+  refused.max_threads = attribute_of(handle, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  refused.registers = attribute_of(handle, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  refused.max_dynamic_shared =
+      attribute_of(handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  refused.static_shared = (size_t)attribute_of(handle, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   gl_diagnose_launch(error, gl_current_device(), &refused, gl_buffer_text(&details));
   gl_buffer_free(&details);
 }

@@ -7,7 +7,7 @@
 #include "run/image/elf.h"
 
 /* Types of section, counted from SHT_LOUSER. */
-enum { IMAGE = 7, DEVICES = 9, SMS = 11, GRIDS, BLOCKS, WARPS, LANES };
+enum { IMAGE = 7, DEVICES = 9, SMS = 11, GRIDS, BLOCKS, WARPS, LANES, ARGUMENTS = 18 };
 
 /* The start of each row. Newer drivers add to a row's end. */
 typedef struct grid_row {
@@ -230,6 +230,18 @@ static void add_grids(job *work, const Elf64_Shdr *table) {
   }
 }
 
+static void add_arguments(job *work, const Elf64_Shdr *arguments) {
+  const Elf64_Shdr grids = section_at(work, arguments->sh_link);
+  grid_row row;
+  if (grids.sh_type != GRIDS || !row_at(work, &grids, arguments->sh_info, &row, sizeof row))
+    return;
+  const uint64_t key[] = {device_of(work, grids), row.id};
+  const size_t *index = gl_map_find(&work->grids, GL_KEY(key));
+  if (index)
+    work->dump->grids.at[*index].arguments =
+        (gl_bytes){work->file.data + arguments->sh_offset, arguments->sh_size};
+}
+
 static int by_warp(const gl_dump_warp *a, const gl_dump_warp *b) {
   for (int axis = 2; axis >= 0; axis--)
     if (a->block[axis] != b->block[axis])
@@ -347,6 +359,7 @@ const char *gl_dump_read(gl_bytes file, gl_dump *dump) {
   for_each(&work, IMAGE, add_image);
   sort_functions(&work);
   for_each(&work, GRIDS, add_grids);
+  for_each(&work, ARGUMENTS, add_arguments);
   for_each(&work, LANES, add_warp);
   for_each(&work, SMS, add_departed);
   if (!dump->fault.grid)

@@ -16,7 +16,7 @@ extern "C" __device__ __noinline__ int gpulog_vprintf(const char *format, const 
     return -1;
   // It has no level, so only what hides errors hides it. Only the host knows its file and line.
   constexpr gl_u32 lists = GL_LISTS_MASK & ~(1 << (GL_LISTS_SHIFT + GL_SITE_LIST));
-  if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & lists && !passes_rules(0, 0, lists)))
+  if (!~ring.off[GPULOG_LEVEL_ERROR] || (ring.flags & lists && !passes_lists(lists, 0, 0)))
     return 0;
   const gl_u32 lanes = __activemask();
   format_site site{format, arguments, 0, 0, kernel};
