@@ -66,7 +66,7 @@ CUresult KernelSetCacheConfig(CUkernel entry, CUfunc_cache config, CUdevice) {
 
 CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library, const char *name) {
   std::lock_guard<std::mutex> guard(libraries_lock);
-  const bool is_address = strcmp(name, "gpulog_vprintf_address") == 0;
+  const bool is_address = strcmp(name, "gpulog_addresses") == 0;
   if (is_address && current().architecture < 70)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
   if (is_address)

@@ -20,7 +20,8 @@
 
 /* As cuda.h has them from 12.5 on. */
 enum { ON_EXCEPTION = 1, ON_REQUEST = 4, DUMP_FILE, REQUEST_PIPE, CONTENTS };
-enum { NO_SPARE_IMAGES = 1, NO_GLOBAL_MEMORY = 2, NO_SHARED_MEMORY = 4, NO_LOCAL_MEMORY = 8 };
+/* No memory. With constant memory, driver 580 gives up on a kernel that has an assert. */
+enum { LIGHT_CONTENTS = 0x2f };
 enum { IS_UNDER_MPS = 133 };
 
 /* As after abort, and as timeout(1) has it. */
@@ -103,8 +104,7 @@ static const char *ask_for_dumps(bool on_request) {
   snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), dump_file);
   snprintf(pipe_path, sizeof pipe_path, "%s/gpulog-locate.%d",
            getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", getpid());
-  int contents = NO_SPARE_IMAGES | NO_GLOBAL_MEMORY | NO_SHARED_MEMORY | NO_LOCAL_MEMORY;
-  if (set(CONTENTS, &contents, &(size_t){sizeof contents}) ||
+  if (set(CONTENTS, &(int){LIGHT_CONTENTS}, &(size_t){sizeof(int)}) ||
       set(DUMP_FILE, path, &(size_t){strlen(path) + 1}) ||
       (on_request && (set(REQUEST_PIPE, pipe_path, &(size_t){strlen(pipe_path) + 1}) ||
                       set(ON_REQUEST, &(bool){true}, &(size_t){sizeof(bool)}))) ||
