@@ -4,6 +4,7 @@ import filecmp
 import importlib.util
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -55,19 +56,48 @@ def taken_over(build: Path) -> Figures:
     return {f"{name}_run": value for name, value in figures.items()}
 
 
+def ways_to_run(build: Path) -> dict[str, Command]:
+    run = build / "bin/gpulog-run"
+    return {"": [], "_run": [run], "_locate": [run, "--locate"]}
+
+
 def pytorch(build: Path) -> Figures:
     """A training loop that prints nothing, with and without gpulog-run in turn."""
     if not importlib.util.find_spec("torch"):
         return {}
     loop: Command = [sys.executable, SOURCE / "bench/gpu/torch_loop.py"]
-    ways = {"": loop, "_run": [build / "bin/gpulog-run", *loop]}
+    ways = {way: [*prefix, *loop] for way, prefix in ways_to_run(build).items()}
     samples = defaultdict(list)
-    for way, command in [*ways.items()] * 3:
+    for way, command in [*ways.items()] * 2:
         began = time.time()
         figures = figures_in(output(command))
         samples[f"torch_start{way}"].append(figures["first_step_ended"] - began)
         samples[f"torch_step{way}"].append(figures["step"])
     return {name: min(values) for name, values in samples.items()}
+
+
+def locating(build: Path) -> Figures:
+    """What it costs to know where a kernel fails, and how soon one knows."""
+    ways = ways_to_run(build)
+    figures = {
+        f"{name}_locate": value
+        for name, value in native("launches", build, ways["_locate"]).items()
+    }
+    if not all(map(importlib.util.find_spec, ("torch", "transformers", "triton"))):
+        return figures
+    step: Command = [sys.executable, SOURCE / "bench/gpu/gpt2_step.py"]
+    for way, prefix in ways.items():
+        figures[f"gpt2_step{way}"] = figures_in(output([*prefix, *step]))["step"]
+    tools = {"locate": ways["_locate"], "sanitizer": ["compute-sanitizer"]}
+    for name, tool in tools.items():
+        if shutil.which(tool[0]):
+            start = time.perf_counter()
+            ran = subprocess.run(
+                [*tool, *step, "fail"], capture_output=True, text=True, check=False
+            )
+            if "gpt2_step.py:14" in ran.stdout + ran.stderr:
+                figures[f"answer_{name}"] = time.perf_counter() - start
+    return figures
 
 
 def tensors(build: Path) -> Figures:
@@ -178,4 +208,4 @@ NATIVE: tuple[str, ...] = (
 NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
-CASES |= {case.__name__: case for case in (taken_over, capture, pytorch, tensors)}
+CASES |= {case.__name__: case for case in (taken_over, capture, pytorch, locating, tensors)}

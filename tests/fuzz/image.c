@@ -5,7 +5,7 @@
 #include "run/image/lines.h"
 
 static uint32_t number_of(const char *kernel, const gl_line *line) {
-  return (uint32_t)strlen(kernel) % 256;
+  return (uint32_t)(strlen(kernel ? kernel : "") + strlen(line ? line->file : ""));
 }
 
 static void look_up_lines(gl_bytes cubin) {

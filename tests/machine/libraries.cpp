@@ -79,7 +79,7 @@ CUresult LibraryGetGlobal(CUdeviceptr *address, size_t *size, CUlibrary library,
   if (is_new)
     variable = allocate(sizeof(variables));
   if (is_new && is_address)
-    *static_cast<uint64_t *>(variable) = writers_address();
+    std::fill_n(static_cast<uint64_t *>(variable), 2, writers_address());
   if (size)
     *size = sizeof(gpulog_detail::gl_binding);
   return give(address, variable);

@@ -3,6 +3,7 @@ foreach(name dump lines patch)
   target_link_libraries(run_${name} PRIVATE gpulog_image gpulog_offline)
 endforeach()
 
+gpulog_add_test(run/history history.c)
 add_subdirectory(origin)
 
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)

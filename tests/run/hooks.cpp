@@ -256,6 +256,15 @@ static void fault_before_any_print() {
   CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+static void refused_again_and_again() {
+  CUkernel entry = nullptr;
+  use_device(1);
+  load_library(&entry);
+  for (int i = 0; i < 20; i++)
+    CHECK(cuLaunchKernel(CUfunction(entry), 2, 1, 1, 1, 1, 1, 9, nullptr, nullptr, nullptr));
+  print_from(entry);
+}
+
 static void twice() {
   for (int i = 0; i < 2; i++)
     launch_of(load_as_module(), 1);
@@ -275,6 +284,7 @@ static void limit_the_stack() {
 }
 
 static void ending(bool hangs) {
+  CHECK_EQUAL(cuInit(0), 0);
   launch_of(load_as_module(), 1);
   gpu &device = machine.gpus[1];
   device.hung = hangs;
@@ -326,6 +336,7 @@ int main(int, char **arguments) {
       {"elsewhere", busy_elsewhere},
       {"early_fault", fault_before_any_print},
       {"late", after_the_exit_handler},
+      {"refusals", refused_again_and_again},
       {"twice", twice},
       {"old_gpu", twice},
       {"full_gpu", twice}};

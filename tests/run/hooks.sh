@@ -42,6 +42,12 @@ gives late k.cubin "$line" "$line"
 gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"
 warned 'a kernel failed while it ran'
+GPULOG_LOCATE=on gives fault k.cubin "$line"
+contains said 'GPULOG_LOCATE has no effect'
+contains said 'not located: '
+contains said 'suspects: '
+gives refusals k.cubin "$line"
+warned 'the launch of k<<<(2, 1, 1), (1, 1, 1), 9>>> was refused'
 gives other_gpu k.cubin "$line"
 contains said 'on: device 1'
 lacks said 'device 0'
@@ -50,7 +56,7 @@ contains said 'the GPU is still busy after 0.2 s'
 
 gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
-contains said 'k, in some graph'
+contains said '    a graph:'
 GPULOG_THREAD=0 GPULOG_PREFIX=on GPULOG_PATTERN='{kernel}{launch}' gives replays k.cubin k1 k2 k3 k4 k5 k6 k7 k8 k9 k4 k5 k6 k10
 gives repeats k.cubin "$line"
 "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"

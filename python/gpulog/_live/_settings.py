@@ -36,6 +36,7 @@ class Settings(TypedDict, total=False):
     kernel: str
     prefix: bool
     join: bool
+    locate: bool
     file_limit: float | str
     rate: float | str
     control: str | os.PathLike[str]
