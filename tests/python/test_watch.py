@@ -140,6 +140,24 @@ def test_operations_have_their_names_and_lines_in_both_passes(calls):
     assert len(places) == len(calls)
 
 
+def test_compiled_code_runs_eagerly_only_while_operations_are_watched(calls):
+    graphs = []
+    run = torch.compile(lambda x: x.sin(), backend=lambda graph, _: graphs.append(graph) or graph)
+    x = torch.ones(2)
+    with gpulog.watch():
+        run(x)
+    assert ([call.name for call in calls], graphs) == (["sin"], [])
+    run(x)
+    assert len(graphs) == 1
+
+
+def test_an_operation_that_takes_functions_counts_as_one(calls):
+    x, choice = torch.zeros(2), torch.tensor(False)
+    with gpulog.watch():
+        torch.cond(choice, torch.sin, torch.cos, (x,))
+    assert (calls[-1].name, calls[-1].x.tolist()) == ("cond", [1, 1])
+
+
 def test_watch_passes_over_what_cannot_be_logged(calls):
     odd = [torch.ones(2, dtype=torch.cfloat), torch.eye(2).to_sparse(), torch.ones([1] * 9), None]
     model = nn.Identity()

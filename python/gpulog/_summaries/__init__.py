@@ -50,6 +50,8 @@ def watch(model: Any = None) -> Watch:
 
     undo = contextlib.ExitStack()
     if model is None:
+        # Otherwise torch.compile would give up for good on the code that it meets meanwhile.
+        undo.enter_context(sys.modules["torch"].compiler.set_stance("force_eager"))
         undo.enter_context(Operations())
     else:
         for hook in hook_modules(model):

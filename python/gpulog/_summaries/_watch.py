@@ -101,6 +101,8 @@ _MOST_NODES = 1 << 16
 @functools.cache
 def _name_of(operation: Any) -> str:
     """Empty if its result holds nothing new: a view, fresh memory, or what is yet to arrive."""
+    if isinstance(operation, torch._ops.HigherOrderOperator):
+        return str(operation.name())
     name = str(operation.overloadpacket.__name__)
     is_view = operation.is_view or torch.Tag.inplace_view in operation.tags
     is_unset = "empty" in name or name in ("_unsafe_view", "resize_", "set_")
@@ -115,6 +117,8 @@ def _calling_line() -> Place:
 
 
 class Operations(TorchDispatchMode):
+    supports_higher_order_operators = True  # such as flex_attention, each as one operation
+
     def __init__(self) -> None:
         super().__init__()
         # The backward pass has no lines of its own, so it gets those that made its nodes.
