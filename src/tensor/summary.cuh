@@ -15,7 +15,7 @@ struct alignas(16) tally {
   gl_u64 nans, infinities, negative_infinities, first_nan;
 
   static GPULOG_DEVICE tally empty() {
-    return {INFINITY, -INFINITY, 0, 0, 0, 0, 0, ~0ULL};
+    return {HUGE_VAL, -HUGE_VAL, 0, 0, 0, 0, 0, ~0ULL};
   }
 
   GPULOG_DEVICE void add_finite(double least, double most, double their_sum, double their_squares) {
@@ -41,8 +41,8 @@ GPULOG_DEVICE void add_element(tally &mine, const gl_tensor_job &job, const T *d
     mine.add_finite(value, value, value, value * value);
   else if (isnan(value))
     mine.add_nans(1, gl_u64(follow(job.indices, position)));
-  mine.infinities += value == INFINITY;
-  mine.negative_infinities += value == -INFINITY;
+  mine.infinities += value == HUGE_VAL;
+  mine.negative_infinities += value == -HUGE_VAL;
 }
 
 // The fast way, for vectors `first`, `first + stride` and so on. It takes them for finite, and
@@ -67,7 +67,7 @@ GPULOG_DEVICE bool add_vectors(tally &mine, const gl_tensor_job &job, const T *d
   GPULOG_UNROLLED
   for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++)
     loaded[i] = hardware::load_vector(addresses[i]);
-  real low = INFINITY, high = -INFINITY, sum = 0, squares = 0;
+  real low = real(HUGE_VAL), high = -low, sum = 0, squares = 0;
   GPULOG_UNROLLED
   for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++) {
     real own_sum = 0, own_squares = 0;

@@ -105,6 +105,30 @@ os.wait()"""
     assert (result.stdout, result.stderr) == ("child\n", "")
 
 
+def test_summaries_print_go_to_a_capture_and_come_back_as_tensors(
+    environment, run_script, tmp_path
+):
+    script = f"""{LAUNCH}
+import types
+allocate, data = c_void_p(), c_void_p()
+assert not find(b"cuMemAlloc", byref(allocate), 12000, c_uint64(), byref(c_uint64()))
+assert not ctypes.CFUNCTYPE(ctypes.c_int)(allocate.value)(byref(data), c_uint64(16))
+(ctypes.c_float * 4).from_address(data.value)[:] = 1, 2, 3, float("nan")
+array = {{"shape": (2, 2), "strides": (4, 8), "typestr": "<f4", "data": (data.value, False)}}
+x = types.SimpleNamespace(__cuda_array_interface__=array)
+gpulog.mark(step=3)
+gpulog.tensor(x, "before")
+with gpulog.capture(file={str(tmp_path / "log")!r}):
+    gpulog.tensor(x, "x", values=True)
+gpulog.tensor(x, "after")"""
+    result = run_script(script, *COMMAND, **environment, GPULOG_PATTERN="{marks}|{message}")
+    figures = "float32[2, 2] min=1 max=3 mean=2 rms=2.16025 nans=1 infs=0 neg_infs=0"
+    lines = [f"{start}: {figures} first_nan=[1, 1]" for start in ("step=3|before", "|after")]
+    assert (result.stdout.splitlines(), result.stderr) == (lines, "")
+    ((tile,),) = gpulog.read(tmp_path / "log", strict=True).tensors("x").values()
+    assert str(tile.tolist()) == "[[1.0, 3.0], [2.0, nan]]"
+
+
 def test_a_capture_gets_lines_while_the_program_is_busy(environment, run_script):
     script = f"""{LAUNCH}
 import threading

@@ -3,7 +3,8 @@ target_link_libraries(run_patch PRIVATE gpulog_image gpulog_offline)
 
 set(machine ${PROJECT_SOURCE_DIR}/tests/machine)
 add_library(stand_in_libcuda SHARED graphs.cpp libcuda.cpp
-  ${machine}/driver.cpp ${machine}/libraries.cpp ${machine}/memory.cpp ${machine}/modules.cpp)
+  ${machine}/driver.cpp ${machine}/libraries.cpp ${machine}/memory.cpp ${machine}/modules.cpp
+  ${machine}/tensor_kernels.cpp)
 set_target_properties(stand_in_libcuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(stand_in_libcuda PUBLIC ${PROJECT_SOURCE_DIR}/src)

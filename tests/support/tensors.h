@@ -68,7 +68,7 @@ struct element_type {
     const int exponent = int(raw >> digits) & top;
     const double sign = raw >> (bits - 1) ? -1 : 1;
     if (exponent == top && (code != GPULOG_FLOAT8_E4M3FN || fraction == full))
-      return fraction ? NAN : sign * INFINITY;
+      return fraction ? std::nan("") : sign * HUGE_VAL;
     return sign * std::ldexp(double(fraction + (exponent ? full + 1 : 0)),
                              std::max(exponent, 1) - top / 2 - digits);
   }
@@ -190,8 +190,8 @@ private:
       const double value = type.decode(raw);
       if (std::isnan(value) && !right.nans++)
         right.first_nan = index;
-      right.infinities += value == INFINITY;
-      right.negative_infinities += value == -INFINITY;
+      right.infinities += value == HUGE_VAL;
+      right.negative_infinities += value == -HUGE_VAL;
       if (!std::isfinite(value))
         continue;
       right.low = finite ? std::min(right.low, value) : value;
