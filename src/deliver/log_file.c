@@ -1,3 +1,7 @@
+/* A log is taken while another process or its gpulog-rescue holds its flock, or while the process
+ * that wrote it still runs on this host and in this container. The new log is then NAME.pidN. A
+ * pipe, a device or a descriptor such as /dev/stdout keeps its name, and a change of rank by
+ * gpulog_configure renames nothing. */
 #include "deliver/log_file.h"
 
 #include "deliver/log_name.h"

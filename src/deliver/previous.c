@@ -1,3 +1,9 @@
+/* A log moves with its older parts and its rescued file. The logs of a run's other ranks and
+ * processes move too, unless one of those still runs. gpulog-run does this before it starts the
+ * program, so a program that prints nothing may leave no log. With a file limit a log stays, except
+ * for a .pidN log, and one that was written with no limit and is too large for this one. A log that
+ * cannot be renamed gets a warning, and is added to. A new log gets no more permissions than the
+ * old one of its name, and a .pidN log no more than the log beside it. */
 #include "deliver/previous.h"
 
 #include "base/now.h"

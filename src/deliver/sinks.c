@@ -1,3 +1,9 @@
+/* Callbacks run under the delivery lock, on whichever thread delivers: one in a drain, poll,
+ * shutdown, exit, gpulog_configure or failed check; one in a mark or launch that finds the journal
+ * half full; one whose host record finds the host's ring full; or one of gpulog's own. None runs
+ * after gpulog_remove_sink has returned. A callback, the handler, or a signal handler that has
+ * interrupted gpulog gets GPULOG_ERROR_USAGE from any call that would deliver or change the
+ * session. */
 #include "deliver/sinks.h"
 
 #include "base/thread.h"
