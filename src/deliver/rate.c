@@ -4,6 +4,7 @@
 
 #define LEAST_BETWEEN_NOTICES_NS (10 * GL_SECOND)
 
+/* A site's period starts with its first record, by the time at which that was logged. */
 typedef struct gl_budget {
   const gl_site *site; /* NULL until its first record */
   int64_t start_ns;    /* of its period */

@@ -1,3 +1,5 @@
+/* The log has all that a finished drain delivered. What was being written as the program died may
+ * be in the rescued file too: one batch, or up to 16 if the program had callbacks. */
 #include "rescue/program/takeover.h"
 
 #include "base/now.h"
