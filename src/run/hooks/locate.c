@@ -90,7 +90,8 @@ static void before_abort(void) {
   _exit(late_call ? TIMEOUT_STATUS : FAULT_STATUS);
 }
 
-/* Returns NULL, or why there will be no dumps. */
+/* Returns NULL, or why there will be no dumps. The driver could be told not to abort after a dump,
+ * but then later calls would succeed as if nothing had failed. */
 static const char *ask_for_dumps(bool on_request) {
   CUresult (*set)(int, void *, size_t *) = NULL;
   void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, GL_TEXT_OF(GL_BEFORE_ABORT));
