@@ -225,7 +225,7 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_eviden
     gl_buffer *text = &first_fault.text;
     first_fault.code = code;
     gl_name_place(&first_fault.place, place);
-    gl_buffer_printf(text, "a kernel failed while it ran");
+    gl_buffer_printf(text, GL_FAULT_HEADLINE);
     if (evidence.names_kernel)
       add_facts(text, code, ordinal, &place);
     else
@@ -245,8 +245,7 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_eviden
 gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,
                                   const char *evidence) {
   gl_buffer text = {0};
-  gl_buffer_printf(&text, "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow",
-                   seconds);
+  gl_buffer_printf(&text, GL_TIMEOUT_HEADLINE, seconds);
   add_facts(&text, 0, ordinal, &place);
   gl_describe_suspects(&text, ordinal, "this device");
   gl_buffer_printf(&text, "%s\n  to see where its warps are now: gpulog-run --locate --timeout %g",

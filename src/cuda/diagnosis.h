@@ -7,6 +7,9 @@
 
 #include <gpulog/detail/private.h>
 
+#define GL_FAULT_HEADLINE "a kernel failed while it ran"
+#define GL_TIMEOUT_HEADLINE "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow"
+
 /* Where the program is. */
 typedef struct gl_place {
   const char *call;

@@ -64,6 +64,7 @@ static void add_fate_of_records(gl_buffer *out, const gl_session *session, const
 }
 
 bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
+void (*gl_before_timeout)(const char *call, int64_t limit_ns);
 
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain) {
@@ -98,6 +99,8 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
 
 gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
                                 int64_t limit_ns) {
+  if (gl_before_timeout && session->settings.timeout_ns)
+    gl_before_timeout(drain->place.call, limit_ns);
   gl_buffer last = {0};
   gl_buffer evidence = {0};
   gl_round round = round_for(drain, GL_READ_HUNG);

@@ -31,6 +31,9 @@ extern _Thread_local bool gl_checks_launch;
  * returns whether that names the kernel. */
 extern bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
 
+/* Likewise. It may end the program with a report of its own. */
+extern void (*gl_before_timeout)(const char *call, int64_t limit_ns);
+
 /* Delivers what the failed kernels left, then the diagnosis. `session` may be NULL. */
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain);

@@ -179,7 +179,7 @@ static void the_culprit_is_a_suspect_however_many_launches_follow() {
   }
   machine.fault = cudaErrorIllegalAddress;
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_CUDA);
-  log.expect_report({"culprit", "train.cu:20", "299 times"});
+  log.expect_report({"train.cu:10, 112 times\n    culprit", "train.cu:20\n    usual", "187 times"});
 }
 
 TEST_MAIN(PROCESS_TEST(each_record_has_the_marks_that_came_before_it),

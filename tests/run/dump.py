@@ -192,6 +192,15 @@ def test_bad_files_are_refused():
     same(read(dump.file()), "it is damaged")
 
 
+def test_dumps_for_the_stand_in_driver():
+    dump, embed, _ = running()
+    dump.warp(6, (1, 0, 0), 2, [embed + LOAD])
+    same(read(dump.file())[2:], f"  1 like block 1,0,0 warp 2 {AT_LOAD}")
+    Path("hang.core").write_bytes(dump.file())
+    dump.warp(6, (3, 0, 0), 1, [embed + CALL], ILLEGAL, embed + LOAD)
+    Path("fault.core").write_bytes(dump.file())
+
+
 for name, test in list(globals().items()):
     if name.startswith("test_"):
         test()

@@ -4,9 +4,11 @@
 #include "run/libcuda.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fstream>
 #include <iterator>
 #include <malloc.h>
+#include <sys/stat.h>
 #include <thread>
 #include <unistd.h>
 
@@ -263,6 +265,31 @@ static void refused_again_and_again() {
   for (int i = 0; i < 20; i++)
     CHECK(cuLaunchKernel(CUfunction(entry), 2, 1, 1, 1, 1, 1, 9, nullptr, nullptr, nullptr));
   print_from(entry);
+  CHECK(cuLaunchKernel(CUfunction(entry), 2, 1, 1, 1, 1, 1, 9, nullptr, nullptr, nullptr));
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuStreamQuery(nullptr), CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+// The driver writes the file that CORE names as its dump, when it is asked, and aborts.
+static void hang_until_a_dump(bool in_a_launch) {
+  CHECK_EQUAL(cuInit(0), 0);
+  CUmodule module = load_as_module();
+  launch_of(module, 1);
+  CHECK_EQUAL(mkfifo(request_path.c_str(), 0600), 0);
+  std::thread([pipe = open(request_path.c_str(), O_RDWR)] {
+    char request = 0;
+    CHECK_EQUAL(read(pipe, &request, 1), 1);
+    std::ofstream(dump_path) << std::ifstream(getenv("CORE")).rdbuf();
+    machine.gpus[1].hung = false;
+    usleep(100000);
+    abort();
+  }).detach();
+  machine.gpus[1].hung = true;
+  if (in_a_launch)
+    launch_of(module, 3);
+  else
+    cuCtxSynchronize();
+  puts("it went on");
 }
 
 static void twice() {
@@ -337,6 +364,8 @@ int main(int, char **arguments) {
       {"early_fault", fault_before_any_print},
       {"late", after_the_exit_handler},
       {"refusals", refused_again_and_again},
+      {"dump_in_wait", [] { hang_until_a_dump(false); }},
+      {"dump_in_launch", [] { hang_until_a_dump(true); }},
       {"twice", twice},
       {"old_gpu", twice},
       {"full_gpu", twice}};

@@ -47,7 +47,10 @@ contains said 'GPULOG_LOCATE has no effect'
 contains said 'not located: '
 contains said 'suspects: '
 gives refusals k.cubin "$line"
-warned 'the launch of k<<<(2, 1, 1), (1, 1, 1), 9>>> was refused'
+contains said 'the launch of k<<<(2, 1, 1), (1, 1, 1), 9>>> was refused'
+[ "$(grep -c 'was refused' said)" = 1 ] || fail "it said: $(cat said)"
+contains said 'noticed by: cuStreamQuery'
+lacks said 'with these launches'
 gives other_gpu k.cubin "$line"
 contains said 'on: device 1'
 lacks said 'device 0'
@@ -102,7 +105,7 @@ for found in re.finditer(rb"(?s)(?<=\0{8})\x02\0\0\0[^\0]\0{11}", bytes(image)):
 open("odd.cubin", "wb").write(image)
 END
 gives twice odd.cubin built-in built-in
-warned 'it refers to printf in a way that gpulog does not know'
+warned 'it refers to printf or assert in a way that gpulog does not know'
 
 # Each process of one run keeps its log, though the first has ended before the second starts.
 "$BUILD/bin/gpulog-run" --file run.gpulog sh -c \

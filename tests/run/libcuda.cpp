@@ -31,6 +31,14 @@ CUresult cuInit(unsigned) {
   return CUDA_SUCCESS;
 }
 
+std::string dump_path, request_path;
+
+static CUresult set_for_dumps(int which, void *value, size_t *) {
+  if (which == 5 || which == 6)
+    (which == 5 ? dump_path : request_path) = static_cast<char *>(value);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
   return DevicePrimaryCtxRetain(pctx, dev);
 }
@@ -59,7 +67,7 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 }
 
 CUresult cuStreamQuery(CUstream) {
-  return CUDA_SUCCESS;
+  return CUresult(current_gpu()->fault.load());
 }
 
 CUresult cuLaunchHostFunc(CUstream, CUhostFn fn, void *userData) {
@@ -120,6 +128,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned, unsigned, uns
   if (gridDimX == 2 &&
       int(sharedMemBytes) > __atomic_load_n(&CUlibrary(f)->shared_bytes, __ATOMIC_RELAXED))
     return CUDA_ERROR_INVALID_VALUE;
+  while (gridDimX == 3 && current_gpu()->hung) // as with a full queue
+    std::this_thread::yield();
   CHECK(gridDimX != 2 || !sharedMemBytes ||
         __atomic_load_n(&CUlibrary(f)->cache, __ATOMIC_RELAXED) == CU_FUNC_CACHE_PREFER_L1);
   return run_image(gridDimX == 2 ? CUlibrary(f)->image : CUmodule(f)->image, blockDimX);
@@ -141,6 +151,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
     return give(pfn, newer_synchronize);
   if (strcmp(symbol, "cuGetProcAddress") == 0)
     return cudaVersion < 12000 ? give(pfn, find_as_of_old) : give(pfn, cuGetProcAddress);
+  if (strcmp(symbol, "cuCoredumpSetAttributeGlobal") == 0 && getenv("CORE"))
+    return give(pfn, set_for_dumps);
   if (graph_function(symbol))
     return give(pfn, graph_function(symbol));
   return GetProcAddress(symbol, pfn, 12000, flags, symbolStatus);

@@ -6,6 +6,9 @@
 
 CUresult run_image(const std::string &image, unsigned threads, uint64_t grid_id = 0);
 
+// What gpulog has set for core dumps.
+extern std::string dump_path, request_path;
+
 // Null if it is none of those by which gpulog reads a graph.
 void *graph_function(const std::string &name);
 

@@ -98,9 +98,13 @@ static threads count_threads(gl_buffer *out, const warps *all) {
   return first;
 }
 
-static bool blame(gl_buffer *out, const gl_ring *ring, const gl_failed_assert *failed) {
+static bool blame(gl_buffer *out, const gl_ring *ring, const gl_failed_assert *failed,
+                  const gl_dump *dump) {
   gl_buffer copy = {0};
   gl_culprit culprit = {"", failed->kernel, &failed->grid.x, .block = &failed->block.x};
+  for (size_t i = 0; dump && i < dump->grids.count; i++)
+    if ((uint32_t)dump->grids.at[i].id == failed->grid_id)
+      culprit.arguments = dump->grids.at[i].arguments;
   if (failed->kernel >> GL_KERNEL_BITS == GL_KERNEL_TAG) {
     const gl_journal *journal = ring->memory.journal;
     const gl_named_call call =
@@ -112,13 +116,16 @@ static bool blame(gl_buffer *out, const gl_ring *ring, const gl_failed_assert *f
   return gl_blame(out, ring->shape.device, culprit);
 }
 
-static bool describe(gl_buffer *out, const gl_session *session, gl_ring *ring, uint32_t index) {
+static bool describe(gl_buffer *out, const gl_session *session, const gl_dump *dump, gl_ring *ring,
+                     uint32_t index) {
   const gl_failed_assert *failed = &ring->memory.mailbox->failed_asserts[index];
   const bool is_whole = index < GL_FAILED_ASSERTS && failed->is_whole;
   warps all = warps_of(ring->memory.mailbox, index);
   if (is_whole) {
     gl_buffer_printf(out, "\n  assert: `%.*s` at %s:%u\n  failed in: ", GL_ASSERT_TEXT,
                      failed->condition, basename(failed->file), failed->line);
+    if (ring->memory.mailbox->failed_warps[GL_FAILED_WARPS - 1].lanes)
+      gl_buffer_printf(out, "at least ");
     threads first = count_threads(out, &all);
     gl_buffer_printf(out, ", before the kernel was stopped. The first:");
     gl_sinks_recall(session->sinks, ring, failed->grid_id, keep_text, &first);
@@ -129,14 +136,14 @@ static bool describe(gl_buffer *out, const gl_session *session, gl_ring *ring, u
     count_threads(out, &all);
   }
   gl_vector_free(&all);
-  return is_whole && blame(out, ring, failed);
+  return is_whole && blame(out, ring, failed, dump);
 }
 
-bool gl_describe_asserts(const gl_session *session, gl_buffer *out) {
+bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buffer *out) {
   bool has_named = false;
   uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
     for (uint32_t i = 0; i <= GL_FAILED_ASSERTS; i++)
-      has_named |= describe(out, session, gl_gpu_ring(gpu), i);
+      has_named |= describe(out, session, dump, gl_gpu_ring(gpu), i);
   return has_named;
 }

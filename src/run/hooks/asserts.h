@@ -2,10 +2,11 @@
 #ifndef GL_ASSERTS_H
 #define GL_ASSERTS_H
 
+#include "run/image/dump.h"
 #include "session/session.h"
 
 /* Appends details on each assert that has failed, with no CUDA call. The records must have been
- * delivered. Returns whether it has named a kernel. */
-bool gl_describe_asserts(const gl_session *session, gl_buffer *out);
+ * delivered, and `dump` may be NULL. Returns whether it has named a kernel. */
+bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buffer *out);
 
 #endif

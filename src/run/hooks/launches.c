@@ -8,6 +8,7 @@
 #include "run/hooks/locate.h"
 #include "run/hooks/refusals.h"
 #include "run/hooks/session.h"
+#include "run/hooks/watch.h"
 #include "run/origin/origin.h"
 #include "session/session.h"
 
@@ -27,6 +28,28 @@ static bool launches_block(void) {
   return known == 2;
 }
 
+/* A launch waits if the queue is full. Asking the session at each one would cost too much. */
+static bool launches_are_watched(void) {
+  static atomic_int known; /* likewise */
+  if (!known)
+    known = 1 + (getenv(gl_setting_variable(GL_SET_TIMEOUT)) != NULL);
+  return known == 2;
+}
+
+/* The history gets a launch only once the driver has it, or another thread's wait would seem to
+ * cover it. But one that blocks may never return. */
+static int launch_and_remember(const gl_call *call, const work *what, bool runs) {
+  const bool is_early = runs && launches_block();
+  if (is_early)
+    gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
+  const int error = launches_are_watched() ? gl_call_with_watch(call) : gl_call_driver(call);
+  if (runs && !is_early && !error)
+    gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
+  else if (!is_early)
+    gl_graph_release(what->launch.graph);
+  return error;
+}
+
 /* The built-in printf prints before a launch, and after one that blocks. */
 static int start(const gl_call *call, work *what) {
   gl_hooked_poll(false);
@@ -39,10 +62,8 @@ static int start(const gl_call *call, work *what) {
       is_known && what->stream != CU_STREAM_LEGACY && gl_stream_is_capturing(what->stream);
   if (is_known && !is_captured && what->instance)
     what->launch.graph = gl_graph_starts(what->instance, what->stream, session);
-  /* Before the call, which may not return if the kernel fails. */
-  if (is_known && !is_captured && (what->launch.kernel || what->launch.graph))
-    gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
-  const int error = gl_call_driver(call);
+  const int error = launch_and_remember(
+      call, what, is_known && !is_captured && (what->launch.kernel || what->launch.graph));
   if (session)
     gl_session_leave_gate();
   if (error && what->launch.kernel)

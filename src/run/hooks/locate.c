@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,7 +32,8 @@ enum { FAULT_STATUS = 134, TIMEOUT_STATUS = 124 };
 atomic_bool gl_locates;
 static int dump_file = -1;
 static char pipe_path[PATH_MAX];
-static atomic_bool is_ending;
+static pid_t owner;
+static atomic_bool is_ending, has_dump;
 static const char *_Atomic late_call; /* NULL unless gpulog has asked for the dump */
 static int64_t late_after_ns;
 
@@ -40,43 +42,50 @@ void gl_wait_if_ending(void) {
     gl_sleep_ns(GL_MILLISECOND);
 }
 
+/* A forked child must leave its parent's. */
 static void remove_pipe(void) {
-  unlink(pipe_path);
+  if (getpid() == owner)
+    unlink(pipe_path);
 }
 
-static void report(const gl_session *session, gl_bytes file) {
-  gl_buffer text = {0};
+/* Returns the exit status. A kernel may fail just as a dump is asked for. */
+static int report(const gl_session *session, gl_bytes file) {
+  gl_dump dump;
+  const char *problem = gl_dump_read(file, &dump);
+  gl_buffer details = {0};
   gl_buffer last = {0};
+  gl_round round = {GL_READ_FROZEN, .delivery = {GL_LAST_ROUND, .last = late_call ? &last : NULL}};
   if (session)
-    gl_run_round(
-        session,
-        &(gl_round){GL_READ_FROZEN, .delivery = {GL_LAST_ROUND, .last = late_call ? &last : NULL}});
-  if (late_call)
-    gl_buffer_printf(
-        &text,
-        "timeout: the GPU is still busy after %g s; a kernel hangs, or is slow\n  noticed by: %s",
-        (double)late_after_ns / 1e9, late_call);
-  else
-    gl_buffer_printf(&text, "a kernel failed while it ran");
-  const bool is_assert = session && gl_describe_asserts(session, &text);
-  const int code = is_assert ? CUDA_ERROR_ASSERT : gl_describe_dump(&text, file);
-  if (last.size && strstr(gl_buffer_text(&last), "last logged"))
-    gl_add_indented(&text, &last);
-  gl_buffer_printf(&text, "\n  the program ends here, since --locate has stopped the GPU");
-  gl_report(late_call ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA, code, gl_buffer_text(&text));
+    gl_run_round(session, &round);
+  const bool is_assert = session && gl_describe_asserts(session, &dump, &details);
+  if (!is_assert || dump.fault.error)
+    gl_describe_dump(&details, &dump, problem);
+  const bool is_hang = late_call && !is_assert && !dump.fault.kind;
+  if (is_hang && strstr(gl_buffer_text(&last), "last logged"))
+    gl_add_indented(&details, &last);
+  gl_buffer text = {0};
+  if (is_hang)
+    gl_buffer_printf(&text, GL_TIMEOUT_HEADLINE "\n  noticed by: %s", (double)late_after_ns / 1e9,
+                     late_call);
+  gl_buffer_printf(&text, "%s%s\n  the program ends here, since --locate has stopped the GPU",
+                   is_hang ? "" : GL_FAULT_HEADLINE, gl_buffer_text(&details));
+  gl_report(is_hang ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA,
+            is_assert && !dump.fault.error ? CUDA_ERROR_ASSERT : dump.fault.error,
+            gl_buffer_text(&text));
+  return is_hang ? TIMEOUT_STATUS : FAULT_STATUS;
 }
 
 /* The driver may hold its locks, so this makes no CUDA call. */
 static void before_abort(void) {
-  static atomic_bool has_begun;
   struct stat facts;
-  if (fstat(dump_file, &facts) || !facts.st_size || gl_is_nested())
+  if (fstat(dump_file, &facts) || !facts.st_size || gl_is_nested() || getpid() != owner)
     return;
   is_ending = true;
-  if (atomic_exchange(&has_begun, true))
+  if (atomic_exchange(&has_dump, true))
     gl_wait_if_ending();
   remove_pipe();
   /* Should one of gpulog's locks never come free, the program must still end. */
+  signal(SIGALRM, SIG_DFL);
   alarm(DUMP_PATIENCE_NS / GL_SECOND);
   if (!ftrylockfile(stdout)) {
     fflush(stdout);
@@ -84,10 +93,11 @@ static void before_abort(void) {
   }
   const char *bytes = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, dump_file, 0);
   gl_session *session = gl_session_acquire();
-  report(session, (gl_bytes){bytes, bytes == MAP_FAILED ? 0 : (size_t)facts.st_size});
+  const int status =
+      report(session, (gl_bytes){bytes, bytes == MAP_FAILED ? 0 : (size_t)facts.st_size});
   if (session)
     gl_end_frozen(session);
-  _exit(late_call ? TIMEOUT_STATUS : FAULT_STATUS);
+  _exit(status);
 }
 
 /* Returns NULL, or why there will be no dumps. */
@@ -111,6 +121,7 @@ static const char *ask_for_dumps(bool on_request) {
       set(ON_EXCEPTION, &(bool){true}, &(size_t){sizeof(bool)}))
     return "the driver refuses the settings for core dumps, as it does before CUDA 12.5, or if a "
            "variable such as CUDA_COREDUMP_FILE is set";
+  owner = getpid();
   atexit(remove_pipe);
   *hook = before_abort;
   return NULL;
@@ -145,7 +156,9 @@ void gl_locate_hang(const char *call, int64_t limit_ns) {
   late_call = call;
   const int request = open(pipe_path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
   if (request >= 0 && write(request, "\n", 1) == 1 && !close(request))
-    gl_sleep_ns(2 * DUMP_PATIENCE_NS);
+    gl_sleep_ns(DUMP_PATIENCE_NS);
+  if (has_dump)
+    gl_wait_if_ending();
   late_call = NULL;
   is_ending = false;
   gl_warn("the driver has written no core dump, so --locate cannot say where the warps are");

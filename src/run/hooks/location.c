@@ -2,7 +2,6 @@
 
 #include "report/suspects.h"
 #include "run/hooks/blame.h"
-#include "run/image/dump.h"
 
 enum { MOST_GRIDS = 8, MOST_STOPS = 12 };
 
@@ -63,23 +62,18 @@ static void describe_grid(gl_buffer *out, const gl_dump_grid *grid) {
     gl_buffer_printf(out, "\n    more at %zu other places", grid->stops.count - MOST_STOPS);
 }
 
-int gl_describe_dump(gl_buffer *out, gl_bytes file) {
-  gl_dump dump;
-  const char *problem = gl_dump_read(file, &dump);
+void gl_describe_dump(gl_buffer *out, const gl_dump *dump, const char *problem) {
   size_t running = 0;
-  if (!problem && dump.fault.kind)
-    describe_fault(out, &dump.fault);
-  GL_EACH (grid, &dump.grids)
-    if (!problem && !dump.fault.kind && grid->stops.count && running++ < MOST_GRIDS)
+  if (!problem && dump->fault.kind)
+    describe_fault(out, &dump->fault);
+  GL_EACH (grid, &dump->grids)
+    if (!problem && !dump->fault.kind && grid->stops.count && running++ < MOST_GRIDS)
       describe_grid(out, grid);
   if (running > MOST_GRIDS)
     gl_buffer_printf(out, "\n  %zu more kernels are running", running - MOST_GRIDS);
-  if (problem || (!dump.fault.kind && !running)) {
+  if (problem || (!dump->fault.kind && !running)) {
     gl_buffer_printf(out, "\n  not located: the driver's core dump is of no use, since %s",
                      problem ? problem : "no kernel was running");
     gl_describe_suspects(out, -1, "the GPU");
   }
-  const int error = dump.fault.error;
-  gl_dump_free(&dump);
-  return error;
 }

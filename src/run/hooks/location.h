@@ -2,10 +2,10 @@
 #ifndef GL_LOCATION_H
 #define GL_LOCATION_H
 
-#include "run/image/bytes.h"
+#include "run/image/dump.h"
 
 /* Appends details: where a kernel has failed, or else where each running kernel's warps are.
- * Returns the error that the program would have got, as far as the dump tells. */
-int gl_describe_dump(gl_buffer *out, gl_bytes file);
+ * `problem` is what gl_dump_read has returned. */
+void gl_describe_dump(gl_buffer *out, const gl_dump *dump, const char *problem);
 
 #endif

@@ -16,7 +16,7 @@
 #include <stdlib.h>
 
 static bool investigate(const gl_session *session, gl_buffer *details) {
-  const bool names_kernel = gl_describe_asserts(session, details);
+  const bool names_kernel = gl_describe_asserts(session, NULL, details);
   if (!names_kernel)
     gl_excuse_locate(session, details);
   return names_kernel;
@@ -28,6 +28,7 @@ __attribute__((constructor)) static void offer_sessions(void) {
     return;
   gl_session_start_for_hooks(gl_start_for_hooks);
   gl_investigate = investigate;
+  gl_before_timeout = gl_locate_hang;
 }
 
 /* Another thread may end a session as soon as it is there. */
@@ -114,44 +115,6 @@ bool gl_hooked_may_drain(void) {
   if (session)
     gl_session_release();
   return is_explicit || gl_modules_latest();
-}
-
-static void *report_if_late(void *argument) {
-  gl_watch *watch = argument;
-  if (gl_event_wait(&watch->over, watch->limit_ns))
-    return NULL;
-  gl_locate_hang(watch->call, watch->limit_ns);
-  gl_session *session = gl_session_acquire_from_outside();
-  if (session) {
-    gl_handle_timeout(session, watch->ordinal, &(gl_drain){.place.call = watch->call},
-                      watch->limit_ns);
-    gl_session_release();
-  }
-  return NULL;
-}
-
-void gl_watch_begin(gl_watch *watch, const char *call) {
-  /* A program that never prints gets the report too. */
-  if (!gl_session_number() && getenv(gl_setting_variable(GL_SET_TIMEOUT)))
-    gl_session_demand();
-  gl_session *session = gl_session_acquire_from_outside();
-  watch->limit_ns = session ? session->settings.timeout_ns : 0;
-  if (session)
-    gl_session_release();
-  if (!watch->limit_ns)
-    return;
-  watch->call = call;
-  watch->ordinal = gl_current_device();
-  gl_event_init(&watch->over);
-  if (gl_start_thread(&watch->watcher, report_if_late, watch))
-    watch->limit_ns = 0;
-}
-
-void gl_watch_end(gl_watch *watch) {
-  if (!watch->limit_ns)
-    return;
-  gl_event_set(&watch->over);
-  pthread_join(watch->watcher, NULL);
 }
 
 void gl_hooked_open_log(void) {

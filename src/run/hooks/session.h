@@ -31,18 +31,6 @@ bool gl_hooked_numbers_launches(void);
 /* Whether the program may call a drain. */
 bool gl_hooked_may_drain(void);
 
-/* Around a call that waits for the GPU. The hang report comes while it lasts. */
-typedef struct gl_watch {
-  const char *call;
-  int ordinal;
-  int64_t limit_ns; /* 0 if there is no watcher */
-  pthread_t watcher;
-  gl_event over;
-} gl_watch;
-
-void gl_watch_begin(gl_watch *watch, const char *call);
-void gl_watch_end(gl_watch *watch);
-
 /* So that the log gets a report, though nothing has printed. */
 void gl_hooked_open_log(void);
 

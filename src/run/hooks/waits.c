@@ -2,24 +2,16 @@
  * each of them. */
 #include "cuda/capture.h"
 #include "report/history.h"
-#include "run/hooks/call.h"
 #include "run/hooks/session.h"
+#include "run/hooks/watch.h"
 
 #include <stdlib.h>
-
-static int call_with_watch(const gl_call *call) {
-  gl_watch watch;
-  gl_watch_begin(&watch, call->symbol);
-  const int error = gl_call_driver(call);
-  gl_watch_end(&watch);
-  return error;
-}
 
 /* For all work of the stream, or of the context if that is NULL. Each thread's default stream has
  * the same handle, so a wait for one of those clears no suspect. */
 static int wait_for_all(const gl_call *call, CUstream stream) {
   const uint64_t launches = gl_history_count();
-  const int error = call_with_watch(call);
+  const int error = gl_call_with_watch(call);
   if (!error && stream != CU_STREAM_PER_THREAD)
     gl_history_clear(gl_current_device(), stream, launches);
   gl_hooked_deliver(call->symbol, error, !stream);
@@ -42,7 +34,7 @@ int gl_on_wait_for_default_stream(const gl_call *call, const void *words) {
 
 int gl_on_wait(const gl_call *call, const void *words) {
   (void)words;
-  const int error = call_with_watch(call);
+  const int error = gl_call_with_watch(call);
   gl_hooked_deliver(call->symbol, error, false);
   return error;
 }
@@ -50,7 +42,7 @@ int gl_on_wait(const gl_call *call, const void *words) {
 /* It only counts for GPULOG_TIMEOUT. */
 int gl_on_possible_wait(const gl_call *call, const void *words) {
   (void)words;
-  const int error = call_with_watch(call);
+  const int error = gl_call_with_watch(call);
   if (error)
     gl_hooked_deliver(call->symbol, error, false);
   return error;
@@ -61,6 +53,8 @@ int gl_on_query(const gl_call *call, const void *words) {
   const int error = gl_call_driver(call);
   if (!error)
     gl_hooked_poll(false);
+  else if (error != CUDA_ERROR_NOT_READY)
+    gl_hooked_deliver(call->symbol, error, false);
   return error;
 }
 

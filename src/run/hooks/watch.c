@@ -1,0 +1,73 @@
+#include "run/hooks/watch.h"
+
+#include "base/now.h"
+#include "base/thread.h"
+#include "session/drain.h"
+#include "session/start.h"
+
+#include <stdlib.h>
+
+typedef struct watch {
+  const char *call;
+  int ordinal;
+  int64_t limit_ns, late_ns;
+  struct watch *next;
+} watch;
+
+/* It is held during a report, so that the call does not return before that. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static watch *calls;
+
+static void *report_late_calls(void *unused) {
+  for (;; gl_sleep_ns(20 * GL_MILLISECOND)) {
+    pthread_mutex_lock(&lock);
+    for (watch *one = calls; one; one = one->next) {
+      gl_session *session = one->late_ns < gl_now_ns() ? gl_session_acquire_from_outside() : NULL;
+      if (!session)
+        continue;
+      one->late_ns = INT64_MAX;
+      gl_handle_timeout(session, one->ordinal, &(gl_drain){.place.call = one->call}, one->limit_ns);
+      gl_session_release();
+    }
+    pthread_mutex_unlock(&lock);
+  }
+  return unused;
+}
+
+static void start_watcher(void) {
+  pthread_t watcher;
+  if (!gl_start_thread(&watcher, report_late_calls, NULL))
+    pthread_detach(watcher);
+}
+
+static int64_t timeout_ns(void) {
+  /* A program that never prints gets the report too. */
+  if (!gl_session_number() && getenv(gl_setting_variable(GL_SET_TIMEOUT)))
+    gl_session_demand();
+  const gl_session *session = gl_session_acquire_from_outside();
+  const int64_t limit_ns = session ? session->settings.timeout_ns : 0;
+  if (session)
+    gl_session_release();
+  return limit_ns;
+}
+
+int gl_call_with_watch(const gl_call *call) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  const int64_t limit_ns = timeout_ns();
+  if (!limit_ns)
+    return gl_call_driver(call);
+  pthread_once(&once, start_watcher);
+  watch own = {call->symbol, gl_current_device(), limit_ns, gl_now_ns() + limit_ns, NULL};
+  gl_lock(&lock);
+  own.next = calls;
+  calls = &own;
+  gl_unlock(&lock);
+  const int error = gl_call_driver(call);
+  gl_lock(&lock);
+  watch **link = &calls;
+  while (*link != &own)
+    link = &(*link)->next;
+  *link = own.next;
+  gl_unlock(&lock);
+  return error; /* NOLINT(clang-analyzer-core.StackAddressEscape): it has just left the list. */
+}
