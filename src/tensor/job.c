@@ -56,7 +56,7 @@ static void plan_walks(gl_tensor_job *job, const int64_t *strides, const int64_t
 }
 
 /* One run of elements may start and end anywhere. Several must each be whole vectors. */
-static void plan_vectors(gl_tensor_job *job) {
+static void plan_tiles(gl_tensor_job *job) {
   const gl_walk *walk = &job->offsets;
   const int64_t size = types[job->type].size;
   const int64_t width = GL_VECTOR_BYTES / size;
@@ -65,7 +65,7 @@ static void plan_vectors(gl_tensor_job *job) {
   for (int i = 1; i < walk->axes; i++)
     fits &= !first && walk->size[0] % width == 0 && walk->step[i] % width == 0;
   job->first = fits ? first : 0;
-  job->vectors = fits ? (job->count - first) / (uint64_t)width : 0;
+  job->tiles = fits ? (job->count - first) / (uint64_t)(GL_TILE_BYTES / size) : 0;
 }
 
 static const char *refusal_of(const char *name, const gpulog_view *array) {
@@ -94,7 +94,7 @@ const char *gl_tensor_plan(gl_tensor_job *job, gl_tensor_extent *extent, const c
   const char *refusal = refusal_of(name, array);
   if (refusal)
     return refusal;
-  memset(job, 0, offsetof(gl_tensor_job, name));
+  memset(job, 0, offsetof(gl_tensor_job, description));
   job->data = array->data;
   job->type = array->type;
   job->axes = array->axes;
@@ -118,13 +118,13 @@ const char *gl_tensor_plan(gl_tensor_job *job, gl_tensor_extent *extent, const c
   if (array->values && job->count > GL_MAX_TENSOR_VALUES)
     return "it has over 16,777,216 elements, too many to log each: give a slice";
   plan_walks(job, strides, row_major);
-  plan_vectors(job);
+  plan_tiles(job);
   return NULL;
 }
 
 uint32_t gl_tensor_blocks(const gl_tensor_job *job, uint32_t most) {
-  const uint64_t loads = job->vectors ? job->vectors : job->count;
-  const uint64_t each = GL_TENSOR_THREADS * GL_VECTORS_AT_ONCE;
-  const uint64_t blocks = GL_MIN((loads + each - 1) / each, GL_MIN(most, GL_TENSOR_MOST_BLOCKS));
+  const uint64_t threads = job->tiles ? job->tiles * 32 : job->count / GL_VECTORS_AT_ONCE;
+  const uint64_t blocks = GL_MIN((threads + GL_TENSOR_THREADS - 1) / GL_TENSOR_THREADS,
+                                 GL_MIN(most, GL_TENSOR_MOST_BLOCKS));
   return (uint32_t)GL_MAX(blocks, 1);
 }

@@ -10,6 +10,7 @@ enum {
   GL_TENSOR_MOST_BLOCKS = GL_TENSOR_THREADS, /* block 0 has a thread for each block's tally */
   GL_VECTOR_BYTES = 16,
   GL_VECTORS_AT_ONCE = 4, /* by one thread, so that their loads overlap */
+  GL_TILE_BYTES = 32 * GL_VECTORS_AT_ONCE * GL_VECTOR_BYTES, /* what a warp loads at once */
   GL_MAX_TENSOR_NAME = 255,
   GL_MAX_TENSOR_VALUES = 1 << 24
 };
@@ -28,14 +29,14 @@ typedef struct gl_tensor_job {
   gpulog_dtype type;
   uint32_t serial; /* of the call */
   uint64_t count;
-  uint64_t first, vectors; /* from position `first` on, so many aligned vectors can be loaded */
-  gl_walk offsets;         /* to an element's offset from `data`, in elements */
-  gl_walk indices;         /* to its index in row-major order */
+  uint64_t first, tiles; /* from position `first` on, so many tiles consist of aligned vectors */
+  gl_walk offsets;       /* to an element's offset from `data`, in elements */
+  gl_walk indices;       /* to its index in row-major order */
   int32_t axes;
   uint32_t name_size, type_name_size;
   int64_t shape[GPULOG_MAX_AXES];
-  char type_name[16], name[GL_MAX_TENSOR_NAME + 1];
-  uint32_t description[224]; /* of the site; see sites.h */
+  uint32_t type_name[4], name[GL_MAX_TENSOR_NAME / 4 + 1]; /* the last word has a NUL */
+  uint32_t description[224];                               /* of the site; see sites.h */
 } gl_tensor_job;
 
 /* The addresses of the lowest and the highest element. */

@@ -57,8 +57,8 @@ void gl_describe_elements(gl_tensor_job *job, const char *file, uint32_t line) {
   for (int i = 0; i < job->axes; i++)
     end = stpcpy(end, i ? ", %u" : "%u");
   end = stpcpy(end, ") ");
-  for (uint32_t i = 0; i < job->name_size; i++)
-    if ((*end++ = job->name[i]) == '%')
+  for (const char *name = (const char *)job->name; *name; name++)
+    if ((*end++ = *name) == '%')
       *end++ = '%';
   /* As `widened` in elements.cuh. */
   const gpulog_type type = job->type == GPULOG_FLOAT64  ? GPULOG_TYPE_FLOAT64

@@ -45,45 +45,42 @@ GPULOG_DEVICE void add_element(tally &mine, const gl_tensor_job &job, const T *d
   mine.negative_infinities += value == -HUGE_VAL;
 }
 
-// The fast way, for vectors `first`, `first + stride` and so on. It takes them for finite, and
-// works in float where that holds each element. The sum of squares then shows whether that was
-// right. If not, this adds nothing and returns false.
+// By shifts, since nvcc would take the whole vector apart into bytes for a memcpy.
+template <class T> GPULOG_DEVICE T element_of(const gl_unit &vector, gl_u32 index) {
+  const gl_u32 words[] = {vector.a, vector.b, vector.c, vector.d};
+  const gl_u32 byte = index * gl_u32(sizeof(T));
+  const gl_u64 bits = sizeof(T) == 8 ? words[byte / 4] | gl_u64(words[byte / 4 | 1]) << 32
+                                     : words[byte / 4] >> byte % 4 * 8;
+  T element;
+  GPULOG_COPY(static_cast<void *>(&element), &bits, sizeof element);
+  return element;
+}
+
+// The fast way, for a lane's vectors of one tile. It takes them for finite, and works in float
+// where that holds each element. The sum of squares then shows whether that was right. If not, this
+// adds nothing and returns false.
 template <class T>
-GPULOG_DEVICE bool add_vectors(tally &mine, const gl_tensor_job &job, const T *data, gl_u64 first,
-                               gl_u32 stride) {
+GPULOG_DEVICE bool add_vectors(tally &mine, const gl_tensor_job &job, const T *data, gl_u64 start) {
   using real = std::conditional_t<sizeof(T) <= 2 || std::is_same_v<T, float>, float, double>;
-  constexpr int width = GL_VECTOR_BYTES / sizeof(T);
-  // After a branch, ptxas would put off each load until its use. So one that would lie beyond the
-  // end repeats the first, with no weight.
-  const T *addresses[GL_VECTORS_AT_ONCE];
+  constexpr gl_u32 width = GL_VECTOR_BYTES / sizeof(T);
   gl_unit loaded[GL_VECTORS_AT_ONCE];
-  GPULOG_UNROLLED
-  for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++) {
-    const gl_u64 vector = first + i * stride < job.vectors ? first + i * stride : first;
-    const gl_u64 position = job.first + vector * width;
-    addresses[i] =
-        data + (job.offsets.axes == 1 ? int64_t(position) : follow(job.offsets, position));
+  if (job.offsets.axes == 1) {
+    GPULOG_UNROLLED
+    for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++)
+      loaded[i] = hardware::load_vector(data + start + i * 32 * width);
+  } else {
+    GPULOG_UNROLLED
+    for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++)
+      loaded[i] = hardware::load_vector(data + follow(job.offsets, start + i * 32 * width));
   }
-  GPULOG_UNROLLED
-  for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++)
-    loaded[i] = hardware::load_vector(addresses[i]);
   real low = real(HUGE_VAL), high = -low, sum = 0, squares = 0;
   GPULOG_UNROLLED
-  for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE; i++) {
-    real own_sum = 0, own_squares = 0;
-    T elements[width];
-    GPULOG_COPY(static_cast<void *>(elements), &loaded[i], sizeof elements);
-    GPULOG_UNROLLED
-    for (T element : elements) {
-      const auto value = real(element);
-      low = fmin(low, value);
-      high = fmax(high, value);
-      own_sum += value;
-      own_squares += value * value;
-    }
-    const auto weight = real(first + i * stride < job.vectors);
-    sum += weight * own_sum;
-    squares += weight * own_squares;
+  for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE * width; i++) {
+    const auto value = real(element_of<T>(loaded[i / width], i % width));
+    low = fmin(low, value);
+    high = fmax(high, value);
+    sum += value;
+    squares += value * value;
   }
   const bool is_right = isfinite(squares) && (squares > real(1e-30) || (low == 0 && high == 0));
   if (is_right)
@@ -92,25 +89,24 @@ GPULOG_DEVICE bool add_vectors(tally &mine, const gl_tensor_job &job, const T *d
 }
 
 template <class T> GPULOG_DEVICE tally read_share(const gl_tensor_job &job, const T *data) {
+  constexpr gl_u32 width = GL_VECTOR_BYTES / sizeof(T);
+  constexpr gl_u32 in_tile = GL_TILE_BYTES / sizeof(T);
   const gl_u32 threads = hardware::grid_size().x * hardware::block_size().x;
   const gl_u32 thread = hardware::block().x * hardware::block_size().x + hardware::thread().x;
   tally mine = tally::empty();
-  constexpr gl_u32 width = GL_VECTOR_BYTES / sizeof(T);
   GPULOG_LOOP
-  for (gl_u64 first = thread; first < job.vectors; first += GL_VECTORS_AT_ONCE * threads) {
-    if (add_vectors(mine, job, data, first, threads))
+  for (gl_u64 tile = thread / 32; tile < job.tiles; tile += threads / 32) {
+    const gl_u64 start = job.first + tile * in_tile + thread % 32 * width;
+    if (add_vectors(mine, job, data, start))
       continue;
     GPULOG_LOOP
-    for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE * width; i++) {
-      const gl_u64 vector = first + i % GL_VECTORS_AT_ONCE * threads;
-      if (vector < job.vectors)
-        add_element(mine, job, data, job.first + vector * width + i / GL_VECTORS_AT_ONCE);
-    }
+    for (gl_u32 i = 0; i < GL_VECTORS_AT_ONCE * width; i++)
+      add_element(mine, job, data, start + i / width * 32 * width + i % width);
   }
-  const gl_u64 in_vectors = job.vectors * width;
+  const gl_u64 in_tiles = job.tiles * in_tile;
   GPULOG_LOOP
-  for (gl_u64 i = thread; i < job.count - in_vectors; i += threads)
-    add_element(mine, job, data, i < job.first ? i : i + in_vectors);
+  for (gl_u64 i = thread; i < job.count - in_tiles; i += threads)
+    add_element(mine, job, data, i < job.first ? i : i + in_tiles);
   return mine;
 }
 
@@ -219,6 +215,24 @@ GPULOG_DEVICE bool collect(tally &mine, const gl_tensor_job &job, scratch &all, 
 
 // ---- The record ----
 
+// A string that the host has padded to whole words. One thread would take long over its bytes.
+struct padded_text {
+  static constexpr gl_u32 columns = 1;
+  static constexpr bool has_tail = true;
+  const gl_u32 *words;
+  gl_u32 size;
+
+  GPULOG_DEVICE gl_u32 tail_words() const {
+    return size / 4 + 1;
+  }
+
+  GPULOG_DEVICE void put(packet_packer &packer) const {
+    packer.column(size);
+    for (gl_u32 i = 0; i < tail_words(); i++)
+      packer.tail(words[i]);
+  }
+};
+
 // Sums of doubles beyond 1e154 overflow. The bounds keep the results finite then.
 GPULOG_DEVICE void log_summary(const gl_tensor_job &job, const tally &all) {
   const auto finite = double(job.count - all.nans - all.infinities - all.negative_infinities);
@@ -230,8 +244,8 @@ GPULOG_DEVICE void log_summary(const gl_tensor_job &job, const tally &all) {
   const auto numbers = fields_of<void>(nullptr, gpulog_array(+job.shape, job.axes), low, high, mean,
                                        rms, all.nans, all.infinities, all.negative_infinities,
                                        gpulog_array(first_nan, all.nans ? job.axes : 0));
-  write(job, prepend(field<characters>{job.name, job.name_size},
-                     prepend(field<characters>{job.type_name, job.type_name_size}, numbers)));
+  write(job, prepend(padded_text{job.name, job.name_size},
+                     prepend(padded_text{job.type_name, job.type_name_size}, numbers)));
 }
 
 struct block_memory {
