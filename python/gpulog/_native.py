@@ -178,7 +178,6 @@ def library() -> ctypes.CDLL:
         gpulog_configure=(c_int, c_char_p, c_char_p),
         gpulog_mark=(c_int, c_void_p, c_char_p, c_int64),
         gpulog_private_start_for_tensors=(c_int,),
-        gpulog_private_tensor=(c_int, c_char_p, c_char_p, c_char_p),
         gpulog_remove_sink=(c_int, c_void_p, c_void_p),
         gpulog_get_stats=(c_int, POINTER(Stats)),
         gpulog_last_error=(c_char_p,),

@@ -29,7 +29,7 @@ def test_an_interface_becomes_a_view(monkeypatch, x, words):
     calls = []
     monkeypatch.setattr(_launch, "_submit", lambda *call: calls.append(call))
     gpulog.tensor(x, "x")
-    assert calls == [("x", __file__, sys._getframe().f_lineno - 1, *words)]
+    assert calls == [("x", __file__, (sys._getframe().f_lineno - 1, *words))]
 
 
 @pytest.mark.parametrize(

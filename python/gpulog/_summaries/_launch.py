@@ -34,15 +34,16 @@ def _unknown_type(name: str, dtype: object) -> TypeError:
 
 
 @functools.cache
-def _packer(count: int) -> Callable[..., bytes]:
+def _entry(words: int) -> tuple[Callable[..., int], Callable[..., bytes]]:
     _capture.expect_tensors()
-    return struct.Struct(f"{count}q").pack
+    # It takes three strings of bytes, which ctypes passes fastest if it is told no types.
+    return _native.library().gpulog_private_tensor, struct.Struct(f"{words}q").pack
 
 
-def _submit(name: str, file: str, *words: int) -> None:
+def _submit(name: str, file: str, words: tuple[int, ...]) -> None:
     """The words are those of gpulog_private_tensor, in src/session/tensor.c."""
-    packed = _packer(len(words))(*words)
-    if status := _native.library().gpulog_private_tensor(_file_name(file), name.encode(), packed):
+    call, pack = _entry(len(words))
+    if status := call(_file_name(file), name.encode(), pack(*words)):
         _capture.check(status)
 
 
@@ -69,8 +70,7 @@ def log_torch(x: Any, name: str, file: str, line: int, values: bool = False) -> 
         raise _unknown_type(name, x.dtype)
     # torch.cuda.current_stream would take as long as all the rest.
     stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(x.get_device())
-    shape = x.shape
-    _submit(name, file, line, stream, x.data_ptr(), code, values, len(shape), *shape, *x.stride())
+    _submit(name, file, (line, stream, x.data_ptr(), code, values, x.ndim, *x.shape, *x.stride()))
 
 
 def log_array(x: Any, name: str, file: str, line: int, values: bool) -> None:
@@ -91,4 +91,4 @@ def log_array(x: Any, name: str, file: str, line: int, values: bool) -> None:
         raise ValueError(f"gpulog cannot log {name!r}: its strides are not whole elements")
     stream = array.get("stream") or _frameworks.current_stream()
     steps = (stride // size for stride in strides)
-    _submit(name, file, line, stream, array["data"][0], code, values, len(shape), *shape, *steps)
+    _submit(name, file, (line, stream, array["data"][0], code, values, len(shape), *shape, *steps))

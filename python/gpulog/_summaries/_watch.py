@@ -4,6 +4,7 @@ import functools
 import inspect
 import os
 import sys
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,8 +53,12 @@ def _observe(x: Any, name: str, file: str, line: int, with_gradient: bool) -> No
     if torch._C._current_graph_task_id() < 0:
         _log(name, file, line, x)
     # A leaf would keep each step's hook for good.
-    if with_gradient and x.grad_fn is not None:
-        x.register_hook(functools.partial(_log, f"{name}.grad", file, line))
+    if with_gradient and (node := x.grad_fn) is not None:
+        # This is register_hook, less the handle, which would take as long as a summary.
+        if x._backward_hooks is None:
+            x._backward_hooks = OrderedDict()
+            node._register_hook_dict(x)
+        x._backward_hooks[name] = functools.partial(_log, name + ".grad", file, line)
 
 
 # Dynamo cannot trace a tensor's hook. The stage after it can, and puts it in the backward graph.
@@ -61,8 +66,11 @@ torch.compiler.allow_in_graph(_observe)
 
 
 def _after_forward(name: str, place: Place, _module: Any, _inputs: Any, output: Any) -> None:
-    for x, own_name in _tensors_in(output, name):
-        _observe(x, own_name, *place, True)
+    if isinstance(output, torch.Tensor):
+        _observe(output, name, *place, True)
+    else:
+        for x, own_name in _tensors_in(output, name):
+            _observe(x, own_name, *place, True)
 
 
 def _before_model(place: Place, _module: Any, inputs: Any, keywords: Any) -> None:
