@@ -139,7 +139,7 @@ private:
     int64_t span = 1;
     for (size_t i = 0; i < order.size(); i++) {
       const auto room =
-          int64_t(std::pow(most / std::max<int64_t>(count, 1), 1.0 / double(order.size() - i)));
+          int64_t(std::pow(most / std::max(count, span / 2 + 1), 1.0 / double(order.size() - i)));
       int64_t size = below(60) ? 1 + below(std::max<int64_t>(room, 1)) : 0;
       size = is_aligned && !i ? (size + 15) / 16 * 16 : size;
       const int64_t way = int64_t(order[i]) == odd_axis ? below(3) : -1;
