@@ -1,5 +1,7 @@
 """The page's map of tensors against steps."""
 
+import math
+
 from harness import contains, same, save
 from page import Page
 from summary_logs import summary, training
@@ -15,6 +17,7 @@ def test_the_map_shows_where_an_explosion_starts():
     same(page.point(MAP, "c.name == 'h.3' && c.column == 37")[1]["growth"], "1 times its median")
     same(page.point(MAP, "c.infinities")[0], "h.4, step 37")
     same(page.point("Gradients", "c.nans")[0], "h.7.grad, step 37")
+    same(page.text(".tensors .card > .note"), "Point at a cell for its name and its size.")
     page.choose("Colour by", "rms")
     contains(page.text(".tensors .legend"), "1 4100")
 
@@ -28,6 +31,12 @@ def test_a_long_run_joins_steps_and_a_cell_gives_its_records():
     same([" h.4: " in line for line in page.run_command(".tensors")], [True] * 4)
     page.click(MAP, "c.row == 0")
     same(len(page.run_command(".tensors")), 1)
+
+
+def test_summaries_that_no_kernel_would_write_do_no_harm():
+    odd = [summary(None), summary("x" * 4000, math.nan), summary("</script>", -1.0, nans=1)]
+    far = [summary("x", marks={"step": step}) for step in (-(2**63), 2**63 - 1)]
+    same(Page(save(odd + far)).point(MAP, "c.nans")[1]["has"], "a NaN")
 
 
 def test_very_many_names_fit_and_the_page_says_what_it_lacks():

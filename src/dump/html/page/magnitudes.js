@@ -72,7 +72,7 @@ export function magnitudesSection(section = element("section.tensors"), statisti
     gradients.length > 0 && tensorFigure("Gradients", gradients, statistic),
     note(
       shift > 0 && `Each column shows the worst of ${2 ** shift} steps. `,
-      isCut && "Later names have no room here: choose them with --grep. ",
+      isCut > 0 && "Later names have no room here: choose them with --grep. ",
       "Point at a cell for its name and its size.",
     ),
   );
