@@ -17,6 +17,8 @@ typedef struct gl_launch {
   uint32_t grid[3], block[3];
   const struct gl_parameters *parameters; /* where they lie */
   uint64_t arguments;                     /* a hash of their values */
+  const void *stream;                     /* the same for launches that run one after another */
+  uint32_t checkpoint;                    /* that went just before it */
   uint64_t number;                        /* private */
 } gl_launch;
 

@@ -20,7 +20,7 @@ static gpulog_status log_report(const gl_session *session, gpulog_status status)
   return status;
 }
 
-void gl_add_indented(gl_buffer *out, gl_buffer *lines) {
+static void add_indented(gl_buffer *out, gl_buffer *lines) {
   for (const char *line = lines->size ? gl_buffer_text(lines) : ""; *line;) {
     size_t length = strcspn(line, "\n");
     gl_buffer_printf(out, "\n  %.*s", (int)length, line);
@@ -88,7 +88,7 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                       : stats.delivered || stats.lost || stats.skipped || stats.unreadable_bytes
                           ? "every finished one has been delivered; the last may show the cause"
                           : "there are none");
-  gl_add_indented(&evidence, &last);
+  add_indented(&evidence, &last);
   gl_diagnose_fault(code, ordinal, drain->place,
                     (gl_evidence){gl_buffer_text(&evidence), names_kernel}, drain->closing);
   gl_buffer_free(&last);
@@ -107,7 +107,7 @@ gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl
   round.delivery.last = &last;
   gl_run_round(session, &round);
   add_fate_of_records(&evidence, session, "those that are finished have been delivered");
-  gl_add_indented(&evidence, &last);
+  add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);
   gl_buffer_free(&evidence);

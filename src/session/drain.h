@@ -38,9 +38,6 @@ extern void (*gl_before_timeout)(const char *call, int64_t limit_ns);
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain);
 
-/* Appends each line as a detail of a report. */
-void gl_add_indented(gl_buffer *out, gl_buffer *lines);
-
 /* As gl_handle_fault, for kernels that have run for `limit_ns`, with where their warps last logged.
  */
 gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,

@@ -33,22 +33,24 @@ def build(folder, has_gpu, program):
 
 def answers_in(report, program):
     """For each question, what the report says, and what is true."""
-    place, thread, truth = {
-        "assert": (r"^  assert: .* at \S+:(\d+)", r"^    block (\d+) thread (\d+)", program.thread),
-        "hang": (r"^    1 at \S+:(\d+)", r"first:\n.*\(block (\d+), warp (\d+)", None),
-    }.get(program.kind, (r"^  at: \S+:(\d+)", r"^  in: block (\d+), warp (\d+)", None))
+    truth = (str(program.block), str(program.thread // 32))
+    lines = re.findall(r"^  (?:at:|assert: .* at) \S+:(\d+)", report, re.M)
+    threads = re.findall(r"^  in: block (\d+), warp (\d+)", report, re.M)
+    if program.kind == "assert":
+        truth = (str(program.block), str(program.thread))
+        threads = re.findall(r"^    block (\d+) thread (\d+)", report, re.M)
+    if program.kind == "hang":
+        # The warp's other lanes wait at a line of their own, and a block may have only two warps.
+        lone = re.findall(r"^    1 at \S+:(\d+) .*\(block (\d+), warp (\d+)\)", report, re.M)
+        spinning = [row for row in lone if row[0] == str(program.line)] or lone
+        lines, threads = [row[0] for row in spinning], [row[1:] for row in spinning]
     launches = re.search(r"^  launched from:(.*(\n    .*)*)", report, re.M)
     callers = re.findall(r"(?::|line )(\d+) in step", launches[1] if launches else "")
-    # The other lanes of a warp that hangs may wait at a line of their own.
-    lines = re.findall(place, report, re.M)
     return [
         (re.findall(r"^  kernel: (\w+)(?:<<<|$)", report, re.M), program.kernel),
-        ([str(program.line)] if str(program.line) in lines else lines, str(program.line)),
+        (lines, str(program.line)),
         (callers, str(program.launch_line)),
-        (
-            re.findall(thread, report, re.M),
-            (str(program.block), str(program.thread // 32 if truth is None else truth)),
-        ),
+        (threads, truth),
     ]
 
 

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "run/hooks/arguments.h"
+#include "run/hooks/progress.h"
 #include "run/image/numbering.h"
 #include "run/origin/origin.h"
 
@@ -43,7 +44,10 @@ static void find_candidates(gl_map *found, int ordinal, const gl_culprit *culpri
   gl_history_list(ordinal, &all);
   GL_EACH (launch, &all) {
     const void *key[] = {launch->graph, launch->caller};
-    if (may_be(launch, culprit))
+    if ((!launch->graph && !may_be(launch, culprit)) ||
+        gl_is_ruled_out(&all, (size_t)(launch - all.at)))
+      continue;
+    if (!launch->graph)
       add(found, (candidate){launch->kernel, launch->caller, LAUNCHED, 0});
     if (!launch->graph || gl_map_find(&searched, GL_KEY(key)))
       continue;

@@ -42,7 +42,8 @@ gl_findings gl_examine(gl_bytes image, int architecture) {
 static uint32_t number_of(const char *symbol, const gl_line *line) {
   gl_kernel *kernel = symbol ? gl_kernel_called(symbol) : NULL;
   const uint32_t number = kernel ? gl_kernel_number(kernel) : 0;
-  gl_kernel *function = line ? gl_kernel_called(line->function) : NULL;
+  const char *own_name = line ? gl_function_itself(line->function) : NULL;
+  gl_kernel *function = line ? gl_kernel_called(own_name) : NULL;
   return function ? gl_call_number(number, line->file, line->line, gl_kernel_name(function))
                   : number;
 }

@@ -6,6 +6,7 @@
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
 #include "run/hooks/locate.h"
+#include "run/hooks/progress.h"
 #include "run/hooks/refusals.h"
 #include "run/hooks/session.h"
 #include "run/hooks/watch.h"
@@ -38,7 +39,9 @@ static bool launches_are_watched(void) {
 
 /* The history gets a launch only once the driver has it, or another thread's wait would seem to
  * cover it. But one that blocks may never return. */
-static int launch_and_remember(const gl_call *call, const work *what, bool runs) {
+static int launch_and_remember(const gl_call *call, work *what, bool runs) {
+  if (runs && gl_locates)
+    gl_add_checkpoint(&what->launch, what->stream);
   const bool is_early = runs && launches_block();
   if (is_early)
     gl_history_add_launch(gl_current_device(), what->stream, &what->launch);

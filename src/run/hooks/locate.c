@@ -53,16 +53,12 @@ static int report(const gl_session *session, gl_bytes file) {
   gl_dump dump;
   const char *problem = gl_dump_read(file, &dump);
   gl_buffer details = {0};
-  gl_buffer last = {0};
-  gl_round round = {GL_READ_FROZEN, .delivery = {GL_LAST_ROUND, .last = late_call ? &last : NULL}};
   if (session)
-    gl_run_round(session, &round);
+    gl_run_round(session, &(gl_round){GL_READ_FROZEN, .delivery.flags = GL_LAST_ROUND});
   const bool is_assert = session && gl_describe_asserts(session, &dump, &details);
   if (!is_assert || dump.fault.error)
     gl_describe_dump(&details, &dump, problem);
   const bool is_hang = late_call && !is_assert && !dump.fault.kind;
-  if (is_hang && strstr(gl_buffer_text(&last), "last logged"))
-    gl_add_indented(&details, &last);
   gl_buffer text = {0};
   if (is_hang)
     gl_buffer_printf(&text, GL_TIMEOUT_HEADLINE "\n  noticed by: %s", (double)late_after_ns / 1e9,

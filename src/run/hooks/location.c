@@ -6,6 +6,7 @@
 enum { MOST_GRIDS = 8, MOST_STOPS = 12 };
 
 static const char *name_of(const char *symbol) {
+  symbol = gl_function_itself(symbol);
   gl_kernel *known = *symbol ? gl_kernel_called(symbol) : NULL;
   return known ? gl_kernel_name(known) : symbol;
 }

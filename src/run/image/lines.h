@@ -13,6 +13,11 @@ typedef struct gl_line {
   uint32_t line;
 } gl_line;
 
+/* A kernel's own copy of a function is called "$kernel$function". */
+static inline const char *gl_function_itself(const char *symbol) {
+  return *symbol == '$' ? strrchr(symbol, '$') + 1 : symbol;
+}
+
 typedef struct gl_lines gl_lines;
 
 /* NULL if the cubin has no table, the table is not understood, or memory ran out. The result keeps
