@@ -66,9 +66,8 @@ int gl_tensor_launch(gl_tensor_kernel kernel, gl_tensor_job *job, int ordinal, C
                      CUstream stream) {
   static atomic_uint serial;
   job->serial = ++serial;
-  /* Two blocks fill an SM. */
-  const int most = 2 * gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  const unsigned blocks = kernel == GL_SUMMARIZE ? gl_tensor_blocks(job, (uint32_t)most) : 1;
+  const int sms = gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  const unsigned blocks = kernel == GL_SUMMARIZE ? gl_tensor_blocks(job, (uint32_t)sms) : 1;
   const unsigned threads = kernel == GL_SUMMARIZE ? GL_TENSOR_THREADS : 32;
   const bool is_current = context == gl_current_context();
   const gl_visit visit = is_current ? (gl_visit){0} : gl_enter(context);

@@ -122,9 +122,12 @@ const char *gl_tensor_plan(gl_tensor_job *job, gl_tensor_extent *extent, const c
   return NULL;
 }
 
-uint32_t gl_tensor_blocks(const gl_tensor_job *job, uint32_t most) {
+/* Two blocks fill an SM. A second wave of blocks takes a large array from 75% of an H200's
+ * bandwidth to 93%, but a small one would only pay for their joins. */
+uint32_t gl_tensor_blocks(const gl_tensor_job *job, uint32_t sms) {
   const uint64_t threads = job->tiles ? job->tiles * 32 : job->count / GL_VECTORS_AT_ONCE;
-  const uint64_t blocks = GL_MIN((threads + GL_TENSOR_THREADS - 1) / GL_TENSOR_THREADS,
-                                 GL_MIN(most, GL_TENSOR_MOST_BLOCKS));
-  return (uint32_t)GL_MAX(blocks, 1);
+  const uint64_t with_work = (threads + GL_TENSOR_THREADS - 1) / GL_TENSOR_THREADS;
+  const uint64_t wave = 2 * (uint64_t)sms;
+  const uint64_t blocks = with_work >= 16 * wave ? 2 * wave : GL_MIN(with_work, wave);
+  return (uint32_t)GL_MAX(GL_MIN(blocks, GL_TENSOR_MOST_BLOCKS), 1);
 }

@@ -48,7 +48,7 @@ typedef struct gl_tensor_extent {
 const char *gl_tensor_plan(gl_tensor_job *job, gl_tensor_extent *extent, const char *name,
                            const gpulog_view *array);
 
-/* How many blocks have work, up to `most`. */
-uint32_t gl_tensor_blocks(const gl_tensor_job *job, uint32_t most);
+/* The size of a summary's grid, on a GPU with so many SMs. */
+uint32_t gl_tensor_blocks(const gl_tensor_job *job, uint32_t sms);
 
 #endif

@@ -123,6 +123,19 @@ static void a_graph_logs_at_each_replay_and_in_later_sessions() {
   log.expect_silence();
 }
 
+static void a_large_array_takes_more_blocks_than_run_at_once() {
+  session log;
+  CHECK_OK(log.start());
+  const int64_t count = 600001;
+  std::vector<float> values(count, 2);
+  values[count / 2] = values.back() = NAN;
+  const gpulog_view large = {on_gpu(values), GPULOG_FLOAT32, 1, &count, nullptr, 0};
+  CHECK_OK(gpulog_tensor(nullptr, "large", &large));
+  CHECK_OK(gpulog_shutdown());
+  CHECK_CONTAINS(log.records.at(0).message.c_str(),
+                 "min=2 max=2 mean=2 rms=2 nans=2 infs=0 neg_infs=0 first_nan=[300000]");
+}
+
 // Copies of one launch have the same serial, and so start their search at the same place.
 static void launches_that_run_at_once_keep_apart() {
   session running;
@@ -194,6 +207,7 @@ TEST_MAIN(PROCESS_TEST(a_summary_has_its_name_its_line_and_its_figures),
           PROCESS_TEST(elements_come_as_tritons_do),
           PROCESS_TEST(a_call_that_is_switched_off_launches_nothing),
           PROCESS_TEST(a_graph_logs_at_each_replay_and_in_later_sessions),
+          PROCESS_TEST(a_large_array_takes_more_blocks_than_run_at_once),
           PROCESS_TEST(launches_that_run_at_once_keep_apart),
           PROCESS_TEST(with_no_init_it_starts_and_covers_only_the_tensors_gpu),
           PROCESS_TEST(bad_arrays_are_refused), PROCESS_TEST(generated_arrays_match_the_reference))
