@@ -1,4 +1,4 @@
-"""Prints the time of a GPT-2 step. With an argument, a kernel reads a bad address after one step."""
+"""Prints the time of a GPT-2 step. With an argument, a kernel then reads a bad address."""
 
 import sys
 import time

@@ -43,9 +43,9 @@ typedef struct gl_site_definition {
   /* One more than the limit: a format that is no literal travels as an argument. */
   uint32_t argument_count;
   uint8_t types[GPULOG_MAX_ARGUMENTS + 1];
+  bool is_taken_over; /* a printf under gpulog-run. A log does not keep this. */
   const char *names[GPULOG_MAX_ARGUMENTS + 1]; /* NULL is taken as "" */
   const char *template_arguments; /* of the function, as "float, 64"; NULL is taken as "" */
-  bool is_taken_over;             /* a printf under gpulog-run. A log does not keep this. */
 } gl_site_definition;
 
 /* Never changes once made, so threads share it freely. */

@@ -17,7 +17,7 @@ launched_from() {
 }
 
 compile() {
-  nvcc -arch=native -lineinfo -g "$@" "$here/failing.cu" -o failing
+  nvcc -arch=native -lineinfo -g "$here/failing.cu" -o failing
 }
 
 # in_python CASE OPTION...
@@ -58,7 +58,7 @@ refused)
   gpulog-dump --findings run.gpulog >findings || true
   contains findings "asks for 100000 bytes of dynamic shared memory"
   nvidia-smi --query-gpu=compute_cap --format=csv,noheader | grep -q '^7' && other=80 || other=75
-  nvcc -gencode arch=compute_$other,code=sm_$other "$here/failing.cu" -o failing
+  nvcc -gencode "arch=compute_$other,code=sm_$other" "$here/failing.cu" -o failing
   gpulog-run ./failing lines 2>said
   contains said "twice was refused as it was loaded"
   contains said "neither machine code nor PTX"
