@@ -145,7 +145,8 @@ int gl_on_init(const gl_call *call, const void *words) {
   return 0;
 }
 
-void gl_locate_hang(const char *call, int64_t limit_ns) {
+/* Returns only if there is no dump. */
+static void locate_hang(const char *call, int64_t limit_ns) {
   if (!gl_locates || atomic_exchange(&is_ending, true))
     return;
   late_after_ns = limit_ns;
@@ -160,10 +161,18 @@ void gl_locate_hang(const char *call, int64_t limit_ns) {
   gl_warn("the driver has written no core dump, so --locate cannot say where the warps are");
 }
 
-void gl_excuse_locate(const gl_session *session, gl_buffer *details) {
-  if (session->settings.locate)
+/* For a fault that the program lives to see. */
+static bool investigate(const gl_session *session, gl_buffer *details) {
+  const bool names_kernel = gl_describe_asserts(session, NULL, details);
+  if (!names_kernel && session->settings.locate)
     gl_buffer_printf(details, "\n  not located: %s",
                      gl_locates
                          ? "the driver has written no core dump, as beside a debugger or a profiler"
                          : "core dumps were not switched on as CUDA started");
+  return names_kernel;
+}
+
+__attribute__((constructor)) static void take_part_in_reports(void) {
+  gl_investigate = investigate;
+  gl_before_timeout = locate_hang;
 }

@@ -6,18 +6,12 @@
 #ifndef GL_LOCATE_H
 #define GL_LOCATE_H
 
-#include "session/session.h"
+#include <stdatomic.h>
 
 /* Whether the driver has agreed to write dumps. */
 extern atomic_bool gl_locates;
 
-/* Returns only if there is no dump, and then says why. */
-void gl_locate_hang(const char *call, int64_t limit_ns);
-
 /* Once the GPU has been stopped, no call may tell the program that its work has succeeded. */
 void gl_wait_if_ending(void);
-
-/* Appends why a fault has no location, if the session asks for one. */
-void gl_excuse_locate(const gl_session *session, gl_buffer *details);
 
 #endif

@@ -6,8 +6,6 @@
 #include "cuda/wait.h"
 #include "report/kernels.h"
 #include "report/report.h"
-#include "run/hooks/asserts.h"
-#include "run/hooks/locate.h"
 #include "session/drain.h"
 #include "session/round.h"
 #include "session/start.h"
@@ -15,20 +13,10 @@
 
 #include <stdlib.h>
 
-static bool investigate(const gl_session *session, gl_buffer *details) {
-  const bool names_kernel = gl_describe_asserts(session, NULL, details);
-  if (!names_kernel)
-    gl_excuse_locate(session, details);
-  return names_kernel;
-}
-
 /* Before a program's own constructors, which may log. */
 __attribute__((constructor)) static void offer_sessions(void) {
-  if (!gl_is_under_run())
-    return;
-  gl_session_start_for_hooks(gl_start_for_hooks);
-  gl_investigate = investigate;
-  gl_before_timeout = gl_locate_hang;
+  if (gl_is_under_run())
+    gl_session_start_for_hooks(gl_start_for_hooks);
 }
 
 /* Another thread may end a session as soon as it is there. */
