@@ -20,7 +20,7 @@ static gpulog_status log_report(const gl_session *session, gpulog_status status)
   return status;
 }
 
-void gl_add_indented(gl_buffer *out, gl_buffer *lines) {
+static void add_indented(gl_buffer *out, gl_buffer *lines) {
   for (const char *line = lines->size ? gl_buffer_text(lines) : ""; *line;) {
     size_t length = strcspn(line, "\n");
     gl_buffer_printf(out, "\n  %.*s", (int)length, line);
@@ -64,6 +64,7 @@ static void add_fate_of_records(gl_buffer *out, const gl_session *session, const
 }
 
 bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
+void (*gl_before_timeout)(const char *call, int64_t limit_ns);
 
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain) {
@@ -87,7 +88,7 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                       : stats.delivered || stats.lost || stats.skipped || stats.unreadable_bytes
                           ? "every finished one has been delivered; the last may show the cause"
                           : "there are none");
-  gl_add_indented(&evidence, &last);
+  add_indented(&evidence, &last);
   gl_diagnose_fault(code, ordinal, drain->place,
                     (gl_evidence){gl_buffer_text(&evidence), names_kernel}, drain->closing);
   gl_buffer_free(&last);
@@ -98,13 +99,15 @@ gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
 
 gpulog_status gl_handle_timeout(const gl_session *session, int ordinal, const gl_drain *drain,
                                 int64_t limit_ns) {
+  if (gl_before_timeout && session->settings.timeout_ns)
+    gl_before_timeout(drain->place.call, limit_ns);
   gl_buffer last = {0};
   gl_buffer evidence = {0};
   gl_round round = round_for(drain, GL_READ_HUNG);
   round.delivery.last = &last;
   gl_run_round(session, &round);
   add_fate_of_records(&evidence, session, "those that are finished have been delivered");
-  gl_add_indented(&evidence, &last);
+  add_indented(&evidence, &last);
   gl_diagnose_timeout(ordinal, drain->place, (double)limit_ns / 1e9, gl_buffer_text(&evidence));
   gl_buffer_free(&last);
   gl_buffer_free(&evidence);

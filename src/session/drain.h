@@ -31,12 +31,12 @@ extern _Thread_local bool gl_checks_launch;
  * returns whether that names the kernel. */
 extern bool (*gl_investigate)(const gl_session *session, gl_buffer *details);
 
+/* Likewise. It may end the program with a report of its own. */
+extern void (*gl_before_timeout)(const char *call, int64_t limit_ns);
+
 /* Delivers what the failed kernels left, then the diagnosis. `session` may be NULL. */
 gpulog_status gl_handle_fault(const gl_session *session, int code, int ordinal,
                               const gl_drain *drain);
-
-/* Appends each line as a detail of a report. */
-void gl_add_indented(gl_buffer *out, gl_buffer *lines);
 
 /* As gl_handle_fault, for kernels that have run for `limit_ns`, with where their warps last logged.
  */
