@@ -63,7 +63,7 @@ typedef struct gpulog_stats {
   size_t size;
   uint64_t delivered;
   uint64_t lost;
-  uint64_t skipped;          /* counted by gpulog_first and gpulog_assert */
+  uint64_t skipped;          /* by gpulog_first, gpulog_assert or GPULOG_RATE */
   uint64_t unreadable_bytes; /* never finished; if there are any, `lost` is a lower bound */
   uint64_t ring_needed;      /* the ring that would have lost nothing, or 0 if this one did */
 } gpulog_stats;
@@ -121,7 +121,7 @@ GPULOG_API gpulog_status gpulog_attach(void);
 GPULOG_API gpulog_status gpulog_attach_module(struct CUmod_st *module);
 GPULOG_API gpulog_status gpulog_attach_library(struct CUlib_st *library);
 
-/* Sets "level", "site", "block", "thread" or "rank" for later launches. */
+/* Sets "level", "site", "block", "thread", "kernel" or "rank" for later launches. */
 GPULOG_API gpulog_status gpulog_configure(const char *name, const char *value);
 
 /* From this point of the stream on, the device's records carry `name` with this value; host records
