@@ -35,27 +35,88 @@ static void add_singly(sample_log *log, uint32_t threads, uint32_t steps, int32_
   }
 }
 
+/* Sixteen arguments: the benchmark's three, and thirteen floats around 0. */
+static gl_site_definition wide_site(void) {
+  static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g",
+                                      "h", "j", "k", "l", "m", "n"};
+  gl_site_definition site = sample_benchmark_site();
+  site.format =
+      "i=%d step=%d x=%f a=%f b=%f c=%f d=%f e=%f f=%f g=%f h=%f j=%f k=%f l=%f m=%f n=%f";
+  for (size_t i = 0; i < GL_COUNT(names); i++) {
+    site.names[site.argument_count] = names[i];
+    site.types[site.argument_count++] = GPULOG_TYPE_FLOAT32;
+  }
+  return site;
+}
+
+/* A launch for each step, with no drain between them. Its warps take turns among the sites, whose
+ * first arguments are the benchmark's. */
+static void add_launches(sample_log *log, uint32_t threads, uint32_t steps, int32_t rank,
+                         uint64_t seed, const gl_site_definition *sites, size_t site_count) {
+  static gpulog_argument arguments[32 * GPULOG_MAX_ARGUMENTS];
+  int64_t elapsed = 0;
+  for (uint32_t step = 0; step < steps; step++) {
+    for (uint32_t warp = 0; warp * 32 < threads; warp++) {
+      const gl_site_definition *site = &sites[next_random(&seed) % site_count];
+      gl_group group = sample_warp(gl_site_intern(&log->sites, site), warp, (threads + 255) / 256);
+      group.lanes >>= 32 - GL_MIN(threads - warp * 32, 32);
+      group.launch += step;
+      group.rank = rank;
+      group.time_ns += elapsed += (int64_t)(next_random(&seed) % 4) * 32;
+      gpulog_argument first[32 * 3];
+      sample_benchmark_values(&group, step, first);
+      for (size_t lane = 0; lane < 32; lane++) {
+        gpulog_argument *row =
+            memcpy(arguments + lane * site->argument_count, first + 3 * lane, 3 * sizeof *first);
+        for (size_t i = 3; i < site->argument_count; i++)
+          row[i].value.f = (double)(int64_t)next_random(&seed) * 0x1p-63 * (double)i;
+      }
+      sample_add(log, group, arguments);
+    }
+  }
+}
+
+static bool add_shape(sample_log *log, const char *shape, uint32_t threads, uint32_t steps,
+                      int32_t rank, uint64_t seed) {
+  static const char *const formats[] = {"i=%d step=%d x=%f", "row %d of tile %d has max %g",
+                                        "token %5d, layer %d: loss %.3f",
+                                        "index %d is past %d (scale %e)"};
+  gl_site_definition sites[GL_COUNT(formats)];
+  for (size_t i = 0; i < GL_COUNT(sites); i++) {
+    sites[i] = strcmp(shape, "wide") == 0 ? wide_site() : sample_benchmark_site();
+    sites[i].format = i ? formats[i] : sites[i].format;
+  }
+  log->labelled = strcmp(shape, "marked") == 0;
+  if (log->labelled || strcmp(shape, "warps") == 0)
+    sample_add_benchmark(log, threads, steps, rank, seed);
+  else if (strcmp(shape, "lanes") == 0 || strcmp(shape, "host") == 0)
+    add_singly(log, threads, steps, rank, seed, strcmp(shape, "host") == 0);
+  else if (strcmp(shape, "launches") == 0 || strcmp(shape, "wide") == 0)
+    add_launches(log, threads, steps, rank, seed, sites, 1);
+  else if (strcmp(shape, "sites") == 0)
+    add_launches(log, threads, steps, rank, seed, sites, GL_COUNT(sites));
+  else
+    return false;
+  return true;
+}
+
+static int show_usage(void) {
+  fputs("usage: bench_make_log THREADS STEPS RANK SEED "
+        "[warps|marked|lanes|host|launches|wide|sites] > FILE\n",
+        stderr);
+  return 2;
+}
+
 int main(int argc, char **argv) {
   uint32_t numbers[4];
-  const char *shape = argc == 6 ? argv[5] : "warps";
-  bool host = strcmp(shape, "host") == 0;
-  bool singly = host || strcmp(shape, "lanes") == 0;
-  bool labelled = strcmp(shape, "marked") == 0;
-  if (argc < 5 || argc > 6 || !(singly || labelled || strcmp(shape, "warps") == 0) ||
-      isatty(STDOUT_FILENO)) {
-    fputs("usage: bench_make_log THREADS STEPS RANK SEED [warps|marked|lanes|host] > FILE\n",
-          stderr);
-    return 2;
-  }
+  if (argc < 5 || argc > 6 || isatty(STDOUT_FILENO))
+    return show_usage();
   for (size_t i = 0; i < GL_COUNT(numbers); i++)
     numbers[i] = (uint32_t)strtoul(argv[1 + i], NULL, 10);
   sample_log log;
   sample_start(&log, STDOUT_FILENO);
-  log.labelled = labelled;
-  if (singly)
-    add_singly(&log, numbers[0], numbers[1], (int32_t)numbers[2], numbers[3], host);
-  else
-    sample_add_benchmark(&log, numbers[0], numbers[1], (int32_t)numbers[2], numbers[3]);
+  const bool is_known = add_shape(&log, argc == 6 ? argv[5] : "warps", numbers[0], numbers[1],
+                                  (int32_t)numbers[2], numbers[3]);
   sample_finish(&log);
-  return 0;
+  return is_known ? 0 : show_usage();
 }
