@@ -99,7 +99,7 @@ bool gl_cursor_next(gl_cursor *cursor, gpulog_argument *arguments) {
     cursor->remaining &= cursor->remaining - 1;
     bool selected = group->selected >> cursor->lane & 1;
     /* A record that is passed over still moves the tail. */
-    if (selected || group->site->has_tail)
+    if (arguments && (selected || group->site->has_tail))
       read_row(cursor, arguments);
     cursor->row++;
     if (selected)

@@ -115,7 +115,8 @@ typedef struct gl_cursor {
 
 gl_cursor gl_cursor_at(const gl_group *group);
 
-/* Fills one argument for each of the site's. They point into the group. */
+/* Fills one argument for each of the site's. They point into the group. With NULL it only moves
+ * on, which loses its place in the tail. */
 bool gl_cursor_next(gl_cursor *cursor, gpulog_argument *arguments);
 
 /* The public form of one record, with no message yet. */

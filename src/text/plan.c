@@ -27,9 +27,8 @@ static bool add_step(gl_plan *plan, const gl_conversion *conversion) {
 void gl_plan_make(gl_plan *plan, const gl_site *site) {
   plan->site = site;
   plan->usable = false;
-  plan->step_count = plan->last_text_size = 0;
+  plan->step_count = plan->text_size = plan->last_text_size = 0;
   plan->room = GL_SLACK;
-  size_t used = 0;
   for (const char *format = site->is.format; *format;) {
     if (*format == '%' && format[1] != '%') {
       gl_conversion conversion;
@@ -37,14 +36,14 @@ void gl_plan_make(gl_plan *plan, const gl_site *site) {
       if (!add_step(plan, &conversion))
         return;
     } else {
-      if (used == GL_PLAN_TEXT)
+      if (plan->text_size == GL_PLAN_TEXT)
         return;
-      plan->text[used++] = *format;
+      plan->text[plan->text_size++] = *format;
       plan->last_text_size++;
       format += *format == '%' ? 2 : 1;
     }
   }
-  plan->room += used;
+  plan->room += plan->text_size;
   plan->usable = plan->step_count == site->is.argument_count;
 }
 

@@ -22,7 +22,7 @@ typedef struct gl_plan {
   const gl_site *site;
   size_t room; /* enough for a message, apart from its strings */
   size_t step_count;
-  size_t last_text_size;
+  size_t text_size, last_text_size;
   gl_step steps[GPULOG_MAX_ARGUMENTS + 1];
   char text[GL_PLAN_TEXT + GL_SLACK]; /* all that is not a conversion */
   bool usable;

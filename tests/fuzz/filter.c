@@ -13,7 +13,7 @@ static bool parse_filter(selection *filters, int which, const char *text, gl_buf
   case 3:
     return gl_parse_level(text, &filters->level, problem);
   case 4:
-    return selection_add_devices(filters, text, problem);
+    return selection_add_numbers(filters, DEVICES, text, problem);
   case 5:
     return (filters->expression = grep_compile(text, 0, problem));
   default:

@@ -36,6 +36,35 @@ gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t la
   return record;
 }
 
+const gl_plan *plan_for(plan_cache plans, const gl_site *site) {
+  gl_plan *plan = &plans[site->index % (sizeof(plan_cache) / sizeof *plan)];
+  if (plan->site != site)
+    gl_plan_make(plan, site);
+  plan->usable &= site->is.kind <= GPULOG_KIND_PRINT; /* the others have rules of their own */
+  return plan;
+}
+
+bool next_message(gl_cursor *cursor, plan_cache plans, gl_buffer *message,
+                  gpulog_argument *wanted) {
+  const gl_group *group = cursor->group;
+  const gl_plan *plan = plan_for(plans, group->site);
+  const size_t room = gl_plan_room(plan, group);
+  const bool is_planned = plan->usable && room <= GL_MAX_MESSAGE;
+  argument_list own;
+  gpulog_argument *arguments = wanted ? wanted : own;
+  if (!gl_cursor_next(cursor, is_planned && !group->site->has_tail ? wanted : arguments))
+    return false;
+  if (!is_planned)
+    return format_lane(message, group, cursor->lane, arguments).message;
+  gl_row row = {group->words, gl_count_lanes(group->lanes), cursor->row - 1, NULL};
+  for (size_t i = 0; group->site->has_tail && !row.tail; i++)
+    row.tail = arguments[i].type == GPULOG_TYPE_STRING ? arguments[i].value.elements : NULL;
+  message->size = 0;
+  char *to = must_have(gl_buffer_reserve(message, room));
+  message->size = (size_t)(gl_put_planned(to, plan, &row) - to);
+  return true;
+}
+
 static void append_float(gl_buffer *out, bool narrow, double number) {
   gl_conversion shortest = {.letter = 'g', .precision = DBL_DECIMAL_DIG};
   char *text = must_have(gl_buffer_reserve(out, gl_value_room(&shortest)));
@@ -107,6 +136,16 @@ void append_instance(gl_buffer *out, const gl_site *site) {
     return;
   append_text(out, " in ");
   append_function(out, site);
+}
+
+void sort_unless_sorted(void *items, size_t count, size_t size,
+                        int (*compare)(const void *, const void *)) {
+  size_t sorted = 1;
+  while (sorted < count &&
+         compare((char *)items + (sorted - 1) * size, (char *)items + sorted * size) <= 0)
+    sorted++;
+  if (sorted < count)
+    qsort(items, count, size, compare);
 }
 
 int compare_sites(const gl_site *a, const gl_site *b) {

@@ -3,7 +3,7 @@
 #define DUMP_VALUE_H
 
 #include "dump/names/names.h"
-#include "record/group.h"
+#include "text/plan.h"
 
 #include <float.h>
 
@@ -35,6 +35,34 @@ static inline long double number_of(const gpulog_argument *plain) {
   return is_signed ? (long double)plain->value.i : (long double)plain->value.u;
 }
 
+static inline bool fits_a_double(uint8_t code) {
+  return !gl_type_has_tail(code) && (gl_scalar_words(code) == 1 || code == GPULOG_TYPE_FLOAT64);
+}
+
+/* Whether read_column can give the selected records' values of an argument. */
+static inline bool is_column(const gl_group *group, uint32_t index) {
+  return group->selected == group->lanes && fits_a_double(group->site->is.types[index]);
+}
+
+static inline const double *read_column(const gl_group *group, uint32_t index, size_t count,
+                                        double column[32]) {
+  uint8_t code = group->site->is.types[index];
+  const uint32_t *words = group->words + group->site->first_column[index] * count;
+  for (size_t i = 0; i < count; i++) {
+    if (code == GPULOG_TYPE_FLOAT64) {
+      uint64_t bits = words[i] | (uint64_t)words[count + i] << 32;
+      memcpy(&column[i], &bits, sizeof bits);
+    } else if (code == GPULOG_TYPE_FLOAT32) {
+      float narrow;
+      memcpy(&narrow, &words[i], sizeof narrow);
+      column[i] = narrow;
+    } else {
+      column[i] = code == GPULOG_TYPE_INT32 ? (double)(int32_t)words[i] : (double)words[i];
+    }
+  }
+  return column;
+}
+
 /* A notice is gpulog's own word on a log, not something that the program logged. */
 static inline bool is_notice(const gl_group *group) {
   return group->site->is.kind >= GPULOG_KIND_LOSS;
@@ -49,6 +77,13 @@ void read_lane(const gl_group *group, uint32_t lane, gpulog_argument *arguments)
 /* A record with its message, which lies in `message` and replaces what was there. */
 gpulog_record format_lane(gl_buffer *message, const gl_group *group, uint32_t lane,
                           const gpulog_argument *arguments);
+
+/* The plans of the latest sites, which must outlast it. Zeroed, it is empty. */
+typedef gl_plan plan_cache[16];
+const gl_plan *plan_for(plan_cache plans, const gl_site *site);
+
+/* As gl_cursor_next and then format_lane, but several times faster. `wanted` may be NULL. */
+bool next_message(gl_cursor *cursor, plan_cache plans, gl_buffer *message, gpulog_argument *wanted);
 
 /* Appends `label`, then the number. */
 void append_integer(gl_buffer *out, const char *label, int64_t number);
@@ -72,6 +107,10 @@ void append_function(gl_buffer *out, const gl_site *site);
 void append_instance(gl_buffer *out, const gl_site *site);
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* As qsort. Much of what a log holds is in order already. */
+void sort_unless_sorted(void *items, size_t count, size_t size,
+                        int (*compare)(const void *, const void *));
 
 /* By file, line and then the rest of the definition, so that no order depends on a run. */
 int compare_sites(const gl_site *a, const gl_site *b);

@@ -3,6 +3,7 @@
 #include "dump/common/console.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 /* Returns what follows the set that starts at `at`. In grep a backslash within a set stands for
  * itself, and in Perl it starts an escape, so here it is taken in whichever way makes sense. */
@@ -77,6 +78,36 @@ pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem
   gl_buffer_printf(problem, "'%s' is not a regular expression: %s; -F takes it as plain text",
                    pattern, (char *)cause);
   return NULL;
+}
+
+/* Every match starts with the pattern's leading plain text. Those runs of it that no conversion can
+ * write must come from the format. */
+bool grep_is_possible(const char *pattern, const gl_plan *plan) {
+  bool is_value[256] = {0};
+  for (const gl_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    const char letter = step->conversion.letter;
+    if (letter == 's' || letter == 'c')
+      return true;
+    for (const char *at = strchr("diuo", letter)     ? " +-0123456789"
+                          : strchr("eEfFgG", letter) ? " +-0123456789.aefin"
+                                                     : " +-0123456789.abcdefilnpx()";
+         *at; at++)
+      is_value[(int)*at] = is_value[toupper(*at)] = true;
+  }
+  const char *at = pattern + (*pattern == '^');
+  const char *end = at + strcspn(at, "\\^$.[()?*+{");
+  /* The last byte may be optional, and \E or a comment may hide the sign of that. */
+  end -= *end && end > at;
+  for (const char *run = at; plan->usable && !strchr(pattern, '|') && at < end; at++) {
+    run = is_value[(unsigned char)*at] ? at + 1 : run;
+    const size_t size = (size_t)(at + 1 - run);
+    size_t place = 0;
+    while (place + size <= plan->text_size && strncasecmp(plan->text + place, run, size) != 0)
+      place++;
+    if (place + size > plan->text_size)
+      return false;
+  }
+  return true;
 }
 
 bool grep_matches(const pcre2_code *expression, pcre2_match_data **scratch, const char *text,

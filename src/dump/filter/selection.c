@@ -13,37 +13,24 @@ static gl_word without_label(gl_word item, const char *label) {
   return isdigit((unsigned char)*rest.text) ? rest : item;
 }
 
-static void append_item(gl_buffer *list, gl_word item) {
-  gl_buffer_printf(list, "%s%.*s", list->size ? "," : "", (int)item.size, item.text);
-}
-
-bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem) {
+bool selection_add_numbers(selection *filters, place_list list, const char *text,
+                           gl_buffer *problem) {
   gl_buffer numbers = {0};
   gl_word rest = gl_word_of(text);
   gl_word item;
   for (bool more = true; more;) {
     more = gl_word_split(&rest, ',', &item);
-    if (gl_word_is(item, "host") || gl_word_is(item, "-1"))
+    item = list == RANKS ? without_label(item, "rank")
+                         : without_label(without_label(item, "gpu"), "cuda:");
+    if (list == DEVICES && (gl_word_is(item, "host") || gl_word_is(item, "-1")))
       filters->host = true;
     else
-      append_item(&numbers, without_label(without_label(item, "gpu"), "cuda:"));
+      gl_buffer_printf(&numbers, "%s%.*s", numbers.size ? "," : "", (int)item.size, item.text);
   }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[DEVICES],
-                                 "CUDA ordinals (0 or gpu0), ranges (0-3) or host", problem);
-  gl_buffer_free(&numbers);
-  return parsed;
-}
-
-bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem) {
-  gl_buffer numbers = {0};
-  gl_word rest = gl_word_of(text);
-  gl_word item;
-  for (bool more = true; more;) {
-    more = gl_word_split(&rest, ',', &item);
-    append_item(&numbers, without_label(item, "rank"));
-  }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[RANKS],
-                                 "numbers (3 or rank3) or ranges (0-7)", problem);
+  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[list],
+                                 list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
+                                               : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
+                                 problem);
   gl_buffer_free(&numbers);
   return parsed;
 }
@@ -100,11 +87,14 @@ static bool call_matches(const selection *filters, const gl_group *group) {
          gl_globs_match(&filters->kernels, gl_kernel_of(group));
 }
 
-static struct known_call *know_call(const selection *filters, selector *own,
-                                    const gl_group *group) {
+static inline struct known_call *know_call(const selection *filters, selector *own,
+                                           const gl_group *group) {
   struct known_call *known = &own->calls[group->site->index % KNOWN_CALLS];
-  if (known->binding.site != group->site || known->binding.labels != group->labels)
-    known->matches = call_matches(filters, group);
+  if (where_is_bound(&known->binding, group))
+    return known;
+  known->matches = call_matches(filters, group);
+  known->may_be_found =
+      filters->expression && grep_is_possible(filters->pattern, plan_for(own->plans, group->site));
   where_bind(&filters->condition, group, &known->binding);
   return known;
 }
@@ -151,29 +141,29 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
   return any;
 }
 
-static bool message_matches(const selection *filters, selector *own, gl_buffer *message,
-                            const gl_cursor *cursor, const gpulog_argument *arguments) {
-  gpulog_record record = format_lane(message, cursor->group, cursor->lane, arguments);
-  return grep_matches(filters->expression, &own->scratch, record.message, record.message_length) !=
-         filters->inverted;
+static uint32_t found_lanes(const selection *filters, selector *own, const gl_group *group,
+                            gl_buffer *message) {
+  uint32_t found = 0;
+  for (gl_cursor cursor = gl_cursor_at(group); next_message(&cursor, own->plans, message, NULL);)
+    if (grep_matches(filters->expression, &own->scratch, must_hold(message), message->size))
+      found |= 1U << cursor.lane;
+  return found;
 }
 
 static void select_by(const selection *filters, selector *own, bool tests, bool searches,
                       gl_batch batch) {
   gl_buffer message = {0};
-  argument_list arguments;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
-    where_binding *binding = tests ? &know_call(filters, own, group)->binding : NULL;
-    uint32_t kept = 0;
-    for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);)
-      if ((!tests || where_holds(&filters->condition, binding, gl_linear_thread(group, cursor.lane),
-                                 arguments, own->outcomes)) &&
-          (!searches || message_matches(filters, own, &message, &cursor, arguments)))
-        kept |= 1U << cursor.lane;
-    group->selected = kept;
-    own->any_record_kept |= kept && (searches || !filters->expression);
+    const struct known_call *known = know_call(filters, own, group);
+    if (tests)
+      group->selected = where_lanes(&filters->condition, &known->binding, group, own->outcomes);
+    if (searches) {
+      const uint32_t found = known->may_be_found ? found_lanes(filters, own, group, &message) : 0;
+      group->selected &= filters->inverted ? ~found : found;
+    }
+    own->any_record_kept |= group->selected && (searches || !filters->expression);
   }
   gl_buffer_free(&message);
 }

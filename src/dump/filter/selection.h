@@ -18,9 +18,10 @@ typedef struct selector {
   /* Names and globs are slow to match, and a kernel's sites take turns. */
   struct known_call {
     where_binding binding;
-    bool matches;
+    bool matches, may_be_found; /* by the names and the level; by the expression */
   } calls[KNOWN_CALLS];
   pcre2_match_data *scratch;
+  plan_cache plans;
   /* The rest tells why nothing was kept. */
   bool any_seen, any_group_kept, any_record_kept;
   bool all_places_seen;
@@ -48,9 +49,9 @@ typedef struct selection {
   selector *workers; /* GL_MAX_WORKERS of them */
 } selection;
 
-/* On failure these append the cause to `problem`. */
-bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem);
-bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem);
+/* For DEVICES or RANKS. On failure appends the cause to `problem`. */
+bool selection_add_numbers(selection *filters, place_list list, const char *text,
+                           gl_buffer *problem);
 
 bool function_matches(const gl_glob_list *functions, const gl_site *site);
 

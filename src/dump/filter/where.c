@@ -4,11 +4,16 @@
 
 #include <math.h>
 
+/* A group under test, and the one of its records that is at hand. */
 typedef struct record {
   const where *condition;
   const where_binding *binding;
-  const gpulog_argument *arguments;
+  const gl_group *group;
   where_outcome *outcomes;
+  argument_list *rows; /* of each selected lane; read only if a test needs them */
+  bool has_rows;
+  uint32_t lane;
+  gpulog_argument *facts;
 } record;
 
 /* An operand in one record: a literal, some elements of an argument, or the results of arithmetic.
@@ -63,8 +68,13 @@ static side side_of(const record *in, size_t index) {
                                                   : GPULOG_TYPE_FLOAT64;
     return operand->operation ? result_of(in, operand) : result;
   }
-  result.argument =
-      place.fact < 0 ? &in->arguments[place.argument] : &in->binding->facts[place.fact];
+  if (place.fact >= 0)
+    in->facts[place.fact] = (gpulog_argument){
+        .type = GPULOG_TYPE_INT64,
+        .value.i = place.fact < GPULOG_MAX_MARKS
+                       ? in->group->marks[place.fact]
+                       : part_of_place(in->group, place.fact - GPULOG_MAX_MARKS, in->lane)};
+  result.argument = place.fact < 0 ? &in->rows[in->lane][place.argument] : &in->facts[place.fact];
   result.type = result.argument->type;
   result.end = element_count(result.argument);
   if (place.element >= 0) {
@@ -89,7 +99,7 @@ static gl_word string_of(const side *one) {
                        : one->operand->text;
 }
 
-static long double rounded(long double number, gpulog_type type) {
+long double where_round(long double number, gpulog_type type) {
   if (type == GPULOG_TYPE_FLOAT32 && fabsl(number) <= FLT_MAX)
     return (float)number;
   return is_float(type) && fabsl(number) <= DBL_MAX ? (double)number : number;
@@ -114,14 +124,13 @@ long double where_calculate(char operation, long double a, long double b, bool o
 
 static long double result_at(const record *in, const side *one, uint32_t index);
 
-/* A literal takes the precision of `other`, so that 0.1 equals a float that was set to 0.1. */
 static inline long double number_at(const record *in, const side *one, uint32_t index,
                                     gpulog_type other) {
   if (one->argument) {
     gpulog_argument element = element_at(one->argument, index);
     return number_of(&element);
   }
-  return is_literal(one) ? rounded(one->operand->number, other) : result_at(in, one, index);
+  return is_literal(one) ? where_round(one->operand->number, other) : result_at(in, one, index);
 }
 
 static long double part_at(const record *in, size_t operand, uint32_t index, gpulog_type type) {
@@ -134,7 +143,7 @@ static long double result_at(const record *in, const side *one, uint32_t index) 
   const long double a = part_at(in, operand->left, index, one->type);
   const long double b =
       operand->right == operand->left ? a : part_at(in, operand->right, index, one->type);
-  return rounded(where_calculate(operand->operation, a, b, !is_float(one->type)), one->type);
+  return where_round(where_calculate(operand->operation, a, b, !is_float(one->type)), one->type);
 }
 
 static unsigned outcome_of(int order) {
@@ -145,7 +154,7 @@ static void keep_if_nearer(where_outcome *best, gpulog_type type, long double va
                            long double literal) {
   const long double distance = fabsl(value - literal);
   if (best->has_value ? distance < best->distance : isfinite(distance))
-    *best = (where_outcome){false, true, type, value, distance};
+    *best = (where_outcome){false, true, type, value, distance, (double)distance};
 }
 
 static bool comparison_holds(const record *in, unsigned bits, const side *left, const side *right,
@@ -193,28 +202,20 @@ static bool class_holds(const record *in, unsigned bits, const side *one) {
 }
 
 static bool any_argument_is(const record *in, unsigned bits) {
+  const gpulog_argument *all = in->rows[in->lane];
   unsigned found = 0;
-  for (uint32_t i = 0; i < in->binding->site->is.argument_count; i++) {
-    const gpulog_argument *each = &in->arguments[i];
+  for (const gpulog_argument *each = all; each < all + in->group->site->is.argument_count; each++)
     for (uint32_t j = 0; is_float(each->type) && j < element_count(each); j++)
       found |= class_of(element_at(each, j).value.f);
-  }
   if (gl_is_summary(in->binding->site)) {
-    const gpulog_argument *all = in->arguments;
     found |= all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
     found |= all[GL_SUMMARY_INFS].value.u || all[GL_SUMMARY_NEG_INFS].value.u ? CLASS_INFINITE : 0;
   }
   return bits & found;
 }
 
-static bool holds(const record *in, size_t index) {
+static bool test_holds(const record *in, size_t index) {
   const where_node *node = &in->condition->nodes[index];
-  if (node->kind <= NODE_NOT) {
-    bool left = holds(in, node->left);
-    if (node->kind == NODE_NOT)
-      return !left;
-    return left == (node->kind == NODE_OR) ? left : holds(in, node->right);
-  }
   if (in->condition->operands[node->left].kind == OPERAND_EVERY_ARGUMENT)
     return any_argument_is(in, node->bits);
   const side left = side_of(in, node->left);
@@ -224,9 +225,78 @@ static bool holds(const record *in, size_t index) {
   return comparison_holds(in, node->bits, &left, &right, &in->outcomes[index]);
 }
 
-bool where_holds(const where *condition, where_binding *binding, uint32_t thread,
-                 const gpulog_argument *arguments, where_outcome *outcomes) {
-  binding->facts[GPULOG_MAX_MARKS + PLACE_THREAD].value.i = thread;
-  return !condition->node_count ||
-         holds(&(record){condition, binding, arguments, outcomes}, condition->node_count - 1);
+static uint32_t test_each_record(record *in, size_t index, uint32_t lanes) {
+  gl_cursor cursor = gl_cursor_at(in->group);
+  for (uint32_t left = in->has_rows ? 0 : in->group->selected; left; left &= left - 1)
+    gl_cursor_next(&cursor, in->rows[__builtin_ctz(left)]);
+  in->has_rows = true;
+  uint32_t kept = 0;
+  for (; lanes; lanes &= lanes - 1) {
+    in->lane = (uint32_t)__builtin_ctz(lanes);
+    kept |= (uint32_t)test_holds(in, index) << in->lane;
+  }
+  return kept;
+}
+
+/* As test_each_record, for the usual comparison. It reads no other argument. */
+static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
+  const where_node *node = &in->condition->nodes[index];
+  const uint32_t argument = (uint32_t)in->binding->places[node->left].argument;
+  const double limit = in->binding->limits[index];
+  where_outcome *best = &in->outcomes[index];
+  double column[32];
+  const double *value = read_column(in->group, argument, gl_count_lanes(in->group->lanes), column);
+  uint32_t kept = 0;
+  for (uint32_t left = in->group->lanes; left & lanes; left &= left - 1, value++) {
+    const uint32_t lane = left & -left & lanes;
+    const unsigned outcome = (*value < limit) * OUTCOME_LESS | (*value == limit) * OUTCOME_EQUAL |
+                             (*value > limit) * OUTCOME_GREATER;
+    kept |= node->bits & (outcome ? outcome : OUTCOME_UNORDERED) ? lane : 0;
+    if (!best->held && lane && (!best->has_value || fabs(*value - limit) <= best->rough_distance))
+      keep_if_nearer(best, in->group->site->is.types[argument], *value, limit);
+  }
+  best->held |= kept != 0;
+  return kept;
+}
+
+/* False if the exponents' bits show that no float is NaN or infinite. */
+static bool may_be_nonfinite(const gl_group *group) {
+  const gl_site *site = group->site;
+  const size_t count = gl_count_lanes(group->lanes);
+  uint32_t found = gl_is_summary(site);
+  for (uint32_t i = 0; i < site->is.argument_count; i++) {
+    if (!is_float(gl_type_scalar(site->is.types[i])))
+      continue;
+    const bool is_wide = site->is.types[i] == GPULOG_TYPE_FLOAT64;
+    const uint32_t exponent = gl_type_has_tail(site->is.types[i]) ? 0
+                              : is_wide                           ? 0x7ff00000
+                                                                  : 0x7f800000;
+    for (size_t row = 0; row < count; row++)
+      found |=
+          (group->words[(site->first_column[i] + is_wide) * count + row] & exponent) == exponent;
+  }
+  return found;
+}
+
+/* A test sees only the lanes that the tests before it have left undecided. */
+static uint32_t holding_lanes(record *in, size_t index, uint32_t lanes) {
+  const where_node *node = &in->condition->nodes[index];
+  if (lanes && node->kind <= NODE_NOT) {
+    const uint32_t left = holding_lanes(in, node->left, lanes);
+    return node->kind == NODE_NOT   ? lanes & ~left
+           : node->kind == NODE_AND ? holding_lanes(in, node->right, left)
+                                    : left | holding_lanes(in, node->right, lanes & ~left);
+  }
+  if (!lanes || (in->condition->operands[node->left].kind == OPERAND_EVERY_ARGUMENT &&
+                 !may_be_nonfinite(in->group)))
+    return 0;
+  return (isnan(in->binding->limits[index]) ? test_each_record : compare_column)(in, index, lanes);
+}
+
+uint32_t where_lanes(const where *condition, const where_binding *binding, const gl_group *group,
+                     where_outcome *outcomes) {
+  argument_list rows[32];
+  gpulog_argument facts[GPULOG_MAX_MARKS + PLACES];
+  record in = {condition, binding, group, outcomes, rows, .facts = facts};
+  return holding_lanes(&in, condition->node_count - 1, group->selected);
 }

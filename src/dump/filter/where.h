@@ -49,13 +49,14 @@ bool where_parse(where *condition, const char *text, gl_buffer *problem);
 typedef struct where_binding {
   const gl_site *site;
   const gl_labels *labels;
-  gpulog_argument facts[GPULOG_MAX_MARKS + PLACES]; /* of the group: its marks, then its place */
   bool on_host;
   bool possible; /* false if no record of the site can match */
   struct where_place {
     int argument, element; /* -1 for none, and for any */
-    int fact;              /* -1 for none */
+    int fact;              /* among a record's marks and then the parts of its place, or -1 */
   } places[WHERE_MAX_OPERANDS];
+  /* For a comparison of a column with a number that a double holds: that number. Else NaN. */
+  double limits[WHERE_MAX_NODES];
 } where_binding;
 
 /* For a comparison with a number: whether it ever held, and else the value that came nearest. */
@@ -63,18 +64,27 @@ typedef struct where_outcome {
   bool held, has_value;
   gpulog_type type;
   long double value, distance;
+  double rough_distance; /* the same, rounded, which is quicker to test */
 } where_outcome;
 
 long double where_calculate(char operation, long double a, long double b, bool of_integers);
 
-/* Needs none of the group's values. The binding starts zeroed. */
+/* A literal takes the precision of its other side, so that 0.1 equals a float set to 0.1. */
+long double where_round(long double number, gpulog_type type);
+
+static inline bool where_is_bound(const where_binding *binding, const gl_group *group) {
+  return binding->site == group->site && binding->labels == group->labels &&
+         binding->on_host == (group->device == GPULOG_HOST);
+}
+
+/* Needs none of the group's values. */
 void where_bind(const where *condition, const gl_group *group, where_binding *binding);
 bool where_is_named(const where_binding *binding, size_t operand);
 /* Whether the site has all that the operand needs. */
 bool where_is_present(const where *condition, const where_binding *binding, size_t index);
 
-/* `thread` is the record's linear one. There is an outcome for each node. */
-bool where_holds(const where *condition, where_binding *binding, uint32_t thread,
-                 const gpulog_argument *arguments, where_outcome *outcomes);
+/* The selected lanes in which a condition of at least one node holds. Each node has an outcome. */
+uint32_t where_lanes(const where *condition, const where_binding *binding, const gl_group *group,
+                     where_outcome *outcomes);
 
 #endif

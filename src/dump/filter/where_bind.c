@@ -4,6 +4,8 @@
 #include "dump/common/console.h"
 #include "dump/names/element.h"
 
+#include <math.h>
+
 static bool is_divisible(const gl_site *site, int argument) {
   return argument >= 0 && site->is.types[argument] > GPULOG_TYPE_STRING;
 }
@@ -73,19 +75,18 @@ static bool possible(const where *condition, const where_binding *binding, size_
   }
 }
 
-/* Only those that the condition names. where_holds sets the thread. */
-static void set_facts(const where *condition, const gl_group *group, where_binding *binding) {
-  for (size_t i = 0; i < condition->operand_count; i++) {
-    const int fact = binding->places[i].fact;
-    if (fact >= 0)
-      binding->facts[fact] = (gpulog_argument){
-          .type = GPULOG_TYPE_INT64,
-          .value.i = fact < GPULOG_MAX_MARKS ? group->marks[fact]
-                                             : part_of_place(group, fact - GPULOG_MAX_MARKS, 0)};
-  }
+static double limit_of(const where *condition, const where_binding *binding, where_node node) {
+  if (node.kind != NODE_COMPARE || condition->operands[node.right].kind != OPERAND_NUMBER)
+    return NAN;
+  const int argument = binding->places[node.left].argument;
+  if (argument < 0 || !fits_a_double(binding->site->is.types[argument]))
+    return NAN;
+  const long double limit =
+      where_round(condition->operands[node.right].number, binding->site->is.types[argument]);
+  return fabsl(limit) <= DBL_MAX && (double)limit == limit ? (double)limit : NAN;
 }
 
-static void find_places(const where *condition, const gl_group *group, where_binding *binding) {
+void where_bind(const where *condition, const gl_group *group, where_binding *binding) {
   binding->on_host = group->device == GPULOG_HOST;
   binding->site = group->site;
   binding->labels = group->labels;
@@ -97,12 +98,7 @@ static void find_places(const where *condition, const gl_group *group, where_bin
                              : (struct where_place){-1, -1, -1};
   binding->possible =
       !condition->node_count || possible(condition, binding, condition->node_count - 1);
+  for (size_t i = 0; i < condition->node_count; i++)
+    binding->limits[i] = limit_of(condition, binding, condition->nodes[i]);
   gl_buffer_free(&names.text);
-}
-
-void where_bind(const where *condition, const gl_group *group, where_binding *binding) {
-  if (binding->site != group->site || binding->labels != group->labels ||
-      binding->on_host != (group->device == GPULOG_HOST))
-    find_places(condition, group, binding);
-  set_facts(condition, group, binding);
 }

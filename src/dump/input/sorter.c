@@ -53,9 +53,13 @@ static void sort_kept(sorter *groups) {
   free(groups->sorted);
   groups->sorted = allocate(batch.count * sizeof(gl_group *));
   groups->count = batch.count;
-  for (size_t i = 0; i < batch.count; i++)
+  bool in_order = true;
+  for (size_t i = 0; i < batch.count; i++) {
     groups->sorted[i] = &batch.groups[i];
-  qsort_r(groups->sorted, batch.count, sizeof(gl_group *), compare_stably, groups);
+    in_order = in_order && (!i || groups->order(&batch.groups[i - 1], &batch.groups[i]) <= 0);
+  }
+  if (!in_order)
+    qsort_r(groups->sorted, batch.count, sizeof(gl_group *), compare_stably, groups);
 }
 
 static void spill(sorter *groups) {

@@ -74,9 +74,8 @@ static bool set_filter(selection *filters, option which, const char *text, gl_bu
   case OPTION_THREAD:
     return gl_parse_ranges(text, &filters->places[THREADS], problem);
   case OPTION_DEVICE:
-    return selection_add_devices(filters, text, problem);
   case OPTION_RANK:
-    return selection_add_ranks(filters, text, problem);
+    return selection_add_numbers(filters, which == OPTION_RANK ? RANKS : DEVICES, text, problem);
   case OPTION_LAUNCH:
     return set_launches(filters, text, problem);
   case OPTION_DTYPE:

@@ -132,7 +132,7 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
     one->functions = 1ULL << functions[one->site] % 64;
     one->common = 0;
   }
-  gl_sort(&lists[side].sightings, compare_launches);
+  sort_unless_sorted(all, count, sizeof *all, compare_launches);
   for (size_t i = 0; i < count; i++) {
     if (!kept || compare_launches(&all[kept - 1], &all[i]) != 0) {
       all[kept++] = all[i];
@@ -234,6 +234,18 @@ static void choose_variants(launch_list lists[2]) {
   }
 }
 
+/* Then each launch is the partner of the one with its number, whatever its variant. */
+static bool launched_alike(const launch_list lists[2]) {
+  bool alike = lists[0].sightings.count == lists[1].sightings.count;
+  for (size_t i = 0; alike && i < lists[0].sightings.count; i++) {
+    const sighting *a = &lists[0].sightings.at[i];
+    const sighting *b = &lists[1].sightings.at[i];
+    alike = !compare_kernels_then_launches(a, b) && a->marks == b->marks &&
+            a->functions == b->functions;
+  }
+  return alike;
+}
+
 /* Sets `common` in the second run to its partner's number. True unless the runs' own numbers would
  * pair the same launches. */
 static bool find_partners(launch_list lists[2], uint32_t *kernels) {
@@ -241,6 +253,8 @@ static bool find_partners(launch_list lists[2], uint32_t *kernels) {
   for (launch_list *list = lists; list < lists + 2; list++)
     GL_EACH (one, &list->sightings)
       one->site = one->name ? 0 : kernel_of(kernels, one->site);
+  if (launched_alike(lists))
+    return false;
   choose_variants(lists);
   sort_by_kernel(lists);
   sighting *a = lists[0].sightings.at;

@@ -27,7 +27,8 @@ typedef struct collapse {
   GL_VECTOR(warp) warps;
   gl_map numbers; /* of the messages that records may share, plus one */
   size_t key_bytes;
-  gl_buffer scratch;
+  gl_buffer scratch, summary;
+  plan_cache plans;
   bool unwanted;
 } collapse;
 
@@ -51,7 +52,7 @@ static int compare_warps(const void *first, const void *second) {
 
 static size_t sort_and_join(warp *warps, size_t count) {
   size_t kept = 0;
-  qsort(warps, count, sizeof *warps, compare_warps);
+  sort_unless_sorted(warps, count, sizeof *warps, compare_warps);
   for (size_t i = 0; i < count; i++) {
     if (kept && compare_warps(&warps[kept - 1], &warps[i]) == 0)
       warps[kept - 1].lanes |= warps[i].lanes;
@@ -141,7 +142,7 @@ static void release(stage *self) {
     while (end < all_end && end->message == i)
       end++;
     if (state->messages.at[i].count > 1)
-      attach_summary(&state->scratch, &firsts.groups[i], state->messages.at[i].count, warps, end);
+      attach_summary(&state->summary, &firsts.groups[i], state->messages.at[i].count, warps, end);
     state->unwanted = !self->next->put(self->next, &firsts.groups[i]);
     warps = end;
   }
@@ -163,13 +164,12 @@ static uint32_t number_message(collapse *state, const gl_group *one, bool sharea
   return *number - 1;
 }
 
-static void add_record(collapse *state, const gl_group *group, uint32_t lane,
-                       const gpulog_argument *arguments) {
-  gpulog_record record = format_lane(&state->scratch, group, lane, arguments);
-  bool whole_line = record.message_length && record.message[record.message_length - 1] == '\n';
-  bool shareable =
-      group->device != GPULOG_HOST &&
-      (record.kind == GPULOG_KIND_MESSAGE || (record.kind == GPULOG_KIND_PRINT && whole_line));
+/* Its message is in `scratch`. */
+static void add_record(collapse *state, const gl_group *group, uint32_t lane) {
+  const gpulog_kind kind = group->site->is.kind;
+  bool whole_line = state->scratch.size && state->scratch.data[state->scratch.size - 1] == '\n';
+  bool shareable = group->device != GPULOG_HOST &&
+                   (kind == GPULOG_KIND_MESSAGE || (kind == GPULOG_KIND_PRINT && whole_line));
   uint32_t scope[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
                       group->site->index};
   gl_buffer_append(&state->scratch, scope, sizeof scope);
@@ -190,13 +190,13 @@ static void add_record(collapse *state, const gl_group *group, uint32_t lane,
 
 static bool put(stage *self, const gl_group *group) {
   collapse *state = (collapse *)self;
-  argument_list arguments;
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+  for (gl_cursor cursor = gl_cursor_at(group);
+       next_message(&cursor, state->plans, &state->scratch, NULL);) {
     if (state->messages.count == MOST_MESSAGES ||
         state->key_bytes + state->warps.count * sizeof(warp) + store_bytes(&state->firsts) >
             MOST_BYTES)
       release(self);
-    add_record(state, group, cursor.lane, arguments);
+    add_record(state, group, cursor.lane);
   }
   return !state->unwanted;
 }
@@ -208,6 +208,7 @@ static void finish(stage *self) {
   gl_vector_free(&state->messages);
   gl_vector_free(&state->warps);
   gl_buffer_free(&state->scratch);
+  gl_buffer_free(&state->summary);
 }
 
 stage *collapse_stage(void) {

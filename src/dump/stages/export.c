@@ -2,8 +2,6 @@
 
 #include "dump/common/console.h"
 #include "dump/common/quoting.h"
-#include "text/format.h"
-#include "text/plan.h"
 
 #include <inttypes.h>
 
@@ -14,8 +12,7 @@ typedef struct known_site {
   gl_group made_for;
   gl_buffer source; /* from the file to the function */
   gl_buffer ending; /* from the kind on */
-  gl_plan plan;
-  gl_buffer keys; /* for JSON: what goes before each value */
+  gl_buffer keys;   /* for JSON: what goes before each value */
   size_t key_starts[GPULOG_MAX_ARGUMENTS + 2];
   int8_t sources[MOST_COLUMNS]; /* for CSV */
 } known_site;
@@ -29,6 +26,7 @@ typedef struct exporter {
   gl_buffer scratch, arguments;
   size_t starts[GPULOG_MAX_ARGUMENTS + 2]; /* in `arguments` */
   known_site sites[KNOWN_SITES];
+  plan_cache plans;
 } exporter;
 
 static void spell_json_site(known_site *known, const gpulog_record *record,
@@ -86,9 +84,7 @@ static const known_site *know_site(exporter *state, const gl_group *group) {
     columns_find_sources(state->named, group, known->sources);
   else if (is_new)
     spell_keys(known, group->site);
-  if (is_new)
-    gl_plan_make(&known->plan, group->site);
-  else if (!state->collapse && gl_same_labels(&known->made_for, group))
+  if (!is_new && !state->collapse && gl_same_labels(&known->made_for, group))
     return known;
   known->made_for = *group;
   known->source.size = known->ending.size = 0;
@@ -142,22 +138,6 @@ static char *put_thread(char *to, const label *labels, const gl_group *group, ui
   gl_thread_coordinates(group, lane, thread);
   return put_numbers(to, labels + PLACE_FIELDS - 3, (int64_t[]){thread[0], thread[1], thread[2]},
                      3);
-}
-
-static void format_message(gl_buffer *message, const gl_plan *plan, const gl_cursor *cursor,
-                           const gpulog_argument *arguments) {
-  const gl_group *group = cursor->group;
-  size_t room = gl_plan_room(plan, group);
-  if (!plan->usable || group->site->is.kind > GPULOG_KIND_PRINT || room > GL_MAX_MESSAGE) {
-    format_lane(message, group, cursor->lane, arguments);
-    return;
-  }
-  gl_row row = {group->words, gl_count_lanes(group->lanes), cursor->row - 1, NULL};
-  for (size_t i = 0; group->site->has_tail && !row.tail; i++)
-    row.tail = arguments[i].type == GPULOG_TYPE_STRING ? arguments[i].value.elements : NULL;
-  message->size = 0;
-  char *to = must_have(gl_buffer_reserve(message, room));
-  message->size = (size_t)(gl_put_planned(to, plan, &row) - to);
 }
 
 /* Each argument is spelled once, and copied from there. */
@@ -221,12 +201,12 @@ static void append_group(exporter *state, const gl_group *group, gpulog_record *
   char warp[PLACE_ROOM];
   size_t warp_size = (size_t)(put_warp(warp, labels, group) - warp);
   record->argument_count = group->site->is.argument_count;
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
+  for (gl_cursor cursor = gl_cursor_at(group);
+       next_message(&cursor, state->plans, &state->scratch, arguments);) {
     char *to = must_have(gl_buffer_reserve(out, PLACE_ROOM));
     to = put_thread(gl_put_padded_text(to, warp, warp_size), labels, group, cursor.lane);
     out->size = (size_t)(to - out->data);
     gl_buffer_append(out, known->source.data, known->source.size);
-    format_message(&state->scratch, &known->plan, &cursor, arguments);
     state->arguments.size = 0;
     append_json_arguments(&state->arguments, record, state->starts);
     must_fit(gl_buffer_reserve(&state->arguments, GL_SLACK) && !state->arguments.failed);

@@ -1,13 +1,15 @@
 /* --before and --after. This stage is given every group, selected or not. It holds the latest ones,
- * and passes on each selected record amid the records of its own thread. */
+ * and passes on each selected record amid the records of its own thread. Sorting groups by
+ * warp is most of that work, so they wait in plain stores until a record is selected. */
 #include "base/hash.h"
 #include "dump/common/console.h"
+#include "dump/common/store.h"
 #include "dump/stages/stage.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
 
-enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2 };
+enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2, STORES = 16 };
 
 typedef struct held {
   STAILQ_ENTRY(held) in_log;
@@ -35,6 +37,8 @@ typedef struct neighbours {
   gl_map warps;
   size_t bytes;
   bool incomplete;
+  store waiting[STORES]; /* a ring. Without its oldest, it holds more than could be remembered. */
+  size_t oldest, newest;
   uint8_t forgotten[FORGOTTEN_SLOTS]; /* by a hash of the warp */
 } neighbours;
 
@@ -144,8 +148,40 @@ static void take(neighbours *state, warp *owner, const gl_group *group) {
     forget_oldest(state);
 }
 
+static void put_off(neighbours *state, gl_group group) {
+  store *newest = &state->waiting[state->newest % STORES];
+  group.selected = group.lanes;
+  store_add(newest, &group);
+  if (store_bytes(newest) <= state->settings->sort_memory / (STORES - 1) ||
+      ++state->newest - state->oldest < STORES)
+    return;
+  store *oldest = &state->waiting[state->oldest++ % STORES];
+  GL_EACH (dropped, &oldest->groups)
+    *forgotten_of(state, dropped) |= FORGOT_RECORDS;
+  store_clear(oldest);
+}
+
+static void catch_up(neighbours *state) {
+  for (; state->oldest <= state->newest; state->oldest++) {
+    store *oldest = &state->waiting[state->oldest % STORES];
+    const gl_batch batch = store_batch(oldest);
+    for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
+      group->selected = 0;
+      take(state, find_warp(state, group), group);
+    }
+    state->newest ? store_free(oldest) : store_clear(oldest);
+  }
+  state->oldest = state->newest = 0;
+}
+
 static bool put(stage *self, const gl_group *group) {
   neighbours *state = (neighbours *)self;
+  if (!is_notice(group) && state->left && !group->selected && !state->owing) {
+    put_off(state, *group);
+    return true;
+  }
+  if (!is_notice(group))
+    catch_up(state);
   warp *owner = is_notice(group) ? NULL : find_warp(state, group);
   if (owner)
     take(state, owner, group);
@@ -160,6 +196,8 @@ static void finish(stage *self) {
     next = STAILQ_NEXT(one, in_log);
     free(one);
   }
+  for (size_t i = 0; i < STORES; i++)
+    store_free(&state->waiting[i]);
   gl_map_free(&state->warps);
   if (state->incomplete)
     console_note("some neighbouring records may be missing, as they lie too far apart in the log; "

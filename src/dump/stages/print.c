@@ -34,16 +34,6 @@ static void write_in_turn(void *task, gl_buffer *text) {
   console_write(text);
 }
 
-static void append_collapsed_line(gl_buffer *out, const gl_text_style *style, gl_group *group) {
-  collapsed shared = collapsed_in(group);
-  size_t start = out->size;
-  gl_text_write(out, style, (gl_batch){group, 1}, NULL, NULL);
-  if (shared.count == 1 || out->size == start)
-    return;
-  out->size--;
-  gl_buffer_printf(out, "  [%" PRIu64 " times: %s]\n", shared.count, shared.threads);
-}
-
 static void print_report(const gl_group *group) {
   argument_list arguments;
   gl_buffer message = {0};
@@ -54,29 +44,32 @@ static void print_report(const gl_group *group) {
   gl_buffer_free(&message);
 }
 
-static void append_lines(gl_buffer *out, const options *settings, gl_batch batch, gl_task *task) {
-  if (!settings->collapse)
-    gl_text_write(out, &settings->style, batch, write_in_turn, task);
-  for (size_t i = 0; settings->collapse && i < batch.count; i++) {
-    append_collapsed_line(out, &settings->style, &batch.groups[i]);
-    if (out->size > SPILL_SIZE)
-      write_in_turn(task, out);
-  }
-}
-
-/* Reports go to standard error, between the lines around them. */
+/* Reports go to standard error, between the lines around them. A line that --collapse kept for
+ * several gets their count. All other lines are written in runs. */
 static void append_text_batch(gl_buffer *out, const options *settings, gl_batch batch,
                               gl_task *task) {
-  size_t first = 0;
-  for (size_t i = 0; i < batch.count; i++) {
-    if (batch.groups[i].site->is.kind != GPULOG_KIND_REPORT)
+  gl_group *first = batch.groups;
+  for (gl_group *group = first; group < batch.groups + batch.count; group++) {
+    const collapsed shared = settings->collapse ? collapsed_in(group) : (collapsed){1, ""};
+    if (shared.count == 1 && group->site->is.kind != GPULOG_KIND_REPORT)
       continue;
-    append_lines(out, settings, (gl_batch){batch.groups + first, i - first}, task);
-    write_in_turn(task, out);
-    print_report(&batch.groups[i]);
-    first = i + 1;
+    gl_text_write(out, &settings->style, (gl_batch){first, (size_t)(group - first)}, write_in_turn,
+                  task);
+    first = group + 1;
+    const size_t start = out->size;
+    gl_text_write(out, &settings->style, (gl_batch){group, 1}, NULL, NULL);
+    if (out->size > start) {
+      out->size--;
+      gl_buffer_printf(out, "  [%" PRIu64 " times: %s]\n", shared.count, shared.threads);
+    }
+    if (out->size > SPILL_SIZE || group->site->is.kind == GPULOG_KIND_REPORT)
+      write_in_turn(task, out);
+    if (group->site->is.kind == GPULOG_KIND_REPORT)
+      print_report(group);
   }
-  append_lines(out, settings, (gl_batch){batch.groups + first, batch.count - first}, task);
+  gl_text_write(out, &settings->style,
+                (gl_batch){first, (size_t)(batch.groups + batch.count - first)}, write_in_turn,
+                task);
 }
 
 static void print_batch(void *context, gl_batch batch, const gl_task *given, bool ends_task) {

@@ -32,7 +32,7 @@ static int compare_entries(const void *first, const void *second) {
 
 static site_stats *stats_for(stats *state, const site_stats *key) {
   site_stats **recent = &state->recent[key->site->index % GL_COUNT(state->recent)];
-  if (*recent && compare_entries(*recent, key) == 0)
+  if (*recent && (state->by ? !compare_entries(*recent, key) : (*recent)->site == key->site))
     return *recent;
   /* A site's values are all signed or all unsigned, so their bits tell them apart. */
   const uint64_t value = key->value < 0 ? (uint64_t)(int64_t)key->value : (uint64_t)key->value;
@@ -82,13 +82,6 @@ static site_stats key_of(const stats *state, const gl_group *group) {
   return key;
 }
 
-static void add_column(summary *numbers, const gl_group *group, uint32_t index) {
-  const size_t count = gl_count_lanes(group->lanes);
-  double column[32];
-  read_column(group, index, count, column);
-  summary_add_column(numbers, column, count);
-}
-
 static void add_others(summary *summaries, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
   argument_list arguments;
@@ -106,11 +99,13 @@ static void add_others(summary *summaries, const gl_group *group) {
 
 static void add_records(site_stats *entry, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
-  entry->records += gl_count_lanes(group->selected);
+  const size_t count = gl_count_lanes(group->selected);
+  double column[32];
+  entry->records += count;
   bool others = false;
   for (uint32_t i = 0; i < site->argument_count; i++) {
     if (is_column(group, i))
-      add_column(&entry->arguments[i], group, i);
+      summary_add_column(&entry->arguments[i], read_column(group, i, count, column), count);
     else
       others |= site->types[i] != GPULOG_TYPE_STRING;
   }

@@ -28,8 +28,8 @@ static void widen(summary *numbers, long double minimum, long double maximum) {
     memcpy(numbers->bins, joined, sizeof joined);
   }
   numbers->scale = scale;
-  numbers->minimum = minimum;
-  numbers->maximum = maximum;
+  numbers->low = (double)(numbers->minimum = minimum);
+  numbers->high = (double)(numbers->maximum = maximum);
 }
 
 void summary_add(summary *numbers, long double number) {
@@ -47,44 +47,19 @@ void summary_add(summary *numbers, long double number) {
   numbers->bins[(uint64_t)bin_index((double)number, numbers->scale) % SUMMARY_BINS]++;
 }
 
-bool is_column(const gl_group *group, uint32_t index) {
-  uint8_t code = group->site->is.types[index];
-  return group->selected == group->lanes && !gl_type_has_tail(code) &&
-         (gl_scalar_words(code) == 1 || code == GPULOG_TYPE_FLOAT64);
-}
-
-void read_column(const gl_group *group, uint32_t index, size_t count, double column[32]) {
-  uint8_t code = group->site->is.types[index];
-  const uint32_t *words = group->words + group->site->first_column[index] * count;
-  for (size_t i = 0; i < count; i++) {
-    if (code == GPULOG_TYPE_FLOAT64) {
-      uint64_t bits = words[i] | (uint64_t)words[count + i] << 32;
-      memcpy(&column[i], &bits, sizeof bits);
-    } else if (code == GPULOG_TYPE_FLOAT32) {
-      float narrow;
-      memcpy(&narrow, &words[i], sizeof narrow);
-      column[i] = narrow;
-    } else {
-      column[i] = code == GPULOG_TYPE_INT32 ? (double)(int32_t)words[i] : (double)words[i];
-    }
-  }
-}
-
 void summary_add_column(summary *numbers, const double *column, size_t count) {
-  double minimum = (double)numbers->minimum;
-  double maximum = (double)numbers->maximum;
   double sum = 0; /* of 32nds, which cannot overflow */
+  size_t inside = 0;
   for (size_t i = 0; i < count; i++) {
-    if (numbers->finite && column[i] >= minimum && column[i] <= maximum) {
-      numbers->finite++;
+    if (column[i] >= numbers->low && column[i] <= numbers->high && numbers->finite) {
+      inside++;
       sum += column[i] / 32;
       numbers->bins[(uint64_t)bin_index(column[i], numbers->scale) % SUMMARY_BINS]++;
     } else {
       summary_add(numbers, column[i]);
-      minimum = (double)numbers->minimum;
-      maximum = (double)numbers->maximum;
     }
   }
+  numbers->finite += inside;
   numbers->sum += 32.0L * sum;
 }
 

@@ -10,6 +10,7 @@ enum { SUMMARY_BINS = 128 };
 typedef struct summary {
   uint64_t finite, nans, infinities, negative_infinities; /* the last are among the others */
   long double minimum, maximum, sum;
+  double low, high; /* the minimum and maximum, in a type that is quicker to load */
   /* A number x is in bins[floor(x * scale) mod SUMMARY_BINS]. The scale is a power of two, so when
    * the range grows whole bins join, and the result does not depend on the numbers' order. */
   double scale;
@@ -17,10 +18,6 @@ typedef struct summary {
 } summary;
 
 void summary_add(summary *numbers, long double number);
-
-/* Whether read_column can give the selected records' values of an argument. */
-bool is_column(const gl_group *group, uint32_t index);
-void read_column(const gl_group *group, uint32_t index, size_t count, double column[32]);
 
 /* As summary_add for each, and several times faster. */
 void summary_add_column(summary *numbers, const double *column, size_t count);
