@@ -87,7 +87,9 @@ class Bench:
             log, csv = self.log(shape, threads), self.folder / "table.csv"
             table = self.folder / f"{shape}.parquet"
             measure([self.dump, "--csv", log], csv)
-            values = ", ".join(f"{n}::{'int' if n in WIDE_NAMES[:2] else 'float'} {n}" for n in names)
+            values = ", ".join(
+                f"{n}::{'int' if n in WIDE_NAMES[:2] else 'float'} {n}" for n in names
+            )
             duckdb.execute(
                 f"copy (select time_ns, launch, sm, block, warp, thread, {values} from '{csv}') "
                 f"to '{table}' (compression zstd)"
@@ -121,7 +123,9 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the CMake build folder")
-    parser.add_argument("millions", type=float, nargs="?", default=4, help="of records (default: 4)")
+    parser.add_argument(
+        "millions", type=float, nargs="?", default=4, help="of records (default: 4)"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--baseline", type=Path, help="another commit's build folder, to compare")
     arguments = parser.parse_args()
@@ -134,7 +138,9 @@ def main() -> None:
         bench = Bench(arguments.build / "bin", Path(folder), records, arguments.seed)
         for rows in (bench.searches, bench.queries, bench.own_commands):
             for row in rows():
-                ours = [command_timer([build / "bin/gpulog-dump", *row.question]) for build in builds]
+                ours = [
+                    command_timer([build / "bin/gpulog-dump", *row.question]) for build in builds
+                ]
                 rounds = [[timer() for timer in (row.time_peer, *ours)] for _ in range(3)]
                 peer, *own = map(min, zip(*rounds, strict=True))
                 words = " ".join(word for word in row.question if isinstance(word, str))

@@ -10,6 +10,6 @@ function(gpulog_add_viewer_test name)
 endfunction()
 
 foreach(name diff exports files filters last_launches marks names neighbours odd_logs order pieces
-    reports searches summaries tensors tile_formats troubles usage)
+    reports searches shortcuts summaries tensors tile_formats troubles usage)
   gpulog_add_viewer_test(dump/${name} ${name})
 endforeach()
