@@ -11,7 +11,7 @@ add_library(gpulog_viewer STATIC $<TARGET_OBJECTS:gpulog_names>
   filter/dtype.c filter/grep.c filter/last_launches.c filter/misses.c filter/moment.c
   filter/nearest.c filter/selection.c filter/where.c filter/where_bind.c filter/where_parse.c
   pairing/launches.c pairing/pairing.c pairing/threads.c
-  input/merge.c input/repeats.c input/rescued.c input/sorter.c input/source.c
+  input/merge.c input/named.c input/sorter.c input/source.c
   tensor/layout.c tensor/matrices.c tensor/output.c tensor/programs.c tensor/slice.c tensor/tiles.c
   trace/tracks.c
   options/options.c options/table.c

@@ -231,12 +231,12 @@ static void read_column(gl_decoder *decoder, const uint32_t *members, size_t cou
   for (size_t i = 0; i < count; i++) {
     size_t rows = decoder->rows[members[i]];
     uint32_t *restrict words = words_of(decoder, members[i]) + column * rows;
-    if (delta) {
+    if (rows == 1) {
+      *words = delta ? decoder->heads[i] : *next++;
+    } else if (delta) {
       uint32_t value = words[0] = decoder->heads[i];
       for (size_t row = 1; row < rows; row++)
         words[row] = value += gl_unzigzag(*next++);
-    } else if (rows == 1) {
-      *words = *next++;
     } else {
       memcpy(words, next, rows * sizeof *words);
       next += rows;

@@ -36,45 +36,23 @@ static const char *read_amount(const char *text, int *amount, bool *known) {
 }
 
 static const char *read_size(const char *text, gl_size *size) {
-  switch (*text) {
-  case 'h':
-    *size = text[1] == 'h' ? GL_SIZE_HH : GL_SIZE_H;
-    break;
-  case 'l':
-    *size = text[1] == 'l' ? GL_SIZE_LL : GL_SIZE_L;
-    break;
-  case 'j':
-    *size = GL_SIZE_J;
-    break;
-  case 'z':
-    *size = GL_SIZE_Z;
-    break;
-  case 't':
-    *size = GL_SIZE_T;
-    break;
-  default:
-    return text;
-  }
-  return text + (*size == GL_SIZE_HH || *size == GL_SIZE_LL ? 2 : 1);
+  static const char letters[] = {[GL_SIZE_H] = 'h',
+                                 [GL_SIZE_L] = 'l',
+                                 [GL_SIZE_J] = 'j',
+                                 [GL_SIZE_Z] = 'z',
+                                 [GL_SIZE_T] = 't'};
+  for (gl_size each = GL_SIZE_H; each <= GL_SIZE_T; each++)
+    *size = *text && *text == letters[each] ? each : *size;
+  if ((*size != GL_SIZE_H && *size != GL_SIZE_L) || text[1] != *text)
+    return text + (*size != GL_SIZE_NONE);
+  *size = *size == GL_SIZE_H ? GL_SIZE_HH : GL_SIZE_LL;
+  return text + 2;
 }
 
 static bool takes_size(char letter, gl_size size) {
-  switch (letter) {
-  case 'd':
-  case 'i':
-  case 'o':
-  case 'u':
-  case 'x':
-  case 'X':
-    return true;
-  case 'c':
-  case 's':
-  case 'p':
-  case '%':
-    return size == GL_SIZE_NONE;
-  default:
-    return gl_is_float_letter(letter) && (size == GL_SIZE_NONE || size == GL_SIZE_L);
-  }
+  if (gl_is_float_letter(letter))
+    return size == GL_SIZE_NONE || size == GL_SIZE_L;
+  return gl_is_integer_letter(letter) || (size == GL_SIZE_NONE && letter && strchr("csp%", letter));
 }
 
 const char *gl_parse_conversion(const char *text, gl_conversion *conversion) {

@@ -38,6 +38,11 @@ static inline bool gl_is_float_letter(char letter) {
   return lower == 'a' || (lower >= 'e' && lower <= 'g');
 }
 
+static inline bool gl_is_integer_letter(char letter) {
+  return letter == 'd' || letter == 'i' || letter == 'u' || letter == 'x' || letter == 'X' ||
+         letter == 'o';
+}
+
 /* Reads the conversion whose '%' is at `text` and returns what follows it. */
 const char *gl_parse_conversion(const char *text, gl_conversion *conversion);
 

@@ -23,10 +23,6 @@ static const gpulog_argument *take_argument(message *text) {
   return text->taken < text->count ? &text->arguments[text->taken++] : NULL;
 }
 
-static bool has_elements(const gpulog_argument *argument) {
-  return argument->width || argument->flags & GPULOG_ARGUMENT_ARRAY;
-}
-
 static void append_single(message *text, const gl_conversion *conversion,
                           const gpulog_argument *argument) {
   char *to = gl_buffer_reserve(text->out, gl_value_room(conversion) + argument->length);
@@ -137,7 +133,7 @@ static bool take_amount(message *text, bool is_width, int *amount) {
   const gpulog_argument *argument = take_argument(text);
   if (!argument)
     return false;
-  if (!gl_conversion_takes('d', argument->type) || has_elements(argument)) {
+  if (!gl_conversion_takes('d', argument->type) || gl_has_elements(argument)) {
     mark_wrong_kind(text, "*", 1, argument);
     return false;
   }

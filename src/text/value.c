@@ -3,18 +3,11 @@
 __extension__ typedef unsigned __int128 gl_wide;
 
 bool gl_conversion_takes(char letter, gpulog_type type) {
-  switch (type) {
-  case GPULOG_TYPE_FLOAT32:
-  case GPULOG_TYPE_FLOAT64:
+  if (type == GPULOG_TYPE_FLOAT32 || type == GPULOG_TYPE_FLOAT64)
     return gl_is_float_letter(letter);
-  case GPULOG_TYPE_POINTER:
-    return letter == 'p';
-  case GPULOG_TYPE_STRING:
-    return letter == 's';
-  default:
-    return letter == 'd' || letter == 'i' || letter == 'u' || letter == 'x' || letter == 'X' ||
-           letter == 'o' || letter == 'c';
-  }
+  if (type == GPULOG_TYPE_POINTER || type == GPULOG_TYPE_STRING)
+    return letter == (type == GPULOG_TYPE_POINTER ? 'p' : 's');
+  return gl_is_integer_letter(letter) || letter == 'c';
 }
 
 static char *insert(char *at, char *end, char filler, size_t count) {

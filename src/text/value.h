@@ -14,6 +14,10 @@ static inline size_t gl_value_room(const gl_conversion *conversion) {
          LONGEST_DOUBLE + GL_SLACK;
 }
 
+static inline bool gl_has_elements(const gpulog_argument *argument) {
+  return argument->width || argument->flags & GPULOG_ARGUMENT_ARRAY;
+}
+
 bool gl_conversion_takes(char letter, gpulog_type type);
 
 /* Any argument that the conversion takes, other than a vector or array. */

@@ -43,13 +43,9 @@ typedef struct diff {
   uint64_t shown, parted_threads;
 } diff;
 
-static int order_by_format(const gl_group *a, const gl_group *b) {
-  return a->site == b->site ? 0 : strcmp(a->site->is.format, b->site->is.format);
-}
-
 static int order_by_warp_and_format(const gl_group *a, const gl_group *b) {
   int order = order_by_warp(a, b);
-  return order ? order : order_by_format(a, b);
+  return order || a->site == b->site ? order : strcmp(a->site->is.format, b->site->is.format);
 }
 
 static void read_run(diff *state, int side, gl_pool *pool) {
@@ -156,7 +152,9 @@ static void trim_findings(diff *state, uint64_t kept) {
 
 static void close_warp(diff *state) {
   for (finding *first = state->firsts; first < state->firsts + 32; first++) {
-    state->parted_threads += first->found;
+    if (!first->found)
+      continue;
+    state->parted_threads++;
     if (first->text)
       must_fit(gl_push(&state->findings, *first));
     *first = (finding){0};

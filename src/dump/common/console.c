@@ -101,34 +101,21 @@ void console_write_error(const char *text, size_t size) {
   gl_buffer_free(&escaped);
 }
 
-static GL_PRINTF(1, 0) void write_note(const char *format, va_list arguments) {
+void console_note(const char *format, ...) {
   gl_buffer line = {0};
+  va_list arguments;
+  va_start(arguments, format);
   append_text(&line, "gpulog-dump: ");
   gl_buffer_vprintf(&line, format, arguments);
+  va_end(arguments);
   const char *text = gl_buffer_text(&line);
   console_write_error(text, strlen(text));
   gl_buffer_free(&line);
-}
-
-void console_note(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  write_note(format, arguments);
-  va_end(arguments);
   console.note_count++;
 }
 
 uint64_t console_note_count(void) {
   return console.note_count;
-}
-
-void console_fail(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  write_note(format, arguments);
-  va_end(arguments);
-  /* Workers may still be running, and nothing is left to flush. */
-  _exit(EXIT_UNUSABLE);
 }
 
 void console_defer(int status, const char *path, const char *problem) {

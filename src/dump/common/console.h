@@ -6,6 +6,7 @@
 #include "base/map.h"
 
 #include <stdint.h>
+#include <unistd.h>
 
 enum { EXIT_DIFFERENT = 1, EXIT_UNUSABLE = 2, EXIT_DAMAGED = 3 };
 
@@ -27,7 +28,9 @@ void console_write_report(gl_buffer *text);
 void console_write_error(const char *text, size_t size);
 void console_note(const char *format, ...) GL_PRINTF(1, 2);
 uint64_t console_note_count(void);
-_Noreturn void console_fail(const char *format, ...) GL_PRINTF(1, 2);
+
+/* It is _exit because workers may still be running, and nothing is left to flush. */
+#define console_fail(...) (console_note(__VA_ARGS__), _exit(EXIT_UNUSABLE))
 
 /* Trouble with a file is held back until the records around it are out, or they would bury it. */
 void console_defer(int status, const char *path, const char *problem);

@@ -85,7 +85,7 @@ void append_json_arguments(gl_buffer *out, const gpulog_record *record, size_t *
       append_text(out, ",");
     if (starts)
       starts[i] = out->size;
-    if (has_elements(argument))
+    if (gl_has_elements(argument))
       append_json_elements(out, argument);
     else if (argument->type != GPULOG_TYPE_STRING)
       append_json_number(out, argument);

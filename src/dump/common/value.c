@@ -44,10 +44,9 @@ const gl_plan *plan_for(plan_cache plans, const gl_site *site) {
   return plan;
 }
 
-bool next_message(gl_cursor *cursor, plan_cache plans, gl_buffer *message,
+bool next_message(gl_cursor *cursor, const gl_plan *plan, gl_buffer *message,
                   gpulog_argument *wanted) {
   const gl_group *group = cursor->group;
-  const gl_plan *plan = plan_for(plans, group->site);
   const size_t room = gl_plan_room(plan, group);
   const bool is_planned = plan->usable && room <= GL_MAX_MESSAGE;
   argument_list own;
@@ -80,12 +79,6 @@ static void append_float(gl_buffer *out, bool narrow, double number) {
     text++;
   if (text == end)
     append_text(out, ".0");
-}
-
-void append_integer(gl_buffer *out, const char *label, int64_t number) {
-  append_text(out, label);
-  char *text = must_have(gl_buffer_reserve(out, GL_MAX_DIGITS + GL_SLACK));
-  out->size += (size_t)(gl_put_signed(text, number) - text);
 }
 
 void append_number(gl_buffer *out, gpulog_type type, long double number) {

@@ -15,17 +15,13 @@ static inline bool is_float(gpulog_type type) {
   return type == GPULOG_TYPE_FLOAT32 || type == GPULOG_TYPE_FLOAT64;
 }
 
-static inline bool has_elements(const gpulog_argument *argument) {
-  return argument->width || argument->flags & GPULOG_ARGUMENT_ARRAY;
-}
-
 /* A plain argument counts as its own one element. */
 static inline uint32_t element_count(const gpulog_argument *argument) {
-  return has_elements(argument) ? argument->length : 1;
+  return gl_has_elements(argument) ? argument->length : 1;
 }
 
 static inline gpulog_argument element_at(const gpulog_argument *argument, uint32_t index) {
-  return has_elements(argument) ? gpulog_element(argument, index) : *argument;
+  return gl_has_elements(argument) ? gpulog_element(argument, index) : *argument;
 }
 
 static inline long double number_of(const gpulog_argument *plain) {
@@ -83,10 +79,15 @@ typedef gl_plan plan_cache[16];
 const gl_plan *plan_for(plan_cache plans, const gl_site *site);
 
 /* As gl_cursor_next and then format_lane, but several times faster. `wanted` may be NULL. */
-bool next_message(gl_cursor *cursor, plan_cache plans, gl_buffer *message, gpulog_argument *wanted);
+bool next_message(gl_cursor *cursor, const gl_plan *plan, gl_buffer *message,
+                  gpulog_argument *wanted);
 
 /* Appends `label`, then the number. */
-void append_integer(gl_buffer *out, const char *label, int64_t number);
+static inline void append_integer(gl_buffer *out, const char *label, int64_t number) {
+  char *text = gl_buffer_reserve(out, strlen(label) + GL_MAX_DIGITS + GL_SLACK);
+  if (text)
+    out->size += (size_t)(gl_put_signed(mempcpy(text, label, strlen(label)), number) - text);
+}
 
 /* Spells a number with enough digits to give it back in the given type. */
 void append_number(gl_buffer *out, gpulog_type type, long double number);

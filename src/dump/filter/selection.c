@@ -144,7 +144,8 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
 static uint32_t found_lanes(const selection *filters, selector *own, const gl_group *group,
                             gl_buffer *message) {
   uint32_t found = 0;
-  for (gl_cursor cursor = gl_cursor_at(group); next_message(&cursor, own->plans, message, NULL);)
+  const gl_plan *plan = plan_for(own->plans, group->site);
+  for (gl_cursor cursor = gl_cursor_at(group); next_message(&cursor, plan, message, NULL);)
     if (grep_matches(filters->expression, &own->scratch, must_hold(message), message->size))
       found |= 1U << cursor.lane;
   return found;

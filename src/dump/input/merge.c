@@ -4,7 +4,6 @@
 #include "dump/common/log_output.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_TIERS = 13 }; /* MERGE_WIDTH to this power is more than 64 bits can count */
 
@@ -39,12 +38,6 @@ void merge_destroy(merge *sources) {
   free(sources);
 }
 
-static source *adopt_temporary(reading *input, int descriptor) {
-  source *file = source_open_temporary(input, descriptor);
-  close(descriptor);
-  return file;
-}
-
 static void fold_last_tier(merge *sources) {
   merge *tier = merge_create(sources->input, sources->order);
   member *first = &sources->members[sources->count - MERGE_WIDTH];
@@ -55,7 +48,7 @@ static void fold_last_tier(merge *sources) {
   for (const gl_group *group; (group = merge_next(tier));)
     log_output_put(&log, group);
   merge_destroy(tier);
-  first->file = adopt_temporary(sources->input, log_output_finish(&log));
+  first->file = source_open_temporary(sources->input, log_output_finish(&log));
   first->tier++;
   sources->count -= MERGE_WIDTH - 1;
 }
@@ -65,10 +58,6 @@ void merge_add(merge *sources, source *file) {
                                               sources->members[sources->count - 1].tier)
     fold_last_tier(sources);
   sources->members[sources->count++] = (member){.file = file};
-}
-
-void merge_add_temporary(merge *sources, int descriptor) {
-  merge_add(sources, adopt_temporary(sources->input, descriptor));
 }
 
 static bool precedes(const merge *sources, const member *a, const member *b) {

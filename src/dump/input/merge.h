@@ -17,9 +17,8 @@ typedef struct merge merge;
 merge *merge_create(reading *input, group_order *order);
 void merge_destroy(merge *sources);
 
-/* These take over what they are given. All adding comes before the first merge_next. */
+/* Takes over the source. All adding comes before the first merge_next. */
 void merge_add(merge *sources, source *file);
-void merge_add_temporary(merge *sources, int descriptor);
 
 /* The group lasts until the next call. After NULL, call again while merge_waiting. */
 const gl_group *merge_next(merge *sources);

@@ -2,6 +2,7 @@
 
 #include "dump/common/console.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -71,7 +72,7 @@ static void spill(sorter *groups) {
   store_clear(&groups->kept);
   if (!groups->runs)
     groups->runs = merge_create(groups->input, groups->order);
-  merge_add_temporary(groups->runs, log_output_finish(&log));
+  merge_add(groups->runs, source_open_temporary(groups->input, log_output_finish(&log)));
 }
 
 void sorter_put(sorter *groups, const gl_group *group) {
@@ -163,7 +164,7 @@ const gl_group *bundle_next(bundle *run, uint32_t lane) {
   if (!run->spilled)
     return NULL;
   if (!run->rest)
-    run->rest = source_open_temporary(run->input, run->descriptor);
+    run->rest = source_open_temporary(run->input, fcntl(run->descriptor, F_DUPFD_CLOEXEC, 0));
   const gl_group *group;
   do
     group = source_next(run->rest);

@@ -2,12 +2,11 @@
 
 #include "dump/common/console.h"
 #include "dump/filter/last_launches.h"
-#include "dump/input/rescued.h"
+#include "dump/input/named.h"
 #include "file/owner.h"
 #include "file/parts.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,13 +65,13 @@ source *source_open(reading *input, const char *path, size_t sharers) {
 }
 
 source *source_open_temporary(reading *input, int descriptor) {
+  console_check_file_limit(descriptor < 0 ? errno : 0);
+  if (descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
+    console_fail("cannot read a temporary file: %s", strerror(errno));
   source *file = allocate(sizeof *file);
   file->input = input;
   file->width = 1;
-  gl_scanner_adopt(&file->scanner, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-  console_check_file_limit(file->scanner.descriptor < 0 ? errno : 0);
-  if (file->scanner.descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
-    console_fail("cannot read a temporary file: %s", strerror(errno));
+  gl_scanner_adopt(&file->scanner, descriptor);
   return file;
 }
 

@@ -39,7 +39,8 @@ typedef struct source source;
  * once, which divide the memory for reading ahead. */
 source *source_open(reading *input, const char *path, size_t sharers);
 
-/* Reads a temporary log from its start. The descriptor stays the caller's. */
+/* Reads a temporary log from its start, and takes over the descriptor, which is -1 after a failure.
+ */
 source *source_open_temporary(reading *input, int descriptor);
 void source_close(source *file);
 

@@ -4,7 +4,7 @@
 #include "dump/common/console.h"
 #include "dump/common/quoting.h"
 #include "dump/input/merge.h"
-#include "dump/input/repeats.h"
+#include "dump/input/named.h"
 #include "dump/options/table.h"
 #include "file/chunk.h"
 
@@ -288,18 +288,15 @@ static void check_usage(const options *settings, const char *const given[OPTIONS
 
 /* In grep -o takes no value, so the word after it may well be a log. */
 static void open_output(const options *settings, const char *path) {
-  struct stat output, input;
+  struct stat output;
   char start[GL_MAGIC_SIZE] = "";
   const bool exists = !stat(path, &output) && S_ISREG(output.st_mode);
   const int old = exists ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-  bool is_log =
+  const bool is_log =
       old >= 0 && read(old, start, sizeof start) > 0 && memcmp(start, GL_MAGIC, sizeof start) == 0;
   if (old >= 0)
     close(old);
-  for (size_t i = 0; exists && i < settings->path_count; i++)
-    is_log |= !stat(settings->paths[i], &input) && input.st_dev == output.st_dev &&
-              input.st_ino == output.st_ino;
-  if (is_log)
+  if (is_log || (exists && is_named(path, settings->paths, settings->path_count)))
     console_fail("--output: %s is a log, and would be replaced", path);
   const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
   if (descriptor < 0 || dup2(descriptor, STDOUT_FILENO) < 0)

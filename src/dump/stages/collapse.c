@@ -6,7 +6,6 @@
 #include "dump/stages/stage.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { MOST_MESSAGES = 1 << 17, MOST_BYTES = 64 << 20, MOST_RANGES = 16 };
 
@@ -190,8 +189,9 @@ static void add_record(collapse *state, const gl_group *group, uint32_t lane) {
 
 static bool put(stage *self, const gl_group *group) {
   collapse *state = (collapse *)self;
+  const gl_plan *plan = plan_for(state->plans, group->site);
   for (gl_cursor cursor = gl_cursor_at(group);
-       next_message(&cursor, state->plans, &state->scratch, NULL);) {
+       next_message(&cursor, plan, &state->scratch, NULL);) {
     if (state->messages.count == MOST_MESSAGES ||
         state->key_bytes + state->warps.count * sizeof(warp) + store_bytes(&state->firsts) >
             MOST_BYTES)

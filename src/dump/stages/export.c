@@ -147,7 +147,7 @@ static gl_word spelled(const exporter *state, size_t index) {
 }
 
 static void append_cell(exporter *state, const gpulog_argument *argument, gl_word json) {
-  if (has_elements(argument)) {
+  if (gl_has_elements(argument)) {
     append_csv_text(state->out, json.text, json.size);
   } else if (argument->type == GPULOG_TYPE_STRING) {
     append_csv_text(state->out, argument->value.s, argument->length);
@@ -201,8 +201,9 @@ static void append_group(exporter *state, const gl_group *group, gpulog_record *
   char warp[PLACE_ROOM];
   size_t warp_size = (size_t)(put_warp(warp, labels, group) - warp);
   record->argument_count = group->site->is.argument_count;
+  const gl_plan *plan = plan_for(state->plans, group->site);
   for (gl_cursor cursor = gl_cursor_at(group);
-       next_message(&cursor, state->plans, &state->scratch, arguments);) {
+       next_message(&cursor, plan, &state->scratch, arguments);) {
     char *to = must_have(gl_buffer_reserve(out, PLACE_ROOM));
     to = put_thread(gl_put_padded_text(to, warp, warp_size), labels, group, cursor.lane);
     out->size = (size_t)(to - out->data);

@@ -1,21 +1,20 @@
 /* --before and --after. This stage is given every group, selected or not. It holds the latest ones,
- * and passes on each selected record amid the records of its own thread. Sorting groups by
- * warp is most of that work, so they wait in plain stores until a record is selected. */
+ * and passes on each selected record amid the records of its own thread. Listing groups by
+ * warp is most of that work, so it waits until there is something to show. */
 #include "base/hash.h"
 #include "dump/common/console.h"
-#include "dump/common/store.h"
 #include "dump/stages/stage.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
 
-enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2, STORES = 16 };
+enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2 };
 
 typedef struct held {
   STAILQ_ENTRY(held) in_log;
   TAILQ_ENTRY(held) in_warp;
-  struct warp *warp;
-  uint32_t shown; /* lanes */
+  struct warp *warp; /* NULL until it is listed */
+  uint32_t shown;    /* lanes */
   gl_group group;
   uint32_t words[];
 } held;
@@ -34,11 +33,10 @@ typedef struct neighbours {
   uint64_t left;  /* selected records that --head still allows */
   uint64_t owing; /* threads */
   STAILQ_HEAD(, held) groups;
+  held *unlisted; /* the first that is not in its warp's list yet; nor is any later one */
   gl_map warps;
   size_t bytes;
   bool incomplete;
-  store waiting[STORES]; /* a ring. Without its oldest, it holds more than could be remembered. */
-  size_t oldest, newest;
   uint8_t forgotten[FORGOTTEN_SLOTS]; /* by a hash of the warp */
 } neighbours;
 
@@ -53,9 +51,12 @@ static warp_key key_of(const gl_group *group) {
       group->rank, group->device, group->launch, {block[0], block[1], block[2]}, group->warp};
 }
 
+/* Blocks that run together get slots near each other, which spares the cache. */
 static uint8_t *forgotten_of(neighbours *state, const gl_group *group) {
-  const warp_key key = key_of(group);
-  return &state->forgotten[gl_hash_bytes(0, &key, sizeof key) % FORGOTTEN_SLOTS];
+  warp_key key = key_of(group);
+  key.block[0] /= 256;
+  return &state
+              ->forgotten[(gl_hash_bytes(0, &key, sizeof key) + group->block[0]) % FORGOTTEN_SLOTS];
 }
 
 static size_t size_of(const gl_group *group) {
@@ -73,15 +74,23 @@ static void forget_oldest(neighbours *state) {
   uint8_t *forgotten = forgotten_of(state, &oldest->group);
   *forgotten |= oldest->shown == oldest->group.lanes ? 0 : FORGOT_RECORDS;
   STAILQ_REMOVE_HEAD(&state->groups, in_log);
-  TAILQ_REMOVE(&owner->groups, oldest, in_warp);
+  if (owner)
+    TAILQ_REMOVE(&owner->groups, oldest, in_warp);
+  else
+    state->unlisted = STAILQ_FIRST(&state->groups);
   state->bytes -= size_of(&oldest->group);
   free(oldest);
-  if (!TAILQ_EMPTY(&owner->groups))
+  if (!owner || !TAILQ_EMPTY(&owner->groups))
     return;
   for (uint32_t lane = 0; lane < 32; lane++)
     *forgotten |= owner->owed[lane] ? FORGOT_OWED : 0;
   gl_map_remove(&state->warps, owner);
   state->bytes -= WARP_BYTES;
+}
+
+static void keep_within_memory(neighbours *state) {
+  while (state->bytes > state->settings->sort_memory)
+    forget_oldest(state);
 }
 
 static warp *find_warp(neighbours *state, const gl_group *group) {
@@ -99,14 +108,21 @@ static warp *find_warp(neighbours *state, const gl_group *group) {
   return made;
 }
 
-static held *hold(neighbours *state, warp *owner, const gl_group *group) {
+static void hold(neighbours *state, const gl_group *group) {
   held *copy = must_have(malloc(size_of(group)));
-  *copy = (held){.warp = owner, .group = *group};
+  *copy = (held){.group = *group};
   copy->group.words = memcpy(copy->words, group->words, group->word_count * sizeof(uint32_t));
   STAILQ_INSERT_TAIL(&state->groups, copy, in_log);
-  TAILQ_INSERT_TAIL(&owner->groups, copy, in_warp);
+  state->unlisted = state->unlisted ? state->unlisted : copy;
   state->bytes += size_of(group);
-  return copy;
+}
+
+static held *list_next(neighbours *state, warp *owner) {
+  held *one = state->unlisted;
+  state->unlisted = STAILQ_NEXT(one, in_log);
+  one->warp = owner;
+  TAILQ_INSERT_TAIL(&owner->groups, one, in_warp);
+  return one;
 }
 
 static void show(neighbours *state, held *one, uint32_t lane) {
@@ -130,8 +146,14 @@ static void show_earlier(neighbours *state, held *newest, uint32_t lane) {
       show(state, first, lane);
 }
 
-static void take(neighbours *state, warp *owner, const gl_group *group) {
-  held *copy = hold(state, owner, group);
+static void take(neighbours *state, const gl_group *group) {
+  for (; state->unlisted; keep_within_memory(state))
+    list_next(state, find_warp(state, &state->unlisted->group));
+  warp *owner = find_warp(state, group);
+  if (!owner)
+    return;
+  hold(state, group);
+  held *copy = list_next(state, owner);
   for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
     uint32_t lane = (uint32_t)__builtin_ctz(lanes);
     if (state->left && group->selected >> lane & 1) {
@@ -144,49 +166,19 @@ static void take(neighbours *state, warp *owner, const gl_group *group) {
       owe(state, owner, lane, owner->owed[lane] - 1);
     }
   }
-  while (state->bytes > state->settings->sort_memory)
-    forget_oldest(state);
-}
-
-static void put_off(neighbours *state, gl_group group) {
-  store *newest = &state->waiting[state->newest % STORES];
-  group.selected = group.lanes;
-  store_add(newest, &group);
-  if (store_bytes(newest) <= state->settings->sort_memory / (STORES - 1) ||
-      ++state->newest - state->oldest < STORES)
-    return;
-  store *oldest = &state->waiting[state->oldest++ % STORES];
-  GL_EACH (dropped, &oldest->groups)
-    *forgotten_of(state, dropped) |= FORGOT_RECORDS;
-  store_clear(oldest);
-}
-
-static void catch_up(neighbours *state) {
-  for (; state->oldest <= state->newest; state->oldest++) {
-    store *oldest = &state->waiting[state->oldest % STORES];
-    const gl_batch batch = store_batch(oldest);
-    for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
-      group->selected = 0;
-      take(state, find_warp(state, group), group);
-    }
-    state->newest ? store_free(oldest) : store_clear(oldest);
-  }
-  state->oldest = state->newest = 0;
 }
 
 static bool put(stage *self, const gl_group *group) {
   neighbours *state = (neighbours *)self;
-  if (!is_notice(group) && state->left && !group->selected && !state->owing) {
-    put_off(state, *group);
-    return true;
+  if (is_notice(group)) {
+    if (group->selected)
+      self->next->put(self->next, group);
+  } else if (state->left && !state->owing && !group->selected) {
+    hold(state, group);
+  } else {
+    take(state, group);
   }
-  if (!is_notice(group))
-    catch_up(state);
-  warp *owner = is_notice(group) ? NULL : find_warp(state, group);
-  if (owner)
-    take(state, owner, group);
-  else if (is_notice(group) && group->selected)
-    self->next->put(self->next, group);
+  keep_within_memory(state);
   return state->left || state->owing;
 }
 
@@ -196,8 +188,6 @@ static void finish(stage *self) {
     next = STAILQ_NEXT(one, in_log);
     free(one);
   }
-  for (size_t i = 0; i < STORES; i++)
-    store_free(&state->waiting[i]);
   gl_map_free(&state->warps);
   if (state->incomplete)
     console_note("some neighbouring records may be missing, as they lie too far apart in the log; "

@@ -2,8 +2,6 @@
 #include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
 
-#include <stdlib.h>
-
 enum { MOST_ARGUMENTS = 100000 };
 
 typedef struct stats {

@@ -105,8 +105,9 @@ static void append_events(trace *state, const gl_group *group, track on) {
   record.arguments = arguments;
   const collapsed shared = collapsed_in(group);
   spell_shared_parts(state, group, &record, on);
+  const gl_plan *plan = plan_for(state->plans, group->site);
   for (gl_cursor cursor = gl_cursor_at(group);
-       next_message(&cursor, state->plans, &state->message, arguments);) {
+       next_message(&cursor, plan, &state->message, arguments);) {
     if (state->out.size > WRITE_SIZE)
       console_write(&state->out);
     gl_buffer *out = next_event(state);

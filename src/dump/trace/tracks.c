@@ -19,15 +19,10 @@ typedef struct owner {
   GL_VECTOR(slot) slots;
 } owner;
 
-typedef struct event {
-  uint32_t warp[9]; /* its rank, device, SM, launch, block, warp and lane */
-  uint32_t index;   /* of its group */
-} event;
-
 /* One warp's events. */
 typedef struct stay {
-  const event *first, *end;
   int64_t from, until;
+  size_t first; /* the index of its first group */
 } stay;
 
 bool is_span(const gl_group *group) {
@@ -44,19 +39,10 @@ int64_t duration_of(const gl_group *group) {
   return (int64_t)GL_MIN(arguments[0].value.u, (uint64_t)INT64_MAX);
 }
 
-static int compare_warps(const event *a, const event *b) {
-  return memcmp(a->warp, b->warp, sizeof a->warp);
-}
-
-static int compare_events(const void *first, const void *second) {
-  int order = compare_warps(first, second);
-  return order ? order : COMPARE(((const event *)first)->index, ((const event *)second)->index);
-}
-
 static int compare_stays(const void *first, const void *second) {
   const stay *a = first;
   const stay *b = second;
-  return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->first->index, b->first->index);
+  return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->first, b->first);
 }
 
 static owner *find_owner(track_table *table, const gl_group *group, uint32_t host_thread,
@@ -93,51 +79,43 @@ static track take_track(track_table *table, const gl_group *group, const stay *w
   return taken;
 }
 
-static event *sort_events(gl_batch batch) {
-  event *events = allocate(batch.count * sizeof *events);
-  for (uint32_t i = 0; i < batch.count; i++) {
+/* Returns how many there are. `firsts` gets, for each group, the first group of its stay. */
+static size_t find_stays(gl_batch batch, stay *stays, size_t *firsts) {
+  gl_map numbers = {0}; /* of the stays, plus one */
+  for (size_t i = 0; i < batch.count; i++) {
     const gl_group *group = &batch.groups[i];
-    uint32_t lane = is_span(group) ? (uint32_t)__builtin_ctz(group->selected) : 0;
-    events[i] = (event){{(uint32_t)group->rank, (uint32_t)group->device, group->sm, group->launch,
-                         group->block[0], group->block[1], group->block[2], group->warp, lane},
-                        i};
-  }
-  qsort(events, batch.count, sizeof *events, compare_events);
-  return events;
-}
-
-/* Returns how many there are, in the order that they began. */
-static size_t find_stays(gl_batch batch, const event *events, stay *stays) {
-  size_t count = 0;
-  for (const event *one = events; one < events + batch.count; one++) {
-    const gl_group *group = &batch.groups[one->index];
-    if (!count || compare_warps(one - 1, one) != 0)
-      stays[count++] = (stay){.first = one, .from = INT64_MAX, .until = INT64_MIN};
-    stay *warp = &stays[count - 1];
+    const uint32_t lane = is_span(group) ? (uint32_t)__builtin_ctz(group->selected) : 0;
+    const uint32_t key[] = {
+        (uint32_t)group->rank, (uint32_t)group->device, group->sm,   group->launch, group->block[0],
+        group->block[1],       group->block[2],         group->warp, lane};
+    size_t *number = must_put(&numbers, GL_KEY(key), sizeof *number);
+    if (!*number)
+      stays[(*number = numbers.count) - 1] = (stay){INT64_MAX, INT64_MIN, i};
+    stay *warp = &stays[*number - 1];
     int64_t start;
     if (__builtin_sub_overflow(group->time_ns, duration_of(group), &start))
       start = INT64_MIN;
-    warp->end = one + 1;
     warp->from = GL_MIN(warp->from, start);
     warp->until = GL_MAX(warp->until, group->time_ns);
+    firsts[i] = warp->first;
   }
-  qsort(stays, count, sizeof *stays, compare_stays);
+  const size_t count = numbers.count;
+  gl_map_free(&numbers);
   return count;
 }
 
 track *assign_tracks(track_table *table, gl_batch batch) {
-  event *events = sort_events(batch);
   stay *stays = allocate(batch.count * sizeof *stays);
+  size_t *firsts = allocate(batch.count * sizeof *firsts);
   track *tracks = allocate(batch.count * sizeof *tracks);
-  size_t count = find_stays(batch, events, stays);
-  for (const stay *warp = stays; warp < stays + count; warp++) {
-    track taken = take_track(table, &batch.groups[warp->first->index], warp);
-    for (const event *one = warp->first; one < warp->end; one++) {
-      tracks[one->index] = taken;
-      taken.new_process = taken.new_thread = false;
-    }
-  }
-  free(events);
+  const size_t count = find_stays(batch, stays, firsts);
+  sort_unless_sorted(stays, count, sizeof *stays, compare_stays);
+  for (const stay *warp = stays; warp < stays + count; warp++)
+    tracks[warp->first] = take_track(table, &batch.groups[warp->first], warp);
+  for (size_t i = 0; i < batch.count; i++)
+    if (firsts[i] != i)
+      tracks[i] = (track){.process = tracks[firsts[i]].process, .thread = tracks[firsts[i]].thread};
+  free(firsts);
   free(stays);
   return tracks;
 }

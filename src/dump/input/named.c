@@ -1,18 +1,13 @@
-#include "dump/input/repeats.h"
+#include "dump/input/named.h"
 
 #include "dump/common/console.h"
-#include "file/parts.h"
 
 #include <stdlib.h>
-#include <unistd.h>
-
-bool is_same_file(const struct stat *one, const struct stat *other) {
-  return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
+#include <sys/stat.h>
 
 static bool is_among(const struct stat *file, const struct stat *others, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (is_same_file(file, &others[i]))
+    if (file->st_dev == others[i].st_dev && file->st_ino == others[i].st_ino)
       return true;
   return false;
 }
@@ -30,7 +25,7 @@ static bool comes_with_another(const char *path, char *const *paths, size_t coun
 }
 
 size_t drop_repeated_files(char **paths, size_t count) {
-  struct stat *seen = must_have(calloc(count, sizeof *seen));
+  struct stat *seen = allocate(count * sizeof *seen);
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     if (comes_with_another(paths[i], paths, count))
@@ -50,4 +45,28 @@ size_t drop_repeated_files(char **paths, size_t count) {
   }
   free(seen);
   return kept;
+}
+
+bool is_named(const char *path, char *const *named, size_t count) {
+  struct stat file, other;
+  bool found = false;
+  /* Names first, or a job's thousands of logs would each look at all the others. */
+  for (size_t i = 0; !found && i < count; i++)
+    found = strcmp(named[i], path) == 0;
+  for (size_t i = found || stat(path, &file) ? count : 0; !found && i < count; i++)
+    found = !stat(named[i], &other) && is_among(&file, &other, 1);
+  return found;
+}
+
+void mention_rescued(gl_scanner *scanner, const char *path, char *const *named, size_t count) {
+  if (scanner->damage != GL_DAMAGE_CUT)
+    return;
+  gl_buffer rescued = {0};
+  gl_buffer_printf(&rescued, "%s" GL_RESCUED_SUFFIX, path);
+  const char *name = must_hold(&rescued);
+  if (!access(name, F_OK) && !is_named(name, named, count))
+    gl_buffer_printf(&scanner->problem,
+                     "\n  Its program's last records are in %s; read both: gpulog-dump %s %s", name,
+                     path, name);
+  gl_buffer_free(&rescued);
 }
