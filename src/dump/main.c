@@ -1,6 +1,5 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
-#include "dump/common/pager.h"
 
 int main(int argc, char **argv) {
   static options settings;

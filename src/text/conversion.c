@@ -1,24 +1,13 @@
 #include "text/conversion.h"
 
 static bool read_flag(char flag, gl_conversion *conversion) {
-  switch (flag) {
-  case '-':
-    return conversion->left = true;
-  case '+':
-    return conversion->plus = true;
-  case ' ':
-    return conversion->space = true;
-  case '#':
-    return conversion->alternate = true;
-  case '0':
-    return conversion->zero = true;
-  default:
-    return flag == '\''; /* asks for groups of digits, which the C locale does not have */
-  }
-}
-
-static bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
+  conversion->left |= flag == '-';
+  conversion->plus |= flag == '+';
+  conversion->space |= flag == ' ';
+  conversion->alternate |= flag == '#';
+  conversion->zero |= flag == '0';
+  /* A ' asks for groups of digits, which the C locale does not have. */
+  return flag == '-' || flag == '+' || flag == ' ' || flag == '#' || flag == '0' || flag == '\'';
 }
 
 /* Leaves `amount` alone if there is none. */
@@ -27,7 +16,7 @@ static const char *read_amount(const char *text, int *amount, bool *known) {
     *amount = GL_FROM_ARGUMENT;
     return text + 1;
   }
-  for (int value = 0; is_digit(*text); text++) {
+  for (int value = 0; *text >= '0' && *text <= '9'; text++) {
     value = value * 10 + (*text - '0');
     *known &= value <= GPULOG_MAX_WIDTH;
     *amount = value = GL_MIN(value, GPULOG_MAX_WIDTH);

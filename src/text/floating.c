@@ -228,19 +228,12 @@ char *gl_put_round_trip(char *to, double value) {
 
 static char *put_exactly(char *to, const gl_conversion *conversion, double magnitude) {
   int precision = conversion->precision < 0 ? 6 : conversion->precision;
-  switch (conversion->letter) {
-  case 'f':
-  case 'F':
-    return put_fixed(to, magnitude, precision);
-  case 'e':
-  case 'E':
-    return put_scientific(to, magnitude, precision, conversion->letter == 'E');
-  case 'g':
-  case 'G':
-    return put_general(to, magnitude, GL_MAX(precision, 1), conversion->letter == 'G');
-  default:
-    return NULL;
-  }
+  const char style = conversion->letter | ('a' - 'A');
+  const bool upper = style != conversion->letter;
+  return style == 'f'   ? put_fixed(to, magnitude, precision)
+         : style == 'e' ? put_scientific(to, magnitude, precision, upper)
+         : style == 'g' ? put_general(to, magnitude, GL_MAX(precision, 1), upper)
+                        : NULL;
 }
 
 /* The format is made here from the parsed conversion: text from a log never reaches snprintf. */

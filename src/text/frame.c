@@ -75,18 +75,11 @@ char *gl_put_gap(char *to, gl_field field, const gl_group *group, uint32_t lane)
 
 /* NULL if the field is not a name. */
 static const char *name_in(gl_field field, const gl_group *group) {
-  switch (field) {
-  case GL_FIELD_FILE:
-    return group->site->base_name;
-  case GL_FIELD_FUNCTION:
-    return group->site->is.function;
-  case GL_FIELD_TEMPLATE_ARGUMENTS:
-    return group->site->is.template_arguments;
-  case GL_FIELD_KERNEL:
-    return gl_kernel_of(group);
-  default:
-    return NULL;
-  }
+  return field == GL_FIELD_FILE                 ? group->site->base_name
+         : field == GL_FIELD_FUNCTION           ? group->site->is.function
+         : field == GL_FIELD_TEMPLATE_ARGUMENTS ? group->site->is.template_arguments
+         : field == GL_FIELD_KERNEL             ? gl_kernel_of(group)
+                                                : NULL;
 }
 
 void gl_append_marks(gl_buffer *text, const gl_group *group, bool leading_space) {

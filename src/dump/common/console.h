@@ -12,6 +12,10 @@ enum { EXIT_DIFFERENT = 1, EXIT_UNUSABLE = 2, EXIT_DAMAGED = 3 };
 
 void console_start(void);
 
+/* If standard output is a terminal, sends it through PAGER or less. This forks, so it comes before
+ * any thread. The child returns and does the work; the parent ends with the child's status. */
+void start_pager(void);
+
 /* Ends the program, quietly if the error is a closed pipe. */
 _Noreturn void console_fail_to_write(const char *name, int error);
 

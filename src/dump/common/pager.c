@@ -1,5 +1,3 @@
-#include "dump/common/pager.h"
-
 #include "dump/common/console.h"
 
 #include <fcntl.h>
