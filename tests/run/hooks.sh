@@ -42,6 +42,15 @@ gives late k.cubin "$line" "$line"
 gives stack k.cubin "$line" "$line" "$line"
 gives fault k.cubin "$line"
 warned 'a kernel failed while it ran'
+GPULOG_LOCATE=on gives fault k.cubin "$line"
+contains said 'GPULOG_LOCATE has no effect'
+contains said 'not located: '
+contains said 'suspects: '
+gives refusals k.cubin "$line"
+contains said 'the launch of k<<<(2, 1, 1), (1, 1, 1), 9>>> was refused'
+[ "$(grep -c 'was refused' said)" = 1 ] || fail "it said: $(cat said)"
+contains said 'noticed by: cuStreamQuery'
+lacks said 'with these launches'
 gives other_gpu k.cubin "$line"
 contains said 'on: device 1'
 lacks said 'device 0'
@@ -50,7 +59,7 @@ contains said 'the GPU is still busy after 0.2 s'
 
 gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
-contains said 'k, in some graph'
+contains said '    a graph:'
 GPULOG_THREAD=0 GPULOG_PREFIX=on GPULOG_PATTERN='{kernel}{launch}' gives replays k.cubin k1 k2 k3 k4 k5 k6 k7 k8 k9 k4 k5 k6 k10
 gives repeats k.cubin "$line"
 "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"
@@ -96,7 +105,7 @@ for found in re.finditer(rb"(?s)(?<=\0{8})\x02\0\0\0[^\0]\0{11}", bytes(image)):
 open("odd.cubin", "wb").write(image)
 END
 gives twice odd.cubin built-in built-in
-warned 'it refers to printf in a way that gpulog does not know'
+warned 'it refers to printf or assert in a way that gpulog does not know'
 
 # Each process of one run keeps its log, though the first has ended before the second starts.
 "$BUILD/bin/gpulog-run" --file run.gpulog sh -c \

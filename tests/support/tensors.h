@@ -68,7 +68,7 @@ struct element_type {
     const int exponent = int(raw >> digits) & top;
     const double sign = raw >> (bits - 1) ? -1 : 1;
     if (exponent == top && (code != GPULOG_FLOAT8_E4M3FN || fraction == full))
-      return fraction ? NAN : sign * INFINITY;
+      return fraction ? std::nan("") : sign * HUGE_VAL;
     return sign * std::ldexp(double(fraction + (exponent ? full + 1 : 0)),
                              std::max(exponent, 1) - top / 2 - digits);
   }
@@ -139,7 +139,7 @@ private:
     int64_t span = 1;
     for (size_t i = 0; i < order.size(); i++) {
       const auto room =
-          int64_t(std::pow(most / std::max<int64_t>(count, 1), 1.0 / double(order.size() - i)));
+          int64_t(std::pow(most / std::max(count, span / 2 + 1), 1.0 / double(order.size() - i)));
       int64_t size = below(60) ? 1 + below(std::max<int64_t>(room, 1)) : 0;
       size = is_aligned && !i ? (size + 15) / 16 * 16 : size;
       const int64_t way = int64_t(order[i]) == odd_axis ? below(3) : -1;
@@ -190,8 +190,8 @@ private:
       const double value = type.decode(raw);
       if (std::isnan(value) && !right.nans++)
         right.first_nan = index;
-      right.infinities += value == INFINITY;
-      right.negative_infinities += value == -INFINITY;
+      right.infinities += value == HUGE_VAL;
+      right.negative_infinities += value == -HUGE_VAL;
       if (!std::isfinite(value))
         continue;
       right.low = finite ? std::min(right.low, value) : value;
