@@ -52,13 +52,13 @@ static gl_site_definition wide_site(void) {
 /* A launch for each step, with no drain between them. Its warps take turns among the sites, whose
  * first arguments are the benchmark's. */
 static void add_launches(sample_log *log, uint32_t threads, uint32_t steps, int32_t rank,
-                         uint64_t seed, const gl_site_definition *sites, size_t site_count) {
+                         uint64_t seed, const gl_site *const *sites, size_t site_count) {
   static gpulog_argument arguments[32 * GPULOG_MAX_ARGUMENTS];
   int64_t elapsed = 0;
   for (uint32_t step = 0; step < steps; step++) {
     for (uint32_t warp = 0; warp * 32 < threads; warp++) {
-      const gl_site_definition *site = &sites[next_random(&seed) % site_count];
-      gl_group group = sample_warp(gl_site_intern(&log->sites, site), warp, (threads + 255) / 256);
+      const gl_site *site = sites[next_random(&seed) % site_count];
+      gl_group group = sample_warp(site, warp, (threads + 255) / 256);
       group.lanes >>= 32 - GL_MIN(threads - warp * 32, 32);
       group.launch += step;
       group.rank = rank;
@@ -67,8 +67,8 @@ static void add_launches(sample_log *log, uint32_t threads, uint32_t steps, int3
       sample_benchmark_values(&group, step, first);
       for (size_t lane = 0; lane < 32; lane++) {
         gpulog_argument *row =
-            memcpy(arguments + lane * site->argument_count, first + 3 * lane, 3 * sizeof *first);
-        for (size_t i = 3; i < site->argument_count; i++)
+            memcpy(arguments + lane * site->is.argument_count, first + 3 * lane, 3 * sizeof *first);
+        for (size_t i = 3; i < site->is.argument_count; i++)
           row[i].value.f = (double)(int64_t)next_random(&seed) * 0x1p-63 * (double)i;
       }
       sample_add(log, group, arguments);
@@ -81,10 +81,11 @@ static bool add_shape(sample_log *log, const char *shape, uint32_t threads, uint
   static const char *const formats[] = {"i=%d step=%d x=%f", "row %d of tile %d has max %g",
                                         "token %5d, layer %d: loss %.3f",
                                         "index %d is past %d (scale %e)"};
-  gl_site_definition sites[GL_COUNT(formats)];
+  const gl_site *sites[GL_COUNT(formats)];
   for (size_t i = 0; i < GL_COUNT(sites); i++) {
-    sites[i] = strcmp(shape, "wide") == 0 ? wide_site() : sample_benchmark_site();
-    sites[i].format = i ? formats[i] : sites[i].format;
+    gl_site_definition site = strcmp(shape, "wide") == 0 ? wide_site() : sample_benchmark_site();
+    site.format = i ? formats[i] : site.format;
+    sites[i] = gl_site_intern(&log->sites, &site);
   }
   log->labelled = strcmp(shape, "marked") == 0;
   if (log->labelled || strcmp(shape, "warps") == 0)

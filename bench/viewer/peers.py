@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 def command_timer(command: Command) -> Timer:
-    return lambda: measure(command).cpu_seconds
+    return lambda: measure(command, errors=subprocess.DEVNULL).cpu_seconds
 
 
 def query_timer(query: str) -> Timer:
@@ -82,7 +82,7 @@ class Bench:
         histogram of --stats."""
         for shape, names, threads, conditions in (
             ("wide", WIDE_NAMES, self.records // STEPS // 2, ("n > 14.999", "x < 1 and a > 2.9")),
-            ("lanes", WIDE_NAMES[:3], 0, ("x > 123.9", "i == 77")),
+            ("lanes", WIDE_NAMES[:3], 0, ("x > 123.9", "i == 768")),
         ):
             log, csv = self.log(shape, threads), self.folder / "table.csv"
             table = self.folder / f"{shape}.parquet"

@@ -23,10 +23,10 @@ class Cost(NamedTuple):
     cpu_seconds: float
 
 
-def measure(command: Command, output: str | Path = os.devnull) -> Cost:
+def measure(command: Command, output: str | Path = os.devnull, errors: int | None = None) -> Cost:
     with open(output, "wb") as sink:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=sink)
+        child = subprocess.Popen(command, stdout=sink, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)

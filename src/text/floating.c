@@ -228,7 +228,7 @@ char *gl_put_round_trip(char *to, double value) {
 
 static char *put_exactly(char *to, const gl_conversion *conversion, double magnitude) {
   int precision = conversion->precision < 0 ? 6 : conversion->precision;
-  const char style = conversion->letter | ('a' - 'A');
+  const int style = conversion->letter | ('a' - 'A');
   const bool upper = style != conversion->letter;
   return style == 'f'   ? put_fixed(to, magnitude, precision)
          : style == 'e' ? put_scientific(to, magnitude, precision, upper)

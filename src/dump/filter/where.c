@@ -244,16 +244,18 @@ static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
   const uint32_t argument = (uint32_t)in->binding->places[node->left].argument;
   const double limit = in->binding->limits[index];
   where_outcome *best = &in->outcomes[index];
+  const size_t count = gl_count_lanes(in->group->lanes);
   double column[32];
-  const double *value = read_column(in->group, argument, gl_count_lanes(in->group->lanes), column);
-  uint32_t kept = 0;
-  for (uint32_t left = in->group->lanes; left & lanes; left &= left - 1, value++) {
+  uint32_t kept = 0, left = in->group->lanes;
+  read_column(in->group, argument, count, column);
+  for (size_t row = 0; row < count; row++, left &= left - 1) {
+    const double value = column[row];
     const uint32_t lane = left & -left & lanes;
-    const unsigned outcome = (*value < limit) * OUTCOME_LESS | (*value == limit) * OUTCOME_EQUAL |
-                             (*value > limit) * OUTCOME_GREATER;
+    const unsigned outcome = (value < limit) * OUTCOME_LESS | (value == limit) * OUTCOME_EQUAL |
+                             (value > limit) * OUTCOME_GREATER;
     kept |= node->bits & (outcome ? outcome : OUTCOME_UNORDERED) ? lane : 0;
-    if (!best->held && lane && (!best->has_value || fabs(*value - limit) <= best->rough_distance))
-      keep_if_nearer(best, in->group->site->is.types[argument], *value, limit);
+    if (!best->held && lane && (!best->has_value || fabs(value - limit) <= best->rough_distance))
+      keep_if_nearer(best, in->group->site->is.types[argument], value, limit);
   }
   best->held |= kept != 0;
   return kept;

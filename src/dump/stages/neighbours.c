@@ -76,7 +76,7 @@ static void forget_oldest(neighbours *state) {
   STAILQ_REMOVE_HEAD(&state->groups, in_log);
   if (owner)
     TAILQ_REMOVE(&owner->groups, oldest, in_warp);
-  else
+  if (state->unlisted == oldest)
     state->unlisted = STAILQ_FIRST(&state->groups);
   state->bytes -= size_of(&oldest->group);
   free(oldest);
