@@ -3,7 +3,6 @@
 #include "dump/common/console.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 /* Returns what follows the set that starts at `at`. In grep a backslash within a set stands for
  * itself, and in Perl it starts an escape, so here it is taken in whichever way makes sense. */
@@ -83,30 +82,21 @@ pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem
 /* Every match starts with the pattern's leading plain text. Those runs of it that no conversion can
  * write must come from the format. */
 bool grep_is_possible(const char *pattern, const gl_plan *plan) {
-  bool is_value[256] = {0};
-  for (const gl_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-    const char letter = step->conversion.letter;
-    if (letter == 's' || letter == 'c')
-      return true;
-    for (const char *at = strchr("diuo", letter)     ? " +-0123456789"
-                          : strchr("eEfFgG", letter) ? " +-0123456789.aefin"
-                                                     : " +-0123456789.abcdefilnpx()";
-         *at; at++)
-      is_value[(int)*at] = is_value[toupper(*at)] = true;
-  }
+  /* Ever wider sets of conversions, and the bytes that they can write. Text can be anything. */
+  static const char *const letters[] = {"diuo", "diuoeEfFgG", "diuoeEfFgGxXpaA"};
+  static const char *const values[] = {" +-0123456789", " +-0123456789.aefinAEFIN",
+                                       " +-0123456789.abcdefilnpxABCDEFINPX()", NULL};
+  size_t widest = plan->usable && !strchr(pattern, '|') ? 0 : 3;
+  for (const gl_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+    while (widest < 3 && !strchr(letters[widest], step->conversion.letter))
+      widest++;
   const char *at = pattern + (*pattern == '^');
-  const char *end = at + strcspn(at, "\\^$.[()?*+{");
-  /* The last byte may be optional, and \E or a comment may hide the sign of that. */
-  end -= *end && end > at;
-  for (const char *run = at; plan->usable && !strchr(pattern, '|') && at < end; at++) {
-    run = is_value[(unsigned char)*at] ? at + 1 : run;
-    const size_t size = (size_t)(at + 1 - run);
-    size_t place = 0;
-    while (place + size <= plan->text_size && strncasecmp(plan->text + place, run, size) != 0)
-      place++;
-    if (place + size > plan->text_size)
+  const size_t plain = strcspn(at, "\\^$.[()?*+{");
+  const size_t end = plain - (plain && at[plain]); /* a ? or * may apply to the last byte */
+  for (size_t run = 0; values[widest] && run < end; run += strcspn(at + run, values[widest]) + 1)
+    if (!memmem(plan->text, plan->text_size, at + run,
+                GL_MIN(strcspn(at + run, values[widest]), end - run)))
       return false;
-  }
   return true;
 }
 

@@ -12,7 +12,8 @@ enum { GREP_ANY_CASE = 1, GREP_FIXED = 2, GREP_WORDS = 4 };
 /* On failure gives NULL, and appends the cause to `problem`. */
 pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem);
 
-/* False only if no message of the plan's site can match the pattern, under any flags. */
+/* False only if no message of the plan's site can match the pattern, unless letter case is ignored.
+ */
 bool grep_is_possible(const char *pattern, const gl_plan *plan);
 
 /* Threads share the expression. Each has its own `scratch`, which starts as NULL. */

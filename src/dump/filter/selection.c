@@ -90,12 +90,10 @@ static bool call_matches(const selection *filters, const gl_group *group) {
 static inline struct known_call *know_call(const selection *filters, selector *own,
                                            const gl_group *group) {
   struct known_call *known = &own->calls[group->site->index % KNOWN_CALLS];
-  if (where_is_bound(&known->binding, group))
-    return known;
-  known->matches = call_matches(filters, group);
-  known->may_be_found =
-      filters->expression && grep_is_possible(filters->pattern, plan_for(own->plans, group->site));
-  where_bind(&filters->condition, group, &known->binding);
+  if (!where_is_bound(&known->binding, group)) {
+    known->matches = call_matches(filters, group);
+    where_bind(&filters->condition, group, &known->binding);
+  }
   return known;
 }
 
@@ -145,7 +143,12 @@ static uint32_t found_lanes(const selection *filters, selector *own, const gl_gr
                             gl_buffer *message) {
   uint32_t found = 0;
   const gl_plan *plan = plan_for(own->plans, group->site);
-  for (gl_cursor cursor = gl_cursor_at(group); next_message(&cursor, plan, message, NULL);)
+  struct known_call *known = &own->calls[group->site->index % KNOWN_CALLS];
+  if (known->searched != group->site)
+    known->may_be_found = filters->any_case || grep_is_possible(filters->pattern, plan);
+  known->searched = group->site;
+  for (gl_cursor cursor = gl_cursor_at(group);
+       known->may_be_found && next_message(&cursor, plan, message, NULL);)
     if (grep_matches(filters->expression, &own->scratch, must_hold(message), message->size))
       found |= 1U << cursor.lane;
   return found;
@@ -157,13 +160,11 @@ static void select_by(const selection *filters, selector *own, bool tests, bool 
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
-    const struct known_call *known = know_call(filters, own, group);
     if (tests)
-      group->selected = where_lanes(&filters->condition, &known->binding, group, own->outcomes);
-    if (searches) {
-      const uint32_t found = known->may_be_found ? found_lanes(filters, own, group, &message) : 0;
-      group->selected &= filters->inverted ? ~found : found;
-    }
+      group->selected = where_lanes(&filters->condition, &know_call(filters, own, group)->binding,
+                                    group, own->outcomes);
+    if (searches)
+      group->selected &= found_lanes(filters, own, group, &message) ^ (filters->inverted ? ~0U : 0);
     own->any_record_kept |= group->selected && (searches || !filters->expression);
   }
   gl_buffer_free(&message);

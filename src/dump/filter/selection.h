@@ -18,7 +18,8 @@ typedef struct selector {
   /* Names and globs are slow to match, and a kernel's sites take turns. */
   struct known_call {
     where_binding binding;
-    bool matches, may_be_found; /* by the names and the level; by the expression */
+    const gl_site *searched; /* of which may_be_found tells whether the expression can match */
+    bool matches, may_be_found;
   } calls[KNOWN_CALLS];
   pcre2_match_data *scratch;
   plan_cache plans;
@@ -43,7 +44,7 @@ typedef struct selection {
   where condition;
   const char *pattern;
   pcre2_code *expression; /* the pattern's, or NULL */
-  bool inverted;
+  bool inverted, any_case;
   bool searches_later; /* the expression is left to select_messages */
   bool picks_tiles;  /* threads, the condition and the expression are left to select_within_tiles */
   selector *workers; /* GL_MAX_WORKERS of them */

@@ -114,6 +114,7 @@ static void set_expression(selection *filters, const char *const given[OPTIONS])
                          (given[OPTION_FIXED] ? GREP_FIXED : 0) |
                          (given[OPTION_WORDS] ? GREP_WORDS : 0);
   filters->inverted = given[OPTION_INVERT];
+  filters->any_case = given[OPTION_ANY_CASE];
   if (filters->pattern && !(filters->expression = grep_compile(filters->pattern, flags, &problem)))
     console_fail("--grep: %s", gl_buffer_text(&problem));
 }
