@@ -285,8 +285,7 @@ void gl_tables_close(gl_tables *tables) {
   gl_vector_free(&tables->jobs);
   gl_vector_free(&tables->columns);
   gl_pool_destroy(tables->pool);
-  gl_scanner_close(&tables->scanner);
-  gl_parts_free(&tables->parts);
+  gl_parts_close(&tables->parts, &tables->scanner);
   gl_site_table_free(&tables->catalog.table);
   free(tables);
 }

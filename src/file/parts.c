@@ -189,9 +189,9 @@ gpulog_status gl_parts_next(gl_parts *parts, gl_scanner *scanner, gl_chunk *chun
   }
 }
 
-void gl_parts_free(gl_parts *parts) {
+void gl_parts_close(gl_parts *parts, gl_scanner *scanner) {
   free(parts->path);
-  parts->path = NULL;
+  gl_scanner_close(scanner);
 }
 
 bool gl_parts_include(const char *path, const char *part) {
@@ -208,7 +208,6 @@ bool gl_parts_include(const char *path, const char *part) {
        parts.path && !found && number < parts.newest; number++)
     found = !stat(gl_name_part(parts.path, number).text, &file) && file.st_dev == wanted.st_dev &&
             file.st_ino == wanted.st_ino;
-  gl_parts_free(&parts);
-  gl_scanner_close(&scanner);
+  gl_parts_close(&parts, &scanner);
   return found;
 }

@@ -46,7 +46,7 @@ typedef struct gl_parts {
 void gl_parts_open(gl_parts *parts, gl_scanner *scanner, const char *path);
 /* As gl_scanner_next, but it goes on to the next part. */
 gpulog_status gl_parts_next(gl_parts *parts, gl_scanner *scanner, gl_chunk *chunk);
-void gl_parts_free(gl_parts *parts);
+void gl_parts_close(gl_parts *parts, gl_scanner *scanner);
 
 /* Whether reading `path` takes in the file `part`. */
 bool gl_parts_include(const char *path, const char *part);

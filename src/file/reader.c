@@ -109,8 +109,7 @@ const char *gpulog_reader_error(const gpulog_reader *reader) {
 void gpulog_reader_close(gpulog_reader *reader) {
   if (!reader)
     return;
-  gl_scanner_close(&reader->scanner);
-  gl_parts_free(&reader->parts);
+  gl_parts_close(&reader->parts, &reader->scanner);
   gl_decoder_destroy(reader->decoder);
   gl_site_table_free(&reader->catalog.table);
   gl_buffer_free(&reader->error);

@@ -81,8 +81,7 @@ static void check_file(const options *settings, const char *path) {
                      gl_plural(state.records), state.lost);
   console_write_report(&state.out);
   gl_buffer_free(&state.out);
-  gl_scanner_close(&state.scanner);
-  gl_parts_free(&state.parts);
+  gl_parts_close(&state.parts, &state.scanner);
   gl_decoder_destroy(state.decoder);
   gl_site_table_free(&catalog.table);
 }

@@ -57,8 +57,7 @@ void find_last_launches(gl_map *kernels, uint64_t count, const char *path) {
       if (!is_notice(group) && group->device != GPULOG_HOST)
         add_launch(kernels, count, session, group);
   }
-  gl_parts_free(&parts);
-  gl_scanner_close(&scanner);
+  gl_parts_close(&parts, &scanner);
   gl_decoder_destroy(decoder);
   gl_site_table_free(&catalog.table);
 }

@@ -83,8 +83,7 @@ void source_close(source *file) {
     gl_buffer_free(&file->slots[i].payload);
     gl_buffer_free(&file->slots[i].problem);
   }
-  gl_scanner_close(&file->scanner);
-  gl_parts_free(&file->parts);
+  gl_parts_close(&file->parts, &file->scanner);
   free(file);
 }
 
