@@ -251,9 +251,8 @@ static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
   for (size_t row = 0; row < count; row++, left &= left - 1) {
     const double value = column[row];
     const uint32_t lane = left & -left & lanes;
-    const unsigned outcome = (value < limit) * OUTCOME_LESS | (value == limit) * OUTCOME_EQUAL |
-                             (value > limit) * OUTCOME_GREATER;
-    kept |= node->bits & (outcome ? outcome : OUTCOME_UNORDERED) ? lane : 0;
+    const unsigned outcome = isnan(value) ? OUTCOME_UNORDERED : outcome_of(COMPARE(value, limit));
+    kept |= node->bits & outcome ? lane : 0;
     if (!best->held && lane && (!best->has_value || fabs(value - limit) <= best->rough_distance))
       keep_if_nearer(best, in->group->site->is.types[argument], value, limit);
   }
@@ -261,21 +260,19 @@ static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
   return kept;
 }
 
-/* False if the exponents' bits show that no float is NaN or infinite. */
+/* False if the columns show that no float is NaN or infinite. */
 static bool may_be_nonfinite(const gl_group *group) {
-  const gl_site *site = group->site;
   const size_t count = gl_count_lanes(group->lanes);
-  uint32_t found = gl_is_summary(site);
-  for (uint32_t i = 0; i < site->is.argument_count; i++) {
-    if (!is_float(gl_type_scalar(site->is.types[i])))
+  double column[32];
+  bool found = gl_is_summary(group->site);
+  for (uint32_t i = 0; !found && i < group->site->is.argument_count; i++) {
+    if (!is_float(gl_type_scalar(group->site->is.types[i])))
       continue;
-    const bool is_wide = site->is.types[i] == GPULOG_TYPE_FLOAT64;
-    const uint32_t exponent = gl_type_has_tail(site->is.types[i]) ? 0
-                              : is_wide                           ? 0x7ff00000
-                                                                  : 0x7f800000;
+    if (gl_type_has_tail(group->site->is.types[i]))
+      return true;
+    read_column(group, i, count, column);
     for (size_t row = 0; row < count; row++)
-      found |=
-          (group->words[(site->first_column[i] + is_wide) * count + row] & exponent) == exponent;
+      found |= !isfinite(column[row]);
   }
   return found;
 }
