@@ -123,14 +123,9 @@ const gl_piece *gl_layout_for(const gl_text_style *style, const gl_group *group)
   gpulog_kind kind = group->site->is.kind;
   if (kind == GPULOG_KIND_PRINT && !style->prefix)
     return style->print_ids ? message_with_ids : message_alone;
-  switch (kind) {
-  case GPULOG_KIND_MESSAGE:
-  case GPULOG_KIND_PRINT:
+  if (kind == GPULOG_KIND_MESSAGE || kind == GPULOG_KIND_PRINT)
     return style->pattern->is_default ? default_layout(group) : style->pattern->pieces;
-  case GPULOG_KIND_LOSS:
-  case GPULOG_KIND_SKIPPED:
+  if (kind == GPULOG_KIND_LOSS || kind == GPULOG_KIND_SKIPPED)
     return group->rank ? ranked_notice : message_alone;
-  default:
-    return NULL;
-  }
+  return NULL;
 }

@@ -107,13 +107,9 @@ char *gl_put_string(char *to, const gl_conversion *conversion, const char *text,
 }
 
 char *gl_put_value(char *to, const gl_conversion *conversion, const gpulog_argument *argument) {
-  switch (argument->type) {
-  case GPULOG_TYPE_FLOAT32:
-  case GPULOG_TYPE_FLOAT64:
+  if (argument->type == GPULOG_TYPE_FLOAT32 || argument->type == GPULOG_TYPE_FLOAT64)
     return gl_put_float(to, conversion, argument->value.f);
-  case GPULOG_TYPE_STRING:
+  if (argument->type == GPULOG_TYPE_STRING)
     return gl_put_string(to, conversion, argument->value.s, argument->length, argument->flags);
-  default:
-    return gl_put_integer(to, conversion, argument->type, argument->value.u);
-  }
+  return gl_put_integer(to, conversion, argument->type, argument->value.u);
 }

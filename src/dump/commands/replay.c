@@ -1,8 +1,6 @@
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
 #include "dump/filter/last_launches.h"
-#include "dump/findings/stage.h"
-#include "dump/html/html.h"
 #include "dump/stages/stage.h"
 
 #include <errno.h>

@@ -21,8 +21,7 @@ uint64_t counted_records(const gl_group *group) {
 }
 
 void read_lane(const gl_group *group, uint32_t lane, gpulog_argument *arguments) {
-  gl_group one = *group;
-  one.selected = 1U << lane;
+  const gl_group one = record_of(group, lane);
   gl_cursor cursor = gl_cursor_at(&one);
   gl_cursor_next(&cursor, arguments);
 }

@@ -59,6 +59,18 @@ static inline const double *read_column(const gl_group *group, uint32_t index, s
   return column;
 }
 
+/* The group with only that lane selected. */
+static inline gl_group record_of(const gl_group *group, uint32_t lane) {
+  gl_group one = *group;
+  one.selected = 1U << lane;
+  return one;
+}
+
+/* The first that is selected. */
+static inline uint32_t lane_of(const gl_group *group) {
+  return (uint32_t)__builtin_ctz(group->selected);
+}
+
 /* A notice is gpulog's own word on a log, not something that the program logged. */
 static inline bool is_notice(const gl_group *group) {
   return group->site->is.kind >= GPULOG_KIND_LOSS;

@@ -8,12 +8,6 @@ enum { BEFORE = 4, AFTER = 2, LAST_RECORDS = 4 };
 /* A half overflows below -65504, and a value that is on its way there passes this. */
 #define FAR_BELOW (-1e4)
 
-static gl_group record_of(const gl_group *group, uint32_t lane) {
-  gl_group one = *group;
-  one.selected = 1U << lane;
-  return one;
-}
-
 static void add_example(examples *list, const gl_group *group, uint32_t lane) {
   const gl_group one = record_of(group, lane);
   if (++list->count <= MOST_EXAMPLES)
@@ -70,7 +64,7 @@ static bool is_neighbour(const story *told, const gl_group *group) {
 static void add_neighbour(story *told, const gl_group *group) {
   if (!is_neighbour(told, group))
     return;
-  const gl_group one = record_of(group, (uint32_t)__builtin_ctz(told->first.selected));
+  const gl_group one = record_of(group, lane_of(&told->first));
   store_add(&told->records, &one);
 }
 
@@ -130,7 +124,7 @@ static watched_site *watch(findings *found, const gl_group *group) {
     (*known)->values[i].all = EMPTY_TALLY;
   if (site->is.level >= GPULOG_LEVEL_WARN)
     add_example(site->is.level == GPULOG_LEVEL_WARN ? &found->warnings : &found->errors, group,
-                (uint32_t)__builtin_ctz(group->selected));
+                lane_of(group));
   return *known;
 }
 

@@ -1,5 +1,5 @@
-#include "dump/findings/stage.h"
-
+/* --findings: the page's first screen as text. */
+#include "dump/stages/stage.h"
 #include "dump/common/console.h"
 #include "dump/findings/wording.h"
 #include "dump/names/element.h"

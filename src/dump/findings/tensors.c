@@ -14,15 +14,10 @@ typedef struct known_rank {
   const known_name *input; /* of the first model, if several are watched */
 } known_rank;
 
-/* A kernel writes one record to a group. */
-static void read_summary(const gl_group *group, gpulog_argument *arguments) {
-  read_lane(group, (uint32_t)__builtin_ctz(group->selected), arguments);
-}
-
 void *find_by_tensor_name(gl_map *map, const gl_group *group, int32_t rank, size_t size,
                           size_t most) {
   argument_list arguments;
-  read_summary(group, arguments);
+  read_lane(group, lane_of(group), arguments);
   struct {
     uint32_t site;
     int32_t rank;
@@ -31,16 +26,11 @@ void *find_by_tensor_name(gl_map *map, const gl_group *group, int32_t rank, size
   const size_t length = GL_MIN(arguments[GL_SUMMARY_NAME].length, GL_MAX_TENSOR_NAME);
   memcpy(key.name, arguments[GL_SUMMARY_NAME].value.s, length);
   const gl_key used = {&key, sizeof key - sizeof key.name + length};
-  if (map->count >= most)
-    return gl_map_find(map, used);
-  void *value = gl_map_put(map, used, size);
-  must_fit(value);
-  return value;
+  return map->count >= most ? gl_map_find(map, used) : must_put(map, used, size);
 }
 
 static void keep(store *records, const gl_group *group) {
-  gl_group one = *group;
-  one.selected &= -one.selected;
+  const gl_group one = record_of(group, lane_of(group));
   store_add(records, &one);
 }
 
@@ -69,8 +59,7 @@ static void recall_good_ones(tensor_findings *found, recent *kept, const gl_grou
 
 static tensor_step step_of(tensor_findings *found, const gl_group *group, const char *name,
                            const known_name *own) {
-  known_rank *rank = gl_map_put(&found->ranks, GL_KEY(group->rank), sizeof *rank);
-  must_fit(rank);
+  known_rank *rank = must_put(&found->ranks, GL_KEY(group->rank), sizeof *rank);
   if (!rank->input && strcmp(name, "input") == 0)
     rank->input = own;
   const int mark = gl_find_mark(group->labels, "step", strlen("step"));
@@ -85,7 +74,7 @@ void tensors_add(tensor_findings *found, recent *kept, const gl_group *group) {
   if (!gl_is_summary(group->site))
     return;
   argument_list arguments;
-  read_summary(group, arguments);
+  read_lane(group, lane_of(group), arguments);
   known_name *own = find_by_tensor_name(&found->names, group, group->rank, sizeof *own, MOST_NAMES);
   found->latest = step_of(found, group, arguments[GL_SUMMARY_NAME].value.s, own);
   const bool has_negative = arguments[GL_SUMMARY_NEG_INFS].value.u;

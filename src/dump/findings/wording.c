@@ -51,10 +51,6 @@ static spelled_count spelled(uint64_t count) {
   return result;
 }
 
-static uint32_t lane_of(const gl_group *record) {
-  return (uint32_t)__builtin_ctz(record->selected);
-}
-
 static void tell_record(teller *state, finding_part part, const gl_group *record) {
   append_record_place(&state->first, record, lane_of(record));
   append_message(&state->second, record, lane_of(record), LONGEST_MESSAGE);

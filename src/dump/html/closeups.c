@@ -63,8 +63,7 @@ static void add_lane(const closeup *one, const gl_group *group, uint32_t lane) {
                         ? (uint32_t)arguments[one->first_argument - 1 - axis].value.u
                         : 0;
   }
-  gl_group alone = *group;
-  alone.selected = 1U << lane;
+  const gl_group alone = record_of(group, lane);
   measured values;
   measure(&values, &alone, one->first_argument, NULL);
   sheet_add(one->map, place, &values);

@@ -1,11 +1,11 @@
-#include "dump/html/html.h"
-
+/* --format html: one page, which holds its script, its style and a summary of the log. */
 #include "dump/findings/wording.h"
 #include "dump/html/json.h"
 #include "dump/html/listing.h"
 #include "dump/html/magnitudes.h"
 #include "dump/html/sites.h"
 #include "dump/html/warps.h"
+#include "dump/stages/stage.h"
 
 /* assemble.cmake makes this from the folder page. The data follows it. */
 __asm__(".pushsection .rodata\n"
@@ -98,7 +98,7 @@ static void write_findings(gl_buffer *out, html *state) {
   story *told = found->nan.count ? &found->nan : &found->overflow;
   if (told->count) {
     const gl_group *first = &store_batch(&told->records).groups[told->before];
-    json_sample(out, ",\"culprit\":", first, (uint32_t)__builtin_ctz(first->selected));
+    json_sample(out, ",\"culprit\":", first, lane_of(first));
   }
 }
 

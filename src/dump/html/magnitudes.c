@@ -42,7 +42,7 @@ void magnitudes_add(magnitudes *map, const gl_group *group, tensor_step step) {
     return;
   }
   argument_list arguments;
-  read_lane(group, (uint32_t)__builtin_ctz(group->selected), arguments);
+  read_lane(group, lane_of(group), arguments);
   own->site = group->site;
   strncpy(own->name, arguments[GL_SUMMARY_NAME].value.s, GL_MAX_TENSOR_NAME);
   const uint64_t since =

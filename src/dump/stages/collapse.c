@@ -174,8 +174,7 @@ static void add_record(collapse *state, const gl_group *group, uint32_t lane) {
   gl_buffer_append(&state->scratch, scope, sizeof scope);
   gl_buffer_append(&state->scratch, &group->labels, sizeof(gl_labels *));
   gl_buffer_append(&state->scratch, group->marks, gl_mark_count(group) * sizeof group->marks[0]);
-  gl_group one = *group;
-  one.selected = 1U << lane;
+  const gl_group one = record_of(group, lane);
   warp place = {gl_linear_block(group), number_message(state, &one, shareable), group->warp,
                 one.selected};
   message *known = &state->messages.at[place.message];

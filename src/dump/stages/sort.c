@@ -18,8 +18,7 @@ static bool pass_lane_by_lane(stage *next, bundle *warp) {
     uint32_t lane = (uint32_t)__builtin_ctz(lanes);
     bundle_rewind(warp);
     for (const gl_group *group; (group = bundle_next(warp, lane));) {
-      gl_group one = *group;
-      one.selected = 1U << lane;
+      const gl_group one = record_of(group, lane);
       if (!next->put(next, &one))
         return false;
     }

@@ -33,6 +33,8 @@ stage *tail_stage(uint64_t count, bool all_notices);
 stage *print_stage(const options *settings, gl_pool *pool);
 stage *trace_stage(size_t memory);
 stage *stats_stage(const options *settings);
+stage *findings_stage(const options *settings, const reading *input);
+stage *html_stage(const options *settings, const reading *input);
 stage *count_stage(void);
 stage *last_stage(const reading *input);
 stage *tensor_stage(const options *settings, reading *input);

@@ -114,14 +114,13 @@ static void add_records(site_stats *entry, const gl_group *group) {
 /* Unlike a mark, an argument may differ from lane to lane. So does the thread, which is -1 here. */
 static void add_by_lane(stats *state, const gl_group *group, int index) {
   argument_list arguments;
-  gl_group one = *group;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     site_stats key = {.site = group->site,
                       .has_value = true,
                       .value = index < 0 ? gl_linear_thread(group, cursor.lane)
                                          : number_of(&arguments[index]),
                       .kernel = ""};
-    one.selected = 1U << cursor.lane;
+    const gl_group one = record_of(group, cursor.lane);
     add_records(stats_for(state, &key), &one);
   }
 }

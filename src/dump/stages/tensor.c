@@ -53,7 +53,6 @@ static void keep(tensor *state, const gl_group *group, match how) {
 /* Its print has a message and a buffer's name, and either will do. */
 static void put_tilelang(tensor *state, const gl_group *group) {
   argument_list arguments;
-  gl_group alone = *group;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     match how = NO_MATCH;
     for (size_t i = 0; i <= TILELANG_BUFFER; i += TILELANG_BUFFER) {
@@ -61,7 +60,7 @@ static void put_tilelang(tensor *state, const gl_group *group) {
       note_name(state, name);
       how = GL_MAX(how, match_of(state, name));
     }
-    alone.selected = 1U << cursor.lane;
+    const gl_group alone = record_of(group, cursor.lane);
     keep(state, &alone, how);
   }
 }

@@ -35,7 +35,7 @@ int64_t duration_of(const gl_group *group) {
   if (!is_span(group))
     return 0;
   argument_list arguments;
-  read_lane(group, (uint32_t)__builtin_ctz(group->selected), arguments);
+  read_lane(group, lane_of(group), arguments);
   return (int64_t)GL_MIN(arguments[0].value.u, (uint64_t)INT64_MAX);
 }
 
@@ -84,7 +84,7 @@ static size_t find_stays(gl_batch batch, stay *stays, size_t *firsts) {
   gl_map numbers = {0}; /* of the stays, plus one */
   for (size_t i = 0; i < batch.count; i++) {
     const gl_group *group = &batch.groups[i];
-    const uint32_t lane = is_span(group) ? (uint32_t)__builtin_ctz(group->selected) : 0;
+    const uint32_t lane = is_span(group) ? lane_of(group) : 0;
     const uint32_t key[] = {
         (uint32_t)group->rank, (uint32_t)group->device, group->sm,   group->launch, group->block[0],
         group->block[1],       group->block[2],         group->warp, lane};
