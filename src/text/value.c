@@ -3,18 +3,11 @@
 __extension__ typedef unsigned __int128 gl_wide;
 
 bool gl_conversion_takes(char letter, gpulog_type type) {
-  switch (type) {
-  case GPULOG_TYPE_FLOAT32:
-  case GPULOG_TYPE_FLOAT64:
+  if (type == GPULOG_TYPE_FLOAT32 || type == GPULOG_TYPE_FLOAT64)
     return gl_is_float_letter(letter);
-  case GPULOG_TYPE_POINTER:
-    return letter == 'p';
-  case GPULOG_TYPE_STRING:
-    return letter == 's';
-  default:
-    return letter == 'd' || letter == 'i' || letter == 'u' || letter == 'x' || letter == 'X' ||
-           letter == 'o' || letter == 'c';
-  }
+  if (type == GPULOG_TYPE_POINTER || type == GPULOG_TYPE_STRING)
+    return letter == (type == GPULOG_TYPE_POINTER ? 'p' : 's');
+  return gl_is_integer_letter(letter) || letter == 'c';
 }
 
 static char *insert(char *at, char *end, char filler, size_t count) {
@@ -114,13 +107,9 @@ char *gl_put_string(char *to, const gl_conversion *conversion, const char *text,
 }
 
 char *gl_put_value(char *to, const gl_conversion *conversion, const gpulog_argument *argument) {
-  switch (argument->type) {
-  case GPULOG_TYPE_FLOAT32:
-  case GPULOG_TYPE_FLOAT64:
+  if (argument->type == GPULOG_TYPE_FLOAT32 || argument->type == GPULOG_TYPE_FLOAT64)
     return gl_put_float(to, conversion, argument->value.f);
-  case GPULOG_TYPE_STRING:
+  if (argument->type == GPULOG_TYPE_STRING)
     return gl_put_string(to, conversion, argument->value.s, argument->length, argument->flags);
-  default:
-    return gl_put_integer(to, conversion, argument->type, argument->value.u);
-  }
+  return gl_put_integer(to, conversion, argument->type, argument->value.u);
 }

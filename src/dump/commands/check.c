@@ -1,7 +1,7 @@
 /* --check: decodes every chunk, and lists every problem where it is met. */
 #include "dump/commands/commands.h"
 #include "dump/common/console.h"
-#include "dump/input/rescued.h"
+#include "dump/input/named.h"
 #include "file/parts.h"
 #include "file/section.h"
 
@@ -81,8 +81,7 @@ static void check_file(const options *settings, const char *path) {
                      gl_plural(state.records), state.lost);
   console_write_report(&state.out);
   gl_buffer_free(&state.out);
-  gl_scanner_close(&state.scanner);
-  gl_parts_free(&state.parts);
+  gl_parts_close(&state.parts, &state.scanner);
   gl_decoder_destroy(state.decoder);
   gl_site_table_free(&catalog.table);
 }

@@ -79,6 +79,27 @@ pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem
   return NULL;
 }
 
+/* Every match starts with the pattern's leading plain text. Those runs of it that no conversion can
+ * write must come from the format. */
+bool grep_is_possible(const char *pattern, const gl_plan *plan) {
+  /* Ever wider sets of conversions, and the bytes that they can write. Text can be anything. */
+  static const char *const letters[] = {"diuo", "diuoeEfFgG", "diuoeEfFgGxXpaA"};
+  static const char *const values[] = {" +-0123456789", " +-0123456789.aefinAEFIN",
+                                       " +-0123456789.abcdefilnpxABCDEFINPX()", NULL};
+  size_t widest = plan->usable && !strchr(pattern, '|') ? 0 : 3;
+  for (const gl_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+    while (widest < 3 && !strchr(letters[widest], step->conversion.letter))
+      widest++;
+  const char *at = pattern + (*pattern == '^');
+  const size_t plain = strcspn(at, "\\^$.[()?*+{");
+  const size_t end = plain - (plain && at[plain]); /* a ? or * may apply to the last byte */
+  for (size_t run = 0; values[widest] && run < end; run += strcspn(at + run, values[widest]) + 1)
+    if (!memmem(plan->text, plan->text_size, at + run,
+                GL_MIN(strcspn(at + run, values[widest]), end - run)))
+      return false;
+  return true;
+}
+
 bool grep_matches(const pcre2_code *expression, pcre2_match_data **scratch, const char *text,
                   size_t size) {
   if (!*scratch)

@@ -18,9 +18,11 @@ typedef struct selector {
   /* Names and globs are slow to match, and a kernel's sites take turns. */
   struct known_call {
     where_binding binding;
-    bool matches;
+    const gl_site *searched; /* of which may_be_found tells whether the expression can match */
+    bool matches, may_be_found;
   } calls[KNOWN_CALLS];
   pcre2_match_data *scratch;
+  plan_cache plans;
   /* The rest tells why nothing was kept. */
   bool any_seen, any_group_kept, any_record_kept;
   bool all_places_seen;
@@ -42,15 +44,15 @@ typedef struct selection {
   where condition;
   const char *pattern;
   pcre2_code *expression; /* the pattern's, or NULL */
-  bool inverted;
+  bool inverted, any_case;
   bool searches_later; /* the expression is left to select_messages */
   bool picks_tiles;  /* threads, the condition and the expression are left to select_within_tiles */
   selector *workers; /* GL_MAX_WORKERS of them */
 } selection;
 
-/* On failure these append the cause to `problem`. */
-bool selection_add_devices(selection *filters, const char *text, gl_buffer *problem);
-bool selection_add_ranks(selection *filters, const char *text, gl_buffer *problem);
+/* For DEVICES or RANKS. On failure appends the cause to `problem`. */
+bool selection_add_numbers(selection *filters, place_list list, const char *text,
+                           gl_buffer *problem);
 
 bool function_matches(const gl_glob_list *functions, const gl_site *site);
 

@@ -2,8 +2,6 @@
 #include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
 
-#include <stdlib.h>
-
 enum { MOST_ARGUMENTS = 100000 };
 
 typedef struct stats {
@@ -32,7 +30,7 @@ static int compare_entries(const void *first, const void *second) {
 
 static site_stats *stats_for(stats *state, const site_stats *key) {
   site_stats **recent = &state->recent[key->site->index % GL_COUNT(state->recent)];
-  if (*recent && compare_entries(*recent, key) == 0)
+  if (*recent && (state->by ? !compare_entries(*recent, key) : (*recent)->site == key->site))
     return *recent;
   /* A site's values are all signed or all unsigned, so their bits tell them apart. */
   const uint64_t value = key->value < 0 ? (uint64_t)(int64_t)key->value : (uint64_t)key->value;
@@ -82,13 +80,6 @@ static site_stats key_of(const stats *state, const gl_group *group) {
   return key;
 }
 
-static void add_column(summary *numbers, const gl_group *group, uint32_t index) {
-  const size_t count = gl_count_lanes(group->lanes);
-  double column[32];
-  read_column(group, index, count, column);
-  summary_add_column(numbers, column, count);
-}
-
 static void add_others(summary *summaries, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
   argument_list arguments;
@@ -106,11 +97,13 @@ static void add_others(summary *summaries, const gl_group *group) {
 
 static void add_records(site_stats *entry, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
-  entry->records += gl_count_lanes(group->selected);
+  const size_t count = gl_count_lanes(group->selected);
+  double column[32];
+  entry->records += count;
   bool others = false;
   for (uint32_t i = 0; i < site->argument_count; i++) {
     if (is_column(group, i))
-      add_column(&entry->arguments[i], group, i);
+      summary_add_column(&entry->arguments[i], read_column(group, i, count, column), count);
     else
       others |= site->types[i] != GPULOG_TYPE_STRING;
   }
@@ -121,14 +114,13 @@ static void add_records(site_stats *entry, const gl_group *group) {
 /* Unlike a mark, an argument may differ from lane to lane. So does the thread, which is -1 here. */
 static void add_by_lane(stats *state, const gl_group *group, int index) {
   argument_list arguments;
-  gl_group one = *group;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     site_stats key = {.site = group->site,
                       .has_value = true,
                       .value = index < 0 ? gl_linear_thread(group, cursor.lane)
                                          : number_of(&arguments[index]),
                       .kernel = ""};
-    one.selected = 1U << cursor.lane;
+    const gl_group one = record_of(group, cursor.lane);
     add_records(stats_for(state, &key), &one);
   }
 }
