@@ -3,7 +3,9 @@
 test_summaries_gpu.py has the library itself."""
 
 import copy
+import dataclasses
 import inspect
+import pickle
 from typing import NamedTuple
 
 import pytest
@@ -156,6 +158,80 @@ def test_an_operation_that_takes_functions_counts_as_one(calls):
     with gpulog.watch():
         torch.cond(choice, torch.sin, torch.cos, (x,))
     assert (calls[-1].name, calls[-1].x.tolist()) == ("cond", [1, 1])
+
+
+@pytest.mark.parametrize("way", ["foreach", "fused"])
+def test_a_nan_that_an_optimizer_makes_in_place_is_seen(calls, way):
+    weights = [nn.Parameter(torch.ones(2)) for _ in range(2)]
+    weights[0].grad, weights[1].grad = torch.ones(2), torch.zeros(2)
+    with gpulog.watch():
+        torch.optim.Adam(weights, eps=0, **{way: True}).step()
+    bad = [call.name for call in calls if call.x.isnan().any()]
+    assert bad == [{"foreach": "_foreach_addcdiv_[1]", "fused": "_fused_adam_[1]"}[way]]
+
+
+def test_each_result_of_a_list_and_each_changed_argument_comes_once(calls):
+    x, y, places = torch.ones(2), torch.ones(2), torch.zeros(2, dtype=torch.long)
+    with gpulog.watch():
+        torch._foreach_mul([x, y], 2)
+        x.add_(1)
+        torch.sort(x, out=(y, places))
+    names = ["_foreach_mul", "_foreach_mul[1]", "add_", "sort", "sort.indices"]
+    assert [call.name for call in calls] == names
+
+
+@pytest.mark.parametrize("backend", [None, "aot_eager", "inductor"])
+def test_a_view_that_is_changed_in_place_keeps_its_gradient(calls, backend):
+    def gradients(inplace):
+        class Doubles(nn.Module):
+            def forward(self, x):
+                return x.mul_(2) if inplace else x * 2
+
+        torch.manual_seed(0)
+        model = nn.Sequential(nn.Linear(4, 4), Doubles(), nn.ReLU(inplace))
+        gpulog.watch(model)
+        run = (
+            torch.compile(model, fullgraph=True, backend=backend, dynamic=True)
+            if backend
+            else model
+        )
+        loss = run(torch.randn(2, 3, 4)).sum()
+        calls.clear()
+        loss.backward()
+        return sorted((call.name, call.x.tolist()) for call in calls)
+
+    plain = gradients(False)
+    assert [name for name, _ in plain] == ["0.grad", "1.grad", "2.grad", "Sequential.grad"]
+    assert gradients(True) == plain
+
+
+@dataclasses.dataclass
+class Output:
+    y: object
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_the_fields_of_a_dataclass_are_outputs(calls, compiled):
+    class Wraps(nn.Module):
+        def forward(self, x):
+            return Output(x * 2)
+
+    gpulog.watch(model := Wraps())
+    run = torch.compile(lambda x: model(x).y, fullgraph=True, backend="eager")
+    (run if compiled else model)(torch.ones(2))
+    assert [call.name for call in calls] == ["input", "Wraps.y"]
+
+
+def test_a_copied_or_saved_model_is_not_watched(calls):
+    model, x = nn.Sequential(nn.Linear(4, 4)), torch.ones(4)
+    gpulog.watch(model)
+    saved = pickle.dumps(model)
+    assert b"gpulog" not in saved
+    compiled = torch.compile(copy.deepcopy(model), fullgraph=True, backend="eager")
+    results = [other(x) for other in (copy.deepcopy(model), pickle.loads(saved), compiled)]
+    assert not calls
+    assert all(torch.equal(result, model(x)) for result in results)
+    assert calls
 
 
 def test_watch_passes_over_what_cannot_be_logged(calls):

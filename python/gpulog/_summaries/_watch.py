@@ -1,11 +1,13 @@
 """The hooks of `gpulog.watch`. They pass over any tensor that cannot be logged."""
 
+import contextlib
+import dataclasses
 import functools
 import inspect
 import os
 import sys
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -30,6 +32,9 @@ def _tensors_in(value: Any, name: str) -> Iterator[tuple[Any, str]]:
     elif isinstance(value, (tuple, list)):
         for index, item in enumerate(value):
             yield from _tensors_in(item, f"{name}[{index}]" if index else name)
+    elif dataclasses.is_dataclass(type(value)):
+        for field in dataclasses.fields(value):
+            yield from _tensors_in(getattr(value, field.name, None), f"{name}.{field.name}")
 
 
 def _log(name: str, file: str, line: int, x: Any) -> None:
@@ -48,6 +53,31 @@ def _log(name: str, file: str, line: int, x: Any) -> None:
 # ---- Modules ----
 
 
+def _hook_base(x: Any, log: Callable[[Any], None]) -> Callable[[Any], None]:
+    """A later change in place takes a view's node out of the graph, with its hooks. The base's
+    node stays, so it logs the view's part of its gradient unless the returned hook has run."""
+    base, has_run = x._base, False
+    index, start = base.output_nr, x.storage_offset() - base.storage_offset()
+    shape, strides = x.shape, x.stride()
+
+    def on_view(gradient: Any) -> None:
+        nonlocal has_run
+        has_run = True
+        log(gradient)
+
+    def on_base(gradients: Any) -> None:
+        nonlocal has_run
+        if not has_run and gradients[index] is not None:
+            whole = gradients[index].contiguous()
+            log(whole.as_strided(shape, strides, whole.storage_offset() + start))
+        has_run = False
+
+    # as_strided suits neither another layout or type, nor a DTensor.
+    if base.is_contiguous() and base.dtype == x.dtype and not hasattr(x, "_local_tensor"):
+        base.grad_fn.register_prehook(on_base)
+    return on_view
+
+
 def _observe(x: Any, name: str, file: str, line: int, with_gradient: bool) -> None:
     # A checkpoint computes its outputs again within the backward pass.
     if torch._C._current_graph_task_id() < 0:
@@ -58,7 +88,8 @@ def _observe(x: Any, name: str, file: str, line: int, with_gradient: bool) -> No
         if x._backward_hooks is None:
             x._backward_hooks = OrderedDict()
             node._register_hook_dict(x)
-        x._backward_hooks[name] = functools.partial(_log, name + ".grad", file, line)
+        log = functools.partial(_log, name + ".grad", file, line)
+        x._backward_hooks[name] = _hook_base(x, log) if x._is_view() and x._base.grad_fn else log
 
 
 # Dynamo cannot trace a tensor's hook. The stage after it can, and puts it in the backward graph.
@@ -84,6 +115,12 @@ for _hook in (_after_forward, _before_model):
     set_code_exec_strategy(_hook.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))
 
 
+class _Hook(functools.partial[None]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copied or saved model gets a hook that does nothing, and needs no gpulog."""
+        return getattr, (contextlib.nullcontext(), "__exit__")
+
+
 def _place_of(module: Any) -> Place:
     code = getattr(inspect.unwrap(module.forward), "__code__", None)
     return (code.co_filename, code.co_firstlineno) if code else ("", 0)
@@ -93,10 +130,10 @@ def hook_modules(model: Any) -> Iterator[Any]:
     if not isinstance(model, torch.nn.Module):
         raise TypeError(f"watch takes a torch.nn.Module or nothing, not a {type(model).__name__}")
     model = getattr(model, "_orig_mod", model)  # of torch.compile
-    before = functools.partial(_before_model, _place_of(model))
+    before = _Hook(_before_model, _place_of(model))
     yield model.register_forward_pre_hook(before, with_kwargs=True)
     for name, module in model.named_modules():
-        after = functools.partial(_after_forward, name or type(model).__name__, _place_of(module))
+        after = _Hook(_after_forward, name or type(model).__name__, _place_of(module))
         yield module.register_forward_hook(after)
 
 
@@ -113,8 +150,15 @@ def _name_of(operation: Any) -> str:
         return str(operation.name())
     name = str(operation.overloadpacket.__name__)
     is_view = operation.is_view or torch.Tag.inplace_view in operation.tags
-    is_unset = "empty" in name or name in ("_unsafe_view", "resize_", "set_")
+    is_unset = "empty" in name or name in ("_unsafe_view", "resize_", "set_", "record_stream")
     return "" if is_view or is_unset or "c10d" in operation.namespace else name
+
+
+@functools.cache
+def _written_by(operation: Any) -> list[tuple[int, str]]:
+    """The places and names of the arguments that it changes."""
+    arguments = operation._schema.arguments if hasattr(operation, "_schema") else ()
+    return [(i, one.name) for i, one in enumerate(arguments) if one.is_write]
 
 
 def _calling_line() -> Place:
@@ -143,8 +187,15 @@ class Operations(TorchDispatchMode):
             place = _calling_line()
             if (latest := torch.autograd._get_sequence_nr() - 1) != self._latest_node:
                 self._lines[latest % _MOST_NODES], self._latest_node = place, latest
-        # Any further results are mostly statistics and workspaces, which may be unset in part.
-        first = result[0] if isinstance(result, (tuple, list)) and result else result
-        if name and isinstance(first, torch.Tensor):
-            _log(name, *place, first)
+        if not name:
+            return result
+        # The rest of a tuple is mostly statistics and workspaces, which may be unset in part.
+        first = result[0] if isinstance(result, tuple) and result else result
+        outputs = {name: first}
+        for i, key in _written_by(operation):
+            if (value := args[i] if i < len(args) else (kwargs or {}).get(key)) is not first:
+                outputs[name if outputs[name] is None else f"{name}.{key}"] = value
+        for label, value in outputs.items():
+            for x, own_name in _tensors_in(value, label):
+                _log(own_name, *place, x)
         return result
