@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "base/vector.h"
-#include "file/decoder.h"
+#include "dump/names/steps.h"
 #include "file/parts.h"
 
 #include <stdlib.h>
@@ -38,6 +38,7 @@ typedef struct column_job {
 } column_job;
 
 struct gl_tables {
+  gl_map steps;
   gl_scanner scanner;
   gl_parts parts;
   gl_catalog catalog;
@@ -194,9 +195,11 @@ static bool read_run(gl_tables *tables) {
   release_columns(tables);
   scan_run(tables);
   gl_pool_run(tables->pool, tables->slot_count, decode_slot, tables);
-  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++)
+  for (const slot *in = tables->slots; in < tables->slots + tables->slot_count; in++) {
+    count_steps(&tables->steps, &tables->catalog, in->batch);
     if (tables->keeps_prints && gl_has_print(in->batch))
       gl_prints_add(&tables->prints, in->chunk);
+  }
   if (!sort_by_site(tables))
     return false;
   GL_EACH_VALUE (family, one, &tables->families)
@@ -281,6 +284,7 @@ void gl_tables_close(gl_tables *tables) {
   gl_vector_free(&tables->place_of_site);
   gl_vector_free(&tables->sites);
   gl_map_free(&tables->families);
+  gl_map_free(&tables->steps);
   gl_vector_free(&tables->groups);
   gl_vector_free(&tables->jobs);
   gl_vector_free(&tables->columns);

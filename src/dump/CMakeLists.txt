@@ -2,7 +2,7 @@ find_path(GPULOG_PCRE2_INCLUDE pcre2.h REQUIRED)
 find_library(GPULOG_PCRE2 pcre2-8 REQUIRED)
 
 # Python takes these too.
-gpulog_add_part(names names/element.c names/names.c)
+gpulog_add_part(names names/element.c names/names.c names/steps.c)
 
 # All but main, so that the fuzz targets can link it. Each folder uses only those above it.
 add_library(gpulog_viewer STATIC $<TARGET_OBJECTS:gpulog_names>

@@ -196,13 +196,24 @@ static gpulog_status read_labels(gl_decoder *decoder) {
   return damaged_unless(gl_unpacked_exactly(unpacker));
 }
 
+static gpulog_status start_chunk(gl_decoder *decoder, const gl_chunk *chunk) {
+  decoder->payload = (gl_input){.next = chunk->payload, .left = chunk->header.payload_size};
+  const gpulog_status status = find_labels(decoder, chunk);
+  return status ? status : read_sites(decoder);
+}
+
+bool gl_chunk_has_site(gl_decoder *decoder, const gl_chunk *chunk, bool (*test)(const gl_site *)) {
+  size_t left = start_chunk(decoder, chunk) ? 0 : decoder->site_count;
+  while (left && !test(decoder->sites[left - 1]))
+    left--;
+  return left;
+}
+
 gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_batch *batch) {
   gl_unpacker *unpacker = &decoder->unpacker;
   *batch = (gl_batch){decoder->groups, 0};
-  decoder->payload = (gl_input){.next = chunk->payload, .left = chunk->header.payload_size};
-  gpulog_status status = find_labels(decoder, chunk);
-  if (status || (status = read_sites(decoder)) ||
-      (status = gl_unpack_section(unpacker, &decoder->payload)))
+  gpulog_status status = start_chunk(decoder, chunk);
+  if (status || (status = gl_unpack_section(unpacker, &decoder->payload)))
     return status;
   size_t count = decoder->group_count = gl_get_number(&unpacker->plain, GL_CHUNK_MAX_GROUPS);
   if (!count)

@@ -29,6 +29,9 @@ void gl_decoder_destroy(gl_decoder *decoder);
 gpulog_status gl_decode_groups(gl_decoder *decoder, const gl_chunk *chunk, gl_batch *batch);
 gpulog_status gl_decode_values(gl_decoder *decoder);
 
+/* Whether any of a chunk's sites passes the test. It decodes nothing else. */
+bool gl_chunk_has_site(gl_decoder *decoder, const gl_chunk *chunk, bool (*test)(const gl_site *));
+
 /* Appends what a failure of either step means. */
 void gl_explain_decoding(gpulog_status status, const gl_chunk *chunk, gl_buffer *problem);
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import dump, save
 from spec_writer import FLOAT64, INT32, INT64, UINT32, UINT64
+from summary_logs import training
 from tensors import print_site, printed, tiles
 
 import gpulog
@@ -170,3 +171,8 @@ def test_a_log_keeps_its_tiles_whatever_becomes_of_its_files():
     assert [tile.tolist() for tile in found] == [[1, None, None, 1], [2, None, None, 1]]
     found[0][1] = 5
     assert found[0].sum() == 7
+
+
+def test_summaries_have_the_steps_that_the_viewer_counts():
+    steps = gpulog.read(save(list(training(steps=3))))["rms"]["step"].to_pylist()
+    assert steps == [0] * 18 + [1] * 18 + [2] * 18

@@ -3,8 +3,10 @@
 #include "dump/common/console.h"
 #include "dump/filter/last_launches.h"
 #include "dump/input/rescued.h"
+#include "dump/names/steps.h"
 #include "file/owner.h"
 #include "file/parts.h"
+#include "tensor/sites.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,6 +42,8 @@ struct source {
   gl_scanner scanner;
   gl_parts parts;
   bool ended, waiting, has_origin;
+  bool has_summaries; /* in this window, which is then decoded in order to count their steps */
+  gl_map steps;
   int64_t origin;
   uint64_t run;     /* among all files' */
   uint32_t session; /* among this file's */
@@ -79,6 +83,7 @@ source *source_open_temporary(reading *input, int descriptor) {
 void source_close(source *file) {
   if (!file)
     return;
+  gl_map_free(&file->steps);
   for (size_t i = 0; i < GL_COUNT(file->slots); i++) {
     gl_decoder_destroy(file->slots[i].decoder);
     gl_buffer_free(&file->slots[i].payload);
@@ -109,9 +114,12 @@ static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned w
   if (one->status)
     return;
   one->status = gl_decode_groups(decoder, &one->chunk, &batch);
+  if (file->has_summaries && !one->status && !(one->status = gl_decode_values(decoder)))
+    file->input->counts_steps |= count_steps(&file->steps, &file->input->catalog, batch);
   bool wanted = !one->status &&
                 (!filters || select_early(file, one, worker, batch) || file->input->unselected_too);
-  if (one->status || (wanted && (one->status = gl_decode_values(decoder)))) {
+  if (one->status ||
+      (wanted && !file->has_summaries && (one->status = gl_decode_values(decoder)))) {
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
     return;
   }
@@ -149,6 +157,9 @@ static void keep_chunk(source *file, slot *one) {
   gl_batch batch;
   gl_buffer_append(&one->payload, one->chunk.payload, one->chunk.header.payload_size);
   one->chunk.payload = (const uint8_t *)must_hold(&one->payload);
+  if (file->path && !file->has_summaries)
+    file->has_summaries =
+        gl_chunk_has_site(decoder_of(file, file->slots), &one->chunk, gl_is_summary);
   if (!file->has_origin && !gl_decode_groups(decoder_of(file, file->slots), &one->chunk, &batch)) {
     file->origin = batch.groups[0].time_ns;
     file->has_origin = true;
@@ -227,17 +238,19 @@ static void fill_window(source *file) {
   uint64_t start = bytes_read(file);
   uint64_t records = 0;
   file->filled = file->current = 0;
+  file->has_summaries = false;
   while (!file->ended && has_free_slot(file, records) && bytes_read(file) - start < WINDOW_BYTES &&
          fill_slot(file, &file->slots[file->filled])) {
     const slot *one = &file->slots[file->filled++];
     records += one->status ? 0 : one->chunk.header.records;
   }
   const shortcut *direct = &file->input->direct;
-  if (direct->take && file->filled && records <= direct->most_records * file->filled) {
+  if (direct->take && !file->has_summaries && file->filled &&
+      records <= direct->most_records * file->filled) {
     direct->catch_up(direct->context);
     file->task_count = GL_MIN(records / TASK_RECORDS + 1, file->filled);
     gl_pool_run(file->input->pool, file->task_count, decode_and_pass, file);
-  } else if (records >= PARALLEL_RECORDS) {
+  } else if (records >= PARALLEL_RECORDS && !file->has_summaries) {
     gl_pool_run(file->input->pool, file->filled, decode, file);
   } else {
     for (size_t i = 0; i < file->filled; i++)

@@ -27,6 +27,7 @@ typedef struct reading {
   size_t named_count;
   uint64_t runs, run; /* how many have begun; that of the group that was last merged */
   bool follow;
+  bool counts_steps;                    /* some summary had no mark step, and got one */
   bool unselected_too;                  /* groups with nothing selected are given as well */
   bool found_log;                       /* some file was one */
   bool incomplete;                      /* some file was damaged, cut short or still growing */
