@@ -1,5 +1,7 @@
 """Summaries of tensors, as gpulog_tensor writes them."""
 
+import math
+
 from spec_writer import FLOAT64, INT64, STRING, UINT64, Group, Site, array
 
 SUMMARY = Site(
@@ -30,6 +32,12 @@ def summary(name, rms=1.0, nans=0, infs=0, neg_infs=0, site=SUMMARY, **place):
         [0, 0][: 2 * nans],
     )
     return Group(site, {0: values}, **place)
+
+
+def hollow(name, infs=0):
+    """It has no finite element."""
+    values = (name, "float16", [infs], *[math.nan] * 4, 0, infs, 0, [])
+    return Group(SUMMARY, {0: values})
 
 
 def training(steps=40, layers=8, marked=False, rank=0, bad_step=37):

@@ -4,14 +4,14 @@ import math
 
 from harness import contains, same, save
 from page import Page
-from summary_logs import summary, training
+from summary_logs import hollow, summary, training
 
 MAP = "In the order"
 
 
 def test_the_map_shows_where_an_explosion_starts():
     page = Page(save(list(training())))
-    same(page.texts(".finding h3"), ["First tensor with an infinity: h.4 at step 37"])
+    same(page.texts(".finding h3")[0], "First tensor with an infinity: h.4 at step 37")
     title, facts = page.point(MAP, "c.name == 'h.4' && c.column == 36")
     same((title, facts["rms"], facts["growth"]), ("h.4, step 36", "2560", "512 times its median"))
     same(page.point(MAP, "c.name == 'h.3' && c.column == 37")[1]["growth"], "1 times its median")
@@ -31,6 +31,20 @@ def test_a_long_run_joins_steps_and_a_cell_gives_its_records():
     same([" h.4: " in line for line in page.run_command(".tensors")], [True] * 4)
     page.click(MAP, "c.row == 0")
     same(len(page.run_command(".tensors")), 1)
+
+
+def test_a_tensor_with_no_finite_element_goes_by_its_counts():
+    page = Page(save([hollow("empty"), hollow("full", infs=512), summary("bad", nans=3)]))
+    same(page.point(MAP, "c.infinities")[0], "full, occurrence 0")
+    same((page.texts(".sites b.nan"), page.texts(".sites b.infinity")), (["3"], ["512"]))
+    contains(page.text(".sites"), "pools all tensors")
+
+
+def test_a_counted_step_can_be_asked_for():
+    page = Page(save(list(training(steps=300, bad_step=201))))
+    page.click(MAP, "c.name == 'h.4' && c.nans")
+    same(len(page.run_command(".tensors")), 4)
+    contains(page.text(".listing"), "This prints all messages")
 
 
 def test_summaries_that_no_kernel_would_write_do_no_harm():

@@ -200,8 +200,8 @@ static bool any_argument_is(const record *in, unsigned bits) {
       found |= class_of(element_at(each, j).value.f);
   }
   if (gl_is_summary(in->binding->site)) {
-    const gpulog_argument *all = in->arguments;
-    found |= all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
+    const gpulog_argument *all = in->arguments; /* its own NaNs say that no element is finite */
+    found = all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
     found |= all[GL_SUMMARY_INFS].value.u || all[GL_SUMMARY_NEG_INFS].value.u ? CLASS_INFINITE : 0;
   }
   return bits & found;

@@ -140,7 +140,14 @@ void findings_add(findings *found, const measured *values) {
   site->records += values->records;
   found->records += values->records;
   found->several_ranks |= group->rank != 0;
-  tensors_add(&found->tensors, &found->kept, group);
+  if (gl_is_summary(group->site)) {
+    const tally all = elements_of(group);
+    /* The masks of a model's many layers must leave room for a -inf that is none. */
+    if (tensors_add(&found->tensors, &found->kept, group) &&
+        (!is_mask(group->site, &all) || found->negatives.count < MOST_EXAMPLES / 2))
+      add_example(&found->negatives, group, (uint32_t)__builtin_ctz(group->selected));
+    return;
+  }
   const bool has_trouble = nonfinite_lanes(values);
   for (uint32_t i = 0; site->first_value + i < group->site->is.argument_count; i++) {
     watched_value *value = &site->values[i];

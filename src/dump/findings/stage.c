@@ -51,7 +51,7 @@ static void write_part(gl_buffer *out, finding_part part, const char *first, con
 static void finish(stage *self) {
   finder *state = (finder *)self;
   gl_buffer out = {0};
-  tell_findings(&state->found, state->settings, state->input->incomplete, &out, write_part);
+  tell_findings(&state->found, state->settings, state->input, &out, write_part);
   console_write_report(&out);
   gl_buffer_free(&out);
   findings_free(&state->found);

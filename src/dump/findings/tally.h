@@ -36,6 +36,13 @@ static inline uint64_t nonfinite_count(const tally *numbers) {
   return counts[NOT_A_NUMBER] + counts[POSITIVE_INFINITY] + counts[NEGATIVE_INFINITY];
 }
 
+/* A mask covers many values, and leaves some. */
+static inline bool is_mask(const gl_site *site, const tally *all) {
+  const uint64_t count = all->troubles[NEGATIVE_INFINITY];
+  return count > 1 && count >= all->finite / 1000 && all->finite &&
+         !all->troubles[POSITIVE_INFINITY] && site->is.level < GPULOG_LEVEL_WARN;
+}
+
 typedef struct measured {
   const gl_group *group;
   uint32_t records;
@@ -52,7 +59,8 @@ static inline uint32_t nonfinite_lanes(const measured *values) {
   return bad_lanes(values) | values->lanes_with[NEGATIVE_INFINITY];
 }
 
-/* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given. */
+/* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given.
+ * There, the NaNs and infinities of a tensor go to the arguments that count them. */
 void measure(measured *result, const gl_group *group, uint32_t first, summary *summaries);
 
 #endif

@@ -10,10 +10,6 @@ typedef struct known_name {
   bool was_whole; /* one had no -inf, so a later -inf is no mask's */
 } known_name;
 
-typedef struct known_rank {
-  const known_name *input; /* of the first model, if several are watched */
-} known_rank;
-
 /* A kernel writes one record to a group. */
 static void read_summary(const gl_group *group, gpulog_argument *arguments) {
   read_lane(group, (uint32_t)__builtin_ctz(group->selected), arguments);
@@ -44,7 +40,7 @@ static void keep(store *records, const gl_group *group) {
   store_add(records, &one);
 }
 
-static void recall_good_ones(tensor_findings *found, recent *kept, const gl_group *bad,
+static void recall_good_ones(gl_map *names, tensor_story *found, recent *kept, const gl_group *bad,
                              const known_name *own) {
   const history past = recent_history(kept);
   const gl_group *chosen[GOOD_ONES + 1];
@@ -55,7 +51,7 @@ static void recall_good_ones(tensor_findings *found, recent *kept, const gl_grou
     if (group->rank != bad->rank || !gl_is_summary(group->site))
       continue;
     const bool is_earlier =
-        seeks_earlier && find_by_tensor_name(&found->names, group, group->rank, 0, 0) == own;
+        seeks_earlier && find_by_tensor_name(names, group, group->rank, 0, 0) == own;
     seeks_earlier &= !is_earlier;
     if (count < GOOD_ONES || is_earlier)
       chosen[count++] = group;
@@ -67,44 +63,54 @@ static void recall_good_ones(tensor_findings *found, recent *kept, const gl_grou
   keep(&found->records, bad);
 }
 
-static tensor_step step_of(tensor_findings *found, const gl_group *group, const char *name,
-                           const known_name *own) {
-  known_rank *rank = gl_map_put(&found->ranks, GL_KEY(group->rank), sizeof *rank);
-  must_fit(rank);
-  if (!rank->input && strcmp(name, "input") == 0)
-    rank->input = own;
-  const int mark = gl_find_mark(group->labels, "step", strlen("step"));
-  if (mark >= 0)
-    return (tensor_step){STEP_MARKED, group->marks[mark]};
-  if (rank->input)
-    return (tensor_step){STEP_COUNTED, rank->input->summaries - (own != rank->input)};
-  return (tensor_step){STEP_UNKNOWN, own ? own->summaries : 0};
-}
-
-void tensors_add(tensor_findings *found, recent *kept, const gl_group *group) {
-  if (!gl_is_summary(group->site))
-    return;
+tally elements_of(const gl_group *group) {
   argument_list arguments;
   read_summary(group, arguments);
+  tally all = {.finite = 1};
+  for (uint32_t i = 0; i < arguments[GL_SUMMARY_SHAPE].length; i++)
+    all.finite *= gpulog_element(&arguments[GL_SUMMARY_SHAPE], i).value.u;
+  for (trouble kind = 0; kind < TROUBLES; kind++)
+    all.finite -= all.troubles[kind] = arguments[GL_SUMMARY_NANS + kind].value.u;
+  return all;
+}
+
+/* By the names that gpulog.watch gives. */
+static bool is_gradient(const gl_group *group) {
+  argument_list arguments;
+  read_summary(group, arguments);
+  const char *name = arguments[GL_SUMMARY_NAME].value.s;
+  const char *dot = strrchr(name, '.');
+  return strcmp(dot ? dot + 1 : name, "grad") == 0 || strstr(name, "Backward");
+}
+
+bool tensors_add(tensor_findings *found, recent *kept, const gl_group *group) {
   known_name *own = find_by_tensor_name(&found->names, group, group->rank, sizeof *own, MOST_NAMES);
-  found->latest = step_of(found, group, arguments[GL_SUMMARY_NAME].value.s, own);
-  const bool has_negative = arguments[GL_SUMMARY_NEG_INFS].value.u;
-  const trouble kind = arguments[GL_SUMMARY_NANS].value.u      ? NOT_A_NUMBER
-                       : arguments[GL_SUMMARY_INFS].value.u    ? POSITIVE_INFINITY
+  const int64_t earlier = own ? own->summaries : 0;
+  const int mark = gl_find_mark(group->labels, "step", strlen("step"));
+  found->latest = (tensor_step){mark >= 0, mark >= 0 ? group->marks[mark] : earlier};
+  const tally all = elements_of(group);
+  const bool has_negative = all.troubles[NEGATIVE_INFINITY];
+  const trouble kind = all.troubles[NOT_A_NUMBER]              ? NOT_A_NUMBER
+                       : all.troubles[POSITIVE_INFINITY]       ? POSITIVE_INFINITY
                        : has_negative && own && own->was_whole ? NEGATIVE_INFINITY
                                                                : TROUBLES;
   found->count += kind != TROUBLES;
-  if (kind != TROUBLES && onset_moves(&found->start, group)) {
-    found->step = found->latest;
-    found->kind = kind;
-    recall_good_ones(found, kept, group, own);
+  for (size_t i = 0; kind != TROUBLES && i < TENSOR_STORIES; i++) {
+    tensor_story *told = &found->stories[i];
+    if ((i == FORWARD_TENSOR && is_gradient(group)) || (i == NAN_TENSOR && kind != NOT_A_NUMBER) ||
+        !onset_moves(&told->start, group))
+      continue;
+    told->step = found->latest;
+    told->kind = kind;
+    recall_good_ones(&found->names, told, kept, group, own);
   }
   if (own)
-    *own = (known_name){own->summaries + 1, own->was_whole || !has_negative};
+    *own = (known_name){earlier + 1, own->was_whole || !has_negative};
+  return !earlier && has_negative && kind == TROUBLES;
 }
 
 void tensors_free(tensor_findings *found) {
   gl_map_free(&found->names);
-  gl_map_free(&found->ranks);
-  store_free(&found->records);
+  for (size_t i = 0; i < TENSOR_STORIES; i++)
+    store_free(&found->stories[i].records);
 }

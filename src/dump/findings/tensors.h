@@ -3,33 +3,41 @@
 #ifndef DUMP_FINDINGS_TENSORS_H
 #define DUMP_FINDINGS_TENSORS_H
 
-#include "dump/findings/onset.h"
 #include "dump/findings/recent.h"
+#include "dump/findings/tally.h"
 #include "tensor/sites.h"
 
-/* A summary's step is the mark of that name. With no such mark, gpulog.watch's "input" starts each
- * step. With neither, the number only counts the earlier summaries of that site and name. */
+/* With no mark step, the number only counts the earlier summaries of that site and name. */
 typedef struct tensor_step {
-  enum { STEP_UNKNOWN, STEP_COUNTED, STEP_MARKED } is;
+  bool is_known;
   int64_t number;
 } tensor_step;
 
-/* Zeroed, it is empty. */
-typedef struct tensor_findings {
-  gl_map names, ranks;
-  tensor_step latest; /* of the summary that was added last */
-  uint64_t count;     /* of the bad ones */
-
-  /* The first bad one: */
+/* The first bad summary of some sort. */
+typedef struct tensor_story {
   onset start;
   tensor_step step;
   trouble kind;
   store records;    /* it comes last */
   bool has_earlier; /* they start with its own previous summary, which is from further back */
+} tensor_story;
+
+/* A GradScaler overflows gradients as a routine, which must not hide what goes wrong later. */
+enum { ANY_TENSOR, FORWARD_TENSOR, NAN_TENSOR, TENSOR_STORIES };
+
+/* Zeroed, it is empty. */
+typedef struct tensor_findings {
+  gl_map names;
+  tensor_step latest; /* of the summary that was added last */
+  uint64_t count;     /* of the bad ones */
+  tensor_story stories[TENSOR_STORIES];
 } tensor_findings;
 
-/* Takes any group, before `kept` does. */
-void tensors_add(tensor_findings *found, recent *kept, const gl_group *group);
+/* Takes a summary, before `kept` does. True if it is its name's first, and has only a -inf. */
+bool tensors_add(tensor_findings *found, recent *kept, const gl_group *group);
+
+/* A summary's elements. Only the counts are set. */
+tally elements_of(const gl_group *group);
 void tensors_free(tensor_findings *found);
 
 /* The value for a summary's site and name, and for `rank`. NULL if it is new, and there already are

@@ -17,7 +17,7 @@ typedef struct teller {
   gl_buffer *out;
   part_writer *write;
   gl_buffer first, second; /* of the next part */
-  bool told;
+  bool told, counts_steps;
 } teller;
 
 static void put(teller *state, finding_part part) {
@@ -239,44 +239,53 @@ static void append_tensor_name(gl_buffer *out, const gl_group *record) {
   append_excerpt(out, arguments[GL_SUMMARY_NAME].value.s, arguments[GL_SUMMARY_NAME].length);
 }
 
-static void tell_tensors(teller *state, tensor_findings *told) {
+static void tell_tensor(teller *state, tensor_story *told, size_t sort) {
   const gl_batch records = store_batch(&told->records);
-  if (!records.count)
-    return;
   const gl_group *first = &records.groups[records.count - 1];
   gl_buffer_printf(&state->first,
-                   "First tensor with %s: ", told->kind == NOT_A_NUMBER ? "a NaN" : "an infinity");
+                   "First %stensor with %s: ", sort == FORWARD_TENSOR ? "forward " : "",
+                   told->kind == NOT_A_NUMBER ? "a NaN" : "an infinity");
   append_tensor_name(&state->first, first);
   append_text(&state->first, " at ");
-  if (told->step.is == STEP_UNKNOWN)
-    append_site(&state->first, first->site);
-  else
+  if (told->step.is_known)
     append_integer(&state->first, "step ", told->step.number);
+  else
+    append_site(&state->first, first->site);
   say(state, PART_HEADLINE, "bad", "%s", "");
-  for (const gl_group *record = records.groups; record <= first; record++)
+  for (const gl_group *record = records.groups; record <= first; record++) {
+    append_text(&state->first,
+                told->has_earlier && record == records.groups ? "(the time before) " : "");
     tell_record(state, record == first ? PART_CULPRIT : PART_RECORD, record);
-  if (records.count > 1) {
+  }
+  if (sort == ANY_TENSOR && records.count > 1) {
     append_text(&state->first, "The last good one before it is ");
     append_tensor_name(&state->first, first - 1);
-    say(state, PART_NOTE, "", ".%s",
-        told->has_earlier ? " The first line is the bad one's previous summary." : "");
+    say(state, PART_NOTE, "", ".");
   }
-  if (told->step.is == STEP_COUNTED)
-    say(state, PART_NOTE, "", "Steps count the model's calls from 0, since there is no mark step.");
-  if (told->count > 1)
-    say(state, PART_NOTE, "", "It is the first of %s.", spelled(told->count).text);
+  if (sort == ANY_TENSOR && told->step.is_known && state->counts_steps)
+    say(state, PART_NOTE, "",
+        "With no mark step, steps count the model's calls in the log from 0.");
+  if (sort == ANY_TENSOR && state->found->tensors.count > 1)
+    say(state, PART_NOTE, "", "It is the first of %s.", spelled(state->found->tensors.count).text);
   if (state->found->several_ranks)
     gl_buffer_printf(&state->second, "--rank %d ", first->rank);
-  gl_buffer_printf(&state->second, "--where 'nans > 0 || infs > 0%s' --head 10",
+  if (sort != ANY_TENSOR && told->step.is_known)
+    gl_buffer_printf(&state->second, "--where 'step >= %" PRId64 "' ", told->step.number);
+  gl_buffer_printf(&state->second, "--where 'nans > 0%s%s' --head 10",
+                   sort == NAN_TENSOR ? "" : " || infs > 0",
                    told->kind == NEGATIVE_INFINITY ? " || neg_infs > 0" : "");
   tell_command(state);
 }
 
-/* A mask covers many values, and leaves some. */
-static bool is_mask(const gl_site *site, const tally *all) {
-  const uint64_t count = all->troubles[NEGATIVE_INFINITY];
-  return count > 1 && count >= all->finite / 1000 && all->finite &&
-         !all->troubles[POSITIVE_INFINITY] && site->is.level < GPULOG_LEVEL_WARN;
+/* Within one step, the first bad tensor explains the others. */
+static void tell_tensors(teller *state, tensor_story *stories) {
+  for (size_t i = 0; i < TENSOR_STORIES; i++) {
+    bool is_news = stories[i].start.met;
+    for (size_t j = 0; j < i; j++)
+      is_news &= !stories[j].start.met || stories[j].step.number != stories[i].step.number;
+    if (is_news)
+      tell_tensor(state, &stories[i], i);
+  }
 }
 
 static void tell_negatives(teller *state, bool masks) {
@@ -285,17 +294,23 @@ static void tell_negatives(teller *state, bool masks) {
   for (size_t i = 0; i < firsts.count; i++) {
     const gl_group *first = &firsts.groups[i];
     const uint32_t argument = found->negative_arguments[i];
-    const tally *all = &found->sites.at[first->site->index]->values[argument].all;
-    if (is_mask(first->site, all) != masks)
+    const bool is_tensor = gl_is_summary(first->site);
+    const tally all =
+        is_tensor ? elements_of(first) : found->sites.at[first->site->index]->values[argument].all;
+    if (is_mask(first->site, &all) != masks)
       continue;
     append_text(&state->first, "-inf in ");
-    append_value_name(&state->first, first->site, first_value(first->site) + argument);
-    const uint64_t count = all->finite + nonfinite_count(all);
+    if (is_tensor)
+      append_tensor_name(&state->first, first);
+    else
+      append_value_name(&state->first, first->site, first_value(first->site) + argument);
+    const uint64_t count = all.finite + nonfinite_count(&all);
     say(state, PART_HEADLINE, masks ? "calm" : "warning", "%s: %s of %s value%s",
-        masks ? " looks like a mask" : "", spelled(all->troubles[NEGATIVE_INFINITY]).text,
+        masks ? " looks like a mask" : "", spelled(all.troubles[NEGATIVE_INFINITY]).text,
         spelled(count).text, gl_plural(count));
     tell_record(state, PART_RECORD, first);
-    tell_value(state, first, argument);
+    if (!is_tensor)
+      tell_value(state, first, argument);
   }
   if (masks && found->negatives.count > MOST_EXAMPLES)
     say(state, PART_NOTE, "", "%" PRIu64 " more values have a -inf; --stats lists them.",
@@ -333,18 +348,18 @@ static void tell_damage(teller *state, bool incomplete) {
         problems->data);
 }
 
-void tell_findings(findings *found, const options *settings, bool incomplete, gl_buffer *out,
+void tell_findings(findings *found, const options *settings, const reading *input, gl_buffer *out,
                    part_writer *write) {
-  teller state = {found, settings, out, .write = write};
+  teller state = {found, settings, out, .write = write, .counts_steps = input->counts_steps};
   const bool chosen = settings->filter_words.size || has_limit(settings);
   tell_failures(&state);
   tell_level(&state, &found->errors, GPULOG_LEVEL_ERROR);
-  tell_tensors(&state, &found->tensors);
+  tell_tensors(&state, found->tensors.stories);
   tell_story(&state, &found->nan);
   tell_story(&state, &found->overflow);
   tell_level(&state, &found->warnings, GPULOG_LEVEL_WARN);
   tell_losses(&state);
-  tell_damage(&state, incomplete);
+  tell_damage(&state, input->incomplete);
   tell_negatives(&state, false);
   tell_reports(&state, &found->cautions, "warning");
   if (!state.told && !found->records)

@@ -3,6 +3,7 @@
 #define DUMP_WORDING_H
 
 #include "dump/findings/findings.h"
+#include "dump/input/source.h"
 #include "dump/options/options.h"
 
 /* A finding is a headline, and the parts that follow it. Each part has one text or two. */
@@ -20,8 +21,7 @@ typedef enum finding_part {
 
 typedef void part_writer(gl_buffer *out, finding_part part, const char *first, const char *second);
 
-/* `incomplete` says that a file was damaged or cut short. */
-void tell_findings(findings *found, const options *settings, bool incomplete, gl_buffer *out,
+void tell_findings(findings *found, const options *settings, const reading *input, gl_buffer *out,
                    part_writer *write);
 
 #endif

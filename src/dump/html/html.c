@@ -88,7 +88,7 @@ static void write_part(gl_buffer *out, finding_part part, const char *first, con
 static void write_findings(gl_buffer *out, html *state) {
   findings *found = &state->found;
   append_text(out, ",\"findings\":[");
-  tell_findings(found, state->settings, state->input->incomplete, out, write_part);
+  tell_findings(found, state->settings, state->input, out, write_part);
   json_integer(out, "],\"skipped\":", (int64_t)found->skipped);
   append_integer(out, ",\"lacksRecords\":", found->losses.count || state->input->incomplete);
   int64_t site_count = 0;

@@ -19,7 +19,7 @@ typedef struct row {
 } row;
 
 static magnitude worse(magnitude a, magnitude b) {
-  return (magnitude){GL_MAX(a.state, b.state), GL_MAX(a.rms, b.rms)};
+  return (magnitude){GL_MAX(a.state, b.state), fmax(a.rms, b.rms)};
 }
 
 static void halve(magnitudes *map) {
@@ -34,7 +34,7 @@ void magnitudes_add(magnitudes *map, const gl_group *group, tensor_step step) {
   if (!gl_is_summary(group->site))
     return;
   /* What came before the steps began, such as a look at the weights, stays in column 0. */
-  if (!map->rows.count || step.is > map->first.is)
+  if (!map->rows.count || step.is_known > map->first.is_known)
     map->first = step;
   row *own = find_by_tensor_name(&map->rows, group, 0, sizeof *own, MOST_ROWS);
   if (!own) {
@@ -50,9 +50,12 @@ void magnitudes_add(magnitudes *map, const gl_group *group, tensor_step step) {
   while (since >> map->shift >= COLUMNS)
     halve(map);
   const double rms = arguments[GL_SUMMARY_RMS].value.f;
-  const magnitude added = {arguments[GL_SUMMARY_NANS].value.u                     ? HAS_NAN
-                           : arguments[GL_SUMMARY_INFS].value.u || !isfinite(rms) ? INFINITE
-                                                                                  : FINITE,
+  const bool is_infinite = arguments[GL_SUMMARY_INFS].value.u ||
+                           (!isfinite(rms) && arguments[GL_SUMMARY_NEG_INFS].value.u);
+  const magnitude added = {arguments[GL_SUMMARY_NANS].value.u ? HAS_NAN
+                           : is_infinite                      ? INFINITE
+                           : isfinite(rms)                    ? FINITE
+                                                              : ABSENT,
                            rms};
   own->cells[since >> map->shift] = worse(own->cells[since >> map->shift], added);
 }
@@ -80,7 +83,7 @@ static void write_row(gl_buffer *out, const row *own) {
 void magnitudes_finish(magnitudes *map, gl_buffer *out) {
   const size_t end = out->size + MOST_BYTES;
   json_integer(out, ",\"tensors\":{\"first\":", map->first.number);
-  append_integer(out, ",\"stepsAre\":", map->first.is);
+  append_integer(out, ",\"hasSteps\":", map->first.is_known);
   append_integer(out, ",\"shift\":", map->shift);
   append_text(out, ",\"rows\":[");
   GL_EACH_VALUE (row, own, &map->rows) {

@@ -3,6 +3,7 @@
 #include "dump/common/console.h"
 #include "dump/common/quoting.h"
 #include "dump/names/element.h"
+#include "tensor/sites.h"
 
 #include <inttypes.h>
 
@@ -84,6 +85,9 @@ static void append_heading(gl_buffer *out, const site_stats *row) {
     append_text(out, ": ");
   }
   append_counts(out, row);
+  if (gl_is_summary(row->site))
+    append_text(out,
+                "  This pools all tensors of that line; --where 'name == \"NAME\"' picks one.\n");
 }
 
 static void append_site(writer *state, const site_stats *row) {

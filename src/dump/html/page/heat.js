@@ -80,7 +80,7 @@ function paintCells(context, area, { columns, rows, cells, paint, standsOut }) {
 export function cellMap(map) {
   const { columns, rows, square } = map;
   const marginFor = (width) =>
-    rows.areNames ? { ...MARGIN, left: Math.min(width * 0.4, 280) } : MARGIN;
+    rows.areNames ? { ...MARGIN, left: Math.min(width * 0.5, 280) } : MARGIN;
   const sizeFor = (width) => {
     const room = width - marginFor(width).left - MARGIN.right;
     if (rows.areNames) return [room, Math.min(rows.count * 18, Math.max(rows.count * 2.5, 640))];
@@ -98,9 +98,15 @@ export function cellMap(map) {
     const area = { ...areaOf(width, 0, marginFor(width)), width: wide, height: tall };
     context.fillStyle = colour("empty");
     context.fillRect(area.x, area.y, wide, tall);
+    // A layer's name ends with what tells it from the others.
+    const fitted = (name) =>
+      rows.areNames && name.length > 2 && context.measureText(name).width > area.x - 22
+        ? fitted(`…${name.slice(2)}`)
+        : name;
+    const label = (row) => fitted(rows.label(row));
     drawAxes(context, area, {
       xTicks: spacedTicks(columns.count, columns.label, wide, true, square ? [1] : undefined),
-      yTicks: spacedTicks(rows.bands ?? rows.count, rows.label, tall, false, [1]),
+      yTicks: spacedTicks(rows.bands ?? rows.count, label, tall, false, [1]),
       xTitle: columns.title,
       yTitle: rows.title,
     });

@@ -6,9 +6,6 @@ import { drawPlots } from "./plot.js";
 import { median } from "./scale.js";
 import { chooser, element, figure, fill, named, note, numeral } from "./text.js";
 
-const STEP_NOUNS = ["occurrence", "step", "step"];
-const STEPS_ARE_MARKED = 2;
-
 function stepsOf(column) {
   const width = 1n << BigInt(log.tensors.shift);
   const first = BigInt(log.tensors.first) + BigInt(column) * width;
@@ -28,7 +25,7 @@ function tensorCells([name, site, word, values], row) {
 }
 
 function tensorFigure(title, rows, statistic) {
-  const noun = STEP_NOUNS[log.tensors.stepsAre];
+  const noun = log.tensors.hasSteps ? "step" : "occurrence";
   const panel = inspector();
   const describe = (cell) => ({
     title: `${cell.name}, ${named(noun, stepsOf(cell.column))}`,
@@ -41,7 +38,7 @@ function tensorFigure(title, rows, statistic) {
   const pick = (cell) => {
     const where = `'step >= ${stepsOf(cell.column).join(" && step <= ")}'`;
     const filters = { ...cell.site?.filters, grep: `'^\\Q'${cell.word}'\\E: '` };
-    if (log.tensors.stepsAre === STEPS_ARE_MARKED) filters.where = where;
+    if (log.tensors.hasSteps) filters.where = where;
     panel.show(describe(cell), [], command(filters));
   };
   const count = Math.max(...log.tensors.rows.map((row) => row[3].length));

@@ -43,7 +43,7 @@ export function recordsSection() {
       note(
         (text || least > 0) && `${counted(found.length, "record matches", "records match")}. `,
         listed.length < log.records &&
-          `The page holds ${whole(listed.length)} of ${counted(log.records, "record")}: the first, the last, and the first errors, warnings and NaNs. This searches all messages:`,
+          `The page holds ${whole(listed.length)} of ${counted(log.records, "record")}: the first, the last, and the first errors, warnings and NaNs. This ${text ? "searches" : "prints"} all messages:`,
       ),
       listed.length < log.records && commandLine(searchCommand(text, least)),
     );

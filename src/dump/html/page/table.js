@@ -82,6 +82,9 @@ function siteRows(site, missing, explore) {
     ),
     element("code", site.format.replace(/\n$/, "")),
     element("div.muted", counted(site.records, "record"), missing),
+    site.function === "gpulog_tensor" &&
+      site.kind !== "print" &&
+      element("div.muted", "This pools all tensors of that line."),
   );
   rows[0].prepend(having(heading, { rowSpan: rows.length, scope: "rowgroup" }));
   return element("tbody", rows);
