@@ -5,7 +5,7 @@
 #include "record/site.h"
 #include "tensor/job.h"
 
-/* A summary's arguments. The four floats are of the finite elements, and 0 if there are none. */
+/* A summary's arguments. The four floats are of the finite elements, and NaN if there are none. */
 enum {
   GL_SUMMARY_NAME,
   GL_SUMMARY_DTYPE,

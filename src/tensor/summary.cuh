@@ -236,10 +236,12 @@ struct padded_text {
 // Sums of doubles beyond 1e154 overflow. The bounds keep the results finite then.
 GPULOG_DEVICE void log_summary(const gl_tensor_job &job, const tally &all) {
   const auto finite = double(job.count - all.nans - all.infinities - all.negative_infinities);
-  const double low = finite > 0 ? all.low : 0;
-  const double high = finite > 0 ? all.high : 0;
-  const double mean = fmin(fmax(all.sum / finite, low), high);
-  const double rms = fmin(sqrt(all.squares / finite), fmax(fabs(low), fabs(high)));
+  const double none = NAN; // one from arithmetic may have a sign, and print as -nan
+  const double low = finite > 0 ? all.low : none;
+  const double high = finite > 0 ? all.high : none;
+  const double mean = finite > 0 ? fmin(fmax(all.sum / finite, low), high) : none;
+  const double rms =
+      finite > 0 ? fmin(sqrt(all.squares / finite), fmax(fabs(low), fabs(high))) : none;
   const coordinates first_nan{&job, all.first_nan};
   const auto numbers = fields_of<void>(nullptr, gpulog_array(+job.shape, job.axes), low, high, mean,
                                        rms, all.nans, all.infinities, all.negative_infinities,

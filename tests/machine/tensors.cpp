@@ -48,18 +48,22 @@ static void a_summary_has_its_name_its_line_and_its_figures() {
   const gpulog_view ids = {on_gpu<int32_t>({12345678}), GPULOG_INT32, 0, nullptr, nullptr, 0};
   const gpulog_view huge = {
       on_gpu<double>({1e308, 1e308}), GPULOG_FLOAT64, 1, two_by_three, nullptr, 0};
+  const gpulog_view full = {on_gpu<double>({HUGE_VAL}), GPULOG_FLOAT64, 0, nullptr, nullptr, 0};
   CHECK_OK(gpulog_mark(nullptr, "step", 7));
   CHECK_OK(gpulog_tensor(nullptr, "100% x", &matrix));
   CHECK_OK(gpulog_tensor(nullptr, "id", &ids));
   CHECK_OK(gpulog_tensor(nullptr, "huge", &huge));
+  CHECK_OK(gpulog_tensor(nullptr, "full", &full));
   CHECK_OK(gpulog_shutdown());
-  CHECK_EQUAL(log.records.at(0).line, __LINE__ - 4);
+  CHECK_EQUAL(log.records.at(0).line, __LINE__ - 5);
   CHECK_TEXT(log.records.at(0).marks.c_str(), "step=7 ");
   CHECK_TEXT(log.records.at(0).message.c_str(),
              "100% x: float32[2, 3] min=-3 max=2 mean=0 rms=2.16025 nans=1 infs=1 neg_infs=1 "
              "first_nan=[1, 1]");
   CHECK_CONTAINS(log.records.at(1).message.c_str(), "id: int32[] min=12345678 max=12345678 ");
   CHECK_CONTAINS(log.records.at(2).message.c_str(), " mean=1e+308 rms=1e+308 nans=0 infs=0");
+  CHECK_CONTAINS(log.records.at(3).message.c_str(),
+                 "min=nan max=nan mean=nan rms=nan nans=0 infs=1");
 }
 
 static void elements_come_as_tritons_do() {

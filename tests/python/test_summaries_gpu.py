@@ -42,7 +42,8 @@ def test_each_type_matches_pytorch_on_a_side_stream(torch):
         for x in arrays:
             gpulog.tensor(x, "x")
         gpulog.tensor(source[:0], "empty")
-    assert records.pop().message.startswith("empty: float32[0, 33, 129] min=0 max=0 mean=0 rms=0")
+    empty = "empty: float32[0, 33, 129] min=nan max=nan mean=nan rms=nan nans=0"
+    assert records.pop().message.startswith(empty)
     for record, x in zip(records, arrays, strict=True):
         assert (f"torch.{record['dtype']}", record.file) == (str(x.dtype), __file__)
         x = x.double()

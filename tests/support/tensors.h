@@ -15,7 +15,7 @@
 struct tensor_summary {
   std::string name, message;
   std::vector<int64_t> shape, first_nan;
-  double low = 0, high = 0, mean = 0, rms = 0;
+  double low = NAN, high = NAN, mean = NAN, rms = NAN;
   uint64_t nans = 0, infinities = 0, negative_infinities = 0;
 };
 
@@ -109,9 +109,9 @@ public:
     const double slack = right.rms * 1e-5;
     if (found.shape != shape || found.first_nan != right.first_nan || found.nans != right.nans ||
         found.infinities != right.infinities ||
-        found.negative_infinities != right.negative_infinities || found.low != right.low ||
-        found.high != right.high || !(std::abs(found.mean - right.mean) <= slack) ||
-        !(std::abs(found.rms - right.rms) <= slack))
+        found.negative_infinities != right.negative_infinities || !agree(found.low, right.low, 0) ||
+        !agree(found.high, right.high, 0) || !agree(found.mean, right.mean, slack) ||
+        !agree(found.rms, right.rms, slack))
       FAIL("%s\nshould have min=%g max=%g mean=%g rms=%g nans=%d infs=%d neg_infs=%d",
            found.message.c_str(), right.low, right.high, right.mean, right.rms, int(right.nans),
            int(right.infinities), int(right.negative_infinities));
@@ -122,6 +122,11 @@ private:
   element_type type;
   std::vector<int64_t> shape, strides;
   int64_t start = 0, count = 1;
+
+  static bool agree(double found, double right, double slack) {
+    return std::isnan(right) ? std::isnan(found) && !std::signbit(found)
+                             : std::abs(found - right) <= slack;
+  }
 
   int64_t below(int64_t limit) {
     return int64_t(next_random(&random) % uint64_t(limit));
@@ -199,8 +204,8 @@ private:
       sum += value;
       squares += value * value;
     }
-    right.mean = finite ? double(sum / finite) : 0;
-    right.rms = finite ? std::sqrt(double(squares / finite)) : 0;
+    right.mean = finite ? double(sum / finite) : NAN;
+    right.rms = finite ? std::sqrt(double(squares / finite)) : NAN;
     return right;
   }
 };
