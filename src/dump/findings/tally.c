@@ -39,22 +39,13 @@ static void add_column(measured *result, tally *numbers, summary *whole, uint32_
     add_number(result, numbers, (uint32_t)__builtin_ctz(lanes), column[i]);
 }
 
-static void add_records(measured *result, uint32_t first, summary *summaries, const bool *done,
-                        bool is_tensor) {
+static void add_records(measured *result, uint32_t first, summary *summaries, const bool *done) {
   argument_list arguments;
   for (gl_cursor cursor = gl_cursor_at(result->group); gl_cursor_next(&cursor, arguments);) {
-    if (is_tensor && summaries) {
-      summaries[GL_SUMMARY_NANS].nans += arguments[GL_SUMMARY_NANS].value.u;
-      summaries[GL_SUMMARY_INFS].infinities += arguments[GL_SUMMARY_INFS].value.u;
-      summaries[GL_SUMMARY_NEG_INFS].infinities += arguments[GL_SUMMARY_NEG_INFS].value.u;
-      summaries[GL_SUMMARY_NEG_INFS].negative_infinities += arguments[GL_SUMMARY_NEG_INFS].value.u;
-    }
     for (uint32_t i = 0; first + i < result->group->site->is.argument_count; i++) {
       for (uint32_t j = 0; !done[i] && j < element_count(&arguments[first + i]); j++) {
         gpulog_argument element = element_at(&arguments[first + i], j);
         long double number = number_of(&element);
-        if (is_tensor && isnan(number)) /* it only says that no element is finite */
-          continue;
         add_number(result, &result->tallies[i], cursor.lane,
                    is_float(element.type) ? element.value.f : (double)number);
         if (summaries)
@@ -68,18 +59,25 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
   const gl_site_definition *site = &group->site->is;
   bool done[GL_COUNT(result->tallies)];
   bool all_done = true;
-  const bool is_tensor = gl_is_summary(group->site);
   result->group = group;
   result->records = gl_count_lanes(group->selected);
   memset(result->lanes_with, 0, sizeof result->lanes_with);
   for (uint32_t i = 0; first + i < site->argument_count; i++) {
     result->tallies[i] = EMPTY_TALLY;
-    done[i] = !is_tensor && is_column(group, first + i);
+    done[i] = is_column(group, first + i);
     if (done[i])
       add_column(result, &result->tallies[i], summaries ? &summaries[i] : NULL, first + i);
     done[i] |= site->types[first + i] == GPULOG_TYPE_STRING;
     all_done &= done[i];
   }
   if (!all_done)
-    add_records(result, first, summaries, done, is_tensor);
+    add_records(result, first, summaries, done);
+  if (!gl_is_summary(group->site))
+    return;
+  /* A NaN among its figures only says that no element is finite. */
+  result->lanes_with[NOT_A_NUMBER] = 0;
+  for (uint32_t i = GL_SUMMARY_MIN; i <= GL_SUMMARY_RMS; i++)
+    result->tallies[i].troubles[NOT_A_NUMBER] = 0;
+  if (summaries)
+    summary_go_by_counts(summaries, group);
 }

@@ -59,8 +59,7 @@ static inline uint32_t nonfinite_lanes(const measured *values) {
   return bad_lanes(values) | values->lanes_with[NEGATIVE_INFINITY];
 }
 
-/* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given.
- * There, the NaNs and infinities of a tensor go to the arguments that count them. */
+/* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given. */
 void measure(measured *result, const gl_group *group, uint32_t first, summary *summaries);
 
 #endif

@@ -1,6 +1,5 @@
 #include "base/vector.h"
 #include "dump/common/console.h"
-#include "dump/findings/tally.h"
 #include "dump/stages/stats_output.h"
 #include "tensor/sites.h"
 
@@ -104,17 +103,14 @@ static void add_others(summary *summaries, const gl_group *group) {
       }
     }
   }
+  if (gl_is_summary(group->site))
+    summary_go_by_counts(summaries, group);
 }
 
 static void add_records(site_stats *entry, const gl_group *group) {
   const gl_site_definition *site = &group->site->is;
   entry->records += gl_count_lanes(group->selected);
   bool others = false;
-  if (site->argument_count == GL_SUMMARY_ARGUMENTS && gl_is_summary(group->site)) {
-    measured values;
-    measure(&values, group, 0, entry->arguments);
-    return;
-  }
   for (uint32_t i = 0; i < site->argument_count; i++) {
     if (is_column(group, i))
       add_column(&entry->arguments[i], group, i);

@@ -1,6 +1,7 @@
 #include "dump/stages/summary.h"
 
 #include "dump/common/console.h"
+#include "tensor/sites.h"
 
 #include <math.h>
 
@@ -118,4 +119,15 @@ void summary_append_histogram(const summary *numbers, gl_buffer *out) {
   }
   for (size_t i = 0; i < (count == 1 ? 1 : BARS); i++)
     append_text(out, heights[bars[i] > 0 ? GL_MAX(lround(bars[i] / tallest * 8), 1) : 0]);
+}
+
+void summary_go_by_counts(summary *all, const gl_group *group) {
+  argument_list arguments;
+  read_lane(group, (uint32_t)__builtin_ctz(group->selected), arguments);
+  for (uint32_t i = GL_SUMMARY_MIN; i <= GL_SUMMARY_RMS; i++)
+    all[i].nans = 0;
+  all[GL_SUMMARY_NANS].nans += arguments[GL_SUMMARY_NANS].value.u;
+  for (uint32_t i = GL_SUMMARY_INFS; i <= GL_SUMMARY_NEG_INFS; i++)
+    all[i].infinities += arguments[i].value.u;
+  all[GL_SUMMARY_NEG_INFS].negative_infinities = all[GL_SUMMARY_NEG_INFS].infinities;
 }

@@ -25,6 +25,10 @@ void read_column(const gl_group *group, uint32_t index, size_t count, double col
 /* As summary_add for each, and several times faster. */
 void summary_add_column(summary *numbers, const double *column, size_t count);
 
+/* Follows the adding of a tensor's summary, so that the NaNs and infinities are the tensor's. They
+ * go to the arguments that count them. */
+void summary_go_by_counts(summary *all, const gl_group *group);
+
 /* Spells the minimum, mean or maximum. A float gets 7 digits, or with `exact` all that it needs. */
 typedef enum figure { MINIMUM, MEAN, MAXIMUM, FIGURES } figure;
 extern const char *const figure_names[FIGURES];
