@@ -6,6 +6,7 @@ It takes BUILD and CUDACXX from the environment. With no GPU the programs are on
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -29,9 +30,14 @@ def is_right(program, command):
     ran = subprocess.run(
         command, env=environment, capture_output=True, text=True, timeout=120, check=False
     )
-    if (ran.stdout, ran.stderr, ran.returncode) == (program.output, "", program.status):
-        return True
     way = "plainly" if len(command) == 2 else "under gpulog-run"
+    # gpulog-run's one word of its own is a single report for any launches that were refused.
+    said, reports = re.subn(
+        r"gpulog: the launch of quiet<<<.* was refused.*\n(  .*\n)*", "", ran.stderr
+    )
+    expected = (program.output, "", program.status, program.is_refused and way != "plainly")
+    if (ran.stdout, said, ran.returncode, reports) == expected:
+        return True
     print(f"{program.name} {way}: status {ran.returncode} {ran.stderr[:300]}", end="")
     print(difference(program.output, ran.stdout))
     return False

@@ -66,6 +66,7 @@ class Program:
         self.name = f"program{seed}"
         self.kernels, self.lines = [], []
         self.output, self.total = "", 0
+        self.is_refused = False
         self.stream = "streams[0]"
         self.status = self.random.choice([0, 0, 3, 42])
         self.blocking = self.random.random() < 0.15
@@ -182,6 +183,7 @@ class Program:
         self.lines.append(f"MUST(cudaStreamSynchronize({self.stream}));")
 
     def refused_launch(self):
+        self.is_refused = True
         self.wait_and_print()
         self.lines.append('quiet<<<1, 5000>>>(total); printf("%d\\n", !!cudaGetLastError());')
         self.output += "1\n"

@@ -6,7 +6,7 @@ GPULOG_DEVICES=none GPULOG_FILE=every_call.gpulog "$BUILD/bin/every_call_on_host
 
 # Only the programs that such a machine has.
 mkdir tools
-for tool in ar as cc ld make ranlib sh uname; do
+for tool in ar as awk cc ld make ranlib sh uname; do
   ln -s "$(command -v $tool)" tools
 done
 bare() {

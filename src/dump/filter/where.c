@@ -208,7 +208,8 @@ static bool any_argument_is(const record *in, unsigned bits) {
     for (uint32_t j = 0; is_float(each->type) && j < element_count(each); j++)
       found |= class_of(element_at(each, j).value.f);
   if (gl_is_summary(in->binding->site)) {
-    found |= all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
+    /* Its own NaNs only say that no element is finite. */
+    found = all[GL_SUMMARY_NANS].value.u ? CLASS_NAN : 0;
     found |= all[GL_SUMMARY_INFS].value.u || all[GL_SUMMARY_NEG_INFS].value.u ? CLASS_INFINITE : 0;
   }
   return bits & found;

@@ -1,5 +1,7 @@
 #include "dump/findings/tally.h"
 
+#include "tensor/sites.h"
+
 static void add_number(measured *result, tally *numbers, uint32_t lane, double number) {
   if (isfinite(number)) {
     tally one = tally_of(number);
@@ -70,4 +72,12 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
   }
   if (!all_done)
     add_records(result, first, summaries, done);
+  if (!gl_is_summary(group->site))
+    return;
+  /* A NaN among its figures only says that no element is finite. */
+  result->lanes_with[NOT_A_NUMBER] = 0;
+  for (uint32_t i = GL_SUMMARY_MIN; i <= GL_SUMMARY_RMS; i++)
+    result->tallies[i].troubles[NOT_A_NUMBER] = 0;
+  if (summaries)
+    summary_go_by_counts(summaries, group);
 }

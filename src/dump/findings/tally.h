@@ -36,6 +36,13 @@ static inline uint64_t nonfinite_count(const tally *numbers) {
   return counts[NOT_A_NUMBER] + counts[POSITIVE_INFINITY] + counts[NEGATIVE_INFINITY];
 }
 
+/* A mask covers many values, and leaves some. */
+static inline bool is_mask(const gl_site *site, const tally *all) {
+  const uint64_t count = all->troubles[NEGATIVE_INFINITY];
+  return count > 1 && count >= all->finite / 1000 && all->finite &&
+         !all->troubles[POSITIVE_INFINITY] && site->is.level < GPULOG_LEVEL_WARN;
+}
+
 typedef struct measured {
   const gl_group *group;
   uint32_t records;

@@ -131,6 +131,9 @@ static void set_format(options *settings, const char *const given[OPTIONS]) {
     text = given[which] ? option_name(which) : text;
   }
   const char *dot = given[OPTION_OUTPUT] ? strrchr(given[OPTION_OUTPUT], '.') : NULL;
+  if (!text && dot && gl_word_is_one_of(gl_word_of(dot + 1), "parquet,npz"))
+    console_fail("gpulog-dump writes no %s file; write .csv or .npy, or use the Python package",
+                 dot);
   if (!text && dot && gl_word_is_one_of(gl_word_of(dot + 1), "html,htm,csv,jsonl,json,ndjson,npy"))
     text = dot + 1;
   if (text)

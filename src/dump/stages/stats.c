@@ -1,6 +1,7 @@
 #include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
+#include "tensor/sites.h"
 
 enum { MOST_ARGUMENTS = 100000 };
 
@@ -93,6 +94,8 @@ static void add_others(summary *summaries, const gl_group *group) {
       }
     }
   }
+  if (gl_is_summary(group->site))
+    summary_go_by_counts(summaries, group);
 }
 
 static void add_records(site_stats *entry, const gl_group *group) {

@@ -87,7 +87,9 @@ void gl_report_refusal(const gl_call *call, gl_kernel_handle handle, const gl_la
 }
 
 void gl_report_unloadable(const gl_call *call, gl_kernel *kernel, int error) {
+  /* NCCL asks about each of its kernels, to learn which of them this GPU can run. */
   if ((error != CUDA_ERROR_NO_BINARY_FOR_GPU && error != CUDA_ERROR_UNSUPPORTED_PTX_VERSION) ||
+      (kernel && strncmp(gl_kernel_name(kernel), "nccl", strlen("nccl")) == 0) ||
       !is_news(kernel, error))
     return;
   gl_buffer details = details_for(call);
