@@ -85,6 +85,7 @@ def test_an_output_file_takes_its_format_from_its_name_and_is_never_a_log():
     refused("-e", "a", "-o", save([], "other"), log, saying="other is a log")
     refused("-o", "a", "a", saying="a is a log")
     refused("-o", "no/folder", log, saying="cannot write no/folder")
+    refused("-o", "a.Parquet", log, saying="writes no .Parquet file")
 
 
 def test_colour_can_be_asked_for_and_refused():
