@@ -65,7 +65,7 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
     gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
             "PATH, or set GPULOG_RESCUE to its path or to off",
             settings->rescue_path ? settings->rescue_path : "gpulog-rescue", no_rescuer);
-  if (settings->locate && !(gl_session_has_hooks() && getenv(gl_setting_variable(GL_SET_LOCATE))))
+  if (settings->locate && !(gl_is_under_run() && getenv(gl_setting_variable(GL_SET_LOCATE))))
     gl_warn("GPULOG_LOCATE has no effect unless the program is started with gpulog-run --locate");
   session->devices =
       gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer,

@@ -58,3 +58,13 @@ print(PRELUDE, *(one.source() for one in map(Kernel, range($3)) if one.must_rejo
 }
 generated 90 True 30
 generated 90a False 30
+
+# This kernel's own loops do part its warps. Each part has a position of its own, so none may be
+# multiplied in uniform registers, which the parts share.
+PYTHONPATH=$SOURCE/tests/generated python3 -B -c "
+from kernels import PRELUDE, Kernel
+print(PRELUDE, Kernel(7).source())" >parted.cu
+nvcc -arch="compute_$oldest" -ptx -w parted.cu
+ptxas -arch=sm_90 parted.ptx -o parted.cubin
+[ "$(yielding parted.cubin)" = kernel7: ] || fail "its warps no longer part"
+! grep -E 'UIMAD.WIDE.U32 UR[0-9]+, UR[0-9]+, UR' code || fail "a position is in uniform registers"

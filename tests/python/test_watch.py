@@ -222,6 +222,17 @@ def test_the_fields_of_a_dataclass_are_outputs(calls, compiled):
     assert [call.name for call in calls] == ["input", "Wraps.y"]
 
 
+def test_a_compiled_transformer_is_watched_whole(calls):
+    """Its modules give None, caches and dataclasses beside their tensors."""
+    transformers = pytest.importorskip("transformers")
+    config = transformers.GPT2Config(n_layer=1, n_embd=16, n_head=2, vocab_size=32)
+    gpulog.watch(model := transformers.GPT2LMHeadModel(config))
+    ids = torch.zeros(1, 4, dtype=torch.long)
+    torch.compile(model, fullgraph=True, backend="aot_eager")(ids).logits.sum().backward()
+    layer = "transformer.h.0.mlp.c_fc"
+    assert {layer, f"{layer}.grad"} <= {call.name for call in calls}
+
+
 def test_a_copied_or_saved_model_is_not_watched(calls):
     model, x = nn.Sequential(nn.Linear(4, 4)), torch.ones(4)
     gpulog.watch(model)

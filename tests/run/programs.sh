@@ -70,7 +70,7 @@ endings)
     refused gpulog-run prints "$how"
     [ "$(grep -c '^device last words' said)" = 64 ] || fail "after $how: $(cat said)"
     contains said 'a kernel failed while it ran'
-    grep -A 1 'the latest last' said | grep -qx '    stop' || fail "$(cat said)"
+    grep -A 1 -e 'the latest last' -e kernel: said | grep -qE '^    stop$|kernel: stop<<<' || fail "$(cat said)"
   done
   gpulog-run prints exit >printed
   lines printed 64

@@ -116,6 +116,8 @@ GPULOG_DEVICE bool write_to(bool is_early, Site site, gl_u32 lanes, const Fields
 // An assert's trap would take the early buffer with it. A writer that sites share has a copy for
 // each case, so that neither slows the other; the zero keeps ptxas from computing what they have in
 // common ahead of both, in more registers. One that is inlined into each site serves both.
+// There the zero keeps the packet's position out of uniform registers. ptxas 13.0 would take it to
+// be the same in the whole warp, which it is not once a YIELD has parted the lanes.
 template <gl_u32 Spare, class Site, class Fields>
 GPULOG_DEVICE bool write_anywhere(Site site, gl_u32 lanes, const Fields &fields) {
   if constexpr (Spare == GL_ASSERT_TRACK)
@@ -124,7 +126,7 @@ GPULOG_DEVICE bool write_anywhere(Site site, gl_u32 lanes, const Fields &fields)
     return bound() ? write_to<Spare>(false, site, lanes, fields)
                    : write_to<GL_MAIN_TRACK>(true, site, lanes + hardware::unseen_zero(), fields);
   else
-    return write_to<Spare>(!bound(), site, lanes, fields);
+    return write_to<Spare>(!bound(), site, lanes + hardware::unseen_zero(), fields);
 }
 
 // The two writers that sites call. Their arguments come in registers, and wait in the writer's own

@@ -1,7 +1,6 @@
 """The hooks of `gpulog.watch`. They pass over any tensor that cannot be logged."""
 
 import contextlib
-import dataclasses
 import functools
 import inspect
 import os
@@ -32,9 +31,9 @@ def _tensors_in(value: Any, name: str) -> Iterator[tuple[Any, str]]:
     elif isinstance(value, (tuple, list)):
         for index, item in enumerate(value):
             yield from _tensors_in(item, f"{name}[{index}]" if index else name)
-    elif dataclasses.is_dataclass(type(value)):
-        for field in dataclasses.fields(value):
-            yield from _tensors_in(getattr(value, field.name, None), f"{name}.{field.name}")
+    elif value is not None:  # torch.compile cannot ask about None's attributes
+        for field in getattr(value, "__dataclass_fields__", ()):
+            yield from _tensors_in(getattr(value, field, None), f"{name}.{field}")
 
 
 def _log(name: str, file: str, line: int, x: Any) -> None:
