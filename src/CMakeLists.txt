@@ -63,6 +63,14 @@ if(NOT GPULOG_CUDA)
   return()
 endif()
 
+# nvcc's flags for the library's own kernels: machine code that runs on every GPU that it knows.
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE major_codes)
+string(REGEX MATCHALL "sm_(70|75|80|87|90|1.0)" major_codes "${major_codes}")
+list(TRANSFORM major_codes REPLACE "sm_(.*)" "-gencode=arch=compute_\\1,code=sm_\\1")
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND major_codes -ccbin=${CMAKE_CUDA_HOST_COMPILER})
+endif()
+
 add_parts(cuda rescue session)
 
 # The whole library with its private headers, for gpulog's own programs and tests.

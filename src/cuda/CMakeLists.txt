@@ -15,16 +15,10 @@ set_source_files_properties(notes.c PROPERTIES OBJECT_DEPENDS ${notes}
   COMPILE_DEFINITIONS GL_NOTES_IMAGE="${notes}")
 
 # Machine code for each major architecture, and PTX for any other GPU.
-execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE codes)
-string(REGEX MATCHALL "sm_(70|75|80|90|1.0)" codes "${codes}")
-list(TRANSFORM codes REPLACE "sm_(.*)" "-gencode=arch=compute_\\1,code=sm_\\1")
-if(CMAKE_CUDA_HOST_COMPILER)
-  list(APPEND codes -ccbin=${CMAKE_CUDA_HOST_COMPILER})
-endif()
 set(source ${PROJECT_SOURCE_DIR}/src/tensor/kernels.cu)
 set(tensor ${CMAKE_CURRENT_BINARY_DIR}/tensor.fatbin)
 add_custom_command(OUTPUT ${tensor} DEPENDS ${source} DEPFILE tensor.d VERBATIM
-  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin ${codes} -gencode=arch=compute_75,code=compute_75
+  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin ${major_codes} -gencode=arch=compute_75,code=compute_75
     -Wno-deprecated-gpu-targets -Xfatbin=-compress-all -std=c++17 -I${PROJECT_SOURCE_DIR}/include
     -I${PROJECT_SOURCE_DIR}/device ${source} -o ${tensor} -MD -MF tensor.d -MT ${tensor})
 set_source_files_properties(tensor.c PROPERTIES OBJECT_DEPENDS ${tensor}

@@ -86,12 +86,14 @@ def main(first, count, runs=1):
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         built = pool.map(partial(build, Path(folder), not missing), programs)
         # One at a time: several faults at once can hang the driver.
-        verdicts = Counter(
-            verdict_on(Path(folder), one) for one in built for _ in range(0 if missing else runs)
-        )
+        verdicts = Counter()
+        for program in built:
+            verdicts.update(
+                verdict_on(Path(folder), program) for _ in range(0 if missing else runs)
+            )
+            print(f"up to {program.name}: {dict(verdicts)}", flush=True)
     if missing:
         return missing
-    print(dict(verdicts))
     is_good = verdicts["exact"] >= 0.95 * count * runs
     return 0 if is_good and not verdicts["wrong"] and not verdicts["swallowed"] else 1
 

@@ -51,6 +51,28 @@ for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(7[5-9]|[89].|1..)$/\1
   numbered 5
 done
 
+# A printf with a line has that one's number. A kernel that only asserts has a hash, with its top bit.
+cat >lines.cu <<'END'
+#include <cassert>
+#include <cstdio>
+__global__ void prints(int x) {
+  printf("%d", x);
+  if (x)
+    printf("%d", x);
+}
+__global__ void asserts(int x) { assert(x); }
+END
+nvcc -arch=compute_75 -lineinfo -ptx lines.cu
+for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(75|80|90|1.0)$/\1/p'); do
+  ptxas -arch="sm_$code" -lineinfo lines.ptx -o lines.cubin
+  patched lines.cubin "$code"
+  numbered 4 6
+  ! readelf --relocs --wide patched.cubin 2>/dev/null | grep assertfail || fail "sm_$code kept that"
+  has_address_as_constant
+  contains constants '80bb5634 127f0000'
+  grep -A 2 -E 'MOV R0, (-0x|0x[89a-f][0-9a-f]{7})' code | grep -q CALL.ABS || fail "sm_$code has no hash"
+done
+
 # A function has its kernel's number, unless several may call it.
 cat >calls.cu <<'END'
 #include <gpulog/gpulog.cuh>

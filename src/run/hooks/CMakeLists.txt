@@ -1,14 +1,8 @@
 # The writer is relocatable code, which keeps to the ABI and addresses its variables without constant
 # memory. It has no PTX, since the driver would compile that as a whole program.
-execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE codes)
-string(REGEX MATCHALL "sm_(70|75|80|87|90|1.0)" codes "${codes}")
-list(TRANSFORM codes REPLACE "sm_(.*)" "-gencode=arch=compute_\\1,code=sm_\\1")
-if(CMAKE_CUDA_HOST_COMPILER)
-  list(APPEND codes -ccbin=${CMAKE_CUDA_HOST_COMPILER})
-endif()
 set(source ${PROJECT_SOURCE_DIR}/src/run/writer/writer.cu)
 set(image ${CMAKE_CURRENT_BINARY_DIR}/writer.fatbin)
-set(nvcc ${CMAKE_CUDA_COMPILER} ${codes} -Wno-deprecated-gpu-targets)
+set(nvcc ${CMAKE_CUDA_COMPILER} ${major_codes} -Wno-deprecated-gpu-targets)
 add_custom_command(OUTPUT ${image} DEPENDS ${source} DEPFILE writer.d BYPRODUCTS writer.o VERBATIM
   COMMAND ${nvcc} -std=c++17 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/device
     -maxrregcount=24 -dc ${source} -o writer.o
