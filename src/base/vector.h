@@ -45,6 +45,9 @@ void *gl_vector_grow(void *items, size_t item_size, size_t wanted, size_t *capac
   for (__typeof__(*(vector)->at) *(item) = (vector)->at;                                           \
        (item) && (item) < (vector)->at + (vector)->count; (item)++)
 
+/* For a comparison: -1, 0 or 1. */
+#define GL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 #define gl_sort(vector, compare)                                                                   \
   ((vector)->count ? qsort((vector)->at, (vector)->count, GL_ITEM_SIZE(vector), compare) : (void)0)
 

@@ -166,13 +166,11 @@ typedef struct place {
   size_t count;
 } place;
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_lines(const gl_site *a, const gl_site *b) {
   int order = a == b ? 0 : strcmp(a->is.file, b->is.file);
   if (!order && a != b && !*a->is.file)
     order = strcmp(a->is.format, b->is.format);
-  return order ? order : ORDER(a->is.line, b->is.line);
+  return order ? order : GL_ORDER(a->is.line, b->is.line);
 }
 
 static int compare_warps(const void *left, const void *right) {
@@ -180,14 +178,14 @@ static int compare_warps(const void *left, const void *right) {
   const warp_entry *b = *(const warp_entry *const *)right;
   int order = compare_lines(a->site, b->site);
   for (int axis = 2; !order && axis >= 0; axis--)
-    order = ORDER(a->block[axis], b->block[axis]);
-  return order ? order : ORDER(a->warp, b->warp);
+    order = GL_ORDER(a->block[axis], b->block[axis]);
+  return order ? order : GL_ORDER(a->warp, b->warp);
 }
 
 static int compare_places(const void *left, const void *right) {
   const place *a = left;
   const place *b = right;
-  return a->count != b->count ? ORDER(a->count, b->count) : ORDER(a->warps, b->warps);
+  return a->count != b->count ? GL_ORDER(a->count, b->count) : GL_ORDER(a->warps, b->warps);
 }
 
 static void append_count(gl_buffer *out, uint64_t count) {

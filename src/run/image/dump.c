@@ -145,11 +145,9 @@ static void for_each(job *work, uint32_t type, void visit(job *, const Elf64_Shd
 
 /* ---- From an address to a line ---- */
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_start(const void *left, const void *right) {
   const function *a = left, *b = right;
-  return a->device != b->device ? ORDER(a->device, b->device) : ORDER(a->start, b->start);
+  return a->device != b->device ? GL_ORDER(a->device, b->device) : GL_ORDER(a->start, b->start);
 }
 
 static int by_extent(const void *left, const void *right) {
@@ -245,15 +243,15 @@ static void add_arguments(job *work, const Elf64_Shdr *arguments) {
 static int by_warp(const gl_dump_warp *a, const gl_dump_warp *b) {
   for (int axis = 2; axis >= 0; axis--)
     if (a->block[axis] != b->block[axis])
-      return ORDER(a->block[axis], b->block[axis]);
-  return ORDER(a->number, b->number);
+      return GL_ORDER(a->block[axis], b->block[axis]);
+  return GL_ORDER(a->number, b->number);
 }
 
 static int by_rarity(const void *left, const void *right) {
   const gl_dump_stop *a = left, *b = right;
   const int order =
-      a->warps != b->warps ? ORDER(a->warps, b->warps) : by_warp(&a->example, &b->example);
-  return order ? order : ORDER(a->place.offset, b->place.offset);
+      a->warps != b->warps ? GL_ORDER(a->warps, b->warps) : by_warp(&a->example, &b->example);
+  return order ? order : GL_ORDER(a->place.offset, b->place.offset);
 }
 
 typedef struct tally {
