@@ -1,5 +1,5 @@
 add_executable(bench_gpu main.cu writer.cu idle.cu saxpy.cu matmul.cu training.cu pipeline.cu
-  launches.cu verify.c)
+  launches.cu spans.cu verify.c)
 target_link_libraries(bench_gpu PRIVATE gpulog_internal)
 target_compile_definitions(bench_gpu PRIVATE GPULOG_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(bench_gpu gpulog-rescue gpulog-dump)

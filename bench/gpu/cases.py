@@ -115,6 +115,14 @@ def capture(build: Path) -> Figures:
     return figures_in(output(["env", package, sys.executable, SOURCE / "bench/capture.py"]))
 
 
+def spans(build: Path) -> Figures:
+    if not all(map(importlib.util.find_spec, ("torch", "triton"))):
+        return native("spans", build)
+    return native("spans", build) | figures_in(
+        output([sys.executable, SOURCE / "bench/gpu/spans.py"])
+    )
+
+
 def two_cores(build: Path) -> Figures:
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     figures = native("text", build, ["taskset", "-c", cores])
@@ -207,5 +215,5 @@ NATIVE: tuple[str, ...] = (
 )
 NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
-CASES |= {case.__name__: case for case in (two_cores, replay, billion, start_up, compiling)}
+CASES |= {case.__name__: case for case in (spans, two_cores, replay, billion, start_up, compiling)}
 CASES |= {case.__name__: case for case in (taken_over, capture, pytorch, locating, tensors)}

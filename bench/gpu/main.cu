@@ -13,6 +13,7 @@ int main(int count, char **arguments) {
   const std::map<std::string, void (*)()> cases = {{"gpu", name_gpu},
                                                    {"writer", measure_writer},
                                                    {"idle", measure_idle},
+                                                   {"spans", measure_spans},
                                                    {"training", measure_training},
                                                    {"saxpy", measure_saxpy},
                                                    {"matmul", measure_matmul},

@@ -19,7 +19,7 @@
 void measure_writer(), measure_saxpy(), measure_matmul(), measure_wgmma();
 void measure_idle(), measure_training(), measure_printf_cycles(), measure_printf_flood();
 void measure_printf(), measure_text(), measure_patterns(), measure_logs(), measure_replay();
-void measure_launches();
+void measure_launches(), measure_spans();
 void measure_billion(), measure_empty_program(), measure_empty_drain(), measure_latency();
 
 constexpr int block_size = BENCH_BLOCK_SIZE;

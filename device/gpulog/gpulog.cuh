@@ -77,8 +77,14 @@
 #define gpulog_span(name)                                                                          \
   GPULOG_SITE(GPULOG_JOIN(gpulog_span_site, __LINE__), GL_STYLE_SPAN, GPULOG_LEVEL_INFO, "" name,  \
               "\"\", nanoseconds", "");                                                            \
-  ::gpulog_detail::span<GPULOG_JOIN(gpulog_span_site, __LINE__), GPULOG_KEPT(GPULOG_LEVEL_INFO)>   \
-  GPULOG_JOIN(gpulog_span_, __LINE__)
+  ::gpulog_detail::span<GPULOG_JOIN(gpulog_span_site, __LINE__), GPULOG_KEPT(GPULOG_LEVEL_INFO),   \
+                        decltype(gpulog_collector)>                                                \
+  GPULOG_JOIN(gpulog_span_, __LINE__)(gpulog_collector)
+
+// The spans in the rest of the scope are kept, and written `count` at a time or as the scope ends.
+#define gpulog_collect_spans(count)                                                                \
+  ::gpulog_detail::span_scope<(count), GPULOG_KEPT(GPULOG_LEVEL_INFO)> gpulog_span_scope;          \
+  [[maybe_unused]] auto *const gpulog_collector = &gpulog_span_scope
 
 // gpulog_launch(kernel, grid, block, shared_bytes, stream, arguments...) launches, explains a
 // refusal, and yields the cudaError_t.

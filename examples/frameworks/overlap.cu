@@ -12,6 +12,7 @@ __global__ void count_bits(const unsigned *words, unsigned *total) {
   const bool producer = threadIdx.x < warp_size;
   const int lane = threadIdx.x % warp_size;
   words += blockIdx.x * tiles * tile_size;
+  gpulog_collect_spans(16);
   for (int step = 0; step <= tiles; step++) {
     if (producer && step < tiles) {
       gpulog_span("load");

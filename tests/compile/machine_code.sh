@@ -48,3 +48,5 @@ for log in printf gpulog gpulog_error gpulog_printf; do
   [ $log = printf ] || lacks $log serialized
 done
 contains printf serialized
+nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DCOLLECT "$here/wgmma.cu" 2>spans
+lacks spans serialized

@@ -3,6 +3,11 @@
 
 __global__ void multiply(float *out, unsigned long long a, unsigned long long b, int steps) {
   float sum[4] = {};
+#ifdef COLLECT
+  gpulog_collect_spans(16);
+#define LOG(...)                                                                                   \
+  { gpulog_span("in flight"); }
+#endif
   for (int step = 0; step < steps; step++) {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll

@@ -27,6 +27,7 @@ class Thread:
     id: int
     v: int
     records: list = field(default_factory=list)  # of (site, message)
+    kept: dict = field(default_factory=dict)  # records of spans, by their collector
 
 
 @dataclass
@@ -106,17 +107,40 @@ class Body(list):
         return threads
 
 
+class Collector:
+    def __init__(self, most):
+        self.most, self.body = most, None
+
+    def source(self):
+        return f"{{\ngpulog_collect_spans({self.most});\n{self.body.source()}\n}}"
+
+    def keep(self, thread, record):
+        thread.kept.setdefault(self, []).append(record)
+        if len(thread.kept[self]) == self.most:
+            thread.records += thread.kept.pop(self)
+
+    def run(self, block, threads):
+        going = self.body.run(block, threads)
+        for thread in threads:
+            thread.records += thread.kept.pop(self, [])
+        return going
+
+
 class Span:
-    def __init__(self, site, body):
-        self.site, self.body = site, body
+    def __init__(self, site, body, collector):
+        self.site, self.body, self.collector = site, body, collector
 
     def source(self):
         return f'{{\ngpulog_span("s{self.site} span");\n{self.body.source()}\n}}'
 
     def run(self, block, threads):
         going = self.body.run(block, threads)
+        record = (self.site, f"s{self.site} span")
         for thread in threads:
-            thread.records.append((self.site, f"s{self.site} span"))
+            if self.collector:
+                self.collector.keep(thread, record)
+            else:
+                thread.records.append(record)
         return going
 
 
@@ -239,6 +263,8 @@ class Kernel:
         self.calls = {}  # by site
         self.functions = []
         self.has = set()  # the kinds of its statements
+        self.collects = seed % 4 == 0
+        self.collector = None  # of the scope that is being made
         self.whole_warps = self.random.random() < 0.7
         self.threads = self.random.choice([32, 64, 96] if self.whole_warps else [5, 45, 70])
         self.body = self.together(2)
@@ -261,7 +287,9 @@ class Kernel:
         return self.random.choice([*choices, f"v % {n} == 0", f"v % {n} != 0", "v & 64"])
 
     def function(self, attribute, depth):
+        outer, self.collector = self.collector, None
         body = self.divergent(depth, may_return=True)
+        self.collector = outer
         self.functions.append(Function(f"{self.name}_{len(self.functions)}", attribute, body))
         return self.functions[-1]
 
@@ -272,6 +300,7 @@ class Kernel:
             kinds = ["log"] * 3 + ["stir"] + ["return"] * may_return
             if depth and len(self.calls) < 8:
                 kinds += ["if"] * 4 + ["loop"] * 2 + ["span", "function", "lock"]
+                kinds += ["collect"] * 4 * self.collects + ["span"] * 4 * bool(self.collector)
             body.append(self.statement(self.random.choice(kinds), depth - 1, may_return))
         return body
 
@@ -292,12 +321,26 @@ class Kernel:
                 count = self.random.choice(["v % 4", "t % 3", "2"])
                 return Loop(count, Body([Stir(1), *self.divergent(depth, may_return)]))
             case "span":
-                return Span(self.site("gpulog_span"), self.divergent(depth, may_return))
+                return Span(
+                    self.site("gpulog_span"), self.divergent(depth, may_return), self.collector
+                )
+            case "collect":
+                return self.collect(depth, may_return)
             case "lock":
                 return Locked(Body([self.log()]))
         attribute = "__noinline__" if self.random.random() < 0.5 else "__forceinline__"
         self.has.add(attribute)
         return self.function(attribute, depth)
+
+    def collect(self, depth, may_return):
+        self.has.add("loop")
+        outer, made = self.collector, Collector(self.random.choice([1, 2, 5, 40]))
+        self.collector = made
+        span = Span(self.site("gpulog_span"), Body([Stir(2)]), made)
+        count = self.random.choice(["1", "45", "45", "v % 7", "34 + t % 2"])
+        made.body = Body([Loop(count, Body([span])), *self.divergent(depth, may_return)])
+        self.collector = outer
+        return made
 
     def together(self, depth):
         """Statements that all threads reach."""

@@ -197,7 +197,47 @@ static void filters_act_on_the_gpu() {
   CHECK_CUDA(cudaFree(evaluated));
 }
 
+// Odd lanes take longer, so a warp's lanes keep different spans.
+static __global__ void nest_collectors() {
+  gpulog_collect_spans(3);
+  for (int turn = 1; turn <= 4; turn++) {
+    gpulog_span("outer");
+    {
+      gpulog_collect_spans(8);
+      for (int i = 0; i < 2; i++) {
+        gpulog_span("inner");
+        await_flag(nullptr, turn * 1e-4);
+      }
+    }
+    if (blockIdx.x && threadIdx.x % 2) {
+      gpulog_span("odd");
+      await_flag(nullptr, 1e-4);
+    }
+  }
+}
+
+static void collected_spans_have_their_own_lengths() {
+  session log;
+  nest_collectors<<<2, 40>>>();
+  CHECK_OK(gpulog_drain());
+  std::map<std::string, std::vector<long long>> lengths[2 * 40];
+  for (const kept_record &record : log.records)
+    lengths[record.block[0] * 40 + record.thread[0]][record.text].push_back(record.numbers.at(0));
+  for (int thread = 0; thread < 2 * 40; thread++) {
+    const auto &inner = lengths[thread]["inner"], &outer = lengths[thread]["outer"];
+    CHECK(inner.size() == 8 && outer.size() == 4);
+    CHECK_EQUAL(lengths[thread]["odd"].size(), thread >= 40 && thread % 2 ? 4 : 0);
+    for (int i = 0; i < 8; i++)
+      CHECK(inner[i] >= (i / 2 + 1) * 99'999 && inner[i] + inner[i ^ 1] <= outer[i / 2]);
+  }
+  log.records.clear();
+  CHECK_OK(gpulog_configure("thread", "33"));
+  nest_collectors<<<2, 40>>>();
+  CHECK_OK(gpulog_drain());
+  CHECK_EQUAL(log.records.size(), 12 + 16);
+}
+
 TEST_MAIN(TEST(divergent_and_partial_warps), TEST(grids_of_three_dimensions),
           TEST(barriers_and_launches_keep_their_order), TEST(host_records_fall_between_launches),
           TEST(every_kind_of_argument), TEST(printf_pieces_are_joined),
-          TEST(filters_act_on_the_gpu))
+          TEST(filters_act_on_the_gpu), TEST(collected_spans_have_their_own_lengths))

@@ -113,6 +113,41 @@ static void an_overflow_is_counted_exactly_and_spares_other_levels() {
   CHECK_CONTAINS(messages(log).c_str(), "last;");
 }
 
+static void collected_spans_are_kept_or_counted_and_filtered() {
+  constexpr unsigned line = __LINE__ + 5;
+  const kernel spans = [] {
+    gpulog_collect_spans(7);
+    for (int i = 0; i < 5; i++) {
+      gpulog_span("outer");
+      gpulog_span("inner");
+    }
+  };
+  const std::string site = "early.cpp:" + std::to_string(line);
+  for (bool is_early : {true, false}) {
+    session log;
+    log.options.site = site.c_str();
+    log.options.thread = "3,35";
+    if (is_early)
+      launch_kernel({{1}, {40}}, spans);
+    CHECK_OK(log.start());
+    if (!is_early)
+      launch_kernel({{1}, {40}}, spans);
+    CHECK_OK(gpulog_configure("level", is_early ? "info" : "warn"));
+    if (!is_early)
+      launch_kernel({{1}, {40}}, spans);
+    CHECK_OK(gpulog_shutdown());
+    CHECK_EQUAL(log.records.size(), 2 * 5);
+    for (const record &one : log.records)
+      CHECK(one.message == "inner" && one.thread % 32 == 3);
+  }
+  launch_kernel({{8}, {200}, 1, 4, true}, spans);
+  session log;
+  CHECK_OK(log.start());
+  CHECK_OK(gpulog_shutdown());
+  CHECK(stats().lost > 0);
+  CHECK_EQUAL(log.records.size() + stats().lost, 8 * 200 * 2 * 5);
+}
+
 static void gpulog_first_keeps_its_limit() {
   launch_kernel({{2}, {40}}, [] { gpulog_first(3, "some"); });
   session log;
@@ -215,6 +250,7 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(every_kind_of_call_reads_as_it_does_from_the_ring),
           PROCESS_TEST(the_sessions_filters_apply),
           PROCESS_TEST(an_overflow_is_counted_exactly_and_spares_other_levels),
+          PROCESS_TEST(collected_spans_are_kept_or_counted_and_filtered),
           PROCESS_TEST(gpulog_first_keeps_its_limit),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),

@@ -11,7 +11,7 @@ target_link_libraries(simulated_warps PUBLIC Threads::Threads)
 # The ring's writer against its reader.
 add_library(simulated_reader STATIC reader.c)
 target_link_libraries(simulated_reader PUBLIC gpulog_offline)
-foreach(name records full_ring waiting dead_writer sites)
+foreach(name records full_ring waiting dead_writer sites spans)
   gpulog_add_test(simulated/${name} ${name}.cpp)
   target_link_libraries(test_simulated_${name} PRIVATE simulated_warps simulated_reader)
 endforeach()

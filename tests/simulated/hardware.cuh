@@ -38,6 +38,14 @@ inline gl_u32 unseen_zero() {
 
 template <class T> using stacked = T;
 
+template <class T, gl_u32 Count> struct local_array {
+  T items[Count];
+
+  T *get() {
+    return items;
+  }
+};
+
 template <auto Function, class... Arguments> bool call(Arguments... arguments) {
   return Function(arguments...);
 }

@@ -11,11 +11,13 @@
 #include <gpulog/detail/portable.cuh>
 #define GPULOG_ON_THIS_SIDE(...) portable::__VA_ARGS__
 #elif defined(GPULOG_HARDWARE)
-#include <gpulog/detail/device.cuh>
 #include <gpulog/detail/host.cuh>
+#include <gpulog/detail/spans.cuh>
+#define GPULOG_COLLECTS
 #define GPULOG_ON_THIS_SIDE(...) (hardware::present() ? device::__VA_ARGS__ : host::__VA_ARGS__)
 #elif defined(__CUDA_ARCH__)
-#include <gpulog/detail/device.cuh>
+#include <gpulog/detail/spans.cuh>
+#define GPULOG_COLLECTS
 #define GPULOG_ON_THIS_SIDE(...) device::__VA_ARGS__
 #else
 #include <gpulog/detail/host.cuh>
@@ -112,9 +114,11 @@ GPULOG_SHARED void fail(const char *format, const Arguments &...arguments) {
   fail<Site>(format, copyable(arguments)...);
 }
 
-template <class Site, bool Kept> class span {
+// `Collector` is the type that the name gpulog_collector has where the span stands.
+template <class Site, bool Kept, class Collector> class span {
 public:
-  GPULOG_SHARED span() : start(wanted<Site, Kept>() ? GPULOG_ON_THIS_SIDE(now()) : 0) {}
+  GPULOG_SHARED explicit span(Collector)
+      : start(wanted<Site, Kept>() ? GPULOG_ON_THIS_SIDE(now()) : 0) {}
   span(const span &) = delete;
 
   // One reading of the clock gives both the end and the length, so nested spans stay nested.
@@ -132,10 +136,38 @@ private:
   gl_u64 start;
 };
 
+// Only kernels collect.
+template <long long Most, bool Kept> struct span_scope {
+  static_assert(Most >= 1 && Most <= 1024, "gpulog: gpulog_collect_spans takes 1 to 1,024");
+};
+
+#ifdef GPULOG_COLLECTS
+template <long long Most>
+struct span_scope<Most, true> : span_scope<Most, false>, collector<gl_u32(Most)> {};
+
+template <class Site, long long Most> class span<Site, true, span_scope<Most, true> *const> {
+public:
+  GPULOG_SHARED explicit span(span_scope<Most, true> *to) : scope(to), start(device::now()) {}
+  span(const span &) = delete;
+
+  GPULOG_SHARED ~span() {
+    scope->template add<Site>(start, device::now());
+  }
+
+private:
+  span_scope<Most, true> *scope;
+  gl_u64 start;
+};
+#endif
+
 template <class T> constexpr bool is_literal = false;
 template <gl_u64 Size> constexpr bool is_literal<const char (&)[Size]> = true;
 
 } // namespace gpulog_detail
+
+// gpulog_collect_spans hides this name. Compilers do not warn of that, as they would for a
+// variable.
+enum gpulog_no_collector { gpulog_collector };
 
 #define GPULOG_FIRST(first, ...) first
 #define GPULOG_JOIN(a, b) GPULOG_JOIN_EXPANDED(a, b)

@@ -143,8 +143,8 @@ GPULOG_DEVICE bool write_numbers(Site site, gl_u32 lanes, words<Most> given, gl_
   return write_anywhere<Spare>(site, lanes, numbers{hardware::in_stack(kept), count});
 }
 
-template <gl_u32 Spare, class Fields>
-GPULOG_DEVICE bool write_fields(described site, gl_u32 lanes, Fields fields) {
+template <gl_u32 Spare, class Site, class Fields>
+GPULOG_DEVICE bool write_fields(Site site, gl_u32 lanes, Fields fields) {
   return write_anywhere<Spare>(site, lanes, *hardware::in_stack(&fields));
 }
 
@@ -186,7 +186,7 @@ GPULOG_DEVICE bool pack(Site site, gl_u32 lanes, Fields fields) {
   if constexpr (!hardware::calls_writer) {
     return write_anywhere<Spare>(site, lanes, fields);
   } else if constexpr (Fields::has_tail) {
-    return hardware::call<write_fields<Spare, Fields>>(site, lanes, fields);
+    return hardware::call<write_fields<Spare, Site, Fields>>(site, lanes, fields);
   } else {
     // Sites with up to 16 words share a writer.
     constexpr gl_u32 most = Fields::columns <= 16 ? 16 : (Fields::columns + 15) / 16 * 16;

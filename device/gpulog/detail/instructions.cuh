@@ -43,6 +43,24 @@ template <class T> GPULOG_DEVICE const T *in_stack(T *variable) {
   return static_cast<const T *>(__cvta_local_to_generic(address));
 }
 
+// An array in local memory that lasts as long as its function. ptxas gives it a place of its own,
+// where nvcc 13.0 might give a C++ array that of a live variable.
+template <class T, gl_u32 Count> class local_array {
+public:
+  GPULOG_DEVICE local_array() {
+    asm volatile("{ .local .align 8 .b8 gpulog_local[%1]; mov.u64 %0, gpulog_local; }"
+                 : "=l"(address)
+                 : "n"(Count * gl_u32(sizeof(T))));
+  }
+
+  GPULOG_DEVICE T *get() const {
+    return static_cast<T *>(__cvta_local_to_generic(address));
+  }
+
+private:
+  gl_u64 address;
+};
+
 #ifdef GPULOG_CALLS_WRITER
 constexpr bool calls_writer = true;
 

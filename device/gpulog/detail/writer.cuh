@@ -32,6 +32,14 @@ struct packet_packer {
   }
 };
 
+// The base of fields that are all tail, and with which each lane writes a whole packet on behalf of
+// some `lanes` of its warp.
+struct for_others {
+  gl_u32 lanes;
+};
+
+template <class Fields> constexpr bool is_for_others = __is_base_of(for_others, Fields);
+
 // This lane's part of what a call writes.
 struct share {
   gl_u32 tail;   // where its strings and arrays start in its packet
@@ -50,7 +58,7 @@ GPULOG_STEP share share_out(packet &mine, gl_u32 header, gl_u32 carried, const F
     const gl_u32 own = fields.tail_words();
     const running_sum tails = add_up(lanes, own);
     mine.words = fixed + tails.total + carried;
-    if (mine.words <= GL_MAX_PACKET / 16)
+    if (!is_for_others<Fields> && mine.words <= GL_MAX_PACKET / 16)
       return {fixed + tails.below, 0, gl_packet_size(mine.words), true};
     constexpr gl_u32 too_large = 64 * GL_MAX_PACKET;
     const gl_u32 alone = header + fields.column_count();
@@ -104,12 +112,18 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
   const share own = share_out(mine, header + site.named(), cell.carried, fields);
   gl_u32 rank = rank_among(lanes);
   gl_u32 track = GL_MAIN_TRACK;
+  gl_u32 records = lanes;
+  if constexpr (is_for_others<Fields>)
+    records = cell.is_early ? fields.lanes : 0; // in a row, each lane counts its own losses
   const gl_u64 position = rank ? 0
                           : cell.is_early
-                              ? take_early_position(lanes, cell.description, own.size, track)
-                              : take_position<Spare>(lanes, mine.cell, own.size, own.fits, track);
+                              ? take_early_position(records, cell.description, own.size, track)
+                              : take_position<Spare>(records, mine.cell, own.size, own.fits, track);
   // A position is a multiple of GL_UNIT, so the track fits in its lowest bits.
   const gl_u64 place = hardware::shuffle(lanes, position + track, hardware::lowest(lanes));
+  if constexpr (is_for_others<Fields>)
+    if (!cell.is_early)
+      count_if_lost(fields.lanes, mine.cell, place % GL_UNIT, place / GL_UNIT * GL_UNIT);
   if (place % GL_UNIT == GL_REFUSED)
     return false;
   track = cell.is_early ? gl_u32(GL_EARLY_TRACK) : gl_u32(place) & Spare;
@@ -120,6 +134,8 @@ GPULOG_DEVICE bool write_packet(gl_u32 lanes, found_cell cell, const Site &site,
 
   const bool is_alone = Fields::has_tail && mine.lanes != lanes;
   rank = is_alone ? 0 : rank;
+  if constexpr (is_for_others<Fields>)
+    mine.lanes = fields.lanes;
   const gl_u32 mark = (is_long ? GL_MARK_LONG : GL_MARK) + site.named() * GL_MARK_NAMED;
   packet_packer packer{track, mine.unit, header + site.named() + rank,
                        0,     own.tail,  write_header(mine, track, mark, site, !rank)};
