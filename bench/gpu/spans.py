@@ -38,7 +38,7 @@ def seconds(blocks, warps):
 
 cycles = torch.zeros(1, dtype=torch.int64, device="cuda")
 # Its fastest mode, with room for both ends of each span in four warps.
-mode = profiler.mode.Default(buffer_type="shared", buffer_size=16384, optimizations="clock32")
+mode = profiler.mode.Default(buffer_type="shared", buffer_size=32768, optimizations="clock32")
 profiler.start("proton", data="trace", backend="instrumentation", mode=mode)
 print("proton_warp", seconds(1, 1))
 print("proton_cycles", cycles.item() / TURNS)
