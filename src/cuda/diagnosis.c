@@ -219,6 +219,8 @@ static void add_suspects(gl_buffer *out, int code, int ordinal, gl_place place) 
 
 gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_evidence evidence,
                                 bool closing) {
+  const int met = code;
+  code = gl_assert_has_failed ? CUDA_ERROR_ASSERT : code;
   gl_lock(&fault_lock);
   bool is_repeat = first_fault.code;
   if (!is_repeat) {
@@ -231,6 +233,10 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_eviden
     else
       add_suspects(text, code, ordinal, place);
     gl_buffer_printf(text, "%s", evidence.details);
+    if (met != code) {
+      gl_buffer_printf(text, "\n  after the assert, another thread met: ");
+      gl_name_error(text, met);
+    }
     if (!evidence.names_kernel)
       add_explanation(text, code, ordinal);
     gl_buffer_printf(text, "\n  from now on: CUDA calls in this process fail with the same error");

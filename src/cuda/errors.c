@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 
 #include <driver_types.h>
-#include <stdatomic.h>
 
 #define FIND_THE_LINE                                                                              \
   "run it with gpulog-run --locate, which names the kernel, the launch and, in a build with "      \
@@ -125,6 +124,7 @@ static const gl_error known[] = {
 static const gl_error unknown = {0, GL_FROM_LAUNCH_OR_CALL, NULL, LOOK_IT_UP};
 static const gl_error unknown_fault = {0, GL_FROM_FAULT, NULL, LOOK_IT_UP};
 static atomic_int found_to_stick;
+atomic_bool gl_assert_has_failed;
 
 const gl_error *gl_error_of(int code) {
   for (size_t i = 0; i < GL_COUNT(known); i++)

@@ -2,6 +2,7 @@
 #ifndef GL_ERRORS_H
 #define GL_ERRORS_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* What can have left an error. */
@@ -28,6 +29,10 @@ static inline bool gl_is_fatal(int code) {
 /* For an error that is not in the table, but may turn out to be fatal. */
 bool gl_might_stick(int code);
 void gl_remember_that_it_sticks(int code);
+
+/* Under gpulog-run a failed assert waits for others before it stops the GPU, so another thread's
+ * fault may come between. Once this is set, the assert counts as the error. */
+extern atomic_bool gl_assert_has_failed;
 
 /* Whether it says that the program has no code that the GPU can run. */
 bool gl_lacks_code(int code);

@@ -321,6 +321,33 @@ static void ending(bool hangs) {
   end.join();
 }
 
+// With `launches`, the GPU is never idle but always has new work.
+static void poll_a_busy_gpu(bool launches) {
+  CUmodule module = load_as_module();
+  CUfunction function = nullptr;
+  CHECK_EQUAL(cuModuleGetFunction(&function, module, "k"), 0);
+  launch_of(function, 1);
+  machine.gpus[1].hung = true;
+  for (int i = 0; i < 60; i++, usleep(5000)) {
+    CHECK_EQUAL(cuStreamQuery(nullptr), CUDA_ERROR_NOT_READY);
+    if (launches)
+      launch_of(function, 1);
+  }
+  machine.gpus[1].hung = false;
+  CHECK_EQUAL(cuStreamQuery(nullptr), 0);
+}
+
+// A thread has told of its assert and waits for others, when another faults.
+static void fault_behind_an_assert() {
+  launch_of(load_as_module(), 1);
+  gpulog_detail::gl_mailbox &mailbox = *writers_variables()->binding.mailbox;
+  mailbox.failed_asserts[0] = {"i < n", "k.cu", {1, 1, 1}, {1, 1, 1}, 7, 0, 0, 1, 0};
+  mailbox.failed_warps[0] = {0, 0, 0, 1};
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ASSERT);
+  CHECK_EQUAL(cuStreamQuery(nullptr), CUDA_ERROR_ASSERT);
+}
+
 static void after_the_exit_handler() {
   static CUmodule module = load_as_module();
   atexit([] { launch_of(module, 1); });
@@ -354,6 +381,9 @@ int main(int, char **arguments) {
       {"repeats", repeat_without_growing},
       {"fault", [] { ending(false); }},
       {"hang", [] { ending(true); }},
+      {"polls", [] { poll_a_busy_gpu(false); }},
+      {"polls_and_launches", [] { poll_a_busy_gpu(true); }},
+      {"assert_then_fault", fault_behind_an_assert},
       {"other_gpu", fault_on_another_gpu},
       {"sessions", sessions_come_and_go_beside_launches},
       {"latecomer", busy_again_as_a_session_ends},

@@ -56,6 +56,15 @@ contains said 'on: device 1'
 lacks said 'device 0'
 GPULOG_TIMEOUT=0.2 gives hang k.cubin "$line"
 contains said 'the GPU is still busy after 0.2 s'
+GPULOG_TIMEOUT=0.1 gives polls k.cubin "$line"
+warned 'the GPU is still busy after 0.1 s'
+contains said 'noticed by: cuStreamQuery'
+"$BUILD/bin/gpulog-run" --timeout 0.1 "$BUILD/bin/run_hooks" polls_and_launches k.cubin >printed 2>said
+lacks said gpulog
+gives assert_then_fault k.cubin "$line"
+warned 'error: cudaErrorAssert (710)'
+contains said 'i < n` at k.cu:7'
+contains said 'after the assert, another thread met: cudaErrorIllegalAddress'
 
 gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'

@@ -67,7 +67,7 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 }
 
 CUresult cuStreamQuery(CUstream) {
-  return CUresult(current_gpu()->fault.load());
+  return current_gpu()->hung ? CUDA_ERROR_NOT_READY : CUresult(current_gpu()->fault.load());
 }
 
 CUresult cuLaunchHostFunc(CUstream, CUhostFn fn, void *userData) {
@@ -91,6 +91,10 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   return ModuleLoadData(module, image);
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *) {
+  return give(hfunc, hmod);
 }
 
 CUresult cuModuleUnload(CUmodule hmod) {

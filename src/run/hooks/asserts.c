@@ -1,5 +1,6 @@
 #include "run/hooks/asserts.h"
 
+#include "cuda/errors.h"
 #include "run/hooks/blame.h"
 #include "text/format.h"
 
@@ -120,6 +121,7 @@ static bool describe(gl_buffer *out, const gl_session *session, const gl_dump *d
                      uint32_t index) {
   const gl_failed_assert *failed = &ring->memory.mailbox->failed_asserts[index];
   const bool is_whole = index < GL_FAILED_ASSERTS && failed->is_whole;
+  gl_assert_has_failed |= is_whole;
   warps all = warps_of(ring->memory.mailbox, index);
   if (is_whole) {
     gl_buffer_printf(out, "\n  assert: `%.*s` at %s:%u\n  failed in: ", GL_ASSERT_TEXT,
@@ -146,4 +148,17 @@ bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buff
     for (uint32_t i = 0; i <= GL_FAILED_ASSERTS; i++)
       has_named |= describe(out, session, dump, gl_gpu_ring(gpu), i);
   return has_named;
+}
+
+int gl_first_error(int error) {
+  if (!gl_is_fatal(error))
+    return error;
+  const gl_session *session = gl_session_acquire_from_outside();
+  uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
+  for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
+    for (uint32_t i = 0; i < GL_FAILED_ASSERTS; i++)
+      gl_assert_has_failed |= gl_gpu_ring(gpu)->memory.mailbox->failed_asserts[i].is_whole;
+  if (session)
+    gl_session_release();
+  return gl_assert_has_failed ? CUDA_ERROR_ASSERT : error;
 }

@@ -9,4 +9,7 @@
  * delivered, and `dump` may be NULL. Returns whether it has named a kernel. */
 bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buffer *out);
 
+/* The error that a call would have given, had the threads of a failed assert not waited. */
+int gl_first_error(int error);
+
 #endif

@@ -1,4 +1,5 @@
 /* Hands each call that preload.c has caught to its hook. */
+#include "run/hooks/asserts.h"
 #include "run/hooks/call.h"
 #include "run/hooks/locate.h"
 
@@ -21,5 +22,5 @@ int GL_HOOK_ENTRY(int number, gl_driver_function *real, void *const words[GL_CAL
   gl_wait_if_ending();
   const int error = hooks[number].hook(&call);
   gl_wait_if_ending();
-  return error;
+  return error ? gl_first_error(error) : 0;
 }

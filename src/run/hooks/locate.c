@@ -66,8 +66,7 @@ static int report(const gl_session *session, gl_bytes file) {
   gl_buffer_printf(&text, "%s%s\n  the program ends here, since --locate has stopped the GPU",
                    is_hang ? "" : GL_FAULT_HEADLINE, gl_buffer_text(&details));
   gl_report(is_hang ? GPULOG_ERROR_TIMEOUT : GPULOG_ERROR_CUDA,
-            is_assert && !dump.fault.error ? CUDA_ERROR_ASSERT : dump.fault.error,
-            gl_buffer_text(&text));
+            is_assert ? CUDA_ERROR_ASSERT : dump.fault.error, gl_buffer_text(&text));
   return is_hang ? TIMEOUT_STATUS : FAULT_STATUS;
 }
 

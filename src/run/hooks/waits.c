@@ -49,8 +49,8 @@ int gl_on_possible_wait(const gl_call *call, const void *words) {
 }
 
 int gl_on_query(const gl_call *call, const void *words) {
-  (void)words;
   const int error = gl_call_driver(call);
+  gl_watch_poll(call, *(void *const *)words, error == CUDA_ERROR_NOT_READY);
   if (!error)
     gl_hooked_poll(false);
   else if (error != CUDA_ERROR_NOT_READY)

@@ -1,7 +1,9 @@
 #include "run/hooks/watch.h"
 
+#include "base/map.h"
 #include "base/now.h"
 #include "base/thread.h"
+#include "report/history.h"
 #include "session/drain.h"
 #include "session/start.h"
 
@@ -70,4 +72,46 @@ int gl_call_with_watch(const gl_call *call) {
   *link = own.next;
   gl_unlock(&lock);
   return error; /* NOLINT(clang-analyzer-core.StackAddressEscape): it has just left the list. */
+}
+
+/* ---- Polls ---- */
+
+typedef struct stall {
+  int64_t asked_ns, length_ns;
+} stall;
+
+static pthread_mutex_t stalls_lock = PTHREAD_MUTEX_INITIALIZER;
+static gl_map stalls; /* by stream or event */
+static uint64_t launches_before_stalls;
+
+/* Work that is new is no hang, so a launch starts all counts again. A long pause between two polls
+ * counts for little, since the program may have added other work in it. */
+static bool has_become_late(const void *handle, bool is_busy, int64_t limit_ns) {
+  const int64_t now = gl_now_ns();
+  gl_lock(&stalls_lock);
+  if (launches_before_stalls != gl_history_count())
+    gl_map_free(&stalls);
+  launches_before_stalls = gl_history_count();
+  stall *one = gl_map_put(&stalls, GL_KEY(handle), sizeof *one);
+  const bool is_counting = one && is_busy && one->length_ns <= limit_ns;
+  if (is_counting)
+    *one = (stall){now,
+                   one->asked_ns ? one->length_ns + GL_MIN(now - one->asked_ns, limit_ns / 4) : 0};
+  const bool is_late = is_counting && one->length_ns > limit_ns;
+  if (one && !is_busy)
+    gl_map_remove(&stalls, one);
+  gl_unlock(&stalls_lock);
+  return is_late;
+}
+
+void gl_watch_poll(const gl_call *call, const void *handle, bool is_busy) {
+  const int64_t limit_ns = timeout_ns();
+  const gl_session *session = limit_ns && has_become_late(handle, is_busy, limit_ns)
+                                  ? gl_session_acquire_from_outside()
+                                  : NULL;
+  if (!session)
+    return;
+  gl_handle_timeout(session, gl_current_device(), &(gl_drain){.place.call = call->symbol},
+                    limit_ns);
+  gl_session_release();
 }

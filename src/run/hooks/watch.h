@@ -7,4 +7,7 @@
 /* As gl_call_driver, for a call that may wait for the GPU. */
 int gl_call_with_watch(const gl_call *call);
 
+/* After a query of that stream or event. A program that polls is late if it stays busy. */
+void gl_watch_poll(const gl_call *call, const void *handle, bool is_busy);
+
 #endif
