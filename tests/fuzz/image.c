@@ -9,7 +9,7 @@ static uint32_t number_of(const char *kernel, const gl_line *line) {
 }
 
 static void look_up_lines(gl_bytes cubin) {
-  gl_lines *lines = gl_lines_read(cubin);
+  gl_lines *lines = gl_lines_read(cubin, GL_SOURCE);
   gl_line chain[3];
   Elf64_Shdr section;
   for (uint32_t i = 0; lines && gl_elf_section(cubin, i, &section); i++)

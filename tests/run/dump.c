@@ -31,7 +31,7 @@ static void print_fault(const gl_dump_fault *fault) {
     printf(" grid %" PRIu64, fault->grid->id);
   if (fault->has_warp)
     print_warp(fault->warp);
-  printf(fault->is_exact ? " exactly" : " roughly");
+  printf(!fault->is_exact ? " roughly" : fault->may_be_merged ? " merged" : " exactly");
   print_place(&fault->place);
 }
 

@@ -133,6 +133,21 @@ def test_a_fault_with_no_address_is_not_called_exact():
     same(read(dump.file())[:1], expected)
 
 
+def test_an_access_that_was_merged_is_not_called_exact():
+    """Each kernel is made to fault at each of its instructions."""
+    _, symbols = loaded("merged.cubin", BASE)
+    kernels = [name for name in symbols if re.match("merged_|plain", name)]
+    assert len(kernels) == 6
+    for kernel in kernels:
+        merged = 0
+        for offset in range(0, 512, 16):
+            dump = Dump()
+            dump.image("merged.cubin")
+            dump.sm(ILLEGAL, symbols[kernel] + offset)
+            merged += " merged at " in read(dump.file())[0]
+        assert bool(merged) == (kernel != "plain"), (kernel, merged)
+
+
 def test_a_departed_warp_has_a_grid_only_if_no_other_can_be_meant():
     dump, embed, _ = running()
     dump.sm(MISALIGNED)

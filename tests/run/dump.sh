@@ -14,6 +14,53 @@ extern "C" __global__ void other(float *x) { *x = 1; }
 END
 nvcc -cubin -lineinfo k.cu -o lines.cubin
 nvcc -cubin k.cu -o bare.cubin
+cat >merged.cu <<'END'
+#define KERNEL(name) extern "C" __global__ void name(float *a, float *b, int x, float y)
+KERNEL(merged_loads) {
+  if (threadIdx.x < x)
+    y = a[x];
+  else
+    y = b[x * 3];
+  atomicAdd(a, y);
+}
+KERNEL(merged_indices) {
+  if (threadIdx.x < 3)
+    y = a[x];
+  else
+    y = a[blockIdx.x];
+  atomicAdd(a, y);
+}
+KERNEL(merged_at_a_join) {
+  if (threadIdx.x < x) {
+    atomicAdd(a + 7, 1);
+    y = a[x];
+  } else {
+    atomicExch(a + 9, 1);
+    y = b[x * 3];
+  }
+  atomicAdd(a, y);
+}
+KERNEL(merged_stores) {
+  if (threadIdx.x < 3)
+    *a = y * y;
+  else
+    *a = y + 5;
+}
+KERNEL(merged_before_a_jump) {
+  if (threadIdx.x < x)
+    b[1] = a[x];
+  else
+    atomicAdd(b, a[x]);
+}
+KERNEL(plain) {
+#pragma unroll 1
+  for (int i = threadIdx.x; i < x; i += 32)
+    y += a[i];
+  if (b[1] > 0)
+    b[threadIdx.x] = y;
+}
+END
+nvcc -arch=sm_90 -cubin -lineinfo merged.cu
 "$BUILD/bin/run_lines" lines.cubin >lines.txt
 python3 "$here/dump.py" "$BUILD/bin/run_dump"
 

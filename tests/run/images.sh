@@ -73,6 +73,32 @@ for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(75|80|90|1.0)$/\1/p')
   grep -A 2 -E 'MOV R0, (-0x|0x[89a-f][0-9a-f]{7})' code | grep -q CALL.ABS || fail "sm_$code has no hash"
 done
 
+# nvcc keeps the calls of two branches apart, even if they are the same.
+cat >branches.cu <<'END'
+#include <cstdio>
+__global__ void k(int x) {
+  if (threadIdx.x < x)
+    printf("same");
+  else
+    printf("same");
+  printf(x ? "one" : "other");
+}
+END
+nvcc -arch=sm_90 -lineinfo -cubin branches.cu
+patched branches.cubin 90
+numbered 4 6 7
+
+# Triton's table gives its calls other lines, or one line to two. A call with none has the number 1.
+python3 "$here/triton_like.py"
+for code in $("$CUDACXX" --list-gpu-code | sed -nE 's/^sm_(75|90|120)$/\1/p'); do
+  ptxas -arch="sm_$code" -lineinfo like.ptx -o like.cubin
+  patched like.cubin "$code"
+  numbered 1 1 1 4 5 6 7
+done
+rm like.py
+patched like.cubin "$code"
+numbered 1 1 1 1 1 1 1
+
 # A function has its kernel's number, unless several may call it.
 cat >calls.cu <<'END'
 #include <gpulog/gpulog.cuh>

@@ -14,7 +14,8 @@ int main(int count, char **arguments) {
   CHECK(file);
   const gl_bytes cubin = {bytes, fread(bytes, 1, sizeof bytes, file)};
   fclose(file);
-  gl_lines *lines = gl_lines_read((gl_bytes){memcpy(copy, bytes, cubin.size), cubin.size});
+  gl_lines *lines =
+      gl_lines_read((gl_bytes){memcpy(copy, bytes, cubin.size), cubin.size}, GL_SOURCE);
   memset(copy, 0, cubin.size); /* nothing may point into it */
   Elf64_Ehdr header;
   Elf64_Shdr section;

@@ -37,9 +37,16 @@ static bool blame(gl_buffer *out, const char *symbol, const gl_dump_grid *grid) 
 static void describe_fault(gl_buffer *out, const gl_dump_fault *fault) {
   gl_buffer_printf(out, "\n  fault: %s", fault->kind);
   if (*fault->place.function || fault->place.offset) {
-    gl_buffer_printf(out, "\n  %s: ", fault->is_exact ? "at" : "at or before");
+    gl_buffer_printf(out, "\n  %s: ",
+                     !fault->is_exact       ? "at or before"
+                     : fault->may_be_merged ? "at or near"
+                                            : "at");
     append_place(out, &fault->place);
-    gl_buffer_printf(out, "%s", fault->place.depth ? "" : "; build with -lineinfo to get the line");
+    gl_buffer_printf(out, "%s",
+                     !fault->place.depth ? "; build with -lineinfo to get the line"
+                     : fault->may_be_merged
+                         ? "; the compiler may have merged the accesses of two branches"
+                         : "");
   }
   if (fault->has_warp) {
     gl_buffer_printf(out, "\n  in: ");

@@ -2,6 +2,7 @@
 
 #include "run/image/elf.h"
 #include "run/image/instructions.h"
+#include "run/image/triton.h"
 
 #include <gpulog/detail/layout.h>
 
@@ -141,7 +142,8 @@ static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf6
       return problem;
     if (ELF64_R_TYPE(relocation.r_info) != ADDRESS_64)
       (void)gl_push(
-          calls, (gl_call_site){section->sh_info, relocation.r_offset, NULL, which == GL_VPRINTF});
+          calls,
+          (gl_call_site){section->sh_info, relocation.r_offset, NULL, which == GL_VPRINTF, {0}});
   }
   section->sh_size = kept * size;
   return NULL;
@@ -166,7 +168,7 @@ static void find_calls_through_registers(gl_bytes cubin, const gl_symbols *all, 
       for (size_t at = 0; gl_bytes_read(list, at, &offset, sizeof offset); at += sizeof offset)
         if (gl_bytes_read(gl_elf_contents(cubin, i), offset, &call, sizeof call) &&
             gl_opcode(call) == GL_CALL_REGISTER)
-          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at, may_print});
+          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at, may_print, {0}});
     }
   }
   free(attributes);
@@ -220,8 +222,14 @@ const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target) {
   const char *problem = gl_cubin_prints(bytes) || gl_cubin_asserts(bytes)
                             ? redirect(bytes, &header, target, &calls)
                             : NULL;
+  gl_lines *lines = !problem && gl_cubin_prints(bytes) ? gl_lines_read(bytes, GL_SOURCE) : NULL;
+  GL_EACH (call, &calls)
+    gl_lines_at(lines, call->section, call->offset, &call->line, 1);
+  if (lines)
+    gl_mend_triton_lines(bytes, lines, &calls);
   if (!problem && !gl_number_kernels(cubin, &calls, target))
     problem = "its sections overlap its tables";
+  gl_lines_free(lines);
   gl_vector_free(&calls);
   return cubin->failed ? "the host is out of memory" : problem;
 }

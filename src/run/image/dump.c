@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "run/image/elf.h"
+#include "run/image/merged.h"
 
 /* Types of section, counted from SHT_LOUSER. */
 enum { IMAGE = 7, DEVICES = 9, SMS = 11, GRIDS, BLOCKS, WARPS, LANES, ARGUMENTS = 18 };
@@ -51,6 +52,7 @@ typedef struct job {
   gl_map grids;                  /* by device and id: the place in the dump's `grids` */
   gl_map stops;                  /* by grid and chain: a `tally` */
   gl_map tried;                  /* the images whose lines have been read */
+  const function *faulted;
   int fault_rank;
   bool failed;
 } job;
@@ -207,7 +209,7 @@ static void locate(job *work, uint64_t device, uint64_t address, gl_dump_place *
   gl_lines **lines = &work->dump->tables.at[found->table];
   if (!gl_map_find(&work->tried, GL_KEY(found->table)) &&
       gl_map_put(&work->tried, GL_KEY(found->table), 1))
-    *lines = gl_lines_read(found->image);
+    *lines = gl_lines_read(found->image, GL_SOURCE);
   place->depth = gl_lines_at(*lines, found->section, address - found->section_start, place->chain,
                              GL_MAX_CHAIN);
 }
@@ -291,6 +293,7 @@ static void offer(job *work, gl_dump_fault fault, uint32_t exception, uint64_t d
                                                                : "a fault of an unknown kind";
   fault.error = exception == 14 ? 700 : exception == 6 ? 716 : 0;
   locate(work, device, address, &fault.place);
+  work->faulted = function_at(work, device, address);
   work->dump->fault = fault;
   work->fault_rank = rank;
 }
@@ -360,6 +363,10 @@ const char *gl_dump_read(gl_bytes file, gl_dump *dump) {
   for_each(&work, ARGUMENTS, add_arguments);
   for_each(&work, LANES, add_warp);
   for_each(&work, SMS, add_departed);
+  const function *in = work.faulted;
+  dump->fault.may_be_merged =
+      in && gl_may_be_merged(in->image, in->section,
+                             in->start + dump->fault.place.offset - in->section_start);
   if (!dump->fault.grid)
     dump->fault.grid = only_grid_of(dump, dump->fault.kernel);
   GL_EACH (grid, &dump->grids)

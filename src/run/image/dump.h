@@ -50,7 +50,8 @@ typedef struct gl_dump_fault {
   gl_dump_warp warp;
   bool is_exact; /* if not, `place` is where the warp stopped, at or after the fault, or is empty */
   gl_dump_place place;
-  int error; /* the cudaError_t that goes with the kind, or 0 if that is not certain */
+  bool may_be_merged; /* then its line may be a neighbour's: see merged.h */
+  int error;          /* the cudaError_t that goes with the kind, or 0 if that is not certain */
 } gl_dump_fault;
 
 typedef struct gl_dump {

@@ -18,6 +18,17 @@ gl_bytes gl_elf_contents(gl_bytes file, uint64_t index) {
              : (gl_bytes){"", 0};
 }
 
+uint32_t gl_elf_section_called(gl_bytes file, const char *name) {
+  Elf64_Ehdr header = {0};
+  Elf64_Shdr section;
+  gl_bytes_read(file, 0, &header, sizeof header);
+  const gl_bytes names = gl_elf_contents(file, header.e_shstrndx);
+  for (uint32_t i = 0; gl_elf_section(file, i, &section); i++)
+    if (strcmp(gl_text_at(names, section.sh_name), name) == 0)
+      return i;
+  return 0;
+}
+
 /* Sections may lie behind both tables. */
 size_t gl_elf_size(gl_bytes bytes) {
   Elf64_Ehdr header;
@@ -53,10 +64,7 @@ bool gl_symbol_at(const gl_symbols *all, uint64_t index, Elf64_Sym *symbol) {
 }
 
 const char *gl_symbol_name(const gl_symbols *all, Elf64_Sym symbol) {
-  return symbol.st_name < all->names.size &&
-                 memchr(all->names.data + symbol.st_name, 0, all->names.size - symbol.st_name)
-             ? all->names.data + symbol.st_name
-             : "";
+  return gl_text_at(all->names, symbol.st_name);
 }
 
 bool gl_elf_relocation(gl_bytes file, const Elf64_Shdr *section, uint64_t index,

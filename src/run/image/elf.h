@@ -18,6 +18,9 @@ size_t gl_elf_size(gl_bytes bytes);
 
 bool gl_elf_section(gl_bytes file, uint64_t index, Elf64_Shdr *section);
 
+/* 0 if there is none. */
+uint32_t gl_elf_section_called(gl_bytes file, const char *name);
+
 /* Empty if there is no such section. */
 gl_bytes gl_elf_contents(gl_bytes file, uint64_t index);
 

@@ -87,10 +87,6 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
     gl_cubin_list_kernels(cubin, &found->kernels);
 }
 
-static bool mentions(gl_bytes text, const char *word) {
-  return memmem(text.data, text.size, word, strlen(word));
-}
-
 static void list_entries(gl_bytes text, gl_buffer *names) {
   const char *const end = text.data + text.size;
   for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), ".entry ", 7));) {
@@ -103,9 +99,9 @@ static void list_entries(gl_bytes text, gl_buffer *names) {
 }
 
 static void examine_ptx(gl_bytes text, gl_findings *found) {
-  found->prints = mentions(text, "vprintf");
-  found->asserts = mentions(text, "__assertfail");
-  found->has_managed_variables = mentions(text, ".managed");
+  found->prints = gl_bytes_mention(text, "vprintf");
+  found->asserts = gl_bytes_mention(text, "__assertfail");
+  found->has_managed_variables = gl_bytes_mention(text, ".managed");
   find_bindings(text, &found->bindings);
   if (gl_needs_changes(found)) {
     list_entries(text, &found->kernels);
@@ -127,10 +123,10 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
       if ((!one.is_ptx && !may_run(&one, architecture)) ||
           (found->problem = gl_variant_unpack(&one, &code)))
         continue;
-      found->prints |= mentions(gl_bytes_of(&code), "vprintf");
-      found->asserts |= mentions(gl_bytes_of(&code), "__assertfail");
+      found->prints |= gl_bytes_mention(gl_bytes_of(&code), "vprintf");
+      found->asserts |= gl_bytes_mention(gl_bytes_of(&code), "__assertfail");
       found->has_managed_variables |= one.is_ptx
-                                          ? mentions(gl_bytes_of(&code), ".managed")
+                                          ? gl_bytes_mention(gl_bytes_of(&code), ".managed")
                                           : gl_cubin_has_managed_variables(gl_bytes_of(&code));
       find_bindings(gl_bytes_of(&code), &found->bindings);
       if (one.is_ptx)

@@ -25,6 +25,7 @@ typedef struct range {
 typedef GL_VECTOR(range) ranges;
 
 struct gl_lines {
+  bool is_of_ptx;  /* such a table lists no file */
   gl_buffer texts; /* the first is "" */
   GL_VECTOR(row) rows;
   ranges code;      /* the value counts rows from 1 */
@@ -165,10 +166,11 @@ static bool add_row(gl_lines *lines, const unit *head, machine *now) {
   close_row(lines, now);
   if (now->caller > lines->rows.count - now->first_row)
     return false;
-  const bool is_known = now->file - 1 < head->files.count && now->line <= INT32_MAX;
+  const bool has_file = now->file - 1 < head->files.count;
+  const bool is_known = (has_file || lines->is_of_ptx) && now->line <= INT32_MAX;
   const uint64_t name = head->names.start + now->function;
   now->open = (range){now->section, now->offset, 0, lines->rows.count + 1};
-  return gl_push(&lines->rows, (row){is_known ? head->files.at[now->file - 1] : 0,
+  return gl_push(&lines->rows, (row){has_file ? head->files.at[now->file - 1] : 0,
                                      name < head->names.end ? name : 0,
                                      now->caller ? now->first_row + now->caller : 0,
                                      is_known ? (uint32_t)now->line : 0});
@@ -254,19 +256,6 @@ static bool run_unit(job *work, cursor in) {
 
 /* ---- The cubin ---- */
 
-/* 0 if there is none. */
-static uint32_t section_called(gl_bytes file, const char *name) {
-  Elf64_Ehdr header = {0};
-  Elf64_Shdr section;
-  gl_bytes_read(file, 0, &header, sizeof header);
-  const gl_bytes names = gl_elf_contents(file, header.e_shstrndx);
-  for (uint32_t i = 0; gl_elf_section(file, i, &section); i++)
-    if (gl_bytes_hold(names, section.sh_name, strlen(name) + 1) &&
-        strcmp(names.data + section.sh_name, name) == 0)
-      return i;
-  return 0;
-}
-
 static range keep_texts(gl_buffer *texts, gl_bytes more) {
   const range kept = {.start = texts->size, .end = texts->size + more.size};
   gl_buffer_append(texts, more.data, more.size);
@@ -301,15 +290,17 @@ static void find_relocations(job *work, uint32_t table) {
   gl_sort(&work->relocations, by_offset);
 }
 
-gl_lines *gl_lines_read(gl_bytes cubin) {
-  const uint32_t table = section_called(cubin, ".debug_line");
+gl_lines *gl_lines_read(gl_bytes cubin, gl_text_kind of) {
+  const uint32_t table =
+      gl_elf_section_called(cubin, of == GL_PTX ? ".nv_debug_line_sass" : ".debug_line");
   gl_lines *lines = table ? calloc(1, sizeof *lines) : NULL;
   if (!lines)
     return NULL;
   job work = {.lines = lines, cubin, gl_elf_contents(cubin, table), gl_elf_symbols(cubin)};
+  lines->is_of_ptx = of == GL_PTX;
   gl_buffer_append(&lines->texts, "", 1);
   work.names =
-      keep_texts(&lines->texts, gl_elf_contents(cubin, section_called(cubin, ".debug_str")));
+      keep_texts(&lines->texts, gl_elf_contents(cubin, gl_elf_section_called(cubin, ".debug_str")));
   find_functions(&work);
   find_relocations(&work, table);
   bool good = !work.relocations.failed && !lines->functions.failed;

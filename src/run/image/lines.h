@@ -20,9 +20,12 @@ static inline const char *gl_function_itself(const char *symbol) {
 
 typedef struct gl_lines gl_lines;
 
+/* A cubin has a second table, for the PTX that it was made from. There each `file` is "". */
+typedef enum gl_text_kind { GL_SOURCE, GL_PTX } gl_text_kind;
+
 /* NULL if the cubin has no table, the table is not understood, or memory ran out. The result keeps
  * no pointer into the cubin. */
-gl_lines *gl_lines_read(gl_bytes cubin);
+gl_lines *gl_lines_read(gl_bytes cubin, gl_text_kind of);
 
 /* Writes the instruction's line, then that of each call through which it was inlined. Returns how
  * many it wrote: 0 if the line is unknown or `lines` is NULL. The texts live as long as `lines`. */

@@ -134,22 +134,16 @@ static void pad(gl_buffer *extra) {
 }
 
 static void divert_calls(const job *work, const gl_calls *calls) {
-  bool prints = false;
-  GL_EACH (call, calls)
-    prints |= call->may_print;
-  gl_lines *lines = prints ? gl_lines_read(work->file) : NULL;
   GL_EACH (call, calls) {
-    gl_line line;
-    const bool has_line = gl_lines_at(lines, call->section, call->offset, &line, 1);
-    const uint32_t word = call->may_print ? word_for(work, call->section, has_line ? &line : NULL)
-                                          : gl_hash_of_kernel(kernel_of(work, call->section));
+    const uint32_t word = call->may_print
+                              ? word_for(work, call->section, call->line.line ? &call->line : NULL)
+                              : gl_hash_of_kernel(kernel_of(work, call->section));
     const uint32_t now = (uint32_t)divert(gl_elf_contents(work->file, call->section), call->offset,
                                           work->target->architecture >= 90,
                                           gl_move_constant(0, word), &work->extra[call->section]);
     if (call->listed)
       memcpy(call->listed, &now, sizeof now);
   }
-  gl_lines_free(lines);
 }
 
 static job begin(const gl_buffer *cubin, const gl_target *target) {

@@ -30,6 +30,7 @@ typedef struct gl_call_site {
   uint64_t offset;
   char *listed; /* NULL, or where the file has that offset in 32 bits */
   bool may_print;
+  gl_line line; /* its number is 0 if it is not known */
 } gl_call_site;
 
 /* What a call gets that cannot print, in place of a number. Thousands of kernels have asserts, and
