@@ -62,9 +62,9 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
                                   (const char *)&work->binding + from, to - from);
 }
 
-static void bind(pass *work, slot code) {
+static void bind(pass *work, gl_variables code) {
   /* First, since code that is bound must be unbound before the ring goes. */
-  slot *kept = gl_map_put(&work->binder->slots, GL_KEY(code.binding), sizeof code);
+  slot *kept = gl_map_put(&work->binder->slots, GL_KEY(code.binding), sizeof *kept);
   if (!kept) {
     work->error = CUDA_ERROR_OUT_OF_MEMORY;
     return;
@@ -73,9 +73,9 @@ static void bind(pass *work, slot code) {
       (slot){code.binding, code.early, gl_allocation_at(work->device->context, code.binding, NULL),
              code.early ? GL_NOT_WAITED : GL_WAITED_FOR_DEVICE};
   work->binder->waited = GL_MIN((gl_waited)work->binder->waited, kept->waited);
-  write_part(work, code, 0, offsetof(gl_binding, flags));
-  write_part(work, code, offsetof(gl_binding, flags), sizeof(gl_binding));
-  take_early(work, code);
+  write_part(work, *kept, 0, offsetof(gl_binding, flags));
+  write_part(work, *kept, offsetof(gl_binding, flags), sizeof(gl_binding));
+  take_early(work, *kept);
 }
 
 static pass start(gl_binder *binder, bool write_rules) {
@@ -123,14 +123,10 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
                        work->old_files.size ? "\n  " : "", module->file);
     return;
   }
-  void *binding = NULL;
-  void *early = NULL;
-  gl_visit visit = gl_enter(work->context);
-  /* In another context it would find other addresses. */
-  int error = visit.error ? visit.error : module->locate(&binding, &early);
-  gl_leave(visit);
+  gl_variables found;
+  const int error = gl_module_locate(module, work->context, &found);
   if (!error) {
-    bind(work, (slot){.binding = (CUdeviceptr)binding, .early = (CUdeviceptr)early});
+    bind(work, found);
   } else if (gl_is_fatal(error)) {
     work->error = error;
   } else if (worth_a_word && !work->unbound_error) {
@@ -184,18 +180,14 @@ int gl_bind_again_after_reset(gl_binder *binder) {
 }
 
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
-  static const char *const names[] = {GL_BINDING_NAME, GL_EARLY_NAME};
   pass work = start(binder, !binder->rules_written);
-  CUdeviceptr found[2] = {0};
-  if (!(work.context = gl_current_context()))
-    work.context = work.device->context;
-  gl_visit visit = gl_enter(work.context);
-  for (size_t i = 0; i < GL_COUNT(names) && !work.error; i++)
-    work.error = (int)(module ? gl_cu.ModuleGetGlobal(&found[i], NULL, module, names[i])
-                              : gl_cu.LibraryGetGlobal(&found[i], NULL, library, names[i]));
-  gl_leave(visit);
-  if (!work.error)
-    bind(&work, (slot){.binding = found[0], .early = found[1]});
+  gl_variables found = {0};
+  CUcontext context = gl_current_context() ? gl_current_context() : work.device->context;
+  if (!work.error &&
+      !(work.error =
+            gl_find_variable(context, module, library, GL_BINDING_NAME, &found.binding, NULL)) &&
+      !(work.error = gl_find_variable(context, module, library, GL_EARLY_NAME, &found.early, NULL)))
+    bind(&work, found);
   return finish(&work);
 }
 
@@ -205,7 +197,7 @@ int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
   if (yields && !work.error)
     work.error = gl_device_read(work.device, &found, binding, sizeof found);
   if (!work.error && !(found.flags & GL_BOUND))
-    bind(&work, (slot){.binding = binding});
+    bind(&work, (gl_variables){binding, 0});
   return work.error;
 }
 
@@ -227,11 +219,6 @@ static bool forget_if_unloaded(pass *work, slot *code) {
   return is_gone;
 }
 
-static void forget_unloaded_code(pass *work) {
-  GL_EACH_VALUE (slot, code, &work->binder->slots)
-    forget_if_unloaded(work, code);
-}
-
 bool gl_binder_awaits(const gl_binder *binder, gl_waited waited) {
   return binder->waited < waited;
 }
@@ -251,15 +238,16 @@ int gl_take_early_again(gl_binder *binder, gl_waited waited) {
 
 int gl_bind_filters(gl_binder *binder) {
   pass work = start(binder, true);
-  forget_unloaded_code(&work);
   GL_EACH_VALUE (slot, code, &binder->slots)
-    write_part(&work, *code, offsetof(gl_binding, off), sizeof(gl_binding));
+    if (!forget_if_unloaded(&work, code))
+      write_part(&work, *code, offsetof(gl_binding, off), sizeof(gl_binding));
   return work.error;
 }
 
 int gl_unbind(gl_binder *binder) {
   pass work = start(binder, false);
-  forget_unloaded_code(&work);
+  GL_EACH_VALUE (slot, code, &binder->slots)
+    forget_if_unloaded(&work, code);
   /* The addresses and the policy stay, for a kernel that has already found itself bound. */
   work.binding = (gl_binding){.flags = gl_gpu_binding(binder->gpu).flags & ~(uint32_t)GL_BOUND};
   GL_EACH_VALUE (slot, code, &binder->slots) {

@@ -68,12 +68,11 @@ void gpulog_private_follow_capture(struct CUstream_st *stream) {
       status != CU_STREAM_CAPTURE_STATUS_ACTIVE || gl_cu.StreamGetCtx(stream, &context) ||
       gl_cu.CtxGetId(context, &wanted.context_id))
     return;
-  gl_visit visit = gl_enter(context);
+  GL_VISIT(context);
   gl_lock(&lock);
   if (!is_followed(wanted.context_id, &wanted.capture_id))
     add_follower(wanted, stream);
   gl_unlock(&lock);
-  gl_leave(visit);
 }
 
 bool gl_context_is_capturing(CUcontext context) {

@@ -2,14 +2,8 @@
 
 #include "base/buffer.h"
 
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        "gl_clock_image: .incbin \"" GL_CLOCK_IMAGE "\"\n"
-        "gl_clock_text: .incbin \"" GL_CLOCK_TEXT "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char gl_clock_image[] __attribute__((visibility("hidden")));
-extern const char gl_clock_text[] __attribute__((visibility("hidden")));
+GL_EMBED(gl_clock_image, GL_IMAGE);
+GL_EMBED(gl_clock_text, GL_TEXT);
 
 /* About how long a store takes to reach the host, and the longest gap between two glances at it
  * that still dates it well. */

@@ -5,11 +5,10 @@
 
 static int make_stream(gl_device *device) {
   unsigned long long id = 0;
-  gl_visit visit = gl_enter(device->context);
+  GL_VISIT(device->context);
   CUresult error = gl_cu.StreamCreate(&device->stream, CU_STREAM_NON_BLOCKING);
   if (!error && !(error = gl_cu.CtxGetId(device->context, &id)))
     device->context_id = id;
-  gl_leave(visit);
   return (int)error;
 }
 
@@ -55,31 +54,29 @@ bool gl_device_was_reset(const gl_device *device) {
 void gl_device_test_error(const gl_device *device, int error) {
   if (!gl_might_stick(error))
     return;
-  gl_visit visit = gl_enter(device->context);
+  GL_VISIT(device->context);
   if ((int)gl_cu.StreamQuery(device->stream) == error)
     gl_remember_that_it_sticks(error);
-  gl_leave(visit);
 }
 
-static int finish(const gl_device *device, gl_visit visit, CUresult error) {
+static int finish(const gl_device *device, CUresult error) {
   if (!error)
     error = gl_cu.StreamSynchronize(device->stream);
-  gl_leave(visit);
   gl_device_test_error(device, (int)error);
   return (int)error;
 }
 
 int gl_device_read(const gl_device *device, void *to, CUdeviceptr from, size_t size) {
-  gl_visit visit = gl_enter(device->context);
-  return finish(device, visit, gl_cu.MemcpyDtoHAsync(to, from, size, device->stream));
+  GL_VISIT(device->context);
+  return finish(device, gl_cu.MemcpyDtoHAsync(to, from, size, device->stream));
 }
 
 int gl_device_write(const gl_device *device, CUdeviceptr to, const void *from, size_t size) {
-  gl_visit visit = gl_enter(device->context);
-  return finish(device, visit, gl_cu.MemcpyHtoDAsync(to, from, size, device->stream));
+  GL_VISIT(device->context);
+  return finish(device, gl_cu.MemcpyHtoDAsync(to, from, size, device->stream));
 }
 
 int gl_device_clear(const gl_device *device, CUdeviceptr start, size_t size) {
-  gl_visit visit = gl_enter(device->context);
-  return finish(device, visit, gl_cu.MemsetD8Async(start, 0, size, device->stream));
+  GL_VISIT(device->context);
+  return finish(device, gl_cu.MemsetD8Async(start, 0, size, device->stream));
 }

@@ -9,7 +9,6 @@
 #include "report/suspects.h"
 
 #include <gpulog/detail/layout.h>
-#include <stdatomic.h>
 
 /* Once `code` is set, the rest never changes. */
 static pthread_mutex_t fault_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,25 +43,19 @@ static void add_facts(gl_buffer *out, int code, int ordinal, const gl_place *not
   add_device(out, gl_error_of(code)->origin == GL_FROM_MACHINE ? -1 : ordinal);
 }
 
-static void add_explanation(gl_buffer *out, int code, int ordinal) {
-  gl_buffer built_for = {0};
-  gl_modules_built_for(&built_for);
-  gl_explain_error(out, code, ordinal, gl_buffer_text(&built_for));
-  gl_buffer_free(&built_for);
-}
-
 static gpulog_status send(gpulog_status status, int code, gl_buffer *text) {
   gl_report(status, code, gl_buffer_text(text));
   gl_buffer_free(text);
   return status;
 }
 
-static void try_loading(const gpulog_private_module *module, uint64_t number, void *refused) {
+/* It takes the context away if the file has no code for that. */
+static void try_loading(const gpulog_private_module *module, uint64_t number, void *argument) {
   (void)number;
-  void *binding = NULL;
-  void *early = NULL;
-  if (module->layout_version == GL_LAYOUT_VERSION)
-    *(bool *)refused |= gl_lacks_code(module->locate(&binding, &early));
+  CUcontext *context = argument;
+  if (*context && module->layout_version == GL_LAYOUT_VERSION &&
+      gl_lacks_code(gl_module_locate(module, *context, &(gl_variables){0})))
+    *context = NULL;
 }
 
 /* A pending error belongs to a thread, which may have changed its device since. This moves
@@ -77,14 +70,10 @@ static bool trace_to_device(int code, int *ordinal) {
     if (!context)
       continue;
     others_in_use |= i > 0;
-    bool refused = false;
-    if (gl_lacks_code(code)) {
-      gl_visit visit = gl_enter(context);
-      gl_modules_each(0, UINT64_MAX, try_loading, &refused);
-      gl_leave(visit);
-    }
+    if (gl_lacks_code(code))
+      gl_modules_each(0, UINT64_MAX, try_loading, &context);
     gl_cu.DevicePrimaryCtxRelease(candidate);
-    culprit = refused ? candidate : -1;
+    culprit = context ? -1 : candidate;
   }
   *ordinal = culprit < 0 ? *ordinal : culprit;
   return others_in_use && culprit < 0;
@@ -108,19 +97,25 @@ gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place) {
     gl_buffer_printf(&text, ", or another that this thread has used");
   if (origin != GL_FROM_MACHINE)
     gl_describe_last_check(&text);
-  add_explanation(&text, code, ordinal);
+  gl_explain_error(&text, code, ordinal);
   if (origin == GL_FROM_CALL || origin == GL_FROM_LAUNCH_OR_CALL)
     gl_buffer_printf(&text, "\n  to find it: put GPULOG_CHECK around the calls since then");
   return send(GPULOG_ERROR_CUDA, code, &text);
+}
+
+/* `text` has the headline. */
+static gpulog_status explain(gl_buffer *text, int code, int ordinal, const char *details) {
+  add_facts(text, code, ordinal, NULL);
+  gl_buffer_printf(text, "%s", details);
+  gl_explain_error(text, code, ordinal);
+  return send(GPULOG_ERROR_CUDA, code, text);
 }
 
 gpulog_status gl_diagnose_call(int code, int ordinal, gl_place place) {
   gl_buffer text = {0};
   gl_name_place(&text, place);
   gl_buffer_printf(&text, " failed");
-  add_facts(&text, code, ordinal, NULL);
-  add_explanation(&text, code, ordinal);
-  return send(GPULOG_ERROR_CUDA, code, &text);
+  return explain(&text, code, ordinal, "");
 }
 
 gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_launch *launch,
@@ -134,17 +129,14 @@ gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_lau
   bool about_limits = code == CUDA_ERROR_INVALID_VALUE || code == 9 /* invalid configuration */ ||
                       code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   if (!about_limits || !gl_explain_limits(&text, launch, ordinal))
-    add_explanation(&text, code, ordinal);
+    gl_explain_error(&text, code, ordinal);
   return send(GPULOG_ERROR_CUDA, code, &text);
 }
 
 gpulog_status gl_diagnose_unloadable(int code, int ordinal, const char *name, const char *details) {
   gl_buffer text = {0};
   gl_buffer_printf(&text, "%.200s was refused as it was loaded, so it cannot run", name);
-  add_facts(&text, code, ordinal, NULL);
-  gl_buffer_printf(&text, "%s", details);
-  add_explanation(&text, code, ordinal);
-  return send(GPULOG_ERROR_CUDA, code, &text);
+  return explain(&text, code, ordinal, details);
 }
 
 gpulog_status gl_diagnose_own(int code, int ordinal, const char *what) {
@@ -153,9 +145,7 @@ gpulog_status gl_diagnose_own(int code, int ordinal, const char *what) {
                              (gl_evidence){"", false}, false);
   gl_buffer text = {0};
   gl_buffer_printf(&text, "%s", what);
-  add_facts(&text, code, ordinal, NULL);
-  add_explanation(&text, code, ordinal);
-  return send(GPULOG_ERROR_CUDA, code, &text);
+  return explain(&text, code, ordinal, "");
 }
 
 static gpulog_status diagnose_repeat(gl_place place, bool closing) {
@@ -173,10 +163,8 @@ static gpulog_status diagnose_repeat(gl_place place, bool closing) {
 }
 
 static bool context_has_failed(CUcontext context) {
-  gl_visit visit = gl_enter(context);
-  const CUresult error = gl_cu.StreamQuery(CU_STREAM_PER_THREAD);
-  gl_leave(visit);
-  return gl_is_fatal((int)error);
+  GL_VISIT(context);
+  return gl_is_fatal((int)gl_cu.StreamQuery(CU_STREAM_PER_THREAD));
 }
 
 static bool has_failed(int ordinal) {
@@ -238,7 +226,7 @@ gpulog_status gl_diagnose_fault(int code, int ordinal, gl_place place, gl_eviden
       gl_name_error(text, met);
     }
     if (!evidence.names_kernel)
-      add_explanation(text, code, ordinal);
+      gl_explain_error(text, code, ordinal);
     gl_buffer_printf(text, "\n  from now on: CUDA calls in this process fail with the same error");
   }
   gl_unlock(&fault_lock);
@@ -273,7 +261,7 @@ const char *gpulog_explain(int cuda_error) {
     if (origin == GL_FROM_FAULT)
       gl_buffer_printf(&text, "\n  cause: a kernel failed while it ran; every later call in this "
                               "process repeats the error");
-    add_explanation(&text, cuda_error, ordinal);
+    gl_explain_error(&text, cuda_error, ordinal);
   }
   return gl_keep_for_thread(&text);
 }

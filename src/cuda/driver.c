@@ -29,7 +29,7 @@ bool gl_is_under_run(void) {
   return finder_of_run();
 }
 
-bool gl_driver_find(const char *name, int version, void **function) {
+static bool look_up(const char *name, int version, void **function) {
   CUdriverProcAddressQueryResult result = CU_GET_PROC_ADDRESS_SUCCESS;
   return find && !find(name, function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, &result) &&
          *function;
@@ -58,7 +58,7 @@ static void load(void) {
     void **function;
   } entries[] = {GL_DRIVER_FUNCTIONS(GL_ENTRY)};
   for (size_t i = 0; i < GL_COUNT(entries) && !load_error; i++)
-    if (!gl_driver_find(entries[i].name, API_VERSION, entries[i].function))
+    if (!look_up(entries[i].name, API_VERSION, entries[i].function))
       load_error = cudaErrorInsufficientDriver;
   if (!load_error)
     load_error = (int)gl_cu.Init(0);
@@ -69,6 +69,26 @@ int gl_driver_load(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load);
   return load_error;
+}
+
+static CUresult missing(void) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+gl_any_function *gl_optional_function(int number) {
+#define GL_ROW(name, version, ...) {"cu" #name, version, NULL},
+  static struct {
+    const char *name;
+    int version;
+    gl_any_function *_Atomic found;
+  } all[] = {GL_OPTIONAL_FUNCTIONS(GL_ROW)};
+  gl_any_function *found = all[number].found;
+  if (!found)
+    all[number].found =
+        !gl_driver_load() && look_up(all[number].name, all[number].version, (void **)&found)
+            ? found
+            : (gl_any_function *)missing;
+  return all[number].found;
 }
 
 bool gl_driver_loaded(void) {
@@ -98,6 +118,33 @@ int gl_device_attribute(int ordinal, CUdevice_attribute attribute) {
   return gl_driver_load() || gl_cu.DeviceGetAttribute(&value, attribute, ordinal) ? 0 : value;
 }
 
+int gl_architecture_of(int ordinal) {
+  return gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+         gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+CUcontext gl_stream_context(CUstream stream) {
+  CUcontext context = NULL;
+  if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+    return gl_current_context();
+  return gl_cu.StreamGetCtx(stream, &context) ? NULL : context;
+}
+
+int gl_find_variable(CUcontext context, CUmodule module, CUlibrary library, const char *name,
+                     CUdeviceptr *address, size_t *size) {
+  GL_VISIT(context);
+  return (int)(module ? gl_cu.ModuleGetGlobal(address, size, module, name)
+                      : gl_cu.LibraryGetGlobal(address, size, library, name));
+}
+
+int gl_map_host_memory(void *start, size_t size, CUdeviceptr *address) {
+  CUresult error = gl_cu.MemHostRegister(
+      start, size, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  if (!error && (error = gl_cu.MemHostGetDevicePointer(address, start, 0)))
+    gl_cu.MemHostUnregister(start);
+  return (int)error;
+}
+
 CUcontext gl_current_context(void) {
   CUcontext context = NULL;
   return gl_driver_load() || gl_cu.CtxGetCurrent(&context) ? NULL : context;
@@ -109,8 +156,7 @@ int gl_current_device(void) {
   return !gl_current_context() || gl_cu.CtxGetDevice(&device) ? 0 : device;
 }
 
-/* An MPS server takes no new client after a fault. */
-static bool is_under_mps(int ordinal) {
+bool gl_is_under_mps(int ordinal) {
   const CUdevice_attribute mps_enabled = 133; /* by number, since it came with CUDA 12.3 */
   int version = 0;
   gl_cu.DriverGetVersion(&version);
@@ -123,10 +169,11 @@ bool gl_is_under_sanitizer(void) {
   return getenv("NV_SANITIZER_INJECTION_PORT_BASE");
 }
 
-/* compute-sanitizer's initcheck fails the first access to memory that can be shared. */
+/* An MPS server takes no new client after a fault, and compute-sanitizer's initcheck fails the
+ * first access to memory that can be shared. */
 bool gl_admits_another_process(int ordinal) {
   return gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_DEFAULT &&
-         !is_under_mps(ordinal) && !gl_is_under_sanitizer();
+         !gl_is_under_mps(ordinal) && !gl_is_under_sanitizer();
 }
 
 bool gl_device_is_active(int ordinal) {
@@ -145,10 +192,9 @@ CUcontext gl_retain_if_active(int ordinal) {
 unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner) {
   unsigned long long id = 0;
   CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_CONTEXT};
-  gl_visit visit = gl_enter(context);
+  GL_VISIT(context);
   CUresult error =
       gl_cu.PointerGetAttributes(owner ? 2 : 1, asked, (void *[]){&id, owner}, address);
-  gl_leave(visit);
   return error || visit.error ? GL_UNKNOWN_ALLOCATION : id;
 }
 

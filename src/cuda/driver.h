@@ -81,8 +81,52 @@ extern struct gl_driver {
 #undef GL_DECLARE
 } gl_cu;
 
-/* For a function that not every driver has. */
-bool gl_driver_find(const char *name, int version, void **function);
+/* Those that not every driver has, or that few programs need: X(name, version, parameters...).
+ * A handle that may be a CUfunction or a CUkernel, or a CUmodule or a CUlibrary, is a `void *`. */
+#define GL_OPTIONAL_FUNCTIONS(X)                                                                   \
+  X(FuncGetName, 12030, const char **, void *)                                                     \
+  X(KernelGetName, 12030, const char **, void *)                                                   \
+  X(FuncGetParamInfo, 12040, void *, size_t, size_t *, size_t *)                                   \
+  X(KernelGetParamInfo, 12040, void *, size_t, size_t *, size_t *)                                 \
+  X(FuncGetAttribute, 12000, int *, CUfunction_attribute, void *)                                  \
+  X(KernelGetAttribute, 12000, int *, CUfunction_attribute, void *, CUdevice)                      \
+  X(ModuleGetFunctionCount, 12040, unsigned *, void *)                                             \
+  X(LibraryGetKernelCount, 12040, unsigned *, void *)                                              \
+  X(GraphGetNodes, 12000, CUgraph, CUgraphNode *, size_t *)                                        \
+  X(GraphNodeGetType, 12000, CUgraphNode, CUgraphNodeType *)                                       \
+  X(GraphKernelNodeGetParams, 12000, CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)                       \
+  X(GraphChildGraphNodeGetGraph, 12000, CUgraphNode, CUgraph *)                                    \
+  X(StreamWriteValue32, 12000, CUstream, CUdeviceptr, cuuint32_t, unsigned)                        \
+  X(LogsDumpToMemory, 12090, void *, char *, size_t *, unsigned)                                   \
+  X(CoredumpSetAttributeGlobal, 12010, int, void *, size_t *)
+
+#define GL_TYPE(name, version, ...) typedef CUresult gl_cu##name(__VA_ARGS__);
+#define GL_NUMBER(name, ...) GL_CU_##name,
+GL_OPTIONAL_FUNCTIONS(GL_TYPE)
+enum { GL_OPTIONAL_FUNCTIONS(GL_NUMBER) GL_CU_COUNT };
+
+/* Each is looked up at its first use. One that is missing gives CUDA_ERROR_NOT_SUPPORTED. */
+#define GL_CU(name) ((gl_cu##name *)gl_optional_function(GL_CU_##name))
+typedef void gl_any_function(void);
+gl_any_function *gl_optional_function(int number);
+
+/* Builds a file into the library, with a NUL behind it. */
+#define GL_EMBED(name, path)                                                                       \
+  __asm__(".pushsection .rodata; .balign 16; " #name ": .incbin \"" path                           \
+          "\"; .byte 0; .popsection");                                                             \
+  extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT(*-macro-parentheses) */
+
+/* For a default stream, the current one. NULL if there is none. */
+CUcontext gl_stream_context(CUstream stream);
+
+/* In a module or, if that is NULL, in a library. `size` may be NULL. */
+int gl_find_variable(CUcontext context, CUmodule module, CUlibrary library, const char *name,
+                     CUdeviceptr *address, size_t *size);
+
+/* Lets kernels reach host memory, for as long as the current context lasts. */
+int gl_map_host_memory(void *start, size_t size, CUdeviceptr *address);
+
+bool gl_is_under_mps(int ordinal);
 
 /* Whether another process can make a context on the device, after this one's fault too. */
 bool gl_admits_another_process(int ordinal);

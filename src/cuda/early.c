@@ -173,13 +173,10 @@ static void search_file(const gpulog_private_module *module, uint64_t number, vo
   search *work = context;
   if (work->found || work->error || module->layout_version != GL_LAYOUT_VERSION)
     return;
-  void *binding = NULL;
-  void *early = NULL;
-  gl_visit visit = gl_enter(work->device.context);
-  int error = visit.error ? visit.error : module->locate(&binding, &early);
-  gl_leave(visit);
+  gl_variables found;
+  int error = gl_module_locate(module, work->device.context, &found);
   progress known;
-  if (!error && early && !(error = read_progress(&work->device, (CUdeviceptr)early, &known)))
+  if (!error && found.early && !(error = read_progress(&work->device, found.early, &known)))
     work->found = has_news(&known);
   /* A file that cannot be loaded has not run. */
   work->error = gl_is_fatal(error) ? error : 0;

@@ -2,6 +2,7 @@
 
 #include "cuda/driver.h"
 #include "cuda/errors.h"
+#include "cuda/modules.h"
 
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
@@ -11,20 +12,15 @@ void gl_name_error(gl_buffer *out, int code) {
                    cudaGetErrorString((cudaError_t)code));
 }
 
-static int architecture_of(int ordinal) {
-  return gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-         gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-}
-
 void gl_name_device(gl_buffer *out, int ordinal) {
   char name[256];
   gl_buffer_printf(out, "device %d", ordinal);
   if (!gl_driver_load() && !gl_cu.DeviceGetName(name, sizeof name, ordinal))
-    gl_buffer_printf(out, " (%s, sm_%d)", name, architecture_of(ordinal));
+    gl_buffer_printf(out, " (%s, sm_%d)", name, gl_architecture_of(ordinal));
 }
 
 void gl_explain_flags(gl_buffer *out, int ordinal) {
-  int number = architecture_of(ordinal);
+  int number = gl_architecture_of(ordinal);
   if (number)
     gl_buffer_printf(out,
                      "\n  for nvcc: -gencode arch=compute_%d,code=sm_%d"
@@ -70,7 +66,7 @@ static void add_free_memory(gl_buffer *out, int ordinal) {
   gl_cu.DevicePrimaryCtxRelease(ordinal);
 }
 
-void gl_explain_error(gl_buffer *out, int code, int ordinal, const char *built_for) {
+void gl_explain_error(gl_buffer *out, int code, int ordinal) {
   const gl_error *error = gl_error_of(code);
   bool lacks_code = gl_lacks_code(code);
   if (error->meaning)
@@ -82,7 +78,7 @@ void gl_explain_error(gl_buffer *out, int code, int ordinal, const char *built_f
   if (code == cudaErrorMemoryAllocation)
     add_free_memory(out, ordinal);
   if (lacks_code)
-    gl_buffer_printf(out, "%s", built_for);
+    gl_modules_built_for(out);
   gl_buffer_printf(out, "\n  what to do: %s", error->remedy);
   if (lacks_code)
     gl_explain_flags(out, ordinal);

@@ -13,9 +13,8 @@ void gl_name_error(gl_buffer *out, int code);
 /* "device 0 (NVIDIA H100, sm_90)" */
 void gl_name_device(gl_buffer *out, int ordinal);
 
-/* Details: what it means and what to do. `built_for` has details on the program's architectures,
- * which are shown if they matter. */
-void gl_explain_error(gl_buffer *out, int code, int ordinal, const char *built_for);
+/* Details: what it means and what to do. */
+void gl_explain_error(gl_buffer *out, int code, int ordinal);
 
 /* Details: the flags that build for this device. */
 void gl_explain_flags(gl_buffer *out, int ordinal);

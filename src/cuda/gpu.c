@@ -70,9 +70,8 @@ static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns, int64_t patience_ns
   if (pthread_mutex_trylock(&gpu->work))
     return reading;
   if (gl_now_ns() - gpu->clock_read_ns >= age_ns) {
-    gl_visit visit = gl_enter(gpu->device.context);
+    GL_VISIT(gpu->device.context);
     reading = gl_clock_read(&gpu->clock, patience_ns);
-    gl_leave(visit);
     if (reading.wall_ns)
       gpu->clock_read_ns = reading.wall_ns;
   }
@@ -87,23 +86,18 @@ static int set_up_in_context(gl_gpu *gpu, const char **what) {
   gl_memory *memory = &gpu->ring.memory;
   size_t size = memory->size - (size_t)((char *)memory->mailbox - (char *)memory->progress);
   gpu->clock = (gl_clock){0};
-  gl_visit visit = gl_enter(gpu->device.context);
-  int error = (int)gl_cu.MemHostRegister(
-      memory->mailbox, size, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
-  if (!error && (error = (int)gl_cu.MemHostGetDevicePointer(&gpu->mailbox, memory->mailbox, 0)))
-    gl_cu.MemHostUnregister(memory->mailbox);
+  GL_VISIT(gpu->device.context);
+  int error = gl_map_host_memory(memory->mailbox, size, &gpu->mailbox);
   if (!error && (error = gl_clock_open(&gpu->clock, &memory->mailbox->clock,
                                        gpu->mailbox + offsetof(gl_mailbox, clock))))
     *what = "cannot load the kernel that reads the GPU's clock";
-  gl_leave(visit);
   return error;
 }
 
 static int allocate(gl_gpu *gpu, gl_shape shape, bool exported) {
   size_t size = GL_STORE_AT + (shape.flags & GL_HOST_STORE ? 0 : gl_store_size(shape.capacity));
-  gl_visit visit = gl_enter(gpu->device.context);
+  GL_VISIT(gpu->device.context);
   int error = gl_allocation_create(&gpu->allocation, shape.device, size, exported);
-  gl_leave(visit);
   /* The store too, since it may hold sound packets from an earlier ring. */
   return error ? error : gl_device_clear(&gpu->device, gpu->allocation.address, size);
 }
@@ -172,14 +166,13 @@ void gl_gpu_close(gl_gpu *gpu) {
     return;
   if (gpu->device.context) {
     bool was_reset = gl_device_was_reset(&gpu->device);
-    gl_visit visit = gl_enter(gpu->device.context);
+    GL_VISIT(gpu->device.context);
     if (!was_reset)
       gl_clock_close(&gpu->clock);
     if (!was_reset && gpu->mailbox)
       gl_cu.MemHostUnregister(gpu->ring.memory.mailbox);
     if (!was_reset || gpu->allocation.durable)
       gl_allocation_free(&gpu->allocation);
-    gl_leave(visit);
   }
   gl_device_close(&gpu->device);
   gl_ring_close(&gpu->ring);

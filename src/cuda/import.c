@@ -7,10 +7,9 @@ static int map(gl_import *import) {
     return CUDA_ERROR_NOT_SUPPORTED;
   int error = gl_device_open(&import->device, import->ordinal, NULL);
   if (!error) {
-    gl_visit visit = gl_enter(import->device.context);
+    GL_VISIT(import->device.context);
     error = gl_allocation_import(&import->allocation, import->ordinal, import->size,
                                  import->descriptor);
-    gl_leave(visit);
   }
   if (error)
     gl_device_close(&import->device);

@@ -18,6 +18,7 @@ bool gl_is_under_sanitizer(void);
 
 /* These give 0 if the driver cannot tell. */
 int gl_device_count(void);
+int gl_architecture_of(int ordinal); /* such as 90 */
 int gl_device_attribute(int ordinal, CUdevice_attribute attribute);
 
 /* Whether the program has a primary context there. The driver must be loaded. */
@@ -35,5 +36,13 @@ typedef struct gl_visit {
 
 gl_visit gl_enter(CUcontext context);
 void gl_leave(gl_visit visit);
+
+static inline void gl_leave_block(const gl_visit *visit) {
+  gl_leave(*visit);
+}
+
+/* Declares `visit`, which lasts to the end of the block. */
+#define GL_VISIT(context)                                                                          \
+  const gl_visit visit __attribute__((cleanup(gl_leave_block), unused)) = gl_enter(context)
 
 #endif

@@ -90,6 +90,15 @@ void gl_modules_each(uint64_t after, uint64_t last, gl_module_visit *visit, void
   gl_unlock(&lock);
 }
 
+int gl_module_locate(const gpulog_private_module *module, CUcontext context, gl_variables *found) {
+  void *binding = NULL, *early = NULL;
+  GL_VISIT(context);
+  /* In another context it would find other addresses. */
+  const int error = visit.error ? visit.error : module->locate(&binding, &early);
+  *found = (gl_variables){(CUdeviceptr)binding, (CUdeviceptr)early};
+  return error;
+}
+
 static size_t take_from(gpulog_runtime runtime, int errors[GL_MAX_PENDING], size_t count) {
   const int unloading = 4;
   int error = runtime ? ((int (*)(void))runtime)() : 0;

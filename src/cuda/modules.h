@@ -3,6 +3,7 @@
 #define GL_MODULES_H
 
 #include "base/buffer.h"
+#include "cuda/machine.h"
 
 #include <gpulog/detail/private.h>
 #include <stdint.h>
@@ -16,6 +17,13 @@ uint64_t gl_modules_latest(void);
  * its call. */
 typedef void gl_module_visit(const gpulog_private_module *module, uint64_t number, void *context);
 void gl_modules_each(uint64_t after, uint64_t last, gl_module_visit *visit, void *context);
+
+/* Where the file's variables are in a context. It is loaded there if need be. Returns 0 or an
+ * error. */
+typedef struct gl_variables {
+  CUdeviceptr binding, early;
+} gl_variables;
+int gl_module_locate(const gpulog_private_module *module, CUcontext context, gl_variables *found);
 
 /* Takes this thread's pending error from `own` (which may be NULL) and from each other copy of
  * cudart that a module uses. Returns how many different errors it put in `errors`. */

@@ -12,11 +12,7 @@ _Static_assert(offsetof(gl_binding, flags) == 60 && GL_BOUND == 1 &&
                    GL_COUNT(((gl_control *)0)->channels) == GL_LAUNCH_CHANNEL + 1,
                "notes.ptx has these numbers");
 
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        "gl_notes_image: .incbin \"" GL_NOTES_IMAGE "\"\n"
-        ".popsection");
-extern const char gl_notes_image[] __attribute__((visibility("hidden")));
+GL_EMBED(gl_notes_image, GL_IMAGE);
 
 enum { MARK, BEFORE_LAUNCH, AFTER_LAUNCH };
 
@@ -38,11 +34,10 @@ static int bind_in(gl_notes *notes, gl_binder *binder, CUcontext context) {
   if (!error && gl_map_find(&notes->bound, GL_KEY(id)))
     return 0;
   CUdeviceptr binding = 0;
-  gl_visit visit = gl_enter(context);
+  GL_VISIT(context);
   pthread_once(&once, load);
   if (!error && !(error = load_error))
     error = (int)gl_cu.LibraryGetGlobal(&binding, NULL, library, GL_BINDING_NAME);
-  gl_leave(visit);
   if (!error && !(error = gl_bind_address(binder, binding, false)))
     gl_map_put(&notes->bound, GL_KEY(id), 0);
   return error;
@@ -60,23 +55,19 @@ static size_t state_of(uint32_t channel) {
 static int map_channel(gl_notes *notes, gl_gpu *gpu, uint32_t channel) {
   const gl_device *device = gl_gpu_device(gpu);
   const bool of_launches = channel == GL_LAUNCH_CHANNEL;
-  void *start = channel_of(gpu, channel);
   int error = gl_device_write(device,
                               (CUdeviceptr)gl_gpu_binding(gpu).control + state_of(channel) +
                                   offsetof(gl_channel_state, session),
                               &notes->session, sizeof notes->session);
-  gl_visit visit = gl_enter(device->context);
+  GL_VISIT(device->context);
   /* The highest priority, or a note would wait until a large grid had started all its blocks. */
   if (!error && of_launches && !notes->aside)
     error = (int)gl_cu.StreamCreateWithPriority(&notes->aside, CU_STREAM_NON_BLOCKING, -100);
-  if (!error)
-    error = (int)gl_cu.MemHostRegister(
-        start, of_launches ? sizeof(gl_launch_channel) : sizeof(gl_mark_channel),
-        CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
-  if (!error && (error = (int)gl_cu.MemHostGetDevicePointer(&notes->channels[channel], start, 0)))
-    gl_cu.MemHostUnregister(start);
-  gl_leave(visit);
-  return error;
+  return error
+             ? error
+             : gl_map_host_memory(channel_of(gpu, channel),
+                                  of_launches ? sizeof(gl_launch_channel) : sizeof(gl_mark_channel),
+                                  &notes->channels[channel]);
 }
 
 int gl_notes_prepare(gl_notes *notes, gl_gpu *gpu, gl_binder *binder, CUcontext context,
@@ -111,13 +102,12 @@ void gl_notes_close(gl_notes *notes, gl_gpu *gpu) {
   if (!gpu || notes->context_id != gl_gpu_device(gpu)->context_id ||
       gl_device_was_reset(gl_gpu_device(gpu)))
     return;
-  gl_visit visit = gl_enter(gl_gpu_device(gpu)->context);
+  GL_VISIT(gl_gpu_device(gpu)->context);
   for (uint32_t i = 0; i <= GL_LAUNCH_CHANNEL; i++)
     if (notes->channels[i])
       gl_cu.MemHostUnregister(channel_of(gpu, i));
   if (notes->aside)
     gl_cu.StreamDestroy(notes->aside);
-  gl_leave(visit);
 }
 
 gl_note_call gl_confirmation_of(gl_note_call first) {
@@ -134,41 +124,31 @@ gl_note_call gl_enclosure_of(gl_note_call replay, bool after) {
   return call;
 }
 
+static int launch(gl_note_call call, CUstream stream) {
+  void *arguments[] = {&call.words.session, &call.words.state, &call.words.channel,
+                       &call.words.mask,    &call.words.value, &call.words.kind};
+  return (int)gl_cu.LaunchKernel((CUfunction)call.kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments,
+                                 NULL);
+}
+
 int gl_note_launch_on(const gl_note_call *call, CUstream stream) {
-  gl_note_call copy = *call;
-  void *arguments[] = {&copy.words.session, &copy.words.state, &copy.words.channel,
-                       &copy.words.mask,    &copy.words.value, &copy.words.kind};
-  const bool is_current = call->context == gl_current_context();
-  const gl_visit visit = is_current ? (gl_visit){0} : gl_enter(call->context);
-  const CUresult error =
-      gl_cu.LaunchKernel((CUfunction)call->kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
-  if (!is_current)
-    gl_leave(visit);
-  return (int)error;
+  if (call->context == gl_current_context())
+    return launch(*call, stream);
+  GL_VISIT(call->context);
+  return launch(*call, stream);
 }
 
 CUcontext gl_context_of_stream(CUstream stream, int *ordinal) {
-  CUcontext current = gl_current_context();
-  CUcontext own = current;
-  if (stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD &&
-      gl_cu.StreamGetCtx(stream, &own))
-    return NULL;
-  const gl_visit visit = own == current ? (gl_visit){0} : gl_enter(own);
+  CUcontext own = gl_stream_context(stream);
   *ordinal = gl_current_device();
-  if (own != current)
-    gl_leave(visit);
+  if (own && own != gl_current_context()) {
+    GL_VISIT(own);
+    *ordinal = gl_current_device();
+  }
   return own;
 }
 
-static CUresult (*get_name)(const char **name, CUfunction function);
-
-static void find_get_name(void) {
-  gl_driver_find("cuFuncGetName", 12030, (void **)&get_name);
-}
-
 const char *gl_function_name(CUfunction function) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   const char *name = NULL;
-  pthread_once(&once, find_get_name);
-  return function && get_name && !get_name(&name, function) ? name : NULL;
+  return function && !GL_CU(FuncGetName)(&name, function) ? name : NULL;
 }

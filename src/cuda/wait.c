@@ -24,13 +24,11 @@ static int poll_stream(CUstream stream, int64_t limit_ns) {
 }
 
 int gl_wait_for_stream(CUcontext context, CUstream stream, int64_t limit_ns) {
-  gl_visit visit = gl_enter(context);
-  int error = visit.error                      ? visit.error
-              : gl_stream_is_capturing(stream) ? GL_CAPTURING
-              : limit_ns                       ? poll_stream(stream, limit_ns)
-                                               : (int)gl_cu.StreamSynchronize(stream);
-  gl_leave(visit);
-  return error;
+  GL_VISIT(context);
+  return visit.error                      ? visit.error
+         : gl_stream_is_capturing(stream) ? GL_CAPTURING
+         : limit_ns                       ? poll_stream(stream, limit_ns)
+                                          : (int)gl_cu.StreamSynchronize(stream);
 }
 
 /* A context cannot be queried, so another thread waits for it, and may be left behind. */
@@ -75,11 +73,9 @@ static int wait_on_another_thread(CUcontext context, int64_t limit_ns) {
 }
 
 int gl_wait_for_context(CUcontext context, int64_t limit_ns) {
-  gl_visit visit = gl_enter(context);
-  int error = visit.error                        ? visit.error
-              : gl_context_is_capturing(context) ? GL_CAPTURING
-              : limit_ns                         ? wait_on_another_thread(context, limit_ns)
-                                                 : (int)gl_cu.CtxSynchronize();
-  gl_leave(visit);
-  return error;
+  GL_VISIT(context);
+  return visit.error                        ? visit.error
+         : gl_context_is_capturing(context) ? GL_CAPTURING
+         : limit_ns                         ? wait_on_another_thread(context, limit_ns)
+                                            : (int)gl_cu.CtxSynchronize();
 }

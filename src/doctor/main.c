@@ -1,11 +1,17 @@
 /* gpulog-doctor: can this machine run kernels and log from them? */
-#include "cuda/survey.h"
+#include "cuda/explain.h"
 #include "doctor/probe.h"
-#include "doctor/takeover.h"
 #include "session/session.h"
 
+#include <cuda_runtime_api.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+/* The first argument of the child that tries gpulog-run. Its second is the device. */
+#define GL_PRINT_FLAG "--print-from"
 
 static void say(const char *text) {
   gl_buffer escaped = {0};
@@ -19,9 +25,64 @@ static void say_report(gpulog_status status, const char *text, void *context) {
   say(text);
 }
 
-static void say_and_free(gl_buffer *text) {
-  say(gl_buffer_text(text));
-  gl_buffer_free(text);
+static void show_versions(void) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  printf("gpulog %d.%d.%d, CUDA runtime %d.%d\n", GPULOG_VERSION_MAJOR, GPULOG_VERSION_MINOR,
+         GPULOG_VERSION_PATCH, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+  if (driver)
+    printf("driver: supports CUDA %d.%d\n", driver / 1000, driver % 1000 / 10);
+  else
+    puts("driver: none");
+}
+
+static void describe_device(gl_buffer *out, int ordinal) {
+  struct cudaDeviceProp device;
+  gl_name_device(out, ordinal);
+  if (cudaGetDeviceProperties(&device, ordinal) == cudaSuccess)
+    gl_buffer_printf(
+        out,
+        "\n  size: %d SMs, %zu MiB"
+        "\n  a block's limits: %d threads (%d x %d x %d), %d registers, %zu bytes of shared memory "
+        "(%zu on request)"
+        "\n  a grid's limits: %d x %d x %d blocks",
+        device.multiProcessorCount, device.totalGlobalMem >> 20, device.maxThreadsPerBlock,
+        device.maxThreadsDim[0], device.maxThreadsDim[1], device.maxThreadsDim[2],
+        device.regsPerBlock, device.sharedMemPerBlock, device.sharedMemPerBlockOptin,
+        device.maxGridSize[0], device.maxGridSize[1], device.maxGridSize[2]);
+  if (gl_device_attribute(ordinal, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT))
+    gl_buffer_printf(out, "\n  watchdog: on; it stops kernels that run for some seconds");
+  gl_explain_flags(out, ordinal);
+}
+
+/* In a child, which may crash harmlessly. In exclusive mode it must come before this process has a
+ * context. */
+static void try_takeover(gl_buffer *out, int ordinal) {
+  char self[PATH_MAX];
+  char command[200];
+  /* The shell gets the path as a variable, so that no name needs quoting. */
+  snprintf(command, sizeof command,
+           "exec \"${DOCTOR%%/*}/gpulog-run\" --prefix --pattern 'taken {message}' \"$DOCTOR\" %s "
+           "%d 2>&1",
+           GL_PRINT_FLAG, ordinal);
+  FILE *child = realpath("/proc/self/exe", self) && !setenv("DOCTOR", self, 1)
+                    ? popen(command, "re") /* NOLINT(cert-env33-c): the command is fixed. */
+                    : NULL;
+  if (!child) {
+    gl_buffer_printf(out, "\n  gpulog-run: cannot be tried: %s", strerror(errno));
+    return;
+  }
+  char said[1024] = "";
+  const size_t size = fread(said, 1, sizeof said - 1, child);
+  const int status = pclose(child);
+  if (!status && strcmp(said, "taken 42 words\n") == 0)
+    gl_buffer_printf(out, "\n  gpulog-run: works; it took over a kernel's printf");
+  else if (WIFSIGNALED(status))
+    gl_buffer_printf(out, "\n  gpulog-run: does not work; a program under it died: %s",
+                     strsignal(WTERMSIG(status)));
+  else
+    gl_buffer_printf(out, "\n  gpulog-run: does not work; a program under it said: %.*s",
+                     (int)(size - (size && said[size - 1] == '\n')), said);
 }
 
 /* Then it drops those that would hide the probe's records, or write over the user's log. */
@@ -65,11 +126,12 @@ static void show_rescue(int ordinal) {
 static bool try_device(int ordinal) {
   gl_buffer text = {0};
   gl_buffer_printf(&text, "\n");
-  gl_survey_device(&text, ordinal);
-  gl_buffer_printf(&text, "\n");
-  gl_try_takeover(&text, ordinal);
-  say_and_free(&text);
-  int error = gl_survey_choose(ordinal);
+  describe_device(&text, ordinal);
+  try_takeover(&text, ordinal);
+  say(gl_buffer_text(&text));
+  gl_buffer_free(&text);
+  const int error = (int)cudaSetDevice(ordinal);
+  cudaGetLastError();
   if (error) {
     say(gpulog_explain(error));
     return false;
@@ -92,9 +154,9 @@ static bool try_device(int ordinal) {
 
 int main(int count, char **arguments) {
   if (count == 3 && strcmp(arguments[1], GL_PRINT_FLAG) == 0) {
-    gl_survey_choose((int)strtol(arguments[2], NULL, 10));
+    cudaSetDevice((int)strtol(arguments[2], NULL, 10));
     gl_print_probe();
-    return gl_survey_wait() != 0;
+    return cudaDeviceSynchronize() != cudaSuccess;
   }
   if (count > 1) {
     bool asked = strcmp(arguments[1], "--help") == 0 || strcmp(arguments[1], "-h") == 0;
@@ -104,12 +166,10 @@ int main(int count, char **arguments) {
         asked ? stdout : stderr);
     return asked ? 0 : 2;
   }
-  gl_buffer versions = {0};
-  gl_survey_versions(&versions);
-  say_and_free(&versions);
+  show_versions();
   bool settings_good = check_settings();
   int devices = 0;
-  int error = gl_survey_count(&devices);
+  int error = (int)cudaGetDeviceCount(&devices);
   if (error)
     say(gpulog_explain(error));
   int working = 0;

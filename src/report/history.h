@@ -29,6 +29,8 @@ typedef struct gl_graph {
   gl_launch_list nodes; /* in the order in which they were added */
   atomic_bool is_whole; /* if not, it may run other kernels, or these with other arguments */
   atomic_int references;
+  bool logs;       /* or may; the registry's lock guards this and the next */
+  uint32_t serial; /* 0 unless notes enclose its grid ids */
 } gl_graph;
 
 /* Both take NULL. */

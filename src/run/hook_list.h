@@ -23,7 +23,7 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
  * A call of the symbol becomes gl_on_HOOK(call, &call->ARGUMENTS). */
 #define GL_BOTH(X, symbol, suffix, ...) X(symbol, __VA_ARGS__) X(symbol##suffix, __VA_ARGS__)
 #define GL_HOOKS(X)                                                                                \
-  X(cuInit, 12000, init, words)                                                                    \
+  X(cuInit, 12000, init, first)                                                                    \
   X(cuModuleLoad, 12000, load_module_file, load_module)                                            \
   X(cuModuleLoadData, 12000, load_module, load_module)                                             \
   X(cuModuleLoadDataEx, 12000, load_module_with_options, load_module_with_options)                 \
@@ -43,8 +43,8 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   X(cuLibraryGetGlobal, 12000, use_library, get_global.library)                                    \
   X(cuKernelGetAttribute, 12000, use_kernel, get_attribute.kernel)                                 \
   X(cuFuncGetAttribute, 12000, use_kernel, get_attribute.kernel)                                   \
-  X(cuFuncSetAttribute, 12000, use_kernel, set_function.kernel)                                    \
-  X(cuFuncSetCacheConfig, 12000, use_kernel, set_function.kernel)                                  \
+  X(cuFuncSetAttribute, 12000, use_kernel, kernel)                                                 \
+  X(cuFuncSetCacheConfig, 12000, use_kernel, kernel)                                               \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 12000, use_kernel, occupancy.kernel)              \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 12000, use_kernel, occupancy.kernel)     \
   X(cuOccupancyAvailableDynamicSMemPerBlock, 12000, use_kernel, occupancy.kernel)                  \
@@ -52,18 +52,18 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   X(cuOccupancyMaxActiveClusters, 12000, use_kernel, occupancy.kernel)                             \
   X(cuOccupancyMaxPotentialBlockSize, 12000, use_kernel, block_size.kernel)                        \
   X(cuOccupancyMaxPotentialBlockSizeWithFlags, 12000, use_kernel, block_size.kernel)               \
-  X(cuGraphAddKernelNode, 11030, old_kernel_node, add_kernel_node.parameters)                      \
-  X(cuGraphAddKernelNode_v2, 12000, kernel_node, add_kernel_node.parameters)                       \
-  X(cuGraphKernelNodeSetParams, 11030, old_kernel_node, set_node.parameters)                       \
-  X(cuGraphKernelNodeSetParams_v2, 12000, kernel_node, set_node.parameters)                        \
-  X(cuGraphAddNode, 12020, any_node, add_node.parameters)                                          \
-  X(cuGraphAddNode_v2, 12030, any_node, add_node_with_edges.parameters)                            \
-  X(cuGraphAddNode_v3, 13040, any_node, add_node_with_edges.parameters)                            \
-  X(cuGraphNodeSetParams, 12020, any_node, set_node.parameters)                                    \
-  X(cuGraphNodeSetParams_v2, 13040, any_node, set_node.parameters)                                 \
-  X(cuGraphExecKernelNodeSetParams, 11030, update_old_kernel_node, update_node)                    \
-  X(cuGraphExecKernelNodeSetParams_v2, 12000, update_kernel_node, update_node)                     \
-  X(cuGraphExecNodeSetParams, 12020, update_any_node, update_node)                                 \
+  X(cuGraphAddKernelNode, 11030, node, add_node.parameters)                                        \
+  X(cuGraphAddKernelNode_v2, 12000, node, add_node.parameters)                                     \
+  X(cuGraphKernelNodeSetParams, 11030, node, set_node.parameters)                                  \
+  X(cuGraphKernelNodeSetParams_v2, 12000, node, set_node.parameters)                               \
+  X(cuGraphAddNode, 12020, node, add_node.parameters)                                              \
+  X(cuGraphAddNode_v2, 12030, node, add_node_with_edges.parameters)                                \
+  X(cuGraphAddNode_v3, 13040, node, add_node_with_edges.parameters)                                \
+  X(cuGraphNodeSetParams, 12020, node, set_node.parameters)                                        \
+  X(cuGraphNodeSetParams_v2, 13040, node, set_node.parameters)                                     \
+  X(cuGraphExecKernelNodeSetParams, 11030, update_node, update_node)                               \
+  X(cuGraphExecKernelNodeSetParams_v2, 12000, update_node, update_node)                            \
+  X(cuGraphExecNodeSetParams, 12020, update_node, update_node)                                     \
   X(cuGraphInstantiate_v2, 11030, instantiate, instantiate)                                        \
   X(cuGraphInstantiateWithFlags, 12000, instantiate, instantiate)                                  \
   GL_BOTH(X, cuGraphInstantiateWithParams, _ptsz, 12000, instantiate, instantiate)                 \
@@ -81,22 +81,22 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   GL_BOTH(X, cuLaunchHostFunc, _ptsz, 12000, host_function, host_function)                         \
   GL_BOTH(X, cuLaunchHostFunc_v2, _ptsz, 13010, host_function, host_function)                      \
   GL_BOTH(X, cuStreamAddCallback, _ptsz, 12000, add_callback, add_callback)                        \
-  X(cuCtxSynchronize, 12000, wait_for_context, words)                                              \
-  X(cuCtxSynchronize_v2, 13000, wait_for_context, words)                                           \
+  X(cuCtxSynchronize, 12000, wait_for_context, first)                                              \
+  X(cuCtxSynchronize_v2, 13000, wait_for_context, first)                                           \
   GL_BOTH(X, cuStreamSynchronize, _ptsz, 12000, wait_for_stream, stream)                           \
-  GL_BOTH(X, cuMemcpyDtoH_v2, _ptds, 12000, wait_for_default_stream, words)                        \
-  X(cuEventSynchronize, 12000, wait, words)                                                        \
-  X(cuMemFree_v2, 12000, wait, words)                                                              \
-  GL_BOTH(X, cuMemcpy, _ptds, 12000, wait, words)                                                  \
-  GL_BOTH(X, cuMemcpyHtoD_v2, _ptds, 12000, wait, words)                                           \
-  GL_BOTH(X, cuMemcpy2D_v2, _ptds, 12000, wait, words)                                             \
-  GL_BOTH(X, cuMemcpy2DUnaligned_v2, _ptds, 12000, wait, words)                                    \
-  GL_BOTH(X, cuMemcpy3D_v2, _ptds, 12000, wait, words)                                             \
-  GL_BOTH(X, cuMemcpyAsync, _ptsz, 12000, possible_wait, words)                                    \
-  GL_BOTH(X, cuMemcpyDtoHAsync_v2, _ptsz, 12000, possible_wait, words)                             \
-  GL_BOTH(X, cuStreamQuery, _ptsz, 12000, query, words)                                            \
-  X(cuEventQuery, 12000, query, words)                                                             \
-  GL_BOTH(X, cuMemsetD8_v2, _ptds, 12000, query, words)                                            \
+  GL_BOTH(X, cuMemcpyDtoH_v2, _ptds, 12000, wait_for_default_stream, first)                        \
+  X(cuEventSynchronize, 12000, wait, first)                                                        \
+  X(cuMemFree_v2, 12000, wait, first)                                                              \
+  GL_BOTH(X, cuMemcpy, _ptds, 12000, wait, first)                                                  \
+  GL_BOTH(X, cuMemcpyHtoD_v2, _ptds, 12000, wait, first)                                           \
+  GL_BOTH(X, cuMemcpy2D_v2, _ptds, 12000, wait, first)                                             \
+  GL_BOTH(X, cuMemcpy2DUnaligned_v2, _ptds, 12000, wait, first)                                    \
+  GL_BOTH(X, cuMemcpy3D_v2, _ptds, 12000, wait, first)                                             \
+  GL_BOTH(X, cuMemcpyAsync, _ptsz, 12000, possible_wait, first)                                    \
+  GL_BOTH(X, cuMemcpyDtoHAsync_v2, _ptsz, 12000, possible_wait, first)                             \
+  GL_BOTH(X, cuStreamQuery, _ptsz, 12000, query, first)                                            \
+  X(cuEventQuery, 12000, query, first)                                                             \
+  GL_BOTH(X, cuMemsetD8_v2, _ptds, 12000, query, first)                                            \
   X(cuCtxSetLimit, 12000, set_limit, set_limit)                                                    \
   X(cuCtxGetLimit, 12000, get_limit, get_limit)                                                    \
   X(cuDevicePrimaryCtxRetain, 12000, retain, retain)                                               \
@@ -108,7 +108,7 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
 
 /* The library's entry, which runs hook `number` of that list around `real`, for a call that returns
  * to `from`. A change to the list needs a new name here. */
-#define GL_HOOK_ENTRY gpulog_private_hook_4
+#define GL_HOOK_ENTRY gpulog_private_hook_5
 typedef int gl_hook_entry(int number, gl_driver_function *real, void *const words[GL_CALL_WORDS],
                           const void *from);
 __attribute__((visibility("default"))) gl_hook_entry GL_HOOK_ENTRY;

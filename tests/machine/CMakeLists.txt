@@ -24,8 +24,7 @@ target_link_options(test_machine_production PRIVATE LINKER:--wrap=gl_function_na
 target_link_options(test_machine_early PRIVATE LINKER:--wrap=gl_cuda_has_started)
 gpulog_add_script_test(machine/service ../examples/service.sh simulated)
 
-add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c
-  ${PROJECT_SOURCE_DIR}/src/doctor/takeover.c ${PROJECT_SOURCE_DIR}/src/cuda/survey.c)
+add_executable(simulated_doctor doctor.cpp ${PROJECT_SOURCE_DIR}/src/doctor/main.c)
 target_link_libraries(simulated_doctor PRIVATE simulated_machine)
 add_dependencies(simulated_doctor simulated_rescue)
 gpulog_add_script_test(machine/doctor ../gpu/doctor.sh simulated)

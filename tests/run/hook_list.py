@@ -49,14 +49,14 @@ def type_of(declaration):
 def shapes_in(text):
     """The types of the fields of each member of gl_call's union."""
     union = text[text.index("union {") + 7 : text.index("} gl_call;")]
-    shapes = {"words": []}
+    shapes = {}
     member = r"(?:struct[ \w]*\{([^}]*)\}([^;]*)|(\w+) (\w+));"
     for fields, names, alone, its_name in re.findall(member, union):
         types = [alone] if alone else []
         for field in fields.split(";")[:-1]:
             types += [type_of(field.split(",")[0])] * len(field.split(","))
         shapes.update((name.strip(), types) for name in (names or its_name).split(","))
-    return shapes
+    return shapes | {"first": []}
 
 
 header, folder = code_of(Path(sys.argv[1])), Path(sys.argv[2])

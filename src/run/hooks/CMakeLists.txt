@@ -12,8 +12,7 @@ set_source_files_properties(contexts.c PROPERTIES OBJECT_DEPENDS ${image}
   COMPILE_DEFINITIONS GL_WRITER_IMAGE="${image}")
 
 # Only the shared library has them, so the static one needs neither libzstd nor liblz4.
-gpulog_add_part(hooks arguments.c asserts.c bindings.c blame.c contexts.c endings.c entry.c graphs.c
-  handles.c images.c launches.c libraries.c loads.c locate.c location.c nodes.c progress.c refusals.c
-  registry.c session.c stack.c waits.c watch.c ${image})
+gpulog_add_part(hooks asserts.c bindings.c blame.c contexts.c endings.c entry.c graphs.c handles.c
+  images.c launches.c libraries.c loads.c locate.c refusals.c registry.c session.c waits.c watch.c ${image})
 target_include_directories(gpulog_hooks SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(gpulog_shared PRIVATE gpulog_hooks gpulog_image gpulog_origin)

@@ -2,6 +2,7 @@
 
 #include "cuda/errors.h"
 #include "run/hooks/blame.h"
+#include "run/hooks/session.h"
 #include "text/format.h"
 
 enum { NAMED_THREADS = 3, SHOWN_LINES = 3, LONGEST_LINE = 200 };
@@ -28,8 +29,8 @@ static uint32_t first_thread_of(const gl_failed_warp *warp) {
 
 static int by_place(const void *left, const void *right) {
   const gl_failed_warp *a = left, *b = right;
-  return block_of(a) != block_of(b) ? (block_of(a) < block_of(b) ? -1 : 1)
-                                    : (int)first_thread_of(a) - (int)first_thread_of(b);
+  return block_of(a) != block_of(b) ? GL_ORDER(block_of(a), block_of(b))
+                                    : GL_ORDER(first_thread_of(a), first_thread_of(b));
 }
 
 static warps warps_of(const gl_mailbox *mailbox, uint32_t index) {
@@ -94,8 +95,8 @@ static threads count_threads(gl_buffer *out, const warps *all) {
           (thread){{rest.block_x, rest.block_yz & 0xffff, rest.block_yz >> 16},
                    .number = first_thread_of(&rest)};
   }
-  gl_buffer_printf(out, "%zu thread%s of %zu block%s", count, count == 1 ? "" : "s", blocks,
-                   blocks == 1 ? "" : "s");
+  gl_buffer_printf(out, "%zu thread%s of %zu block%s", count, gl_plural(count), blocks,
+                   gl_plural(blocks));
   return first;
 }
 
@@ -153,12 +154,10 @@ bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buff
 int gl_first_error(int error) {
   if (!gl_is_fatal(error))
     return error;
-  const gl_session *session = gl_session_acquire_from_outside();
+  GL_WITH_SESSION;
   uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
   for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
     for (uint32_t i = 0; i < GL_FAILED_ASSERTS; i++)
       gl_assert_has_failed |= gl_gpu_ring(gpu)->memory.mailbox->failed_asserts[i].is_whole;
-  if (session)
-    gl_session_release();
   return gl_assert_has_failed ? CUDA_ERROR_ASSERT : error;
 }

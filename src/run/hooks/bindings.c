@@ -11,32 +11,24 @@ static atomic_bool has_bindings, has_writers;
 static atomic_uint_least64_t
     all_bound_to; /* a session's number; it changes under the registry's lock */
 
-static void add(const gl_context *context, CUmodule module, CUlibrary library, const char *name,
-                bool is_writers) {
+void gl_add_binding(const gl_context *context, CUmodule module, CUlibrary library, const char *name,
+                    bool is_writers) {
   gl_code_binding added = {module ? (void *)module : library, *context, .is_writers = is_writers};
   size_t size = 0;
-  gl_visit visit = gl_enter(context->handle);
-  CUresult error = module ? gl_cu.ModuleGetGlobal(&added.address, &size, module, name)
-                          : gl_cu.LibraryGetGlobal(&added.address, &size, library, name);
-  gl_leave(visit);
-  if (error || size != sizeof(gl_binding))
+  if (gl_find_variable(context->handle, module, library, name, &added.address, &size) ||
+      size != sizeof(gl_binding))
     return;
-  gl_registry *registry = gl_registry_lock();
+  GL_WITH_REGISTRY;
   (void)gl_push(&registry->bindings, added);
   has_bindings = true;
   has_writers |= is_writers;
   all_bound_to = 0;
-  gl_registry_unlock();
 }
 
 void gl_add_bindings(const gl_context *context, CUmodule module, CUlibrary library,
                      const gl_buffer *names) {
   for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
-    add(context, module, library, names->data + at, false);
-}
-
-void gl_add_writers_binding(const gl_context *context, CUlibrary writer) {
-  add(context, NULL, writer, GL_BINDING_NAME, true);
+    gl_add_binding(context, module, library, names->data + at, false);
 }
 
 static void warn_of_silence(void) {

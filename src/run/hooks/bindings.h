@@ -8,7 +8,8 @@
  * NULL. */
 void gl_add_bindings(const gl_context *context, CUmodule module, CUlibrary library,
                      const gl_buffer *names);
-void gl_add_writers_binding(const gl_context *context, CUlibrary writer);
+void gl_add_binding(const gl_context *context, CUmodule module, CUlibrary library, const char *name,
+                    bool is_writers);
 
 /* Before a launch. It is quick unless a binding or the session is new. Returns that session's
  * number, or 0 if there is nothing to bind or no session. */

@@ -1,10 +1,98 @@
 #include "run/hooks/blame.h"
 
-#include "base/map.h"
-#include "run/hooks/arguments.h"
-#include "run/hooks/progress.h"
+#include "base/hash.h"
+#include "cuda/driver.h"
+#include "run/hooks/registry.h"
 #include "run/image/numbering.h"
 #include "run/origin/origin.h"
+
+/* ---- Arguments tell a kernel's launches apart: a core dump has them, and so has the history. ----
+ */
+
+typedef struct parameter {
+  size_t offset, size;
+} parameter;
+
+struct gl_parameters {
+  const parameter *at;
+  size_t count;
+};
+
+const gl_parameters *gl_parameters_of(void *handle) {
+  static gl_map known; /* under the registry's lock */
+  GL_VECTOR(parameter) all = {0};
+  parameter one;
+  gl_cuFuncGetParamInfo *ask = GL_CU(FuncGetParamInfo);
+  if (ask(handle, 0, &one.offset, &one.size))
+    ask = GL_CU(KernelGetParamInfo);
+  while (!ask(handle, all.count, &one.offset, &one.size) && gl_push(&all, one))
+    ;
+  GL_WITH_REGISTRY;
+  gl_parameters *kept =
+      all.count && !all.failed
+          ? gl_map_put(&known, (gl_key){all.at, all.count * sizeof one}, sizeof *kept)
+          : NULL;
+  if (kept && !kept->at)
+    *kept = (gl_parameters){gl_map_key(kept), all.count};
+  gl_vector_free(&all);
+  return kept;
+}
+
+void gl_keep_arguments(gl_launch *launch, const gl_parameters *parameters, void *const *arguments) {
+  launch->parameters = arguments ? parameters : NULL;
+  for (size_t i = 0; launch->parameters && i < parameters->count; i++)
+    launch->arguments = gl_hash_bytes(launch->arguments, arguments[i], parameters->at[i].size);
+}
+
+/* False only if the launch surely had other arguments than these, as they lie on the GPU. */
+static bool may_have_arguments(const gl_launch *launch, gl_bytes arguments) {
+  uint64_t hash = 0;
+  for (size_t i = 0; launch->parameters && i < launch->parameters->count; i++) {
+    const parameter one = launch->parameters->at[i];
+    if (!gl_bytes_hold(arguments, one.offset, one.size))
+      return true;
+    hash = gl_hash_bytes(hash, arguments.data + one.offset, one.size);
+  }
+  return hash == launch->arguments;
+}
+
+/* ---- So do checkpoints. One kernel may be launched from two lines with the same arguments. So
+ * whenever a kernel's caller changes, the stream first writes a number to host memory. ---- */
+
+enum { SLOTS = 1 << 14 };
+
+static _Alignas(GL_LARGEST_PAGE) volatile uint32_t reached[SLOTS];
+static atomic_uint last_checkpoint;
+
+void gl_add_checkpoint(gl_launch *launch, CUstream stream) {
+  /* Each context has its own legacy stream, and each thread its own of the other kind. */
+  if (stream != CU_STREAM_PER_THREAD)
+    launch->stream = stream == CU_STREAM_LEGACY ? (const void *)gl_current_context() : stream;
+  const void *before =
+      launch->kernel ? atomic_exchange(&launch->kernel->caller, launch->caller) : NULL;
+  if (!before || before == launch->caller || !launch->stream)
+    return;
+  const uint32_t number = ++last_checkpoint;
+  GL_VISIT(gl_current_context());
+  CUdeviceptr slots = 0;
+  /* The mapping goes with the context that has made it, and is then made again. */
+  if ((!gl_cu.MemHostGetDevicePointer(&slots, (void *)reached, 0) ||
+       !gl_map_host_memory((void *)reached, sizeof reached, &slots)) &&
+      !GL_CU(StreamWriteValue32)(stream, slots + number % SLOTS * sizeof *reached, number, 0))
+    launch->checkpoint = number;
+}
+
+/* Whether checkpoints show that this launch of the list had ended, or had not begun. */
+static bool is_ruled_out(const gl_launch_list *list, const gl_launch *asked) {
+  for (const gl_launch *one = list->at; asked->stream && one < list->at + list->count; one++)
+    if (one->checkpoint && one->stream == asked->stream &&
+        last_checkpoint - one->checkpoint < SLOTS &&
+        (reached[one->checkpoint % SLOTS] == one->checkpoint) == (one > asked))
+      return true;
+  return false;
+}
+
+/* ---- The search ---- */
 
 /* Each takes a run of addr2line. */
 enum { MOST_PLACES = 12 };
@@ -31,7 +119,7 @@ static bool may_be(const gl_launch *launch, const gl_culprit *culprit) {
               : !culprit->hash || culprit->hash == gl_hash_of_kernel(launch->kernel->symbol)) &&
          (!culprit->grid || (memcmp(launch->grid, culprit->grid, size) == 0 &&
                              memcmp(launch->block, culprit->block, size) == 0)) &&
-         gl_may_have_arguments(launch, culprit->arguments);
+         may_have_arguments(launch, culprit->arguments);
 }
 
 static void add(gl_map *found, candidate one) {
@@ -44,8 +132,7 @@ static void find_candidates(gl_map *found, int ordinal, const gl_culprit *culpri
   gl_history_list(ordinal, &all);
   GL_EACH (launch, &all) {
     const void *key[] = {launch->graph, launch->caller};
-    if ((!launch->graph && !may_be(launch, culprit)) ||
-        gl_is_ruled_out(&all, (size_t)(launch - all.at)))
+    if ((!launch->graph && !may_be(launch, culprit)) || is_ruled_out(&all, launch))
       continue;
     if (!launch->graph)
       add(found, (candidate){launch->kernel, launch->caller, LAUNCHED, 0});

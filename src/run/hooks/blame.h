@@ -6,7 +6,20 @@
 #include "report/history.h"
 #include "run/image/bytes.h"
 
-/* What the GPU has told of it. */
+#include <cuda.h>
+
+/* Where the parameters of a CUfunction or a CUkernel lie, which lasts for good. NULL if the driver
+ * does not tell, as before CUDA 12.4. */
+typedef struct gl_parameters gl_parameters;
+const gl_parameters *gl_parameters_of(void *handle);
+
+/* `arguments` has each one's address. With either NULL, the launch's stay unknown. */
+void gl_keep_arguments(gl_launch *launch, const gl_parameters *parameters, void *const *arguments);
+
+/* With GPULOG_LOCATE, just before a launch that is not captured. */
+void gl_add_checkpoint(gl_launch *launch, CUstream stream);
+
+/* What the GPU has told of the launch that failed. */
 typedef struct gl_culprit {
   const char *name;     /* of the kernel, as gl_kernel_name gives it; or "" */
   uint32_t hash;        /* if that is "": as gl_hash_of_kernel gives it, or 0 */

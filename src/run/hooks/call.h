@@ -26,10 +26,12 @@ typedef struct gl_call {
   const void *return_address;
   union {
     gl_unused words[GL_CALL_WORDS];
+    gl_unused first; /* for a hook that needs no more, or none */
     CUstream stream;
     CUdevice device;
     CUcontext context;
     gl_code_handle unload;
+    gl_kernel_handle kernel;
     CUgraph graph;
     CUgraphExec instance;
     struct gl_load_module {
@@ -87,25 +89,18 @@ typedef struct gl_call {
       CUlibrary library;
     } get_global;
     struct {
-      gl_unused value, attribute;
+      gl_unused result, other;
       gl_kernel_handle kernel;
-    } get_attribute;
-    struct {
-      gl_kernel_handle kernel;
-    } set_function;
+    } get_attribute, block_size;
     struct {
       gl_unused result;
       gl_kernel_handle kernel;
     } occupancy;
     struct {
-      gl_unused grid_size, block_size;
-      gl_kernel_handle kernel;
-    } block_size;
-    struct {
       CUgraphNode *node;
       gl_unused graph, dependencies, count;
       gl_node parameters;
-    } add_kernel_node, add_node;
+    } add_node;
     struct {
       gl_unused node, graph, dependencies, edges, count;
       gl_node parameters;
@@ -180,67 +175,12 @@ static inline CUstream gl_stream_meant(const gl_call *call, CUstream given) {
 }
 
 /* Each hook makes the call, with what belongs before and after it, and returns its result. */
+#define GL_DECLARE_HOOK(symbol, version, hook, arguments)                                          \
+  int gl_on_##hook(const gl_call *call, __typeof__(((gl_call *)0)->arguments) *);
+GL_HOOKS(GL_DECLARE_HOOK) /* NOLINT(readability-redundant-declaration) */
 
-/* locate.c */
-int gl_on_init(const gl_call *call, const void *words);
-
-/* loads.c */
-int gl_on_load_module(const gl_call *call, const struct gl_load_module *load);
-int gl_on_load_module_file(const gl_call *call, const struct gl_load_module *load);
-int gl_on_load_module_with_options(const gl_call *call,
-                                   const struct gl_load_module_with_options *load);
-int gl_on_load_library(const gl_call *call, const struct gl_load_library *load);
-int gl_on_load_library_file(const gl_call *call, const struct gl_load_library *load);
-int gl_on_unload(const gl_call *call, const gl_code_handle *code);
-
-/* handles.c */
-int gl_on_get_kernel(const gl_call *call, const struct gl_get_kernel *get);
-int gl_on_list_functions(const gl_call *call, const struct gl_list_kernels *list);
-int gl_on_list_kernels(const gl_call *call, const struct gl_list_kernels *list);
-int gl_on_get_function(const gl_call *call, struct gl_get_function *get);
-int gl_on_set_attribute(const gl_call *call, const struct gl_set_attribute *set);
-int gl_on_set_cache(const gl_call *call, const struct gl_set_cache *set);
-int gl_on_use_library(const gl_call *call, CUlibrary *library);
-int gl_on_use_kernel(const gl_call *call, gl_kernel_handle *kernel);
-
-/* nodes.c */
-int gl_on_old_kernel_node(const gl_call *call, gl_node *parameters);
-int gl_on_kernel_node(const gl_call *call, gl_node *parameters);
-int gl_on_any_node(const gl_call *call, gl_node *parameters);
-int gl_on_update_old_kernel_node(const gl_call *call, struct gl_update_node *update);
-int gl_on_update_kernel_node(const gl_call *call, struct gl_update_node *update);
-int gl_on_update_any_node(const gl_call *call, struct gl_update_node *update);
-
-/* graphs.c */
-int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instantiate);
-int gl_on_update_graph(const gl_call *call, const struct gl_update_graph *update);
-int gl_on_destroy_graph(const gl_call *call, const CUgraph *graph);
-int gl_on_destroy_instance(const gl_call *call, const CUgraphExec *instance);
-
-/* launches.c */
-int gl_on_launch(const gl_call *call, struct gl_launch_kernel *launch);
-int gl_on_launch_with_config(const gl_call *call, struct gl_launch_with_config *launch);
-int gl_on_launch_graph(const gl_call *call, const struct gl_launch_graph *launch);
-int gl_on_begin_capture(const gl_call *call, const CUstream *stream);
-
-/* waits.c */
-int gl_on_wait_for_context(const gl_call *call, const void *words);
-int gl_on_wait_for_stream(const gl_call *call, const CUstream *stream);
-int gl_on_wait_for_default_stream(const gl_call *call, const void *words);
-int gl_on_wait(const gl_call *call, const void *words);
-int gl_on_possible_wait(const gl_call *call, const void *words);
-int gl_on_query(const gl_call *call, const void *words);
-int gl_on_host_function(const gl_call *call, struct gl_host_function *add);
-int gl_on_add_callback(const gl_call *call, struct gl_add_callback *add);
-
-/* stack.c */
-int gl_on_set_limit(const gl_call *call, struct gl_set_limit *set);
-int gl_on_get_limit(const gl_call *call, const struct gl_get_limit *get);
-
-/* endings.c */
-int gl_on_retain(const gl_call *call, const struct gl_retain *retain);
-int gl_on_release(const gl_call *call, const CUdevice *device);
-int gl_on_reset(const gl_call *call, const CUdevice *device);
-int gl_on_destroy_context(const gl_call *call, const CUcontext *context);
+/* As gl_call_driver, for a call that may wait for the GPU. GPULOG_TIMEOUT's report comes while it
+ * still waits. */
+int gl_call_with_watch(const gl_call *call);
 
 #endif

@@ -10,7 +10,4 @@ CUcontext gl_context_and_id_of(CUstream stream, unsigned long long *id);
 /* The same, which is set up if it is new. */
 bool gl_context_of(CUstream stream, gl_context *context);
 
-/* Such as 90. */
-int gl_architecture_of(int ordinal);
-
 #endif

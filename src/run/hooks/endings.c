@@ -41,7 +41,7 @@ static int end_primary(const gl_call *call, CUdevice device, bool is_release) {
              : gl_call_driver(call);
 }
 
-int gl_on_retain(const gl_call *call, const struct gl_retain *retain) {
+int gl_on_retain(const gl_call *call, struct gl_retain *retain) {
   const int error = gl_call_driver(call);
   if (error)
     return error;
@@ -54,15 +54,15 @@ int gl_on_retain(const gl_call *call, const struct gl_retain *retain) {
   return 0;
 }
 
-int gl_on_release(const gl_call *call, const CUdevice *device) {
+int gl_on_release(const gl_call *call, CUdevice *device) {
   return --primary_of(*device)->references ? gl_call_driver(call)
                                            : end_primary(call, *device, true);
 }
 
-int gl_on_reset(const gl_call *call, const CUdevice *device) {
+int gl_on_reset(const gl_call *call, CUdevice *device) {
   return end_primary(call, *device, false);
 }
 
-int gl_on_destroy_context(const gl_call *call, const CUcontext *context) {
+int gl_on_destroy_context(const gl_call *call, CUcontext *context) {
   return *context && gl_driver_loaded() ? end(call, *context, NULL) : gl_call_driver(call);
 }

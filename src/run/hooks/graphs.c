@@ -1,37 +1,21 @@
 #include "run/hooks/graphs.h"
 
 #include "cuda/driver.h"
-#include "run/hooks/arguments.h"
 #include "run/hooks/bindings.h"
-#include "run/hooks/call.h"
+#include "run/hooks/blame.h"
+#include "run/hooks/libraries.h"
 #include "run/hooks/locate.h"
 #include "run/hooks/session.h"
+#include "run/origin/origin.h"
 #include "session/marks.h"
-
-/* As CUDA 12.0 has them. */
-static struct {
-  CUresult (*GetNodes)(CUgraph, CUgraphNode *, size_t *);
-  CUresult (*NodeGetType)(CUgraphNode, CUgraphNodeType *);
-  CUresult (*KernelNodeGetParams)(CUgraphNode, CUDA_KERNEL_NODE_PARAMS *);
-  CUresult (*ChildGraphNodeGetGraph)(CUgraphNode, CUgraph *);
-  bool found;
-} graphs;
-
-static void find_graph_functions(void) {
-#define FIND(name) gl_driver_find("cuGraph" #name, 12000, (void **)&graphs.name)
-  graphs.found = !gl_driver_load() && FIND(GetNodes) && FIND(NodeGetType) &&
-                 FIND(KernelNodeGetParams) && FIND(ChildGraphNodeGetGraph);
-}
 
 /* Ends with NULL, and is NULL if the driver does not tell. */
 static CUgraphNode *nodes_of(CUgraph graph) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, find_graph_functions);
   size_t count = 0;
-  CUgraphNode *nodes = graphs.found && graph && !graphs.GetNodes(graph, NULL, &count)
+  CUgraphNode *nodes = graph && !GL_CU(GraphGetNodes)(graph, NULL, &count)
                            ? calloc(count + 1, sizeof(CUgraphNode))
                            : NULL;
-  if (!nodes || !count || !graphs.GetNodes(graph, nodes, &count))
+  if (!nodes || !count || !GL_CU(GraphGetNodes)(graph, nodes, &count))
     return nodes;
   free(nodes);
   return NULL;
@@ -40,17 +24,14 @@ static CUgraphNode *nodes_of(CUgraph graph) {
 /* ---- Nodes' callers ---- */
 
 /* The nodes of a graph that another one owns go unseen, so the oldest make room. */
-void gl_node_was_added(CUgraphNode node, const gl_launch *launch) {
+static void keep_caller(CUgraphNode node, const gl_launch *launch) {
   enum { MOST_NODES = 1 << 17 };
-  if (!launch->caller)
-    return;
-  gl_map *nodes = &gl_registry_lock()->nodes;
-  gl_launch *kept = gl_map_put(nodes, GL_KEY(node), sizeof *kept);
+  GL_WITH_REGISTRY;
+  gl_launch *kept = gl_map_put(&registry->nodes, GL_KEY(node), sizeof *kept);
   if (kept)
     *kept = *launch;
-  if (nodes->count > MOST_NODES)
-    gl_map_remove(nodes, gl_map_next(nodes, NULL));
-  gl_registry_unlock();
+  if (registry->nodes.count > MOST_NODES)
+    gl_map_remove(&registry->nodes, gl_map_next(&registry->nodes, NULL));
 }
 
 void gl_node_was_captured(CUstream stream, const gl_launch *launch) {
@@ -60,11 +41,11 @@ void gl_node_was_captured(CUstream stream, const gl_launch *launch) {
       !gl_cu.StreamGetCaptureInfo(stream, &(CUstreamCaptureStatus){0}, NULL, NULL, &latest,
                                   &count) &&
       count == 1)
-    gl_node_was_added(*latest, launch);
+    keep_caller(*latest, launch);
 }
 
 /* Before the call, after which another thread may be given the same handles. */
-int gl_on_destroy_graph(const gl_call *call, const CUgraph *graph) {
+int gl_on_destroy_graph(const gl_call *call, CUgraph *graph) {
   const bool has_any = gl_registry_lock()->nodes.count;
   gl_registry_unlock();
   CUgraphNode *nodes = has_any ? nodes_of(*graph) : NULL;
@@ -83,86 +64,71 @@ int gl_on_destroy_graph(const gl_call *call, const CUgraph *graph) {
 
 static gl_launch launch_in(CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS its = {0};
-  if (graphs.KernelNodeGetParams(node, &its))
+  if (GL_CU(GraphKernelNodeGetParams)(node, &its))
     return (gl_launch){0};
   const char *symbol = gl_function_name(its.func);
   gl_launch launch = {symbol ? gl_kernel_called(symbol) : gl_handle_facts(its.func).kernel,
                       .grid = {its.gridDimX, its.gridDimY, its.gridDimZ},
                       .block = {its.blockDimX, its.blockDimY, its.blockDimZ}};
   gl_keep_arguments(&launch, gl_locates ? gl_parameters_of(its.func) : NULL, its.kernelParams);
-  const gl_launch *made = gl_map_find(&gl_registry_lock()->nodes, GL_KEY(node));
+  GL_WITH_REGISTRY;
+  const gl_launch *made = gl_map_find(&registry->nodes, GL_KEY(node));
   launch.caller = made && made->kernel == launch.kernel ? made->caller : NULL;
-  gl_registry_unlock();
   return launch;
 }
 
-typedef struct survey {
-  gl_launch_list launches;
-  bool logs;      /* or may */
-  bool hides;     /* some of its kernels */
-  bool is_nested; /* it holds another graph, whose nodes may get their ids at other times */
-} survey;
-
-static void survey_graph(survey *found, CUgraph graph) { /* NOLINT(misc-no-recursion) */
+/* Returns whether it holds another graph, whose nodes may get their ids at other times. */
+static bool survey(gl_graph *found, CUgraph graph) { /* NOLINT(misc-no-recursion) */
   CUgraphNode *nodes = nodes_of(graph);
-  found->hides |= !nodes;
+  bool is_nested = false, hides = !nodes;
   for (const CUgraphNode *node = nodes; node && *node; node++) {
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUgraph child = NULL;
-    graphs.NodeGetType(*node, &type);
+    GL_CU(GraphNodeGetType)(*node, &type);
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       const gl_launch launch = launch_in(*node);
       found->logs |= launch.kernel && launch.kernel->logs;
-      found->hides |= !launch.kernel || (strcmp(launch.kernel->symbol, "gpulog_note") != 0 &&
-                                         !gl_push(&found->launches, launch));
+      hides |= !launch.kernel || (strcmp(launch.kernel->symbol, "gpulog_note") != 0 &&
+                                  !gl_push(&found->nodes, launch));
     }
-    if (type == CU_GRAPH_NODE_TYPE_GRAPH && !graphs.ChildGraphNodeGetGraph(*node, &child))
-      survey_graph(found, child);
+    if (type == CU_GRAPH_NODE_TYPE_GRAPH && !GL_CU(GraphChildGraphNodeGetGraph)(*node, &child))
+      survey(found, child);
     /* A child can be replaced unseen, and a conditional node's kernels are out of sight. */
-    if (type == CU_GRAPH_NODE_TYPE_GRAPH || type > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
-      found->hides = found->is_nested = true;
+    is_nested |= type == CU_GRAPH_NODE_TYPE_GRAPH || type > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
   }
   free(nodes);
+  found->is_whole = !hides && !is_nested;
+  found->logs |= !found->is_whole;
+  return is_nested;
 }
 
-static gl_instance instance_of(CUgraph graph, bool *is_nested) {
-  survey found = {0};
-  survey_graph(&found, graph);
-  *is_nested = found.is_nested;
-  gl_graph *made = malloc(sizeof *made);
-  if (made)
-    *made = (gl_graph){found.launches, !found.hides, 1};
-  else
-    gl_vector_free(&found.launches);
-  return (gl_instance){found.logs || found.hides, 0, made};
-}
-
-static void forget(CUgraphExec handle) {
-  gl_registry *registry = gl_registry_lock();
-  gl_instance *gone = gl_map_find(&registry->instances, GL_KEY(handle));
-  if (gone) {
-    gl_graph_release(gone->graph);
-    gl_map_remove(&registry->instances, gone);
+/* It takes over the nodes. With NULL, or if memory runs out, the instance is no longer known. */
+static void remember(CUgraphExec handle, gl_graph *facts) {
+  GL_WITH_REGISTRY;
+  gl_graph **kept = gl_map_find(&registry->instances, GL_KEY(handle));
+  if (kept) {
+    gl_graph_release(*kept);
+    gl_map_remove(&registry->instances, kept);
   }
-  gl_registry_unlock();
+  kept = facts ? gl_map_put(&registry->instances, GL_KEY(handle), sizeof(gl_graph *)) : NULL;
+  if (kept && (*kept = malloc(sizeof *facts)))
+    **kept = *facts;
+  else if (facts)
+    gl_vector_free(&facts->nodes);
 }
 
-static void remember(CUgraphExec handle, gl_instance facts) {
-  forget(handle);
-  gl_instance *kept = gl_map_put(&gl_registry_lock()->instances, GL_KEY(handle), sizeof *kept);
-  if (kept)
-    *kept = facts;
-  else
-    gl_graph_release(facts.graph);
-  gl_registry_unlock();
+/* The registry must be locked. NULL if it is not known. */
+static gl_graph *graph_of(const gl_registry *registry, CUgraphExec instance) {
+  gl_graph **kept = gl_map_find(&registry->instances, GL_KEY(instance));
+  return kept ? *kept : NULL;
 }
 
-int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instantiate) {
+int gl_on_instantiate(const gl_call *call, struct gl_instantiate *instantiate) {
   static atomic_uint serial;
-  bool is_nested = false;
-  gl_instance made = instance_of(instantiate->graph, &is_nested);
+  gl_graph made = {.references = 1};
   gl_note_call note = {0};
-  if (made.logs && !is_nested && gl_bind_pending() && gl_hooked_numbers_launches())
+  if (!survey(&made, instantiate->graph) && made.logs && gl_bind_pending() &&
+      gl_hooked_numbers_launches())
     made.serial = ++serial;
   const bool encloses = made.serial && gl_note_for_launch(NULL, made.serial, &note) && note.aside;
   const gl_note_call enclosure[] = {gl_enclosure_of(note, false), gl_enclosure_of(note, true)};
@@ -172,43 +138,109 @@ int gl_on_instantiate(const gl_call *call, const struct gl_instantiate *instanti
   if (encloses)
     gl_note_launch_on(&enclosure[1], note.aside);
   if (!error)
-    remember(*instantiate->instance, made);
+    remember(*instantiate->instance, &made);
   else
-    gl_graph_release(made.graph);
+    gl_vector_free(&made.nodes);
   return error;
 }
 
-/* A node that changes may get a new id, so these two give up the serial number. */
-int gl_on_update_graph(const gl_call *call, const struct gl_update_graph *update) {
+/* A node that changes may get a new id, so the serial number goes. */
+int gl_on_update_graph(const gl_call *call, struct gl_update_graph *update) {
+  gl_graph made = {.references = 1};
   const int error = gl_call_driver(call);
-  if (!error)
-    remember(update->instance, instance_of(update->graph, &(bool){false}));
+  if (!error) {
+    survey(&made, update->graph);
+    remember(update->instance, &made);
+  }
   return error;
-}
-
-void gl_node_changes(CUgraphExec instance, const gl_kernel *after) {
-  gl_instance *kept = gl_map_find(&gl_registry_lock()->instances, GL_KEY(instance));
-  if (kept && kept->graph)
-    kept->graph->is_whole = false;
-  if (kept && (!after || after->logs))
-    *kept = (gl_instance){true, 0, kept->graph};
-  gl_registry_unlock();
 }
 
 /* Before the call, after which another thread may be given the same handle. */
-int gl_on_destroy_instance(const gl_call *call, const CUgraphExec *instance) {
-  forget(*instance);
+int gl_on_destroy_instance(const gl_call *call, CUgraphExec *instance) {
+  remember(*instance, NULL);
   return gl_call_driver(call);
 }
 
 gl_graph *gl_graph_starts(CUgraphExec instance, CUstream stream, bool has_session) {
-  const gl_instance *kept = gl_map_find(&gl_registry_lock()->instances, GL_KEY(instance));
-  const gl_instance facts = kept ? *kept : (gl_instance){.logs = true};
-  gl_graph_hold(facts.graph);
+  gl_graph *graph = gl_graph_hold(graph_of(gl_registry_lock(), instance));
+  const bool logs = !graph || graph->logs;
+  const uint32_t serial = graph ? graph->serial : 0;
   gl_registry_unlock();
   gl_note_call note;
-  if (facts.logs && has_session && gl_hooked_numbers_launches() &&
-      gl_note_for_launch(stream, facts.serial, &note))
+  if (logs && has_session && gl_hooked_numbers_launches() &&
+      gl_note_for_launch(stream, serial, &note))
     gl_note_launch_on(&note, stream);
-  return facts.graph;
+  return graph;
+}
+
+/* ---- The calls that give a node its kernel ---- */
+
+/* CUgraphNodeParams, which CUDA 12.0 lacks. */
+typedef struct any_node {
+  CUgraphNodeType type;
+  int reserved[3];
+  union {
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    long long padding[30];
+  };
+} any_node;
+
+/* Here too the serial number goes, if the new kernel may log. `after` is NULL if it is not known.
+ */
+static void change_instance(CUgraphExec instance, const gl_kernel *after) {
+  GL_WITH_REGISTRY;
+  gl_graph *graph = graph_of(registry, instance);
+  if (graph)
+    graph->is_whole = false;
+  if (graph && (!after || after->logs)) {
+    graph->logs = true;
+    graph->serial = 0;
+  }
+}
+
+static int serve_context(CUDA_KERNEL_NODE_PARAMS *node, gl_handle facts) {
+  gl_kernel_handle kernel = node->func ? (gl_kernel_handle)node->func : node->kern;
+  const bool has_own = facts.library && !node->func && node->ctx;
+  const gl_visit visit = has_own ? gl_enter(node->ctx) : (gl_visit){0};
+  const int error = gl_kernel_for_context(&kernel, facts, NULL);
+  if (has_own)
+    gl_leave(visit);
+  if (node->func)
+    node->func = kernel;
+  else
+    node->kern = kernel;
+  return error;
+}
+
+/* The driver gets a copy of the parameters, with the kernel that serves the node's context. It
+ * writes to those of some other types of node, which are not copied. */
+static int set_node(const gl_call *call, gl_node *parameters, CUgraphExec instance) {
+  const gl_node given = *parameters;
+  const bool is_any = !strstr(call->symbol, "KernelNode");
+  if (!given || (is_any && ((const any_node *)given)->type != CU_GRAPH_NODE_TYPE_KERNEL))
+    return gl_call_driver(call);
+  any_node copy = {0};
+  /* CUDA 11's parameters end before the CUkernel. */
+  const size_t size =
+      strstr(call->symbol, "_v2") ? sizeof copy.kernel : offsetof(CUDA_KERNEL_NODE_PARAMS, kern);
+  *parameters = is_any ? memcpy(&copy, given, sizeof copy) : memcpy(&copy.kernel, given, size);
+  const gl_handle facts =
+      gl_handle_facts(copy.kernel.func ? (void *)copy.kernel.func : copy.kernel.kern);
+  if (instance)
+    change_instance(instance, facts.kernel);
+  int error = serve_context(&copy.kernel, facts);
+  error = error ? error : gl_call_driver(call);
+  if (!error && strstr(call->symbol, "Add") && (facts.may_assert || gl_locates))
+    keep_caller(*call->add_node.node,
+                &(gl_launch){facts.kernel, .caller = gl_caller_now(call->return_address)});
+  *parameters = given;
+  return error;
+}
+
+int gl_on_node(const gl_call *call, gl_node *parameters) {
+  return set_node(call, parameters, NULL);
+}
+
+int gl_on_update_node(const gl_call *call, struct gl_update_node *update) {
+  return set_node(call, &update->parameters, update->instance);
 }

@@ -12,11 +12,7 @@
 /* Returns the instance's graph, held for the caller; or NULL. */
 gl_graph *gl_graph_starts(CUgraphExec instance, CUstream stream, bool has_session);
 
-/* These keep the launch's caller, if it has one. The second is for the stream's latest node. */
-void gl_node_was_added(CUgraphNode node, const gl_launch *launch);
+/* Keeps the launch's caller, if it has one, for the stream's latest node. */
 void gl_node_was_captured(CUstream stream, const gl_launch *launch);
-
-/* One of an instance's nodes is given this kernel, which is NULL if it is not known. */
-void gl_node_changes(CUgraphExec instance, const gl_kernel *after);
 
 #endif

@@ -9,7 +9,7 @@ static void register_kernel(gl_kernel_handle handle, gl_code_handle code, const 
                      (gl_handle){kernel, code, kernel ? gl_library_behind(code) : NULL, false});
 }
 
-int gl_on_get_kernel(const gl_call *call, const struct gl_get_kernel *get) {
+int gl_on_get_kernel(const gl_call *call, struct gl_get_kernel *get) {
   const int error = gl_call_driver(call);
   if (!error)
     register_kernel(*get->kernel, get->code, get->symbol);
@@ -18,15 +18,11 @@ int gl_on_get_kernel(const gl_call *call, const struct gl_get_kernel *get) {
   return error;
 }
 
-/* The two functions that it names are older than the one that lists, but newer than CUDA 12.0. */
 static int register_list(const gl_call *call, const struct gl_list_kernels *list,
-                         const char *counter, const char *namer) {
-  CUresult (*count_in)(unsigned *, gl_code_handle) = NULL;
-  CUresult (*name_of)(const char **, gl_kernel_handle) = NULL;
+                         gl_cuModuleGetFunctionCount *count_in, gl_cuFuncGetName *name_of) {
   unsigned count = 0;
   const int error = gl_call_driver(call);
-  if (error || !gl_driver_find(counter, 12040, (void **)&count_in) ||
-      !gl_driver_find(namer, 12040, (void **)&name_of) || count_in(&count, list->code))
+  if (error || count_in(&count, list->code))
     return error;
   const char *name = NULL;
   for (unsigned i = 0; i < GL_MIN(count, list->room) && !name_of(&name, list->kernels[i]); i++)
@@ -34,12 +30,12 @@ static int register_list(const gl_call *call, const struct gl_list_kernels *list
   return 0;
 }
 
-int gl_on_list_functions(const gl_call *call, const struct gl_list_kernels *list) {
-  return register_list(call, list, "cuModuleGetFunctionCount", "cuFuncGetName");
+int gl_on_list_functions(const gl_call *call, struct gl_list_kernels *list) {
+  return register_list(call, list, GL_CU(ModuleGetFunctionCount), GL_CU(FuncGetName));
 }
 
-int gl_on_list_kernels(const gl_call *call, const struct gl_list_kernels *list) {
-  return register_list(call, list, "cuLibraryGetKernelCount", "cuKernelGetName");
+int gl_on_list_kernels(const gl_call *call, struct gl_list_kernels *list) {
+  return register_list(call, list, GL_CU(LibraryGetKernelCount), GL_CU(KernelGetName));
 }
 
 /* A function belongs to one context, so it is of the right copy already. */
@@ -53,14 +49,14 @@ int gl_on_get_function(const gl_call *call, struct gl_get_function *get) {
   return error;
 }
 
-int gl_on_set_attribute(const gl_call *call, const struct gl_set_attribute *set) {
+int gl_on_set_attribute(const gl_call *call, struct gl_set_attribute *set) {
   const int error = gl_call_driver(call);
   if (!error)
     gl_library_keep_setting(set->kernel, set->device, (int)set->attribute, set->value);
   return error;
 }
 
-int gl_on_set_cache(const gl_call *call, const struct gl_set_cache *set) {
+int gl_on_set_cache(const gl_call *call, struct gl_set_cache *set) {
   const int error = gl_call_driver(call);
   if (!error)
     gl_library_keep_setting(set->kernel, set->device, GL_CACHE_CONFIG, (int)set->config);
@@ -73,6 +69,6 @@ int gl_on_use_library(const gl_call *call, CUlibrary *library) {
 }
 
 int gl_on_use_kernel(const gl_call *call, gl_kernel_handle *kernel) {
-  const int error = gl_kernel_for_context(kernel, gl_handle_facts(*kernel), NULL, NULL);
+  const int error = gl_kernel_for_context(kernel, gl_handle_facts(*kernel), NULL);
   return error ? error : gl_call_driver(call);
 }

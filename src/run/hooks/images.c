@@ -6,9 +6,6 @@
 #include "run/hooks/session.h"
 #include "run/image/fatbin.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-
 void gl_leave_alone(const char *why) {
   static const char *_Atomic told[32];
   for (size_t i = 0; i < GL_COUNT(told); i++) {
@@ -60,7 +57,7 @@ static const char *compile_and_patch(const gl_findings *found, const gl_context 
   CUlinkState link = NULL;
   void *cubin = NULL;
   size_t size = 0;
-  gl_visit visit = gl_enter(context->handle);
+  GL_VISIT(context->handle);
   bool failed = gl_cu.LinkCreate(options.count, options.names, options.values, &link) ||
                 (found->ptx.size && gl_cu.LinkAddData(link, CU_JIT_INPUT_PTX, found->ptx.data,
                                                       found->ptx.size, "", 0, NULL, NULL));
@@ -74,7 +71,6 @@ static const char *compile_and_patch(const gl_findings *found, const gl_context 
                                : patch((gl_bytes){cubin, size}, context, out);
   if (link)
     gl_cu.LinkDestroy(link);
-  gl_leave(visit);
   return problem;
 }
 

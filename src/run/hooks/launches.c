@@ -1,17 +1,15 @@
 /* Launches: their code is bound first, and they are kept for the report of a fault. */
 #include "cuda/capture.h"
 #include "cuda/driver.h"
-#include "run/hooks/arguments.h"
+#include "cuda/modules.h"
 #include "run/hooks/bindings.h"
+#include "run/hooks/blame.h"
 #include "run/hooks/graphs.h"
 #include "run/hooks/libraries.h"
 #include "run/hooks/locate.h"
-#include "run/hooks/progress.h"
 #include "run/hooks/refusals.h"
 #include "run/hooks/session.h"
-#include "run/hooks/watch.h"
 #include "run/origin/origin.h"
-#include "session/session.h"
 
 typedef struct work {
   CUstream stream;
@@ -21,20 +19,14 @@ typedef struct work {
   unsigned shared_bytes;
 } work;
 
-static bool launches_block(void) {
-  static atomic_int known; /* 1 for no, and 2 for yes */
-  const char *value = known ? NULL : getenv("CUDA_LAUNCH_BLOCKING");
-  if (!known)
-    known = 1 + (value && strtol(value, NULL, 10) == 1);
-  return known == 2;
-}
+/* A launch waits if the queue is full, but asking the session for its timeout at each would cost
+ * too much. */
+static bool launches_block, launches_are_watched;
 
-/* A launch waits if the queue is full. Asking the session at each one would cost too much. */
-static bool launches_are_watched(void) {
-  static atomic_int known; /* likewise */
-  if (!known)
-    known = 1 + (getenv(gl_setting_variable(GL_SET_TIMEOUT)) != NULL);
-  return known == 2;
+static void read_environment(void) {
+  const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+  launches_block = blocking && strtol(blocking, NULL, 10) == 1;
+  launches_are_watched = getenv(gl_setting_variable(GL_SET_TIMEOUT));
 }
 
 /* The history gets a launch only once the driver has it, or another thread's wait would seem to
@@ -42,10 +34,10 @@ static bool launches_are_watched(void) {
 static int launch_and_remember(const gl_call *call, work *what, bool runs) {
   if (runs && gl_locates)
     gl_add_checkpoint(&what->launch, what->stream);
-  const bool is_early = runs && launches_block();
+  const bool is_early = runs && launches_block;
   if (is_early)
     gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
-  const int error = launches_are_watched() ? gl_call_with_watch(call) : gl_call_driver(call);
+  const int error = launches_are_watched ? gl_call_with_watch(call) : gl_call_driver(call);
   if (runs && !is_early && !error)
     gl_history_add_launch(gl_current_device(), what->stream, &what->launch);
   else if (!is_early)
@@ -55,6 +47,8 @@ static int launch_and_remember(const gl_call *call, work *what, bool runs) {
 
 /* The built-in printf prints before a launch, and after one that blocks. */
 static int start(const gl_call *call, work *what) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_environment);
   gl_hooked_poll(false);
   uint64_t session = gl_bind_pending();
   while (session && !gl_session_begin_launch(session))
@@ -75,7 +69,7 @@ static int start(const gl_call *call, work *what) {
     gl_hooked_deliver(call->symbol, error, false);
   else if (is_captured)
     gl_node_was_captured(what->stream, &what->launch);
-  else if (launches_block())
+  else if (launches_block)
     gl_hooked_poll(false);
   return error;
 }
@@ -103,7 +97,7 @@ static int start_kernel(const gl_call *call, gl_kernel_handle *handle, void **ar
     now = *kept;
   } else {
     const gl_handle facts = gl_handle_facts(now.given);
-    const int error = gl_kernel_for_context(&now.serves, facts, stream, NULL);
+    const int error = gl_kernel_for_context(&now.serves, facts, stream);
     if (error) {
       gl_report_unloadable(call, facts.kernel, error);
       return error;
@@ -137,15 +131,17 @@ int gl_on_launch_with_config(const gl_call *call, struct gl_launch_with_config *
                         : gl_call_driver(call);
 }
 
-int gl_on_launch_graph(const gl_call *call, const struct gl_launch_graph *launch) {
+int gl_on_launch_graph(const gl_call *call, struct gl_launch_graph *launch) {
   return start(call,
                &(work){gl_stream_meant(call, launch->stream), launch->instance,
                        .launch.caller = gl_locates ? gl_caller_now(call->return_address) : NULL});
 }
 
-int gl_on_begin_capture(const gl_call *call, const CUstream *stream) {
+int gl_on_begin_capture(const gl_call *call, CUstream *stream) {
   const int error = gl_call_driver(call);
-  if (!error && gl_hooked_may_drain())
+  GL_WITH_SESSION;
+  /* Only if the program may call a drain. */
+  if (!error && ((session && !session->implicit) || gl_modules_latest()))
     gpulog_private_follow_capture(*stream);
   return error;
 }

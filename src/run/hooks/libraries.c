@@ -97,12 +97,11 @@ void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, in
   const setting_key key = {facts.kernel, device, attribute};
   if (!facts.library)
     return;
-  gl_registry_lock();
+  GL_WITH_REGISTRY;
   setting *kept = gl_map_put(&facts.library->settings, GL_KEY(key), sizeof *kept);
   if (kept)
     *kept = (setting){key, value, ++facts.library->last_setting};
   gl_handle_changes++;
-  gl_registry_unlock();
 }
 
 static void make_setting(CUlibrary in, setting one) {
@@ -150,55 +149,39 @@ int gl_library_for_context(CUlibrary *handle) {
   return of ? copy_for_stream(of, NULL, handle) : 0;
 }
 
-int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream,
-                          CUcontext wanted) {
-  if (!facts.library)
-    return 0;
+int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream) {
   CUlibrary in = NULL;
-  const gl_visit visit = wanted ? gl_enter(wanted) : (gl_visit){0};
-  const int error = copy_for_stream(facts.library, stream, &in);
-  if (wanted)
-    gl_leave(visit);
+  const int error = facts.library ? copy_for_stream(facts.library, stream, &in) : 0;
   return in ? (int)gl_cu.LibraryGetKernel((CUkernel *)handle, in, facts.kernel->symbol) : error;
 }
 
-/* The registry may change at each step, so each search starts again. */
-void gl_copy_libraries(CUcontext handle) {
-  const gl_visit visit = gl_enter(handle);
-  for (library *lacking = NULL;; lacking = NULL) {
-    const gl_registry *registry = gl_registry_lock();
-    for (gl_code *code = NULL; !lacking && (code = gl_map_next(&registry->code, code));)
-      if (code->library && !gl_map_find(&code->library->copies, GL_KEY(handle)))
-        lacking = code->library;
-    gl_registry_unlock();
-    gl_context context;
-    if (!lacking || !gl_context_of(NULL, &context) || context.handle != handle ||
-        copy_for(lacking, &context, &(copy *){NULL}))
-      break;
-  }
-  gl_leave(visit);
+/* Any library that has a copy for the context, or any that has none. The registry may change
+ * between two searches, so each starts again. */
+static library *library_with(CUcontext context, bool has_copy) {
+  GL_WITH_REGISTRY;
+  GL_EACH_VALUE (gl_code, code, &registry->code)
+    if (code->library && !gl_map_find(&code->library->copies, GL_KEY(context)) != has_copy)
+      return code->library;
+  return NULL;
 }
 
-/* Takes one out of the registry. Returns its library, or NULL if the context has none left. */
-static const library *take_copy(CUcontext context, copy *taken) {
-  const library *owner = NULL;
-  const gl_registry *registry = gl_registry_lock();
-  for (gl_code *code = NULL; !owner && (code = gl_map_next(&registry->code, code));) {
-    copy *found = code->library ? gl_map_find(&code->library->copies, GL_KEY(context)) : NULL;
-    if (found) {
-      owner = code->library;
-      *taken = *found;
-      gl_map_remove(&code->library->copies, found);
-    }
-  }
-  gl_registry_unlock();
-  return owner;
+void gl_copy_libraries(CUcontext handle) {
+  GL_VISIT(handle);
+  gl_context context;
+  for (library *lacking; (lacking = library_with(handle, false));)
+    if (!gl_context_of(NULL, &context) || context.handle != handle ||
+        copy_for(lacking, &context, &(copy *){NULL}))
+      break;
 }
 
 void gl_forget_copies(CUcontext gone) {
-  copy taken;
-  for (const library *of; (of = take_copy(gone, &taken));)
+  for (library *of; (of = library_with(gone, true));) {
+    gl_registry_lock();
+    copy *found = gl_map_find(&of->copies, GL_KEY(gone)), taken = *found;
+    gl_map_remove(&of->copies, found);
+    gl_registry_unlock();
     unload_copy(of, &taken);
+  }
 }
 
 /* ---- The program's own ---- */

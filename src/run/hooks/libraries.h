@@ -23,10 +23,9 @@ enum { GL_CACHE_CONFIG = -1 }; /* in place of an attribute */
 void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, int value);
 
 /* These replace a handle by that in the copy for a context, which they make if need be. Other
- * handles stay as they are. The context is `wanted`, or else that of `stream`, or else the current
- * one. `facts` are the registry's for the handle. They return 0 or an error. */
+ * handles stay as they are. The context is that of `stream`, or else the current one. `facts` are
+ * the registry's for the handle. They return 0 or an error. */
 int gl_library_for_context(CUlibrary *handle);
-int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream,
-                          CUcontext wanted);
+int gl_kernel_for_context(gl_kernel_handle *handle, gl_handle facts, CUstream stream);
 
 #endif

@@ -65,16 +65,15 @@ static int load_module(const gl_call *call, CUmodule *module, gl_image given, bo
   return error;
 }
 
-int gl_on_load_module(const gl_call *call, const struct gl_load_module *load) {
+int gl_on_load_module(const gl_call *call, struct gl_load_module *load) {
   return load_module(call, load->module, load->image, false, (gl_jit_options){0});
 }
 
-int gl_on_load_module_file(const gl_call *call, const struct gl_load_module *load) {
+int gl_on_load_module_file(const gl_call *call, struct gl_load_module *load) {
   return load_module(call, load->module, load->image, true, (gl_jit_options){0});
 }
 
-int gl_on_load_module_with_options(const gl_call *call,
-                                   const struct gl_load_module_with_options *load) {
+int gl_on_load_module_with_options(const gl_call *call, struct gl_load_module_with_options *load) {
   return load_module(call, load->module, load->image, false,
                      (gl_jit_options){load->jit_count, load->jit_names, load->jit_values});
 }
@@ -91,16 +90,16 @@ static int load_library(const gl_call *call, const struct gl_load_library *load,
   return error;
 }
 
-int gl_on_load_library(const gl_call *call, const struct gl_load_library *load) {
+int gl_on_load_library(const gl_call *call, struct gl_load_library *load) {
   return load_library(call, load, false);
 }
 
-int gl_on_load_library_file(const gl_call *call, const struct gl_load_library *load) {
+int gl_on_load_library_file(const gl_call *call, struct gl_load_library *load) {
   return load_library(call, load, true);
 }
 
 /* It is forgotten first, since another thread may be given its handle at once. */
-int gl_on_unload(const gl_call *call, const gl_code_handle *code) {
+int gl_on_unload(const gl_call *call, gl_code_handle *code) {
   gl_pause_binding();
   struct gl_library *library = gl_library_behind(*code);
   gl_forget_code(*code);

@@ -1,10 +1,12 @@
 #include "run/hooks/locate.h"
 
+#include "base/descriptor.h"
 #include "cuda/driver.h"
 #include "report/report.h"
+#include "report/suspects.h"
 #include "run/hooks/asserts.h"
+#include "run/hooks/blame.h"
 #include "run/hooks/call.h"
-#include "run/hooks/location.h"
 #include "run/hooks/session.h"
 #include "session/drain.h"
 #include "session/round.h"
@@ -19,11 +21,98 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* ---- The dump, in words ---- */
+
+enum { MOST_GRIDS = 8, MOST_STOPS = 12 };
+
+static const char *name_of(const char *symbol) {
+  symbol = gl_function_itself(symbol);
+  gl_kernel *known = *symbol ? gl_kernel_called(symbol) : NULL;
+  return known ? gl_kernel_name(known) : symbol;
+}
+
+static void append_place(gl_buffer *out, const gl_dump_place *place) {
+  for (const gl_line *at = place->chain; at < place->chain + place->depth; at++)
+    gl_buffer_printf(out, "%s%s:%u%s%.100s", at > place->chain ? ", inlined at " : "",
+                     basename(at->file), at->line, *at->function ? " in " : "",
+                     name_of(at->function));
+  if (!place->depth)
+    gl_buffer_printf(out, "%.100s%s0x%llx", name_of(place->function), *place->function ? "+" : "",
+                     (unsigned long long)place->offset);
+}
+
+static void append_warp(gl_buffer *out, gl_dump_warp warp, const gl_dump_grid *grid) {
+  gl_buffer_printf(out, "block ");
+  gl_append_index(out, warp.block, grid->size);
+  gl_buffer_printf(out, ", warp %u", warp.number);
+}
+
+static bool blame(gl_buffer *out, const char *symbol, const gl_dump_grid *grid) {
+  return gl_blame(
+      out, -1,
+      grid ? (gl_culprit){name_of(symbol), 0, grid->size, grid->block_size, grid->arguments}
+           : (gl_culprit){.name = name_of(symbol)});
+}
+
+static void describe_fault(gl_buffer *out, const gl_dump_fault *fault) {
+  gl_buffer_printf(out, "\n  fault: %s", fault->kind);
+  if (*fault->place.function || fault->place.offset) {
+    gl_buffer_printf(out, "\n  %s: ",
+                     !fault->is_exact       ? "at or before"
+                     : fault->may_be_merged ? "at or near"
+                                            : "at");
+    append_place(out, &fault->place);
+    gl_buffer_printf(out, "%s",
+                     !fault->place.depth ? "; build with -lineinfo to get the line"
+                     : fault->may_be_merged
+                         ? "; the compiler may have merged the accesses of two branches"
+                         : "");
+  }
+  if (fault->has_warp) {
+    gl_buffer_printf(out, "\n  in: ");
+    append_warp(out, fault->warp, fault->grid);
+  }
+  blame(out, fault->kernel, fault->grid);
+}
+
+static void describe_grid(gl_buffer *out, const gl_dump_grid *grid) {
+  blame(out, grid->kernel, grid);
+  gl_buffer_printf(out, "\n  its warps are now, the odd ones first:");
+  for (const gl_dump_stop *stop = grid->stops.at;
+       stop < grid->stops.at + GL_MIN(grid->stops.count, MOST_STOPS); stop++) {
+    gl_buffer_printf(out, "\n    %zu at ", stop->warps);
+    append_place(out, &stop->place);
+    gl_buffer_printf(out, " (%s", stop->warps > 1 ? "the first is " : "");
+    append_warp(out, stop->example, grid);
+    gl_buffer_printf(out, ")");
+  }
+  if (grid->stops.count > MOST_STOPS)
+    gl_buffer_printf(out, "\n    more at %zu other places", grid->stops.count - MOST_STOPS);
+}
+
+/* Where a kernel has failed, or else where each running kernel's warps are. */
+static void describe_dump(gl_buffer *out, const gl_dump *dump, const char *problem) {
+  size_t running = 0;
+  if (!problem && dump->fault.kind)
+    describe_fault(out, &dump->fault);
+  GL_EACH (grid, &dump->grids)
+    if (!problem && !dump->fault.kind && grid->stops.count && running++ < MOST_GRIDS)
+      describe_grid(out, grid);
+  if (running > MOST_GRIDS)
+    gl_buffer_printf(out, "\n  %zu more kernels are running", running - MOST_GRIDS);
+  if (problem || (!dump->fault.kind && !running)) {
+    gl_buffer_printf(out, "\n  not located: the driver's core dump is of no use, since %s",
+                     problem ? problem : "no kernel was running");
+    gl_describe_suspects(out, -1, "the GPU");
+  }
+}
+
+/* ---- Getting one ---- */
+
 /* As cuda.h has them from 12.5 on. */
 enum { ON_EXCEPTION = 1, ON_REQUEST = 4, DUMP_FILE, REQUEST_PIPE, CONTENTS };
 /* No memory. With constant memory, driver 580 gives up on a kernel that has an assert. */
 enum { LIGHT_CONTENTS = 0x2f };
-enum { IS_UNDER_MPS = 133 };
 
 /* As after abort, and as timeout(1) has it. */
 enum { FAULT_STATUS = 134, TIMEOUT_STATUS = 124 };
@@ -57,7 +146,7 @@ static int report(const gl_session *session, gl_bytes file) {
     gl_run_round(session, &(gl_round){GL_READ_FROZEN, .delivery.flags = GL_LAST_ROUND});
   const bool is_assert = session && gl_describe_asserts(session, &dump, &details);
   if (!is_assert || dump.fault.error)
-    gl_describe_dump(&details, &dump, problem);
+    describe_dump(&details, &dump, problem);
   const bool is_hang = late_call && !is_assert && !dump.fault.kind;
   gl_buffer text = {0};
   if (is_hang)
@@ -98,18 +187,17 @@ static void before_abort(void) {
 /* Returns NULL, or why there will be no dumps. The driver could be told not to abort after a dump,
  * but then later calls would succeed as if nothing had failed. */
 static const char *ask_for_dumps(bool on_request) {
-  CUresult (*set)(int, void *, size_t *) = NULL;
+  gl_cuCoredumpSetAttributeGlobal *set = GL_CU(CoredumpSetAttributeGlobal);
   void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, GL_TEXT_OF(GL_BEFORE_ABORT));
-  if (!hook || !gl_driver_find("cuCoredumpSetAttributeGlobal", 12010, (void **)&set))
-    return "this driver cannot be asked for core dumps";
-  if (gl_device_attribute(0, (CUdevice_attribute)IS_UNDER_MPS))
+  if (!hook)
+    return "gpulog-run cannot catch the abort that follows a core dump";
+  if (gl_is_under_mps(0))
     return "under MPS a core dump would make other programs fail";
   if ((dump_file = memfd_create("gpulog-dump", MFD_CLOEXEC)) < 0)
     return strerror(errno);
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), dump_file);
-  snprintf(pipe_path, sizeof pipe_path, "%s/gpulog-locate.%d",
-           getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", getpid());
+  snprintf(pipe_path, sizeof pipe_path, "%s/gpulog-locate.%d", gl_temporary_folder(), getpid());
   if (set(CONTENTS, &(int){LIGHT_CONTENTS}, &(size_t){sizeof(int)}) ||
       set(DUMP_FILE, path, &(size_t){strlen(path) + 1}) ||
       (on_request && (set(REQUEST_PIPE, pipe_path, &(size_t){strlen(pipe_path) + 1}) ||
@@ -124,9 +212,9 @@ static const char *ask_for_dumps(bool on_request) {
 }
 
 /* The driver takes these settings only before it has made a context. */
-int gl_on_init(const gl_call *call, const void *words) {
+int gl_on_init(const gl_call *call, gl_unused *first) {
   static atomic_bool has_tried;
-  (void)words;
+  (void)first;
   const int error = gl_call_driver(call);
   if (error || !getenv(gl_setting_variable(GL_SET_LOCATE)) || atomic_exchange(&has_tried, true))
     return error;

@@ -30,11 +30,9 @@ static bool is_news(const gl_kernel *kernel, int error) {
 /* From CUDA 12.9 on, the driver keeps a log. A failed call ends it with "Returning" and the error,
  * and the line before that may say why. */
 static void add_drivers_words(gl_buffer *out) {
-  CUresult (*dump)(void *, char *, size_t *, unsigned) = NULL;
   size_t size = 25600; /* the most that it holds */
   char *log = calloc(size + 1, 1);
-  if (log && gl_driver_find("cuLogsDumpToMemory", 12090, (void **)&dump) &&
-      !dump(NULL, log, &size, 0)) {
+  if (log && !GL_CU(LogsDumpToMemory)(NULL, log, &size, 0)) {
     const char *lines[2] = {"", ""};
     for (char *rest = log, *line; (line = strsep(&rest, "\n")) && *line; lines[1] = line)
       lines[0] = lines[1];
@@ -58,13 +56,9 @@ static gl_buffer details_for(const gl_call *call) {
 
 /* 0 if the driver does not tell. */
 static int attribute_of(gl_kernel_handle handle, CUfunction_attribute which) {
-  CUresult (*of_function)(int *, CUfunction_attribute, gl_kernel_handle) = NULL;
-  CUresult (*of_kernel)(int *, CUfunction_attribute, gl_kernel_handle, CUdevice) = NULL;
   int value = 0;
-  if (gl_driver_find("cuFuncGetAttribute", 12000, (void **)&of_function) &&
-      of_function(&value, which, handle) &&
-      gl_driver_find("cuKernelGetAttribute", 12000, (void **)&of_kernel))
-    of_kernel(&value, which, handle, gl_current_device());
+  if (GL_CU(FuncGetAttribute)(&value, which, handle))
+    GL_CU(KernelGetAttribute)(&value, which, handle, gl_current_device());
   return value;
 }
 

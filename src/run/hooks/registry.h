@@ -18,13 +18,9 @@ typedef struct gl_context {
   int ordinal, architecture;
   uint64_t writer; /* its address there, or 0 if printf stays the built-in one */
   uint64_t assertfail;
-} gl_context;
-
-typedef struct gl_known_context {
-  gl_context context;
   bool has_stack_for_writer;
   size_t stack_limit; /* that the program then sees */
-} gl_known_context;
+} gl_context;
 
 /* A module or a library. */
 typedef struct gl_code {
@@ -51,18 +47,11 @@ typedef struct gl_code_binding {
   uint64_t session; /* to which it was last bound */
 } gl_code_binding;
 
-/* A graph that is instantiated. */
-typedef struct gl_instance {
-  bool logs;       /* or may */
-  uint32_t serial; /* 0 unless notes enclose its grid ids */
-  gl_graph *graph; /* held, or NULL */
-} gl_instance;
-
 typedef struct gl_registry {
-  gl_map contexts;  /* a gl_known_context for each of CUDA's ids, which are never used again */
+  gl_map contexts;  /* a gl_context for each of CUDA's ids, which are never used again */
   gl_map code;      /* a gl_code for each handle */
   gl_map handles;   /* a gl_handle for each */
-  gl_map instances; /* a gl_instance for each */
+  gl_map instances; /* of graphs: a pointer to a gl_graph, which is held */
   gl_map nodes;     /* of graphs: a gl_launch with the kernel and the caller that made it */
   GL_VECTOR(gl_code_binding) bindings;
 } gl_registry;
@@ -72,6 +61,16 @@ extern atomic_uint_least64_t gl_handle_changes;
 
 gl_registry *gl_registry_lock(void);
 void gl_registry_unlock(void);
+
+static inline void gl_registry_leave_block(gl_registry *const *held) {
+  (void)held;
+  gl_registry_unlock();
+}
+
+/* Declares `registry`, which is locked to the end of the block. */
+#define GL_WITH_REGISTRY                                                                           \
+  gl_registry *const registry __attribute__((cleanup(gl_registry_leave_block), unused)) =          \
+      gl_registry_lock()
 
 /* The calls below take the lock themselves. */
 

@@ -2,7 +2,6 @@
 
 #include "base/now.h"
 #include "cuda/errors.h"
-#include "cuda/modules.h"
 #include "cuda/wait.h"
 #include "report/kernels.h"
 #include "report/report.h"
@@ -39,70 +38,35 @@ static bool give_ring(gl_session *session, int ordinal, CUcontext context, bool 
 bool gl_hooked_give_ring(int ordinal, CUcontext context) {
   if (gl_is_nested())
     return true;
-  gl_session *session = NULL;
-  while (!session && gl_hooked_session())
-    session = gl_session_acquire_from_outside();
-  if (!session)
-    return false;
-  const bool has_ring = give_ring(session, ordinal, context, false);
-  gl_session_release();
-  return has_ring;
-}
-
-void gl_hooked_load_notes(int ordinal, CUcontext context) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return;
-  const gl_gpu *gpu = gl_devices_gpu(session->devices, ordinal);
-  gl_note_call note = {0};
-  if (gpu && gl_gpu_device(gpu)->context == context)
-    gl_devices_prepare_note(session->devices, ordinal, context,
-                            (gl_note_wish){.channel = GL_LAUNCH_CHANNEL}, &note);
-  gl_session_release();
-  note.words.session = UINT64_MAX;
-  if (note.kernel)
-    gl_note_launch_on(&note, note.aside);
+  while (gl_hooked_session()) {
+    GL_WITH_SESSION;
+    if (session)
+      return give_ring(session, ordinal, context, false);
+  }
+  return false;
 }
 
 void gl_hooked_name_kernels(void) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
-    gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
-  gl_session_release();
+  GL_WITH_SESSION;
+  uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
+  while (rest)
+    gl_kernels_tell(gl_gpu_ring(gl_devices_next(session->devices, &rest))->memory.journal);
 }
 
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,
                     bool insists) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return true;
-  const bool has_ring = give_ring(session, ordinal, context, insists);
+  GL_WITH_SESSION;
+  const bool has_ring = session && give_ring(session, ordinal, context, insists);
   if (has_ring)
     gl_devices_bind(session->devices, ordinal, binding, yields);
-  gl_session_release();
-  return has_ring;
+  return has_ring || !session;
 }
 
 bool gl_hooked_numbers_launches(void) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return false;
-  const gl_settings *settings = &session->settings;
-  const bool numbers = !session->implicit || settings->file || settings->given[GL_SET_PATTERN] ||
-                       settings->join || settings->timeout_ns || gl_sinks_have_callbacks();
-  gl_session_release();
-  return numbers;
-}
-
-bool gl_hooked_may_drain(void) {
-  gl_session *session = gl_session_acquire_from_outside();
-  const bool is_explicit = session && !session->implicit;
-  if (session)
-    gl_session_release();
-  return is_explicit || gl_modules_latest();
+  GL_WITH_SESSION;
+  const gl_settings *settings = session ? &session->settings : NULL;
+  return session && (!session->implicit || settings->file || settings->given[GL_SET_PATTERN] ||
+                     settings->join || settings->timeout_ns || gl_sinks_have_callbacks());
 }
 
 void gl_hooked_open_log(void) {
@@ -113,16 +77,11 @@ void gl_hooked_open_log(void) {
 void gl_hooked_deliver(const char *call, int error, bool idle) {
   if (gl_is_fatal(error))
     gl_hooked_open_log();
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session && gl_is_fatal(error) && !gl_is_nested())
-    gl_handle_fault(NULL, error, gl_current_device(),
-                    &(gl_drain){.place.call = call, .closing = true});
-  if (!session)
-    return;
-  if (gl_is_fatal(error) && session->implicit) {
+  GL_WITH_SESSION;
+  if (gl_is_fatal(error) && (session ? session->implicit : !gl_is_nested())) {
     gl_handle_fault(session, error, gl_current_device(),
                     &(gl_drain){.place.call = call, .closing = true});
-  } else if (gl_is_fatal(error) || (!error && gl_may_have_news(session, true))) {
+  } else if (session && (gl_is_fatal(error) || (!error && gl_may_have_news(session, true)))) {
     /* A time long past says that all is delivered, but not that launches have ended. */
     gl_round round = {.delivery = {GL_FLUSH_LINES, .quiet = true,
                                    .idle_ns = error  ? 0
@@ -131,17 +90,13 @@ void gl_hooked_deliver(const char *call, int error, bool idle) {
                       .awaited = gl_devices_gpu(session->devices, gl_current_device())};
     gl_run_round(session, &round);
   }
-  gl_session_release();
 }
 
 void gl_hooked_poll(bool on_other_thread) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return;
+  GL_WITH_SESSION;
   /* A log alone has no order with the program's own output to keep, and small chunks are large. */
-  if (session->settings.text || gl_sinks_have_callbacks())
+  if (session && (session->settings.text || gl_sinks_have_callbacks()))
     gl_run_quiet_round(session, on_other_thread);
-  gl_session_release();
 }
 
 void gl_hooked_leave(const char *call, CUcontext context) {

@@ -4,7 +4,17 @@
 #define GL_HOOKS_SESSION_H
 
 #include "base/thread.h"
-#include "cuda/machine.h"
+#include "session/session.h"
+
+static inline void gl_session_leave_block(gl_session *const *held) {
+  if (*held)
+    gl_session_release();
+}
+
+/* Declares `session`, which may be NULL, and lasts to the end of the block. */
+#define GL_WITH_SESSION                                                                            \
+  gl_session *const session __attribute__((cleanup(gl_session_leave_block))) =                     \
+      gl_session_acquire_from_outside()
 
 /* Starts a session if there is none. Returns a number that no other session has, or 0. */
 uint64_t gl_hooked_session(void);
@@ -12,10 +22,6 @@ uint64_t gl_hooked_session(void);
 /* Starts a session if there is none, and returns whether the device now has a ring. Within gpulog
  * it can only say yes: a session is running or starting. */
 bool gl_hooked_give_ring(int ordinal, CUcontext context);
-
-/* Runs the kernel that takes notes once, to no effect, if the context is the ring's. To load a
- * kernel waits for all that run, which the program's launch must not do. */
-void gl_hooked_load_notes(int ordinal, CUcontext context);
 
 /* Gives each ring the names of the kernels that have a number. A later ring starts with them. */
 void gl_hooked_name_kernels(void);
@@ -27,9 +33,6 @@ bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yi
 
 /* Whether anything that the session writes can depend on a launch's number. */
 bool gl_hooked_numbers_launches(void);
-
-/* Whether the program may call a drain. */
-bool gl_hooked_may_drain(void);
 
 /* So that the log gets a report, though nothing has printed. */
 void gl_hooked_open_log(void);

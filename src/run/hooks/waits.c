@@ -2,8 +2,8 @@
  * each of them. */
 #include "cuda/capture.h"
 #include "report/history.h"
+#include "run/hooks/call.h"
 #include "run/hooks/session.h"
-#include "run/hooks/watch.h"
 
 #include <stdlib.h>
 
@@ -18,42 +18,32 @@ static int wait_for_all(const gl_call *call, CUstream stream) {
   return error;
 }
 
-int gl_on_wait_for_context(const gl_call *call, const void *words) {
-  (void)words;
+int gl_on_wait_for_context(const gl_call *call, gl_unused *first) {
+  (void)first;
   return wait_for_all(call, NULL);
 }
 
-int gl_on_wait_for_stream(const gl_call *call, const CUstream *stream) {
+int gl_on_wait_for_stream(const gl_call *call, CUstream *stream) {
   return wait_for_all(call, gl_stream_meant(call, *stream));
 }
 
-int gl_on_wait_for_default_stream(const gl_call *call, const void *words) {
-  (void)words;
+int gl_on_wait_for_default_stream(const gl_call *call, gl_unused *first) {
+  (void)first;
   return wait_for_all(call, gl_stream_meant(call, NULL));
 }
 
-int gl_on_wait(const gl_call *call, const void *words) {
-  (void)words;
+int gl_on_wait(const gl_call *call, gl_unused *first) {
+  (void)first;
   const int error = gl_call_with_watch(call);
   gl_hooked_deliver(call->symbol, error, false);
   return error;
 }
 
 /* It only counts for GPULOG_TIMEOUT. */
-int gl_on_possible_wait(const gl_call *call, const void *words) {
-  (void)words;
+int gl_on_possible_wait(const gl_call *call, gl_unused *first) {
+  (void)first;
   const int error = gl_call_with_watch(call);
   if (error)
-    gl_hooked_deliver(call->symbol, error, false);
-  return error;
-}
-
-int gl_on_query(const gl_call *call, const void *words) {
-  const int error = gl_call_driver(call);
-  gl_watch_poll(call, *(void *const *)words, error == CUDA_ERROR_NOT_READY);
-  if (!error)
-    gl_hooked_poll(false);
-  else if (error != CUDA_ERROR_NOT_READY)
     gl_hooked_deliver(call->symbol, error, false);
   return error;
 }

@@ -1,11 +1,10 @@
-#include "run/hooks/watch.h"
-
+/* GPULOG_TIMEOUT for the program's own calls: those that wait, and those that poll. */
 #include "base/map.h"
 #include "base/now.h"
-#include "base/thread.h"
 #include "report/history.h"
+#include "run/hooks/call.h"
+#include "run/hooks/session.h"
 #include "session/drain.h"
-#include "session/start.h"
 
 #include <stdlib.h>
 
@@ -20,16 +19,19 @@ typedef struct watch {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static watch *calls;
 
+static bool report(const char *call, int ordinal, int64_t limit_ns) {
+  GL_WITH_SESSION;
+  if (session)
+    gl_handle_timeout(session, ordinal, &(gl_drain){.place.call = call}, limit_ns);
+  return session;
+}
+
 static void *report_late_calls(void *unused) {
   for (;; gl_sleep_ns(20 * GL_MILLISECOND)) {
     pthread_mutex_lock(&lock);
     for (watch *one = calls; one; one = one->next) {
-      gl_session *session = one->late_ns < gl_now_ns() ? gl_session_acquire_from_outside() : NULL;
-      if (!session)
-        continue;
-      one->late_ns = INT64_MAX;
-      gl_handle_timeout(session, one->ordinal, &(gl_drain){.place.call = one->call}, one->limit_ns);
-      gl_session_release();
+      if (one->late_ns < gl_now_ns() && report(one->call, one->ordinal, one->limit_ns))
+        one->late_ns = INT64_MAX;
     }
     pthread_mutex_unlock(&lock);
   }
@@ -46,11 +48,8 @@ static int64_t timeout_ns(void) {
   /* A program that never prints gets the report too. */
   if (!gl_session_number() && getenv(gl_setting_variable(GL_SET_TIMEOUT)))
     gl_session_demand();
-  const gl_session *session = gl_session_acquire_from_outside();
-  const int64_t limit_ns = session ? session->settings.timeout_ns : 0;
-  if (session)
-    gl_session_release();
-  return limit_ns;
+  GL_WITH_SESSION;
+  return session ? session->settings.timeout_ns : 0;
 }
 
 int gl_call_with_watch(const gl_call *call) {
@@ -104,14 +103,16 @@ static bool has_become_late(const void *handle, bool is_busy, int64_t limit_ns) 
   return is_late;
 }
 
-void gl_watch_poll(const gl_call *call, const void *handle, bool is_busy) {
+/* The first argument is the stream or the event. The built-in printf has printed when one is idle.
+ */
+int gl_on_query(const gl_call *call, gl_unused *first) {
+  const int error = gl_call_driver(call);
   const int64_t limit_ns = timeout_ns();
-  const gl_session *session = limit_ns && has_become_late(handle, is_busy, limit_ns)
-                                  ? gl_session_acquire_from_outside()
-                                  : NULL;
-  if (!session)
-    return;
-  gl_handle_timeout(session, gl_current_device(), &(gl_drain){.place.call = call->symbol},
-                    limit_ns);
-  gl_session_release();
+  if (limit_ns && has_become_late(*first, error == CUDA_ERROR_NOT_READY, limit_ns))
+    report(call->symbol, gl_current_device(), limit_ns);
+  if (!error)
+    gl_hooked_poll(false);
+  else if (error != CUDA_ERROR_NOT_READY)
+    gl_hooked_deliver(call->symbol, error, false);
+  return error;
 }

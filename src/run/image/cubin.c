@@ -13,57 +13,28 @@ enum {
 };
 
 /* GL_IMPORTS for any other symbol. */
-static gl_import import_of(const gl_symbols *all, Elf64_Sym symbol) {
-  const char *name = symbol.st_shndx == SHN_UNDEF ? gl_symbol_name(all, symbol) : "";
+static gl_import import_at(const gl_symbols *all, uint64_t index) {
+  Elf64_Sym symbol;
+  const bool is_import = gl_symbol_at(all, index, &symbol) && symbol.st_shndx == SHN_UNDEF;
+  const char *name = is_import ? gl_symbol_name(all, symbol) : "";
   return strcmp(name, "vprintf") == 0        ? GL_VPRINTF
          : strcmp(name, "__assertfail") == 0 ? GL_ASSERTFAIL
                                              : GL_IMPORTS;
 }
 
-static gl_import import_at(const gl_symbols *all, uint64_t index) {
-  Elf64_Sym symbol;
-  return gl_symbol_at(all, index, &symbol) ? import_of(all, symbol) : GL_IMPORTS;
-}
-
-static bool is_vprintf(const gl_symbols *all, Elf64_Sym symbol) {
-  return import_of(all, symbol) == GL_VPRINTF;
-}
-
-static bool is_assertfail(const gl_symbols *all, Elf64_Sym symbol) {
-  return import_of(all, symbol) == GL_ASSERTFAIL;
-}
-
-static bool is_managed(const gl_symbols *all, Elf64_Sym symbol) {
-  (void)all;
-  return ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_other & GL_MANAGED;
-}
-
-/* A function with code of its own, as with -rdc, may be called from any kernel. */
-static bool is_apart(const gl_symbols *all, Elf64_Sym symbol) {
-  (void)all;
-  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !gl_symbol_is_kernel(symbol) &&
-         symbol.st_shndx != SHN_UNDEF && !symbol.st_value;
-}
-
-static bool has_symbol(gl_bytes cubin, bool (*wanted)(const gl_symbols *all, Elf64_Sym symbol)) {
+gl_cubin_facts gl_cubin_facts_of(gl_bytes cubin) {
   const gl_symbols all = gl_elf_symbols(cubin);
+  gl_cubin_facts has = {0};
   Elf64_Sym symbol;
-  for (uint64_t i = 0; gl_symbol_at(&all, i, &symbol); i++)
-    if (wanted(&all, symbol))
-      return true;
-  return false;
-}
-
-bool gl_cubin_prints(gl_bytes cubin) {
-  return has_symbol(cubin, is_vprintf);
-}
-
-bool gl_cubin_asserts(gl_bytes cubin) {
-  return has_symbol(cubin, is_assertfail);
-}
-
-bool gl_cubin_has_managed_variables(gl_bytes cubin) {
-  return has_symbol(cubin, is_managed);
+  for (uint64_t i = 0; gl_symbol_at(&all, i, &symbol); i++) {
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    has.prints |= import_at(&all, i) == GL_VPRINTF;
+    has.asserts |= import_at(&all, i) == GL_ASSERTFAIL;
+    has.managed_variables |= type == STT_OBJECT && symbol.st_other & GL_MANAGED;
+    has.shared_functions |= type == STT_FUNC && !gl_symbol_is_kernel(symbol) &&
+                            symbol.st_shndx != SHN_UNDEF && !symbol.st_value;
+  }
+  return has;
 }
 
 static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) {
@@ -78,9 +49,8 @@ static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) 
 
 /* For each section, the attributes of its code. NULL if memory ran out. */
 static gl_bytes *find_attributes(gl_bytes cubin) {
-  Elf64_Ehdr header;
+  const Elf64_Ehdr header = gl_elf_header(cubin);
   Elf64_Shdr section;
-  memcpy(&header, cubin.data, sizeof header);
   gl_bytes *found = calloc(header.e_shnum, sizeof *found);
   for (uint32_t i = 0; found && gl_elf_section(cubin, i, &section); i++)
     if (section.sh_type == GL_ATTRIBUTES && section.sh_info && section.sh_info < header.e_shnum)
@@ -90,7 +60,7 @@ static gl_bytes *find_attributes(gl_bytes cubin) {
 
 void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names) {
   const gl_symbols all = gl_elf_symbols(cubin);
-  const bool any_may = has_symbol(cubin, is_apart);
+  const bool any_may = gl_cubin_facts_of(cubin).shared_functions;
   gl_bytes *attributes = find_attributes(cubin);
   names->failed |= !attributes;
   Elf64_Sym symbol;
@@ -141,9 +111,8 @@ static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf6
     if (problem)
       return problem;
     if (ELF64_R_TYPE(relocation.r_info) != ADDRESS_64)
-      (void)gl_push(
-          calls,
-          (gl_call_site){section->sh_info, relocation.r_offset, NULL, which == GL_VPRINTF, {0}});
+      (void)gl_push(calls, (gl_call_site){section->sh_info, relocation.r_offset,
+                                          .may_print = which == GL_VPRINTF});
   }
   section->sh_size = kept * size;
   return NULL;
@@ -211,18 +180,17 @@ static const char *redirect(gl_bytes cubin, const Elf64_Ehdr *header, const gl_t
 
 const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target) {
   const gl_bytes bytes = gl_bytes_of(cubin);
-  Elf64_Ehdr header;
-  if (!gl_elf_size(bytes) || !gl_bytes_read(bytes, 0, &header, sizeof header))
+  const Elf64_Ehdr header = gl_elf_header(bytes);
+  if (!gl_elf_size(bytes))
     return "its machine code is damaged, or is not linked";
   /* Such code has a second form, from which the driver may make it anew for a relative. */
   const unsigned own = header.e_flags >> (header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8) & 255;
   if (target->architecture >= 100 && own != (unsigned)target->architecture)
     return "its machine code is for another GPU of this family";
   gl_calls calls = {0};
-  const char *problem = gl_cubin_prints(bytes) || gl_cubin_asserts(bytes)
-                            ? redirect(bytes, &header, target, &calls)
-                            : NULL;
-  gl_lines *lines = !problem && gl_cubin_prints(bytes) ? gl_lines_read(bytes, GL_SOURCE) : NULL;
+  const gl_cubin_facts has = gl_cubin_facts_of(bytes);
+  const char *problem = has.prints || has.asserts ? redirect(bytes, &header, target, &calls) : NULL;
+  gl_lines *lines = !problem && has.prints ? gl_lines_read(bytes, GL_SOURCE) : NULL;
   GL_EACH (call, &calls)
     gl_lines_at(lines, call->section, call->offset, &call->line, 1);
   if (lines)

@@ -9,11 +9,13 @@ enum {
   GL_WRITERS_STACK = 256 /* tests/run/writer.sh holds the writer to this */
 };
 
-/* Whether it leaves `vprintf` for the driver to supply; and `__assertfail`. */
-bool gl_cubin_prints(gl_bytes cubin);
-bool gl_cubin_asserts(gl_bytes cubin);
+typedef struct gl_cubin_facts {
+  bool prints, asserts; /* it leaves `vprintf` for the driver to supply; and `__assertfail` */
+  bool managed_variables;
+  bool shared_functions; /* with code of their own, as with -rdc, which any kernel may call */
+} gl_cubin_facts;
 
-bool gl_cubin_has_managed_variables(gl_bytes cubin);
+gl_cubin_facts gl_cubin_facts_of(gl_bytes cubin);
 
 /* Appends the name of each kernel that may print or log, with its NUL. */
 void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names);

@@ -3,7 +3,6 @@
  * that to a device. */
 #include "run/image/dump.h"
 
-#include "base/map.h"
 #include "run/image/elf.h"
 #include "run/image/merged.h"
 
@@ -40,7 +39,6 @@ typedef struct function {
   uint64_t device, start, end, section_start;
   const char *name;
   gl_bytes image;
-  size_t table; /* in the dump's `tables` */
   uint32_t section;
   bool is_kernel;
 } function;
@@ -51,7 +49,6 @@ typedef struct job {
   GL_VECTOR(function) functions; /* by device and start, and none overlap */
   gl_map grids;                  /* by device and id: the place in the dump's `grids` */
   gl_map stops;                  /* by grid and chain: a `tally` */
-  gl_map tried;                  /* the images whose lines have been read */
   const function *faulted;
   int fault_rank;
   bool failed;
@@ -116,10 +113,9 @@ static uint64_t device_of(const job *work, Elf64_Shdr table) {
 
 /* Sections do not overlap, which bounds the work by the file's size. */
 static const char *find_sections(job *work) {
-  Elf64_Ehdr header;
+  const Elf64_Ehdr header = gl_elf_header(work->file);
   Elf64_Shdr first;
-  if (!gl_bytes_start(work->file, ELFMAG) ||
-      !gl_bytes_read(work->file, 0, &header, sizeof header) || header.e_machine != EM_CUDA ||
+  if (!gl_bytes_start(work->file, ELFMAG) || header.e_machine != EM_CUDA ||
       header.e_type != ET_CORE || header.e_shentsize != sizeof first)
     return "it is not a CUDA core dump";
   if (!header.e_shoff || !gl_bytes_read(work->file, header.e_shoff, &first, sizeof first))
@@ -170,9 +166,7 @@ static void add_image(job *work, const Elf64_Shdr *holder) {
       work->failed |= !gl_push(&work->functions,
                                (function){device, symbol.st_value, symbol.st_value + symbol.st_size,
                                           code.sh_addr, gl_symbol_name(&symbols, symbol), image,
-                                          work->dump->tables.count, symbol.st_shndx,
-                                          gl_symbol_is_kernel(symbol)});
-  work->failed |= !gl_push(&work->dump->tables, NULL);
+                                          symbol.st_shndx, gl_symbol_is_kernel(symbol)});
 }
 
 /* A kernel's symbol spans its own copies of the functions that it calls, which follow it. */
@@ -206,12 +200,11 @@ static void locate(job *work, uint64_t device, uint64_t address, gl_dump_place *
       (gl_dump_place){found ? found->name : "", address - (found ? found->start : 0), .depth = 0};
   if (!found)
     return;
-  gl_lines **lines = &work->dump->tables.at[found->table];
-  if (!gl_map_find(&work->tried, GL_KEY(found->table)) &&
-      gl_map_put(&work->tried, GL_KEY(found->table), 1))
+  gl_lines **lines = gl_map_find(&work->dump->tables, GL_KEY(found->image));
+  if (!lines && (lines = gl_map_put(&work->dump->tables, GL_KEY(found->image), sizeof(gl_lines *))))
     *lines = gl_lines_read(found->image, GL_SOURCE);
-  place->depth = gl_lines_at(*lines, found->section, address - found->section_start, place->chain,
-                             GL_MAX_CHAIN);
+  place->depth = gl_lines_at(lines ? *lines : NULL, found->section, address - found->section_start,
+                             place->chain, GL_MAX_CHAIN);
 }
 
 /* ---- Grids and their warps ---- */
@@ -374,15 +367,14 @@ const char *gl_dump_read(gl_bytes file, gl_dump *dump) {
   gl_vector_free(&work.functions);
   gl_map_free(&work.grids);
   gl_map_free(&work.stops);
-  gl_map_free(&work.tried);
   return work.failed ? "out of memory" : NULL;
 }
 
 void gl_dump_free(gl_dump *dump) {
   GL_EACH (grid, &dump->grids)
     gl_vector_free(&grid->stops);
-  GL_EACH (lines, &dump->tables)
+  GL_EACH_VALUE (gl_lines *, lines, &dump->tables)
     gl_lines_free(*lines);
   gl_vector_free(&dump->grids);
-  gl_vector_free(&dump->tables);
+  gl_map_free(&dump->tables);
 }

@@ -2,6 +2,7 @@
 #ifndef GL_IMAGE_DUMP_H
 #define GL_IMAGE_DUMP_H
 
+#include "base/map.h"
 #include "base/vector.h"
 #include "run/image/lines.h"
 
@@ -57,7 +58,7 @@ typedef struct gl_dump_fault {
 typedef struct gl_dump {
   gl_dump_fault fault; /* of several, the first of those of which most is known */
   GL_VECTOR(gl_dump_grid) grids;
-  GL_VECTOR(gl_lines *) tables; /* private; one for each image */
+  gl_map tables; /* private: the lines of each image that has been asked about */
 } gl_dump;
 
 /* Returns NULL, or why the dump cannot be read. Either way the caller frees `dump`, whose texts

@@ -2,10 +2,15 @@
 
 #include "base/vector.h"
 
+Elf64_Ehdr gl_elf_header(gl_bytes file) {
+  Elf64_Ehdr header = {0};
+  gl_bytes_read(file, 0, &header, sizeof header);
+  return header;
+}
+
 bool gl_elf_section(gl_bytes file, uint64_t index, Elf64_Shdr *section) {
-  Elf64_Ehdr header;
-  return gl_bytes_read(file, 0, &header, sizeof header) && index < header.e_shnum &&
-         header.e_shoff < file.size &&
+  const Elf64_Ehdr header = gl_elf_header(file);
+  return index < header.e_shnum && header.e_shoff < file.size &&
          gl_bytes_read(file, header.e_shoff + index * sizeof *section, section, sizeof *section) &&
          (section->sh_type == SHT_NOBITS ||
           gl_bytes_hold(file, section->sh_offset, section->sh_size));
@@ -19,10 +24,8 @@ gl_bytes gl_elf_contents(gl_bytes file, uint64_t index) {
 }
 
 uint32_t gl_elf_section_called(gl_bytes file, const char *name) {
-  Elf64_Ehdr header = {0};
   Elf64_Shdr section;
-  gl_bytes_read(file, 0, &header, sizeof header);
-  const gl_bytes names = gl_elf_contents(file, header.e_shstrndx);
+  const gl_bytes names = gl_elf_contents(file, gl_elf_header(file).e_shstrndx);
   for (uint32_t i = 0; gl_elf_section(file, i, &section); i++)
     if (strcmp(gl_text_at(names, section.sh_name), name) == 0)
       return i;
@@ -117,11 +120,10 @@ static void put(gl_buffer *file, uint64_t at, const void *bytes, size_t size) {
 }
 
 static void move_tables(gl_bytes old, const gl_buffer *extra, const gaps *all, gl_buffer *grown) {
-  Elf64_Ehdr header;
+  Elf64_Ehdr header = gl_elf_header(old);
   Elf64_Shdr section;
   Elf64_Phdr segment;
   Elf64_Sym symbol;
-  memcpy(&header, old.data, sizeof header);
   const gl_symbols symbols = gl_elf_symbols(old);
   for (uint64_t i = 0; gl_symbol_at(&symbols, i, &symbol); i++) {
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_value ||

@@ -16,6 +16,8 @@ enum {
 /* How many of the bytes the file takes, or 0 if its tables do not lie within them. */
 size_t gl_elf_size(gl_bytes bytes);
 
+/* Zeros if the file is too short. */
+Elf64_Ehdr gl_elf_header(gl_bytes file);
 bool gl_elf_section(gl_bytes file, uint64_t index, Elf64_Shdr *section);
 
 /* 0 if there is none. */

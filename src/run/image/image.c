@@ -79,9 +79,10 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
     found->problem = "its machine code is damaged, or is not linked";
     return;
   }
-  found->prints |= gl_cubin_prints(cubin);
-  found->asserts |= gl_cubin_asserts(cubin);
-  found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
+  const gl_cubin_facts has = gl_cubin_facts_of(cubin);
+  found->prints |= has.prints;
+  found->asserts |= has.asserts;
+  found->has_managed_variables |= has.managed_variables;
   find_bindings(gl_elf_symbols(cubin).names, &found->bindings);
   if (gl_may_log(found))
     gl_cubin_list_kernels(cubin, &found->kernels);
@@ -98,11 +99,17 @@ static void list_entries(gl_bytes text, gl_buffer *names) {
   }
 }
 
+/* Code that is yet to be compiled or linked goes by the names that it mentions. */
+static void search(gl_bytes code, bool is_ptx, gl_findings *found) {
+  found->prints |= gl_bytes_mention(code, "vprintf");
+  found->asserts |= gl_bytes_mention(code, "__assertfail");
+  found->has_managed_variables |=
+      is_ptx ? gl_bytes_mention(code, ".managed") : gl_cubin_facts_of(code).managed_variables;
+  find_bindings(code, &found->bindings);
+}
+
 static void examine_ptx(gl_bytes text, gl_findings *found) {
-  found->prints = gl_bytes_mention(text, "vprintf");
-  found->asserts = gl_bytes_mention(text, "__assertfail");
-  found->has_managed_variables = gl_bytes_mention(text, ".managed");
-  find_bindings(text, &found->bindings);
+  search(text, true, found);
   if (gl_needs_changes(found)) {
     list_entries(text, &found->kernels);
     gl_buffer_append(&found->ptx, text.data, text.size);
@@ -123,12 +130,7 @@ static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) 
       if ((!one.is_ptx && !may_run(&one, architecture)) ||
           (found->problem = gl_variant_unpack(&one, &code)))
         continue;
-      found->prints |= gl_bytes_mention(gl_bytes_of(&code), "vprintf");
-      found->asserts |= gl_bytes_mention(gl_bytes_of(&code), "__assertfail");
-      found->has_managed_variables |= one.is_ptx
-                                          ? gl_bytes_mention(gl_bytes_of(&code), ".managed")
-                                          : gl_cubin_has_managed_variables(gl_bytes_of(&code));
-      find_bindings(gl_bytes_of(&code), &found->bindings);
+      search(gl_bytes_of(&code), one.is_ptx, found);
       if (one.is_ptx)
         list_entries(gl_bytes_of(&code), &found->kernels);
     }

@@ -34,8 +34,7 @@ struct gl_lines {
 
 static int by_start(const void *left, const void *right) {
   const range *a = left, *b = right;
-  return a->section != b->section ? (a->section > b->section) - (a->section < b->section)
-                                  : (a->start > b->start) - (a->start < b->start);
+  return a->section != b->section ? GL_ORDER(a->section, b->section) : GL_ORDER(a->start, b->start);
 }
 
 /* Of nested ranges it gives the inner one. */
@@ -178,7 +177,7 @@ static bool add_row(gl_lines *lines, const unit *head, machine *now) {
 
 static int by_offset(const void *left, const void *right) {
   const Elf64_Rela *a = left, *b = right;
-  return (a->r_offset > b->r_offset) - (a->r_offset < b->r_offset);
+  return GL_ORDER(a->r_offset, b->r_offset);
 }
 
 /* A function that the linker dropped keeps its rows but has no relocation, and so no section. */

@@ -147,24 +147,22 @@ static void divert_calls(const job *work, const gl_calls *calls) {
 }
 
 static job begin(const gl_buffer *cubin, const gl_target *target) {
-  Elf64_Ehdr header;
-  memcpy(&header, cubin->data, sizeof header);
-  return (job){gl_bytes_of(cubin),
-               gl_elf_symbols(gl_bytes_of(cubin)),
+  const gl_bytes file = gl_bytes_of(cubin);
+  const size_t count = gl_elf_header(file).e_shnum;
+  return (job){file,
+               gl_elf_symbols(file),
                target,
-               header.e_shnum,
-               calloc(header.e_shnum, sizeof(function)),
-               calloc(header.e_shnum, sizeof(gl_buffer))};
+               count,
+               calloc(count, sizeof(function)),
+               .extra = calloc(count, sizeof(gl_buffer))};
 }
 
 static bool finish(job *work, gl_buffer *cubin) {
   cubin->failed |= !work->functions || !work->extra;
   for (size_t i = 0; !cubin->failed && i < work->count; i++)
     pad(&work->extra[i]);
-  Elf64_Ehdr header;
-  memcpy(&header, cubin->data, sizeof header);
-  const bool grown =
-      cubin->failed || (header.e_shnum == work->count && gl_elf_grow(cubin, work->extra));
+  const bool grown = cubin->failed || (gl_elf_header(work->file).e_shnum == work->count &&
+                                       gl_elf_grow(cubin, work->extra));
   for (size_t i = 0; work->extra && i < work->count; i++)
     gl_buffer_free(&work->extra[i]);
   free(work->extra);
@@ -175,8 +173,7 @@ static bool finish(job *work, gl_buffer *cubin) {
 bool gl_number_kernels(gl_buffer *cubin, const gl_calls *calls, const gl_target *target) {
   job work = begin(cubin, target);
   cubin->failed |= calls->failed || !work.functions || !work.extra || !find_owners(&work);
-  const gl_bytes names = work.symbols.names;
-  const bool logs = memmem(names.data, names.size, GL_BINDING_NAME, strlen(GL_BINDING_NAME));
+  const bool logs = gl_bytes_mention(work.symbols.names, GL_BINDING_NAME);
   Elf64_Shdr section;
   for (uint32_t i = 0;
        logs && !cubin->failed && i < work.count && gl_elf_section(work.file, i, &section); i++)

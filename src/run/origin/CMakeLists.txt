@@ -1,1 +1,1 @@
-gpulog_add_part(origin cpython.c memo.c origin.c python.c stack.c symbols.c)
+gpulog_add_part(origin cpython.c memo.c python.c stack.c symbols.c)

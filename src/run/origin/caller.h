@@ -2,7 +2,7 @@
 #ifndef GL_CALLER_H
 #define GL_CALLER_H
 
-#include "base/buffer.h"
+#include "run/origin/origin.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -21,15 +21,12 @@ typedef struct gl_native_frame {
   uintptr_t address; /* within the call instruction, as the file has it */
 } gl_native_frame;
 
-typedef struct gl_caller {
+struct gl_caller {
   const char *text; /* Python's frames, which are put into words while they still exist */
   size_t count;
   gl_native_frame frames[GL_NATIVE_FRAMES]; /* the innermost first */
-} gl_caller;
+};
 
-/* Whether this thread has Python frames. */
-bool gl_python_caller(const gl_caller **caller);
 const gl_caller *gl_native_caller(const void *return_address);
-void gl_describe_native(gl_buffer *out, const gl_caller *caller);
 
 #endif

@@ -104,7 +104,7 @@ static const gl_caller *caller_of(const frame *shown, size_t count, const frame 
   return made.text ? gl_memo_add(question, GL_KEY(made)) : NULL;
 }
 
-bool gl_python_caller(const gl_caller **caller) {
+const gl_caller *gl_caller_now(const void *return_address) {
   frame innermost[GL_SHOWN_FRAMES], users[GL_SHOWN_FRAMES], now = {0};
   size_t count = 0, user_count = 0;
   const char *stack = gl_python_stack(), *last_path = NULL;
@@ -114,15 +114,14 @@ bool gl_python_caller(const gl_caller **caller) {
       now.file = file_of(path);
     last_path = path.bytes;
     if (!now.file)
-      return true;
+      return NULL;
     if (count < GL_SHOWN_FRAMES)
       innermost[count++] = now;
     if (now.file->is_users)
       users[user_count++] = now;
   }
   if (user_count)
-    *caller = caller_of(users, user_count, innermost->file->is_users ? NULL : innermost);
-  else if (count) /* a program that is installed as a package */
-    *caller = caller_of(innermost, count, NULL);
-  return count > 0;
+    return caller_of(users, user_count, innermost->file->is_users ? NULL : innermost);
+  /* A program that is installed as a package has no frames of the user's. */
+  return count ? caller_of(innermost, count, NULL) : gl_native_caller(return_address);
 }

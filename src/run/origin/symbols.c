@@ -1,6 +1,7 @@
 /* Puts native frames into words. addr2line reads the debug information: it comes with the linker
  * that nvcc needs, and a process of its own keeps a large or damaged file from harming this one. */
 #include "run/origin/caller.h"
+#include "text/escape.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -188,7 +189,11 @@ static void add_frames(description *said, const gl_native_frame *frames, size_t 
   gl_buffer_free(&output);
 }
 
-void gl_describe_native(gl_buffer *out, const gl_caller *caller) {
+void gl_caller_describe(gl_buffer *out, const gl_caller *caller) {
+  if (caller && caller->text)
+    gl_text_escape(out, caller->text, strlen(caller->text));
+  if (!caller || caller->text)
+    return;
   description said = {0};
   const gl_native_frame *end = caller->frames + caller->count;
   for (const gl_native_frame *first = caller->frames, *next; first < end; first = next) {
@@ -202,6 +207,6 @@ void gl_describe_native(gl_buffer *out, const gl_caller *caller) {
   }
   if (!said.shown) /* none is the program's, and the outermost says most */
     add(&said, end - 1, (char[]){""}, "");
-  gl_buffer_append(out, said.text.data, said.text.size);
+  gl_text_escape(out, said.text.data, said.text.size);
   gl_buffer_free(&said.text);
 }
