@@ -95,6 +95,8 @@ extern struct gl_driver {
   X(GraphGetNodes, 12000, CUgraph, CUgraphNode *, size_t *)                                        \
   X(GraphNodeGetType, 12000, CUgraphNode, CUgraphNodeType *)                                       \
   X(GraphKernelNodeGetParams, 12000, CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)                       \
+  X(GraphHostNodeGetParams, 12000, CUgraphNode, CUDA_HOST_NODE_PARAMS *)                           \
+  X(GraphHostNodeSetParams, 12000, CUgraphNode, const CUDA_HOST_NODE_PARAMS *)                     \
   X(GraphChildGraphNodeGetGraph, 12000, CUgraphNode, CUgraph *)                                    \
   X(StreamWriteValue32, 12000, CUstream, CUdeviceptr, cuuint32_t, unsigned)                        \
   X(LogsDumpToMemory, 12090, void *, char *, size_t *, unsigned)                                   \

@@ -1,8 +1,9 @@
-// The stand-in driver's graphs, which have only kernels of libraries, in a row.
+// The stand-in driver's graphs, which have only host nodes and kernels of libraries, in a row.
 #include "run/libcuda.h"
 
 #include <array>
 #include <list>
+#include <thread>
 #include <vector>
 
 using namespace simulated;
@@ -10,6 +11,7 @@ using namespace simulated;
 struct CUgraphNode_st {
   CUDA_KERNEL_NODE_PARAMS parameters;
   uint64_t grid_id;
+  CUDA_HOST_NODE_PARAMS host;
 };
 
 struct CUgraph_st {
@@ -28,8 +30,12 @@ static CUresult GetNodes(CUgraph graph, CUgraphNode *list, size_t *count) {
   return give(count, graph->nodes.size());
 }
 
-static CUresult NodeGetType(CUgraphNode, CUgraphNodeType *type) {
-  return give(type, CU_GRAPH_NODE_TYPE_KERNEL);
+static CUresult NodeGetType(CUgraphNode node, CUgraphNodeType *type) {
+  return give(type, node->host.fn ? CU_GRAPH_NODE_TYPE_HOST : CU_GRAPH_NODE_TYPE_KERNEL);
+}
+
+static CUresult HostNodeSetParams(CUgraphNode node, const CUDA_HOST_NODE_PARAMS *parameters) {
+  return give(&node->host, *parameters);
 }
 
 // A kernel stands for its function.
@@ -50,6 +56,8 @@ void *graph_function(const std::string &name) {
       ENTRY(NodeGetType),
       ENTRY(KernelNodeGetParams),
       ENTRY(ChildGraphNodeGetGraph),
+      ENTRY(HostNodeSetParams),
+      {"cuGraphHostNodeGetParams", reinterpret_cast<void *>(cuGraphHostNodeGetParams)},
       {"cuGraphLaunchUnseen", reinterpret_cast<void *>(cuGraphLaunch)}};
   return all.count(name) ? all.at(name) : nullptr;
 }
@@ -62,8 +70,28 @@ CUresult cuGraphCreate(CUgraph *phGraph, unsigned) {
 
 CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *, size_t,
                               const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
-  hGraph->nodes.push_back({*nodeParams, 0});
+  hGraph->nodes.push_back({*nodeParams, 0, {}});
   return give(phGraphNode, &hGraph->nodes.back());
+}
+
+CUresult cuGraphAddHostNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *, size_t,
+                            const CUDA_HOST_NODE_PARAMS *nodeParams) {
+  hGraph->nodes.push_back({{}, 0, *nodeParams});
+  return give(phGraphNode, &hGraph->nodes.back());
+}
+
+CUresult cuGraphHostNodeGetParams(CUgraphNode hNode, CUDA_HOST_NODE_PARAMS *nodeParams) {
+  return give(nodeParams, hNode->host);
+}
+
+// These two change only the last node.
+CUresult cuGraphExecHostNodeSetParams(CUgraphExec hGraphExec, CUgraphNode,
+                                      const CUDA_HOST_NODE_PARAMS *nodeParams) {
+  return give(&hGraphExec->nodes.back().host, *nodeParams);
+}
+
+CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph, CUgraphExecUpdateResultInfo *) {
+  return give(&hGraphExec->nodes.back().host, hGraph->nodes.back().host);
 }
 
 // No handle is given twice, as if the allocator never chose the same address.
@@ -72,7 +100,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, u
   static size_t count;
   CUgraphExec made = &instances.at(count++);
   for (const CUgraphNode_st &node : hGraph->nodes)
-    made->nodes.push_back({node.parameters, next_grid_id()});
+    made->nodes.push_back({node.parameters, node.host.fn ? 0 : next_grid_id(), node.host});
   return give(phGraphExec, made);
 }
 
@@ -83,6 +111,9 @@ CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
 
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream) {
   for (const CUgraphNode_st &node : hGraphExec->nodes)
-    run_image(CUlibrary(node.parameters.kern)->image, node.parameters.blockDimX, node.grid_id);
+    if (node.host.fn)
+      std::thread(node.host.fn, node.host.userData).join();
+    else
+      run_image(CUlibrary(node.parameters.kern)->image, node.parameters.blockDimX, node.grid_id);
   return CUDA_SUCCESS;
 }

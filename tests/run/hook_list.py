@@ -28,7 +28,7 @@ MEANS = {
     "gl_kernel_handle": r"CU(function|kernel)",
     "gl_kernel_handle*": r"CU(function|kernel)\*",
     "gl_image": r"const (void|char)\*",
-    "gl_node": r"(const )?(CUDA_KERNEL_NODE_PARAMS|CUgraphNodeParams)(_v\d)?\*",
+    "gl_node": r"(const )?(CUDA_(KERNEL|HOST)_NODE_PARAMS|CUgraphNodeParams)(_v\d)?\*",
     "unsigned": r"unsigned( int)?",
 }
 

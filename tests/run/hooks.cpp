@@ -144,6 +144,23 @@ static void a_graph(bool has_context) {
   CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+static void a_host_node_after_kernels() {
+  CUkernel entry = nullptr;
+  use_device(1);
+  load_library(&entry);
+  CUgraph graph = make_graph(entry);
+  CUgraphNode node = nullptr;
+  CUgraphExec instance = nullptr;
+  const CUhostFn say = [](void *text) { puts(static_cast<char *>(text)); };
+  CUDA_HOST_NODE_PARAMS own{say, const_cast<char *>("own")},
+      other{say, const_cast<char *>("other")}, seen{};
+  CHECK(!cuGraphAddHostNode(&node, graph, nullptr, 0, &own));
+  CHECK(!cuGraphInstantiateWithFlags(&instance, graph, 0) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphExecHostNodeSetParams(instance, node, &other) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphExecUpdate(instance, graph, nullptr) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphHostNodeGetParams(node, &seen) && seen.fn == say && seen.userData == own.userData);
+}
+
 // The second graph runs again with no launch, as if its kernels had never ended. A kernel's launch
 // takes one grid id, so none other goes with it.
 static void replays_beside_each_other() {
@@ -376,6 +393,7 @@ int main(int, char **arguments) {
       {"early_library", [] { a_library_in_many_contexts(false); }},
       {"graph", [] { a_graph(true); }},
       {"early_graph", [] { a_graph(false); }},
+      {"host_node", a_host_node_after_kernels},
       {"cuda_11", as_cuda_11_starts},
       {"replays", replays_beside_each_other},
       {"repeats", repeat_without_growing},

@@ -70,6 +70,8 @@ gives early_graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 
 GPULOG_KERNEL=k gives graph k.cubin "$line" "$line" 'device 1' "$line" 'device 1' 'device 2'
 contains said '    a graph:'
 GPULOG_THREAD=0 GPULOG_PREFIX=on GPULOG_PATTERN='{kernel}{launch}' gives replays k.cubin k1 k2 k3 k4 k5 k6 k7 k8 k9 k4 k5 k6 k10
+set -- "$line" "$line" "$line"
+GPULOG_FLUSH=off GPULOG_THREAD=0 gives host_node k.cubin "$@" own "$@" other "$@" own
 gives repeats k.cubin "$line"
 "$BUILD/bin/gpulog-run" "$BUILD/bin/run_hooks" sessions k.cubin >printed 2>said || fail "$(cat said)"
 [ "$(grep -c "$line" printed)" = "$(tail -n 1 printed)" ] || fail "lines were lost: $(cat said)"

@@ -60,6 +60,63 @@ int gl_on_destroy_graph(const gl_call *call, CUgraph *graph) {
   return gl_call_driver(call);
 }
 
+/* ---- Host nodes. Each delivers the lines of the kernels before it, and then does its work. Only
+ * an instance has that wrapper, since the program can ask a graph for its nodes' parameters. ----
+ */
+
+typedef struct host_node {
+  CUgraphNode handle;
+  CUDA_HOST_NODE_PARAMS own;
+} host_node;
+
+typedef GL_VECTOR(host_node) host_nodes;
+
+static void run_host_node(void *kept) {
+  const CUDA_HOST_NODE_PARAMS *own = kept;
+  gl_hooked_poll(true);
+  own->fn(own->userData);
+}
+
+/* An instance may still run when it has been destroyed, so what a wrapper calls is kept for good.
+ */
+static CUDA_HOST_NODE_PARAMS wrapped(CUDA_HOST_NODE_PARAMS own) {
+  enum { MOST_KEPT = 1 << 16 };
+  static gl_map all;
+  GL_WITH_REGISTRY;
+  const void *kept =
+      all.count < MOST_KEPT ? gl_map_put(&all, GL_KEY(own), 1) : gl_map_find(&all, GL_KEY(own));
+  return kept && own.fn ? (CUDA_HOST_NODE_PARAMS){run_host_node, (void *)gl_map_key(kept)} : own;
+}
+
+static void wrap(host_nodes *all, host_node node) {
+  if (GL_CU(GraphHostNodeGetParams)(node.handle, &node.own) || !gl_push(all, node))
+    return;
+  const CUDA_HOST_NODE_PARAMS wrapper = wrapped(node.own);
+  GL_CU(GraphHostNodeSetParams)(node.handle, &wrapper);
+}
+
+static int call_with(const gl_call *call, gl_node *parameters, gl_node copy) {
+  const gl_node given = *parameters;
+  *parameters = copy;
+  const int error = gl_call_driver(call);
+  *parameters = given;
+  return error;
+}
+
+static int call_and_unwrap(const gl_call *call, host_nodes *all) {
+  const int error = gl_call_driver(call);
+  GL_EACH (node, all)
+    GL_CU(GraphHostNodeSetParams)(node->handle, &node->own);
+  gl_vector_free(all);
+  return error;
+}
+
+int gl_on_update_host_node(const gl_call *call, struct gl_update_node *update) {
+  const CUDA_HOST_NODE_PARAMS *given = update->parameters;
+  const CUDA_HOST_NODE_PARAMS wrapper = given ? wrapped(*given) : (CUDA_HOST_NODE_PARAMS){0};
+  return call_with(call, &update->parameters, given ? &wrapper : NULL);
+}
+
 /* ---- Instances ---- */
 
 static gl_launch launch_in(CUgraphNode node) {
@@ -77,8 +134,9 @@ static gl_launch launch_in(CUgraphNode node) {
   return launch;
 }
 
-/* Returns whether it holds another graph, whose nodes may get their ids at other times. */
-static bool survey(gl_graph *found, CUgraph graph) { /* NOLINT(misc-no-recursion) */
+/* It wraps the host nodes too. Returns whether it holds another graph, whose nodes may get their
+ * ids at other times. */
+static bool survey(gl_graph *found, host_nodes *hosts, CUgraph graph) {
   CUgraphNode *nodes = nodes_of(graph);
   bool is_nested = false, hides = !nodes;
   for (const CUgraphNode *node = nodes; node && *node; node++) {
@@ -92,7 +150,9 @@ static bool survey(gl_graph *found, CUgraph graph) { /* NOLINT(misc-no-recursion
                                   !gl_push(&found->nodes, launch));
     }
     if (type == CU_GRAPH_NODE_TYPE_GRAPH && !GL_CU(GraphChildGraphNodeGetGraph)(*node, &child))
-      survey(found, child);
+      survey(found, hosts, child);
+    if (type == CU_GRAPH_NODE_TYPE_HOST)
+      wrap(hosts, (host_node){.handle = *node});
     /* A child can be replaced unseen, and a conditional node's kernels are out of sight. */
     is_nested |= type == CU_GRAPH_NODE_TYPE_GRAPH || type > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
   }
@@ -126,15 +186,16 @@ static gl_graph *graph_of(const gl_registry *registry, CUgraphExec instance) {
 int gl_on_instantiate(const gl_call *call, struct gl_instantiate *instantiate) {
   static atomic_uint serial;
   gl_graph made = {.references = 1};
+  host_nodes hosts = {0};
   gl_note_call note = {0};
-  if (!survey(&made, instantiate->graph) && made.logs && gl_bind_pending() &&
+  if (!survey(&made, &hosts, instantiate->graph) && made.logs && gl_bind_pending() &&
       gl_hooked_numbers_launches())
     made.serial = ++serial;
   const bool encloses = made.serial && gl_note_for_launch(NULL, made.serial, &note) && note.aside;
   const gl_note_call enclosure[] = {gl_enclosure_of(note, false), gl_enclosure_of(note, true)};
   if (encloses)
     gl_note_launch_on(&enclosure[0], note.aside);
-  const int error = gl_call_driver(call);
+  const int error = call_and_unwrap(call, &hosts);
   if (encloses)
     gl_note_launch_on(&enclosure[1], note.aside);
   if (!error)
@@ -147,11 +208,13 @@ int gl_on_instantiate(const gl_call *call, struct gl_instantiate *instantiate) {
 /* A node that changes may get a new id, so the serial number goes. */
 int gl_on_update_graph(const gl_call *call, struct gl_update_graph *update) {
   gl_graph made = {.references = 1};
-  const int error = gl_call_driver(call);
-  if (!error) {
-    survey(&made, update->graph);
+  host_nodes hosts = {0};
+  survey(&made, &hosts, update->graph);
+  const int error = call_and_unwrap(call, &hosts);
+  if (!error)
     remember(update->instance, &made);
-  }
+  else
+    gl_vector_free(&made.nodes);
   return error;
 }
 
@@ -181,6 +244,7 @@ typedef struct any_node {
   int reserved[3];
   union {
     CUDA_KERNEL_NODE_PARAMS kernel;
+    CUDA_HOST_NODE_PARAMS host;
     long long padding[30];
   };
 } any_node;
@@ -223,17 +287,17 @@ static int set_node(const gl_call *call, gl_node *parameters, CUgraphExec instan
   /* CUDA 11's parameters end before the CUkernel. */
   const size_t size =
       strstr(call->symbol, "_v2") ? sizeof copy.kernel : offsetof(CUDA_KERNEL_NODE_PARAMS, kern);
-  *parameters = is_any ? memcpy(&copy, given, sizeof copy) : memcpy(&copy.kernel, given, size);
+  const gl_node own =
+      is_any ? memcpy(&copy, given, sizeof copy) : memcpy(&copy.kernel, given, size);
   const gl_handle facts =
       gl_handle_facts(copy.kernel.func ? (void *)copy.kernel.func : copy.kernel.kern);
   if (instance)
     change_instance(instance, facts.kernel);
   int error = serve_context(&copy.kernel, facts);
-  error = error ? error : gl_call_driver(call);
+  error = error ? error : call_with(call, parameters, own);
   if (!error && strstr(call->symbol, "Add") && (facts.may_assert || gl_locates))
     keep_caller(*call->add_node.node,
                 &(gl_launch){facts.kernel, .caller = gl_caller_now(call->return_address)});
-  *parameters = given;
   return error;
 }
 
@@ -242,5 +306,10 @@ int gl_on_node(const gl_call *call, gl_node *parameters) {
 }
 
 int gl_on_update_node(const gl_call *call, struct gl_update_node *update) {
-  return set_node(call, &update->parameters, update->instance);
+  const any_node *given = update->parameters;
+  if (!given || strstr(call->symbol, "KernelNode") || given->type != CU_GRAPH_NODE_TYPE_HOST)
+    return set_node(call, &update->parameters, update->instance);
+  any_node copy = *given;
+  copy.host = wrapped(copy.host);
+  return call_with(call, &update->parameters, &copy);
 }

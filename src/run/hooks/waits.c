@@ -73,8 +73,7 @@ static void with_status(CUstream stream, CUresult status, void *kept) {
   own.with_status(stream, status, own.data);
 }
 
-/* NULL for one that stays as it is. One in a graph runs many times, and the program can ask for its
- * parameters. */
+/* NULL for one that stays as it is. One that is captured becomes a host node: see graphs.c. */
 static callback *keep(const gl_call *call, CUstream given, callback own) {
   CUstream stream = gl_stream_meant(call, given);
   const bool wraps = (own.plain || own.with_status) && gl_driver_loaded() &&
