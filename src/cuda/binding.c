@@ -105,9 +105,8 @@ static int finish(pass *work) {
     gl_name_error(&work->unbound, work->unbound_error);
     if (work->failed)
       gl_buffer_printf(&work->unbound, ". Each drain tries again");
-    gl_report(GPULOG_OK, work->unbound_error, gl_buffer_text(&work->unbound));
+    gl_report_and_free(GPULOG_OK, work->unbound_error, &work->unbound);
   }
-  gl_buffer_free(&work->unbound);
   return work->error;
 }
 
@@ -182,11 +181,13 @@ int gl_bind_again_after_reset(gl_binder *binder) {
 int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
   pass work = start(binder, !binder->rules_written);
   gl_variables found = {0};
-  CUcontext context = gl_current_context() ? gl_current_context() : work.device->context;
-  if (!work.error &&
-      !(work.error =
-            gl_find_variable(context, module, library, GL_BINDING_NAME, &found.binding, NULL)) &&
-      !(work.error = gl_find_variable(context, module, library, GL_EARLY_NAME, &found.early, NULL)))
+  CUcontext context = gl_current_context();
+  context = context ? context : work.device->context;
+  if (!work.error)
+    work.error = gl_find_variable(context, module, library, GL_BINDING_NAME, &found.binding, NULL);
+  if (!work.error)
+    work.error = gl_find_variable(context, module, library, GL_EARLY_NAME, &found.early, NULL);
+  if (!work.error)
     bind(&work, found);
   return finish(&work);
 }

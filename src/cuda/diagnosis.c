@@ -43,12 +43,6 @@ static void add_facts(gl_buffer *out, int code, int ordinal, const gl_place *not
   add_device(out, gl_error_of(code)->origin == GL_FROM_MACHINE ? -1 : ordinal);
 }
 
-static gpulog_status send(gpulog_status status, int code, gl_buffer *text) {
-  gl_report(status, code, gl_buffer_text(text));
-  gl_buffer_free(text);
-  return status;
-}
-
 /* It takes the context away if the file has no code for that. */
 static void try_loading(const gpulog_private_module *module, uint64_t number, void *argument) {
   (void)number;
@@ -100,7 +94,7 @@ gpulog_status gl_diagnose_pending(int code, int ordinal, gl_place place) {
   gl_explain_error(&text, code, ordinal);
   if (origin == GL_FROM_CALL || origin == GL_FROM_LAUNCH_OR_CALL)
     gl_buffer_printf(&text, "\n  to find it: put GPULOG_CHECK around the calls since then");
-  return send(GPULOG_ERROR_CUDA, code, &text);
+  return gl_report_and_free(GPULOG_ERROR_CUDA, code, &text);
 }
 
 /* `text` has the headline. */
@@ -108,7 +102,7 @@ static gpulog_status explain(gl_buffer *text, int code, int ordinal, const char 
   add_facts(text, code, ordinal, NULL);
   gl_buffer_printf(text, "%s", details);
   gl_explain_error(text, code, ordinal);
-  return send(GPULOG_ERROR_CUDA, code, text);
+  return gl_report_and_free(GPULOG_ERROR_CUDA, code, text);
 }
 
 gpulog_status gl_diagnose_call(int code, int ordinal, gl_place place) {
@@ -130,7 +124,7 @@ gpulog_status gl_diagnose_launch(int code, int ordinal, const gpulog_private_lau
                       code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   if (!about_limits || !gl_explain_limits(&text, launch, ordinal))
     gl_explain_error(&text, code, ordinal);
-  return send(GPULOG_ERROR_CUDA, code, &text);
+  return gl_report_and_free(GPULOG_ERROR_CUDA, code, &text);
 }
 
 gpulog_status gl_diagnose_unloadable(int code, int ordinal, const char *name, const char *details) {
@@ -244,7 +238,7 @@ gpulog_status gl_diagnose_timeout(int ordinal, gl_place place, double seconds,
   gl_describe_suspects(&text, ordinal, "this device");
   gl_buffer_printf(&text, "%s\n  to see where its warps are now: gpulog-run --locate --timeout %g",
                    evidence, seconds);
-  return send(GPULOG_ERROR_TIMEOUT, 0, &text);
+  return gl_report_and_free(GPULOG_ERROR_TIMEOUT, 0, &text);
 }
 
 const char *gpulog_explain(int cuda_error) {

@@ -76,19 +76,19 @@ static CUresult missing(void) {
 }
 
 gl_any_function *gl_optional_function(int number) {
-#define GL_ROW(name, version, ...) {"cu" #name, version, NULL},
-  static struct {
+#define GL_ROW(name, version, ...) {"cu" #name, version},
+  static const struct {
     const char *name;
     int version;
-    gl_any_function *_Atomic found;
   } all[] = {GL_OPTIONAL_FUNCTIONS(GL_ROW)};
-  gl_any_function *found = all[number].found;
-  if (!found)
-    all[number].found =
-        !gl_driver_load() && look_up(all[number].name, all[number].version, (void **)&found)
-            ? found
-            : (gl_any_function *)missing;
-  return all[number].found;
+  static gl_any_function *_Atomic kept[GL_CU_COUNT];
+  gl_any_function *found = kept[number];
+  if (found)
+    return found;
+  if (gl_driver_load() || !look_up(all[number].name, all[number].version, (void **)&found))
+    found = (gl_any_function *)missing;
+  kept[number] = found;
+  return found;
 }
 
 bool gl_driver_loaded(void) {

@@ -113,32 +113,20 @@ gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text) 
   return status;
 }
 
-GL_PRINTF(2, 0) static void report_list(gpulog_status status, const char *format, va_list list) {
-  gl_buffer text = {0};
-  gl_buffer_vprintf(&text, format, list);
-  gl_report(status, 0, gl_buffer_text(&text));
-  gl_buffer_free(&text);
-}
-
 gpulog_status gl_fail(gpulog_status status, const char *format, ...) {
+  gl_buffer text = {0};
   va_list list;
   va_start(list, format);
-  report_list(status, format, list);
+  gl_buffer_vprintf(&text, format, list);
   va_end(list);
-  return status;
+  return gl_report_and_free(status, 0, &text);
 }
 
-void gl_warn(const char *format, ...) {
-  va_list list;
-  va_start(list, format);
-  report_list(GPULOG_OK, format, list);
-  va_end(list);
-}
-
-void gl_warn_of(gl_buffer *text) {
+gpulog_status gl_report_and_free(gpulog_status status, int cuda_error, gl_buffer *text) {
   if (text->size || text->failed)
-    gl_report(GPULOG_OK, 0, gl_buffer_text(text));
+    gl_report(status, cuda_error, gl_buffer_text(text));
   gl_buffer_free(text);
+  return status;
 }
 
 bool gl_is_nested(void) {

@@ -20,9 +20,10 @@ void gl_report_rank(long rank);
 /* These return `status`. With GPULOG_OK it is a warning, and gpulog_last_error keeps its text. */
 gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text);
 gpulog_status gl_fail(gpulog_status status, const char *format, ...) GL_PRINTF(2, 3);
-void gl_warn(const char *format, ...) GL_PRINTF(1, 2);
-/* Frees the buffer, after a warning with its text if it has any. */
-void gl_warn_of(gl_buffer *text);
+/* An empty buffer gets no report. */
+gpulog_status gl_report_and_free(gpulog_status status, int cuda_error, gl_buffer *text);
+#define gl_warn(...) ((void)gl_fail(GPULOG_OK, __VA_ARGS__))
+#define gl_warn_of(text) ((void)gl_report_and_free(GPULOG_OK, 0, text))
 
 /* Only sets gpulog_last_error: for a failure that the user has been told of. */
 gpulog_status gl_remember(gpulog_status status, int cuda_error, const char *text);

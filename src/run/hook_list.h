@@ -24,12 +24,12 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
 #define GL_BOTH(X, symbol, suffix, ...) X(symbol, __VA_ARGS__) X(symbol##suffix, __VA_ARGS__)
 #define GL_HOOKS(X)                                                                                \
   X(cuInit, 12000, init, first)                                                                    \
-  X(cuModuleLoad, 12000, load_module_file, load_module)                                            \
+  X(cuModuleLoad, 12000, load_module, load_module)                                                 \
   X(cuModuleLoadData, 12000, load_module, load_module)                                             \
   X(cuModuleLoadDataEx, 12000, load_module_with_options, load_module_with_options)                 \
   X(cuModuleLoadFatBinary, 12000, load_module, load_module)                                        \
   X(cuLibraryLoadData, 12000, load_library, load_library)                                          \
-  X(cuLibraryLoadFromFile, 12000, load_library_file, load_library)                                 \
+  X(cuLibraryLoadFromFile, 12000, load_library, load_library)                                      \
   X(cuModuleUnload, 12000, unload, unload)                                                         \
   X(cuLibraryUnload, 12000, unload, unload)                                                        \
   X(cuModuleGetFunction, 12000, get_kernel, get_kernel)                                            \

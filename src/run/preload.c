@@ -87,17 +87,11 @@ static gl_driver_function *real(int number, int flags) {
   return found[number];
 }
 
-static int unhooked(int number, gl_driver_function *function, void *const words[GL_CALL_WORDS],
-                    const void *from) {
-  (void)number;
-  (void)from;
-  return gl_call_with_words(function, words);
-}
-
 /* A program that links gpulog has it loaded already, and so shares one session with the hooks. */
 static gl_hook_entry *library(void) {
   static gl_hook_entry *_Atomic found;
-  if (found)
+  static atomic_bool has_tried;
+  if (has_tried)
     return found;
   void *handle = dlopen(GL_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
   Dl_info own;
@@ -107,16 +101,14 @@ static gl_hook_entry *library(void) {
     snprintf(path, sizeof path, "%.*s" GL_LIBRARY, folder, own.dli_fname);
     handle = dlopen(path, RTLD_NOW);
   }
-  gl_hook_entry *entry =
-      handle ? (gl_hook_entry *)glibc_dlsym()(handle, GL_TEXT_OF(GL_HOOK_ENTRY)) : NULL;
-  if (!entry)
+  found = handle ? (gl_hook_entry *)glibc_dlsym()(handle, GL_TEXT_OF(GL_HOOK_ENTRY)) : NULL;
+  if (!found)
     fprintf(stderr,
             "gpulog: printf stays the built-in one, since this process has no gpulog with "
             "gpulog-run's hooks: %s\n",
             dlerror());
-  entry = entry ? entry : unhooked;
-  found = entry;
-  return entry;
+  has_tried = true;
+  return found;
 }
 
 typedef int finder(const char *name, void **function, int version, uint64_t flags, void *result);
@@ -184,7 +176,8 @@ static int forward(int number, void *const words[GL_CALL_WORDS], const void *fro
   if (!function)
     return NOT_INITIALIZED;
   if (number < cuGetProcAddress_number)
-    return library()(number, function, words, from);
+    return library() ? library()(number, function, words, from)
+                     : gl_call_with_words(function, words);
   const char *name = words[0];
   void **found = words[1];
   const int error = gl_call_with_words(function, words);

@@ -3,6 +3,7 @@
 #include "fuzz/target.h"
 #include "run/image/elf.h"
 #include "run/image/lines.h"
+#include "run/image/merged.h"
 
 static uint32_t number_of(const char *kernel, const gl_line *line) {
   return (uint32_t)(strlen(kernel ? kernel : "") + strlen(line ? line->file : ""));
@@ -17,6 +18,9 @@ static void look_up_lines(gl_bytes cubin) {
       for (size_t count = gl_lines_at(lines, i, offset, chain, GL_COUNT(chain)); count--;)
         REQUIRE(chain[count].line && strlen(chain[count].file) &&
                 strlen(chain[count].function) < cubin.size);
+  for (uint32_t i = 0; lines && gl_elf_section(cubin, i, &section); i++)
+    for (uint64_t offset = 0; section.sh_flags & SHF_EXECINSTR && offset < 256; offset += 16)
+      gl_may_be_merged(cubin, i, offset);
   gl_lines_free(lines);
 }
 

@@ -16,7 +16,6 @@ typedef struct setting_key {
 } setting_key;
 
 typedef struct setting {
-  setting_key of;
   int value;
   uint64_t number;
 } setting;
@@ -100,19 +99,18 @@ void gl_library_keep_setting(CUkernel kernel, CUdevice device, int attribute, in
   GL_WITH_REGISTRY;
   setting *kept = gl_map_put(&facts.library->settings, GL_KEY(key), sizeof *kept);
   if (kept)
-    *kept = (setting){key, value, ++facts.library->last_setting};
+    *kept = (setting){value, ++facts.library->last_setting};
   gl_handle_changes++;
 }
 
-static void make_setting(CUlibrary in, setting one) {
+static void make_setting(CUlibrary in, const setting_key *of, int value) {
   CUkernel kernel = NULL;
-  if (gl_cu.LibraryGetKernel(&kernel, in, one.of.kernel->symbol))
+  if (gl_cu.LibraryGetKernel(&kernel, in, of->kernel->symbol))
     return;
-  if (one.of.attribute == GL_CACHE_CONFIG)
-    gl_cu.KernelSetCacheConfig(kernel, (CUfunc_cache)one.value, one.of.device);
+  if (of->attribute == GL_CACHE_CONFIG)
+    gl_cu.KernelSetCacheConfig(kernel, (CUfunc_cache)value, of->device);
   else
-    gl_cu.KernelSetAttribute((CUfunction_attribute)one.of.attribute, one.value, kernel,
-                             one.of.device);
+    gl_cu.KernelSetAttribute((CUfunction_attribute)of->attribute, value, kernel, of->device);
 }
 
 /* No setting is ever removed, so the loop can let go of the lock. */
@@ -124,7 +122,7 @@ static void repeat_settings(library *of, copy *in) {
     const setting one = *at;
     gl_registry_unlock();
     if (one.number > done)
-      make_setting(in->handle, one);
+      make_setting(in->handle, gl_map_key(at), one.value);
     gl_registry_lock();
   }
   in->settings_made = GL_MAX(in->settings_made, last);

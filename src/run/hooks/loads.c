@@ -25,7 +25,8 @@ static gl_buffer read_file(const char *path) {
 
 /* Finds the image that the program names, which may lie in `copy`. False if the call is one for the
  * driver to refuse. The built-in printf prints at a load. */
-static bool begin_load(gl_image given, bool is_file, gl_buffer *copy, gl_bytes *image) {
+static bool begin_load(const gl_call *call, gl_image given, gl_buffer *copy, gl_bytes *image) {
+  const bool is_file = strcmp(call->symbol, "cuModuleLoad") == 0 || strstr(call->symbol, "File");
   if (!given || gl_driver_load())
     return false;
   gl_hooked_poll(false);
@@ -38,11 +39,11 @@ static bool begin_load(gl_image given, bool is_file, gl_buffer *copy, gl_bytes *
   return true;
 }
 
-static int load_module(const gl_call *call, CUmodule *module, gl_image given, bool is_file,
+static int load_module(const gl_call *call, CUmodule *module, gl_image given,
                        gl_jit_options options) {
   gl_buffer copy = {0};
   gl_bytes image;
-  if (!module || !begin_load(given, is_file, &copy, &image))
+  if (!module || !begin_load(call, given, &copy, &image))
     return gl_call_driver(call);
   gl_findings found = gl_examine(image, gl_architecture_of(gl_current_device()));
   gl_context context;
@@ -66,36 +67,24 @@ static int load_module(const gl_call *call, CUmodule *module, gl_image given, bo
 }
 
 int gl_on_load_module(const gl_call *call, struct gl_load_module *load) {
-  return load_module(call, load->module, load->image, false, (gl_jit_options){0});
-}
-
-int gl_on_load_module_file(const gl_call *call, struct gl_load_module *load) {
-  return load_module(call, load->module, load->image, true, (gl_jit_options){0});
+  return load_module(call, load->module, load->image, (gl_jit_options){0});
 }
 
 int gl_on_load_module_with_options(const gl_call *call, struct gl_load_module_with_options *load) {
-  return load_module(call, load->module, load->image, false,
+  return load_module(call, load->module, load->image,
                      (gl_jit_options){load->jit_count, load->jit_names, load->jit_values});
 }
 
-static int load_library(const gl_call *call, const struct gl_load_library *load, bool is_file) {
+int gl_on_load_library(const gl_call *call, struct gl_load_library *load) {
   gl_buffer copy = {0};
   gl_bytes image;
-  const int error = load->library && begin_load(load->image, is_file, &copy, &image)
+  const int error = load->library && begin_load(call, load->image, &copy, &image)
                         ? gl_library_load(call, load, image)
                         : gl_call_driver(call);
   if (error)
     gl_report_unloadable(call, NULL, error);
   gl_buffer_free(&copy);
   return error;
-}
-
-int gl_on_load_library(const gl_call *call, struct gl_load_library *load) {
-  return load_library(call, load, false);
-}
-
-int gl_on_load_library_file(const gl_call *call, struct gl_load_library *load) {
-  return load_library(call, load, true);
 }
 
 /* It is forgotten first, since another thread may be given its handle at once. */
