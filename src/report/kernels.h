@@ -10,7 +10,7 @@
 /* One for each name, which lasts for good. */
 typedef struct gl_kernel {
   const char *symbol;
-  atomic_bool logs;           /* some image has it, and there it may log or print */
+  atomic_bool logs;           /* some image has it, with a call that may log or print */
   const void *_Atomic caller; /* of its latest launch, if that is known */
   char *name;                 /* private, as is the next */
   uint32_t number;

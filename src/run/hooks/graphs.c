@@ -145,7 +145,7 @@ static bool survey(gl_graph *found, host_nodes *hosts, CUgraph graph) {
     GL_CU(GraphNodeGetType)(*node, &type);
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       const gl_launch launch = launch_in(*node);
-      found->logs |= launch.kernel && launch.kernel->logs;
+      found->logs |= gl_any_kernel_may_log || (launch.kernel && launch.kernel->logs);
       hides |= !launch.kernel || (strcmp(launch.kernel->symbol, "gpulog_note") != 0 &&
                                   !gl_push(&found->nodes, launch));
     }
@@ -256,7 +256,7 @@ static void change_instance(CUgraphExec instance, const gl_kernel *after) {
   gl_graph *graph = graph_of(registry, instance);
   if (graph)
     graph->is_whole = false;
-  if (graph && (!after || after->logs)) {
+  if (graph && (!after || after->logs || gl_any_kernel_may_log)) {
     graph->logs = true;
     graph->serial = 0;
   }
@@ -291,9 +291,9 @@ static int set_node(const gl_call *call, gl_node *parameters, CUgraphExec instan
       is_any ? memcpy(&copy, given, sizeof copy) : memcpy(&copy.kernel, given, size);
   const gl_handle facts =
       gl_handle_facts(copy.kernel.func ? (void *)copy.kernel.func : copy.kernel.kern);
+  int error = serve_context(&copy.kernel, facts);
   if (instance)
     change_instance(instance, facts.kernel);
-  int error = serve_context(&copy.kernel, facts);
   error = error ? error : call_with(call, parameters, own);
   if (!error && strstr(call->symbol, "Add") && (facts.may_assert || gl_locates))
     keep_caller(*call->add_node.node,

@@ -6,6 +6,8 @@
 #include "run/hooks/session.h"
 #include "run/image/fatbin.h"
 
+atomic_bool gl_any_kernel_may_log;
+
 void gl_leave_alone(const char *why) {
   static const char *_Atomic told[32];
   for (size_t i = 0; i < GL_COUNT(told); i++) {
@@ -27,17 +29,13 @@ gl_findings gl_examine(gl_bytes image, int architecture) {
   if (found.problem)
     gl_leave_alone(found.problem);
   found.prints &= !found.problem;
-  for (size_t at = 0; !found.kernels.failed && at < found.kernels.size;
-       at += strlen(found.kernels.data + at) + 1) {
-    gl_kernel *kernel = gl_kernel_called(found.kernels.data + at);
-    if (kernel && gl_may_log(&found))
-      kernel->logs = true;
-  }
   return found;
 }
 
+/* Each call that may print or log asks for one. */
 static uint32_t number_of(const char *symbol, const gl_line *line) {
   gl_kernel *kernel = symbol ? gl_kernel_called(symbol) : NULL;
+  *(kernel ? &kernel->logs : &gl_any_kernel_may_log) = true;
   const uint32_t number = kernel ? gl_kernel_number(kernel) : 0;
   const char *own_name = line ? gl_function_itself(line->function) : NULL;
   gl_kernel *function = line ? gl_kernel_called(own_name) : NULL;
@@ -77,11 +75,14 @@ static const char *compile_and_patch(const gl_findings *found, const gl_context 
 gl_buffer gl_take_over_image(gl_bytes image, const gl_findings *found, const gl_context *context,
                              gl_jit_options options) {
   gl_buffer made = {0};
-  if (found->problem || !gl_needs_changes(found) || !context->writer)
+  if (found->problem || !gl_needs_changes(found) || !context->writer) {
+    gl_any_kernel_may_log |= found->bindings.size > 0;
     return made;
+  }
   const char *problem = found->ptx.size || found->parts.size
                             ? compile_and_patch(found, context, options, &made)
                             : patch(image, context, &made);
+  gl_any_kernel_may_log |= problem && found->bindings.size;
   if (problem && found->prints)
     gl_leave_alone(problem);
   if (problem)

@@ -11,6 +11,9 @@ typedef struct gl_jit_options {
   void **values;
 } gl_jit_options;
 
+/* Set once some code may log whose kernel is not known: several share it, or it stays unchanged. */
+extern atomic_bool gl_any_kernel_may_log;
+
 /* Warns that an image's printf is not taken over, once for each reason. */
 void gl_leave_alone(const char *why);
 

@@ -213,6 +213,7 @@ static library *examine(gl_bytes image, unsigned option_count) {
     logs |= found.bindings.size > 0;
     gl_findings_free(&found);
   }
+  gl_any_kernel_may_log |= logs && !changes;
   if (!changes && !logs)
     return NULL;
   library *made = option_count <= MOST_OPTIONS ? calloc(1, sizeof *made) : NULL;

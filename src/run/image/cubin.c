@@ -4,8 +4,6 @@
 #include "run/image/instructions.h"
 #include "run/image/triton.h"
 
-#include <gpulog/detail/layout.h>
-
 enum {
   ADDRESS_64 = 2,       /* the relocation of a word in constant memory */
   EXTERNALS = 0x0f,     /* an attribute: the symbols that a kernel needs from the driver */
@@ -27,12 +25,10 @@ gl_cubin_facts gl_cubin_facts_of(gl_bytes cubin) {
   gl_cubin_facts has = {0};
   Elf64_Sym symbol;
   for (uint64_t i = 0; gl_symbol_at(&all, i, &symbol); i++) {
-    const int type = ELF64_ST_TYPE(symbol.st_info);
     has.prints |= import_at(&all, i) == GL_VPRINTF;
     has.asserts |= import_at(&all, i) == GL_ASSERTFAIL;
-    has.managed_variables |= type == STT_OBJECT && symbol.st_other & GL_MANAGED;
-    has.shared_functions |= type == STT_FUNC && !gl_symbol_is_kernel(symbol) &&
-                            symbol.st_shndx != SHN_UNDEF && !symbol.st_value;
+    has.managed_variables |=
+        ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_other & GL_MANAGED;
   }
   return has;
 }
@@ -45,35 +41,6 @@ static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) 
     if (import_at(all, number) == wanted)
       return true;
   return false;
-}
-
-/* For each section, the attributes of its code. NULL if memory ran out. */
-static gl_bytes *find_attributes(gl_bytes cubin) {
-  const Elf64_Ehdr header = gl_elf_header(cubin);
-  Elf64_Shdr section;
-  gl_bytes *found = calloc(header.e_shnum, sizeof *found);
-  for (uint32_t i = 0; found && gl_elf_section(cubin, i, &section); i++)
-    if (section.sh_type == GL_ATTRIBUTES && section.sh_info && section.sh_info < header.e_shnum)
-      found[section.sh_info] = gl_elf_contents(cubin, i);
-  return found;
-}
-
-void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names) {
-  const gl_symbols all = gl_elf_symbols(cubin);
-  const bool any_may = gl_cubin_facts_of(cubin).shared_functions;
-  gl_bytes *attributes = find_attributes(cubin);
-  names->failed |= !attributes;
-  Elf64_Sym symbol;
-  for (uint64_t i = 0; attributes && gl_symbol_at(&all, i, &symbol); i++) {
-    const gl_bytes code = gl_elf_contents(cubin, symbol.st_shndx);
-    const char *name = gl_symbol_name(&all, symbol);
-    /* gpulog's own writer has that number in its instructions. */
-    if (gl_symbol_is_kernel(symbol) && code.size &&
-        (any_may || needs(&all, attributes[symbol.st_shndx], GL_VPRINTF) ||
-         memmem(code.data, code.size, &(uint32_t){GL_MIX}, sizeof(uint32_t))))
-      gl_buffer_append(names, name, strlen(name) + 1);
-  }
-  free(attributes);
 }
 
 static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t writer) {
@@ -122,25 +89,25 @@ static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf6
  * list does not say which function each is of. */
 static void find_calls_through_registers(gl_bytes cubin, const gl_symbols *all, gl_calls *calls) {
   enum { CALLS_OF_THE_DRIVER = 0x46 };
-  gl_bytes *attributes = find_attributes(cubin);
-  calls->failed |= !attributes;
   Elf64_Shdr section;
-  for (uint32_t i = 0; attributes && gl_elf_section(cubin, i, &section); i++) {
-    const bool may_print = needs(all, attributes[i], GL_VPRINTF);
-    if (!may_print && !needs(all, attributes[i], GL_ASSERTFAIL))
+  for (uint32_t i = 0; gl_elf_section(cubin, i, &section); i++) {
+    if (section.sh_type != GL_ATTRIBUTES || !section.sh_info)
+      continue;
+    const gl_bytes attributes = gl_elf_contents(cubin, i);
+    const bool may_print = needs(all, attributes, GL_VPRINTF);
+    if (!may_print && !needs(all, attributes, GL_ASSERTFAIL))
       continue;
     size_t next = 0;
-    for (gl_bytes list;
-         (list = gl_next_attribute(attributes[i], &next, CALLS_OF_THE_DRIVER)).data;) {
+    for (gl_bytes list; (list = gl_next_attribute(attributes, &next, CALLS_OF_THE_DRIVER)).data;) {
       uint32_t offset = 0;
       gl_instruction call;
       for (size_t at = 0; gl_bytes_read(list, at, &offset, sizeof offset); at += sizeof offset)
-        if (gl_bytes_read(gl_elf_contents(cubin, i), offset, &call, sizeof call) &&
+        if (gl_bytes_read(gl_elf_contents(cubin, section.sh_info), offset, &call, sizeof call) &&
             gl_opcode(call) == GL_CALL_REGISTER)
-          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at, may_print, {0}});
+          (void)gl_push(calls, (gl_call_site){section.sh_info, offset, (char *)list.data + at,
+                                              .may_print = may_print});
     }
   }
-  free(attributes);
 }
 
 /* A kernel that needs more than the usual stack gets just what it asks for. */

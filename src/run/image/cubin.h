@@ -12,13 +12,9 @@ enum {
 typedef struct gl_cubin_facts {
   bool prints, asserts; /* it leaves `vprintf` for the driver to supply; and `__assertfail` */
   bool managed_variables;
-  bool shared_functions; /* with code of their own, as with -rdc, which any kernel may call */
 } gl_cubin_facts;
 
 gl_cubin_facts gl_cubin_facts_of(gl_bytes cubin);
-
-/* Appends the name of each kernel that may print or log, with its NUL. */
-void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names);
 
 /* Points its calls of those two at gpulog's, and numbers its kernels. Returns NULL, or why it
  * cannot; the bytes are then of no more use. */

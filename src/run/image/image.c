@@ -84,19 +84,6 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
   found->asserts |= has.asserts;
   found->has_managed_variables |= has.managed_variables;
   find_bindings(gl_elf_symbols(cubin).names, &found->bindings);
-  if (gl_may_log(found))
-    gl_cubin_list_kernels(cubin, &found->kernels);
-}
-
-static void list_entries(gl_bytes text, gl_buffer *names) {
-  const char *const end = text.data + text.size;
-  for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), ".entry ", 7));) {
-    const char *start = at += 7;
-    while (at < end && is_in_name(*at))
-      at++;
-    gl_buffer_append(names, start, (size_t)(at - start));
-    gl_buffer_append(names, "", 1);
-  }
 }
 
 /* Code that is yet to be compiled or linked goes by the names that it mentions. */
@@ -111,7 +98,6 @@ static void search(gl_bytes code, bool is_ptx, gl_findings *found) {
 static void examine_ptx(gl_bytes text, gl_findings *found) {
   search(text, true, found);
   if (gl_needs_changes(found)) {
-    list_entries(text, &found->kernels);
     gl_buffer_append(&found->ptx, text.data, text.size);
     gl_buffer_append(&found->ptx, "", 1);
   }
@@ -125,16 +111,11 @@ static bool may_run(const gl_variant *variant, int architecture) {
 
 static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) {
   gl_buffer code = {0};
-  for (gl_bytes rest = parts, part; (part = gl_fatbin_take(&rest)).size;) {
-    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(part, &one);) {
-      if ((!one.is_ptx && !may_run(&one, architecture)) ||
-          (found->problem = gl_variant_unpack(&one, &code)))
-        continue;
-      search(gl_bytes_of(&code), one.is_ptx, found);
-      if (one.is_ptx)
-        list_entries(gl_bytes_of(&code), &found->kernels);
-    }
-  }
+  for (gl_bytes rest = parts, part; (part = gl_fatbin_take(&rest)).size;)
+    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(part, &one);)
+      if ((one.is_ptx || may_run(&one, architecture)) &&
+          !(found->problem = gl_variant_unpack(&one, &code)))
+        search(gl_bytes_of(&code), one.is_ptx, found);
   found->parts = gl_needs_changes(found) ? parts : (gl_bytes){0};
   gl_buffer_free(&code);
 }
@@ -196,14 +177,13 @@ gl_findings gl_image_examine(gl_bytes image, int architecture) {
     examine_fatbin(image, architecture, &found);
   else
     examine_cubin(image, &found);
-  if (found.bindings.failed || found.kernels.failed || found.ptx.failed)
+  if (found.bindings.failed || found.ptx.failed)
     found.problem = "the host is out of memory";
   return found;
 }
 
 void gl_findings_free(gl_findings *findings) {
   gl_buffer_free(&findings->bindings);
-  gl_buffer_free(&findings->kernels);
   gl_buffer_free(&findings->ptx);
 }
 

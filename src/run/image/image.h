@@ -21,17 +21,12 @@ typedef struct gl_findings {
   bool has_managed_variables;
   const char *problem; /* why gpulog cannot tell, or NULL */
   gl_buffer bindings;  /* names that may be those of gpulog.cuh's, each with its NUL */
-  gl_buffer kernels;   /* likewise, of those that may print or log */
   gl_buffer ptx;       /* with a NUL, if it needs changes and the driver would have to compile it */
   gl_bytes parts; /* fat binaries in a row, if it needs changes and the driver would link them */
 } gl_findings;
 
-static inline bool gl_may_log(const gl_findings *found) {
-  return found->prints || found->bindings.size;
-}
-
 static inline bool gl_needs_changes(const gl_findings *found) {
-  return gl_may_log(found) || found->asserts;
+  return found->prints || found->bindings.size || found->asserts;
 }
 
 gl_findings gl_image_examine(gl_bytes image, int architecture);
