@@ -144,6 +144,23 @@ static void a_graph(bool has_context) {
   CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
+static void a_host_node_after_kernels() {
+  CUkernel entry = nullptr;
+  use_device(1);
+  load_library(&entry);
+  CUgraph graph = make_graph(entry);
+  CUgraphNode node = nullptr;
+  CUgraphExec instance = nullptr;
+  const CUhostFn say = [](void *text) { puts(static_cast<char *>(text)); };
+  CUDA_HOST_NODE_PARAMS own{say, const_cast<char *>("own")},
+      other{say, const_cast<char *>("other")}, seen{};
+  CHECK(!cuGraphAddHostNode(&node, graph, nullptr, 0, &own));
+  CHECK(!cuGraphInstantiateWithFlags(&instance, graph, 0) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphExecHostNodeSetParams(instance, node, &other) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphExecUpdate(instance, graph, nullptr) && !cuGraphLaunch(instance, nullptr));
+  CHECK(!cuGraphHostNodeGetParams(node, &seen) && seen.fn == say && seen.userData == own.userData);
+}
+
 // The second graph runs again with no launch, as if its kernels had never ended. A kernel's launch
 // takes one grid id, so none other goes with it.
 static void replays_beside_each_other() {
@@ -321,6 +338,33 @@ static void ending(bool hangs) {
   end.join();
 }
 
+// With `launches`, the GPU is never idle but always has new work.
+static void poll_a_busy_gpu(bool launches) {
+  CUmodule module = load_as_module();
+  CUfunction function = nullptr;
+  CHECK_EQUAL(cuModuleGetFunction(&function, module, "k"), 0);
+  launch_of(function, 1);
+  machine.gpus[1].hung = true;
+  for (int i = 0; i < 60; i++, usleep(5000)) {
+    CHECK_EQUAL(cuStreamQuery(nullptr), CUDA_ERROR_NOT_READY);
+    if (launches)
+      launch_of(function, 1);
+  }
+  machine.gpus[1].hung = false;
+  CHECK_EQUAL(cuStreamQuery(nullptr), 0);
+}
+
+// A thread has told of its assert and waits for others, when another faults.
+static void fault_behind_an_assert() {
+  launch_of(load_as_module(), 1);
+  gpulog_detail::gl_mailbox &mailbox = *writers_variables()->binding.mailbox;
+  mailbox.failed_asserts[0] = {"i < n", "k.cu", {1, 1, 1}, {1, 1, 1}, 7, 0, 0, 1, 0};
+  mailbox.failed_warps[0] = {0, 0, 0, 1};
+  machine.gpus[1].fault = cudaErrorIllegalAddress;
+  CHECK_EQUAL(cuCtxSynchronize(), CUDA_ERROR_ASSERT);
+  CHECK_EQUAL(cuStreamQuery(nullptr), CUDA_ERROR_ASSERT);
+}
+
 static void after_the_exit_handler() {
   static CUmodule module = load_as_module();
   atexit([] { launch_of(module, 1); });
@@ -349,11 +393,15 @@ int main(int, char **arguments) {
       {"early_library", [] { a_library_in_many_contexts(false); }},
       {"graph", [] { a_graph(true); }},
       {"early_graph", [] { a_graph(false); }},
+      {"host_node", a_host_node_after_kernels},
       {"cuda_11", as_cuda_11_starts},
       {"replays", replays_beside_each_other},
       {"repeats", repeat_without_growing},
       {"fault", [] { ending(false); }},
       {"hang", [] { ending(true); }},
+      {"polls", [] { poll_a_busy_gpu(false); }},
+      {"polls_and_launches", [] { poll_a_busy_gpu(true); }},
+      {"assert_then_fault", fault_behind_an_assert},
       {"other_gpu", fault_on_another_gpu},
       {"sessions", sessions_come_and_go_beside_launches},
       {"latecomer", busy_again_as_a_session_ends},

@@ -1,6 +1,8 @@
 #include "run/hooks/asserts.h"
 
+#include "cuda/errors.h"
 #include "run/hooks/blame.h"
+#include "run/hooks/session.h"
 #include "text/format.h"
 
 enum { NAMED_THREADS = 3, SHOWN_LINES = 3, LONGEST_LINE = 200 };
@@ -27,8 +29,8 @@ static uint32_t first_thread_of(const gl_failed_warp *warp) {
 
 static int by_place(const void *left, const void *right) {
   const gl_failed_warp *a = left, *b = right;
-  return block_of(a) != block_of(b) ? (block_of(a) < block_of(b) ? -1 : 1)
-                                    : (int)first_thread_of(a) - (int)first_thread_of(b);
+  return block_of(a) != block_of(b) ? GL_ORDER(block_of(a), block_of(b))
+                                    : GL_ORDER(first_thread_of(a), first_thread_of(b));
 }
 
 static warps warps_of(const gl_mailbox *mailbox, uint32_t index) {
@@ -93,8 +95,8 @@ static threads count_threads(gl_buffer *out, const warps *all) {
           (thread){{rest.block_x, rest.block_yz & 0xffff, rest.block_yz >> 16},
                    .number = first_thread_of(&rest)};
   }
-  gl_buffer_printf(out, "%zu thread%s of %zu block%s", count, count == 1 ? "" : "s", blocks,
-                   blocks == 1 ? "" : "s");
+  gl_buffer_printf(out, "%zu thread%s of %zu block%s", count, gl_plural(count), blocks,
+                   gl_plural(blocks));
   return first;
 }
 
@@ -120,6 +122,7 @@ static bool describe(gl_buffer *out, const gl_session *session, const gl_dump *d
                      uint32_t index) {
   const gl_failed_assert *failed = &ring->memory.mailbox->failed_asserts[index];
   const bool is_whole = index < GL_FAILED_ASSERTS && failed->is_whole;
+  gl_assert_has_failed |= is_whole;
   warps all = warps_of(ring->memory.mailbox, index);
   if (is_whole) {
     gl_buffer_printf(out, "\n  assert: `%.*s` at %s:%u\n  failed in: ", GL_ASSERT_TEXT,
@@ -146,4 +149,15 @@ bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buff
     for (uint32_t i = 0; i <= GL_FAILED_ASSERTS; i++)
       has_named |= describe(out, session, dump, gl_gpu_ring(gpu), i);
   return has_named;
+}
+
+int gl_first_error(int error) {
+  if (!gl_is_fatal(error))
+    return error;
+  GL_WITH_SESSION;
+  uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
+  for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
+    for (uint32_t i = 0; i < GL_FAILED_ASSERTS; i++)
+      gl_assert_has_failed |= gl_gpu_ring(gpu)->memory.mailbox->failed_asserts[i].is_whole;
+  return gl_assert_has_failed ? CUDA_ERROR_ASSERT : error;
 }

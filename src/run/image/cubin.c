@@ -2,8 +2,7 @@
 
 #include "run/image/elf.h"
 #include "run/image/instructions.h"
-
-#include <gpulog/detail/layout.h>
+#include "run/image/triton.h"
 
 enum {
   ADDRESS_64 = 2,       /* the relocation of a word in constant memory */
@@ -12,57 +11,26 @@ enum {
 };
 
 /* GL_IMPORTS for any other symbol. */
-static gl_import import_of(const gl_symbols *all, Elf64_Sym symbol) {
-  const char *name = symbol.st_shndx == SHN_UNDEF ? gl_symbol_name(all, symbol) : "";
+static gl_import import_at(const gl_symbols *all, uint64_t index) {
+  Elf64_Sym symbol;
+  const bool is_import = gl_symbol_at(all, index, &symbol) && symbol.st_shndx == SHN_UNDEF;
+  const char *name = is_import ? gl_symbol_name(all, symbol) : "";
   return strcmp(name, "vprintf") == 0        ? GL_VPRINTF
          : strcmp(name, "__assertfail") == 0 ? GL_ASSERTFAIL
                                              : GL_IMPORTS;
 }
 
-static gl_import import_at(const gl_symbols *all, uint64_t index) {
-  Elf64_Sym symbol;
-  return gl_symbol_at(all, index, &symbol) ? import_of(all, symbol) : GL_IMPORTS;
-}
-
-static bool is_vprintf(const gl_symbols *all, Elf64_Sym symbol) {
-  return import_of(all, symbol) == GL_VPRINTF;
-}
-
-static bool is_assertfail(const gl_symbols *all, Elf64_Sym symbol) {
-  return import_of(all, symbol) == GL_ASSERTFAIL;
-}
-
-static bool is_managed(const gl_symbols *all, Elf64_Sym symbol) {
-  (void)all;
-  return ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_other & GL_MANAGED;
-}
-
-/* A function with code of its own, as with -rdc, may be called from any kernel. */
-static bool is_apart(const gl_symbols *all, Elf64_Sym symbol) {
-  (void)all;
-  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && !gl_symbol_is_kernel(symbol) &&
-         symbol.st_shndx != SHN_UNDEF && !symbol.st_value;
-}
-
-static bool has_symbol(gl_bytes cubin, bool (*wanted)(const gl_symbols *all, Elf64_Sym symbol)) {
+gl_cubin_facts gl_cubin_facts_of(gl_bytes cubin) {
   const gl_symbols all = gl_elf_symbols(cubin);
+  gl_cubin_facts has = {0};
   Elf64_Sym symbol;
-  for (uint64_t i = 0; gl_symbol_at(&all, i, &symbol); i++)
-    if (wanted(&all, symbol))
-      return true;
-  return false;
-}
-
-bool gl_cubin_prints(gl_bytes cubin) {
-  return has_symbol(cubin, is_vprintf);
-}
-
-bool gl_cubin_asserts(gl_bytes cubin) {
-  return has_symbol(cubin, is_assertfail);
-}
-
-bool gl_cubin_has_managed_variables(gl_bytes cubin) {
-  return has_symbol(cubin, is_managed);
+  for (uint64_t i = 0; gl_symbol_at(&all, i, &symbol); i++) {
+    has.prints |= import_at(&all, i) == GL_VPRINTF;
+    has.asserts |= import_at(&all, i) == GL_ASSERTFAIL;
+    has.managed_variables |=
+        ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_other & GL_MANAGED;
+  }
+  return has;
 }
 
 static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) {
@@ -73,36 +41,6 @@ static bool needs(const gl_symbols *all, gl_bytes attributes, gl_import wanted) 
     if (import_at(all, number) == wanted)
       return true;
   return false;
-}
-
-/* For each section, the attributes of its code. NULL if memory ran out. */
-static gl_bytes *find_attributes(gl_bytes cubin) {
-  Elf64_Ehdr header;
-  Elf64_Shdr section;
-  memcpy(&header, cubin.data, sizeof header);
-  gl_bytes *found = calloc(header.e_shnum, sizeof *found);
-  for (uint32_t i = 0; found && gl_elf_section(cubin, i, &section); i++)
-    if (section.sh_type == GL_ATTRIBUTES && section.sh_info && section.sh_info < header.e_shnum)
-      found[section.sh_info] = gl_elf_contents(cubin, i);
-  return found;
-}
-
-void gl_cubin_list_kernels(gl_bytes cubin, gl_buffer *names) {
-  const gl_symbols all = gl_elf_symbols(cubin);
-  const bool any_may = has_symbol(cubin, is_apart);
-  gl_bytes *attributes = find_attributes(cubin);
-  names->failed |= !attributes;
-  Elf64_Sym symbol;
-  for (uint64_t i = 0; attributes && gl_symbol_at(&all, i, &symbol); i++) {
-    const gl_bytes code = gl_elf_contents(cubin, symbol.st_shndx);
-    const char *name = gl_symbol_name(&all, symbol);
-    /* gpulog's own writer has that number in its instructions. */
-    if (gl_symbol_is_kernel(symbol) && code.size &&
-        (any_may || needs(&all, attributes[symbol.st_shndx], GL_VPRINTF) ||
-         memmem(code.data, code.size, &(uint32_t){GL_MIX}, sizeof(uint32_t))))
-      gl_buffer_append(names, name, strlen(name) + 1);
-  }
-  free(attributes);
 }
 
 static const char *relocate(gl_bytes section, Elf64_Rela relocation, uint64_t writer) {
@@ -140,8 +78,8 @@ static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf6
     if (problem)
       return problem;
     if (ELF64_R_TYPE(relocation.r_info) != ADDRESS_64)
-      (void)gl_push(
-          calls, (gl_call_site){section->sh_info, relocation.r_offset, NULL, which == GL_VPRINTF});
+      (void)gl_push(calls, (gl_call_site){section->sh_info, relocation.r_offset,
+                                          .may_print = which == GL_VPRINTF});
   }
   section->sh_size = kept * size;
   return NULL;
@@ -151,25 +89,25 @@ static const char *patch_relocations(gl_bytes cubin, const gl_symbols *all, Elf6
  * list does not say which function each is of. */
 static void find_calls_through_registers(gl_bytes cubin, const gl_symbols *all, gl_calls *calls) {
   enum { CALLS_OF_THE_DRIVER = 0x46 };
-  gl_bytes *attributes = find_attributes(cubin);
-  calls->failed |= !attributes;
   Elf64_Shdr section;
-  for (uint32_t i = 0; attributes && gl_elf_section(cubin, i, &section); i++) {
-    const bool may_print = needs(all, attributes[i], GL_VPRINTF);
-    if (!may_print && !needs(all, attributes[i], GL_ASSERTFAIL))
+  for (uint32_t i = 0; gl_elf_section(cubin, i, &section); i++) {
+    if (section.sh_type != GL_ATTRIBUTES || !section.sh_info)
+      continue;
+    const gl_bytes attributes = gl_elf_contents(cubin, i);
+    const bool may_print = needs(all, attributes, GL_VPRINTF);
+    if (!may_print && !needs(all, attributes, GL_ASSERTFAIL))
       continue;
     size_t next = 0;
-    for (gl_bytes list;
-         (list = gl_next_attribute(attributes[i], &next, CALLS_OF_THE_DRIVER)).data;) {
+    for (gl_bytes list; (list = gl_next_attribute(attributes, &next, CALLS_OF_THE_DRIVER)).data;) {
       uint32_t offset = 0;
       gl_instruction call;
       for (size_t at = 0; gl_bytes_read(list, at, &offset, sizeof offset); at += sizeof offset)
-        if (gl_bytes_read(gl_elf_contents(cubin, i), offset, &call, sizeof call) &&
+        if (gl_bytes_read(gl_elf_contents(cubin, section.sh_info), offset, &call, sizeof call) &&
             gl_opcode(call) == GL_CALL_REGISTER)
-          (void)gl_push(calls, (gl_call_site){i, offset, (char *)list.data + at, may_print});
+          (void)gl_push(calls, (gl_call_site){section.sh_info, offset, (char *)list.data + at,
+                                              .may_print = may_print});
     }
   }
-  free(attributes);
 }
 
 /* A kernel that needs more than the usual stack gets just what it asks for. */
@@ -209,19 +147,24 @@ static const char *redirect(gl_bytes cubin, const Elf64_Ehdr *header, const gl_t
 
 const char *gl_cubin_patch(gl_buffer *cubin, const gl_target *target) {
   const gl_bytes bytes = gl_bytes_of(cubin);
-  Elf64_Ehdr header;
-  if (!gl_elf_size(bytes) || !gl_bytes_read(bytes, 0, &header, sizeof header))
+  const Elf64_Ehdr header = gl_elf_header(bytes);
+  if (!gl_elf_size(bytes))
     return "its machine code is damaged, or is not linked";
   /* Such code has a second form, from which the driver may make it anew for a relative. */
   const unsigned own = header.e_flags >> (header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8) & 255;
   if (target->architecture >= 100 && own != (unsigned)target->architecture)
     return "its machine code is for another GPU of this family";
   gl_calls calls = {0};
-  const char *problem = gl_cubin_prints(bytes) || gl_cubin_asserts(bytes)
-                            ? redirect(bytes, &header, target, &calls)
-                            : NULL;
+  const gl_cubin_facts has = gl_cubin_facts_of(bytes);
+  const char *problem = has.prints || has.asserts ? redirect(bytes, &header, target, &calls) : NULL;
+  gl_lines *lines = !problem && has.prints ? gl_lines_read(bytes, GL_SOURCE) : NULL;
+  GL_EACH (call, &calls)
+    gl_lines_at(lines, call->section, call->offset, &call->line, 1);
+  if (lines)
+    gl_mend_triton_lines(bytes, lines, &calls);
   if (!problem && !gl_number_kernels(cubin, &calls, target))
     problem = "its sections overlap its tables";
+  gl_lines_free(lines);
   gl_vector_free(&calls);
   return cubin->failed ? "the host is out of memory" : problem;
 }

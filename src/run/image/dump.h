@@ -2,6 +2,7 @@
 #ifndef GL_IMAGE_DUMP_H
 #define GL_IMAGE_DUMP_H
 
+#include "base/map.h"
 #include "base/vector.h"
 #include "run/image/lines.h"
 
@@ -50,13 +51,14 @@ typedef struct gl_dump_fault {
   gl_dump_warp warp;
   bool is_exact; /* if not, `place` is where the warp stopped, at or after the fault, or is empty */
   gl_dump_place place;
-  int error; /* the cudaError_t that goes with the kind, or 0 if that is not certain */
+  bool may_be_merged; /* then its line may be a neighbour's: see merged.h */
+  int error;          /* the cudaError_t that goes with the kind, or 0 if that is not certain */
 } gl_dump_fault;
 
 typedef struct gl_dump {
   gl_dump_fault fault; /* of several, the first of those of which most is known */
   GL_VECTOR(gl_dump_grid) grids;
-  GL_VECTOR(gl_lines *) tables; /* private; one for each image */
+  gl_map tables; /* private: the lines of each image that has been asked about */
 } gl_dump;
 
 /* Returns NULL, or why the dump cannot be read. Either way the caller frees `dump`, whose texts

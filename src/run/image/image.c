@@ -79,36 +79,25 @@ static void examine_cubin(gl_bytes cubin, gl_findings *found) {
     found->problem = "its machine code is damaged, or is not linked";
     return;
   }
-  found->prints |= gl_cubin_prints(cubin);
-  found->asserts |= gl_cubin_asserts(cubin);
-  found->has_managed_variables |= gl_cubin_has_managed_variables(cubin);
+  const gl_cubin_facts has = gl_cubin_facts_of(cubin);
+  found->prints |= has.prints;
+  found->asserts |= has.asserts;
+  found->has_managed_variables |= has.managed_variables;
   find_bindings(gl_elf_symbols(cubin).names, &found->bindings);
-  if (gl_may_log(found))
-    gl_cubin_list_kernels(cubin, &found->kernels);
 }
 
-static bool mentions(gl_bytes text, const char *word) {
-  return memmem(text.data, text.size, word, strlen(word));
-}
-
-static void list_entries(gl_bytes text, gl_buffer *names) {
-  const char *const end = text.data + text.size;
-  for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), ".entry ", 7));) {
-    const char *start = at += 7;
-    while (at < end && is_in_name(*at))
-      at++;
-    gl_buffer_append(names, start, (size_t)(at - start));
-    gl_buffer_append(names, "", 1);
-  }
+/* Code that is yet to be compiled or linked goes by the names that it mentions. */
+static void search(gl_bytes code, bool is_ptx, gl_findings *found) {
+  found->prints |= gl_bytes_mention(code, "vprintf");
+  found->asserts |= gl_bytes_mention(code, "__assertfail");
+  found->has_managed_variables |=
+      is_ptx ? gl_bytes_mention(code, ".managed") : gl_cubin_facts_of(code).managed_variables;
+  find_bindings(code, &found->bindings);
 }
 
 static void examine_ptx(gl_bytes text, gl_findings *found) {
-  found->prints = mentions(text, "vprintf");
-  found->asserts = mentions(text, "__assertfail");
-  found->has_managed_variables = mentions(text, ".managed");
-  find_bindings(text, &found->bindings);
+  search(text, true, found);
   if (gl_needs_changes(found)) {
-    list_entries(text, &found->kernels);
     gl_buffer_append(&found->ptx, text.data, text.size);
     gl_buffer_append(&found->ptx, "", 1);
   }
@@ -122,21 +111,11 @@ static bool may_run(const gl_variant *variant, int architecture) {
 
 static void examine_parts(gl_bytes parts, int architecture, gl_findings *found) {
   gl_buffer code = {0};
-  for (gl_bytes rest = parts, part; (part = gl_fatbin_take(&rest)).size;) {
-    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(part, &one);) {
-      if ((!one.is_ptx && !may_run(&one, architecture)) ||
-          (found->problem = gl_variant_unpack(&one, &code)))
-        continue;
-      found->prints |= mentions(gl_bytes_of(&code), "vprintf");
-      found->asserts |= mentions(gl_bytes_of(&code), "__assertfail");
-      found->has_managed_variables |= one.is_ptx
-                                          ? mentions(gl_bytes_of(&code), ".managed")
-                                          : gl_cubin_has_managed_variables(gl_bytes_of(&code));
-      find_bindings(gl_bytes_of(&code), &found->bindings);
-      if (one.is_ptx)
-        list_entries(gl_bytes_of(&code), &found->kernels);
-    }
-  }
+  for (gl_bytes rest = parts, part; (part = gl_fatbin_take(&rest)).size;)
+    for (gl_variant one = {0}; !found->problem && gl_fatbin_next(part, &one);)
+      if ((one.is_ptx || may_run(&one, architecture)) &&
+          !(found->problem = gl_variant_unpack(&one, &code)))
+        search(gl_bytes_of(&code), one.is_ptx, found);
   found->parts = gl_needs_changes(found) ? parts : (gl_bytes){0};
   gl_buffer_free(&code);
 }
@@ -198,14 +177,13 @@ gl_findings gl_image_examine(gl_bytes image, int architecture) {
     examine_fatbin(image, architecture, &found);
   else
     examine_cubin(image, &found);
-  if (found.bindings.failed || found.kernels.failed || found.ptx.failed)
+  if (found.bindings.failed || found.ptx.failed)
     found.problem = "the host is out of memory";
   return found;
 }
 
 void gl_findings_free(gl_findings *findings) {
   gl_buffer_free(&findings->bindings);
-  gl_buffer_free(&findings->kernels);
   gl_buffer_free(&findings->ptx);
 }
 
