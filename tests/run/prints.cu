@@ -84,6 +84,20 @@ static void first_in_a_capture() {
   MUST(cudaGraphLaunch(replay, stream) || cudaStreamSynchronize(stream));
 }
 
+static void host_node() {
+  static char text[] = "host node\n";
+  const cudaHostFn_t work = [](void *given) { say(static_cast<char *>(given)); };
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t replay;
+  MUST(cudaStreamCreate(&stream) || cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  hello<<<1, 1, 0, stream>>>(1);
+  MUST(cudaLaunchHostFunc(stream, work, text) || cudaStreamEndCapture(stream, &graph));
+  MUST(cudaGraphInstantiate(&replay, graph) || cudaGraphLaunch(replay, stream));
+  cudaGraphExecUpdateResultInfo result;
+  MUST(cudaGraphExecUpdate(replay, graph, &result) || cudaGraphLaunch(replay, stream));
+}
+
 static void query() {
   cudaEvent_t event;
   hello<<<1, 1>>>(1);
@@ -206,6 +220,8 @@ int main(int count, char **arguments) {
     same(what == "same_late");
   else if (what == "capture")
     first_in_a_capture();
+  else if (what == "host_node")
+    host_node();
   else if (what == "query")
     query();
   else if (what == "reset")
