@@ -1,10 +1,8 @@
 #include "base/thread.h"
 
-#include "base/now.h"
-
 #include <signal.h>
 
-_Thread_local unsigned gl_held;
+_Thread_local gl_thread gl_own_thread;
 
 int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
   sigset_t all;

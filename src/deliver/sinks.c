@@ -10,7 +10,6 @@
 #include "deliver/log_file.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "ring/host_ring.h"
 
 #include <gpulog/detail/private.h>
 
@@ -249,7 +248,7 @@ gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source
 
 gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
   gl_source host = {.ring = &sinks->host_ring};
-  gl_ring_take_snapshot(host.ring, &host.snapshot);
+  gl_host_log_take_snapshot(&host);
   gpulog_status status = gl_sinks_deliver(sinks, &delivery, &host, 1);
   free(host.snapshot.tallies);
   return status;

@@ -1,126 +1,126 @@
 #include "report/host_log.h"
 
 #include "base/thread.h"
-#include "ring/host_ring.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
+#include <sched.h>
 
+/* For the marks, and for changing the ring. Records do not take it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static gl_ring *ring;
-static bool sealed;
+static _Atomic(gl_ring *) ring;
+static atomic_bool sealed;
 static atomic_uint_least64_t refused;
-/* A signal handler that finds it set must not take the lock. */
-static _Thread_local volatile bool inside;
 
-static void enter(void) {
-  inside = true;
-  gl_lock(&lock);
+/* A thread holds its slot while it writes a record. Few threads share one, so that costs little. */
+static struct slot {
+  _Alignas(128) atomic_bool is_held;
+  uint32_t credit;
+} slots[64];
+
+static void await_free(const struct slot *slot) {
+  /* In the end it sleeps, since the holder may have a lower priority. */
+  for (int tries = 0; slot->is_held; tries++)
+    tries < 100 ? (void)sched_yield() : gl_sleep_ns(GL_MILLISECOND / 20);
 }
 
-static void leave(void) {
-  gl_unlock(&lock);
-  inside = false;
+/* Returns once every record that had been begun is whole. */
+static void await_writers(void) {
+  for (size_t i = 0; i < GL_COUNT(slots); i++)
+    await_free(&slots[i]);
 }
-
-/* A reader with no lock may be at any list, so each different one is kept for good. */
-typedef struct kept_sites {
-  gl_site_list list;
-  struct kept_sites *next;
-} kept_sites;
 
 static _Atomic(gpulog_level) least_level = GPULOG_LEVEL_INFO;
-static _Atomic(const kept_sites *) only_sites;
+static _Atomic(const gl_site_list *) only_sites;
 
 void gl_host_log_set_filters(const gl_filters *filters) {
-  static kept_sites *all;
-  kept_sites *kept = filters->sites.count ? all : NULL;
-  while (kept && memcmp(&kept->list, &filters->sites, sizeof kept->list) != 0)
-    kept = kept->next;
+  /* A reader with no lock may be at any list, so each different one is kept for good. */
+  static gl_map all;
+  const void *kept = filters->sites.count ? gl_map_put(&all, GL_KEY(filters->sites), 0) : NULL;
   /* With no memory, too much is logged rather than too little. */
-  if (filters->sites.count && !kept && (kept = malloc(sizeof *kept))) {
-    *kept = (kept_sites){filters->sites, all};
-    all = kept;
-  }
-  only_sites = kept;
+  only_sites = kept ? gl_map_key(kept) : NULL;
   least_level = filters->level;
 }
 
 bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
-  const kept_sites *sites = only_sites;
+  const gl_site_list *sites = only_sites;
   return level >= least_level &&
          (!sites ||
-          gl_sites_match(&sites->list, &(gl_site){.is.line = line, .base_name = basename(file)}));
+          gl_sites_match(sites, &(gl_site){.is.line = line, .base_name = basename(file)}));
 }
 
-static void close_ring(bool seal) {
-  enter();
-  ring = NULL;
+static void set_ring(gl_ring *next, bool seal) {
+  gl_lock(&lock);
+  /* While there is no ring, no writer touches its credit. */
+  for (size_t i = 0; next && i < GL_COUNT(slots); i++)
+    slots[i].credit = 0;
   sealed = seal;
-  leave();
+  ring = next;
+  gl_unlock(&lock);
+  await_writers();
+}
+
+void gl_host_log_open(gl_ring *host_ring) {
+  set_ring(host_ring, false);
 }
 
 void gl_host_log_seal(void) {
-  close_ring(true);
+  set_ring(NULL, true);
 }
 
 uint64_t gl_host_log_close(void) {
   least_level = GPULOG_LEVEL_INFO;
   only_sites = NULL;
-  close_ring(false);
+  set_ring(NULL, false);
   return atomic_exchange(&refused, 0);
 }
 
 void gl_host_log_after_fork(void) {
   pthread_mutex_init(&lock, NULL);
+  for (size_t i = 0; i < GL_COUNT(slots); i++)
+    slots[i].is_held = false;
   gl_host_log_close();
 }
 
-static uint32_t thread_number(void) {
-  static atomic_uint threads;
-  static _Thread_local uint32_t plus_one;
-  if (!plus_one)
-    plus_one = ++threads;
-  return plus_one - 1;
-}
-
-static gl_fate write_locked(gl_host_record *record, bool can_retry) {
-  uint32_t cell = gl_host_ring_cell(ring, record->description);
-  if (record->first != ~0ULL && !gl_host_ring_among_first(ring, cell, record->first))
-    return GL_COUNTED;
-  record->first = ~0ULL;
-  bool possible = record->words && record->count <= GL_MAX_PACKET / 4 - GL_HEADER_WORDS;
-  if (possible && gl_host_ring_write(ring, cell, record->description, record->words, record->count,
-                                     thread_number(), record->time_ns))
-    return GL_WRITTEN;
-  if (possible && can_retry)
-    return GL_RING_FULL;
-  gl_host_ring_count_lost(ring, cell, record->count);
-  return GL_COUNTED;
-}
-
-void gl_host_log_open(gl_ring *host_ring) {
-  enter();
-  ring = host_ring;
-  sealed = false;
-  leave();
+void gl_host_log_take_snapshot(gl_source *source) {
+  gl_ring_take_snapshot(source->ring, &source->snapshot);
+  await_writers();
 }
 
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
-  if (inside) {
+  static atomic_uint threads;
+  gl_thread *const self = gl_this_thread();
+  /* This is a signal handler, and its thread may hold the slot. */
+  if (self->is_logging) {
     refused++;
     return GL_COUNTED;
   }
-  enter();
-  const gl_fate fate = ring ? write_locked(record, can_retry) : sealed ? GL_COUNTED : GL_NO_RING;
-  if (sealed)
+  self->held++;
+  self->is_logging = true;
+  if (!self->number_plus_one)
+    self->number_plus_one = ++threads;
+  record->thread = self->number_plus_one - 1;
+  if (!record->time_ns)
+    record->time_ns = gl_quick_now_ns(&self->clock);
+  struct slot *slot = &slots[record->thread % GL_COUNT(slots)];
+  while (atomic_exchange(&slot->is_held, true))
+    await_free(slot);
+  /* Only now, so that set_ring either waits for this thread or is seen by it. */
+  gl_ring *into = ring;
+  gl_fate fate = GL_NO_RING;
+  if (into) {
+    fate = gl_host_ring_write(into, &slot->credit, record, can_retry);
+  } else if (sealed) {
+    fate = GL_COUNTED;
     refused++;
-  leave();
+  }
+  atomic_store_explicit(&slot->is_held, false, memory_order_release);
+  atomic_signal_fence(memory_order_seq_cst);
+  self->is_logging = false;
+  self->held--;
   return fate;
 }
 
 int gl_host_log_name_mark(const char *name, gl_buffer *taken) {
-  enter();
+  gl_lock(&lock);
   gl_journal *journal = ring ? ring->memory.journal : NULL;
   uint32_t at = 0;
   while (journal && at < GPULOG_MAX_MARKS && journal->used >> at & 1 &&
@@ -130,33 +130,34 @@ int gl_host_log_name_mark(const char *name, gl_buffer *taken) {
     gl_journal_name_mark(journal, at, name, NULL);
   for (uint32_t i = 0; at == GPULOG_MAX_MARKS && i < at; i++)
     gl_buffer_printf(taken, "%s%s", i ? ", " : "", journal->names[i].text);
-  leave();
+  gl_unlock(&lock);
   return at < GPULOG_MAX_MARKS ? (int)at : -1;
 }
 
 void gl_host_log_mark(uint32_t channel, int64_t value) {
-  enter();
+  gl_lock(&lock);
   if (ring)
-    gl_journal_mark(ring->memory.journal, channel,
-                    ring->memory.control->totals.head[GL_MAIN_TRACK].value, value);
-  leave();
+    gl_journal_mark(
+        ring->memory.journal, channel,
+        __atomic_load_n(&ring->memory.control->totals.head[GL_MAIN_TRACK].value, __ATOMIC_RELAXED),
+        value);
+  gl_unlock(&lock);
 }
 
 void gl_host_log_hand_marks(gl_journal *to) {
-  enter();
+  gl_lock(&lock);
   const gl_journal *own = ring ? ring->memory.journal : NULL;
   for (uint32_t i = 0; own && i < GPULOG_MAX_MARKS && own->used >> i & 1; i++)
     if (own->marks[i].count)
       gl_journal_name_mark(to, i, own->names[i].text,
                            &(int64_t){(int64_t)gl_journal_value(own, i, own->marks[i].count - 1)});
-  leave();
+  gl_unlock(&lock);
 }
 
 void gl_host_log_report(gpulog_level level, const char *text, int cuda_error) {
-  if (inside)
-    return;
-  enter();
-  if (ring)
-    gl_host_ring_report(ring, level, text, cuda_error, thread_number());
-  leave();
+  gl_buffer memory = {0};
+  gl_host_record record = gl_host_report(&memory, level, text, cuda_error);
+  if (record.words && ring && !gl_this_thread()->is_logging)
+    gl_host_log_write(&record, false);
+  gl_buffer_free(&memory);
 }

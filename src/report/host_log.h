@@ -3,7 +3,7 @@
 #ifndef GL_HOST_LOG_H
 #define GL_HOST_LOG_H
 
-#include "ring/ring.h"
+#include "ring/host_ring.h"
 #include "settings/settings.h"
 
 void gl_host_log_open(gl_ring *ring);
@@ -18,17 +18,10 @@ void gl_host_log_after_fork(void);
 void gl_host_log_set_filters(const gl_filters *filters);
 bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line);
 
-typedef struct gl_host_record {
-  const char *description;
-  const uint32_t *words; /* NULL for want of memory */
-  uint32_t count;
-  uint64_t first; /* gpulog_first's limit, or ~0 */
-  int64_t time_ns;
-} gl_host_record;
+/* Of the host's ring. Every record below its head is whole. */
+void gl_host_log_take_snapshot(gl_source *source);
 
-typedef enum gl_fate { GL_WRITTEN, GL_COUNTED, GL_RING_FULL, GL_NO_RING } gl_fate;
-
-/* Without `can_retry`, a record that finds the ring full is counted as lost. */
+/* As gl_host_ring_write. It sets the record's thread, and its time if that is 0. */
 gl_fate gl_host_log_write(gl_host_record *record, bool can_retry);
 /* A mark's channel, which a new name is given. If none is left, -1, and `taken` gets the names. */
 int gl_host_log_name_mark(const char *name, gl_buffer *taken);

@@ -3,6 +3,7 @@
 #include "base/thread.h"
 #include "ring/packet.h"
 #include "ring/spool.h"
+#include "ring/track.h"
 
 #include <errno.h>
 #include <semaphore.h>

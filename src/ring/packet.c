@@ -22,22 +22,6 @@ bool gl_packet_plausible(const uint32_t *packet, uint64_t position) {
          words <= GL_MAX_PACKET / 4;
 }
 
-/* The header is a polynomial, at one instruction a word. The rest is gl_mix_word, but folded in 64
- * bits, whose upper half is then dropped, since vector code needs no shuffle so. */
-uint32_t gl_packet_checksum(const uint32_t *header, const uint32_t *body, uint64_t position) {
-  uint32_t sum = ((uint32_t)position * GL_MIX + (uint32_t)(position >> 32)) * GL_MIX;
-  for (int i = GL_CHECKSUM + 1; i < GL_HEADER_WORDS; i++)
-    sum = sum * GL_MIX + header[i];
-  uint64_t folded = 0;
-  uint32_t index = GL_HEADER_WORDS * (uint32_t)GL_MIX_INDEX;
-  const size_t words = gl_packet_words(header) - GL_HEADER_WORDS;
-  for (size_t i = 0; i < words; i++, index += GL_MIX_INDEX) {
-    const uint64_t product = (uint64_t)(body[i] ^ index) * GL_MIX;
-    folded += product ^ product >> 32;
-  }
-  return sum + (uint32_t)folded;
-}
-
 size_t gl_packet_find(const uint32_t *packet, size_t available, uint64_t position) {
   if (available < GL_HEADER_WORDS * sizeof *packet)
     return GL_HEADER_WORDS * sizeof *packet;

@@ -18,8 +18,26 @@ static inline uint32_t gl_packet_cell(const uint32_t *packet) {
  * the reader searches. */
 bool gl_packet_plausible(const uint32_t *packet, uint64_t position);
 
-/* `body` is what follows the GL_HEADER_WORDS words of `header`. */
-uint32_t gl_packet_checksum(const uint32_t *header, const uint32_t *body, uint64_t position);
+/* `body` is what follows the GL_HEADER_WORDS words of `header`.
+ * The header is a polynomial, whose terms need not wait for each other. The rest is gl_mix_word,
+ * but folded in 64 bits, whose upper half is then dropped, since vector code needs no shuffle so.
+ */
+static inline uint32_t gl_packet_checksum(const uint32_t *header, const uint32_t *body,
+                                          uint64_t position) {
+  uint32_t sum = 0;
+  uint32_t power = 1;
+  for (int i = GL_HEADER_WORDS - 1; i > GL_CHECKSUM; i--, power *= GL_MIX)
+    sum += header[i] * power;
+  sum += ((uint32_t)position * GL_MIX + (uint32_t)(position >> 32)) * GL_MIX * power;
+  uint64_t folded = 0;
+  uint32_t index = GL_HEADER_WORDS * (uint32_t)GL_MIX_INDEX;
+  const size_t words = gl_packet_words(header) - GL_HEADER_WORDS;
+  for (size_t i = 0; i < words; i++, index += GL_MIX_INDEX) {
+    const uint64_t product = (uint64_t)(body[i] ^ index) * GL_MIX;
+    folded += product ^ product >> 32;
+  }
+  return sum + (uint32_t)folded;
+}
 
 /* Looks for a committed packet in the `available` bytes that were copied from that position.
  * Returns its size, or 0 if there is none. A result above `available` is how many it takes to tell.

@@ -81,8 +81,9 @@ typedef struct gl_ring {
   bool has_counters, without_cuda;
   bool failed; /* in this round a copy failed, or memory ran out */
   bool out_of_memory;
-  uint64_t backlog;    /* bytes that were waiting when the round began */
-  uint64_t unreadable; /* bytes stepped over in this round */
+  uint64_t backlog;           /* bytes that were waiting when the round began */
+  uint64_t unreadable;        /* bytes stepped over in this round */
+  pthread_mutex_t cells_lock; /* for host writers alone, so a signal handler may wait for it */
 
   /* These are shared with the keeper's thread. */
   pthread_mutex_t lock; /* for the spool, and the next; held across no CUDA call and no sink */
@@ -97,17 +98,23 @@ typedef struct gl_ring {
 /* Any thread may make these calls. */
 
 /* The position up to which a track is delivered. */
-uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track);
+static inline uint64_t gl_ring_delivered(const gl_ring *ring, uint32_t track) {
+  return __atomic_load_n(&ring->memory.progress->delivered[track], __ATOMIC_ACQUIRE);
+}
 
-/* The position up to which the main track's space is free: what is delivered, spooled or dropped.
- */
-uint64_t gl_ring_tail(const gl_ring *ring);
+/* The position up to which the main track's space is free: delivered, spooled or dropped. */
+static inline uint64_t gl_ring_tail(const gl_ring *ring) {
+  const gl_spooled *spooled = &ring->memory.progress->spooled;
+  const uint64_t delivered = gl_ring_delivered(ring, GL_MAIN_TRACK);
+  const uint64_t kept = __atomic_load_n(&spooled->to, __ATOMIC_ACQUIRE);
+  const uint64_t dropped = __atomic_load_n(&spooled->dropped_to, __ATOMIC_ACQUIRE);
+  return GL_MAX(delivered, GL_MAX(kept, dropped));
+}
 
-/* Tells waiting writers of that. */
-void gl_ring_grant(const gl_ring *ring);
-
-/* Copies from that position on, out of the store if that is in host memory, or else the mirror. */
-void gl_ring_copy_from_host(const gl_ring *ring, uint32_t track, uint64_t position, void *out,
-                            size_t size);
+/* Tells waiting writers of that. Of two threads, the one with the older tail may store last. That
+ * is safe, and the keeper repeats this for as long as a writer waits. */
+static inline void gl_ring_grant(const gl_ring *ring) {
+  __atomic_store_n(&ring->memory.mailbox->grant.tail, gl_ring_tail(ring), __ATOMIC_RELEASE);
+}
 
 #endif

@@ -12,6 +12,18 @@
 enum { FIRST_WINDOW = 2 << 20, FIRST_BLIND_WINDOW = 4096, MIRROR_WINDOW = GL_MIRROR_SIZE / 4 };
 _Static_assert((int)GL_SIDE_CAPACITY <= FIRST_WINDOW, "see lower_orders");
 
+void gl_ring_copy_from_host(const gl_ring *ring, uint32_t track, uint64_t position, void *out,
+                            size_t size) {
+  const gl_memory *memory = &ring->memory;
+  const char *start = memory->store ? memory->store + gl_track_offset(track) : memory->mirror;
+  const uint64_t lap = memory->store ? gl_track_capacity(ring->shape, track) : GL_MIRROR_SIZE;
+  for (size_t done = 0, part; done < size; done += part) {
+    const uint64_t at = (position + done) % lap;
+    part = GL_MIN(size - done, lap - at);
+    gl_copy_live((char *)out + done, start + at, part);
+  }
+}
+
 /* Sets ring->failed if it cannot. */
 static void copy_track(gl_ring *ring, uint32_t index, uint64_t position, char *out, size_t size) {
   if (ring->memory.store || ring->without_cuda) {

@@ -4,6 +4,10 @@
 
 #include "ring/state.h"
 
+/* Out of the store if that is in host memory, or else the mirror. Any thread may call it. */
+void gl_ring_copy_from_host(const gl_ring *ring, uint32_t track, uint64_t position, void *out,
+                            size_t size);
+
 /* NULL for GL_NO_CELL, or if the cell's description cannot be read. */
 const gl_site *gl_ring_site(gl_ring *ring, uint32_t cell);
 

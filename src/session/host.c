@@ -51,14 +51,16 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
 
 int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
                          unsigned long long first, unsigned long long time) {
-  /* A callback or a signal handler may be within a delivery. */
-  const bool may_deliver = !gl_is_nested();
-  gl_host_record record = {description, words, count, first, (int64_t)time};
-  gl_fate fate = GL_RING_FULL;
+  gl_host_record record = {description, words, count, .first = first, .time_ns = (int64_t)time};
   const gl_session *before_start = gl_lock_host_session();
+  gl_fate fate = gl_host_log_write(&record, true);
   /* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
-  for (int polls = 0;
-       (fate = gl_host_log_write(&record, may_deliver && polls < 100)) == GL_RING_FULL;) {
+  for (int polls = 0; fate == GL_RING_FULL; fate = gl_host_log_write(&record, polls < 100)) {
+    /* A callback or a signal handler may be within a delivery. */
+    if (!before_start && gl_is_nested()) {
+      fate = gl_host_log_write(&record, false);
+      break;
+    }
     gl_session *session = gl_session_acquire();
     if (session) {
       gl_run_poll(session, "a host record");
@@ -80,7 +82,7 @@ int gpulog_private_write(const void *description, const unsigned *words, unsigne
 }
 
 unsigned long long gpulog_private_now(void) {
-  return (unsigned long long)gl_now_ns();
+  return (unsigned long long)gl_quick_now_ns(&gl_this_thread()->clock);
 }
 
 void gpulog_private_flush(void) {

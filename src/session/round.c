@@ -2,6 +2,7 @@
 
 #include "base/now.h"
 #include "cuda/diagnosis.h"
+#include "report/host_log.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ static bool take_snapshot_of(gl_devices *devices, const gl_round *round, gl_gpu 
 /* The host first: a host record then never overtakes a kernel's that was finished before it. */
 static void take_snapshots(const gl_session *session, const gl_round *round, sources *all) {
   all->list[0].ring = gl_sinks_host_ring(session->sinks);
-  gl_ring_take_snapshot(all->list[0].ring, &all->list[0].snapshot);
+  gl_host_log_take_snapshot(&all->list[0]);
   all->count = 1;
   uint64_t rest = gl_devices_attached(session->devices);
   for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));) {

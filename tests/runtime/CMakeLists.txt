@@ -19,8 +19,8 @@ endforeach()
 foreach(name calls control early files host_records neighbours previous process rescue settings sinks streams threads)
   add_runtime_test(${name} gpulog::gpulog)
 endforeach()
-# Its programs exit from signal handlers on purpose.
-set_property(TEST runtime/streams PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
+# Their programs exit or log from signal handlers on purpose.
+set_property(TEST runtime/streams runtime/threads PROPERTY ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
 target_link_libraries(test_runtime_sinks PRIVATE util)
 foreach(name rescue rotation sinks previous)
   target_compile_definitions(test_runtime_${name} PRIVATE

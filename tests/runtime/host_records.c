@@ -68,6 +68,28 @@ static void strings_are_copied_at_the_call_and_cut_with_a_mark(void) {
   CHECK_TEXT(delivered_message(), "(null)");
 }
 
+static void one_call_may_have_any_number_of_formats_and_levels(void) {
+  char format[32];
+  setenv("GPULOG_PATTERN", "{level} {message}", 1);
+  start(NULL);
+  for (int i = 0; i < 5; i++) {
+    snprintf(format, sizeof format, "%s", i % 2 ? "%.2s!\n" : "%s %d");
+    CHECK_OK(gpulog_host(i < 3 ? GPULOG_LEVEL_INFO : GPULOG_LEVEL_WARN, format, "text", i));
+  }
+  CHECK_OK(gpulog_drain());
+  CHECK_TEXT(contents("stdout"), "info text 0\ninfo te!\ninfo text 2\nwarn te!\nwarn text 4\n");
+}
+
+static void more_sites_than_there_are_plans_or_cells_all_log(void) {
+  enum { SITES = 18000 };
+  setenv("GPULOG_PATTERN", "{line}", 1);
+  start(NULL);
+  for (int line = 1; line <= SITES; line++)
+    CHECK_OK(gpulog_host_at(GPULOG_LEVEL_INFO, "many.c", line, "f", "\"%d\", line", "%d", line));
+  CHECK_OK(gpulog_drain());
+  CHECK(strcmp(contents("stdout"), numbers(1, SITES + 1)) == 0);
+}
+
 #define EIGHT(x) x, x, x, x, x, x, x, x
 #define EIGHT_JOINED(x) x x x x x x x x
 
@@ -140,6 +162,8 @@ static void a_sink_that_overfills_the_ring_has_its_losses_counted(void) {
 
 ISOLATED_MAIN(TEST(the_text_is_that_of_printf), TEST(one_final_newline_is_optional),
               TEST(strings_are_copied_at_the_call_and_cut_with_a_mark),
+              TEST(one_call_may_have_any_number_of_formats_and_levels),
+              TEST(more_sites_than_there_are_plans_or_cells_all_log),
               TEST(what_cannot_be_logged_is_refused_with_its_place),
               TEST(more_than_the_ring_holds_is_not_lost),
               TEST(a_sink_that_overfills_the_ring_has_its_losses_counted))

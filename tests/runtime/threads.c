@@ -2,6 +2,7 @@
 #include "runtime/harness.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 
@@ -87,6 +88,52 @@ static void and_so_it_does_beside_the_background_thread(void) {
   check_exact_counts();
 }
 
+static _Atomic int turn;
+
+static void *log_in_turn(void *argument) {
+  for (int i = *(int *)argument; i < 4000; i += THREADS) {
+    while (turn != i)
+      sched_yield();
+    LOG("%d", i);
+    turn++;
+  }
+  return NULL;
+}
+
+static void threads_that_take_turns_keep_their_order(void) {
+  start(NULL);
+  on_each_thread(log_in_turn);
+  CHECK_OK(gpulog_shutdown());
+  CHECK(strcmp(contents("stdout"), numbers(0, 4000)) == 0);
+}
+
+static _Atomic int interruptions;
+
+static void log_from_a_handler(int number) {
+  (void)number;
+  /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): programs do. */
+  gpulog_host(GPULOG_LEVEL_INFO, "interrupted");
+  interruptions++;
+}
+
+static void a_signal_handlers_record_is_delivered_or_counted(void) {
+  start("run.log");
+  /* The first call of a site allocates. */
+  log_from_a_handler(0);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = log_from_a_handler}, NULL);
+  int count = 0;
+  log_numbers(0, 1);
+  for (ualarm(200, 200); interruptions < 300 && count < 100000; count++)
+    log_numbers(count + 1, count + 2);
+  ualarm(0, 0);
+  CHECK_OK(gpulog_shutdown());
+  gpulog_stats stats = GPULOG_STATS_INIT;
+  CHECK_OK(gpulog_get_stats(&stats));
+  CHECK_EQUAL(stats.delivered + stats.lost, 1 + count + interruptions);
+  CHECK_EQUAL(read_log("run.log").count - occurrences(read_log("run.log").messages, "interrupted"),
+              1 + count);
+}
+
 static void *start_log_and_stop(void *argument) {
   for (int i = 0; i < 20; i++) {
     start("run.log");
@@ -164,6 +211,8 @@ static void shutdown_does_not_wait_for_the_next_flush(void) {
 
 ISOLATED_MAIN(TEST(each_record_of_many_threads_comes_once_and_in_order),
               TEST(and_so_it_does_beside_the_background_thread),
+              TEST(threads_that_take_turns_keep_their_order),
+              TEST(a_signal_handlers_record_is_delivered_or_counted),
               TEST(threads_may_start_and_stop_it_at_once),
               TEST(a_record_that_races_with_shutdown_is_delivered_or_refused),
               TEST(flush_delivers_on_a_thread_that_takes_no_signals),

@@ -12,18 +12,41 @@ template <class Site> bool wanted() {
   return gpulog_private_wanted(source.level, source.file, source.line);
 }
 
+template <class Field> void put(record_packer &packer, const Field &one) {
+  one.put(packer);
+}
+
+// The library's memcpy is many times faster than the loop that a kernel needs.
+inline void put(record_packer &packer, const field<characters> &text) {
+  if (text.extent & (GL_EXTENT_ADDRESS | GL_EXTENT_NULL)) {
+    text.put(packer);
+    return;
+  }
+  packer.column(text.extent);
+  packer.next_tail[text.tail_words() - 1] = 0;
+  __builtin_memcpy(packer.next_tail, of_unknown_size(text.start), text.extent & 0xffffff);
+  packer.next_tail += text.tail_words();
+}
+
+template <class First, class... Rest>
+void put(record_packer &packer, const field_list<First, Rest...> &fields) {
+  host::put(packer, fields.first);
+  host::put(packer, fields.rest);
+}
+
 template <class Site, bool Limited, class Fields>
 bool write(Fields fields, gl_u64 first, gl_u64 time) {
   const site_facts site = facts_of<Site>(fields);
   const gl_u32 count = Fields::columns + fields.tail_words();
-  gl_u32 nearby[256] = {0};
+  gl_u32 nearby[256];
+  nearby[0] = 0; // gcc would warn of a call with no arguments
   auto *words = count <= 256 ? nearby : static_cast<gl_u32 *>(__builtin_malloc(count * 4ULL));
   if (words) {
     record_packer packer{words, words + Fields::columns};
-    fields.put(packer);
+    host::put(packer, fields);
   }
-  bool written = gpulog_private_write(site.description, words, count, Limited ? first : ~0ULL,
-                                      time ? time : gpulog_private_now());
+  bool written =
+      gpulog_private_write(site.description, words, count, Limited ? first : ~0ULL, time);
   if (words != nearby)
     __builtin_free(words);
   return written;

@@ -35,6 +35,7 @@ GPULOG_API void gpulog_private_add_module(const gpulog_private_module *module);
 GPULOG_API void gpulog_private_remove_module(const gpulog_private_module *module);
 
 GPULOG_API int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line);
+/* A `time` of 0 is now. */
 GPULOG_API int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
                                     unsigned long long first, unsigned long long time);
 GPULOG_API unsigned long long gpulog_private_now(void);

@@ -126,8 +126,10 @@ void gl_take_over(gl_takeover *held) {
     return;
   describe(held, sources, gl_buffer_text(&path), &report);
 
-  /* The program may have died halfway through a record, but had not yet moved the head over it. */
-  gl_host_ring_report(sources[0].ring, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0, 0);
+  gl_buffer memory = {0};
+  gl_host_record record = gl_host_report(&memory, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0);
+  if (record.words)
+    gl_host_ring_write(sources[0].ring, &(uint32_t){0}, &record, false);
   free(sources[0].snapshot.tallies);
   gl_ring_take_snapshot(sources[0].ring, &sources[0].snapshot);
   gl_collect(collector, sources, 1, GL_LAST_ROUND);
