@@ -288,7 +288,7 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   gl_output_set_text(output, settings->text);
   output->style.pattern = settings->pattern;
   output->style.prefix = settings->prefix;
-  output->callbacks = &callbacks;
+  output->callbacks = settings->is_inherited ? NULL : &callbacks;
   const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
   gl_collector_configure(&sinks->collector, &at_delivery);
   gpulog_status status = settings->file

@@ -35,14 +35,9 @@ gpulog_status gpulog_attach_library(struct CUlib_st *library) {
                  : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
 }
 
-static gpulog_status session_for_drain(gl_session **session, const char *call) {
-  const gpulog_status status = gl_start_for_drain();
-  return status ? status : gl_session_require(session, call);
-}
-
 static gpulog_status drain_session(const gl_drain *drain) {
   gl_session *session = NULL;
-  gpulog_status status = session_for_drain(&session, drain->place.call);
+  gpulog_status status = gl_require_or_start(&session, drain->place.call);
   if (status)
     return status;
   status = gl_run_drain(session, drain);
@@ -73,7 +68,7 @@ gpulog_status(gpulog_drain_stream)(struct CUstream_st *stream) {
 
 gpulog_status gpulog_poll(void) {
   gl_session *session = NULL;
-  gpulog_status status = session_for_drain(&session, "gpulog_poll");
+  gpulog_status status = gl_require_or_start(&session, "gpulog_poll");
   if (status)
     return status;
   status = gl_run_poll(session, "gpulog_poll");

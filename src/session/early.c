@@ -1,10 +1,12 @@
-/* Saves early records that no drain has taken, before an exit or a reset destroys them. */
+/* Saves early records that no drain has taken, before an exit, a failed assert or a reset destroys
+ * them. */
 #include "cuda/early.h"
 
 #include "cuda/errors.h"
 #include "cuda/modules.h"
 #include "cuda/wait.h"
 #include "report/report.h"
+#include "session/round.h"
 #include "session/start.h"
 #include "session/stop.h"
 
@@ -70,6 +72,21 @@ static void before_exit(void *unused) {
   (void)unused;
   for (int i = 0; may_have_early_records() && i < GL_MIN(gl_device_count(), GL_MAX_DEVICES); i++)
     save_from(i);
+}
+
+/* A gpulog_assert has failed in host code, which is about to abort. */
+void gpulog_private_flush(void) {
+  before_exit(NULL);
+  gl_session *session = gl_session_acquire_from_outside();
+  if (!session)
+    return;
+  gl_buffer assertion = {0};
+  gl_run_round(session, &(gl_round){.delivery = {GL_LAST_ROUND, .assertion = &assertion}});
+  if (assertion.size && session->settings.text != stderr)
+    gl_warn("aborting for gpulog_assert at %s", gl_buffer_text(&assertion));
+  gl_sinks_deliver_host(session->sinks, (gl_delivery){0});
+  gl_buffer_free(&assertion);
+  gl_session_release();
 }
 
 /* What C++ registers the destructor of a thread_local with. */

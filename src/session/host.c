@@ -4,7 +4,6 @@
 #include "report/host_log.h"
 #include "report/report.h"
 #include "session/drain.h"
-#include "session/round.h"
 #include "session/start.h"
 #include "text/format.h"
 
@@ -12,7 +11,7 @@
 
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
   gl_session_demand();
-  if (!gl_session_number() && gl_lock_host_session())
+  if (!gl_session_number() && !gl_bequest && gl_lock_host_session())
     gl_life_unlock();
   return gl_host_log_wants(level, file, line);
 }
@@ -83,17 +82,4 @@ int gpulog_private_write(const void *description, const unsigned *words, unsigne
 
 unsigned long long gpulog_private_now(void) {
   return (unsigned long long)gl_quick_now_ns(&gl_this_thread()->clock);
-}
-
-void gpulog_private_flush(void) {
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return;
-  gl_buffer assertion = {0};
-  gl_run_round(session, &(gl_round){.delivery = {GL_LAST_ROUND, .assertion = &assertion}});
-  if (assertion.size && session->settings.text != stderr)
-    gl_warn("aborting for gpulog_assert at %s", gl_buffer_text(&assertion));
-  gl_sinks_deliver_host(session->sinks, (gl_delivery){0});
-  gl_buffer_free(&assertion);
-  gl_session_release();
 }

@@ -9,6 +9,7 @@
 #include "report/kernels.h"
 #include "report/report.h"
 #include "session/round.h"
+#include "session/start.h"
 
 static bool is_valid(gl_word name) {
   static const char allowed[] = "0123456789.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
@@ -59,7 +60,7 @@ gpulog_status(gpulog_mark)(struct CUstream_st *stream, const char *name, int64_t
                    "or ., and %d bytes at most",
                    name ? name : "", GPULOG_MAX_MARK_NAME);
   gl_session *session = NULL;
-  gpulog_status status = gl_session_require(&session, "gpulog_mark");
+  gpulog_status status = gl_require_or_start(&session, "gpulog_mark");
   if (status)
     return status;
   status = mark(session, stream, word, value);

@@ -3,6 +3,7 @@
 #include "base/now.h"
 #include "base/thread.h"
 #include "cuda/modules.h"
+#include "report/host_log.h"
 #include "report/report.h"
 
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
@@ -17,6 +18,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unused = PTHREAD_COND_INITIALIZER;
 static gl_session *current;
 static unsigned users;
+static gl_map told_missing; /* calls, since the last start */
+
+_Atomic(const gl_settings *) gl_bequest;
 
 gl_session *gl_session_acquire(void) {
   gl_lock(&lock);
@@ -67,15 +71,17 @@ gpulog_status gl_session_require(gl_session **session, const char *call) {
 }
 
 gpulog_status gl_session_missing(const char *call) {
-  if (phase == GL_SHUT_DOWN)
-    return gl_fail(GPULOG_ERROR_USAGE,
-                   "%s: gpulog is not started any more: each gpulog_init has already had its "
-                   "gpulog_shutdown",
-                   call);
-  return gl_fail(GPULOG_ERROR_USAGE, "%s: gpulog is not started: %s", call,
-                 phase == GL_FORKED   ? "this process is a fork, and gpulog_init was its parent's"
-                 : phase == GL_FAILED ? "its start has failed, and only gpulog_init tries again"
-                                      : "call gpulog_init first");
+  char text[200];
+  snprintf(text, sizeof text, "%s: gpulog is not started%s", call,
+           phase == GL_SHUT_DOWN ? " any more: each gpulog_init has already had its gpulog_shutdown"
+           : phase == GL_FORKED  ? ": this process is a fork, and gpulog_init was its parent's"
+           : phase == GL_FAILED  ? ": its start has failed, and only gpulog_init tries again"
+                                 : ": call gpulog_init first");
+  gl_lock(&lock);
+  const bool is_told = gl_map_find(&told_missing, gl_text_key(text));
+  gl_map_put(&told_missing, gl_text_key(text), 0);
+  gl_unlock(&lock);
+  return (is_told ? gl_remember : gl_report)(GPULOG_ERROR_USAGE, 0, text);
 }
 
 bool gl_life_lock(gl_session **session, int64_t limit_ns) {
@@ -116,6 +122,10 @@ void gl_session_publish(gl_session *session) {
   current = session;
   number = ++published;
   lacks_rescue = !session->rescuer;
+  if (!session->is_for_host) {
+    gl_bequest = NULL;
+    gl_map_free(&told_missing);
+  }
   gl_unlock(&lock);
 }
 
@@ -128,6 +138,15 @@ void gl_session_withdraw(gl_phase why, bool await_users) {
   while (await_users && users)
     pthread_cond_wait(&unused, &lock);
   gl_unlock(&lock);
+}
+
+void gl_session_bequeath(const gl_session *session) {
+  const FILE *text = session ? session->settings.text : NULL;
+  if (session && !gl_bequest &&
+      (text ? text == stdout || text == stderr : !!session->settings.file))
+    gl_bequest = &session->settings;
+  if (gl_bequest)
+    gl_host_log_set_filters(&gl_bequest->filters);
 }
 
 gl_phase gl_session_phase(void) {
@@ -152,10 +171,11 @@ void gl_session_after_fork(void) {
     phase = current->is_for_host ? (gl_phase)phase : GL_FORKED;
   }
   (void)parents;
-  current = NULL;
   number = 0;
   users = 0;
   lacks_rescue = false;
   gl_modules_after_fork();
   gl_report_after_fork();
+  gl_session_bequeath(current);
+  current = NULL;
 }

@@ -33,8 +33,8 @@ void gl_session_start_for_hooks(bool (*start)(void));
 bool gl_session_has_hooks(void);
 void gl_session_demand(void);
 
-/* As gl_session_acquire, but with no session, or from within gpulog, it fails `call` and says why.
- */
+/* As gl_session_acquire, but with no session, or from within gpulog, it fails `call`. Each call
+ * says why just once, since it may be in a loop. */
 gpulog_status gl_session_require(gl_session **session, const char *call);
 gpulog_status gl_session_missing(const char *call);
 
@@ -56,6 +56,12 @@ typedef enum gl_phase { GL_NOT_STARTED, GL_FAILED, GL_SHUT_DOWN, GL_EXITED, GL_F
 /* These two need that lock. */
 void gl_session_publish(gl_session *session);
 void gl_session_withdraw(gl_phase why, bool await_users);
+
+/* Host code may still log in a forked child, and in destructors that run after gpulog's exit
+ * handler. Those records go where the session's went, but not to a callback or a stream of the
+ * program's, which may be gone. `session` must last, and may be NULL. It needs the life lock. */
+void gl_session_bequeath(const gl_session *session);
+extern _Atomic(const gl_settings *) gl_bequest; /* or NULL */
 
 /* Why there is no session. */
 gl_phase gl_session_phase(void);

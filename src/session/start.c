@@ -243,11 +243,16 @@ bool gl_start_for_hooks(void) {
 }
 
 static bool may_start(void) {
-  return is_before_start && !gl_session_has_hooks() && !gl_is_nested();
+  return (is_before_start || gl_bequest) && !gl_session_has_hooks() && !gl_is_nested();
 }
 
 gpulog_status gl_start_for_drain(void) {
   return may_start() ? start_implicit(BY_DRAIN) : GPULOG_OK;
+}
+
+gpulog_status gl_require_or_start(gl_session **session, const char *call) {
+  const gpulog_status status = gl_start_for_drain();
+  return status ? status : gl_session_require(session, call);
 }
 
 gpulog_status gl_start_for_early_records(void) {
@@ -263,14 +268,28 @@ gpulog_status gpulog_private_start_for_tensors(void) {
   return start_implicit(BY_TENSOR);
 }
 
+static gpulog_status start_for_host_record(void) {
+  const start_call call = {.by = BY_HOST_RECORD};
+  if (!gl_bequest)
+    return init_locked(NULL, call);
+  gl_settings settings = *gl_bequest;
+  memset(settings.changed, 0, sizeof settings.changed);
+  settings.is_inherited = true;
+  settings.rescue = settings.afresh = settings.locate = false;
+  settings.control = NULL;
+  settings.flush_ns = 0;
+  return start(&settings, 0, &call);
+}
+
 gl_session *gl_lock_host_session(void) {
   static bool gave_up;
   gl_session *session = NULL;
   if (!may_start())
     return NULL;
   gl_life_lock(&session, 0);
-  if (!session && is_before_start && !gave_up && gl_session_phase() != GL_EXITED) {
-    gave_up = init_locked(NULL, (start_call){.by = BY_HOST_RECORD}) != GPULOG_OK;
+  if (!session && !gave_up &&
+      (gl_bequest || (is_before_start && gl_session_phase() != GL_EXITED))) {
+    gave_up = start_for_host_record() != GPULOG_OK;
     if ((session = gl_session_acquire()))
       gl_session_release();
   }

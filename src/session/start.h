@@ -1,7 +1,7 @@
 #ifndef GL_START_H
 #define GL_START_H
 
-#include "settings/settings.h"
+#include "session/session.h"
 
 /* gpulog_init for the Python package. */
 GPULOG_API gpulog_status gpulog_private_init(gl_init_request *request);
@@ -14,6 +14,8 @@ bool gl_start_for_hooks(void);
 
 /* As gpulog_init(NULL) would, if nothing has tried to start one yet. */
 gpulog_status gl_start_for_drain(void);
+/* That, and then gl_session_require. */
+gpulog_status gl_require_or_start(gl_session **session, const char *call);
 
 /* The same with no device, so that the caller can attach those that have early records. */
 gpulog_status gl_start_for_early_records(void);
@@ -21,8 +23,9 @@ gpulog_status gl_start_for_early_records(void);
 /* The same, and after a shutdown too. That session delivers with no drain. */
 GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
 
-/* Until any other starts, host records have a session of their own, with no device. This gives it
- * with the life lock, which keeps it from giving way meanwhile; or else NULL, with no lock. */
-struct gl_session *gl_lock_host_session(void);
+/* Until any other starts, and after a bequest, host records have a session of their own, with no
+ * device. This gives it with the life lock, which keeps it from giving way meanwhile; or else NULL,
+ * with no lock. */
+gl_session *gl_lock_host_session(void);
 
 #endif

@@ -42,6 +42,8 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   gpulog_status closed = gl_sinks_close(session->sinks, !left);
   if (!gl_rescuer_dismiss(session->rescuer, left) && left)
     gl_warn("gpulog-rescue has gone, so the records that were left to it are lost");
+  if (why == GL_EXITED || session->settings.is_inherited)
+    gl_session_bequeath(session);
   if (unbound) {
     gl_devices_free(session->devices);
     gl_rescuer_free(session->rescuer);
@@ -124,7 +126,7 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
     return status;
   if (gl_devices_attached(session->devices) && !gl_session_has_hooks())
     check_attachment(session->devices);
-  if (!status)
+  if (!status && !session->settings.is_inherited)
     check_filters(session);
   return status;
 }
@@ -176,7 +178,7 @@ bool gl_end_implicit(gl_session *session, const char *call) {
 static atomic_bool watching, watching_since_cuda;
 
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
-void gl_end_at_exit(void) {
+static void end_at_exit(void) {
   gl_session *session = NULL;
   if (gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
     static const char lost[] = "gpulog: exit was called within gpulog, and no gpulog-rescue is "
@@ -199,6 +201,17 @@ void gl_end_at_exit(void) {
   gl_life_unlock();
 }
 
+/* With this priority it comes after the program's exit handlers and destructors. */
+__attribute__((destructor(101))) static void end_bequest(void) {
+  gl_session *session = NULL;
+  if (!gl_bequest || gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS))
+    return;
+  if (session)
+    gl_end_session(session, GL_EXITED, false);
+  gl_bequest = NULL;
+  gl_life_unlock();
+}
+
 void gl_watch_process(void) {
   gl_plug_closed_streams();
   bool first = !atomic_exchange(&watching, true);
@@ -206,5 +219,5 @@ void gl_watch_process(void) {
     pthread_atfork(NULL, NULL, gl_session_after_fork);
   /* Handlers run last to first, and this one must come before the driver's. */
   if ((gl_driver_loaded() && !atomic_exchange(&watching_since_cuda, true)) || first)
-    atexit(gl_end_at_exit);
+    atexit(end_at_exit);
 }

@@ -23,8 +23,6 @@ bool gl_end_implicit(gl_session *session, const char *call);
  * to gpulog-rescue. */
 void gl_end_frozen(gl_session *session);
 
-void gl_end_at_exit(void);
-
 /* Arranges for exit, fork and closed standard streams. Call it again once CUDA has started. */
 void gl_watch_process(void);
 

@@ -220,6 +220,8 @@ gl_at_delivery gl_at_delivery_of(const gl_settings *settings) {
 }
 
 void gl_settings_free(gl_settings *settings) {
+  if (settings->is_inherited)
+    return;
   for (int i = 0; i < GL_SETTINGS; i++) {
     free(settings->given[i]);
     free(settings->changed[i]);

@@ -52,6 +52,7 @@ typedef struct gl_settings {
   char *changed[GL_SETTINGS]; /* as gpulog_configure's, or NULL */
   const char *file;           /* or NULL */
   bool afresh;                /* the log starts empty, whatever earlier sessions put in it */
+  bool is_inherited;          /* see gl_session_bequeath; its memory is not its own */
   FILE *text;
   gl_pattern *pattern;
   bool prefix, join, locate;

@@ -2,6 +2,7 @@
 #include "machine/session.h"
 
 #include <algorithm>
+#include <csignal>
 #include <regex>
 #include <utility>
 
@@ -194,6 +195,20 @@ static void with_no_call_at_all_they_come_at_exit() {
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say(1));
 }
 
+static void a_failed_assert_in_host_code_loses_none() {
+  const std::string output = output_of([] {
+    signal(SIGABRT, [](int) { _exit(0); });
+    say(1);
+    gpulog_assert(false, "host");
+  });
+  CHECK_CONTAINS(output.c_str(), "failed: host\n1\n");
+}
+
+static void a_mark_with_no_init_labels_them() {
+  CHECK_OUTPUT("step=7 1\n", setenv("GPULOG_PATTERN", "{marks} {message}", 1),
+               gpulog_mark(nullptr, "step", 7), say(1));
+}
+
 static void a_reset_loses_none() {
   CHECK_OUTPUT("1\n", say(1), cudaDeviceReset());
   CHECK_OUTPUT("1\n2\n3\n", gpulog_init(nullptr), say(1), cudaDeviceReset(), say(2),
@@ -219,4 +234,5 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),
           TEST(with_no_call_at_all_they_come_at_exit), TEST(a_reset_loses_none),
-          TEST(an_exit_starts_nothing_without_need), TEST(a_fault_before_the_start_is_reported))
+          TEST(an_exit_starts_nothing_without_need), TEST(a_fault_before_the_start_is_reported),
+          TEST(a_failed_assert_in_host_code_loses_none), TEST(a_mark_with_no_init_labels_them))

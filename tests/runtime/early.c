@@ -1,6 +1,7 @@
 /* Host records from before any gpulog_init, and programs that never call it. */
 #include "runtime/harness.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 
 static void early_records_come_at_once_and_an_init_takes_over(void) {
@@ -62,6 +63,44 @@ static void with_no_init_they_come_once_however_the_program_ends(void) {
   }
 }
 
+static int fatal_signal;
+
+static void log_and_die(void) {
+  log_and_exit();
+  raise(fatal_signal);
+}
+
+static void no_signal_loses_them(void) {
+  const int signals[] = {SIGABRT, SIGTERM, SIGKILL};
+  setenv("GPULOG_FILE", "run.log", 1);
+  setenv("GPULOG_TEXT", "stdout", 1);
+  for (size_t i = 0; i < COUNT(signals); i++) {
+    fatal_signal = signals[i];
+    CHECK_EQUAL(WTERMSIG(finish(launch(log_and_die))), fatal_signal);
+    CHECK_TEXT(contents("out"), numbers(0, 3));
+    CHECK_TEXT(read_log("run.log").messages, numbers(0, 3));
+  }
+}
+
+static void mark_before_and_after(void) {
+  setenv("GPULOG_PATTERN", "{marks} {message}", 1);
+  CHECK_OK(gpulog_mark(NULL, "step", 7));
+  LOG("marked");
+  CHECK_OK(gpulog_shutdown());
+  for (int step = 0; step < 3; step++) {
+    CHECK_EQUAL(gpulog_mark(NULL, "step", step), GPULOG_ERROR_USAGE);
+    CHECK_CONTAINS(gpulog_last_error(), "gpulog_mark: gpulog is not started");
+    CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
+  }
+}
+
+static void a_mark_starts_gpulog_and_after_a_shutdown_complains_once(void) {
+  run(mark_before_and_after);
+  CHECK_TEXT(contents("out"), "step=7 marked\n");
+  CHECK_EQUAL(occurrences(contents("err"), "gpulog_mark"), 1);
+  CHECK_EQUAL(occurrences(contents("err"), "\n"), 2);
+}
+
 static void a_drain_starts_gpulog_and_an_init_takes_over(void) {
   log_and_exit();
   CHECK_OK(gpulog_drain());
@@ -84,5 +123,7 @@ static void a_shutdown_with_no_init_delivers(void) {
 ISOLATED_MAIN(TEST(early_records_come_at_once_and_an_init_takes_over),
               TEST(early_records_meet_the_settings_of_the_environment),
               TEST(with_no_init_they_come_once_however_the_program_ends),
+              TEST(no_signal_loses_them),
+              TEST(a_mark_starts_gpulog_and_after_a_shutdown_complains_once),
               TEST(a_drain_starts_gpulog_and_an_init_takes_over),
               TEST(a_shutdown_with_no_init_delivers))

@@ -23,22 +23,54 @@ static void a_program_with_no_shutdown_gets_its_records_at_exit(void) {
   }
 }
 
+static void log_late(void) {
+  gpulog_host(GPULOG_LEVEL_TRACE, "unwanted");
+  gpulog_host(GPULOG_LEVEL_DEBUG, "late");
+}
+
 static void log_and_shut_down_late(void) {
-  gpulog_host(GPULOG_LEVEL_INFO, "late");
+  log_late();
   CHECK_OK(gpulog_shutdown());
 }
 
+static gpulog_options late_options;
+
 static void leave_shutdown_to_a_destructor(void) {
+  atexit(log_late);
   atexit(log_and_shut_down_late);
-  start(NULL);
+  CHECK_OK(gpulog_init(&late_options));
   LOG("early");
 }
 
-static void a_destructor_may_shut_down_and_is_told_of_what_it_logs_too_late(void) {
+static void what_destructors_log_goes_where_the_rest_went(void) {
+  late_options = plain_options();
+  late_options.level = GPULOG_LEVEL_DEBUG;
+  late_options.file = "run.log";
+  late_options.text = "stdout";
   run(leave_shutdown_to_a_destructor);
-  CHECK_TEXT(contents("out"), "early\n");
+  CHECK_TEXT(contents("out"), "early\nlate\nlate\n");
+  CHECK_TEXT(contents("err"), "");
+  CHECK_TEXT(read_log("run.log").messages, "early\nlate\nlate\n");
+  CHECK(!read_log("run.log").damaged);
+}
+
+static void close_the_stream_and_log(void) {
+  fclose(late_options.text_stream);
+  gpulog_host(GPULOG_LEVEL_INFO, "late");
+}
+
+static void leave_a_stream_to_a_destructor(void) {
+  atexit(close_the_stream_and_log);
+  late_options = plain_options();
+  late_options.text_stream = fopen("text", "w");
+  CHECK_OK(gpulog_init(&late_options));
+  LOG("early");
+}
+
+static void but_not_to_a_stream_that_they_may_have_closed(void) {
+  run(leave_a_stream_to_a_destructor);
+  CHECK_TEXT(contents("text"), "early\n");
   CHECK_CONTAINS(contents("err"), "logged \"late\", but gpulog has ended with the program's exit");
-  CHECK_EQUAL(occurrences(contents("err"), "\n"), 1);
 }
 
 static sem_t under_way;
@@ -100,22 +132,25 @@ static pid_t fork_and_wait(void (*child)(void)) {
 }
 
 static void use_the_parents_session(void) {
-  CHECK_EQUAL(gpulog_host(GPULOG_LEVEL_INFO, "from the child"), GPULOG_ERROR_USAGE);
+  LOG("from the child");
   CHECK_EQUAL(gpulog_drain(), GPULOG_ERROR_USAGE);
 }
 
 static void fork_with_records_in_the_ring(void) {
   start("run.log");
   log_numbers(0, 2);
-  fork_and_wait(use_the_parents_session);
+  const pid_t child = fork_and_wait(use_the_parents_session);
+  const log_contents own = read_log(text_of("run.pid%d.log", child));
+  CHECK_TEXT(own.messages, "from the child\n");
+  CHECK(!own.damaged);
   log_numbers(2, 4);
   CHECK_OK(gpulog_shutdown());
 }
 
-static void a_child_leaves_its_parents_records_alone(void) {
+static void a_child_logs_as_its_parent_does_and_leaves_that_ones_records_alone(void) {
   setenv("GPULOG_TEXT", "stdout", 1);
   run(fork_with_records_in_the_ring);
-  CHECK_TEXT(contents("out"), numbers(0, 4));
+  CHECK_TEXT(contents("out"), text_of("from the child\n%s", numbers(0, 4)));
   CHECK_TEXT(read_log("run.log").messages, numbers(0, 4));
   CHECK(!read_log("run.log").damaged);
   CHECK_CONTAINS(contents("err"), "this process is a fork");
@@ -161,9 +196,10 @@ static void output_to_a_closed_stream_lands_in_nothing_of_gpulogs(void) {
 }
 
 ISOLATED_MAIN(TEST(a_program_with_no_shutdown_gets_its_records_at_exit),
-              TEST(a_destructor_may_shut_down_and_is_told_of_what_it_logs_too_late),
+              TEST(what_destructors_log_goes_where_the_rest_went),
+              TEST(but_not_to_a_stream_that_they_may_have_closed),
               TEST(exit_leaves_a_sound_file_while_other_threads_log),
               TEST(a_handler_that_exits_loses_nothing),
-              TEST(a_child_leaves_its_parents_records_alone),
+              TEST(a_child_logs_as_its_parent_does_and_leaves_that_ones_records_alone),
               TEST(a_child_may_start_a_log_of_its_own),
               TEST(output_to_a_closed_stream_lands_in_nothing_of_gpulogs))
