@@ -11,31 +11,9 @@
 /* Formatting can make a queue's own words far larger than the packets that they came from. */
 enum { MAX_MADE_BYTES = 32 << 20, REPORTED_LAUNCHES = 4 };
 
-typedef struct source_list {
-  gl_source *sources;
-  size_t count;
-  bool holds_host_back; /* from overtaking records that the GPUs have yet to show */
-} source_list;
-
-static void refill(void *context) {
-  const source_list *list = context;
-  for (size_t i = 0; i < list->count; i++)
-    gl_ring_refill(list->sources[i].ring);
-}
-
-static void sink_has_moved(void *context) {
-  const source_list *list = context;
-  for (size_t i = 0; i < list->count; i++) {
-    atomic_uint *moves = &list->sources[i].ring->sink_moves;
-    /* Only the keeper reads it, and this is done for each record. */
-    atomic_store_explicit(moves, atomic_load_explicit(moves, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
-  }
-}
-
-static void write_queue(gl_collector *collector, source_list *list, bool read_ahead) {
-  gl_output_hooks hooks = {read_ahead ? refill : NULL, sink_has_moved, list};
-  collector->out_of_memory |= !gl_output_write(&collector->output, &collector->queue, hooks);
+static void write_queue(gl_collector *collector, gl_sources from, bool read_ahead) {
+  collector->out_of_memory |=
+      !gl_output_write(&collector->output, &collector->queue, from, read_ahead);
 }
 
 static void note_assert(gl_buffer *out, const gl_group *group) {
@@ -47,48 +25,63 @@ static void note_assert(gl_buffer *out, const gl_group *group) {
 }
 
 void gl_collector_configure(gl_collector *collector, const gl_at_delivery *settings) {
-  collector->rank = collector->output.log.rank = (int32_t)settings->rank;
+  collector->settings = *settings;
+  collector->counts.rank = collector->output.log.rank = (int32_t)settings->rank;
   collector->output.log.limit = settings->file_limit;
-  collector->rate.limit = settings->rate;
-  collector->joins = settings->joins;
-  collector->kernels = settings->kernels;
-  collector->wanted_sites = settings->sites;
   collector->matched = NULL;
 }
 
 static bool kernel_is_wanted(gl_collector *collector, const gl_group *group) {
-  if (!collector->kernels.size || group->device == GPULOG_HOST)
+  if (!collector->settings.kernels.size || group->device == GPULOG_HOST)
     return true;
   const char *name = gl_kernel_of(group);
   collector->hid_nameless |= !*name;
   if (*name && group->labels != collector->matched) {
     collector->matched = group->labels;
-    collector->matches = gl_globs_match(&collector->kernels, name);
+    collector->matches = gl_globs_match(&collector->settings.kernels, name);
   }
   return *name && collector->matches;
 }
 
-/* After the pieces of lines are joined, so that a line is kept or skipped whole. */
-static void limit_rate(gl_collector *collector, size_t first, const gl_site *site) {
-  const uint64_t skipped = gl_limiter_apply(&collector->rate, &collector->queue, first, site);
-  collector->stats.skipped += skipped;
-  collector->stats.delivered -= GL_MIN(skipped, collector->stats.delivered);
+static bool is_exempt(const gl_entry *entry) {
+  return entry && (entry->style == GL_STYLE_ASSERT || entry->style == GL_STYLE_REPORT);
+}
+
+/* After the pieces of lines are joined, so that a line is kept or skipped whole. A call's formats
+ * share its allowance. */
+static void queue_within_rate(gl_collector *collector, const gl_group *group, bool copies) {
+  const gl_entry *entry = collector->current;
+  const uint32_t count = gl_count_lanes(group->lanes);
+  const uint32_t allowed = !collector->settings.rate.count || is_exempt(entry)
+                               ? count
+                               : gl_limiter_allow(&collector->rate, collector->settings.rate,
+                                                  entry ? entry->group.site : group->site, group);
+  gpulog_stats *stats = &collector->counts.stats;
+  stats->skipped += count - allowed;
+  stats->delivered -= GL_MIN(count - allowed, stats->delivered);
+  if (allowed == count)
+    gl_queue_add(&collector->queue, group, copies, GL_FOR_ALL);
+  else if (allowed)
+    gl_queue_add_first(&collector->queue, *group, allowed);
 }
 
 /* The rate keeps or skips whole lines, so then the log cannot have the pieces. */
 static bool log_gets_pieces(const gl_collector *collector) {
-  return collector->output.has_file && !collector->rate.limit.count;
+  return collector->output.has_file && !collector->settings.rate.count;
 }
 
 static void queue_line(void *context, const gl_group *line) {
   gl_collector *collector = context;
-  gl_queue_add(&collector->queue, line, true,
-               log_gets_pieces(collector) ? GL_NOT_FOR_LOG : GL_FOR_ALL);
+  if (log_gets_pieces(collector))
+    gl_queue_add(&collector->queue, line, true, GL_NOT_FOR_LOG);
+  else
+    queue_within_rate(collector, line, true);
 }
 
 static void queue_group(gl_collector *collector, const gl_group *group, bool copies) {
-  if (!(collector->joins || collector->rate.limit.count) || !gl_join(&collector->joiner, group))
-    gl_queue_add(&collector->queue, group, copies, GL_FOR_ALL);
+  if (!(collector->settings.joins || collector->settings.rate.count) ||
+      !gl_join(&collector->joiner, group))
+    queue_within_rate(collector, group, copies);
   else if (log_gets_pieces(collector))
     gl_queue_add(&collector->queue, group, copies, GL_FOR_LOG);
 }
@@ -97,50 +90,54 @@ static void queue_made(void *collector, const gl_group *group) {
   queue_group(collector, group, true);
 }
 
+static void queue_notice(void *collector, const gl_group *group) {
+  gl_queue_add(&((gl_collector *)collector)->queue, group, true, GL_FOR_ALL);
+}
+
 static void set_up_maker(gl_collector *collector, gl_maker *maker,
                          void (*put)(void *, const gl_group *)) {
   *maker = (gl_maker){&collector->sites, put, collector, .words = maker->words};
 }
 
 static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
-  const bool is_exempt = entry->style == GL_STYLE_ASSERT || entry->style == GL_STYLE_REPORT;
   const gl_site *site = entry->group.site;
-  if ((site->is.is_taken_over && !gl_sites_match(&collector->wanted_sites, site)) ||
-      (!is_exempt && !kernel_is_wanted(collector, &entry->group)))
+  if ((site->is.is_taken_over && !gl_sites_match(&collector->settings.sites, site)) ||
+      (!is_exempt(entry) && !kernel_is_wanted(collector, &entry->group)))
     return;
   gl_group group = entry->group;
-  group.rank = collector->rank;
-  size_t before = collector->queue.groups.count;
+  group.rank = collector->counts.rank;
+  const size_t before = collector->queue.groups.count;
+  if (entry->style != GL_STYLE_REPORT)
+    collector->counts.stats.delivered += gl_count_lanes(group.lanes);
+  collector->current = entry;
   if (entry->format || gl_style_carries_format(entry->style))
     gl_formats_resolve(&collector->formats, &group, entry->format);
   else
     queue_group(collector, &group, false);
-  if (entry->style != GL_STYLE_REPORT)
-    collector->stats.delivered += gl_count_lanes(group.lanes);
-  if (!is_exempt && collector->rate.limit.count)
-    limit_rate(collector, before, group.site);
+  collector->current = NULL;
   if (collector->queue.groups.count > before)
     gl_queue_sign(&collector->queue, ring, entry);
   if (entry->style == GL_STYLE_ASSERT && !collector->first_assert.size)
     note_assert(&collector->first_assert, &group);
 }
 
-/* Queues entries by time until a ring needs a refill. Returns whether one does. */
-static bool merge(gl_collector *collector, source_list *list) {
-  const gl_source *sources = list->sources;
+/* Queues entries by time until a ring needs a refill. Returns whether one does. The host may be
+ * held back from overtaking records that the GPUs have yet to show. */
+static bool merge(gl_collector *collector, gl_sources list, bool holds_host_back) {
+  const gl_source *sources = list.at;
   const gl_entry *next[GL_MAX_RINGS] = {0};
-  for (size_t i = 0; i < list->count; i++)
+  for (size_t i = 0; i < list.count; i++)
     if (!(next[i] = gl_ring_peek(sources[i].ring)) && gl_ring_starved(sources[i].ring))
       return true;
   for (;;) {
     size_t first = 0;
     bool gpus_have_more = false;
-    for (size_t i = 1; i < list->count; i++) {
+    for (size_t i = 1; i < list.count; i++) {
       gpus_have_more |= next[i] != NULL;
       if (next[i] && (!next[first] || next[i]->group.time_ns < next[first]->group.time_ns))
         first = i;
     }
-    if (!next[first] || (list->holds_host_back && !gpus_have_more))
+    if (!next[first] || (holds_host_back && !gpus_have_more))
       return false;
     gl_ring *ring = sources[first].ring;
     queue_entry(collector, ring, next[first]);
@@ -153,43 +150,42 @@ static bool merge(gl_collector *collector, source_list *list) {
 }
 
 void gl_collect(gl_collector *collector, gl_source *sources, size_t count, unsigned flags) {
-  const gl_losses losses = {&collector->queue, &collector->sites, collector->rank,
-                            &collector->stats, collector->skipped};
+  gl_losses *losses = &collector->counts;
+  set_up_maker(collector, &losses->maker, queue_notice);
   set_up_maker(collector, &collector->formats.maker, queue_made);
   set_up_maker(collector, &collector->joiner.maker, queue_line);
   /* These counts differ only in gpulog-rescue. */
   gl_progress *progress = sources[0].ring->memory.progress;
   if (progress->open_lines > collector->joiner.open)
-    gl_queue_lost_lines(&losses, sources[0].ring, progress->open_lines - collector->joiner.open);
+    gl_queue_lost_lines(losses, progress->open_lines - collector->joiner.open);
   if (progress->over_rate > collector->rate.untold)
-    gl_queue_over_rate(&losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
-  for (size_t i = 0; i < count; i++)
+    gl_queue_over_rate(losses, GPULOG_HOST, NULL, progress->over_rate - collector->rate.untold);
+  for (size_t i = 0; i < count; i++) {
     gl_ring_begin(sources[i].ring, &sources[i].snapshot);
+    gl_ring_refill(sources[i].ring);
+  }
   /* A sink that logs must find room in the host's ring. */
   const gl_ring *host = sources[0].ring;
-  source_list all = {sources, count,
-                     flags & GL_MAKING_ROOM && host->backlog < host->shape.capacity / 8};
-  refill(&all);
+  const bool holds_host_back = flags & GL_MAKING_ROOM && host->backlog < host->shape.capacity / 8;
+  const gl_sources all = {sources, count};
   for (bool more = true; more;) {
-    more = merge(collector, &all);
-    write_queue(collector, &all, more);
+    more = merge(collector, all, holds_host_back);
+    write_queue(collector, all, more);
     for (size_t i = 0; i < count; i++)
       gl_ring_release_taken(sources[i].ring);
   }
   for (size_t i = 0; i < count; i++) {
-    gl_queue_losses(&losses, &sources[i], flags & GL_LAST_ROUND);
+    gl_queue_losses(losses, &sources[i], flags & GL_LAST_ROUND);
     collector->out_of_memory |= sources[i].ring->out_of_memory;
     collector->lost_labels |= sources[i].ring->memory.progress->launches.overrun;
   }
-  const size_t before = collector->queue.groups.count;
   gl_joiner_flush(&collector->joiner, flags & (GL_FLUSH_LINES | GL_LAST_ROUND)
                                           ? INT64_MAX
                                           : gl_now_ns() - LINE_PATIENCE_NS);
-  if (collector->rate.limit.count)
-    limit_rate(collector, before, NULL);
-  gl_limiter_tell(&collector->rate, &losses, flags & GL_LAST_ROUND);
-  write_queue(collector, &all, false);
-  collector->out_of_memory |= collector->formats.maker.failed || collector->joiner.maker.failed;
+  gl_limiter_tell(&collector->rate, collector->settings.rate, losses, flags & GL_LAST_ROUND);
+  write_queue(collector, all, false);
+  collector->out_of_memory |=
+      collector->formats.maker.failed || collector->joiner.maker.failed || losses->maker.failed;
   progress->open_lines = collector->joiner.open;
   progress->over_rate = collector->rate.untold;
 }
@@ -205,7 +201,7 @@ void gl_collector_report_last(gl_collector *collector, const gl_source *sources,
     return;
   for (size_t i = 0; i < count; i++)
     if (sources[i].ring->shape.device != GPULOG_HOST &&
-        !gl_ring_recall(sources[i].ring, collector->rank, add_to_last, last))
+        !gl_ring_recall(sources[i].ring, collector->counts.rank, add_to_last, last))
       gl_last_mark_incomplete(last);
   gl_last_report(last, REPORTED_LAUNCHES, out);
   gl_last_destroy(last);
@@ -214,7 +210,8 @@ void gl_collector_report_last(gl_collector *collector, const gl_source *sources,
 void gl_collector_free(gl_collector *collector) {
   gl_formats_free(&collector->formats);
   gl_joiner_free(&collector->joiner);
-  gl_limiter_free(&collector->rate);
+  gl_vector_free(&collector->rate.budgets);
+  gl_buffer_free(&collector->counts.maker.words);
   gl_queue_free(&collector->queue);
   gl_output_free(&collector->output);
   gl_buffer_free(&collector->first_assert);

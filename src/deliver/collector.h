@@ -15,15 +15,12 @@ typedef struct gl_collector {
   gl_queue queue;
   gl_formats formats;
   gl_joiner joiner;
-  bool joins; /* as the settings ask; a rate does too */
+  gl_at_delivery settings;
   gl_limiter rate;
-  gl_site_list wanted_sites;
-  gl_glob_list kernels;
-  const gl_labels *matched; /* those last held against them, or NULL */
+  const gl_entry *current;  /* the one that is being queued, or NULL */
+  const gl_labels *matched; /* those last held against the wanted kernels, or NULL */
   bool matches, hid_nameless;
-  int32_t rank;
-  gpulog_stats stats;
-  uint64_t skipped[GL_MAX_RINGS]; /* by device, the host first */
+  gl_losses counts;
   bool out_of_memory, lost_labels;
   gl_buffer first_assert; /* its place and message, once one has been delivered */
 } gl_collector;

@@ -6,7 +6,6 @@
 
 #include "deliver/log_name.h"
 #include "deliver/previous.h"
-#include "file/parts.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -15,12 +14,6 @@
 #include <unistd.h>
 
 enum { NOT_A_LOG = -1, MOVED = -2 }; /* among errnos */
-
-static gl_part_name name_rescued(const gl_log_file *file) {
-  gl_part_name name;
-  snprintf(name.text, sizeof name.text, "%s" GL_RESCUED_SUFFIX, file->path.data);
-  return name;
-}
 
 static uint64_t size_of(const char *path) {
   struct stat file;
@@ -37,7 +30,7 @@ static int make_room(gl_log_file *file, int descriptor, uint64_t limit) {
     return holder == GL_NOT_A_LOG ? NOT_A_LOG : EWOULDBLOCK;
   const uint64_t size = size_of(path);
   if (!file->afresh && gl_part_of(descriptor).number &&
-      size + size_of(name_rescued(file).text) <= limit / 2)
+      size + size_of(gl_with_suffix(path, GL_RESCUED_SUFFIX).text) <= limit / 2)
     return 0;
   const int error = gl_set_aside(path);
   if (error)
@@ -56,37 +49,30 @@ static int claim(gl_log_file *file, gl_log_sink *log, mode_t most) {
   if (descriptor < 0)
     return errno;
   int error = file->regular ? make_room(file, descriptor, log->limit) : 0;
-  if (!error && file->regular && log->limit && size_of(name_rescued(file).text))
-    gl_log_sink_inherit(log->elder = &file->rescued, name_rescued(file).text);
+  if (!error && file->regular && log->limit &&
+      size_of(gl_with_suffix(path, GL_RESCUED_SUFFIX).text))
+    gl_log_sink_inherit(log->elder = &file->rescued, gl_with_suffix(path, GL_RESCUED_SUFFIX).text);
   if (error || (error = gl_log_sink_start(log, descriptor, file->regular ? path : NULL)))
     close(descriptor);
   return error == MOVED ? claim(file, log, most) : error;
 }
 
-/* The paths that this process has found taken, each with its NUL. It keeps off them for good, or
- * its next session would move the log of a process that ran beside it. */
-static gl_buffer diverted;
-
-static bool was_diverted(gl_buffer *path) {
-  for (size_t at = 0; at < diverted.size; at += strlen(diverted.data + at) + 1)
-    if (strcmp(diverted.data + at, gl_buffer_text(path)) == 0)
-      return true;
-  return false;
-}
+/* The paths that this process has found taken. It keeps off them for good, or its next session
+ * would move the log of a process that ran beside it. */
+static gl_map diverted;
 
 gpulog_status gl_log_file_open(gl_log_file *file, gl_log_sink *log, const char *name, gl_job job,
                                bool afresh) {
   file->afresh = afresh;
   const bool shared = gl_name_log(&file->path, name, job, "");
   file->regular = gl_is_regular(gl_buffer_text(&file->path));
-  const bool known = was_diverted(&file->path);
+  const bool known = gl_map_find(&diverted, gl_text_key(gl_buffer_text(&file->path)));
   if (file->regular && !known)
     gl_set_aside_run(name, job, log->limit);
   int error = known ? EWOULDBLOCK : claim(file, log, 0666);
   bool taken = error == EWOULDBLOCK;
   if (taken) {
-    if (!known)
-      gl_buffer_append(&diverted, file->path.data, file->path.size + 1);
+    gl_map_put(&diverted, gl_text_key(gl_buffer_text(&file->path)), 0);
     const mode_t most = gl_mode_like(gl_buffer_text(&file->path));
     char suffix[32];
     snprintf(suffix, sizeof suffix, ".pid%d", (int)getpid());

@@ -1,7 +1,6 @@
 #include "deliver/log_sink.h"
 
 #include "base/now.h"
-#include "file/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +16,12 @@ enum {
   LEAST_ROOM = 1 << 20,
   SPARE = 2048 /* bytes of the limit that are kept for starts, ends and notices */
 };
+
+gl_part_name gl_with_suffix(const char *path, const char *suffix) {
+  gl_part_name name;
+  snprintf(name.text, sizeof name.text, "%s%s", path, suffix);
+  return name;
+}
 
 bool gl_is_at(gl_kept file, const char *path) {
   struct stat named;
@@ -123,13 +128,7 @@ static void size_parts(gl_log_sink *log) {
   log->part_size = GL_MIN(log->limit, GL_MAX(room, LEAST_ROOM)) / PARTS;
 }
 
-static gl_part_name name_next(const char *path) {
-  gl_part_name name;
-  snprintf(name.text, sizeof name.text, "%s" GL_NEXT_SUFFIX, path);
-  return name;
-}
-
-static int close_part(gl_writer *writer, bool sound, bool unlock) {
+int gl_close_part(gl_writer *writer, bool sound, bool unlock) {
   int error = sound ? gl_writer_finish(writer) : 0;
   const int descriptor = gl_kept_number(writer->file);
   if (descriptor < 0)
@@ -168,7 +167,7 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
   struct stat old;
   if (fstat(gl_kept_number(log->writer.file), &old))
     return errno;
-  const gl_part_name next = name_next(log->path);
+  const gl_part_name next = gl_with_suffix(log->path, GL_NEXT_SUFFIX);
   const int descriptor = open(next.text, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
   if (descriptor < 0)
     return errno;
@@ -194,7 +193,7 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
   }
   /* If this fails, the part has all its records, and readers call it cut. */
   log->writer.unwritten = NULL;
-  close_part(&log->writer, true, true);
+  gl_close_part(&log->writer, true, true);
   log->writer = writer;
   log->writer.abridge = true;
   log->writer.unwritten = &log->unwritten;
@@ -296,7 +295,7 @@ int gl_log_sink_resume(gl_log_sink *log) {
 /* It first clears up a rotation that was cut off. */
 static void find_older(gl_log_sink *log, int descriptor) {
   const gl_part_name second_name = gl_name_part(log->path, log->part.number);
-  unlink(name_next(log->path).text);
+  unlink(gl_with_suffix(log->path, GL_NEXT_SUFFIX).text);
   if (gl_is_at(gl_keep(descriptor), second_name.text))
     unlink(second_name.text);
   log->oldest = gl_oldest_part(log->path, log->part);
@@ -320,7 +319,7 @@ void gl_log_sink_inherit(gl_log_sink *log, const char *path) {
   if (!(log->path = realpath(path, NULL)) && !(log->path = strdup(path)))
     return;
   if (access(log->path, F_OK))
-    rename(name_next(log->path).text, log->path);
+    rename(gl_with_suffix(log->path, GL_NEXT_SUFFIX).text, log->path);
   const int descriptor = open(log->path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     return;
@@ -355,10 +354,6 @@ int gl_log_sink_start(gl_log_sink *log, int descriptor, const char *path) {
   /* If this fails, so does the first batch, which says why. */
   make_room(log, 0, gl_now_ns());
   return 0;
-}
-
-int gl_log_sink_close(gl_log_sink *log, bool sound, bool unlock) {
-  return close_part(&log->writer, sound, unlock);
 }
 
 void gl_log_sink_free(gl_log_sink *log) {

@@ -10,7 +10,7 @@ typedef struct notice {
   const char *detail;
 } notice;
 
-static void queue_notice(const gl_losses *out, int32_t device, notice what) {
+static void queue_notice(gl_losses *out, int32_t device, notice what) {
   const gl_site *about = what.about;
   char format[256];
   const char *plural = what.count == 1 ? strstr(what.format, "records") : NULL;
@@ -42,12 +42,13 @@ static void queue_notice(const gl_losses *out, int32_t device, notice what) {
       gl_string_argument(name, strlen(name)),
       gl_string_argument(what.detail, what.detail ? strlen(what.detail) : 0)};
   gl_group model = {.lanes = 1,
+                    .selected = 1,
                     .time_ns = gl_now_ns(),
                     .rank = out->rank,
                     .device = device,
                     .grid_size = {1, 1, 1},
                     .block_size = {1, 1, 1}};
-  gl_queue_make(out->queue, model, gl_site_intern(out->sites, &site), arguments);
+  gl_make_group(&out->maker, model, &site, arguments);
 }
 
 /* A little over, because warps need not split into the same packets next time. */
@@ -83,15 +84,15 @@ static notice loss_notice(const gl_ring *ring, uint64_t needed, const char *size
   return what;
 }
 
-static void tell_of_loss(const gl_losses *out, gl_ring *ring, uint32_t cell, notice what) {
+static void tell_of_loss(gl_losses *out, gl_ring *ring, uint32_t cell, notice what) {
   what.about = gl_ring_site(ring, cell);
   queue_notice(out, ring->shape.device, what);
   ring->memory.progress->lost_since_drain = true;
-  out->stats->lost += what.count;
+  out->stats.lost += what.count;
 }
 
 /* What the keeper had to drop. */
-static void queue_unspooled(const gl_losses *out, gl_ring *ring) {
+static void queue_unspooled(gl_losses *out, gl_ring *ring) {
   gl_spooled *spooled = &ring->memory.progress->spooled;
   if (!__atomic_load_n(&spooled->has_news, __ATOMIC_ACQUIRE))
     return;
@@ -113,7 +114,7 @@ static void queue_unspooled(const gl_losses *out, gl_ring *ring) {
   gl_unlock(&ring->lock);
 }
 
-static void queue_lost(const gl_losses *out, const gl_source *source) {
+static void queue_lost(gl_losses *out, const gl_source *source) {
   gl_ring *ring = source->ring;
   gl_progress *progress = ring->memory.progress;
   /* Counted records that are yet to be read must not be taken for lost. */
@@ -130,13 +131,13 @@ static void queue_lost(const gl_losses *out, const gl_source *source) {
     tell_of_loss(out, ring, cell, what);
     progress->reported.lost[cell] += what.count;
     if (what.detail)
-      out->stats->ring_needed = GL_MAX(out->stats->ring_needed, needed);
+      out->stats.ring_needed = GL_MAX(out->stats.ring_needed, needed);
   }
   progress->lost_bytes = GL_MAX(progress->lost_bytes, source->snapshot.lost_bytes);
 }
 
 /* A line at every drain would defeat gpulog_first, so a count waits until it has grown tenfold. */
-static void queue_skipped(const gl_losses *out, const gl_source *source, bool last_round) {
+static void queue_skipped(gl_losses *out, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
   gl_u64 *reported = ring->memory.progress->reported.skipped;
   uint64_t total = 0;
@@ -151,12 +152,12 @@ static void queue_skipped(const gl_losses *out, const gl_source *source, bool la
     reported[cell] = counted;
   }
   uint64_t *known = &out->skipped[ring->shape.device + 1];
-  out->stats->skipped += GL_MAX(total, *known) - *known;
+  out->stats.skipped += GL_MAX(total, *known) - *known;
   *known = GL_MAX(total, *known);
 }
 
 /* What early buffers had no room for, and what gpulog_first skipped there. */
-static void queue_early(const gl_losses *out, gl_ring *ring) {
+static void queue_early(gl_losses *out, gl_ring *ring) {
   const uint64_t lost = ring->early.lost ? atomic_exchange(&ring->early.lost, 0) : 0;
   const uint64_t skipped = ring->early.skipped ? atomic_exchange(&ring->early.skipped, 0) : 0;
   if (lost)
@@ -170,19 +171,19 @@ static void queue_early(const gl_losses *out, gl_ring *ring) {
                  (notice){GPULOG_KIND_SKIPPED,
                           "gpulog: skipped %llu more records%.0s of gpulog_first on %s", skipped,
                           NULL, NULL});
-  out->stats->skipped += skipped;
+  out->stats.skipped += skipped;
 }
 
-void gl_queue_lost_lines(const gl_losses *out, const gl_ring *ring, uint64_t count) {
-  queue_notice(out, ring->shape.device,
+void gl_queue_lost_lines(gl_losses *out, uint64_t count) {
+  queue_notice(out, GPULOG_HOST,
                (notice){GPULOG_KIND_LOSS,
                         "gpulog: lost %llu unfinished gpulog_printf lines from %s, which were "
                         "waiting on %s for their ends",
                         count, NULL, NULL});
-  out->stats->lost += count;
+  out->stats.lost += count;
 }
 
-void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *site, uint64_t count) {
+void gl_queue_over_rate(gl_losses *out, int32_t device, const gl_site *site, uint64_t count) {
   /* A site's count is of all devices together. */
   queue_notice(out, device,
                (notice){GPULOG_KIND_SKIPPED,
@@ -190,7 +191,7 @@ void gl_queue_over_rate(const gl_losses *out, int32_t device, const gl_site *sit
                         site, NULL});
 }
 
-void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_round) {
+void gl_queue_losses(gl_losses *out, const gl_source *source, bool last_round) {
   gl_ring *ring = source->ring;
   if (source->snapshot.tallies) {
     queue_lost(out, source);
@@ -217,5 +218,5 @@ void gl_queue_losses(const gl_losses *out, const gl_source *source, bool last_ro
                         "%s bytes are unreadable, so the count of lost records is a lower bound",
                         0, NULL, bytes});
   ring->memory.progress->lost_since_drain = true;
-  out->stats->unreadable_bytes += ring->unreadable;
+  out->stats.unreadable_bytes += ring->unreadable;
 }

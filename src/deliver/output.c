@@ -15,7 +15,8 @@ enum { MAX_PREPARED = 4 << 20 };
 typedef struct job {
   gl_output *output;
   const gl_queue *queue;
-  gl_output_hooks hooks;
+  gl_sources from;
+  bool must_refill;
   const gl_batch *batches;
   size_t count;
   bool to_text, to_file, to_callbacks;
@@ -40,8 +41,19 @@ void gl_output_set_text(gl_output *output, FILE *stream) {
   output->style.colour = output->style.escape && !(no_colour && *no_colour);
 }
 
+/* One thread at a time calls this, for each record, and only the keeper reads it. */
 static void note_movement(const job *work) {
-  work->hooks.moved(work->hooks.context);
+  for (size_t i = 0; i < work->from.count; i++) {
+    atomic_uint *moves = &work->from.at[i].ring->sink_moves;
+    atomic_store_explicit(moves, atomic_load_explicit(moves, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+  }
+}
+
+static void refill_once(job *work) {
+  for (size_t i = 0; work->must_refill && i < work->from.count; i++)
+    gl_ring_refill(work->from.at[i].ring);
+  work->must_refill = false;
 }
 
 static void write_text(void *context, gl_buffer *text) {
@@ -200,10 +212,8 @@ static bool run_job(job *work) {
     gl_stream_write(output->text, NULL, 0);
   gl_pool_start(output->pool, work->count, write_batch, work);
   /* Not under the stream's lock: a CUDA call may wait for a thread that prints. */
-  if (work->hooks.meanwhile && work->count > 1 && !work->holds_stream) {
-    work->hooks.meanwhile(work->hooks.context);
-    work->hooks.meanwhile = NULL;
-  }
+  if (work->count > 1 && !work->holds_stream)
+    refill_once(work);
   gl_pool_finish(output->pool);
   if (work->holds_stream)
     funlockfile(output->text);
@@ -264,7 +274,7 @@ static gl_batch first_batch(gl_batch rest) {
   return batch;
 }
 
-bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) {
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_sources from, bool read_ahead) {
   output->batches.count = 0;
   for (gl_batch rest = gl_queue_groups(queue); rest.count;) {
     gl_batch batch = first_batch(rest);
@@ -276,7 +286,11 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
   if (count && !output->pool)
     output->pool = gl_pool_create();
   bool whole = !queue->failed && !output->batches.failed && (output->pool || !count);
-  job work = {output, queue, hooks, output->batches.at,
+  job work = {output,
+              queue,
+              from,
+              read_ahead,
+              output->batches.at,
               .to_callbacks = output->callbacks && output->callbacks->count};
   for (size_t i = 0; work.to_callbacks && !work.prints && i < output->callbacks->count; i++)
     work.prints = output->callbacks->at[i].prints;
@@ -289,8 +303,7 @@ bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks) 
     work.count = work.to_callbacks ? GL_MIN(count, GL_MAX_WORKERS) : count;
     whole &= run_job(&work);
   }
-  if (work.hooks.meanwhile)
-    hooks.meanwhile(hooks.context);
+  refill_once(&work);
   output->batches.failed = false;
   gl_queue_empty(queue);
   return whole;

@@ -47,15 +47,15 @@ typedef struct gl_output {
 /* Sets the text's stream, with escapes and colour if it is a terminal. */
 void gl_output_set_text(gl_output *output, FILE *stream);
 
-typedef struct gl_output_hooks {
-  void (*meanwhile)(void *context); /* or NULL; once, on the calling thread, while workers write */
-  void (*moved)(void *context);     /* whenever a sink has taken a little more; one at a time */
-  void *context;
-} gl_output_hooks;
+typedef struct gl_sources {
+  const gl_source *at;
+  size_t count;
+} gl_sources;
 
-/* Writes, flushes and empties the queue, releasing ring space batch by batch. Callbacks run on the
- * calling thread. False if memory ran out. */
-bool gl_output_write(gl_output *output, gl_queue *queue, gl_output_hooks hooks);
+/* Writes, flushes and empties the queue, releasing ring space batch by batch. The calling thread
+ * runs the callbacks, and with `read_ahead` refills the rings while workers write. False if memory
+ * ran out. */
+bool gl_output_write(gl_output *output, gl_queue *queue, gl_sources from, bool read_ahead);
 
 /* Leaves the stream and the file open. */
 void gl_output_free(gl_output *output);

@@ -10,7 +10,6 @@
 #include "deliver/log_name.h"
 #include "deliver/log_sink.h"
 #include "file/owner.h"
-#include "file/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,12 +77,6 @@ static gl_part_name previous_of(const char *path) {
   return name;
 }
 
-static gl_part_name with_suffix(const char *path, const char *suffix) {
-  gl_part_name name;
-  snprintf(name.text, sizeof name.text, "%s%s", path, suffix);
-  return name;
-}
-
 static bool has_a_log(const char *path) {
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   const bool found = descriptor >= 0 && is_a_log(descriptor);
@@ -98,7 +91,7 @@ static gl_buffer files_beside(const char *path) {
   gl_buffer all = gl_suffixes_beside(path);
   gl_buffer logs = {0};
   for (const char *at = all.data; at < all.data + all.size; at += strlen(at) + 1)
-    if (!fnmatch(BESIDE_A_LOG, at, FNM_EXTMATCH) && has_a_log(with_suffix(path, at).text))
+    if (!fnmatch(BESIDE_A_LOG, at, FNM_EXTMATCH) && has_a_log(gl_with_suffix(path, at).text))
       gl_buffer_append(&logs, at, strlen(at) + 1);
   gl_buffer_free(&all);
   return logs;
@@ -110,7 +103,7 @@ static void remove_log(const char *path) {
   if (descriptor < 0 ? errno == ENOENT : is_a_log(descriptor) && lock(descriptor)) {
     gl_buffer beside = files_beside(path);
     for (const char *at = beside.data; at < beside.data + beside.size; at += strlen(at) + 1)
-      unlink(with_suffix(path, at).text);
+      unlink(gl_with_suffix(path, at).text);
     gl_buffer_free(&beside);
     unlink(path);
   }
@@ -133,7 +126,7 @@ int gl_set_aside(const char *path) {
                                                           : 0;
   }
   for (const char *at = beside.data; !error && at < beside.data + beside.size; at += strlen(at) + 1)
-    rename(with_suffix(real, at).text, with_suffix(previous.text, at).text);
+    rename(gl_with_suffix(real, at).text, gl_with_suffix(previous.text, at).text);
   gl_buffer_free(&beside);
   return error;
 }
@@ -172,25 +165,7 @@ typedef struct sweep {
   int error;
 } sweep;
 
-typedef bool visitor(sweep *work, const char *path);
-
-/* Calls `visit` until it returns false, and returns whether it never did. Only glob finds files,
- * and only fnmatch can insist on digits, so there are two patterns. A link may lead anywhere. */
-static bool each_match(sweep *work, const char *wide, const char *exact, visitor *visit) {
-  glob_t found = {0};
-  bool goes_on = true;
-  glob(wide, GLOB_NOSORT, NULL, &found);
-  for (size_t i = 0; goes_on && i < found.gl_pathc; i++) {
-    const char *path = found.gl_pathv[i];
-    struct stat file;
-    if (!fnmatch(exact, path, FNM_EXTMATCH) && gl_is_regular(path) &&
-        !(strcmp(path, work->own) == 0 ? stat : lstat)(path, &file) && S_ISREG(file.st_mode) &&
-        file.st_size)
-      goes_on = visit(work, path);
-  }
-  globfree(&found);
-  return goes_on;
-}
+typedef enum action { COUNT, MOVE, REMOVE_IF_OF_A_PROCESS } action;
 
 /* Counts a log that nobody wants, and perhaps moves it. False if somebody does want it. */
 static bool take(sweep *work, const char *path, bool moves) {
@@ -206,23 +181,31 @@ static bool take(sweep *work, const char *path, bool moves) {
   return holder == GL_NOBODY || holder == GL_NOT_A_LOG;
 }
 
-static bool count_one(sweep *work, const char *path) {
-  return take(work, path, false);
-}
-
-static bool move_one(sweep *work, const char *path) {
-  return take(work, path, true);
-}
-
-static bool remove_if_of_a_process(sweep *work, const char *path) {
-  if (!fnmatch("*" OF_A_PROCESS "?(.*)", basename(path), FNM_EXTMATCH))
-    remove_log(path);
-  return work != NULL;
+/* Stops at a log that is wanted, and returns whether there was none. Only glob finds files, and
+ * only fnmatch can insist on digits, so there are two patterns. A link may lead anywhere. */
+static bool each_match(sweep *work, const char *wide, const char *exact, action what) {
+  glob_t found = {0};
+  bool goes_on = true;
+  glob(wide, GLOB_NOSORT, NULL, &found);
+  for (size_t i = 0; goes_on && i < found.gl_pathc; i++) {
+    const char *path = found.gl_pathv[i];
+    struct stat file;
+    if (fnmatch(exact, path, FNM_EXTMATCH) || !gl_is_regular(path) ||
+        (strcmp(path, work->own) == 0 ? stat : lstat)(path, &file) || !S_ISREG(file.st_mode) ||
+        !file.st_size)
+      continue;
+    if (what != REMOVE_IF_OF_A_PROCESS)
+      goes_on = take(work, path, what == MOVE);
+    else if (!fnmatch("*" OF_A_PROCESS "?(.*)", basename(path), FNM_EXTMATCH))
+      remove_log(path);
+  }
+  globfree(&found);
+  return goes_on;
 }
 
 static bool are_all_unwanted(sweep *work, const char *wide, const char *exact) {
   work->found = 0;
-  return each_match(work, wide, exact, count_one) && work->found;
+  return each_match(work, wide, exact, COUNT) && work->found;
 }
 
 /* Of two processes that start at once, one must not remove what the other has just moved. Returns
@@ -251,8 +234,8 @@ static bool move_matches(sweep *work, const char *rank, const char *suffix) {
   const int folder = any ? lock_folder(work->own) : -1;
   if (any && are_all_unwanted(work, wide.data, exact.data)) {
     each_match(work, previous_of(wide.data).text, previous_of(exact.data).text,
-               remove_if_of_a_process);
-    each_match(work, wide.data, exact.data, move_one);
+               REMOVE_IF_OF_A_PROCESS);
+    each_match(work, wide.data, exact.data, MOVE);
   }
   if (folder >= 0) {
     flock(folder, LOCK_UN);

@@ -3,7 +3,6 @@
 #define GL_QUEUE_H
 
 #include "base/vector.h"
-#include "record/maker.h"
 #include "ring/ring.h"
 
 /* Where pieces are joined, the log gets the pieces, and the other sinks get the lines. */
@@ -31,17 +30,10 @@ typedef struct gl_queue {
  */
 void gl_queue_add(gl_queue *queue, const gl_group *group, bool copies, gl_audience audience);
 
-/* Adds a group like `model`, of other records: one for each of its lanes. `site` may be NULL for
- * want of memory. */
-void gl_queue_make(gl_queue *queue, gl_group model, const gl_site *site,
-                   const gpulog_argument *arguments);
+/* Adds a copy of the group's first `count` records, for all. */
+void gl_queue_add_first(gl_queue *queue, gl_group group, uint32_t count);
 
-/* Keeps only the first `keep(context, group)` records of each group from `first` on. None of these
- * may be signed yet. */
-void gl_queue_thin(gl_queue *queue, size_t first, uint32_t (*keep)(void *, const gl_group *),
-                   void *context);
-
-/* Puts an entry's receipt on the last group. */
+/* Puts an entry's receipt on the last group. There must be one. */
 void gl_queue_sign(gl_queue *queue, gl_ring *ring, const gl_entry *entry);
 
 /* Valid until the queue next changes. */

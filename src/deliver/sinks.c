@@ -7,24 +7,13 @@
 #include "deliver/sinks.h"
 
 #include "base/thread.h"
-#include "deliver/log_file.h"
 #include "report/host_log.h"
 #include "report/report.h"
-
-#include <gpulog/detail/private.h>
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-struct gl_sinks {
-  gl_collector collector;
-  gl_ring host_ring;
-  gl_log_file file;
-  bool opened, closed, told_nameless, told_lost_labels;
-  uint64_t told_lost, told_unreadable;
-};
 
 /* The delivery lock. Like the callbacks, which it guards too, it outlasts a session. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -97,13 +86,7 @@ bool gl_sinks_have_callbacks(void) {
   return has_callbacks;
 }
 
-/* ---- What the user must be told. It is gathered under the lock, and told after it. ---- */
-
-typedef struct news {
-  gl_buffer loss, recovery, failure;
-  gpulog_status status;
-  bool failure_is_new, nameless, lost_labels;
-} news;
+/* ---- What the user must be told ---- */
 
 static const char *cause_of(int error) {
   return error == EBADF ? "the program has closed its descriptor, or it is not open for writing"
@@ -111,8 +94,8 @@ static const char *cause_of(int error) {
 }
 
 /* Text shows each loss in its place. With none, stderr gets the total as it grows tenfold. */
-static void note_losses(gl_sinks *sinks, bool closing, gl_buffer *out) {
-  const gpulog_stats *stats = &sinks->collector.stats;
+static void tell_of_losses(gl_sinks *sinks, bool closing) {
+  const gpulog_stats *stats = &sinks->collector.counts.stats;
   const gl_output *output = &sinks->collector.output;
   bool more = stats->lost > sinks->told_lost && (closing || stats->lost / 10 >= sinks->told_lost);
   if ((output->text && !output->text_state.error) ||
@@ -120,32 +103,34 @@ static void note_losses(gl_sinks *sinks, bool closing, gl_buffer *out) {
     return;
   sinks->told_lost = stats->lost;
   sinks->told_unreadable = stats->unreadable_bytes;
-  gl_buffer_printf(out, "lost %llu record%s %s", (unsigned long long)stats->lost,
+  gl_buffer text = {0};
+  gl_buffer_printf(&text, "lost %llu record%s %s", (unsigned long long)stats->lost,
                    gl_plural(stats->lost), closing ? "in all" : "so far");
   if (stats->unreadable_bytes)
-    gl_buffer_printf(out, ", or more: %llu bytes were unreadable",
+    gl_buffer_printf(&text, ", or more: %llu bytes were unreadable",
                      (unsigned long long)stats->unreadable_bytes);
   if (stats->ring_needed > GL_MAX_CAPACITY)
-    gl_buffer_printf(out, "; no ring is large enough, but GPULOG_ON_FULL=wait can keep them");
+    gl_buffer_printf(&text, "; no ring is large enough, but GPULOG_ON_FULL=wait can keep them");
   else if (stats->ring_needed)
-    gl_buffer_printf(out, "; GPULOG_RING=%lluKiB would have held them",
+    gl_buffer_printf(&text, "; GPULOG_RING=%lluKiB would have held them",
                      (unsigned long long)stats->ring_needed >> 10);
+  gl_warn_of(&text);
 }
 
-/* With no `outlook`, this is the last word on it. */
-static void note_failure(news *out, const char *what, const char *name, gl_sink_state *state,
+/* With no `outlook`, this is the last word on it. Returns whether it is news. */
+static bool note_failure(gl_buffer *out, const char *what, const char *name, gl_sink_state *state,
                          const char *outlook) {
   if (!state->error)
-    return;
-  gl_buffer_printf(&out->failure,
+    return false;
+  gl_buffer_printf(out,
                    "%scannot write %s%s: %s. What it has so far is readable; it lacks up to %llu "
                    "record%s%s",
-                   out->failure.size ? "\n" : "", what, name, cause_of(state->error),
+                   out->size ? "\n" : "", what, name, cause_of(state->error),
                    (unsigned long long)state->unwritten, gl_plural(state->unwritten),
                    outlook ? outlook : "");
-  out->status = GPULOG_ERROR_IO;
-  out->failure_is_new |= !state->told || !outlook;
+  const bool is_news = !state->told || !outlook;
   state->told = true;
+  return is_news;
 }
 
 static bool can_resume(const gl_output *output) {
@@ -153,55 +138,52 @@ static bool can_resume(const gl_output *output) {
          !output->log.unwritten.failed;
 }
 
-static void take_news(gl_sinks *sinks, bool closing, news *out) {
+static void warn(gl_sinks *sinks, bool closing) {
   gl_collector *collector = &sinks->collector;
-  publish(collector->stats);
-  note_losses(sinks, closing, &out->loss);
-  out->nameless = collector->hid_nameless && !sinks->told_nameless;
-  sinks->told_nameless |= out->nameless;
-  out->lost_labels = collector->lost_labels && !sinks->told_lost_labels;
-  sinks->told_lost_labels |= out->lost_labels;
-  const char *no_more = closing ? NULL : ", and gets no more";
-  gl_output *output = &collector->output;
-  note_failure(out, "the text", "", &output->text_state, no_more);
-  note_failure(out, "the log file ", sinks->file.path.data, &output->file_state,
-               closing || !can_resume(output) ? no_more : ", and is tried again at each delivery");
-  if (output->file_state.told && !output->file_state.error) {
-    gl_buffer_printf(&out->recovery,
-                     "the log file %s is being written again, and counts what it lacks",
-                     sinks->file.path.data);
-    output->file_state = (gl_sink_state){0};
+  tell_of_losses(sinks, closing);
+  if (collector->output.file_state.told && !collector->output.file_state.error) {
+    gl_warn("the log file %s is being written again, and counts what it lacks",
+            sinks->file.path.data);
+    collector->output.file_state = (gl_sink_state){0};
   }
-  if (collector->out_of_memory) {
-    gl_buffer_printf(&out->failure,
-                     "%sthe host ran out of memory, so records may be late, or lost uncounted",
-                     out->failure.size ? "\n" : "");
-    out->status = GPULOG_ERROR_MEMORY;
-    out->failure_is_new = true;
-    collector->out_of_memory = false;
-  }
-}
-
-static gpulog_status tell(news *told, bool quiet) {
-  gl_warn_of(&told->loss);
-  gl_warn_of(&told->recovery);
-  if (told->nameless)
+  if (collector->hid_nameless && !sinks->told_nameless)
     gl_warn("GPULOG_KERNEL hides records whose kernel has no name: they get one under gpulog-run, "
             "or from gpulog_launch outside a graph");
-  if (told->lost_labels)
+  if (collector->lost_labels && !sinks->told_lost_labels)
     gl_warn("some records lack their marks or their kernel's name, since over 32,000 marks or "
             "130,000 launches came between two deliveries: drain more often, or set GPULOG_FLUSH");
-  if (told->status && (told->failure_is_new || !quiet))
-    (told->failure_is_new ? gl_report : gl_remember)(told->status, 0,
-                                                     gl_buffer_text(&told->failure));
-  gl_buffer_free(&told->failure);
-  return told->status;
+  sinks->told_nameless = collector->hid_nameless;
+  sinks->told_lost_labels = collector->lost_labels;
+}
+
+static gpulog_status tell_of_failures(gl_sinks *sinks, const gl_delivery *delivery) {
+  gl_output *output = &sinks->collector.output;
+  gl_buffer text = {0};
+  const char *no_more = delivery->closing ? NULL : ", and gets no more";
+  bool is_news = note_failure(&text, "the text", "", &output->text_state, no_more);
+  is_news |= note_failure(&text, "the log file ", sinks->file.path.data, &output->file_state,
+                          no_more && can_resume(output) ? ", and is tried again at each delivery"
+                                                        : no_more);
+  gpulog_status status =
+      output->text_state.error || output->file_state.error ? GPULOG_ERROR_IO : GPULOG_OK;
+  if (sinks->collector.out_of_memory) {
+    gl_buffer_printf(&text,
+                     "%sthe host ran out of memory, so records may be late, or lost uncounted",
+                     text.size ? "\n" : "");
+    status = GPULOG_ERROR_MEMORY;
+    is_news = true;
+    sinks->collector.out_of_memory = false;
+  }
+  if (status && (is_news || !delivery->quiet))
+    (is_news ? gl_report : gl_remember)(status, 0, gl_buffer_text(&text));
+  gl_buffer_free(&text);
+  return status;
 }
 
 /* ---- Delivering ---- */
 
-static void collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sources, size_t count,
-                    news *out) {
+static gpulog_status collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sources,
+                             size_t count) {
   gl_collector *collector = &sinks->collector;
   gl_output *output = &collector->output;
   FILE *usual_text = output->text;
@@ -216,7 +198,9 @@ static void collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sou
   gl_in_callback = true;
   gl_collect(collector, sources, count, delivery->flags);
   gl_in_callback = false;
-  take_news(sinks, delivery->closing, out);
+  publish(collector->counts.stats);
+  warn(sinks, delivery->closing);
+  const gpulog_status status = tell_of_failures(sinks, delivery);
   if (delivery->text) {
     gl_output_set_text(output, usual_text);
     output->text_state = usual_state;
@@ -228,22 +212,21 @@ static void collect(gl_sinks *sinks, const gl_delivery *delivery, gl_source *sou
   if (delivery->assertion && !delivery->assertion->size)
     gl_buffer_append(delivery->assertion, collector->first_assert.data,
                      collector->first_assert.size);
+  return status;
 }
 
 gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source *sources,
                                size_t count) {
-  news gathered = {0};
   gl_ring *awaited = delivery->awaited;
   gl_lock(&lock);
-  if (!sinks->closed)
-    collect(sinks, delivery, sources, count, &gathered);
+  const gpulog_status status = sinks->closed ? GPULOG_OK : collect(sinks, delivery, sources, count);
   sinks->closed |= delivery->closing;
   delivery->behind = delivery->goal && !sinks->closed && !awaited->failed &&
                      gl_ring_is_behind(awaited, delivery->goal);
   if (awaited && delivery->idle_ns && !delivery->behind && !awaited->failed)
     gl_ring_mark_drained(awaited, delivery->idle_ns);
   gl_unlock(&lock);
-  return tell(&gathered, delivery->quiet);
+  return status;
 }
 
 gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
@@ -271,7 +254,7 @@ void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recall
   gl_lock(&lock);
   recall wanted = {gl_launch_number(&ring->memory.progress->launches, grid_id), take, context};
   if (wanted.launch && !sinks->closed)
-    gl_ring_recall(ring, sinks->collector.rank, recall_one, &wanted);
+    gl_ring_recall(ring, sinks->collector.counts.rank, recall_one, &wanted);
   gl_unlock(&lock);
 }
 
@@ -280,7 +263,7 @@ void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recall
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   gl_sinks *sinks = *made = calloc(1, sizeof *sinks);
   int error =
-      sinks ? gl_ring_open(&sinks->host_ring, GL_HOST_SHAPE, -1, gl_sinks_sites(sinks)) : ENOMEM;
+      sinks ? gl_ring_open(&sinks->host_ring, GL_HOST_SHAPE, -1, &sinks->collector.sites) : ENOMEM;
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
                    gl_memory_problem(error));
@@ -299,7 +282,7 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
     return status;
   sinks->opened = true;
   output->has_file = settings->file;
-  publish(sinks->collector.stats);
+  publish(sinks->collector.counts.stats);
   gl_host_log_set_filters(&settings->filters);
   gl_host_log_open(&sinks->host_ring);
   if (settings->file_limit && !settings->file)
@@ -330,7 +313,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =
-      output->has_file ? gl_log_sink_close(&output->log, !output->file_state.error, unlock) : 0;
+      output->has_file ? gl_close_part(&output->log.writer, !output->file_state.error, unlock) : 0;
   return error ? gl_fail(GPULOG_ERROR_IO, "cannot finish the log file %s: %s",
                          sinks->file.path.data, cause_of(error))
                : status;
@@ -350,24 +333,6 @@ void gl_sinks_after_fork(gl_sinks *sinks) {
   /* The child must not keep the log's lock. */
   if (sinks && sinks->collector.output.has_file)
     close(gl_kept_number(sinks->collector.output.log.writer.file));
-}
-
-gl_ring *gl_sinks_host_ring(gl_sinks *sinks) {
-  return &sinks->host_ring;
-}
-
-gl_site_table *gl_sinks_sites(gl_sinks *sinks) {
-  return &sinks->collector.sites;
-}
-
-const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *context) {
-  gl_log_sink *log = &sinks->collector.output.log;
-  if (!sinks->file.regular)
-    return "";
-  log->hold = hold;
-  log->holder = context;
-  hold(context, log->writer.file.number);
-  return sinks->file.path.data;
 }
 
 void gl_sinks_configure(gl_sinks *sinks, const gl_at_delivery *settings) {

@@ -4,13 +4,19 @@
 #define GL_SINKS_H
 
 #include "deliver/collector.h"
-#include "settings/settings.h"
+#include "deliver/log_file.h"
 
-typedef struct gl_sinks gl_sinks;
+typedef struct gl_sinks {
+  gl_collector collector;
+  gl_ring host_ring;
+  gl_log_file file;
+  bool opened, closed, told_nameless, told_lost_labels;
+  uint64_t told_lost, told_unreadable;
+} gl_sinks;
 
 /* The settings must outlast them. Close and free them even after a failure. */
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings);
-/* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_log_sink_close's. */
+/* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_close_part's. */
 gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
 void gl_sinks_free(gl_sinks *sinks);
 /* `sinks` are the parent's, or NULL. */
@@ -20,11 +26,6 @@ void gl_sinks_after_fork(gl_sinks *sinks);
 bool gl_sinks_have_callbacks(void);
 
 gpulog_status gl_sinks_add_callback(gl_callback added);
-gl_ring *gl_sinks_host_ring(gl_sinks *sinks);
-gl_site_table *gl_sinks_sites(gl_sinks *sinks);
-/* Gives `hold` the log's descriptor, now and at each rotation, and returns its path. That is ""
- * unless the log is a regular file. */
-const char *gl_sinks_share_log(gl_sinks *sinks, gl_log_holder *hold, void *context);
 void gl_sinks_configure(gl_sinks *sinks, const gl_at_delivery *settings);
 
 /* Zeroed, it delivers what the sources show and no more. */

@@ -22,30 +22,30 @@ struct gl_rescuer {
   char *area;
 };
 
-/* After a failure the socket stays open, for the helper may only be slow. */
-static int ask_locked(gl_rescuer *rescuer, gl_message message, int first, int second) {
-  const int socket = gl_kept_number(rescuer->socket);
-  int patience = message.request == GL_HELLO || message.request >= GL_GOODBYE ? HELLO_MS : REPLY_MS;
-  int none[2];
-  gl_message answer;
-  if (gl_channel_send(socket, message, (int[]){first, second})) {
-    /* The answer to a request that timed out may come first. */
-    while (gl_await(socket, POLLIN, patience) && gl_channel_receive(socket, &answer, none))
-      if (answer.request == message.request && answer.offset == message.offset &&
-          answer.size == message.size && answer.shape.device == message.shape.device)
-        return answer.error;
-  }
-  return CUDA_ERROR_OPERATING_SYSTEM;
-}
-
-/* The reply's bytes go to `out`, unless that is NULL. */
-static int ask(gl_rescuer *rescuer, gl_message message, int first, int second, void *out) {
+/* The message's bytes are what GL_READ gets from the area, or what another request puts there.
+ * After a failure the socket stays open, for the helper may only be slow. */
+static int ask(gl_rescuer *rescuer, gl_message message, int first, int second, void *bytes) {
+  int error = CUDA_ERROR_OPERATING_SYSTEM;
   if (!rescuer)
-    return CUDA_ERROR_OPERATING_SYSTEM;
+    return error;
   gl_lock(&rescuer->lock);
-  int error = ask_locked(rescuer, message, first, second);
-  if (!error && out)
-    memcpy(out, rescuer->area, message.size);
+  /* After a goodbye it has neither the socket nor the area. */
+  const int socket = gl_kept_number(rescuer->socket);
+  const int patience =
+      message.request == GL_HELLO || message.request >= GL_GOODBYE ? HELLO_MS : REPLY_MS;
+  if (socket >= 0 && bytes && message.request != GL_READ)
+    memcpy(rescuer->area, bytes, message.size);
+  gl_message answer;
+  /* The answer to a request that timed out may come first. */
+  for (bool waits = gl_channel_send(socket, message, (int[]){first, second});
+       waits && gl_await(socket, POLLIN, patience) &&
+       gl_channel_receive(socket, &answer, (int[2]){0});) {
+    waits = answer.request != message.request || answer.offset != message.offset ||
+            answer.size != message.size || answer.shape.device != message.shape.device;
+    error = waits ? error : answer.error;
+  }
+  if (!error && message.request == GL_READ)
+    memcpy(bytes, rescuer->area, message.size);
   gl_unlock(&rescuer->lock);
   return error;
 }
@@ -78,17 +78,17 @@ gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **
   if (!*problem)
     return rescuer;
   gl_rescuer_dismiss(rescuer, false);
-  gl_rescuer_free(rescuer);
+  free(rescuer);
   return NULL;
 }
 
 bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later) {
   if (!rescuer)
     return false;
-  gl_lock(&rescuer->lock);
   /* Its answer to a goodbye is to exit. */
-  bool stays = !ask_locked(
-      rescuer, (gl_message){.request = finish_later ? GL_FINISH_LATER : GL_GOODBYE}, -1, -1);
+  bool stays = !ask(rescuer, (gl_message){.request = finish_later ? GL_FINISH_LATER : GL_GOODBYE},
+                    -1, -1, NULL);
+  gl_lock(&rescuer->lock);
   close(gl_kept_number(rescuer->socket));
   rescuer->socket.number = -1;
   /* The area tells it that the program lives. */
@@ -97,10 +97,6 @@ bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later) {
   gl_spawn_end(rescuer->spawned, stays ? 0 : HELLO_MS);
   gl_unlock(&rescuer->lock);
   return stays;
-}
-
-void gl_rescuer_free(gl_rescuer *rescuer) {
-  free(rescuer);
 }
 
 /* The child must not hide its parent's death. */
@@ -142,14 +138,6 @@ void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, con
   ask(rescuer, (gl_message){.request = GL_OUTPUT, .prefix = prefix}, descriptor, -1, NULL);
 }
 
-void gl_rescuer_configure(gl_rescuer *rescuer, const gl_at_delivery *settings) {
-  if (!rescuer)
-    return;
-  gl_lock(&rescuer->lock);
-  /* After a goodbye it has neither the socket nor the area. */
-  if (rescuer->socket.number >= 0) {
-    memcpy(rescuer->area, settings, sizeof *settings);
-    ask_locked(rescuer, (gl_message){.request = GL_CONFIGURE}, -1, -1);
-  }
-  gl_unlock(&rescuer->lock);
+void gl_rescuer_configure(gl_rescuer *rescuer, gl_at_delivery settings) {
+  ask(rescuer, (gl_message){.request = GL_CONFIGURE, .size = sizeof settings}, -1, -1, &settings);
 }

@@ -14,9 +14,8 @@ typedef struct gl_rescuer gl_rescuer;
 gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **problem);
 
 /* Returns once it has let go of everything. With `finish_later` it keeps the rings instead, and
- * reads them when the program has ended; false if it cannot. */
+ * reads them when the program has ended; false if it cannot. Free it once no thread uses it. */
 bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later);
-void gl_rescuer_free(gl_rescuer *rescuer);
 void gl_rescuer_after_fork(gl_rescuer *rescuer);
 
 /* The host's ring must be added first, with no descriptor. */
@@ -29,6 +28,6 @@ void gl_rescuer_set_output(gl_rescuer *rescuer, FILE *text, const char *log, con
                            bool prefix);
 /* It keeps the log's descriptor, and so its lock, until then. */
 void gl_rescuer_hold(void *rescuer, int log_descriptor);
-void gl_rescuer_configure(gl_rescuer *rescuer, const gl_at_delivery *settings);
+void gl_rescuer_configure(gl_rescuer *rescuer, gl_at_delivery settings);
 
 #endif

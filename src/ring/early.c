@@ -21,9 +21,7 @@ bool gl_ring_add_early(gl_ring *ring, const gl_entry *entries, size_t count, uin
 static int by_order(const void *left, const void *right) {
   const gl_entry *a = left;
   const gl_entry *b = right;
-  if (a->order != b->order)
-    return a->order < b->order ? -1 : 1;
-  return (a->end > b->end) - (a->end < b->end);
+  return a->order != b->order ? GL_ORDER(a->order, b->order) : GL_ORDER(a->end, b->end);
 }
 
 static void free_entries(gl_entries *entries) {

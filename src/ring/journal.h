@@ -11,6 +11,7 @@
 /* A channel for each mark's name, so that a busy one pushes out no other; then one for launches. */
 enum {
   GL_LAUNCH_CHANNEL = GPULOG_MAX_MARKS,
+  GL_MARK_CHANNELS = (1 << GPULOG_MAX_MARKS) - 1, /* as bits */
   GL_MARK_NOTES = 1 << 15,
   GL_LAUNCH_NOTES = 1 << 17,
   GL_CONFIRMATIONS = 1 << 15,

@@ -165,15 +165,6 @@ static void make_room(gl_keeper *self, uint64_t waiter, int64_t waited_ns) {
         lacking);
 }
 
-/* A graph's marks come with no call of gpulog's, which could see to them. */
-static bool has_marks_at_risk(const gl_ring *ring) {
-  bool any = false;
-  for (uint32_t channel = 0; channel < GPULOG_MAX_MARKS; channel++)
-    any |= gl_journal_used(ring->memory.journal) >> channel & 1 &&
-           gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channel);
-  return any;
-}
-
 /* Time counts only while writers are seen to wait, since a debugger or another process may have
  * stopped the GPU. */
 static void *watch(void *argument) {
@@ -195,7 +186,9 @@ static void *watch(void *argument) {
       gl_lock(&ring->lock);
       gl_spool_size(ring);
       gl_unlock(&ring->lock);
-      if (has_marks_at_risk(ring))
+      /* A graph's marks come with no call of gpulog's, which could see to them. */
+      if (gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches,
+                                GL_MARK_CHANNELS))
         wake_deliverer(self);
     }
   }

@@ -31,20 +31,25 @@ static uint64_t move_cursor(const gl_journal *journal, gl_launches *launches, ui
 }
 
 bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launches,
-                           uint32_t channel) {
-  const bool of_launches = channel == GL_LAUNCH_CHANNEL;
-  const gl_u64 *count = of_launches ? &journal->launches.count : &journal->marks[channel].count;
-  return __atomic_load_n(count, __ATOMIC_RELAXED) >
-         __atomic_load_n(&launches->cursors[channel], __ATOMIC_RELAXED) +
-             (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 2;
+                           uint32_t channels) {
+  bool any = false;
+  for (channels &= gl_journal_used(journal); channels; channels &= channels - 1) {
+    const int channel = __builtin_ctz(channels);
+    const bool of_launches = channel == GL_LAUNCH_CHANNEL;
+    const gl_u64 *count = of_launches ? &journal->launches.count : &journal->marks[channel].count;
+    any |= __atomic_load_n(count, __ATOMIC_RELAXED) >
+           __atomic_load_n(&launches->cursors[channel], __ATOMIC_RELAXED) +
+               (uint64_t)(of_launches ? GL_LAUNCH_NOTES : GL_MARK_NOTES) / 2;
+  }
+  return any;
 }
 
 /* Returns a bit for each name that has a value. `epoch` grows with the marks that have come. */
-static uint32_t take_marks(const gl_journal *journal, uint32_t used, gl_launches *launches,
-                           gl_group *group, gl_provenance from, uint64_t *epoch) {
+static uint32_t take_marks(const gl_journal *journal, gl_launches *launches, gl_group *group,
+                           gl_provenance from, uint64_t *epoch) {
   uint32_t channels = 0;
   int64_t *value = group->marks;
-  for (uint32_t rest = used % (1 << GPULOG_MAX_MARKS); rest; rest &= rest - 1) {
+  for (uint32_t rest = gl_journal_used(journal) & GL_MARK_CHANNELS; rest; rest &= rest - 1) {
     const uint32_t i = (uint32_t)__builtin_ctz(rest);
     uint64_t oldest = 0;
     const uint64_t found = move_cursor(journal, launches, i, from, &oldest);
@@ -143,8 +148,7 @@ void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, gl_
   if (from.kernel && group->site->is.is_taken_over)
     from.kernel = place_call(labeller, group, from.kernel);
   uint64_t marks = 0;
-  const uint32_t channels =
-      take_marks(journal, gl_journal_used(journal), launches, group, from, &marks);
+  const uint32_t channels = take_marks(journal, launches, group, from, &marks);
   const uint32_t kernel = group->device == GPULOG_HOST ? 0
                           : labeller->is_named
                               ? follow_replays(journal, launches, group, from, idle_ns)

@@ -51,8 +51,9 @@ void gl_label(gl_labeller *labeller, gl_launches *launches, gl_group *group, gl_
 /* That of the latest launch with this grid id, or 0 if it has no record. */
 uint32_t gl_launch_number(const gl_launches *launches, uint32_t grid_id);
 
-/* Whether notes that undelivered records need will soon be pushed out. Any thread may ask. */
+/* Whether notes that undelivered records need will soon be pushed out, in any channel whose bit is
+ * given. Any thread may ask. */
 bool gl_labels_are_at_risk(const gl_journal *journal, const gl_launches *launches,
-                           uint32_t channel);
+                           uint32_t channels);
 
 #endif

@@ -1,29 +1,18 @@
 #include "session/background.h"
 
-#include "base/now.h"
-#include "base/thread.h"
 #include "session/control.h"
 #include "session/drain.h"
 #include "session/round.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define SHORTEST_PAUSE_NS (GL_MILLISECOND / 20)
 #define LIVE_PAUSE_NS (25 * GL_MILLISECOND)
 
-struct gl_background {
-  const gl_session *session;
-  gl_event stop;
-  gl_control_file *control; /* or NULL */
-  pthread_t threads[3];
-  unsigned count;
-};
-
 static void *flush(void *argument) {
-  gl_background *self = argument;
-  while (!gl_event_wait(&self->stop, GL_MAX(self->session->settings.flush_ns, SHORTEST_PAUSE_NS)))
-    gl_run_poll(self->session, "the GPULOG_FLUSH thread");
+  gl_session *session = argument;
+  while (!gl_event_wait(&session->stop, GL_MAX(session->settings.flush_ns, SHORTEST_PAUSE_NS)))
+    gl_run_poll(session, "the GPULOG_FLUSH thread");
   return NULL;
 }
 
@@ -34,27 +23,27 @@ bool gl_background_shows_lines(const gl_settings *settings) {
 
 /* A ring that drops is on the GPU, so to read it takes CUDA calls. */
 static void *show_live(void *argument) {
-  gl_background *self = argument;
-  while (!gl_event_wait(&self->stop, LIVE_PAUSE_NS))
-    if (self->session->settings.on_full != GPULOG_ON_FULL_DROP)
-      gl_run_quiet_round(self->session, true);
-    else if (!gl_sinks_have_callbacks() && !self->session->awaits_display)
-      gl_run_round(self->session, &(gl_round){.delivery.quiet = true});
+  gl_session *session = argument;
+  while (!gl_event_wait(&session->stop, LIVE_PAUSE_NS))
+    if (session->settings.on_full != GPULOG_ON_FULL_DROP)
+      gl_run_quiet_round(session, true);
+    else if (!gl_sinks_have_callbacks() && !session->awaits_display)
+      gl_run_round(session, &(gl_round){.delivery.quiet = true});
   return NULL;
 }
 
 static void *watch(void *argument) {
-  gl_background *self = argument;
-  while (!gl_event_wait(&self->stop, 100 * GL_MILLISECOND))
-    gl_control_poll(self->control);
+  gl_session *session = argument;
+  while (!gl_event_wait(&session->stop, 100 * GL_MILLISECOND))
+    gl_control_poll(session->control);
   return NULL;
 }
 
 /* cudaPrintfDisplay says where the text goes, so until then it stays in the spool if it can. */
 static void make_room(void *context, bool spool_is_full) {
   const gl_session *session = context;
-  for (uint32_t channel = 0; channel < GPULOG_MAX_MARKS && !session->awaits_display; channel++)
-    gl_save_labels(session, channel);
+  if (!session->awaits_display)
+    gl_save_labels(session, GL_MARK_CHANNELS);
   if (spool_is_full || !session->awaits_display)
     gl_run_round(session,
                  &(gl_round){GL_READ_WITHOUT_CUDA, .delivery = {GL_MAKING_ROOM, .quiet = true}});
@@ -68,38 +57,29 @@ gl_keeper_hooks gl_background_keeper_hooks(gl_session *session) {
   return (gl_keeper_hooks){make_room, share_spool, session};
 }
 
-static int start(gl_background *self, void *(*run)(void *)) {
-  int error = gl_start_thread(&self->threads[self->count], run, self);
-  self->count += !error;
+static int start(gl_session *session, void *(*run)(void *)) {
+  int error = gl_start_thread(&session->threads[session->thread_count], run, session);
+  session->thread_count += !error;
   return error;
 }
 
-int gl_background_start(gl_background **background, gl_session *session) {
-  gl_background *self = *background = calloc(1, sizeof *self);
-  if (!self)
-    return ENOMEM;
-  self->session = session;
-  gl_event_init(&self->stop);
+int gl_background_start(gl_session *session) {
   int error = 0;
   if (session->settings.control)
-    error = (self->control = gl_control_open(session)) ? start(self, watch) : ENOMEM;
+    error = (session->control = gl_control_open(session)) ? start(session, watch) : ENOMEM;
   if (!error && gl_background_shows_lines(&session->settings))
-    error = start(self, show_live);
-  return !error && session->settings.flush_ns ? start(self, flush) : error;
+    error = start(session, show_live);
+  return !error && session->settings.flush_ns ? start(session, flush) : error;
 }
 
-void gl_background_stop(gl_background *self, bool join) {
-  if (!self)
-    return;
-  gl_event_set(&self->stop);
-  for (unsigned i = 0; i < self->count; i++) {
+void gl_background_stop(gl_session *session, bool join) {
+  gl_event_set(&session->stop);
+  for (unsigned i = 0; i < session->thread_count; i++) {
     if (join)
-      pthread_join(self->threads[i], NULL);
+      pthread_join(session->threads[i], NULL);
     else
-      pthread_detach(self->threads[i]);
+      pthread_detach(session->threads[i]);
   }
-  if (join) {
-    gl_control_free(self->control);
-    free(self);
-  }
+  if (join)
+    gl_control_free(session->control);
 }

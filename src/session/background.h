@@ -5,16 +5,13 @@
 
 #include "session/session.h"
 
-typedef struct gl_background gl_background;
-
 /* It needs the life lock. Returns 0 or an errno. Stop it in any case. */
-int gl_background_start(gl_background **background, gl_session *session);
+int gl_background_start(gl_session *session);
 
 gl_keeper_hooks gl_background_keeper_hooks(gl_session *session);
 
-/* Takes NULL. Without `join` the threads are left to end by themselves, and nothing may be freed.
- */
-void gl_background_stop(gl_background *self, bool join);
+/* Without `join` the threads are left to end by themselves, and nothing may be freed. */
+void gl_background_stop(gl_session *session, bool join);
 
 /* Whether a session with these settings delivers while kernels run, as gpulog-run does. */
 bool gl_background_shows_lines(const gl_settings *settings);

@@ -4,13 +4,56 @@
 #include "base/words.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "session/configure.h"
+#include "session/round.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* Puts the session's changed settings into force, with the life lock. With `wait`, kernels that
+ * have been launched get some time to finish first. */
+static gpulog_status apply_settings(gl_session *session, bool wait) {
+  const gl_settings *settings = &session->settings;
+  const gl_at_delivery now = gl_at_delivery_of(settings);
+  gl_host_log_set_filters(&settings->filters);
+  gl_report_rank(settings->job.rank);
+  gpulog_status status = gl_devices_set_filters(session->devices, &settings->filters, wait);
+  if (memcmp(&now, &session->sinks->collector.settings, sizeof now) != 0) {
+    /* What is in the rings was logged under the old values. */
+    gl_run_round(session, &(gl_round){0});
+    gl_sinks_configure(session->sinks, &now);
+    gl_rescuer_configure(session->rescuer, now);
+  }
+  return status;
+}
+
+static gpulog_status configure(gl_session *session, const char *name, const char *value) {
+  gl_buffer problem = {0};
+  gpulog_status status = GPULOG_OK;
+  if (!gl_settings_change(&session->settings, name, value, &problem))
+    status = gl_report(problem.failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
+                       gl_buffer_text(&problem));
+  gl_buffer_free(&problem);
+  return status ? status : apply_settings(session, true);
+}
+
+gpulog_status gpulog_configure(const char *name, const char *value) {
+  if (!name)
+    return gl_fail(GPULOG_ERROR_USAGE, "gpulog_configure was given NULL for a name");
+  if (gl_refuse_nested(__func__))
+    return GPULOG_ERROR_USAGE;
+  gl_session *session = NULL;
+  gl_session_demand();
+  gl_life_lock(&session, 0);
+  gpulog_status status =
+      session ? configure(session, name, value ? value : "") : gl_session_missing(__func__);
+  gl_life_unlock();
+  return status;
+}
+
+/* ---- The control file ---- */
 
 /* Its contents are compared, since its time may be coarse, or cached by a network's file system. */
 typedef struct snapshot {
@@ -125,13 +168,12 @@ static void apply(gl_control_file *control) {
     const health found = take_line(control, line);
     file = GL_MAX(file, found);
   }
-  const gl_at_delivery before = gl_at_delivery_of(&control->session->settings);
   bool any = false;
   for (gl_setting which = GL_SET_LEVEL; which < GL_SETTINGS; which++)
     any |= follow(control, which, file);
   /* A service's stream is never idle for long. */
   if (any)
-    gl_apply_settings(control->session, &before, false);
+    apply_settings(control->session, false);
   gl_settings_free(&control->wanted);
   memset(&control->wanted, 0, sizeof control->wanted);
   control->applied = *now;

@@ -1,4 +1,4 @@
-/* GPULOG_CONTROL: a file whose lines are calls of gpulog_configure. */
+/* Changes a running session: gpulog_configure, and GPULOG_CONTROL, a file of such calls. */
 #ifndef GL_CONTROL_H
 #define GL_CONTROL_H
 

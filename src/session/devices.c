@@ -18,7 +18,6 @@ struct gl_devices {
   const gl_settings *settings; /* but for its filters, which may be changing */
   gl_site_table *sites;
   gl_rescuer *rescuer;
-  const char *no_rescuer;
   gl_binding_way way;
   gl_keeper_hooks hooks;
 
@@ -38,8 +37,7 @@ static bool forked_after_cuda;
 void gl_devices_after_fork(const gl_devices *devices) {
   forked_after_cuda = gl_driver_loaded();
   /* The child must not keep a spool's space on the disk. */
-  uint64_t rest = devices ? devices->attached : 0;
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
+  GL_EACH_GPU (gpu, devices)
     close(gl_kept_number(gl_gpu_ring(gpu)->spool));
 }
 
@@ -72,14 +70,12 @@ gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
 }
 
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way,
-                              gl_keeper_hooks hooks) {
+                              gl_rescuer *rescuer, gl_binding_way way, gl_keeper_hooks hooks) {
   gl_devices *devices = malloc(sizeof *devices);
   if (devices)
     *devices = (gl_devices){settings,
                             sites,
                             rescuer,
-                            no_rescuer,
                             way,
                             hooks,
                             PTHREAD_MUTEX_INITIALIZER,
@@ -88,9 +84,8 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
 }
 
 void gl_devices_stop_keepers(gl_devices *devices, bool join) {
-  for (int i = 0; devices && i < GL_MAX_DEVICES; i++)
-    if (devices->attached >> i & 1)
-      gl_keeper_stop(devices->keepers[i], join);
+  GL_EACH_GPU (gpu, devices)
+    gl_keeper_stop(devices->keepers[gl_gpu_device(gpu)->ordinal], join);
 }
 
 void gl_devices_free(gl_devices *devices) {
@@ -103,7 +98,7 @@ void gl_devices_free(gl_devices *devices) {
 }
 
 uint64_t gl_devices_attached(const gl_devices *devices) {
-  return devices->attached;
+  return devices ? devices->attached : 0;
 }
 
 gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal) {
@@ -126,17 +121,11 @@ static void let_launches_finish(const gl_gpu *gpu, int64_t limit_ns) {
 }
 
 static void tell_of_rescue(gl_devices *devices, gl_gpu *gpu, int ordinal) {
-  const char *path = devices->settings->rescue_path;
-  if (!devices->settings->rescue || gl_gpu_state_of(gpu).shared || devices->told_of_rescue ||
+  if (!devices->rescuer || gl_gpu_state_of(gpu).shared || devices->told_of_rescue ||
       gl_is_under_sanitizer())
     return;
   devices->told_of_rescue = true;
-  if (!devices->rescuer)
-    gl_warn("cannot start %s: %s. So the ring is in host memory: it is slower, and survives a "
-            "kernel's fault but not the program's death. Put gpulog-rescue on PATH, or set "
-            "GPULOG_RESCUE to its path or to off",
-            path ? path : "gpulog-rescue", devices->no_rescuer);
-  else if (gl_gpu_ring(gpu)->memory.store)
+  if (gl_gpu_ring(gpu)->memory.store)
     gl_warn(
         "gpulog-rescue cannot read the memory of device %d, which is in exclusive mode, is under "
         "MPS or cannot export it. So the ring is in host memory: it is slower, and losses go "
@@ -328,9 +317,8 @@ int gl_devices_wait_for_own_contexts(gl_devices *devices, int ordinal, int64_t l
 }
 
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait) {
-  uint64_t rest = devices->attached;
   uint64_t unusable = 0;
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
+  GL_EACH_GPU (gpu, devices) {
     if (!gl_devices_ready(devices, gpu, false))
       unusable |= 1ULL << gl_gpu_device(gpu)->ordinal;
     else if (wait)
@@ -339,7 +327,7 @@ gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filt
   gpulog_status status = GPULOG_OK;
   gl_lock(&devices->lock);
   devices->filters = *filters;
-  for (rest = devices->attached & ~unusable; rest; rest &= rest - 1) {
+  for (uint64_t rest = devices->attached & ~unusable; rest; rest &= rest - 1) {
     int error = gl_bind_filters(devices->binders[__builtin_ctzll(rest)]);
     if (error)
       status = gl_diagnose_own(error, __builtin_ctzll(rest), "cannot change the filters");
@@ -350,8 +338,7 @@ gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filt
 
 bool gl_devices_unbind(gl_devices *devices) {
   bool all = true;
-  uint64_t rest = devices->attached;
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));) {
+  GL_EACH_GPU (gpu, devices) {
     if (!gl_devices_ready(devices, gpu, false))
       continue;
     gl_lock(&devices->lock);

@@ -17,11 +17,9 @@ void gl_devices_after_fork(const gl_devices *devices);
  * that the program has made, and hold no reference to them. */
 typedef enum gl_binding_way { GL_BY_CALLS, GL_BY_BOTH, GL_BY_HOOKS } gl_binding_way;
 
-/* Its arguments must outlast it. If rescue is on and `rescuer` is NULL, `no_rescuer` says why. NULL
- * if memory ran out. */
+/* Its arguments must outlast it. NULL if memory ran out. */
 gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
-                              gl_rescuer *rescuer, const char *no_rescuer, gl_binding_way way,
-                              gl_keeper_hooks hooks);
+                              gl_rescuer *rescuer, gl_binding_way way, gl_keeper_hooks hooks);
 
 /* After a success no kernel can log any more, so that the rings may be freed. */
 bool gl_devices_unbind(gl_devices *devices);
@@ -36,6 +34,11 @@ gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal);
 
 /* Takes the lowest bit out of `set`. NULL once there is none. */
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
+
+/* A loop over the attached ones. It takes no `break`. */
+#define GL_EACH_GPU(gpu, devices)                                                                  \
+  for (uint64_t gpu##_rest = gl_devices_attached(devices); gpu##_rest;)                            \
+    for (gl_gpu * (gpu); ((gpu) = gl_devices_next(devices, &gpu##_rest));)
 
 /* Gives the device a ring if it has none, and binds what is new. */
 gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal);

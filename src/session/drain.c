@@ -55,8 +55,7 @@ static void add_unread(gl_buffer *out, const gl_session *session, gl_gpu *gpu) {
 
 static void add_fate_of_records(gl_buffer *out, const gl_session *session, const char *if_read) {
   const size_t before = out->size;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     if (gl_gpu_state_of(gpu).unread)
       add_unread(out, session, gpu);
   if (out->size == before && if_read)
@@ -136,8 +135,7 @@ typedef struct target {
 static target current_target(const gl_devices *devices) {
   CUcontext context = gl_current_context();
   /* By the handle first, since a context that was reset or has failed may not tell its device. */
-  uint64_t rest = gl_devices_attached(devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(devices, &rest));)
+  GL_EACH_GPU (gpu, devices)
     if (gl_gpu_device(gpu)->context == context)
       return (target){gl_gpu_device(gpu)->ordinal, gpu, context};
   const int ordinal = gl_current_device();

@@ -44,7 +44,7 @@ static gpulog_status mark(const gl_session *session, CUstream stream, gl_word na
     gl_buffer_free(&taken);
     return GPULOG_ERROR_USAGE;
   }
-  gl_save_labels(session, (uint32_t)channel);
+  gl_save_labels(session, 1U << channel);
   /* The host first, since a ring that comes later starts from its marks. */
   gl_host_log_mark((uint32_t)channel, value);
   const int error =
@@ -74,7 +74,7 @@ bool gl_note_for_launch(CUstream stream, uint32_t value, gl_note_call *note) {
   gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return false;
-  gl_save_labels(session, GL_LAUNCH_CHANNEL);
+  gl_save_labels(session, 1U << GL_LAUNCH_CHANNEL);
   int ordinal = 0;
   CUcontext context =
       gl_devices_attached(session->devices) ? gl_context_of_stream(stream, &ordinal) : NULL;
@@ -89,8 +89,7 @@ static void doubt_names(void) {
   gl_session *session = gl_session_acquire();
   if (!session)
     return;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     gl_journal_doubt(gl_gpu_ring(gpu)->memory.journal);
   gl_session_release();
 }

@@ -35,11 +35,10 @@ static bool take_snapshot_of(gl_devices *devices, const gl_round *round, gl_gpu 
 
 /* The host first: a host record then never overtakes a kernel's that was finished before it. */
 static void take_snapshots(const gl_session *session, const gl_round *round, sources *all) {
-  all->list[0].ring = gl_sinks_host_ring(session->sinks);
+  all->list[0].ring = &session->sinks->host_ring;
   gl_host_log_take_snapshot(&all->list[0]);
   all->count = 1;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));) {
+  GL_EACH_GPU (gpu, session->devices) {
     if (take_snapshot_of(session->devices, round, gpu, &all->list[all->count].snapshot)) {
       all->list[all->count].ring = gl_gpu_ring(gpu);
       all->gpus[all->count++] = gpu;
@@ -99,10 +98,10 @@ gpulog_status gl_run_round(const gl_session *session, gl_round *round) {
 }
 
 bool gl_may_have_news(const gl_session *session, bool for_drain) {
-  bool any = gl_ring_may_have_news(gl_sinks_host_ring(session->sinks), for_drain);
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; !any && (gpu = gl_devices_next(session->devices, &rest));)
-    any = !gl_gpu_state_of(gpu).finished && gl_ring_may_have_news(gl_gpu_ring(gpu), for_drain);
+  bool any = gl_ring_may_have_news(&session->sinks->host_ring, for_drain);
+  GL_EACH_GPU (gpu, session->devices)
+    any = any ||
+          (!gl_gpu_state_of(gpu).finished && gl_ring_may_have_news(gl_gpu_ring(gpu), for_drain));
   return any;
 }
 
@@ -112,15 +111,14 @@ void gl_run_quiet_round(const gl_session *session, bool on_other_thread) {
     gl_run_round(session, &(gl_round){GL_READ_WITHOUT_CUDA, .delivery.quiet = true});
 }
 
-static bool is_at_risk(const gl_ring *ring, uint32_t channel) {
-  return gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channel);
+static bool is_at_risk(const gl_ring *ring, uint32_t channels) {
+  return gl_labels_are_at_risk(ring->memory.journal, &ring->memory.progress->launches, channels);
 }
 
-void gl_save_labels(const gl_session *session, uint32_t channel) {
-  bool at_risk = is_at_risk(gl_sinks_host_ring(session->sinks), channel);
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
-    at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channel);
+void gl_save_labels(const gl_session *session, uint32_t channels) {
+  bool at_risk = is_at_risk(&session->sinks->host_ring, channels);
+  GL_EACH_GPU (gpu, session->devices)
+    at_risk |= !gl_gpu_state_of(gpu).finished && is_at_risk(gl_gpu_ring(gpu), channels);
   if (at_risk && session->settings.on_full != GPULOG_ON_FULL_OVERWRITE)
     gl_run_round(session, &(gl_round){.delivery.quiet = true});
 }

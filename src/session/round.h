@@ -31,8 +31,8 @@ bool gl_may_have_news(const gl_session *session, bool for_drain);
  * callbacks expect its own threads, so on any other it does nothing if there are some. */
 void gl_run_quiet_round(const gl_session *session, bool on_other_thread);
 
-/* Delivers early, rather than let records lose their labels of that channel. A flight recorder
- * keeps its records. A fault is left to the next drain. */
-void gl_save_labels(const gl_session *session, uint32_t channel);
+/* Delivers early, rather than let records lose their labels of the channels with these bits. A
+ * flight recorder keeps its records. A fault is left to the next drain. */
+void gl_save_labels(const gl_session *session, uint32_t channels);
 
 #endif

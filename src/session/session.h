@@ -3,6 +3,7 @@
 #ifndef GL_SESSION_H
 #define GL_SESSION_H
 
+#include "base/thread.h"
 #include "deliver/sinks.h"
 #include "session/devices.h"
 
@@ -15,8 +16,13 @@ typedef struct gl_session {
   gl_sinks *sinks;
   gl_rescuer *rescuer; /* or NULL */
   gl_devices *devices;
-  struct gl_background *background; /* or NULL */
-  atomic_bool awaits_display;       /* cudaPrintfInit has started it */
+  atomic_bool awaits_display; /* cudaPrintfInit has started it */
+
+  /* These belong to background.c. */
+  gl_event stop;
+  struct gl_control_file *control; /* or NULL */
+  pthread_t threads[3];
+  unsigned thread_count;
 } gl_session;
 
 /* NULL if there is none. Otherwise it lasts until it is released. */

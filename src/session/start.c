@@ -37,22 +37,29 @@ static gpulog_status attach_all(gl_session *session, uint64_t chosen) {
   return status;
 }
 
-/* Returns why it could not be started, or NULL. */
-static const char *start_rescuer(gl_session *session, const char *programs) {
+static void start_rescuer(gl_session *session, const char *programs) {
   const gl_settings *settings = &session->settings;
   const char *problem = NULL;
   if (settings->rescue)
     session->rescuer = gl_rescuer_start(settings->rescue_path, programs, &problem);
-  gl_ring *host_ring = gl_sinks_host_ring(session->sinks);
+  if (problem)
+    gl_warn("cannot start %s: %s. So records are lost if the program dies, and kernels log more "
+            "slowly, to host memory. Put gpulog-rescue on PATH, or set GPULOG_RESCUE to its path "
+            "or to off",
+            settings->rescue_path ? settings->rescue_path : "gpulog-rescue", problem);
+  gl_ring *host_ring = &session->sinks->host_ring;
   gl_rescuer_as_reader(session->rescuer).add(session->rescuer, host_ring, -1, 0);
   gl_memory_close_descriptor(&host_ring->memory);
-  const char *log = gl_sinks_share_log(session->sinks, gl_rescuer_hold, session->rescuer);
+  const gl_log_file *file = &session->sinks->file;
+  gl_log_sink *log = &session->sinks->collector.output.log;
+  log->hold = gl_rescuer_hold;
+  log->holder = session->rescuer;
+  if (file->regular)
+    gl_rescuer_hold(session->rescuer, log->writer.file.number);
   const char *pattern = settings->given[GL_SET_PATTERN];
-  gl_rescuer_set_output(session->rescuer, settings->text, log, pattern ? pattern : "",
-                        settings->prefix);
-  const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
-  gl_rescuer_configure(session->rescuer, &at_delivery);
-  return problem;
+  gl_rescuer_set_output(session->rescuer, settings->text, file->regular ? file->path.data : "",
+                        pattern ? pattern : "", settings->prefix);
+  gl_rescuer_configure(session->rescuer, gl_at_delivery_of(settings));
 }
 
 static gpulog_status open_session(gl_session *session, uint64_t chosen, const char *programs) {
@@ -60,20 +67,15 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
   gpulog_status status = gl_sinks_open(&session->sinks, settings);
   if (status)
     return status;
-  const char *no_rescuer = start_rescuer(session, programs);
-  if (no_rescuer && !chosen)
-    gl_warn("cannot start %s: %s. So records are lost if the program dies. Put gpulog-rescue on "
-            "PATH, or set GPULOG_RESCUE to its path or to off",
-            settings->rescue_path ? settings->rescue_path : "gpulog-rescue", no_rescuer);
+  start_rescuer(session, programs);
   if (settings->locate && !(gl_is_under_run() && getenv(gl_setting_variable(GL_SET_LOCATE))))
     gl_warn("GPULOG_LOCATE has no effect unless the program is started with gpulog-run --locate");
-  session->devices =
-      gl_devices_create(settings, gl_sinks_sites(session->sinks), session->rescuer, no_rescuer,
-                        !gl_session_has_hooks() ? GL_BY_CALLS
-                        : session->implicit     ? GL_BY_HOOKS
-                                                : GL_BY_BOTH,
-                        gl_background_keeper_hooks(session));
-  int error = session->devices ? gl_background_start(&session->background, session) : ENOMEM;
+  session->devices = gl_devices_create(settings, &session->sinks->collector.sites, session->rescuer,
+                                       !gl_session_has_hooks() ? GL_BY_CALLS
+                                       : session->implicit     ? GL_BY_HOOKS
+                                                               : GL_BY_BOTH,
+                                       gl_background_keeper_hooks(session));
+  int error = session->devices ? gl_background_start(session) : ENOMEM;
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
   gl_session_publish(session);
@@ -91,6 +93,7 @@ static gpulog_status start(gl_settings *settings, uint64_t chosen, const start_c
   *session = (gl_session){call->by == BY_INIT, call->by != BY_INIT, call->by == BY_HOST_RECORD,
                           .settings = *settings};
   *settings = (gl_settings){0};
+  gl_event_init(&session->stop);
   gpulog_status status = open_session(session, chosen, call->programs);
   if (status)
     gl_end_session(session, GL_FAILED, false);
@@ -122,15 +125,19 @@ static void warn_once_of_misspelt_variables(void) {
 
 static gpulog_status init(gl_session *session, const start_call *call, gl_settings *settings,
                           gl_buffer *problem) {
-  gpulog_options options;
+  const gpulog_options *options =
+      call->options ? call->options : &(gpulog_options)GPULOG_OPTIONS_INIT;
   if (!session && call->by != BY_HOST_RECORD)
     gl_session_withdraw(GL_FAILED, false); /* until one is published */
-  if (!gl_options_copy(&options, call->options, problem))
-    return gl_report(GPULOG_ERROR_USAGE, 0, gl_buffer_text(problem));
+  if (options->size != sizeof *options)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "gpulog_options.size is %zu, not %zu: start from GPULOG_OPTIONS_INIT, and "
+                   "compile with the headers of the library that the program loads",
+                   options->size, sizeof *options);
   if (!session)
-    gl_report_to(options.handler, options.handler_context);
+    gl_report_to(options->handler, options->handler_context);
   if (call->request ? !gl_settings_read_request(settings, call->request, problem)
-                    : !gl_settings_read(settings, &options, problem))
+                    : !gl_settings_read(settings, options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
   if (call->request) {

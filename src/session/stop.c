@@ -24,8 +24,7 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
                               gl_gpu_device(last.faulted)->ordinal,
                               &(gl_drain){.place.call = "gpulog_shutdown", .closing = true});
   bool left = false;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     left |= gl_gpu_state_of(gpu).unread && gl_gpu_state_of(gpu).shared;
   return left;
 }
@@ -33,8 +32,8 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
 gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   static GL_VECTOR(gl_session *) kept; /* so that they do not count as leaks */
   const bool tidy = why != GL_EXITED && !hung;
-  const bool unbound = tidy && (!session->devices || gl_devices_unbind(session->devices));
-  gl_background_stop(session->background, !hung);
+  const bool unbound = tidy && gl_devices_unbind(session->devices);
+  gl_background_stop(session, !hung);
   gl_session_withdraw(why, tidy);
   gpulog_status status = GPULOG_OK;
   const bool left = session->devices && read_the_rest(session, hung, &status);
@@ -46,7 +45,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
     gl_session_bequeath(session);
   if (unbound) {
     gl_devices_free(session->devices);
-    gl_rescuer_free(session->rescuer);
+    free(session->rescuer);
     gl_sinks_free(session->sinks);
     gl_settings_free(&session->settings);
     free(session);
@@ -60,8 +59,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
 
 void gl_end_frozen(gl_session *session) {
   bool left = false;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     left |= !gl_gpu_ring(gpu)->memory.store;
   gl_sinks_close(session->sinks, !left);
   gl_rescuer_dismiss(session->rescuer, left);

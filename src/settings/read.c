@@ -34,8 +34,8 @@ static bool take(gl_settings *settings, gl_setting which, written as, char **kep
   *kept = strndup(word.text, word.size);
   size_t start = problem->size;
   gl_buffer_printf(problem, "%s=\"%.200s\"%s is not valid: ", as.name, text, as.origin);
-  memset((char *)settings + one->value, 0, one->size);
-  if (*kept && one->parse((parse){settings, *kept, gl_word_of(*kept), problem})) {
+  void *value = memset((char *)settings + one->value, 0, one->size);
+  if (*kept && one->parse((parse){settings, value, *kept, gl_word_of(*kept), problem})) {
     problem->size = start;
     return true;
   }
@@ -74,18 +74,6 @@ static const char *field_text(const gpulog_options *options, const row *one, cha
 
 static bool is_blank(const char *text) {
   return !text || !gl_word_of(text).size;
-}
-
-bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem) {
-  if (options && options->size != sizeof *options) {
-    gl_buffer_printf(problem,
-                     "gpulog_options.size is %zu, not %zu: start from GPULOG_OPTIONS_INIT, and "
-                     "compile with the headers of the library that the program loads",
-                     options->size, sizeof *options);
-    return false;
-  }
-  *copy = options ? *options : (gpulog_options)GPULOG_OPTIONS_INIT;
-  return true;
 }
 
 static const char *variable_of(gl_setting which) {
@@ -131,30 +119,21 @@ bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_b
 }
 
 /* One spelling for each file, which need not exist yet. Empty for "off". */
-static gl_buffer resolve(const char *text) {
+static const char *resolve(const char *text, char path[2 * PATH_MAX]) {
   const gl_word word = gl_word_of(text);
-  gl_buffer path = {0};
   char name[PATH_MAX];
   char folder[PATH_MAX];
   char real[PATH_MAX];
-  if (gl_means_off(word))
-    return path;
   snprintf(name, sizeof name, "%.*s", (int)word.size, word.text);
   snprintf(folder, sizeof folder, "%.*s.", (int)(basename(name) - name), name);
-  if (realpath(name, real))
-    gl_buffer_printf(&path, "%s", real);
-  else
-    gl_buffer_printf(&path, "%s/%s", realpath(folder, real) ? real : folder, basename(name));
-  return path;
+  if (!realpath(name, path))
+    snprintf(path, 2UL * PATH_MAX, "%s/%s", realpath(folder, real) ? real : folder, basename(name));
+  return gl_means_off(word) ? "" : path;
 }
 
 static bool name_one_file(const char *a, const char *b) {
-  gl_buffer first = resolve(a);
-  gl_buffer second = resolve(b);
-  const bool same = strcmp(gl_buffer_text(&first), gl_buffer_text(&second)) == 0;
-  gl_buffer_free(&first);
-  gl_buffer_free(&second);
-  return same;
+  char paths[2][2 * PATH_MAX];
+  return strcmp(resolve(a, paths[0]), resolve(b, paths[1])) == 0;
 }
 
 bool gl_settings_read_request(gl_settings *settings, gl_init_request *request, gl_buffer *problem) {

@@ -103,9 +103,6 @@ typedef struct gl_init_request {
 
 const char *gl_setting_variable(gl_setting which);
 
-/* NULL gives the defaults. It refuses a struct of another size. */
-bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem);
-
 /* On failure these append the setting's name and what is allowed. Free the settings either way. */
 bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);
 bool gl_settings_read_request(gl_settings *settings, gl_init_request *request, gl_buffer *problem);

@@ -13,6 +13,11 @@ const char *const gl_on_full_names[] = {"drop", "overwrite", "wait"};
 
 /* ---- Parsers. One that has no `allowed` in the table says itself what is wrong. ---- */
 
+static bool parse_path(parse in) {
+  *(const char **)in.value = gl_means_off(in.word) ? NULL : in.text;
+  return true;
+}
+
 static bool parse_file(parse in) {
   if (gl_word_is_one_of(in.word, "-,stdout,stderr")) {
     const char *stream = gl_word_is(in.word, "stderr") ? "stderr" : "stdout";
@@ -29,8 +34,7 @@ static bool parse_file(parse in) {
       return false;
     }
   }
-  in.into->file = gl_means_off(in.word) ? NULL : in.text;
-  return true;
+  return parse_path(in);
 }
 
 static bool parse_text(parse in) {
@@ -44,20 +48,8 @@ static bool parse_pattern(parse in) {
   return (in.into->pattern = gl_pattern_parse(in.text, in.problem));
 }
 
-static bool parse_switch(gl_word word, bool *on) {
-  return (*on = gl_word_is_one_of(word, "on,yes,true,1")) || gl_means_off(word);
-}
-
-static bool parse_prefix(parse in) {
-  return parse_switch(in.word, &in.into->prefix);
-}
-
-static bool parse_join(parse in) {
-  return parse_switch(in.word, &in.into->join);
-}
-
-static bool parse_locate(parse in) {
-  return parse_switch(in.word, &in.into->locate);
+static bool parse_switch(parse in) {
+  return (*(bool *)in.value = gl_word_is_one_of(in.word, "on,yes,true,1")) || gl_means_off(in.word);
 }
 
 static bool parse_ring(parse in) {
@@ -85,8 +77,8 @@ static bool parse_devices(parse in) {
   return true;
 }
 
-static bool parse_flush(parse in) {
-  return gl_parse_duration(in.text, &in.into->flush_ns);
+static bool parse_duration(parse in) {
+  return gl_parse_duration(in.text, in.value);
 }
 
 static bool parse_rescue(parse in) {
@@ -101,10 +93,6 @@ static bool parse_on_full(parse in) {
     if (gl_word_is(in.word, gl_on_full_names[in.into->on_full]))
       return true;
   return false;
-}
-
-static bool parse_timeout(parse in) {
-  return gl_parse_duration(in.text, &in.into->timeout_ns);
 }
 
 static bool parse_file_limit(parse in) {
@@ -133,11 +121,6 @@ static bool parse_rate(parse in) {
          gl_parse_duration(period, &rate->period_ns) && rate->period_ns;
 }
 
-static bool parse_control(parse in) {
-  in.into->control = gl_means_off(in.word) ? NULL : in.text;
-  return true;
-}
-
 static bool parse_level(parse in) {
   return gl_parse_level(in.text, &in.into->filters.level, in.problem);
 }
@@ -146,12 +129,8 @@ static bool parse_sites(parse in) {
   return gl_parse_sites(in.text, &in.into->filters.sites, in.problem);
 }
 
-static bool parse_blocks(parse in) {
-  return gl_parse_ranges(in.text, &in.into->filters.blocks, in.problem);
-}
-
-static bool parse_threads(parse in) {
-  return gl_parse_ranges(in.text, &in.into->filters.threads, in.problem);
+static bool parse_ranges(parse in) {
+  return gl_parse_ranges(in.text, in.value, in.problem);
 }
 
 static bool parse_kernel(parse in) {
@@ -174,28 +153,28 @@ const row gl_settings_table[GL_SETTINGS] = {
     {"GPULOG_FILE", FIELD(file, TEXT), STRING(file), parse_file, NULL},
     {"GPULOG_TEXT", FIELD(text, TEXT), VALUE(text), parse_text, "stdout, stderr or off"},
     {"GPULOG_PATTERN", FIELD(pattern, TEXT), STRING(given[GL_SET_PATTERN]), parse_pattern, NULL},
-    {"GPULOG_PREFIX", 0, NO_FIELD, VALUE(prefix), parse_prefix, "on or off"},
-    {"GPULOG_JOIN", 0, NO_FIELD, VALUE(join), parse_join, "on or off"},
+    {"GPULOG_PREFIX", 0, NO_FIELD, VALUE(prefix), parse_switch, "on or off"},
+    {"GPULOG_JOIN", 0, NO_FIELD, VALUE(join), parse_switch, "on or off"},
     {"GPULOG_RING", FIELD(ring, BYTES), VALUE(ring), parse_ring,
      "a size from 4KiB to 32GiB, such as 64M"},
     {"GPULOG_DEVICES", FIELD(devices, TEXT), VALUE(devices), parse_devices,
      "current, all, none, or ordinals below 64 such as 0,2"},
-    {"GPULOG_FLUSH", FIELD(flush, SECONDS), VALUE(flush_ns), parse_flush, DURATION},
+    {"GPULOG_FLUSH", FIELD(flush, SECONDS), VALUE(flush_ns), parse_duration, DURATION},
     {"GPULOG_RESCUE", FIELD(rescue, TEXT), STRING(rescue_path), parse_rescue,
      "on, off, or the path of gpulog-rescue"},
     {"GPULOG_ON_FULL", FIELD(on_full, POLICY), VALUE(on_full), parse_on_full,
      "wait, drop or overwrite"},
-    {"GPULOG_TIMEOUT", FIELD(timeout, SECONDS), VALUE(timeout_ns), parse_timeout, DURATION},
+    {"GPULOG_TIMEOUT", FIELD(timeout, SECONDS), VALUE(timeout_ns), parse_duration, DURATION},
     {"GPULOG_FILE_LIMIT", 0, NO_FIELD, VALUE(file_limit), parse_file_limit,
      "a size of 64KiB or more, such as 100M, or none"},
     {"GPULOG_RATE", 0, NO_FIELD, VALUE(rate), parse_rate,
      "a whole number of records a second, a rate such as 10/min, or none"},
-    {"GPULOG_CONTROL", 0, NO_FIELD, STRING(control), parse_control, NULL},
-    {"GPULOG_LOCATE", 0, NO_FIELD, VALUE(locate), parse_locate, "on or off"},
+    {"GPULOG_CONTROL", 0, NO_FIELD, STRING(control), parse_path, NULL},
+    {"GPULOG_LOCATE", 0, NO_FIELD, VALUE(locate), parse_switch, "on or off"},
     {"GPULOG_LEVEL", FIELD(level, LEVEL), VALUE(filters.level), parse_level, NULL},
     {"GPULOG_SITE", FIELD(site, TEXT), VALUE(filters.sites), parse_sites, NULL},
-    {"GPULOG_BLOCK", FIELD(block, TEXT), VALUE(filters.blocks), parse_blocks, NULL},
-    {"GPULOG_THREAD", FIELD(thread, TEXT), VALUE(filters.threads), parse_threads, NULL},
+    {"GPULOG_BLOCK", FIELD(block, TEXT), VALUE(filters.blocks), parse_ranges, NULL},
+    {"GPULOG_THREAD", FIELD(thread, TEXT), VALUE(filters.threads), parse_ranges, NULL},
     {"GPULOG_KERNEL", 0, NO_FIELD, VALUE(kernels), parse_kernel, NULL},
     {"GPULOG_RANK", FIELD(rank, NUMBER), VALUE(job.rank), parse_rank, "a whole number from 0"}};
 /* NOLINTEND(bugprone-sizeof-expression) */

@@ -8,6 +8,7 @@
 
 typedef struct parse {
   gl_settings *into;
+  void *value; /* the row's member of that */
   const char *text;
   gl_word word; /* the same */
   gl_buffer *problem;

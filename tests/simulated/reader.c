@@ -88,7 +88,7 @@ void reader_read(reader *self, reader_round round) {
 
 gpulog_stats reader_stats(reader *self) {
   pthread_mutex_lock(&self->lock);
-  const gpulog_stats stats = self->collector.stats;
+  const gpulog_stats stats = self->collector.counts.stats;
   pthread_mutex_unlock(&self->lock);
   return stats;
 }

@@ -72,21 +72,22 @@ static void describe(gl_takeover *held, const gl_source *sources, const char *pa
   gl_collector *collector = &held->collector;
   const gl_output *output = &collector->output;
   gl_buffer_printf(out, "gpulog: ");
-  if (collector->rank)
-    gl_buffer_printf(out, "rank %d: ", collector->rank);
+  if (collector->counts.rank)
+    gl_buffer_printf(out, "rank %d: ", collector->counts.rank);
   bool in_file = output->has_file && !output->file_state.error;
   bool in_text = output->text && !output->text_state.error;
   gl_buffer_printf(out, "the program ended with %s; gpulog-rescue %s %llu record%s",
                    held->expected ? "records that it could not read" : "no gpulog_shutdown",
                    in_file || in_text ? "saved" : "could not save",
-                   (unsigned long long)collector->stats.delivered,
-                   gl_plural(collector->stats.delivered));
+                   (unsigned long long)collector->counts.stats.delivered,
+                   gl_plural(collector->counts.stats.delivered));
   if (in_file)
     gl_buffer_printf(out, " in %s", path);
-  if (collector->stats.lost || collector->stats.unreadable_bytes)
+  if (collector->counts.stats.lost || collector->counts.stats.unreadable_bytes)
     gl_buffer_printf(out, "\n  lost: %llu record%s, and %llu bytes that were never finished",
-                     (unsigned long long)collector->stats.lost, gl_plural(collector->stats.lost),
-                     (unsigned long long)collector->stats.unreadable_bytes);
+                     (unsigned long long)collector->counts.stats.lost,
+                     gl_plural(collector->counts.stats.lost),
+                     (unsigned long long)collector->counts.stats.unreadable_bytes);
   if (output->file_state.error)
     gl_buffer_printf(out, "\n  cannot write %s: %s", path, strerror(output->file_state.error));
   if (output->text_state.error)
