@@ -10,7 +10,7 @@
 
 #define LOG "bench_host.gpulog"
 
-enum { RECORDS = 1000000, ROUND = 50000, TRIES = 3 };
+enum { RECORDS = 100000, ROUND = 50000, TRIES = 3 };
 
 static FILE *nowhere;
 

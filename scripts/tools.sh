@@ -142,6 +142,11 @@ need_biome() {
   PATH=$PATH:$toolkit/biome/bin
 }
 
+# A peer in the benchmark. bench/CMakeLists.txt looks for it there.
+fetch_quill() {
+  [ -f "$toolkit/quill/include/quill/Backend.h" ] || from_conda_forge quill quill=7.3.0
+}
+
 # The page's tests are skipped without it.
 need_chromium() {
   need chromium has chromium

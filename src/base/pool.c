@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Zeros are a valid start for glibc's locks and conditions. */
 struct gl_pool {
   pthread_mutex_t lock;
   pthread_cond_t posted;
@@ -28,10 +29,6 @@ gl_pool *gl_pool_create(void) {
   cpu_set_t cores;
   int allowed = sched_getaffinity(getpid(), sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
   pool->workers = (unsigned)GL_MIN(allowed, GL_MAX_WORKERS);
-  pthread_mutex_init(&pool->lock, NULL);
-  pthread_cond_init(&pool->posted, NULL);
-  for (int i = 0; i < GL_MAX_WORKERS; i++)
-    pthread_cond_init(&pool->turn[i], NULL);
   return pool;
 }
 

@@ -201,7 +201,7 @@ void gl_collector_report_last(gl_collector *collector, const gl_source *sources,
     return;
   for (size_t i = 0; i < count; i++)
     if (sources[i].ring->shape.device != GPULOG_HOST &&
-        !gl_ring_recall(sources[i].ring, collector->counts.rank, add_to_last, last))
+        !gl_ring_recall(sources[i].ring, collector->counts.rank, 0, add_to_last, last))
       gl_last_mark_incomplete(last);
   gl_last_report(last, REPORTED_LAUNCHES, out);
   gl_last_destroy(last);

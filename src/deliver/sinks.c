@@ -67,14 +67,12 @@ gpulog_status gpulog_remove_sink(gpulog_sink *sink, void *context) {
     return GPULOG_ERROR_USAGE;
   gl_lock(&lock);
   gl_callback *list = callbacks.at;
-  size_t count = callbacks.count;
+  const size_t count = callbacks.count;
   size_t at = 0;
   while (at < count && (list[at].sink != sink || list[at].context != context))
     at++;
-  if (at < count) {
-    memmove(list + at, list + at + 1, (count - at - 1) * sizeof *list);
-    callbacks.count--;
-  }
+  if (at < count)
+    memmove(list + at, list + at + 1, (--callbacks.count - at) * sizeof *list);
   count_callbacks();
   gl_unlock(&lock);
   return at < count ? GPULOG_OK
@@ -237,24 +235,12 @@ gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery) {
   return status;
 }
 
-typedef struct recall {
-  uint32_t launch;
-  gl_recaller *take;
-  void *context;
-} recall;
-
-static void recall_one(void *context, const gl_group *group) {
-  const recall *wanted = context;
-  if (group->launch == wanted->launch)
-    wanted->take(wanted->context, group);
-}
-
 void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recaller *take,
                      void *context) {
   gl_lock(&lock);
-  recall wanted = {gl_launch_number(&ring->memory.progress->launches, grid_id), take, context};
-  if (wanted.launch && !sinks->closed)
-    gl_ring_recall(ring, sinks->collector.counts.rank, recall_one, &wanted);
+  const uint32_t launch = gl_launch_number(&ring->memory.progress->launches, grid_id);
+  if (launch && !sinks->closed)
+    gl_ring_recall(ring, sinks->collector.counts.rank, launch, take, context);
   gl_unlock(&lock);
 }
 
@@ -284,7 +270,7 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   output->has_file = settings->file;
   publish(sinks->collector.counts.stats);
   gl_host_log_set_filters(&settings->filters);
-  gl_host_log_open(&sinks->host_ring);
+  gl_host_log_set_ring(&sinks->host_ring, false);
   if (settings->file_limit && !settings->file)
     gl_warn("GPULOG_FILE_LIMIT does nothing, since no log is written: set GPULOG_FILE");
   return GPULOG_OK;
@@ -301,7 +287,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
     gpulog_status one = gl_sinks_deliver_host(sinks, (gl_delivery){.quiet = true});
     status = status ? status : one;
   }
-  gl_host_log_seal();
+  gl_host_log_set_ring(NULL, true);
   gpulog_status last =
       gl_sinks_deliver_host(sinks, (gl_delivery){.flags = GL_LAST_ROUND, .closing = true});
   status = last ? last : status;

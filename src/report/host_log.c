@@ -47,7 +47,7 @@ bool gl_host_log_wants(gpulog_level level, const char *file, unsigned line) {
           gl_sites_match(sites, &(gl_site){.is.line = line, .base_name = basename(file)}));
 }
 
-static void set_ring(gl_ring *next, bool seal) {
+void gl_host_log_set_ring(gl_ring *next, bool seal) {
   gl_lock(&lock);
   /* While there is no ring, no writer touches its credit. */
   for (size_t i = 0; next && i < GL_COUNT(slots); i++)
@@ -58,18 +58,10 @@ static void set_ring(gl_ring *next, bool seal) {
   await_writers();
 }
 
-void gl_host_log_open(gl_ring *host_ring) {
-  set_ring(host_ring, false);
-}
-
-void gl_host_log_seal(void) {
-  set_ring(NULL, true);
-}
-
 uint64_t gl_host_log_close(void) {
   least_level = GPULOG_LEVEL_INFO;
   only_sites = NULL;
-  set_ring(NULL, false);
+  gl_host_log_set_ring(NULL, false);
   return atomic_exchange(&refused, 0);
 }
 
@@ -103,7 +95,7 @@ gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
   struct slot *slot = &slots[record->thread % GL_COUNT(slots)];
   while (atomic_exchange(&slot->is_held, true))
     await_free(slot);
-  /* Only now, so that set_ring either waits for this thread or is seen by it. */
+  /* Only now, so that a change of ring either waits for this thread or is seen by it. */
   gl_ring *into = ring;
   gl_fate fate = GL_NO_RING;
   if (into) {

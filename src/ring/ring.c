@@ -231,7 +231,8 @@ void gl_ring_release_taken(gl_ring *ring) {
   }
 }
 
-bool gl_ring_recall(gl_ring *ring, int32_t rank, gl_recaller *take, void *context) {
+bool gl_ring_recall(gl_ring *ring, int32_t rank, uint32_t launch, gl_recaller *take,
+                    void *context) {
   const gl_progress *progress = ring->memory.progress;
   gl_ring again = {ring->shape, ring->memory, ring->fetch,    ring->context,
                    ring->sites, ring->cells,  ring->labeller, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -257,7 +258,8 @@ bool gl_ring_recall(gl_ring *ring, int32_t rank, gl_recaller *take, void *contex
     for (const gl_entry *entry; (entry = gl_ring_peek(&again)); gl_ring_take(&again, entry)) {
       gl_group group = entry->group;
       group.rank = rank;
-      take(context, &group);
+      if (!launch || group.launch == launch)
+        take(context, &group);
     }
   }
   free_tracks(&again);

@@ -56,8 +56,9 @@ bool gl_ring_may_have_news(const gl_ring *ring, bool for_drain);
 void gl_ring_mark_drained(gl_ring *ring, int64_t idle_ns);
 
 /* Reads again what was delivered since the last good drain, as far as the ring still holds it. So
- * the report on a hang costs nothing until there is one. False if some of it is gone. */
+ * the report on a hang costs nothing until there is one. False if some of it is gone. A `launch` of
+ * 0 is all. */
 typedef void gl_recaller(void *context, const gl_group *group);
-bool gl_ring_recall(gl_ring *ring, int32_t rank, gl_recaller *take, void *context);
+bool gl_ring_recall(gl_ring *ring, int32_t rank, uint32_t launch, gl_recaller *take, void *context);
 
 #endif

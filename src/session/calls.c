@@ -35,27 +35,28 @@ gpulog_status gpulog_attach_library(struct CUlib_st *library) {
                  : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
 }
 
-static gpulog_status drain_session(const gl_drain *drain) {
+static gpulog_status drain_session(const gl_drain *drain, bool waits) {
   gl_session *session = NULL;
   gpulog_status status = gl_require_or_start(&session, drain->place.call);
   if (status)
     return status;
-  status = gl_run_drain(session, drain);
+  status = waits ? gl_run_drain(session, drain) : gl_run_poll(session, drain->place.call);
   gl_session_release();
   return status;
 }
 
 gpulog_status gpulog_drain_at(const char *file, int line, gpulog_runtime runtime) {
-  return drain_session(&(gl_drain){.place = {"gpulog_drain", file, line}, .runtime = runtime});
+  return drain_session(&(gl_drain){.place = {"gpulog_drain", file, line}, .runtime = runtime},
+                       true);
 }
 
 gpulog_status gpulog_drain_stream_at(struct CUstream_st *stream, int per_thread, const char *file,
                                      int line, gpulog_runtime runtime) {
-  return drain_session(
-      &(gl_drain){.place = {"gpulog_drain_stream", file, line},
-                  .runtime = runtime,
-                  .one_stream = true,
-                  .stream = !stream && per_thread ? CU_STREAM_PER_THREAD : stream});
+  return drain_session(&(gl_drain){.place = {"gpulog_drain_stream", file, line},
+                                   .runtime = runtime,
+                                   .one_stream = true,
+                                   .stream = !stream && per_thread ? CU_STREAM_PER_THREAD : stream},
+                       true);
 }
 
 gpulog_status(gpulog_drain)(void) {
@@ -67,20 +68,14 @@ gpulog_status(gpulog_drain_stream)(struct CUstream_st *stream) {
 }
 
 gpulog_status gpulog_poll(void) {
-  gl_session *session = NULL;
-  gpulog_status status = gl_require_or_start(&session, "gpulog_poll");
-  if (status)
-    return status;
-  status = gl_run_poll(session, "gpulog_poll");
-  gl_session_release();
-  return status;
+  return drain_session(&(gl_drain){.place.call = "gpulog_poll"}, false);
 }
 
 gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runtime) {
   gl_drain drain = {.place = {"gpulog_shutdown", file, line}, .runtime = runtime, .closing = true};
   if (gl_refuse_nested(drain.place.call))
     return GPULOG_ERROR_USAGE;
-  const gpulog_status not_started = gl_start_for_drain();
+  const gpulog_status not_started = gl_start_if_untried(true);
   if (not_started)
     return not_started;
   gl_session *session = NULL;

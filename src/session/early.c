@@ -35,7 +35,7 @@ static void save_from_unattached(int ordinal, bool is_started) {
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");
-  gl_session *session = has_records && !gl_start_for_early_records() ? gl_session_acquire() : NULL;
+  gl_session *session = has_records && !gl_start_if_untried(false) ? gl_session_acquire() : NULL;
   if (!session)
     return;
   if (!wants_no_device(session))

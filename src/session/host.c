@@ -7,8 +7,6 @@
 #include "session/start.h"
 #include "text/format.h"
 
-#include <stdlib.h>
-
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
   gl_session_demand();
   if (!gl_session_number() && !gl_bequest && gl_lock_host_session())

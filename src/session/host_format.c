@@ -4,7 +4,7 @@
 #include "record/group.h"
 #include "report/report.h"
 #include "ring/description.h"
-#include "text/format.h"
+#include "text/conversion.h"
 
 #include <gpulog/detail/private.h>
 
@@ -55,10 +55,15 @@ static gpulog_status refuse(const host_call *call, const char *problem, const ch
 /* With GL_STYLE_LINE the format is the first field, so that one site serves any number of them. */
 static gpulog_status make_plan(host_plan *plan, const host_call *call, gl_style style) {
   const bool carries = style == GL_STYLE_LINE;
-  plan->site = (gl_description){
-      style,      call->level,    (uint32_t)call->line,        .types = plan->types,
-      call->file, call->function, carries ? "" : call->format, call->source,
-      ""};
+  plan->site = (gl_description){style,
+                                call->level,
+                                (uint32_t)call->line,
+                                .types = plan->types,
+                                .file = call->file,
+                                .function = call->function,
+                                .format = carries ? "" : call->format,
+                                .source = call->source,
+                                .condition = ""};
   const size_t length = strlen(call->format);
   if (length > GPULOG_MAX_STRING)
     return refuse(call, "the format is over 4,096 bytes", "", 0);
@@ -82,10 +87,9 @@ static gpulog_status make_plan(host_plan *plan, const host_call *call, gl_style 
   gl_description_write(&plan->description, &plan->site);
   if (plan->description.failed)
     return gl_fail(GPULOG_ERROR_MEMORY, "gpulog_host: out of memory");
-  /* Reading it back points the site at the plan's own copy of the texts. */
-  return gl_description_read(plan->description.data, &plan->site)
-             ? GPULOG_OK
-             : refuse(call, "the call's text is over 32 KiB", "", 0);
+  return plan->description.size > GL_MAX_DESCRIPTION
+             ? refuse(call, "the call's text is over 32 KiB", "", 0)
+             : GPULOG_OK;
 }
 
 /* Addresses prove nothing: a format may be a buffer, and a plugin may take another's place. */
@@ -108,7 +112,9 @@ static const host_plan *kept_plan(const host_call *call, gpulog_status *status) 
     if (made) {
       made->call_hash = hash;
       *status = make_plan(made, call, GL_STYLE_MESSAGE);
-      if (!*status && atomic_compare_exchange_strong(&plans[at], &plan, made))
+      /* Reading it back points the site at the plan's own copy of the texts. */
+      if (!*status && gl_description_read(made->description.data, &made->site) &&
+          atomic_compare_exchange_strong(&plans[at], &plan, made))
         return made;
       gl_buffer_free(&made->description);
       free(made);

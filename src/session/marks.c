@@ -1,7 +1,6 @@
 #include "session/marks.h"
 
 #include "base/now.h"
-#include "base/thread.h"
 #include "base/words.h"
 #include "cuda/capture.h"
 #include "cuda/diagnosis.h"

@@ -253,17 +253,13 @@ static bool may_start(void) {
   return (is_before_start || gl_bequest) && !gl_session_has_hooks() && !gl_is_nested();
 }
 
-gpulog_status gl_start_for_drain(void) {
-  return may_start() ? start_implicit(BY_DRAIN) : GPULOG_OK;
+gpulog_status gl_start_if_untried(bool with_devices) {
+  return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
 }
 
 gpulog_status gl_require_or_start(gl_session **session, const char *call) {
-  const gpulog_status status = gl_start_for_drain();
+  const gpulog_status status = gl_start_if_untried(true);
   return status ? status : gl_session_require(session, call);
-}
-
-gpulog_status gl_start_for_early_records(void) {
-  return may_start() ? start_implicit(BY_EARLY_RECORDS) : GPULOG_OK;
 }
 
 gpulog_status gpulog_private_start_for_tensors(void) {

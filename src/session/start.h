@@ -12,15 +12,13 @@ GPULOG_API gpulog_status gpulog_private_init(gl_init_request *request);
  * not try again. */
 bool gl_start_for_hooks(void);
 
-/* As gpulog_init(NULL) would, if nothing has tried to start one yet. */
-gpulog_status gl_start_for_drain(void);
-/* That, and then gl_session_require. */
+/* As gpulog_init(NULL) would, if nothing has tried to start one yet. Without devices, the caller
+ * can attach those that have early records. */
+gpulog_status gl_start_if_untried(bool with_devices);
+/* That with devices, and then gl_session_require. */
 gpulog_status gl_require_or_start(gl_session **session, const char *call);
 
-/* The same with no device, so that the caller can attach those that have early records. */
-gpulog_status gl_start_for_early_records(void);
-
-/* The same, and after a shutdown too. That session delivers with no drain. */
+/* With no device, and after a shutdown too. That session delivers with no drain. */
 GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
 
 /* Until any other starts, and after a bequest, host records have a session of their own, with no

@@ -1,7 +1,6 @@
 #include "session/stop.h"
 
 #include "base/now.h"
-#include "base/thread.h"
 #include "base/vector.h"
 #include "cuda/modules.h"
 #include "report/report.h"

@@ -4,11 +4,6 @@
 #include "base/quantity.h"
 #include "ring/memory.h"
 
-#include <limits.h>
-#include <math.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 const char *const gl_on_full_names[] = {"drop", "overwrite", "wait"};
 
 /* ---- Parsers. One that has no `allowed` in the table says itself what is wrong. ---- */

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* The driver takes a moment to free the program's memory, and to end its kernels. */
 static void snapshot_when_still(gl_source *source, const gl_held_ring *one) {
