@@ -30,7 +30,7 @@
 namespace {
 
 constexpr const char *path = "bench_host_peers.log";
-constexpr int bursts = 25, burst_records = 8000, flood_records = 240000, tries = 3;
+constexpr int bursts = 45, burst_records = 8000, flood_records = 200000, tries = 3;
 
 struct values {
   int i, step;
@@ -210,6 +210,7 @@ struct load {
 
 struct cost {
   double call_ns, written_ns, cpu_ns;
+  double first_ns; // a call in the first round, which finds its memory untouched
 };
 
 double median(std::vector<double> all) {
@@ -258,7 +259,8 @@ template <class Logger> cost measure(load how, int rounds, int records) {
   const long long lines = 1LL * rounds * records;
   require(found.lines == lines && found.sum == lines * (lines - 1) / 2, "lines are missing");
   std::remove(path);
-  return {median(calls), median(written), median(cpu)};
+  return {median(calls), median(written), median(cpu),
+          median({calls.begin(), calls.begin() + how.threads})};
 }
 
 const load loads[] = {{false, 1}, {false, 8}, {true, 1}, {true, 8}};
@@ -276,9 +278,10 @@ template <class Logger> void report(const char *name, bool is_peer = false) {
     const cost burst = measure<Logger>(how, bursts, burst_records / share);
     const cost flood = measure<Logger>(how, tries, flood_records / share);
     if (is_peer)
-      peer[i] = {burst.call_ns, flood.written_ns, flood.cpu_ns};
+      peer[i] = {burst.call_ns, flood.written_ns, flood.cpu_ns, burst.first_ns};
     std::printf("| %s | %s | %d |", name, how.is_large ? "large" : "small", how.threads);
     show(burst.call_ns, peer[i].call_ns);
+    show(burst.first_ns, peer[i].first_ns);
     show(flood.call_ns, 0);
     show(flood.written_ns, peer[i].written_ns);
     show(flood.cpu_ns, peer[i].cpu_ns);
@@ -294,8 +297,9 @@ int main(int count, char **arguments) {
   std::printf(
       "Nanoseconds a record, and in brackets over spdlog's. A burst is %d small records and a "
       "flood %d, or a quarter as many large ones.\n\n"
-      "| Logger | Message | Threads | A call in a burst | In a flood | Until the flood is "
-      "in the file | CPU time for that |\n|---|---|--:|--:|--:|--:|--:|\n",
+      "| Logger | Message | Threads | A call in a burst | In the first | In a flood | Until the "
+      "flood is "
+      "in the file | CPU time for that |\n|---|---|--:|--:|--:|--:|--:|--:|\n",
       burst_records, flood_records);
 #ifdef HAS_SPDLOG
   report<with_spdlog>("spdlog", true);
