@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -311,6 +312,42 @@ static void it_is_silent_when_the_texts_reader_has_gone_unless_there_is_a_log(vo
   CHECK_CONTAINS(contents("err"), "saved 10 records in run.log.rescued");
 }
 
+enum { WRITERS = 4, EACH = 20000 };
+static atomic_int *returned; /* calls of each writer, in memory that outlives the program */
+
+static void *write_until_killed(void *own) {
+  for (int i = 0; i < EACH; i++) {
+    LOG("%d %d", (int)((atomic_int *)own - returned), i);
+    *(atomic_int *)own = i + 1;
+    if (i == EACH / 2 && returned[WRITERS]++)
+      raise(SIGKILL);
+  }
+  return NULL;
+}
+
+static void die_among_writers(void) {
+  pthread_t threads[WRITERS];
+  start("run.log");
+  for (int i = 0; i < WRITERS; i++)
+    CHECK_EQUAL(pthread_create(&threads[i], NULL, write_until_killed, &returned[i]), 0);
+  for (int i = 0; i < WRITERS; i++)
+    pthread_join(threads[i], NULL);
+}
+
+static void a_half_written_record_hides_none_of_other_threads(void) {
+  for (int round = 0; round < 10; round++) {
+    returned = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK_EQUAL(WTERMSIG(finish(launch(die_among_writers))), SIGKILL);
+    long next[WRITERS] = {0};
+    for (char *at = (char *)read_log("run.log.rescued").messages; *at; at++) {
+      const long writer = strtol(at, &at, 10);
+      CHECK_EQUAL(strtol(at, &at, 10), next[writer]++);
+    }
+    for (int i = 0; i < WRITERS; i++)
+      CHECK(next[i] == returned[i] || next[i] == returned[i] + 1);
+  }
+}
+
 static void a_limit_on_file_sizes_is_named_as_the_cause(void) {
   const gpulog_options options = plain_options();
   CHECK_EQUAL(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4 << 20, 4 << 20}), 0);
@@ -331,4 +368,5 @@ ISOLATED_MAIN(TEST(each_kind_of_death_gives_the_rest_as_text_and_as_a_file),
               TEST(a_path_that_does_not_work_is_told_once_and_logging_goes_on),
               TEST(a_kill_at_any_moment_loses_nothing_and_repeats_only_the_last_batch),
               TEST(it_is_silent_when_the_texts_reader_has_gone_unless_there_is_a_log),
+              TEST(a_half_written_record_hides_none_of_other_threads),
               TEST(a_limit_on_file_sizes_is_named_as_the_cause))
