@@ -249,9 +249,9 @@ template <class Logger> cost measure(load how, int rounds, int records) {
         cpu.push_back((now_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start) / records);
       }
     };
-    std::vector<std::thread> threads;
+    std::vector<std::thread> threads(starts.size());
     for (int i = 0; i < how.threads; i++)
-      threads.emplace_back(work, i);
+      threads[size_t(i)] = std::thread(work, i);
     for (std::thread &thread : threads)
       thread.join();
   }
@@ -292,7 +292,7 @@ template <class Logger> void report(const char *name, bool is_peer = false) {
 
 } // namespace
 
-int main(int count, char **arguments) {
+int main(int count, char **arguments) try {
   only = count > 1 ? arguments[1] : "";
   std::printf(
       "Nanoseconds a record, and in brackets over spdlog's. A burst is %d small records and a "
@@ -310,4 +310,6 @@ int main(int count, char **arguments) {
 #ifdef HAS_QUILL
   report<with_quill>("Quill");
 #endif
+} catch (const std::exception &error) {
+  require(false, error.what());
 }

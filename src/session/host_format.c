@@ -141,7 +141,7 @@ static gpulog_status write_record(const host_plan *plan, const char *format, va_
   uint32_t tail = 0;
   uint32_t string_count = 0;
   for (uint32_t i = 0; i < plan->site.argument_count; i++) {
-    const gpulog_type type = plan->types[i];
+    const uint8_t type = plan->types[i];
     if (type == GPULOG_TYPE_INT32 || type == GPULOG_TYPE_UINT32) {
       nearby[columns++] = va_arg(*list, unsigned);
     } else if (type == GPULOG_TYPE_STRING) {
