@@ -1,7 +1,6 @@
 #include "session/stop.h"
 
 #include "base/now.h"
-#include "base/thread.h"
 #include "base/vector.h"
 #include "cuda/modules.h"
 #include "report/report.h"
@@ -24,8 +23,7 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
                               gl_gpu_device(last.faulted)->ordinal,
                               &(gl_drain){.place.call = "gpulog_shutdown", .closing = true});
   bool left = false;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     left |= gl_gpu_state_of(gpu).unread && gl_gpu_state_of(gpu).shared;
   return left;
 }
@@ -33,8 +31,8 @@ static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status)
 gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   static GL_VECTOR(gl_session *) kept; /* so that they do not count as leaks */
   const bool tidy = why != GL_EXITED && !hung;
-  const bool unbound = tidy && (!session->devices || gl_devices_unbind(session->devices));
-  gl_background_stop(session->background, !hung);
+  const bool unbound = tidy && gl_devices_unbind(session->devices);
+  gl_background_stop(session, !hung);
   gl_session_withdraw(why, tidy);
   gpulog_status status = GPULOG_OK;
   const bool left = session->devices && read_the_rest(session, hung, &status);
@@ -42,9 +40,11 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   gpulog_status closed = gl_sinks_close(session->sinks, !left);
   if (!gl_rescuer_dismiss(session->rescuer, left) && left)
     gl_warn("gpulog-rescue has gone, so the records that were left to it are lost");
+  if (why == GL_EXITED || session->settings.is_inherited)
+    gl_session_bequeath(session);
   if (unbound) {
     gl_devices_free(session->devices);
-    gl_rescuer_free(session->rescuer);
+    free(session->rescuer);
     gl_sinks_free(session->sinks);
     gl_settings_free(&session->settings);
     free(session);
@@ -58,8 +58,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
 
 void gl_end_frozen(gl_session *session) {
   bool left = false;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     left |= !gl_gpu_ring(gpu)->memory.store;
   gl_sinks_close(session->sinks, !left);
   gl_rescuer_dismiss(session->rescuer, left);
@@ -124,7 +123,7 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
     return status;
   if (gl_devices_attached(session->devices) && !gl_session_has_hooks())
     check_attachment(session->devices);
-  if (!status)
+  if (!status && !session->settings.is_inherited)
     check_filters(session);
   return status;
 }
@@ -176,7 +175,7 @@ bool gl_end_implicit(gl_session *session, const char *call) {
 static atomic_bool watching, watching_since_cuda;
 
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
-void gl_end_at_exit(void) {
+static void end_at_exit(void) {
   gl_session *session = NULL;
   if (gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
     static const char lost[] = "gpulog: exit was called within gpulog, and no gpulog-rescue is "
@@ -199,6 +198,17 @@ void gl_end_at_exit(void) {
   gl_life_unlock();
 }
 
+/* With this priority it comes after the program's exit handlers and destructors. */
+__attribute__((destructor(101))) static void end_bequest(void) {
+  gl_session *session = NULL;
+  if (!gl_bequest || gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS))
+    return;
+  if (session)
+    gl_end_session(session, GL_EXITED, false);
+  gl_bequest = NULL;
+  gl_life_unlock();
+}
+
 void gl_watch_process(void) {
   gl_plug_closed_streams();
   bool first = !atomic_exchange(&watching, true);
@@ -206,5 +216,5 @@ void gl_watch_process(void) {
     pthread_atfork(NULL, NULL, gl_session_after_fork);
   /* Handlers run last to first, and this one must come before the driver's. */
   if ((gl_driver_loaded() && !atomic_exchange(&watching_since_cuda, true)) || first)
-    atexit(gl_end_at_exit);
+    atexit(end_at_exit);
 }

@@ -52,6 +52,7 @@ typedef struct gl_settings {
   char *changed[GL_SETTINGS]; /* as gpulog_configure's, or NULL */
   const char *file;           /* or NULL */
   bool afresh;                /* the log starts empty, whatever earlier sessions put in it */
+  bool is_inherited;          /* see gl_session_bequeath; its memory is not its own */
   FILE *text;
   gl_pattern *pattern;
   bool prefix, join, locate;
@@ -101,9 +102,6 @@ typedef struct gl_init_request {
 } gl_init_request;
 
 const char *gl_setting_variable(gl_setting which);
-
-/* NULL gives the defaults. It refuses a struct of another size. */
-bool gl_options_copy(gpulog_options *copy, const gpulog_options *options, gl_buffer *problem);
 
 /* On failure these append the setting's name and what is allowed. Free the settings either way. */
 bool gl_settings_read(gl_settings *settings, const gpulog_options *options, gl_buffer *problem);

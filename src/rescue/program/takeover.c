@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* The driver takes a moment to free the program's memory, and to end its kernels. */
 static void snapshot_when_still(gl_source *source, const gl_held_ring *one) {
@@ -72,21 +71,22 @@ static void describe(gl_takeover *held, const gl_source *sources, const char *pa
   gl_collector *collector = &held->collector;
   const gl_output *output = &collector->output;
   gl_buffer_printf(out, "gpulog: ");
-  if (collector->rank)
-    gl_buffer_printf(out, "rank %d: ", collector->rank);
+  if (collector->counts.rank)
+    gl_buffer_printf(out, "rank %d: ", collector->counts.rank);
   bool in_file = output->has_file && !output->file_state.error;
   bool in_text = output->text && !output->text_state.error;
   gl_buffer_printf(out, "the program ended with %s; gpulog-rescue %s %llu record%s",
                    held->expected ? "records that it could not read" : "no gpulog_shutdown",
                    in_file || in_text ? "saved" : "could not save",
-                   (unsigned long long)collector->stats.delivered,
-                   gl_plural(collector->stats.delivered));
+                   (unsigned long long)collector->counts.stats.delivered,
+                   gl_plural(collector->counts.stats.delivered));
   if (in_file)
     gl_buffer_printf(out, " in %s", path);
-  if (collector->stats.lost || collector->stats.unreadable_bytes)
+  if (collector->counts.stats.lost || collector->counts.stats.unreadable_bytes)
     gl_buffer_printf(out, "\n  lost: %llu record%s, and %llu bytes that were never finished",
-                     (unsigned long long)collector->stats.lost, gl_plural(collector->stats.lost),
-                     (unsigned long long)collector->stats.unreadable_bytes);
+                     (unsigned long long)collector->counts.stats.lost,
+                     gl_plural(collector->counts.stats.lost),
+                     (unsigned long long)collector->counts.stats.unreadable_bytes);
   if (output->file_state.error)
     gl_buffer_printf(out, "\n  cannot write %s: %s", path, strerror(output->file_state.error));
   if (output->text_state.error)
@@ -126,8 +126,10 @@ void gl_take_over(gl_takeover *held) {
     return;
   describe(held, sources, gl_buffer_text(&path), &report);
 
-  /* The program may have died halfway through a record, but had not yet moved the head over it. */
-  gl_host_ring_report(sources[0].ring, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0, 0);
+  gl_buffer memory = {0};
+  gl_host_record record = gl_host_report(&memory, GPULOG_LEVEL_ERROR, gl_buffer_text(&report), 0);
+  if (record.words)
+    gl_host_ring_write(sources[0].ring, &(uint32_t){0}, &record, false);
   free(sources[0].snapshot.tallies);
   gl_ring_take_snapshot(sources[0].ring, &sources[0].snapshot);
   gl_collect(collector, sources, 1, GL_LAST_ROUND);
