@@ -72,6 +72,17 @@ def test_steps_are_counted_before_any_filter():
     same({json.loads(row)["step"] for row in rows}, set(range(2000)))
 
 
+def test_a_recovered_log_has_only_the_marks_that_were_logged():
+    log = save(list(training()))
+    dump("--recover", "whole", log)
+    contains(dump("--findings", "whole").out, "at step 37", "With no mark step")
+    dump("--recover", "late", "--where", "step >= 30", log)
+    same(len(lines("late")), 180)
+    contains(dump("--findings", "late").out, "at step 7", "With no mark step")
+    dump("--recover", "marked", save(list(training(marked=True))))
+    contains(dump("--findings", "marked").out, "at step 137")
+
+
 def test_a_routine_overflow_does_not_hide_a_later_one():
     def headlines(late):
         groups = []

@@ -148,6 +148,20 @@ def test_stats_count_each_element_once():
     same(figures(disputed, "x"), (2, 1))
 
 
+def test_findings_count_each_element_once():
+    site, mask = (print_site(f" {name}: ", 1, "%f", FLOAT64) for name in "xm")
+    groups = [printed([(0, 7)] * 32, print_site(" n: "), warp=warp) for warp in (0, 1)]
+    for pid in (1, 0):
+        tile = [*enumerate([1, math.nan, math.nan, 2])] * 8
+        groups += [printed(tile, site, (pid, 0, 0), warp=warp) for warp in (1, 0)]
+    groups += [printed([*enumerate([-math.inf, -math.inf, 1, 1])] * 2, mask)]
+    for memory in ("96M", "1K"):
+        out = dump("--findings", "--sort-memory", memory, save(groups)).out
+        contains(out, "It is the first of 4.", "looks like a mask: 2 of 4 values")
+        # The log's order decides, and a thread's repeats are still part of its story.
+        contains(out, "idx (0) n: 7\n  > ", "thread 1 printf: pid (1, 0, 0) idx (1) x: nan")
+
+
 def test_a_print_with_brackets_in_its_name_wins_over_a_slice():
     log = save([printed([(0, 1), (1, 2)]), printed([(0, 7)], print_site(" x[0]: "))])
     same(tiles(log, name="x[0]")[0][1], "[7]")
@@ -187,3 +201,4 @@ def test_a_named_type_holds_for_every_question():
     same(figures(log, "x", *named), (4, 1))
     contains(dump("--findings", *named, log).out, "First NaN", "--dtype")
     refused("--dtype=fp9", log, saying="'fp9' is not fp8e4nv")
+    refused("--dtype=y=fp8e5", "--where=nan", log, saying="no print of integers is named 'y'")

@@ -136,6 +136,17 @@ def test_a_triton_tile_is_a_heat_map():
     page.check_inspector()
 
 
+def test_an_element_that_several_threads_print_counts_once():
+    text = "pid (%u, %u, %u) idx (%1u) x: %f\n"
+    site = Site(text, (("", UINT32),) * 4 + (("", FLOAT64),), 0, "", "", kind="print")
+    rows = {i: (0, 0, 0, i % 4, [1, math.nan, 2, 6][i % 4]) for i in range(32)}
+    groups = [Group(site, rows, warp=warp, block_size=(64, 1, 1)) for warp in (1, 0)]
+    page = Page(save(groups, end=False), status=3)
+    same(page.texts(".sites td.number"), ["1", "3", "6", "1", "0", "0"])
+    same(page.point("The tile", "c.column == 1"), ("index (1)", {"NaN": "1", "records": "1"}))
+    contains(page.text(".warps .legend"), "2 warps: pid")
+
+
 def test_a_masks_cells_keep_their_finite_colour():
     def value(step, thread):
         return -math.inf if thread % 2 else step

@@ -287,6 +287,11 @@ static void report_findings(const diff *state, gl_buffer *out) {
     append_text(out, one->text);
   append_text(out, "\n");
   describe_pairs(out, &state->sites);
+  if (state->launches[0].too_many || state->launches[1].too_many || state->threads[0].too_many ||
+      state->threads[1].too_many)
+    append_text(
+        out,
+        "\nThere are too many launches or host threads to pair, so they were matched by number.\n");
   if (state->launches[1].other_marks)
     gl_buffer_printf(
         out, "\nLaunches that were matched in order but have other marks in B: %" PRIu64 ".\n",

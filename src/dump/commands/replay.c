@@ -19,6 +19,7 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .named = settings->paths,
                      .named_count = settings->path_count,
                      .follow = settings->follow,
+                     .as_logged = settings->mode == MODE_RECOVER,
                      .unselected_too = settings->neighbours || settings->join};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
@@ -99,7 +100,8 @@ static bool head_reads_on(const options *settings) {
 static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
   /* A row for each thread or warp should have all that it printed. */
-  if (settings->mode == MODE_STATS && !gl_word_is_one_of(settings->by, "thread,warp"))
+  if ((settings->mode == MODE_STATS && !gl_word_is_one_of(settings->by, "thread,warp")) ||
+      settings->mode == MODE_FINDINGS || settings->format == FORMAT_HTML)
     chain = put_before(chain, distinct_stage(settings, input));
   if (settings->tail != NO_LIMIT)
     chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));

@@ -1,7 +1,6 @@
 #include "dump/filter/dtype.h"
 
 #include "dump/common/console.h"
-#include "dump/names/element.h"
 
 #include <math.h>
 
@@ -36,13 +35,18 @@ static double decode(const struct float_type *type, uint64_t bits) {
   return bits >> (type->exponent_bits + type->fraction_bits) & 1 ? -size : size;
 }
 
+bool dtype_means(const dtype *asked, const gl_site_definition *site, element_format *format) {
+  return element_format_of(site, format) && format->value.size &&
+         site->types[site->argument_count - 1] <= GPULOG_TYPE_UINT64 &&
+         (!asked->name.text ||
+          (asked->name.size == format->name.size &&
+           memcmp(asked->name.text, format->name.text, format->name.size) == 0));
+}
+
 /* The site with a float of the same width in place of its integer, or NULL if it is not meant. */
 static const gl_site *float_site(const dtype *asked, gl_catalog *catalog, gl_site_definition site) {
   element_format format;
-  if (!element_format_of(&site, &format) || !format.value.size ||
-      site.types[site.argument_count - 1] > GPULOG_TYPE_UINT64 ||
-      (asked->name.text && (asked->name.size != format.name.size ||
-                            memcmp(asked->name.text, format.name.text, format.name.size) != 0)))
+  if (!dtype_means(asked, &site, &format))
     return NULL;
   uint8_t *code = &site.types[site.argument_count - 1];
   *code = gl_scalar_words(*code) == 2 ? GPULOG_TYPE_FLOAT64 : GPULOG_TYPE_FLOAT32;

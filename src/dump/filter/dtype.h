@@ -3,7 +3,7 @@
 #ifndef DUMP_DTYPE_H
 #define DUMP_DTYPE_H
 
-#include "base/words.h"
+#include "dump/names/element.h"
 #include "file/decoder.h"
 
 typedef struct dtype {
@@ -13,6 +13,9 @@ typedef struct dtype {
 
 /* "TYPE" or "NAME=TYPE". Ends the program if it is neither. */
 dtype dtype_parse(const char *text);
+
+/* Whether it changes the site. If so, `format` is the site's. */
+bool dtype_means(const dtype *asked, const gl_site_definition *site, element_format *format);
 
 /* Rewrites the groups' sites, and their words in place. */
 void dtype_apply(const dtype *asked, gl_catalog *catalog, gl_batch batch);

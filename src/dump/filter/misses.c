@@ -69,6 +69,16 @@ static void explain_kernels(const gl_glob_list *kernels, site_list all) {
                  "--function");
 }
 
+static void explain_dtype(const dtype *asked, site_list all) {
+  element_format format;
+  for (size_t i = 0; i < all.count; i++)
+    if (dtype_means(asked, &all.sites[i]->is, &format))
+      return;
+  console_note("--dtype: no print of integers is named '%.*s'; --stats lists the prints",
+               (int)asked->name.size, asked->name.text);
+  console_raise_status(EXIT_UNUSABLE);
+}
+
 static bool is_mark(gl_word name, site_list all) {
   for (size_t i = 0; i < all.label_count; i++)
     if (gl_find_mark(all.labels[i], name.text, name.size) >= 0)
@@ -332,6 +342,8 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
   site_list all = {sites.at, sites.count, labels.at, labels.count,
                    .is_whole = read_all && console_status() != EXIT_DAMAGED};
   const uint64_t notes = console_note_count();
+  if (read_all && filters->retyping.name.text)
+    explain_dtype(&filters->retyping, all);
   if (read_all && filters->functions.size)
     explain_functions(&filters->functions, all);
   if (read_all && filters->kernels.size)

@@ -19,7 +19,7 @@ static void recall_last_records(examples *list, recent *kept, int32_t rank) {
   for (size_t i = past.count; i-- && list->count < LAST_RECORDS;) {
     const gl_group *group = history_at(&past, i);
     for (uint32_t lane = 32; group->rank == rank && lane-- && list->count < LAST_RECORDS;)
-      if (group->selected >> lane & 1)
+      if (group->lanes >> lane & 1)
         add_example(list, group, lane);
   }
 }
@@ -57,7 +57,7 @@ bool findings_add_notice(findings *found, const gl_group *group) {
 static bool is_neighbour(const story *told, const gl_group *group) {
   const gl_group *first = &told->first;
   return group->warp == first->warp && same_block(group, first) && group->rank == first->rank &&
-         group->device == first->device && group->selected & first->selected &&
+         group->device == first->device && group->lanes & first->selected &&
          (group->launch == first->launch || group->site == first->site);
 }
 
@@ -155,10 +155,15 @@ void findings_add(findings *found, const measured *values) {
       add_trouble(found, &found->overflow, values, i, NEGATIVE_INFINITY);
     add_trouble(found, &found->nan, values, i, NOT_A_NUMBER);
   }
+}
+
+void findings_remember(findings *found, const gl_group *group, uint32_t repeats) {
   story *const stories[] = {&found->nan, &found->overflow};
   for (size_t i = 0; i < GL_COUNT(stories); i++)
-    if (stories[i]->count && stories[i]->records.records <= stories[i]->before + AFTER)
+    if (stories[i]->count && stories[i]->records.records <= stories[i]->before + AFTER &&
+        group->selected & stories[i]->first.selected)
       add_neighbour(stories[i], group);
+  recent_add(&found->kept, group, repeats);
 }
 
 void findings_free(findings *found) {

@@ -56,8 +56,10 @@ typedef struct findings {
 /* True if it is a report of a hang. */
 bool findings_add_notice(findings *found, const gl_group *group);
 
-/* The caller then adds the group to `kept`. */
+/* A group's values are added without its repeats of a tile's elements. Then all its records are
+ * remembered, since they tell what their threads did. */
 void findings_add(findings *found, const measured *values);
+void findings_remember(findings *found, const gl_group *group, uint32_t repeats);
 void findings_free(findings *found);
 
 #endif

@@ -19,13 +19,15 @@ typedef struct history {
   size_t count;
 } history;
 
-static inline void recent_add(recent *kept, const gl_group *group) {
+/* The copy has the lanes that repeat an element of a tile, but they are not selected. */
+static inline void recent_add(recent *kept, const gl_group *group, uint32_t repeats) {
   if (store_bytes(&kept->newer) > RECENT_HALF_BYTES) {
     store reused = kept->older;
     store_clear(&reused);
     *kept = (recent){kept->newer, reused, kept->turns + 1};
   }
   store_add(&kept->newer, group);
+  kept->newer.groups.at[kept->newer.groups.count - 1].selected &= ~repeats;
 }
 
 static inline history recent_history(recent *kept) {

@@ -17,10 +17,14 @@ static bool put(stage *self, const gl_group *group) {
     findings_add_notice(found, group);
     return true;
   }
+  const uint32_t repeats = ((finder *)self)->input->repeats;
+  gl_group counted = *group;
   measured values;
-  measure(&values, group, first_value(group->site), NULL);
-  findings_add(found, &values);
-  recent_add(&found->kept, group);
+  if (counted.selected &= ~repeats) {
+    measure(&values, &counted, first_value(group->site), NULL);
+    findings_add(found, &values);
+  }
+  findings_remember(found, group, repeats);
   return true;
 }
 

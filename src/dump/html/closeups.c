@@ -80,7 +80,8 @@ static void add_values(const closeup *one, const measured *values) {
 static void add_group(const closeup *one, const gl_group *group) {
   measured values;
   measure(&values, group, one->first_argument, NULL);
-  add_values(one, &values);
+  if (group->selected)
+    add_values(one, &values);
 }
 
 static closeup *create(closeups *all, const gl_group *group, bool of_block, reason why) {
@@ -152,7 +153,7 @@ static void recall_origin(closeups *all, recent *kept) {
   history past = recent_history(kept);
   for (size_t i = 0; i < past.count; i++) {
     const gl_group *group = history_at(&past, i);
-    if (!is_at_origin(all, group))
+    if (!group->selected || !is_at_origin(all, group))
       continue;
     site_closeups *own = all->sites;
     while (own && own->site != group->site)
@@ -194,7 +195,7 @@ void closeups_add(closeups *all, site_closeups *own, recent *kept, const measure
 }
 
 static void propose_block(closeups *all, const gl_group *group) {
-  if (group->device != GPULOG_HOST && !find(all, group, true))
+  if (group->device != GPULOG_HOST && group->selected && !find(all, group, true))
     create(all, group, true, LATE);
 }
 

@@ -42,12 +42,15 @@ static bool put(stage *self, const gl_group *group) {
     state->all.origin = state->earliest = state->latest = group->time_ns;
   state->earliest = GL_MIN(state->earliest, group->time_ns);
   state->latest = GL_MAX(state->latest, group->time_ns);
-  sites_add(&state->all, &state->found.kept, group, &values);
-  findings_add(&state->found, &values);
-  magnitudes_add(&state->layers, group, state->found.tensors.latest);
-  listing_add(&state->listed, &values);
+  gl_group counted = *group;
+  if (counted.selected &= ~state->input->repeats) {
+    sites_add(&state->all, &state->found.kept, &counted, &values);
+    findings_add(&state->found, &values);
+    magnitudes_add(&state->layers, group, state->found.tensors.latest);
+    listing_add(&state->listed, &values);
+  }
   warps_add(&state->last, group);
-  recent_add(&state->found.kept, group);
+  findings_remember(&state->found, group, state->input->repeats);
   return true;
 }
 

@@ -132,7 +132,7 @@ static void write_samples(gl_buffer *out, const launch *table, places *found, co
       continue;
     seen[index] = true;
     if (taken[place_of(found, group->site)]++ < SAMPLES)
-      json_sample(out, json_comma(out), group, lane_of(group));
+      json_sample(out, json_comma(out), group, (uint32_t)__builtin_ctz(group->lanes));
   }
   append_text(out, "]");
   free(seen);

@@ -112,22 +112,32 @@ static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned w
   if (one->status)
     return;
   one->status = gl_decode_groups(decoder, &one->chunk, &batch);
+  GL_VECTOR(const gl_labels *) logged = {0};
+  for (size_t i = 0; file->has_summaries && file->input->as_logged && i < batch.count; i++)
+    must_fit(gl_push(&logged, batch.groups[i].labels));
   if (file->has_summaries && !one->status && !(one->status = gl_decode_values(decoder)))
     file->input->counts_steps |= count_steps(&file->steps, &file->input->catalog, batch);
   bool wanted = !one->status &&
                 (!filters || select_early(file, one, worker, batch) || file->input->unselected_too);
-  if (one->status ||
-      (wanted && !file->has_summaries && (one->status = gl_decode_values(decoder)))) {
-    gl_explain_decoding(one->status, &one->chunk, &one->problem);
-    return;
-  }
+  if (wanted && !file->has_summaries)
+    wanted = !(one->status = gl_decode_values(decoder));
   if (wanted && filters && filters->retyping.type) {
     dtype_apply(&filters->retyping, &file->input->catalog, batch);
     select_groups(filters, worker, file->origin, batch);
   }
   if (wanted && filters && !filters->picks_tiles)
     select_records(filters, worker, batch);
-  one->batch = batch;
+  for (size_t i = 0; i < logged.count; i++) {
+    gl_group *group = &batch.groups[i];
+    if (group->labels != logged.at[i])
+      group->marks[gl_mark_count(group) - 1] = 0;
+    group->labels = logged.at[i];
+  }
+  gl_vector_free(&logged);
+  if (one->status)
+    gl_explain_decoding(one->status, &one->chunk, &one->problem);
+  else
+    one->batch = batch;
 }
 
 static void decode(void *context, const gl_task *task) {

@@ -26,7 +26,9 @@ typedef struct reading {
   char *const *named;    /* all files of the command line */
   size_t named_count;
   uint64_t runs, run; /* how many have begun; that of the group that was last merged */
+  uint32_t repeats;   /* the lanes of the group at hand whose elements another thread printed too */
   bool follow;
+  bool as_logged;                       /* only the filters see counted steps */
   bool counts_steps;                    /* some summary had no mark step, and got one */
   bool unselected_too;                  /* groups with nothing selected are given as well */
   bool found_log;                       /* some file was one */
