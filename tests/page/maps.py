@@ -2,10 +2,11 @@
 
 import json
 import math
+from pathlib import Path
 
 from harness import contains, same, save
 from page import VALUE, Page, training
-from spec_writer import FLOAT32, FLOAT64, UINT32, UINT64, Group, Site
+from spec_writer import FLOAT32, FLOAT64, UINT32, UINT64, Group, Site, log_of
 
 
 def test_a_step_has_its_minimum_mean_and_maximum():
@@ -141,7 +142,8 @@ def test_an_element_that_several_threads_print_counts_once():
     site = Site(text, (("", UINT32),) * 4 + (("", FLOAT64),), 0, "", "", kind="print")
     rows = {i: (0, 0, 0, i % 4, [1, math.nan, 2, 6][i % 4]) for i in range(32)}
     groups = [Group(site, rows, warp=warp, block_size=(64, 1, 1)) for warp in (1, 0)]
-    page = Page(save(groups, end=False), status=3)
+    Path("cut").write_bytes(log_of(groups)[:-1])
+    page = Page("cut", status=3)
     same(page.texts(".sites td.number"), ["1", "3", "6", "1", "0", "0"])
     same(page.point("The tile", "c.column == 1"), ("index (1)", {"NaN": "1", "records": "1"}))
     contains(page.text(".warps .legend"), "2 warps: pid")

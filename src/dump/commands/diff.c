@@ -5,7 +5,6 @@
 #include "dump/commands/commands.h"
 #include "dump/commands/difference.h"
 #include "dump/common/console.h"
-#include "dump/filter/last_launches.h"
 #include "dump/input/sorter.h"
 #include "dump/pairing/launches.h"
 #include "dump/pairing/threads.h"
@@ -76,7 +75,6 @@ static void read_run(diff *state, int side, gl_pool *pool) {
     }
   } while (await_growth(files));
   merge_destroy(files);
-  free_last_launches(&one->input.last_launches);
   require_a_log(&one->input);
   sorter_start(one->groups);
 }
@@ -103,8 +101,8 @@ static int compare_findings(const void *first, const void *second) {
   int64_t a_position = a->positions[a->positions[0] == NOWHERE];
   int64_t b_position = b->positions[b->positions[0] == NOWHERE];
   if (a->launch != b->launch)
-    return COMPARE(a->launch, b->launch);
-  return a_position != b_position ? COMPARE(a_position, b_position) : COMPARE(a->lane, b->lane);
+    return GL_ORDER(a->launch, b->launch);
+  return a_position != b_position ? GL_ORDER(a_position, b_position) : GL_ORDER(a->lane, b->lane);
 }
 
 /* Within a thread, positions tell the order only where both records are in the same log. */
@@ -126,7 +124,7 @@ static void note_difference(diff *state, const record_pair *records) {
   if (first->found && !earlier_in_thread(&next, first))
     return;
   if (state->shown && (!state->latest.found || compare_findings(&next, &state->latest) < 0)) {
-    gl_buffer text = {0};
+    SCOPED gl_buffer text = {0};
     describe_difference(&text, records,
                         state->own_launches ? state->own_launches[next.launch]
                                             : (own_numbers){next.launch, next.launch});
@@ -135,14 +133,14 @@ static void note_difference(diff *state, const record_pair *records) {
     gl_text_escape(&escaped, must_hold(&text), text.size);
     gl_buffer_append(&escaped, "", 1);
     next.text = must_hold(&escaped);
-    gl_buffer_free(&text);
   }
   free(first->text);
   *first = next;
 }
 
-/* Sorts the findings, and keeps the first `kept`. */
-static void trim_findings(diff *state, uint64_t kept) {
+/* Sorts the findings, and keeps those that will be shown. */
+static void trim_findings(diff *state) {
+  const uint64_t kept = state->shown;
   gl_sort(&state->findings, compare_findings);
   if (state->findings.count > kept)
     state->latest = state->findings.at[kept];
@@ -160,7 +158,7 @@ static void close_warp(diff *state) {
     *first = (finding){0};
   }
   if (state->findings.count > 2 * state->shown)
-    trim_findings(state, state->shown);
+    trim_findings(state);
 }
 
 static const gl_group *next_at_site(bundle *groups, const gl_site *site, uint32_t lane) {
@@ -248,11 +246,11 @@ static void compare_runs(diff *state) {
       compare_bundles(state);
   }
   close_warp(state);
-  trim_findings(state, state->shown);
+  trim_findings(state);
 }
 
 static bool any_record_seen(const pairing *sites) {
-  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++)
+  GL_EACH (pair, &sites->pairs)
     if (pair->matched || pair->only[0] || pair->only[1])
       return true;
   return false;
@@ -261,7 +259,7 @@ static bool any_record_seen(const pairing *sites) {
 /* A log describes only the sites that have records, so any site means that filters took them. */
 static void report_nothing(const diff *state, gl_buffer *out) {
   const selection *filters = &state->settings->filters;
-  if (!state->sites.count) {
+  if (!state->sites.pairs.count) {
     append_text(out, "Nothing was compared: neither log has a record.\n");
     return;
   }
@@ -300,7 +298,7 @@ static void report_findings(const diff *state, gl_buffer *out) {
 }
 
 static void report(diff *state) {
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   gl_buffer_printf(&out, "A: %s\nB: %s\n\n", state->settings->paths[0], state->settings->paths[1]);
   if (any_record_seen(&state->sites))
     report_findings(state, &out);
@@ -319,18 +317,18 @@ static void report(diff *state) {
                       "records so that they seem to differ.\n");
   }
   console_write_report(&out);
-  gl_buffer_free(&out);
 }
 
 void run_diff(const options *settings, gl_pool *pool) {
-  diff state = {.settings = settings,
-                .shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head};
+  static diff state;
+  state.settings = settings;
+  state.shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head;
   const gl_site_table *tables[2];
   for (int side = 0; side < 2; side++) {
     read_run(&state, side, pool);
     tables[side] = &state.runs[side].input.catalog.table;
   }
-  state.sites = pair_sites(tables[0], tables[1]);
+  state.sites = pair_sites(tables);
   state.own_launches = launches_match(state.launches, &state.sites, tables);
   state.threads_moved = threads_match(state.threads, !state.launches[0].several_ranks &&
                                                          !state.launches[1].several_ranks);
@@ -340,15 +338,4 @@ void run_diff(const options *settings, gl_pool *pool) {
   compare_runs(&state);
   report(&state);
   selection_explain_misses(&settings->filters, tables, 2, true);
-  trim_findings(&state, 0);
-  gl_vector_free(&state.findings);
-  pairing_free(&state.sites);
-  free(state.own_launches);
-  for (int side = 0; side < 2; side++) {
-    gl_vector_free(&state.launches[side].sightings);
-    threads_free(&state.threads[side]);
-    bundle_free(&state.runs[side].current);
-    sorter_destroy(state.runs[side].groups);
-    gl_site_table_free(&state.runs[side].input.catalog.table);
-  }
 }

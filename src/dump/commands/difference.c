@@ -126,7 +126,7 @@ void describe_difference(gl_buffer *out, const record_pair *records, const uint3
     append_values(out, records);
   else
     gl_buffer_printf(out, "only in %c", "AB"[present]);
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   for (int side = 0; side < 2; side++) {
     if (!records->groups[side])
       continue;
@@ -135,13 +135,12 @@ void describe_difference(gl_buffer *out, const record_pair *records, const uint3
     append_excerpt(out, record.message, record.message_length);
   }
   append_text(out, "\n");
-  gl_buffer_free(&message);
 }
 
 void describe_pairs(gl_buffer *out, const pairing *sites) {
   gl_buffer_printf(out, "%12s %12s %12s %12s  site\n", "compared", "differ", "only in A",
                    "only in B");
-  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++) {
+  GL_EACH (pair, &sites->pairs) {
     const gl_site *site = either_site(pair);
     const gl_site *other = pair->sites[1];
     if (!pair->matched && !pair->only[0] && !pair->only[1])

@@ -117,13 +117,6 @@ static stage *make_chain(const options *settings, reading *input) {
   return settings->join ? put_before(chain, join_stage(settings, input)) : chain;
 }
 
-static void pause_chain(stage *chain) {
-  if (chain->pause)
-    chain->pause(chain);
-  if (chain->next)
-    pause_chain(chain->next);
-}
-
 /* True if the files were read to their ends. */
 static bool feed(stage *chain, merge *files, reading *input) {
   const bool is_lone = input->named_count == 1 && !input->follow && !chain->next && chain->shortcut;
@@ -138,27 +131,26 @@ static bool feed(stage *chain, merge *files, reading *input) {
     }
     if (!merge_waiting(files))
       return true;
-    pause_chain(chain);
+    for (stage *one = chain; one; one = one->next)
+      if (one->pause)
+        one->pause(one);
     console_show_deferred();
   } while (await_growth(files));
   return false;
 }
 
+/* What a command builds lasts until the program ends, so it is static and is never freed. */
 void run_replay(const options *settings, gl_pool *pool) {
-  reading input;
+  static reading input;
+  static stage *chain;
   merge *files = open_files(&input, settings, pool, settings->paths, settings->path_count);
-  stage *chain = make_chain(settings, &input);
+  chain = make_chain(settings, &input);
   bool read_all = feed(chain, files, &input);
   merge_destroy(files);
-  free_last_launches(&input.last_launches);
   require_a_log(&input);
-  for (stage *next; chain; chain = next) {
-    next = chain->next;
-    if (chain->finish)
-      chain->finish(chain);
-    free(chain);
-  }
+  for (stage *one = chain; one; one = one->next)
+    if (one->finish)
+      one->finish(one);
   selection_explain_misses(&settings->filters, &(const gl_site_table *){&input.catalog.table}, 1,
                            read_all);
-  gl_site_table_free(&input.catalog.table);
 }

@@ -83,26 +83,24 @@ void console_write(gl_buffer *text) {
 }
 
 void console_write_report(gl_buffer *text) {
-  gl_buffer escaped = {0};
+  SCOPED gl_buffer escaped = {0};
   gl_text_escape(&escaped, must_hold(text), text->size);
   console_write(&escaped);
-  gl_buffer_free(&escaped);
   text->size = 0;
 }
 
 void console_write_error(const char *text, size_t size) {
-  gl_buffer escaped = {0};
+  SCOPED gl_buffer escaped = {0};
   gl_text_escape(&escaped, text, size);
   if (!size || text[size - 1] != '\n')
     append_text(&escaped, "\n");
   give_way_to(STDERR_FILENO);
   clear_progress();
   fputs(gl_buffer_text(&escaped), stderr);
-  gl_buffer_free(&escaped);
 }
 
 void console_note(const char *format, ...) {
-  gl_buffer line = {0};
+  SCOPED gl_buffer line = {0};
   va_list arguments;
   va_start(arguments, format);
   append_text(&line, "gpulog-dump: ");
@@ -110,7 +108,6 @@ void console_note(const char *format, ...) {
   va_end(arguments);
   const char *text = gl_buffer_text(&line);
   console_write_error(text, strlen(text));
-  gl_buffer_free(&line);
   console.note_count++;
 }
 

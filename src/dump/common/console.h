@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "base/vector.h"
 
 #include <stdint.h>
 #include <unistd.h>
@@ -56,6 +57,18 @@ char *must_hold(const gl_buffer *buffer);
 static inline void must_fit(bool has_room) {
   if (!has_room)
     console_fail("out of memory");
+}
+
+/* A copy of a struct with these members, on the heap. */
+#define NEW(type, ...) ((type *)memcpy(allocate(sizeof(type)), &(type){__VA_ARGS__}, sizeof(type)))
+
+/* Frees a local buffer, vector or value_names as its scope ends. Each starts with its memory. */
+#define SCOPED __attribute__((cleanup(free_first_member)))
+
+static inline void free_first_member(void *owner) {
+  void *memory;
+  memcpy(&memory, owner, sizeof memory);
+  free(memory);
 }
 
 static inline void *must_put(gl_map *map, gl_key key, size_t size) {

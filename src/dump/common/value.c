@@ -91,10 +91,8 @@ void append_number(gl_buffer *out, gpulog_type type, long double number) {
 }
 
 void append_value_name(gl_buffer *out, const gl_site *site, uint32_t index) {
-  value_names names = {0};
-  must_fit(name_values(&names, &site->is));
+  SCOPED value_names names = names_of(site);
   append_excerpt(out, value_name(&names, index), strlen(value_name(&names, index)));
-  gl_buffer_free(&names.text);
 }
 
 void append_type(gl_buffer *out, uint8_t code) {
@@ -142,11 +140,11 @@ void sort_unless_sorted(void *items, size_t count, size_t size,
 
 int compare_sites(const gl_site *a, const gl_site *b) {
   int order;
-  if ((order = strcmp(a->is.file, b->is.file)) || (order = COMPARE(a->is.line, b->is.line)) ||
+  if ((order = strcmp(a->is.file, b->is.file)) || (order = GL_ORDER(a->is.line, b->is.line)) ||
       (order = strcmp(a->is.function, b->is.function)) ||
-      (order = COMPARE(a->is.kind, b->is.kind)) || (order = strcmp(a->is.format, b->is.format)) ||
+      (order = GL_ORDER(a->is.kind, b->is.kind)) || (order = strcmp(a->is.format, b->is.format)) ||
       (order = strcmp(a->is.template_arguments, b->is.template_arguments)) ||
-      (order = COMPARE(a->is.argument_count, b->is.argument_count)))
+      (order = GL_ORDER(a->is.argument_count, b->is.argument_count)))
     return order;
   return memcmp(a->is.types, b->is.types, a->is.argument_count);
 }

@@ -2,6 +2,7 @@
 #ifndef DUMP_VALUE_H
 #define DUMP_VALUE_H
 
+#include "dump/common/console.h"
 #include "dump/names/names.h"
 #include "text/plan.h"
 
@@ -104,6 +105,12 @@ static inline void append_integer(gl_buffer *out, const char *label, int64_t num
 /* Spells a number with enough digits to give it back in the given type. */
 void append_number(gl_buffer *out, gpulog_type type, long double number);
 
+static inline value_names names_of(const gl_site *site) {
+  value_names names = {0};
+  must_fit(name_values(&names, &site->is));
+  return names;
+}
+
 /* One name, as an excerpt. */
 void append_value_name(gl_buffer *out, const gl_site *site, uint32_t index);
 
@@ -118,8 +125,6 @@ void append_function(gl_buffer *out, const gl_site *site);
 
 /* " in attn<float, 64>" for a site in a template, whose instances share a line; else nothing. */
 void append_instance(gl_buffer *out, const gl_site *site);
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* As qsort. Much of what a log holds is in order already. */
 void sort_unless_sorted(void *items, size_t count, size_t size,

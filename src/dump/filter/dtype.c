@@ -50,14 +50,13 @@ static const gl_site *float_site(const dtype *asked, gl_catalog *catalog, gl_sit
     return NULL;
   uint8_t *code = &site.types[site.argument_count - 1];
   *code = gl_scalar_words(*code) == 2 ? GPULOG_TYPE_FLOAT64 : GPULOG_TYPE_FLOAT32;
-  gl_buffer text = {0};
+  SCOPED gl_buffer text = {0};
   gl_buffer_printf(&text, "%.*s%%g%s", (int)(format.value.text - site.format), site.format,
                    format.value.text + format.value.size);
   site.format = gl_buffer_text(&text);
   pthread_mutex_lock(&catalog->lock);
   const gl_site *made = must_have((void *)gl_site_intern(&catalog->table, &site));
   pthread_mutex_unlock(&catalog->lock);
-  gl_buffer_free(&text);
   return made;
 }
 

@@ -53,7 +53,7 @@ static void translate(gl_buffer *out, const char *at) {
 }
 
 pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem) {
-  gl_buffer text = {0};
+  SCOPED gl_buffer text = {0};
   append_text(&text, flags & GREP_WORDS ? "(?<!\\w)(?:" : "");
   if (flags & GREP_FIXED)
     for (const char *at = pattern; *at; at++)
@@ -67,7 +67,6 @@ pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem
       PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (flags & GREP_ANY_CASE ? PCRE2_CASELESS : 0);
   pcre2_code *expression =
       pcre2_compile((PCRE2_SPTR)must_hold(&text), text.size, options, &error, &offset, NULL);
-  gl_buffer_free(&text);
   if (expression) {
     pcre2_jit_compile(expression, PCRE2_JIT_COMPLETE);
     return expression;

@@ -75,9 +75,3 @@ bool select_last_launches(const gl_map *kernels, uint32_t session, gl_batch batc
   }
   return any;
 }
-
-void free_last_launches(gl_map *kernels) {
-  GL_EACH_VALUE (launches, last, kernels)
-    gl_vector_free(last);
-  gl_map_free(kernels);
-}

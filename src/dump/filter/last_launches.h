@@ -10,6 +10,5 @@ void find_last_launches(gl_map *kernels, uint64_t count, const char *path);
 /* Deselects the records of other launches, and says whether anything is left. Launches are numbered
  * afresh in each of a file's sessions, which count from 1. */
 bool select_last_launches(const gl_map *kernels, uint32_t session, gl_batch batch);
-void free_last_launches(gl_map *kernels);
 
 #endif

@@ -130,7 +130,7 @@ static void explain_name(gl_word text, site_list all) {
     for (uint32_t j = 0; j < all.labels[i]->mark_count; j++)
       suggestion_consider(&name, all.labels[i]->mark_names[j]);
   gl_map kept = {0};
-  value_names names = {0};
+  SCOPED value_names names = {0};
   for (size_t i = 0; i < all.count && *typed != '$'; i++) {
     must_fit(name_values(&names, &all.sites[i]->is));
     for (uint32_t j = 0; j < names.count; j++) {
@@ -139,7 +139,6 @@ static void explain_name(gl_word text, site_list all) {
                           gl_map_key(must_put(&kept, gl_text_key(value_name(&names, j)), 0)));
     }
   }
-  gl_buffer_free(&names.text);
   for (size_t i = 0; i < PLACES; i++)
     suggestion_consider(&name, place_names[i]);
   const char *sites = all.is_whole ? "no site" : "no site that was read";
@@ -196,7 +195,7 @@ static void explain_types(const where *condition, const where_node *comparison, 
   const where_operand *string =
       &condition->operands[number_first ? comparison->right : comparison->left];
   gl_word text = string->text;
-  gl_buffer advice = {0};
+  SCOPED gl_buffer advice = {0};
   if (string->kind != OPERAND_STRING)
     append_text(&advice, "a string goes in quotes");
   else if (text.size == 1 && !isdigit((unsigned char)*text.text))
@@ -206,7 +205,6 @@ static void explain_types(const where *condition, const where_node *comparison, 
   console_note("--where: '%.*s' is a number and '%.*s' a string, so the comparison is false; %s",
                (int)number.size, number.text, (int)text.size, text.text, gl_buffer_text(&advice));
   cannot_answer(all);
-  gl_buffer_free(&advice);
 }
 
 static void explain_scattered(const where *condition, const where_node *node, site_list all) {
@@ -262,16 +260,15 @@ static void explain_outcome(const where *condition, const where_node *node, wher
   const bool is_right = condition->operands[node->left].kind == OPERAND_NUMBER;
   const gl_word name = condition->operands[is_right ? node->right : node->left].text;
   const gl_word number = condition->operands[is_right ? node->left : node->right].text;
-  gl_buffer value = {0};
+  SCOPED gl_buffer value = {0};
   append_number(&value, fabsl(best.value) < 0x1p63L ? best.type : GPULOG_TYPE_FLOAT64, best.value);
   console_note("--where: no record matches; the nearest that %.*s came to %.*s is %s",
                (int)name.size, name.text, (int)number.size, number.text, gl_buffer_text(&value));
-  gl_buffer_free(&value);
 }
 
 /* Messages are gone by now, but most of their words are their formats'. */
 static void explain_pattern(const char *pattern, site_list all) {
-  gl_buffer problem = {0};
+  SCOPED gl_buffer problem = {0};
   pcre2_match_data *scratch = NULL;
   static const unsigned flags[] = {GREP_ANY_CASE, GREP_FIXED, 0};
   bool matches[GL_COUNT(flags)] = {0};
@@ -286,7 +283,6 @@ static void explain_pattern(const char *pattern, site_list all) {
     console_note("--grep: no message matches; some would with %s",
                  matches[0] ? "-i, in any letter case" : "-F, as plain text");
   pcre2_match_data_free(scratch);
-  gl_buffer_free(&problem);
 }
 
 static void explain_nothing_kept(const selection *filters, const selector *seen, site_list all) {
@@ -330,8 +326,8 @@ static const selector *join_workers(selector *all) {
 
 void selection_explain_misses(const selection *filters, const gl_site_table *const *tables,
                               size_t table_count, bool read_all) {
-  GL_VECTOR(const gl_site *) sites = {0};
-  GL_VECTOR(const gl_labels *) labels = {0};
+  SCOPED GL_VECTOR(const gl_site *) sites = {0};
+  SCOPED GL_VECTOR(const gl_labels *) labels = {0};
   for (size_t i = 0; i < table_count; i++) {
     GL_EACH_VALUE (gl_site, site, &tables[i]->sites)
       if (site->is.kind != GPULOG_KIND_REPORT)
@@ -363,6 +359,4 @@ void selection_explain_misses(const selection *filters, const gl_site_table *con
       console_status() != EXIT_UNUSABLE &&
       !(by_record ? seen->any_record_kept : seen->any_group_kept))
     explain_nothing_kept(filters, seen, all);
-  gl_vector_free(&sites);
-  gl_vector_free(&labels);
 }

@@ -79,7 +79,7 @@ static void append_item(gl_buffer *out, const gl_range *item, const uint64_t *fi
 
 /* Lines and debuggers show (1, 0, 0). A list that is meant as one ascends. */
 static void explain_commas(const gl_range_list *list, const char *noun, bool has_axes) {
-  gl_buffer joined = {0};
+  SCOPED gl_buffer joined = {0};
   bool plain = list->count == 2 || list->count == 3;
   bool ascends = true;
   for (const gl_range *item = list->items; plain && item < list->items + list->count; item++) {
@@ -90,7 +90,6 @@ static void explain_commas(const gl_range_list *list, const char *noun, bool has
   if (plain && (has_axes || !ascends))
     console_note("--%s: commas make a list of %ss; for coordinates, write %s", noun, noun,
                  gl_buffer_text(&joined));
-  gl_buffer_free(&joined);
 }
 
 void nearest_explain(const nearest_places *seen, const gl_range_list *lists, bool read_all) {
@@ -102,14 +101,13 @@ void nearest_explain(const nearest_places *seen, const gl_range_list *lists, boo
       const struct nearest_place *best = &seen->items[list][i];
       if (best->closeness == UINT64_MAX)
         continue;
-      gl_buffer text = {0};
+      SCOPED gl_buffer text = {0};
       append_item(&text, item, item->first, item->last);
       append_text(&text, best->closeness ? "; the nearest is " : "; all records are the host's");
       if (best->closeness)
         append_item(&text, item, best->at, best->at);
       console_note("--%s: no record is from %s %s", nouns[list], nouns[list],
                    gl_buffer_text(&text));
-      gl_buffer_free(&text);
     }
   }
 }

@@ -15,7 +15,7 @@ static gl_word without_label(gl_word item, const char *label) {
 
 bool selection_add_numbers(selection *filters, place_list list, const char *text,
                            gl_buffer *problem) {
-  gl_buffer numbers = {0};
+  SCOPED gl_buffer numbers = {0};
   gl_word rest = gl_word_of(text);
   gl_word item;
   for (bool more = true; more;) {
@@ -31,7 +31,6 @@ bool selection_add_numbers(selection *filters, place_list list, const char *text
                                  list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
                                                : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
                                  problem);
-  gl_buffer_free(&numbers);
   return parsed;
 }
 
@@ -73,10 +72,9 @@ static uint32_t matching_lanes(const selection *filters, const gl_group *group) 
 bool function_matches(const gl_glob_list *functions, const gl_site *site) {
   if (!functions->size)
     return true;
-  gl_buffer name = {0};
+  SCOPED gl_buffer name = {0};
   append_function(&name, site);
   bool matches = gl_globs_match(functions, gl_buffer_text(&name));
-  gl_buffer_free(&name);
   return matches;
 }
 
@@ -156,7 +154,7 @@ static uint32_t found_lanes(const selection *filters, selector *own, const gl_gr
 
 static void select_by(const selection *filters, selector *own, bool tests, bool searches,
                       gl_batch batch) {
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
@@ -167,7 +165,6 @@ static void select_by(const selection *filters, selector *own, bool tests, bool 
       group->selected &= found_lanes(filters, own, group, &message) ^ (filters->inverted ? ~0U : 0);
     own->any_record_kept |= group->selected && (searches || !filters->expression);
   }
-  gl_buffer_free(&message);
 }
 
 void select_records(const selection *filters, unsigned worker, gl_batch batch) {

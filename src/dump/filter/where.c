@@ -166,7 +166,7 @@ static bool comparison_holds(const record *in, unsigned bits, const side *left, 
     gl_word a = string_of(left);
     gl_word b = string_of(right);
     int order = memcmp(a.text, b.text, GL_MIN(a.size, b.size));
-    return bits & outcome_of(order ? order : COMPARE(a.size, b.size));
+    return bits & outcome_of(order ? order : GL_ORDER(a.size, b.size));
   }
   /* Arithmetic goes element by element, and so does a comparison with its results. */
   const bool in_pairs =
@@ -179,7 +179,7 @@ static bool comparison_holds(const record *in, unsigned bits, const side *left, 
       long double b = number_at(in, right, j, left->type);
       /* Whoever types "== nan" is looking for NaNs. */
       bool asked = isnan(a) && isnan(b) && (is_literal(left) || is_literal(right));
-      if (bits & (!asked && isunordered(a, b) ? OUTCOME_UNORDERED : outcome_of(COMPARE(a, b))))
+      if (bits & (!asked && isunordered(a, b) ? OUTCOME_UNORDERED : outcome_of(GL_ORDER(a, b))))
         return best->held = true;
       if (!best->held && is_literal(right))
         keep_if_nearer(best, left->type, a, b);
@@ -252,7 +252,7 @@ static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
   for (size_t row = 0; row < count; row++, left &= left - 1) {
     const double value = column[row];
     const uint32_t lane = left & -left & lanes;
-    const unsigned outcome = isnan(value) ? OUTCOME_UNORDERED : outcome_of(COMPARE(value, limit));
+    const unsigned outcome = isnan(value) ? OUTCOME_UNORDERED : outcome_of(GL_ORDER(value, limit));
     kept |= node->bits & outcome ? lane : 0;
     if (!best->held && lane && (!best->has_value || fabs(value - limit) <= best->rough_distance))
       keep_if_nearer(best, in->group->site->is.types[argument], value, limit);

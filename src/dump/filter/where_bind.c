@@ -90,7 +90,7 @@ void where_bind(const where *condition, const gl_group *group, where_binding *bi
   binding->on_host = group->device == GPULOG_HOST;
   binding->site = group->site;
   binding->labels = group->labels;
-  value_names names = {0};
+  SCOPED value_names names = {0};
   must_fit(!condition->node_count || name_values(&names, &group->site->is));
   for (size_t i = 0; i < condition->operand_count; i++)
     binding->places[i] = condition->operands[i].kind == OPERAND_ARGUMENT
@@ -100,5 +100,4 @@ void where_bind(const where *condition, const gl_group *group, where_binding *bi
       !condition->node_count || possible(condition, binding, condition->node_count - 1);
   for (size_t i = 0; i < condition->node_count; i++)
     binding->limits[i] = limit_of(condition, binding, condition->nodes[i]);
-  gl_buffer_free(&names.text);
 }

@@ -40,7 +40,7 @@ bool findings_add_notice(findings *found, const gl_group *group) {
   if (list == &found->failures && !list->count)
     recall_last_records(&found->last_records, &found->kept, group->rank);
   bool hang = false;
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   argument_list arguments;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     gpulog_record record = format_lane(&message, group, cursor.lane, arguments);
@@ -48,7 +48,6 @@ bool findings_add_notice(findings *found, const gl_group *group) {
             strstr(record.message, "Where each warp last logged");
     add_example(list, group, cursor.lane);
   }
-  gl_buffer_free(&message);
   found->hang |= hang;
   return hang;
 }
@@ -164,18 +163,4 @@ void findings_remember(findings *found, const gl_group *group, uint32_t repeats)
         group->selected & stories[i]->first.selected)
       add_neighbour(stories[i], group);
   recent_add(&found->kept, group, repeats);
-}
-
-void findings_free(findings *found) {
-  store *const stores[] = {
-      &found->failures.first,     &found->cautions.first, &found->losses.first,
-      &found->last_records.first, &found->errors.first,   &found->warnings.first,
-      &found->negatives.first,    &found->nan.records,    &found->overflow.records,
-      &found->kept.older,         &found->kept.newer};
-  for (size_t i = 0; i < GL_COUNT(stores); i++)
-    store_free(stores[i]);
-  GL_EACH (site, &found->sites)
-    free(*site);
-  gl_vector_free(&found->sites);
-  tensors_free(&found->tensors);
 }

@@ -60,6 +60,5 @@ bool findings_add_notice(findings *found, const gl_group *group);
  * remembered, since they tell what their threads did. */
 void findings_add(findings *found, const measured *values);
 void findings_remember(findings *found, const gl_group *group, uint32_t repeats);
-void findings_free(findings *found);
 
 #endif

@@ -7,7 +7,7 @@
 
 void append_message(gl_buffer *out, const gl_group *group, uint32_t lane, size_t most) {
   argument_list arguments;
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   read_lane(group, lane, arguments);
   const gpulog_record record = format_lane(&message, group, lane, arguments);
   size_t size = record.message_length;
@@ -20,7 +20,6 @@ void append_message(gl_buffer *out, const gl_group *group, uint32_t lane, size_t
   if (record.kind == GPULOG_KIND_SPAN && record.argument_count &&
       arguments[0].type == GPULOG_TYPE_UINT64)
     gl_buffer_printf(out, " took %" PRIu64 " ns", arguments[0].value.u);
-  gl_buffer_free(&message);
 }
 
 void append_marks(gl_buffer *out, const char *before, const gl_group *group) {

@@ -54,15 +54,12 @@ static void write_part(gl_buffer *out, finding_part part, const char *first, con
 
 static void finish(stage *self) {
   finder *state = (finder *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   tell_findings(&state->found, state->settings, state->input, &out, write_part);
   console_write_report(&out);
-  gl_buffer_free(&out);
-  findings_free(&state->found);
 }
 
 stage *findings_stage(const options *settings, const reading *input) {
-  finder *state = allocate(sizeof *state);
-  *state = (finder){.base = {.put = put, .finish = finish}, .settings = settings, .input = input};
-  return &state->base;
+  return &NEW(finder, .base = {.put = put, .finish = finish}, .settings = settings, .input = input)
+              ->base;
 }

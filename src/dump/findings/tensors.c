@@ -98,9 +98,3 @@ bool tensors_add(tensor_findings *found, recent *kept, const gl_group *group) {
     *own = (known_name){earlier + 1, own->was_whole || !has_negative};
   return !earlier && has_negative && kind == TROUBLES;
 }
-
-void tensors_free(tensor_findings *found) {
-  gl_map_free(&found->names);
-  for (size_t i = 0; i < TENSOR_STORIES; i++)
-    store_free(&found->stories[i].records);
-}

@@ -38,7 +38,6 @@ bool tensors_add(tensor_findings *found, recent *kept, const gl_group *group);
 
 /* A summary's elements. Only the counts are set. */
 tally elements_of(const gl_group *group);
-void tensors_free(tensor_findings *found);
 
 /* The value for a summary's site and name, and for `rank`. NULL if it is new, and there already are
  * `most`. */

@@ -90,7 +90,7 @@ static void tell_rest(teller *state, uint64_t count, const char *noun) {
 /* A report's first line is its headline. Each rank may have said much the same. */
 static void tell_reports(teller *state, examples *list, const char *severity) {
   const gl_batch reports = store_batch(&list->first);
-  gl_buffer text = {0};
+  SCOPED gl_buffer text = {0};
   for (size_t i = 0; i < reports.count; i++, text.size = 0) {
     append_message(&text, &reports.groups[i], lane_of(&reports.groups[i]), LONGEST_REPORT);
     const char *start = gl_buffer_text(&text);
@@ -111,7 +111,6 @@ static void tell_reports(teller *state, examples *list, const char *severity) {
       put(state, i ? PART_SIMILAR : PART_DETAILS);
   }
   tell_rest(state, list->count, "report");
-  gl_buffer_free(&text);
 }
 
 static void tell_failures(teller *state) {

@@ -255,6 +255,4 @@ void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room) {
         out->size = start;
     }
   }
-  gl_map_free(&all->by_place);
-  atlas_free(&all->sheets);
 }

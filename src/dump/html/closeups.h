@@ -36,7 +36,7 @@ static inline bool has_bad_onset(const onset onsets[TROUBLES]) {
 /* The group is not yet among the recent ones. */
 void closeups_add(closeups *all, site_closeups *own, recent *kept, const measured *values);
 
-/* Appends as many as fit in `room` bytes, as items of an array, and frees all. */
+/* Appends as many as fit in `room` bytes, as items of an array. */
 void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room);
 
 #endif

@@ -68,7 +68,7 @@ static void append_expression(gl_buffer *out, const char *format) {
 static void write_filters(gl_buffer *out, const gl_site *site) {
   const char *name = site->base_name;
   size_t size = strlen(name);
-  gl_buffer value = {0};
+  SCOPED gl_buffer value = {0};
   bool by_place = size && size < LONGEST_NAME && site->is.line && !strpbrk(name, ",:\"'") &&
                   gl_word_of(name).size == size;
   if (by_place)
@@ -83,7 +83,6 @@ static void write_filters(gl_buffer *out, const gl_site *site) {
       !strpbrk(gl_buffer_text(&value), "[\\"))
     json_shell_word(out, ",\"function\":", gl_buffer_text(&value));
   json_name(out, "},\"function\":", gl_buffer_text(&value));
-  gl_buffer_free(&value);
 }
 
 void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments) {
@@ -101,7 +100,7 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
     append_integer(out, ",\"tileAxes\":", element.axes);
   append_text(out, ",\"arguments\":[");
   uint32_t first = is_tile ? PID_AXES + element.axes : 0;
-  gl_buffer name = {0};
+  SCOPED gl_buffer name = {0};
   for (uint32_t i = first; i < is->argument_count && is->kind < GPULOG_KIND_LOSS; i++) {
     name.size = 0;
     append_value_name(&name, site, i);
@@ -111,5 +110,4 @@ void describe_site(gl_buffer *out, const gl_site *site, const summary *arguments
     write_argument(out, is->types[i], &arguments[i - first]);
   }
   append_text(out, "]");
-  gl_buffer_free(&name);
 }

@@ -107,7 +107,7 @@ static void write_findings(gl_buffer *out, html *state) {
 
 static void finish(stage *self) {
   html *state = (html *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   append_text(&out, html_page);
   append_text(&out, "<script type=\"application/json\" id=\"data\">");
   json_integer(&out, "{\"records\":", (int64_t)state->found.records);
@@ -126,13 +126,9 @@ static void finish(stage *self) {
   sites_finish(&state->all, &state->found.kept, &out, PAGE_BYTES);
   append_text(&out, "}</script>\n");
   console_write(&out);
-  gl_buffer_free(&out);
-  warps_free(&state->last);
-  findings_free(&state->found);
 }
 
 stage *html_stage(const options *settings, const reading *input) {
-  html *state = allocate(sizeof *state);
-  *state = (html){.base = {.put = put, .finish = finish}, .settings = settings, .input = input};
-  return &state->base;
+  return &NEW(html, .base = {.put = put, .finish = finish}, .settings = settings, .input = input)
+              ->base;
 }

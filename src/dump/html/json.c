@@ -13,7 +13,7 @@ void json_text(gl_buffer *out, const char *label, const char *text, size_t size,
   size_t kept = GL_MIN(size, most);
   for (int i = 0; i < 3 && kept < size && (text[kept] & 0xc0) == 0x80; i++)
     kept--;
-  gl_buffer plain = {0};
+  SCOPED gl_buffer plain = {0};
   append_json_string(&plain, text, kept);
   append_text(out, label);
   const char *rest = must_hold(&plain);
@@ -22,7 +22,6 @@ void json_text(gl_buffer *out, const char *label, const char *text, size_t size,
     gl_buffer_printf(out, "%.*s\\u003c", (int)(bracket - rest), rest);
   gl_buffer_append(out, rest, (size_t)(end - rest));
   append_text(out, kept < size ? "…\"" : "\"");
-  gl_buffer_free(&plain);
 }
 
 void json_integer(gl_buffer *out, const char *label, int64_t number) {
@@ -46,14 +45,13 @@ void json_number(gl_buffer *out, const char *label, double number) {
 }
 
 void json_shell_word(gl_buffer *out, const char *label, const char *text) {
-  gl_buffer word = {0};
+  SCOPED gl_buffer word = {0};
   append_shell_word(&word, text);
   json_text(out, label, must_hold(&word), word.size, SIZE_MAX);
-  gl_buffer_free(&word);
 }
 
 void json_sample(gl_buffer *out, const char *label, const gl_group *group, uint32_t lane) {
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   append_message(&message, group, lane, LONGEST_SAMPLE);
   append_text(out, label);
   append_integer(out, "[", group->rank);
@@ -63,7 +61,6 @@ void json_sample(gl_buffer *out, const char *label, const gl_group *group, uint3
   append_integer(out, ",", gl_linear_thread(group, lane));
   json_text(out, ",", must_hold(&message), message.size, SIZE_MAX);
   append_text(out, "]");
-  gl_buffer_free(&message);
 }
 
 void json_launch(gl_buffer *out, const char *label, const gl_group *group) {

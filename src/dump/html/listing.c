@@ -10,7 +10,7 @@ static void add_rows(gl_buffer *out, size_t most, const gl_group *group, uint32_
                      uint64_t number) {
   for (; lanes && out->size < most; lanes &= lanes - 1) {
     const uint32_t lane = (uint32_t)__builtin_ctz(lanes);
-    gl_buffer text = {0};
+    SCOPED gl_buffer text = {0};
     json_integer(out, ",[", (int64_t)number + gl_count_lanes(group->selected & ((1U << lane) - 1)));
     json_name(out, ",", gl_level_name(group->site->is.level));
     append_record_place(&text, group, lane);
@@ -19,7 +19,6 @@ static void add_rows(gl_buffer *out, size_t most, const gl_group *group, uint32_
     append_message(&text, group, lane, LONGEST_MESSAGE);
     json_text(out, ",", must_hold(&text), text.size, SIZE_MAX);
     append_text(out, "]");
-    gl_buffer_free(&text);
   }
 }
 
@@ -39,10 +38,8 @@ void listing_finish(listing *all, recent *kept, gl_buffer *out) {
   const history past = recent_history(kept);
   const bool has_all = all->rows[LIST_FIRST].size < END_BYTES;
   gl_buffer *rows = &all->rows[LIST_FIRST];
-  for (size_t i = 1; i < LISTS; i++) {
-    gl_buffer_append(rows, must_hold(&all->rows[i]), has_all ? 0 : all->rows[i].size);
-    gl_buffer_free(&all->rows[i]);
-  }
+  for (size_t i = 1; !has_all && i < LISTS; i++)
+    gl_buffer_append(rows, must_hold(&all->rows[i]), all->rows[i].size);
   const size_t end = rows->size + END_BYTES;
   for (size_t i = past.count; !has_all && i-- && rows->size < end;) {
     const gl_group *group = history_at(&past, i);
@@ -53,5 +50,4 @@ void listing_finish(listing *all, recent *kept, gl_buffer *out) {
   if (rows->size)
     gl_buffer_append(out, must_hold(rows) + 1, rows->size - 1);
   append_text(out, "]");
-  gl_buffer_free(rows);
 }

@@ -16,7 +16,7 @@ typedef struct listing {
 
 void listing_add(listing *all, const measured *values);
 
-/* Appends the member listed, with rows of [number, level, place, message], and frees all. A record
+/* Appends the member listed, with rows of [number, level, place, message]. A record
  * may be there twice. */
 void listing_finish(listing *all, recent *kept, gl_buffer *out);
 

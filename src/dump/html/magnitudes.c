@@ -93,5 +93,4 @@ void magnitudes_finish(magnitudes *map, gl_buffer *out) {
   }
   append_integer(out, "],\"isCut\":", map->is_cut);
   append_text(out, "}");
-  gl_map_free(&map->rows);
 }

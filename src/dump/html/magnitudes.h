@@ -16,7 +16,7 @@ typedef struct magnitudes {
 /* Takes any group. */
 void magnitudes_add(magnitudes *map, const gl_group *group, tensor_step step);
 
-/* Appends the member tensors, in at most 1.3 MB, and frees all. A row is [name, site, name as a
+/* Appends the member tensors, in at most 1.3 MB. A row is [name, site, name as a
  * shell's word, cells]. A cell is the largest rms, "nan", "inf" or null. */
 void magnitudes_finish(magnitudes *map, gl_buffer *out);
 

@@ -66,11 +66,10 @@ static void keep_sample(sheet *map, cell *one, char *sample, bool nonfinite) {
 static void take_samples(sheet *map, cell *one, const gl_group *group, uint32_t lanes,
                          bool nonfinite) {
   for (; lanes && wants_sample(map, one, nonfinite); lanes &= lanes - 1) {
-    gl_buffer text = {0};
+    SCOPED gl_buffer text = {0};
     json_sample(&text, "", group, (uint32_t)__builtin_ctz(lanes));
     account(map, text.size, 0);
     keep_sample(map, one, must_have(strndup(must_hold(&text), text.size)), nonfinite);
-    gl_buffer_free(&text);
   }
 }
 
@@ -305,12 +304,4 @@ void sheet_clear(sheet *map) {
   free(map->slots);
   map->slots = NULL;
   map->slot_count = 0;
-}
-
-void atlas_free(atlas *owner) {
-  GL_EACH (map, &owner->sheets) {
-    sheet_clear(*map);
-    free(*map);
-  }
-  gl_vector_free(&owner->sheets);
 }

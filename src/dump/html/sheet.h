@@ -41,6 +41,4 @@ void sheet_clear(sheet *map);
  * the places from x << shift[0] that are within low[0] and high[0]. */
 void sheet_write(gl_buffer *out, sheet *map, size_t room);
 
-void atlas_free(atlas *owner);
-
 #endif

@@ -140,7 +140,7 @@ static void list_courses(course_list *courses, profile *own) {
 static int compare_claims(const void *first, const void *second) {
   const course *a = first;
   const course *b = second;
-  return COMPARE(sheet_bytes(a->map) * b->weight, sheet_bytes(b->map) * a->weight);
+  return GL_ORDER(sheet_bytes(a->map) * b->weight, sheet_bytes(b->map) * a->weight);
 }
 
 static void write_courses(gl_buffer *out, course *courses, size_t count, size_t end) {
@@ -190,7 +190,7 @@ static void write_sites(sites *all, bool standing_out, course_list *courses, gl_
 }
 
 void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
-  course_list courses = {0};
+  SCOPED course_list courses = {0};
   const size_t end = out->size + DESCRIPTION_BYTES;
   append_text(out, ",\"sites\":[");
   write_sites(all, true, &courses, out, end);
@@ -206,10 +206,4 @@ void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit) {
   gl_sort(&courses, compare_claims);
   write_courses(out, courses.at, courses.count, limit);
   append_text(out, "]");
-  GL_EACH (own, &all->list)
-    free(*own);
-  gl_vector_free(&courses);
-  gl_vector_free(&all->list);
-  gl_vector_free(&all->by_index);
-  atlas_free(&all->sheets);
 }

@@ -21,7 +21,7 @@ typedef struct sites {
 void sites_add(sites *all, recent *kept, const gl_group *group, measured *values);
 
 /* Appends the members sites, leftOut, sheets, closeups and the spans', until `out` has at most
- * `limit` bytes, and frees all. */
+ * `limit` bytes. */
 void sites_finish(sites *all, recent *kept, gl_buffer *out, size_t limit);
 
 #endif

@@ -66,7 +66,6 @@ void span_sheet_add(sheet *map, const measured *values) {
 
 static void write_details(spans *all, int64_t origin, const history *past, gl_buffer *out,
                           size_t room) {
-  atlas sheets = {0};
   gl_map details = {0};
   for (size_t i = 0; i < past->count; i++) {
     const gl_group *group = history_at(past, i);
@@ -76,7 +75,7 @@ static void write_details(spans *all, int64_t origin, const history *past, gl_bu
     const void *const key[] = {own, group->site};
     detail *one = must_put(&details, GL_KEY(key), sizeof *one);
     if (!one->map)
-      *one = (detail){own, group->site->index, span_sheet_create(&sheets)};
+      *one = (detail){own, group->site->index, span_sheet_create(&all->details)};
     measured values;
     measure(&values, group, 0, NULL);
     add_times(origin, &values);
@@ -89,14 +88,13 @@ static void write_details(spans *all, int64_t origin, const history *past, gl_bu
     append_text(out, "}");
   }
   gl_map_free(&details);
-  atlas_free(&sheets);
 }
 
 static int longest_first(const void *first, const void *second) {
   const span_launch *a = *(span_launch *const *)first;
   const span_launch *b = *(span_launch *const *)second;
-  const int order = COMPARE(b->end - b->start, a->end - a->start);
-  return order ? order : COMPARE(a->start, b->start);
+  const int order = GL_ORDER(b->end - b->start, a->end - a->start);
+  return order ? order : GL_ORDER(a->start, b->start);
 }
 
 void spans_finish(spans *all, int64_t origin, recent *kept, gl_buffer *out, size_t room) {
@@ -107,7 +105,7 @@ void spans_finish(spans *all, int64_t origin, recent *kept, gl_buffer *out, size
     if (own)
       own->recent_count += gl_count_lanes(group->selected);
   }
-  GL_VECTOR(span_launch *) sorted = {0};
+  SCOPED GL_VECTOR(span_launch *) sorted = {0};
   GL_EACH_VALUE (span_launch, one, &all->launches)
     must_fit(gl_push(&sorted, one));
   gl_sort(&sorted, longest_first);
@@ -131,6 +129,4 @@ void spans_finish(spans *all, int64_t origin, recent *kept, gl_buffer *out, size
   if (detailed)
     write_details(all, origin, &past, out, room);
   append_text(out, "]");
-  gl_vector_free(&sorted);
-  gl_map_free(&all->launches);
 }

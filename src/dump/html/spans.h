@@ -11,6 +11,7 @@
 typedef struct spans {
   gl_map launches;
   struct span_launch *latest;
+  atlas details;
   bool overflowed; /* some launches are in no figure */
 } spans;
 
@@ -23,7 +24,7 @@ void spans_add(spans *all, int64_t origin, measured *values);
 sheet *span_sheet_create(atlas *owner);
 void span_sheet_add(sheet *map, const measured *values);
 
-/* Appends members, each after a comma, in about `room` bytes, and frees all. */
+/* Appends members, each after a comma, in about `room` bytes. */
 void spans_finish(spans *all, int64_t origin, recent *kept, gl_buffer *out, size_t room);
 
 #endif

@@ -183,10 +183,3 @@ void warps_write(warps *all, recent *kept, gl_buffer *out, size_t room) {
     }
   }
 }
-
-void warps_free(warps *all) {
-  GL_EACH_VALUE (gpu, one, &all->gpus)
-    for (size_t i = 0; i < LAUNCHES; i++)
-      gl_vector_free(&one->launches[i].warps);
-  gl_map_free(&all->gpus);
-}

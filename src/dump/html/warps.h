@@ -19,6 +19,5 @@ void warps_freeze(warps *all, int32_t rank);
 
 /* Appends items of an array, in about `room` bytes. */
 void warps_write(warps *all, recent *kept, gl_buffer *out, size_t room);
-void warps_free(warps *all);
 
 #endif

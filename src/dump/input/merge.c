@@ -22,14 +22,11 @@ struct merge {
 };
 
 int order_by_time(const gl_group *a, const gl_group *b) {
-  return COMPARE(a->time_ns, b->time_ns);
+  return GL_ORDER(a->time_ns, b->time_ns);
 }
 
 merge *merge_create(reading *input, group_order *order) {
-  merge *sources = allocate(sizeof *sources);
-  sources->input = input;
-  sources->order = order;
-  return sources;
+  return NEW(merge, .input = input, .order = order);
 }
 
 void merge_destroy(merge *sources) {

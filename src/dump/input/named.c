@@ -61,12 +61,11 @@ bool is_named(const char *path, char *const *named, size_t count) {
 void mention_rescued(gl_scanner *scanner, const char *path, char *const *named, size_t count) {
   if (scanner->damage != GL_DAMAGE_CUT)
     return;
-  gl_buffer rescued = {0};
+  SCOPED gl_buffer rescued = {0};
   gl_buffer_printf(&rescued, "%s" GL_RESCUED_SUFFIX, path);
   const char *name = must_hold(&rescued);
   if (!access(name, F_OK) && !is_named(name, named, count))
     gl_buffer_printf(&scanner->problem,
                      "\n  Its program's last records are in %s; read both: gpulog-dump %s %s", name,
                      path, name);
-  gl_buffer_free(&rescued);
 }

@@ -22,17 +22,15 @@ int order_by_warp(const gl_group *a, const gl_group *b) {
   int order;
   if (is_notice(a) || is_notice(b))
     return is_notice(a) - is_notice(b);
-  if ((order = COMPARE(a->rank, b->rank)) || (order = COMPARE(a->device, b->device)) ||
-      (order = COMPARE(a->launch, b->launch)) || (order = COMPARE(a->block[2], b->block[2])) ||
-      (order = COMPARE(a->block[1], b->block[1])) || (order = COMPARE(a->block[0], b->block[0])))
+  if ((order = GL_ORDER(a->rank, b->rank)) || (order = GL_ORDER(a->device, b->device)) ||
+      (order = GL_ORDER(a->launch, b->launch)) || (order = GL_ORDER(a->block[2], b->block[2])) ||
+      (order = GL_ORDER(a->block[1], b->block[1])) || (order = GL_ORDER(a->block[0], b->block[0])))
     return order;
-  return COMPARE(a->warp, b->warp);
+  return GL_ORDER(a->warp, b->warp);
 }
 
 sorter *sorter_create(reading *input, group_order *order, size_t memory) {
-  sorter *groups = allocate(sizeof *groups);
-  *groups = (sorter){.input = input, .order = order, .memory = memory};
-  return groups;
+  return NEW(sorter, .input = input, .order = order, .memory = memory);
 }
 
 void sorter_destroy(sorter *groups) {
@@ -46,7 +44,7 @@ static int compare_stably(const void *first, const void *second, void *context) 
   const gl_group *a = *(const gl_group *const *)first;
   const gl_group *b = *(const gl_group *const *)second;
   int order = ((const sorter *)context)->order(a, b);
-  return order ? order : COMPARE(a, b);
+  return order ? order : GL_ORDER(a, b);
 }
 
 static void sort_kept(sorter *groups) {
@@ -149,12 +147,6 @@ void bundle_clear(bundle *run) {
   store_clear(&run->kept);
   run->spilled = false;
   run->batch.count = run->sites.count = run->lanes = 0;
-}
-
-void bundle_free(bundle *run) {
-  bundle_clear(run);
-  store_free(&run->kept);
-  gl_vector_free(&run->sites);
 }
 
 const gl_group *bundle_next(bundle *run, uint32_t lane) {

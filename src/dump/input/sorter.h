@@ -40,7 +40,6 @@ typedef struct bundle {
 /* Replaces the contents with the sorter's head and the groups that equal it. */
 void bundle_take(bundle *run, sorter *groups);
 void bundle_clear(bundle *run);
-void bundle_free(bundle *run);
 void bundle_rewind(bundle *run);
 
 /* The next group that has a record in this lane, or NULL. It lasts until the next call. */

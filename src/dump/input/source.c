@@ -112,7 +112,7 @@ static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned w
   if (one->status)
     return;
   one->status = gl_decode_groups(decoder, &one->chunk, &batch);
-  GL_VECTOR(const gl_labels *) logged = {0};
+  SCOPED GL_VECTOR(const gl_labels *) logged = {0};
   for (size_t i = 0; file->has_summaries && file->input->as_logged && i < batch.count; i++)
     must_fit(gl_push(&logged, batch.groups[i].labels));
   if (file->has_summaries && !one->status && !(one->status = gl_decode_values(decoder)))
@@ -133,7 +133,6 @@ static void decode_with(source *file, slot *one, gl_decoder *decoder, unsigned w
       group->marks[gl_mark_count(group) - 1] = 0;
     group->labels = logged.at[i];
   }
-  gl_vector_free(&logged);
   if (one->status)
     gl_explain_decoding(one->status, &one->chunk, &one->problem);
   else

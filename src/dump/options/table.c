@@ -123,7 +123,7 @@ const char *option_name(option which) {
 }
 
 void print_help(void) {
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   append_text(&out, opening);
   for (const struct row *row = rows; row < rows + OPTIONS; row++) {
     if (row->heading)
@@ -144,7 +144,6 @@ void print_help(void) {
   }
   append_text(&out, ending);
   console_write(&out);
-  gl_buffer_free(&out);
 }
 
 static option option_with_letter(char letter) {

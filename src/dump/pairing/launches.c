@@ -57,69 +57,24 @@ gl_group launches_common_place(const launch_list lists[2], const gl_group *group
   return place;
 }
 
-static int compare_devices(const sighting *a, const sighting *b) {
-  return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->device, b->device);
-}
-
 static int compare_launches(const void *first, const void *second) {
   const sighting *a = first;
   const sighting *b = second;
-  int order = compare_devices(a, b);
-  return order ? order : COMPARE(a->launch, b->launch);
+  const int order =
+      a->rank != b->rank ? GL_ORDER(a->rank, b->rank) : GL_ORDER(a->device, b->device);
+  return order ? order : GL_ORDER(a->launch, b->launch);
 }
 
-static int compare_kernels(const sighting *a, const sighting *b) {
-  int order = compare_devices(a, b);
-  if (order || (order = COMPARE(a->name, b->name)) || (order = COMPARE(a->site, b->site)))
-    return order;
-  return COMPARE(a->variant, b->variant);
+/* `kernels` is a forest over the functions, with a tree for each kernel. */
+static uint32_t kernel_of(uint32_t *kernels, uint32_t function) {
+  while (kernels[function] != function)
+    function = kernels[function] = kernels[kernels[function]];
+  return function;
 }
 
-static int compare_kernels_then_launches(const void *first, const void *second) {
-  int order = compare_kernels(first, second);
-  return order ? order : compare_launches(first, second);
-}
-
-/* `kernels` is a forest over the pairs of sites, with a tree for each kernel. */
-static uint32_t kernel_of(uint32_t *kernels, uint32_t pair) {
-  while (kernels[pair] != pair)
-    pair = kernels[pair] = kernels[kernels[pair]];
-  return pair;
-}
-
-static void join(uint32_t *kernels, uint32_t a, uint32_t b) {
-  uint32_t root = kernel_of(kernels, a);
-  kernels[root] = kernel_of(kernels, b);
-}
-
-static int compare_functions(const void *first, const void *second, void *pairs) {
-  const site_pair *all = pairs;
-  const gl_site_definition *a = &either_site(&all[*(const uint32_t *)first])->is;
-  const gl_site_definition *b = &either_site(&all[*(const uint32_t *)second])->is;
-  int order = strcmp(a->function, b->function);
-  return order ? order : strcmp(a->template_arguments, b->template_arguments);
-}
-
-/* Also numbers each pair's function, in `functions`. */
-static uint32_t *join_by_function(const pairing *sites, uint32_t *functions) {
-  uint32_t *kernels = allocate(sites->count * sizeof *kernels);
-  uint32_t *order = allocate(sites->count * sizeof *order);
-  for (uint32_t i = 0; i < sites->count; i++)
-    kernels[i] = order[i] = i;
-  qsort_r(order, sites->count, sizeof *order, compare_functions, sites->pairs);
-  for (size_t i = 1; i < sites->count; i++) {
-    bool same = compare_functions(&order[i - 1], &order[i], sites->pairs) == 0;
-    functions[order[i]] = functions[order[i - 1]] + !same;
-    if (same)
-      join(kernels, order[i - 1], order[i]);
-  }
-  free(order);
-  return kernels;
-}
-
-/* Leaves one sighting of each launch, with its first marks and one of its pairs of sites. */
+/* Leaves one sighting of each launch, with its first marks and one of its functions. */
 static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
-                           const uint32_t *functions, uint32_t *kernels) {
+                           uint32_t *kernels) {
   sighting *all = lists[side].sightings.at;
   size_t count = lists[side].sightings.count;
   size_t kept = 0;
@@ -128,8 +83,8 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
         launches_common_place(lists, &(gl_group){.rank = one->rank, .device = one->device});
     one->rank = place.rank;
     one->device = place.device;
-    one->site = (uint32_t)(sites->by_index[side][one->site] - sites->pairs);
-    one->functions = 1ULL << functions[one->site] % 64;
+    one->site = sites->by_index[side][one->site]->function;
+    one->functions = 1ULL << one->site % 64;
     one->common = 0;
   }
   sort_unless_sorted(all, count, sizeof *all, compare_launches);
@@ -139,7 +94,8 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
       continue;
     }
     sighting *launch = &all[kept - 1];
-    join(kernels, launch->site, all[i].site);
+    const uint32_t root = kernel_of(kernels, launch->site);
+    kernels[root] = kernel_of(kernels, all[i].site);
     launch->functions |= all[i].functions;
     launch->name = GL_MAX(launch->name, all[i].name);
     if (all[i].order < launch->order) {
@@ -191,88 +147,74 @@ static sighting *find_launch(const launch_list *list, sighting key) {
 
 /* Whether launches that count as one nameless kernel are several that share a helper: each logs in
  * a function that not all do, and both runs have as many of each sort. */
-static bool share_a_helper(const sighting *a, const sighting *b, size_t count) {
+static bool share_a_helper(const alike *kernel) {
   uint64_t shared = UINT64_MAX;
   uint64_t balance = 0;
-  for (size_t i = 0; i < count; i++) {
-    shared &= a[i].functions;
-    balance += gl_hash_word(0, a[i].functions);
-    balance -= gl_hash_word(0, b[i].functions);
+  for (size_t i = 0; i < kernel->runs[0].count; i++) {
+    const sighting *a = kernel->runs[0].at[i], *b = kernel->runs[1].at[i];
+    shared &= a->functions;
+    balance += gl_hash_word(0, a->functions) - gl_hash_word(0, b->functions);
   }
-  for (size_t i = 0; i < count; i++)
-    if (a[i].functions == shared)
+  GL_EACH (item, &kernel->runs[0])
+    if (((sighting *)*item)->functions == shared || ((sighting *)*item)->name)
       return false;
-  return !a->name && !balance;
+  return !balance;
 }
 
-static size_t launches_of_kernel(const launch_list *list, size_t first) {
-  const sighting *all = list->sightings.at;
-  size_t end = first + 1;
-  while (end < list->sightings.count && compare_kernels(&all[first], &all[end]) == 0)
-    end++;
-  return end - first;
+static void pair_launches(void *first, void *second) {
+  ((sighting *)second)->partner = first;
 }
 
-static void sort_by_kernel(launch_list lists[2]) {
-  for (launch_list *list = lists; list < lists + 2; list++)
-    gl_sort(&list->sightings, compare_kernels_then_launches);
-}
-
-static void choose_variants(launch_list lists[2]) {
-  sort_by_kernel(lists);
-  for (size_t i = 0, j = 0; i < lists[0].sightings.count && j < lists[1].sightings.count;) {
-    sighting *runs[2] = {lists[0].sightings.at + i, lists[1].sightings.at + j};
-    int order = compare_kernels(runs[0], runs[1]);
-    size_t counts[2] = {order <= 0 ? launches_of_kernel(&lists[0], i) : 0,
-                        order >= 0 ? launches_of_kernel(&lists[1], j) : 0};
-    bool several = counts[0] == counts[1] && share_a_helper(runs[0], runs[1], counts[0]);
-    for (int side = 0; side < 2; side++)
-      for (sighting *one = runs[side]; one < runs[side] + counts[side]; one++)
-        one->variant = counts[0] != counts[1] ? one->marks : several ? one->functions : 0;
-    i += counts[0];
-    j += counts[1];
+/* Partners have the same marks, or the same functions, or just the same kernel. */
+static void pair_within_kernel(alike *kernel) {
+  const bool as_many = kernel->runs[0].count == kernel->runs[1].count;
+  const bool several = as_many && share_a_helper(kernel);
+  gl_map variants = {0};
+  for (int side = 0; side < 2; side++) {
+    GL_EACH (item, &kernel->runs[side]) {
+      const sighting *one = *item;
+      const uint64_t variant = !as_many ? one->marks : several ? one->functions : 0;
+      add_alike(&variants, GL_KEY(variant), side, *item);
+    }
+    gl_vector_free(&kernel->runs[side]);
   }
+  pair_alike(&variants, false, pair_launches);
 }
 
-/* Then each launch is the partner of the one with its number, whatever its variant. */
+/* Then each launch is the partner of the one with its number. */
 static bool launched_alike(const launch_list lists[2]) {
-  bool alike = lists[0].sightings.count == lists[1].sightings.count;
-  for (size_t i = 0; alike && i < lists[0].sightings.count; i++) {
+  bool same = lists[0].sightings.count == lists[1].sightings.count;
+  for (size_t i = 0; same && i < lists[0].sightings.count; i++) {
     const sighting *a = &lists[0].sightings.at[i];
     const sighting *b = &lists[1].sightings.at[i];
-    alike = !compare_kernels_then_launches(a, b) && a->marks == b->marks &&
-            a->functions == b->functions;
+    same = !compare_launches(a, b) && a->name == b->name && a->site == b->site &&
+           a->marks == b->marks && a->functions == b->functions;
   }
-  return alike;
+  return same;
 }
 
-/* Sets `common` in the second run to its partner's number. True unless the runs' own numbers would
- * pair the same launches. */
+/* True unless the runs' own numbers would pair the same launches. */
 static bool find_partners(launch_list lists[2], uint32_t *kernels) {
-  bool shifted = false;
   for (launch_list *list = lists; list < lists + 2; list++)
     GL_EACH (one, &list->sightings)
       one->site = one->name ? 0 : kernel_of(kernels, one->site);
   if (launched_alike(lists))
     return false;
-  choose_variants(lists);
-  sort_by_kernel(lists);
-  sighting *a = lists[0].sightings.at;
-  sighting *b = lists[1].sightings.at;
-  for (size_t i = 0, j = 0; i < lists[0].sightings.count && j < lists[1].sightings.count;) {
-    int order = compare_kernels(&a[i], &b[j]);
-    if (!order) {
-      b[j].common = a[i].launch;
-      shifted |= a[i].launch != b[j].launch;
-      lists[1].other_marks += a[i].marks != b[j].marks;
+  gl_map sorts = {0};
+  for (int side = 0; side < 2; side++) {
+    GL_EACH (one, &lists[side].sightings) {
+      const uint64_t key[] = {(uint32_t)one->rank, (uint32_t)one->device, one->name, one->site};
+      add_alike(&sorts, GL_KEY(key), side, one);
     }
-    i += order <= 0;
-    j += order >= 0;
   }
-  for (launch_list *list = lists; list < lists + 2; list++)
-    gl_sort(&list->sightings, compare_launches);
-  for (size_t j = 0; j < lists[1].sightings.count; j++)
-    shifted |= !b[j].common && find_launch(&lists[0], b[j]);
+  GL_EACH_VALUE (alike, kernel, &sorts)
+    pair_within_kernel(kernel);
+  gl_map_free(&sorts);
+  bool shifted = false;
+  GL_EACH (b, &lists[1].sightings) {
+    shifted |= b->partner ? b->partner->launch != b->launch : find_launch(&lists[0], *b) != NULL;
+    lists[1].other_marks += b->partner && b->partner->marks != b->marks;
+  }
   return shifted;
 }
 
@@ -285,11 +227,7 @@ static own_numbers *number_launches(launch_list lists[2]) {
   const sighting *a_end = a + lists[0].sightings.count;
   uint32_t count = 0;
   GL_EACH (b, &lists[1].sightings) {
-    const sighting *partner =
-        b->common
-            ? find_launch(&lists[0],
-                          (sighting){.rank = b->rank, .device = b->device, .launch = b->common})
-            : NULL;
+    const sighting *partner = b->partner;
     for (; partner && a <= partner; a++)
       own[a->common = ++count][0] = a->launch;
     b->common = partner ? partner->common : ++count;
@@ -304,16 +242,16 @@ own_numbers *launches_match(launch_list lists[2], const pairing *sites,
                             const gl_site_table *const tables[2]) {
   if (lists[0].too_many || lists[1].too_many)
     return NULL;
-  uint32_t *functions = allocate(sites->count * sizeof *functions);
-  uint32_t *kernels = join_by_function(sites, functions);
+  uint32_t *kernels = allocate(sites->pairs.count * sizeof *kernels);
+  for (uint32_t i = 0; i < sites->pairs.count; i++)
+    kernels[i] = i;
   bool same_marks = marks_in(tables[0]) == marks_in(tables[1]);
   for (int side = 0; side < 2; side++) {
-    join_by_launch(lists, side, sites, functions, kernels);
+    join_by_launch(lists, side, sites, kernels);
     drop_unshared_labels(&lists[side], tables[!side], same_marks);
   }
   bool shifted = find_partners(lists, kernels);
   free(kernels);
-  free(functions);
   return shifted ? number_launches(lists) : NULL;
 }
 

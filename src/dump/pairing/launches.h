@@ -17,11 +17,11 @@ typedef struct sighting {
   uint32_t launch;
   uint32_t site; /* its index; later, the kernel */
   const gl_labels *labels;
-  uint32_t common;      /* the launch's number in both runs */
-  uint32_t order;       /* in the log */
-  uint64_t name, marks; /* hashes; 0 where there are none, or they do not count */
-  uint64_t functions;   /* a bit for each that logged; some may share one */
-  uint64_t variant;     /* partners have the same: their marks, their functions or 0 */
+  uint32_t common;                /* the launch's number in both runs */
+  uint32_t order;                 /* in the log */
+  uint64_t name, marks;           /* hashes; 0 where there are none, or they do not count */
+  uint64_t functions;             /* a bit for each that logged; some may share one */
+  const struct sighting *partner; /* in the first run, of one in the second */
 } sighting;
 
 /* What one run has launched. Zeroed, it is empty. */
@@ -42,7 +42,7 @@ void launches_observe(launch_list *list, const gl_group *group);
 gl_group launches_common_place(const launch_list lists[2], const gl_group *group);
 
 /* For each common number, from 1, the launch's number in each run, or 0 where it has none. NULL if
- * the runs' own numbers match already, or are too many to match. The caller frees it. */
+ * the runs' own numbers match already, or are too many to match.*/
 typedef uint32_t own_numbers[2];
 own_numbers *launches_match(launch_list lists[2], const pairing *sites,
                             const gl_site_table *const tables[2]);

@@ -1,22 +1,32 @@
-/* Decides which site of one run is which site of another, although an edit may have moved it. */
+/* Decides which site of one run is which site of another, although an edit may have moved it.
+ * Launches and host threads are paired in the same way: those that are alike, in their order. */
 #ifndef DUMP_PAIRING_H
 #define DUMP_PAIRING_H
 
-#include "record/site.h"
+#include "dump/common/value.h"
+
+/* The value of a map whose keys say what its items have in common. */
+typedef struct alike {
+  GL_VECTOR(void *) runs[2];
+} alike;
+
+void add_alike(gl_map *sorts, gl_key key, int side, void *item);
+
+/* Pairs the items of each sort, or of those that both runs have equally often. Frees the map. */
+void pair_alike(gl_map *sorts, bool needs_as_many, void (*pair)(void *first, void *second));
 
 typedef struct site_pair {
-  const gl_site *sites[2]; /* one may be NULL; two have the same format */
+  const gl_site *sites[2]; /* either may be NULL, or both; two have the same format */
+  uint32_t function;       /* a number for it, below the count of pairs */
   uint64_t matched, different, only[2];
 } site_pair;
 
 typedef struct pairing {
-  site_pair *pairs; /* by file and line */
-  size_t count;
-  site_pair **by_index[2]; /* NULL for the sites of notices */
+  GL_VECTOR(site_pair) pairs; /* by file and line */
+  site_pair **by_index[2];    /* NULL for the sites of notices */
 } pairing;
 
-pairing pair_sites(const gl_site_table *first, const gl_site_table *second);
-void pairing_free(pairing *sites);
+pairing pair_sites(const gl_site_table *const tables[2]);
 
 static inline const gl_site *either_site(const site_pair *pair) {
   return pair->sites[0] ? pair->sites[0] : pair->sites[1];

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/vector.h"
 #include "dump/common/console.h"
-#include "dump/common/value.h"
+#include "dump/pairing/pairing.h"
 
 #include <stdlib.h>
 
@@ -16,10 +16,9 @@ typedef struct host_thread {
   int32_t rank;
   uint32_t number, common;
   bool paired;
+  int side;
   uint64_t hashes[LIKENESS_COUNT];
 } host_thread;
-
-typedef GL_VECTOR(host_thread *) candidates;
 
 static host_thread *find_thread(const thread_list *list, const gl_group *group) {
   const uint32_t key[] = {(uint32_t)group->rank, group->block[0]};
@@ -58,53 +57,38 @@ void threads_observe(thread_list *list, const gl_group *group) {
   thread->hashes[ALL_RECORDS] = gl_hash_word(thread->hashes[ALL_RECORDS], record);
 }
 
-typedef struct likeness {
-  size_t hash;
-  bool any_rank;
-} likeness;
-
-static int compare_likeness(const host_thread *a, const host_thread *b, const likeness *by) {
-  if (!by->any_rank && a->rank != b->rank)
-    return COMPARE(a->rank, b->rank);
-  return COMPARE(a->hashes[by->hash], b->hashes[by->hash]);
-}
-
-static int compare_candidates(const void *first, const void *second, void *by) {
+static int compare_threads(const void *first, const void *second) {
   const host_thread *a = *(host_thread *const *)first;
   const host_thread *b = *(host_thread *const *)second;
-  int order = compare_likeness(a, b, by);
-  return order                ? order
-         : a->rank != b->rank ? COMPARE(a->rank, b->rank)
-                              : COMPARE(a->number, b->number);
+  return a->rank != b->rank ? GL_ORDER(a->rank, b->rank) : GL_ORDER(a->number, b->number);
 }
 
-static void pair_alike(const candidates runs[2], likeness by) {
-  host_thread **a = runs[0].at;
-  host_thread **b = runs[1].at;
-  qsort_r(a, runs[0].count, sizeof(host_thread *), compare_candidates, &by);
-  qsort_r(b, runs[1].count, sizeof(host_thread *), compare_candidates, &by);
-  for (size_t i = 0, j = 0; i < runs[0].count && j < runs[1].count;) {
-    int order = a[i]->paired ? -1 : b[j]->paired ? 1 : compare_likeness(a[i], b[j], &by);
-    if (!order) {
-      a[i]->paired = b[j]->paired = true;
-      b[j]->common = a[i]->number;
-    }
-    i += order <= 0;
-    j += order >= 0;
-  }
+static void pair_threads(void *first, void *second) {
+  host_thread *a = first, *b = second;
+  a->paired = b->paired = true;
+  b->common = a->number;
 }
 
 bool threads_match(thread_list lists[2], bool any_rank) {
   if (lists[0].too_many || lists[1].too_many)
     return false;
-  candidates runs[2] = {0};
-  for (int side = 0; side < 2; side++)
-    GL_EACH_VALUE (host_thread, thread, &lists[side].threads)
-      must_fit(gl_push(&runs[side], thread));
-  for (size_t hash = 0; hash < LIKENESS_COUNT && runs[0].count && runs[1].count; hash++)
-    pair_alike(runs, (likeness){hash, any_rank});
-  gl_vector_free(&runs[0]);
-  gl_vector_free(&runs[1]);
+  SCOPED GL_VECTOR(host_thread *) all = {0};
+  for (int side = 0; side < 2; side++) {
+    GL_EACH_VALUE (host_thread, thread, &lists[side].threads) {
+      thread->side = side;
+      must_fit(gl_push(&all, thread));
+    }
+  }
+  gl_sort(&all, compare_threads);
+  for (size_t likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+    gl_map sorts = {0};
+    GL_EACH (one, &all) {
+      const uint64_t key[] = {any_rank ? 0 : (uint32_t)(*one)->rank, (*one)->hashes[likeness]};
+      if (!(*one)->paired)
+        add_alike(&sorts, GL_KEY(key), (*one)->side, *one);
+    }
+    pair_alike(&sorts, false, pair_threads);
+  }
   GL_EACH_VALUE (host_thread, thread, &lists[1].threads)
     if (thread->common != thread->number)
       return true;
@@ -114,8 +98,4 @@ bool threads_match(thread_list lists[2], bool any_rank) {
 uint32_t threads_common_number(const thread_list *second, const gl_group *group) {
   const host_thread *thread = find_thread(second, group);
   return thread ? thread->common : group->block[0];
-}
-
-void threads_free(thread_list *list) {
-  gl_map_free(&list->threads);
 }

@@ -21,6 +21,4 @@ bool threads_match(thread_list lists[2], bool any_rank);
 /* For a group of the second run: its partner's number, or one that the first run does not have. */
 uint32_t threads_common_number(const thread_list *second, const gl_group *group);
 
-void threads_free(thread_list *list);
-
 #endif

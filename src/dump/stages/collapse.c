@@ -45,8 +45,8 @@ static int compare_warps(const void *first, const void *second) {
   const warp *a = first;
   const warp *b = second;
   if (a->message != b->message)
-    return COMPARE(a->message, b->message);
-  return a->block != b->block ? COMPARE(a->block, b->block) : COMPARE(a->number, b->number);
+    return GL_ORDER(a->message, b->message);
+  return a->block != b->block ? GL_ORDER(a->block, b->block) : GL_ORDER(a->number, b->number);
 }
 
 static size_t sort_and_join(warp *warps, size_t count) {
@@ -200,18 +200,6 @@ static bool put(stage *self, const gl_group *group) {
   return !state->unwanted;
 }
 
-static void finish(stage *self) {
-  collapse *state = (collapse *)self;
-  release(self);
-  store_free(&state->firsts);
-  gl_vector_free(&state->messages);
-  gl_vector_free(&state->warps);
-  gl_buffer_free(&state->scratch);
-  gl_buffer_free(&state->summary);
-}
-
 stage *collapse_stage(void) {
-  collapse *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = release, .finish = finish};
-  return &state->base;
+  return &NEW(collapse, .base = {.put = put, .pause = release, .finish = release})->base;
 }

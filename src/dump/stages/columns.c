@@ -24,8 +24,8 @@ static void take_name(columns *all, gl_key name, uint32_t source, int8_t *source
  * gets an ending. */
 static void take_names(columns *all, const gl_group *group, int8_t *sources) {
   const gl_site_definition *site = &group->site->is;
-  value_names names = {0};
-  gl_buffer name = {0};
+  SCOPED value_names names = {0};
+  SCOPED gl_buffer name = {0};
   must_fit(name_values(&names, site));
   for (uint32_t i = 0; !is_notice(group) && i < names.count + gl_mark_count(group); i++) {
     const uint32_t mark = i - names.count;
@@ -42,8 +42,6 @@ static void take_names(columns *all, const gl_group *group, int8_t *sources) {
       append_integer(&name, "_", i + 1);
     take_name(all, gl_text_key(gl_buffer_text(&name)), is_mark ? FROM_MARKS + mark : i, sources);
   }
-  gl_buffer_free(&names.text);
-  gl_buffer_free(&name);
 }
 
 void columns_add(columns *all, const gl_group *group) {
@@ -64,9 +62,4 @@ void columns_append_header(const columns *all, gl_buffer *out, bool collapse) {
 void columns_find_sources(columns *all, const gl_group *group, int8_t sources[MOST_COLUMNS]) {
   memset(sources, FROM_NOTHING, MOST_COLUMNS);
   take_names(all, group, sources);
-}
-
-void columns_free(columns *all) {
-  gl_map_free(&all->places);
-  gl_map_free(&all->known);
 }

@@ -22,6 +22,5 @@ void columns_append_header(const columns *all, gl_buffer *out, bool collapse);
 /* For each column: an argument's index, FROM_MARKS and a mark's, or FROM_NOTHING. Threads may call
  * this at once. */
 void columns_find_sources(columns *all, const gl_group *group, int8_t sources[MOST_COLUMNS]);
-void columns_free(columns *all);
 
 #endif

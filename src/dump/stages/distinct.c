@@ -56,7 +56,6 @@ static void finish(stage *self) {
         self->next->put(self->next, group);
     }
   }
-  programs_free(&state->elements);
   GL_EACH (lanes, &state->repeats) {
     (lanes == state->repeats.at ? sorter_start : sorter_advance)(state->queue);
     state->input->repeats = *lanes;
@@ -71,12 +70,10 @@ static void finish(stage *self) {
 }
 
 stage *distinct_stage(const options *settings, reading *input) {
-  distinct *state = allocate(sizeof *state);
-  *state = (distinct){{.put = put, .finish = finish},
-                      input,
-                      programs_create(input, settings->sort_memory, true),
-                      .queue = settings->mode == MODE_STATS
-                                   ? NULL
-                                   : sorter_create(input, order_as_put, settings->sort_memory)};
-  return &state->base;
+  return &NEW(distinct, {.put = put, .finish = finish}, input,
+              programs_create(input, settings->sort_memory, true),
+              .queue = settings->mode == MODE_STATS
+                           ? NULL
+                           : sorter_create(input, order_as_put, settings->sort_memory))
+              ->base;
 }

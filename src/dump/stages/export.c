@@ -48,8 +48,7 @@ static void spell_json_site(known_site *known, const gpulog_record *record,
 }
 
 static void spell_keys(known_site *known, const gl_site *site) {
-  value_names names = {0};
-  must_fit(name_values(&names, &site->is));
+  SCOPED value_names names = names_of(site);
   known->keys.size = 0;
   for (uint32_t i = 0; i < names.count; i++) {
     append_text(&known->keys, i ? "," : "");
@@ -58,7 +57,6 @@ static void spell_keys(known_site *known, const gl_site *site) {
     known->key_starts[i + 1] = known->keys.size;
   }
   must_fit(gl_buffer_reserve(&known->keys, GL_SLACK) && !known->keys.failed);
-  gl_buffer_free(&names.text);
 }
 
 static void spell_csv_site(known_site *known, const gpulog_record *record, const collapsed *shared,

@@ -38,15 +38,11 @@ static void finish(stage *self) {
   gl_joiner *joiner = &((joining *)self)->joiner;
   gl_joiner_flush(joiner, INT64_MAX);
   must_fit(!joiner->maker.failed);
-  gl_joiner_free(joiner);
 }
 
 stage *join_stage(const options *settings, reading *input) {
-  joining *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = pause_for_more, .finish = finish};
-  state->settings = settings;
+  joining *state = NEW(joining, {.put = put, .pause = pause_for_more, .finish = finish}, settings,
+                       input, .wanted = true);
   state->joiner.maker = (gl_maker){&input->catalog.table, pass_on, .context = state};
-  state->input = input;
-  state->wanted = true;
   return &state->base;
 }

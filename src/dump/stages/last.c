@@ -17,19 +17,15 @@ static bool put(stage *self, const gl_group *group) {
 
 static void finish(stage *self) {
   last *state = (last *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   if (state->input->incomplete)
     gl_last_mark_incomplete(state->warps);
   size_t limit = state->input->filters->places[LAUNCHES].count ? 0 : SHOWN_LAUNCHES;
   if (gl_last_report(state->warps, limit, &out))
     append_text(&out, "--launch shows the launches that it names, and --launch '*' all.\n");
   console_write_report(&out);
-  gl_buffer_free(&out);
-  gl_last_destroy(state->warps);
 }
 
 stage *last_stage(const reading *input) {
-  last *state = allocate(sizeof *state);
-  *state = (last){{.put = put, .finish = finish}, input, must_have(gl_last_create())};
-  return &state->base;
+  return &NEW(last, {.put = put, .finish = finish}, input, must_have(gl_last_create()))->base;
 }

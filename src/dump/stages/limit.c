@@ -33,9 +33,7 @@ static bool put_head(stage *self, const gl_group *group) {
 }
 
 stage *head_stage(uint64_t count, bool all_notices) {
-  head *state = allocate(sizeof *state);
-  *state = (head){.base.put = put_head, .left = count, .all_notices = all_notices};
-  return &state->base;
+  return &NEW(head, .base.put = put_head, .left = count, .all_notices = all_notices)->base;
 }
 
 typedef struct tail {
@@ -99,11 +97,9 @@ static void release_tail(stage *self) {
 }
 
 stage *tail_stage(uint64_t count, bool all_notices) {
-  tail *state = allocate(sizeof *state);
-  state->base = (stage){.put = put_tail, .pause = release_tail, .finish = release_tail};
-  state->wanted = count;
-  state->all_notices = all_notices;
-  return &state->base;
+  return &NEW(tail, {.put = put_tail, .pause = release_tail, .finish = release_tail}, count,
+              .all_notices = all_notices)
+              ->base;
 }
 
 typedef struct counter {
@@ -121,16 +117,13 @@ static bool put_count(stage *self, const gl_group *group) {
 
 static void print_count(stage *self) {
   const counter *state = (counter *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   gl_buffer_printf(&out, "%" PRIu64 "\n", state->records);
   console_write(&out);
-  gl_buffer_free(&out);
   if (state->lost)
     console_note("the count leaves out records that were lost; --stats counts those");
 }
 
 stage *count_stage(void) {
-  counter *state = allocate(sizeof *state);
-  state->base = (stage){.put = put_count, .finish = print_count};
-  return &state->base;
+  return &NEW(counter, .base = {.put = put_count, .finish = print_count})->base;
 }

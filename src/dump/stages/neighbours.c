@@ -183,13 +183,7 @@ static bool put(stage *self, const gl_group *group) {
 }
 
 static void finish(stage *self) {
-  neighbours *state = (neighbours *)self;
-  for (held *one = STAILQ_FIRST(&state->groups), *next; one; one = next) {
-    next = STAILQ_NEXT(one, in_log);
-    free(one);
-  }
-  gl_map_free(&state->warps);
-  if (state->incomplete)
+  if (((neighbours *)self)->incomplete)
     console_note("some neighbouring records may be missing, as they lie too far apart in the log; "
                  "give a larger --sort-memory");
 }

@@ -36,12 +36,11 @@ static void write_in_turn(void *task, gl_buffer *text) {
 
 static void print_report(const gl_group *group) {
   argument_list arguments;
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     gpulog_record record = format_lane(&message, group, cursor.lane, arguments);
     console_write_error(record.message, record.message_length);
   }
-  gl_buffer_free(&message);
 }
 
 /* Reports go to standard error, between the lines around them. A line that --collapse kept for
@@ -145,11 +144,6 @@ static void finish(stage *self) {
     console_note("--format csv: some values are only in the column args. The header has at most %d "
                  "names, from the first --sort-memory of records; choose sites with --site",
                  MOST_COLUMNS);
-  columns_free(&state->named);
-  for (size_t i = 0; i < BATCH_COUNT; i++)
-    store_free(&state->batches[i]);
-  for (size_t i = 0; i < GL_MAX_WORKERS; i++)
-    gl_buffer_free(&state->texts[i]);
 }
 
 static shortcut offer_shortcut(stage *self) {
@@ -159,10 +153,7 @@ static shortcut offer_shortcut(stage *self) {
 }
 
 stage *print_stage(const options *settings, gl_pool *pool) {
-  printer *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = flush, .finish = finish, .shortcut = offer_shortcut};
-  state->settings = settings;
-  state->pool = pool;
-  state->holds = settings->format == FORMAT_CSV;
-  return &state->base;
+  return &NEW(printer, {put, flush, finish, .shortcut = offer_shortcut}, settings, pool,
+              .holds = settings->format == FORMAT_CSV)
+              ->base;
 }

@@ -78,7 +78,5 @@ static void finish(stage *self) {
 }
 
 stage *recover_stage(const char *path, reading *input) {
-  recover *state = allocate(sizeof *state);
-  *state = (recover){.base = {.put = put, .finish = finish}, .path = path, .input = input};
-  return &state->base;
+  return &NEW(recover, .base = {.put = put, .finish = finish}, .path = path, .input = input)->base;
 }

@@ -5,6 +5,7 @@
 typedef struct sort {
   stage base;
   sorter *groups;
+  bundle warp;
   bool by_thread;
 } sort;
 
@@ -28,26 +29,21 @@ static bool pass_lane_by_lane(stage *next, bundle *warp) {
 
 static void finish(stage *self) {
   sort *state = (sort *)self;
-  bundle warp = {0};
   sorter_start(state->groups);
   for (bool wanted = true; wanted && sorter_head(state->groups);) {
     if (state->by_thread) {
-      bundle_take(&warp, state->groups);
-      wanted = pass_lane_by_lane(self->next, &warp);
+      bundle_take(&state->warp, state->groups);
+      wanted = pass_lane_by_lane(self->next, &state->warp);
     } else {
       wanted = self->next->put(self->next, sorter_head(state->groups));
       sorter_advance(state->groups);
     }
   }
-  bundle_free(&warp);
-  sorter_destroy(state->groups);
 }
 
 stage *sort_stage(const options *settings, reading *input) {
-  sort *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .finish = finish};
-  state->by_thread = settings->sort == SORT_THREAD;
-  state->groups =
-      sorter_create(input, state->by_thread ? order_by_warp : order_by_time, settings->sort_memory);
-  return &state->base;
+  const bool by_thread = settings->sort == SORT_THREAD;
+  sorter *groups =
+      sorter_create(input, by_thread ? order_by_warp : order_by_time, settings->sort_memory);
+  return &NEW(sort, {.put = put, .finish = finish}, groups, .by_thread = by_thread)->base;
 }

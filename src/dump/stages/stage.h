@@ -5,7 +5,7 @@
 #include "dump/input/source.h"
 #include "dump/options/options.h"
 
-/* The first member of each stage's own struct. Whoever made the chain frees it, and calls `pause`
+/* The first member of each stage's own struct. Whoever made the chain calls `pause`
  * and `finish` on each stage from the first to the last. */
 typedef struct stage stage;
 struct stage {
@@ -13,7 +13,7 @@ struct stage {
   bool (*put)(stage *self, const gl_group *group);
   /* --follow has caught up: pass on what is held. May be NULL. */
   void (*pause)(stage *self);
-  /* Passes on the rest and frees what the stage holds. May be NULL. */
+  /* Passes on the rest. May be NULL. */
   void (*finish)(stage *self);
   /* For a stage that is the whole chain; zeroed while it cannot take one. May be NULL. */
   shortcut (*shortcut)(stage *self);

@@ -22,9 +22,9 @@ static int compare_entries(const void *first, const void *second) {
   const site_stats *a = first;
   const site_stats *b = second;
   int order = a->site == b->site ? 0 : compare_sites(a->site, b->site);
-  if (order || (order = COMPARE(a->site->index, b->site->index)) ||
-      (order = COMPARE(a->has_value, b->has_value)) || (order = COMPARE(a->rank, b->rank)) ||
-      (order = COMPARE(a->device, b->device)) || (order = COMPARE(a->value, b->value)))
+  if (order || (order = GL_ORDER(a->site->index, b->site->index)) ||
+      (order = GL_ORDER(a->has_value, b->has_value)) || (order = GL_ORDER(a->rank, b->rank)) ||
+      (order = GL_ORDER(a->device, b->device)) || (order = GL_ORDER(a->value, b->value)))
     return order;
   return a->kernel == b->kernel ? 0 : strcmp(a->kernel, b->kernel);
 }
@@ -136,10 +136,8 @@ static int argument_to_go_by(stats *state, const gl_group *group) {
     return by_source;
   must_fit(gl_extend(&state->named, site->index + 1));
   if (!state->named.at[site->index]) {
-    value_names names = {0};
-    must_fit(name_values(&names, &site->is));
+    SCOPED value_names names = names_of(site);
     state->named.at[site->index] = 2 + find_named(&names, state->name);
-    gl_buffer_free(&names.text);
   }
   return state->named.at[site->index] - 2;
 }
@@ -195,13 +193,13 @@ static void explain_no_value(const stats *state) {
 
 static void finish(stage *self) {
   stats *state = (stats *)self;
-  GL_VECTOR(site_stats *) sorted = {0};
+  SCOPED GL_VECTOR(site_stats *) sorted = {0};
   GL_EACH_VALUE (site_stats, entry, &state->entries)
     must_fit(gl_push(&sorted, entry));
   gl_sort(&sorted, compare_pointed);
   site_stats **entries = sorted.at;
   size_t count = sorted.count;
-  GL_VECTOR(site_stats) rows = {0};
+  SCOPED GL_VECTOR(site_stats) rows = {0};
   bool any_record = false;
   for (size_t i = 0; i < count; i++) {
     site_stats entry = *entries[i];
@@ -218,20 +216,13 @@ static void finish(stage *self) {
   write_stats(state->settings, state->by, rows.at, rows.count, state->uncounted_loss);
   if (any_record && !state->any_value)
     explain_no_value(state);
-  gl_vector_free(&rows);
-  gl_vector_free(&sorted);
-  gl_vector_free(&state->named);
-  gl_map_free(&state->entries);
-  gl_buffer_free(&state->key);
 }
 
 stage *stats_stage(const options *settings) {
-  stats *state = allocate(sizeof *state);
-  const gl_word by = settings->by;
-  *state = (stats){.base = {.put = put, .finish = finish}, .settings = settings, .name = by};
-  if (by.size)
-    state->by = gl_word_is(by, "launch")   ? BY_LAUNCH
-                : gl_word_is(by, "kernel") ? BY_KERNEL
-                                           : BY_NAME;
-  return &state->base;
+  const gl_word name = settings->by;
+  const stats_split by = !name.size                   ? BY_NOTHING
+                         : gl_word_is(name, "launch") ? BY_LAUNCH
+                         : gl_word_is(name, "kernel") ? BY_KERNEL
+                                                      : BY_NAME;
+  return &NEW(stats, {.put = put, .finish = finish}, settings, by, .name = name)->base;
 }

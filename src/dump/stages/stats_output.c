@@ -236,7 +236,7 @@ static void put_number(writer *state, const site_stats *row, const char *name, b
 
 static void put_key(writer *state, const site_stats *row, const site_stats *values) {
   const gl_word by = state->settings->by;
-  gl_buffer name = {0};
+  SCOPED gl_buffer name = {0};
   gl_buffer_printf(&name, "%.*s%s", (int)by.size, by.size ? by.text : "",
                    gl_word_is_one_of(by, "file,line,function,template_arguments,format,records,"
                                          "lost,skipped,name,type,minimum,mean,maximum,finite,nan,"
@@ -251,7 +251,6 @@ static void put_key(writer *state, const site_stats *row, const site_stats *valu
     put_number(state, row, gl_buffer_text(&name), values->has_value, values->value);
   if (state->by == BY_LAUNCH || state->by == BY_KERNEL)
     put_text(state, row, "kernel", values->kernel);
-  gl_buffer_free(&name);
 }
 
 /* One argument of a row; or no argument, past the last; or with no row, CSV's header. */

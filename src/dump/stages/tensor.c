@@ -26,7 +26,7 @@ static int compare_names(const void *first, const void *second) {
   const gl_word *a = first;
   const gl_word *b = second;
   int order = memcmp(a->text, b->text, GL_MIN(a->size, b->size));
-  return order ? order : COMPARE(a->size, b->size);
+  return order ? order : GL_ORDER(a->size, b->size);
 }
 
 static void note_name(tensor *state, gl_word name) {
@@ -109,13 +109,12 @@ static void write_program(tensor *state, gl_batch program) {
     state->found |= made.list.count > 0;
     write_tiles(state, whose, &made);
   } else {
-    gl_buffer which = {0};
+    SCOPED gl_buffer which = {0};
     append_origin(&which, whose);
     console_note("%s is left out: one program's print may take %d MiB of records, and %d known or "
                  "missing elements",
                  gl_buffer_text(&which), MOST_PROGRAM_BYTES >> 20, MOST_CELLS);
     console_raise_status(EXIT_UNUSABLE);
-    gl_buffer_free(&which);
     while (state->records.is_cut)
       programs_next(&state->records);
   }
@@ -128,11 +127,11 @@ static void explain_nothing(tensor *state) {
     if (element_format_of(&site->is, &format) ? format.framework != TILELANG
                                               : is_matrix_piece(site))
       note_name(state, is_matrix_piece(site) ? gl_word_of("cute") : format.name);
-  GL_VECTOR(gl_word) names = {0};
+  SCOPED GL_VECTOR(gl_word) names = {0};
   GL_EACH_VALUE (gl_word, name, &state->names)
     must_fit(gl_push(&names, *name));
   gl_sort(&names, compare_names);
-  gl_buffer list = {0};
+  SCOPED gl_buffer list = {0};
   GL_EACH (name, &names) {
     state->found |= match_of(state, *name) != NO_MATCH;
     append_text(&list, list.size ? ", '" : "'");
@@ -150,8 +149,6 @@ static void explain_nothing(tensor *state) {
     console_note("--tensor: the filters leave no element");
   if (!state->found || state->settings->format == FORMAT_NPY)
     console_raise_status(EXIT_UNUSABLE);
-  gl_buffer_free(&list);
-  gl_vector_free(&names);
 }
 
 static void finish(stage *self) {
@@ -161,11 +158,9 @@ static void finish(stage *self) {
     for (gl_batch program; (program = programs_next(&state->records)).count;)
       write_program(state, program);
   }
-  programs_free(&state->records);
   finish_tiles(&state->output);
   if (!state->output.count && console_status() != EXIT_UNUSABLE)
     explain_nothing(state);
-  gl_map_free(&state->names);
   if (state->lost || state->input->incomplete)
     console_note("the log lacks records: tiles may be missing or too small, and a loop's values "
                  "may be in an earlier tile than their own");

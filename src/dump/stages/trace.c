@@ -165,18 +165,10 @@ static void finish(stage *self) {
                    "\"}}\n",
                    state->origin);
   console_write(&state->out);
-  store_free(&state->held);
-  track_table_free(&state->tracks);
-  gl_buffer_free(&state->out);
-  gl_buffer_free(&state->message);
-  gl_buffer_free(&state->opening);
-  gl_buffer_free(&state->place);
 }
 
 stage *trace_stage(size_t memory) {
-  trace *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = flush, .finish = finish};
-  state->memory = memory;
+  trace *state = NEW(trace, {.put = put, .pause = flush, .finish = finish}, .memory = memory);
   append_text(&state->out, "{\"traceEvents\":[\n");
   return &state->base;
 }

@@ -136,7 +136,7 @@ static void add_text(matrix *state, const char *text) {
 bool add_matrices(tiles *made, gl_batch warp, uint32_t lane, gl_word name) {
   matrix state = {made, name, .model.owner = gl_linear_thread(warp.groups, lane), .fits = true};
   argument_list arguments;
-  gl_buffer text = {0};
+  SCOPED gl_buffer text = {0};
   for (const gl_group *group = warp.groups; group < warp.groups + warp.count; group++) {
     if (!(group->lanes >> lane & 1))
       continue;
@@ -151,7 +151,6 @@ bool add_matrices(tiles *made, gl_batch warp, uint32_t lane, gl_word name) {
     }
   }
   end_matrix(&state);
-  gl_buffer_free(&text);
   gl_buffer_free(&state.heading);
   gl_vector_free(&state.entries);
   return state.fits;

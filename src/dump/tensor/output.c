@@ -155,5 +155,4 @@ void finish_tiles(tile_output *out) {
   if (out->spool)
     finish_npy(out);
   console_write(&out->pending);
-  gl_buffer_free(&out->pending);
 }

@@ -15,16 +15,16 @@ static uint32_t pid_of(const gl_group *element, size_t axis) {
 
 static int order_by_print(const gl_group *a, const gl_group *b) {
   int order;
-  if ((order = COMPARE(a->rank, b->rank)) || (order = COMPARE(a->device, b->device)) ||
-      (order = COMPARE(a->launch, b->launch)))
+  if ((order = GL_ORDER(a->rank, b->rank)) || (order = GL_ORDER(a->device, b->device)) ||
+      (order = GL_ORDER(a->launch, b->launch)))
     return order;
   for (size_t axis = 0; axis < PID_AXES; axis++)
-    if ((order = COMPARE(pid_of(a, axis), pid_of(b, axis))))
+    if ((order = GL_ORDER(pid_of(a, axis), pid_of(b, axis))))
       return order;
   if (a->site == b->site)
     return 0;
   order = compare_sites(a->site, b->site);
-  return order ? order : COMPARE(a->site->index, b->site->index);
+  return order ? order : GL_ORDER(a->site->index, b->site->index);
 }
 
 static int order_by_print_and_warp(const gl_group *a, const gl_group *b) {

@@ -42,7 +42,7 @@ int64_t duration_of(const gl_group *group) {
 static int compare_stays(const void *first, const void *second) {
   const stay *a = first;
   const stay *b = second;
-  return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->first, b->first);
+  return a->from != b->from ? GL_ORDER(a->from, b->from) : GL_ORDER(a->first, b->first);
 }
 
 static owner *find_owner(track_table *table, const gl_group *group, uint32_t host_thread,
@@ -57,8 +57,11 @@ static owner *find_owner(track_table *table, const gl_group *group, uint32_t hos
 
 static track take_track(track_table *table, const gl_group *group, const stay *warp) {
   track taken = {0};
-  if (table->owners.count >= MOST_OWNERS)
-    track_table_free(table);
+  if (table->owners.count >= MOST_OWNERS) {
+    GL_EACH_VALUE (owner, one, &table->owners)
+      gl_vector_free(&one->slots);
+    gl_map_free(&table->owners);
+  }
   owner *sm = find_owner(table, group, 0, &taken.new_process);
   taken.process = sm->id;
   if (group->device == GPULOG_HOST) {
@@ -118,10 +121,4 @@ track *assign_tracks(track_table *table, gl_batch batch) {
   free(firsts);
   free(stays);
   return tracks;
-}
-
-void track_table_free(track_table *table) {
-  GL_EACH_VALUE (owner, one, &table->owners)
-    gl_vector_free(&one->slots);
-  gl_map_free(&table->owners);
 }

@@ -22,7 +22,6 @@ typedef struct track_table {
 /* A track for each group, which the caller frees. Later batches keep clear of earlier ones, so a
  * warp whose events are in two may change its slot. */
 track *assign_tracks(track_table *table, gl_batch batch);
-void track_table_free(track_table *table);
 
 bool is_span(const gl_group *group);
 
