@@ -93,6 +93,11 @@ static inline bool gl_same_labels(const gl_group *a, const gl_group *b) {
   return a->labels == b->labels && (!a->labels || memcmp(a->marks, b->marks, sizeof a->marks) == 0);
 }
 
+/* A warp may keep its spans, and write them after a record that it logged later. */
+static inline bool gl_is_late_span(const gl_group *group, int64_t latest_ns) {
+  return group->site->is.kind == GPULOG_KIND_SPAN && group->time_ns < latest_ns;
+}
+
 /* The words that an argument with this type code and extent takes in the tail. */
 static inline uint32_t gl_tail_words(uint8_t code, uint32_t extent) {
   uint32_t length = extent & GL_EXTENT_LENGTH;

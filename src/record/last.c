@@ -8,8 +8,8 @@
 
 enum {
   MAX_LAUNCHES = 1 << 16,
-  /* With the launches, and the copy made while a table grows or is sorted, under 100 MiB. */
-  MAX_TABLE_BYTES = 56 << 20,
+  /* With the launches, and the copy made while a table grows or is sorted, about 120 MiB. */
+  MAX_TABLE_BYTES = 68 << 20,
   MAX_NAMED_WARPS = 4,
   MAX_SHOWN_FORMAT = 100
 };
@@ -18,6 +18,7 @@ typedef struct warp_entry {
   const gl_site *site; /* NULL in an empty slot */
   uint32_t block[3];
   uint32_t warp;
+  int64_t time_ns;
 } warp_entry;
 
 typedef struct launch_entry {
@@ -128,7 +129,11 @@ static bool grow(gl_last *last, launch_entry *launch) {
   return true;
 }
 
-static bool remember(gl_last *last, launch_entry *launch, const warp_entry *warp) {
+static bool remember(gl_last *last, launch_entry *launch, const gl_group *group) {
+  const warp_entry *warp = &(warp_entry){group->site,
+                                         {group->block[0], group->block[1], group->block[2]},
+                                         group->warp,
+                                         group->time_ns};
   warp_entry *slot = launch->slot_count ? find_slot(launch->slots, launch->slot_count, warp) : NULL;
   if (!slot || !slot->site) {
     if (!slot || launch->warp_count * 4 >= launch->slot_count * 3) {
@@ -138,7 +143,8 @@ static bool remember(gl_last *last, launch_entry *launch, const warp_entry *warp
     }
     launch->warp_count++;
   }
-  *slot = *warp;
+  if (!slot->site || !gl_is_late_span(group, slot->time_ns))
+    *slot = *warp;
   return true;
 }
 
@@ -149,9 +155,8 @@ void gl_last_add(gl_last *last, const gl_group *group) {
       kind == GPULOG_KIND_MESSAGE || kind == GPULOG_KIND_PRINT || kind == GPULOG_KIND_SPAN;
   if (!from_warp || group->device == GPULOG_HOST || !group->selected)
     return;
-  warp_entry warp = {group->site, {group->block[0], group->block[1], group->block[2]}, group->warp};
   launch_entry *launch = touch_launch(last, group);
-  if (!launch || !remember(last, launch, &warp))
+  if (!launch || !remember(last, launch, group))
     last->left_out = true;
 }
 

@@ -249,3 +249,23 @@ def test_warps_take_a_traces_tracks_in_turn():
         if memory == "96M":
             same((len(tracks), {len(own) for own in warps.values()}), (2 * 2 * 2, {1}))
         assert len(tracks) <= 24
+
+
+def test_spans_that_are_written_late_give_the_same_trace():
+    """Each of a slot's warps writes its kept spans after its last record, inner before outer."""
+    inner, outer = (Site(name, (("", UINT64),), kind="span") for name in ("inner", "outer"))
+    records, spans = [], []
+    for block in range(6):
+        start, place = 700 * block, {"block": (block, 0, 0)}
+        records.append(said("done", time=start + 1000, **place))
+        for site, length, end in ((inner, 100, 100), (inner, 100, 500), (outer, 900, 900)):
+            spans.append(Group(site, {0: (length,)}, time=start + end, **place))
+
+    def events(groups):
+        trace = strict_json(dump("--format", "trace", save(groups)).out)
+        return sorted(trace["traceEvents"], key=str)
+
+    late = events(records + spans)
+    same(late, events(sorted(records + spans, key=lambda group: group.time)))
+    tracks = {(event["args"]["block"][0], event["tid"]) for event in late if event["ph"] != "M"}
+    same(tracks, {(block, 2 + block % 2) for block in range(6)})

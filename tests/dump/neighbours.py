@@ -88,6 +88,14 @@ def test_neighbours_that_lie_too_far_off_get_a_note():
         contains(dump(*options, "--sort-memory", "2K", log).errors, "give a larger --sort-memory")
 
 
+def test_near_neighbours_are_found_in_a_log_many_times_the_memory():
+    texts = ("before", "match", "after", "other")
+    groups = [said(f"{text} {i}", block=(i, 0, 0)) for i in range(300) for text in texts]
+    expected = [f"{text} {i}" for i in range(7, 300, 10) for text in texts[:3]]
+    for memory in ("2K", "3K", "10K"):
+        same(lines("-e", "match.*7$", "-C", 1, "--sort-memory", memory, save(groups)), expected)
+
+
 def test_what_neighbours_cannot_go_with_is_refused():
     log = save([said("a")])
     for options in (["--stats"], ["--collapse"], ["--tail", 1]):

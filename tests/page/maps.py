@@ -178,3 +178,19 @@ def test_spans_get_a_timeline_by_sm():
     before = page.pixels_of("Spans by SM", "hue-1")
     page.click_button("Zoom in")
     assert page.pixels_of("Spans by SM", "hue-1") > 1.5 * before
+
+
+def test_spans_that_are_written_late_keep_their_times_and_are_no_warps_last_word():
+    inner, outer = (Site(n, (("", UINT64),), line=3, kind="span") for n in ("inner", "outer"))
+    groups = [
+        Group(VALUE, {0: (1, 2.0)}, 9000),
+        Group(inner, {0: (1000,)}, 3000),
+        Group(outer, {0: (7000,)}, 8000),
+    ]
+    Path("cut").write_bytes(log_of(groups)[:-1])
+    page = Page("cut", status=3)
+    title, facts = page.point("Spans by SM", "c.mean < 4000")
+    same((title, facts["from"], facts["to"]), ("inner, SM 0", "1 µs", "2 µs"))
+    page.click("Spans by SM", "c.mean < 4000")
+    same(page.text(".timeline .inspector td"), "inner took 1000 ns")
+    contains(page.text(".warps .legend"), "1 warp: a.cu:13")

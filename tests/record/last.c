@@ -93,6 +93,23 @@ static void a_loss_makes_it_incomplete_and_is_no_place(void) {
   CHECK_CONTAINS(report, "There is no record from any warp.\nIt is incomplete: records were lost");
 }
 
+static void a_span_counts_by_its_time(void) {
+  gl_site_definition definition = define_site("load", NULL, 0);
+  definition.kind = GPULOG_KIND_SPAN;
+  definition.line = 60;
+  gl_last *last = gl_last_create();
+  for (uint32_t index = 0; index < 2; index++) {
+    gl_group group = warp_at(71, 1, index);
+    add(last, group);
+    group.site = intern_site(definition);
+    group.time_ns += index ? 5 : -5;
+    add(last, group);
+  }
+  const char *report = finish(last, 0);
+  CHECK_CONTAINS(report, "warp 0) at ring.cu:71");
+  CHECK_CONTAINS(report, "warp 1) at ring.cu:60");
+}
+
 static void early_launches_give_way(void) {
   gl_last *last = gl_last_create();
   gl_group group = warp_at(71, 0, 0);
@@ -120,5 +137,5 @@ static void a_huge_launch_is_cut_short(void) {
 TEST_MAIN(TEST(the_odd_warp_comes_first), TEST(sites_of_one_line_count_together),
           TEST(calls_with_no_file_are_known_by_their_formats),
           TEST(the_launches_that_logged_last_are_shown),
-          TEST(a_loss_makes_it_incomplete_and_is_no_place), TEST(early_launches_give_way),
-          TEST(a_huge_launch_is_cut_short))
+          TEST(a_loss_makes_it_incomplete_and_is_no_place), TEST(a_span_counts_by_its_time),
+          TEST(early_launches_give_way), TEST(a_huge_launch_is_cut_short))

@@ -36,7 +36,8 @@ typedef struct diff {
   thread_list threads[2];
   bool threads_moved;
   pairing sites;
-  finding firsts[32];          /* of each thread in the warp at hand */
+  finding firsts[32]; /* of each thread in the warp at hand */
+  bool has_firsts;
   GL_VECTOR(finding) findings; /* the earliest of those so far, up to twice `shown` */
   finding latest;              /* once found, nothing after it can be shown */
   uint64_t shown, parted_threads;
@@ -136,6 +137,7 @@ static void note_difference(diff *state, const record_pair *records) {
   }
   free(first->text);
   *first = next;
+  state->has_firsts = true;
 }
 
 /* Sorts the findings, and keeps those that will be shown. */
@@ -157,6 +159,7 @@ static void close_warp(diff *state) {
       must_fit(gl_push(&state->findings, *first));
     *first = (finding){0};
   }
+  state->has_firsts = false;
   if (state->findings.count > 2 * state->shown)
     trim_findings(state);
 }
@@ -223,27 +226,36 @@ static void compare_bundles(diff *state) {
   }
 }
 
+/* Sets only what the orders look at. */
+static void take_place(const diff *state, gl_group *place, const gl_group *group) {
+  const gpu_place common = launches_common_place(state->launches, group->rank, group->device);
+  memcpy(place, group, offsetof(gl_group, labels));
+  place->rank = common.rank;
+  place->device = common.device;
+}
+
 static void compare_runs(diff *state) {
-  gl_group warp = {0};
+  gl_group warp = {0}, a = {0}, b = {0};
   for (;;) {
     const gl_group *heads[2] = {sorter_head(state->runs[0].groups),
                                 sorter_head(state->runs[1].groups)};
     if (!heads[0] && !heads[1])
       break;
-    gl_group a = launches_common_place(state->launches, heads[0] ? heads[0] : heads[1]);
-    gl_group b = launches_common_place(state->launches, heads[1] ? heads[1] : heads[0]);
+    take_place(state, &a, heads[0] ? heads[0] : heads[1]);
+    take_place(state, &b, heads[1] ? heads[1] : heads[0]);
     int order = !heads[0] ? 1 : !heads[1] ? -1 : order_by_warp_and_format(&a, &b);
-    if (warp.site && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
+    if (state->has_firsts && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
       close_warp(state);
-    warp = order <= 0 ? a : b;
     for (int side = 0; side < 2; side++) {
       if (side ? order >= 0 : order <= 0)
         bundle_take(&state->runs[side].current, state->runs[side].groups);
       else
         bundle_clear(&state->runs[side].current);
     }
-    if (!count_if_identical(state))
-      compare_bundles(state);
+    if (count_if_identical(state))
+      continue;
+    warp = order <= 0 ? a : b;
+    compare_bundles(state);
   }
   close_warp(state);
   trim_findings(state);

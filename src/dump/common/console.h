@@ -62,7 +62,8 @@ static inline void must_fit(bool has_room) {
 /* A copy of a struct with these members, on the heap. */
 #define NEW(type, ...) ((type *)memcpy(allocate(sizeof(type)), &(type){__VA_ARGS__}, sizeof(type)))
 
-/* Frees a local buffer, vector or value_names as its scope ends. Each starts with its memory. */
+/* Frees a local pointer, buffer, vector or value_names as its scope ends. Each starts with its
+ * memory. */
 #define SCOPED __attribute__((cleanup(free_first_member)))
 
 static inline void free_first_member(void *owner) {

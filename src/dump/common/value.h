@@ -77,6 +77,12 @@ static inline bool is_notice(const gl_group *group) {
   return group->site->is.kind >= GPULOG_KIND_LOSS;
 }
 
+static inline bool is_span(const gl_group *group) {
+  const gl_site_definition *site = &group->site->is;
+  return site->kind == GPULOG_KIND_SPAN && site->argument_count &&
+         site->types[0] == GPULOG_TYPE_UINT64;
+}
+
 /* The sum of the selected records' first arguments, for a loss or a skip. */
 uint64_t counted_records(const gl_group *group);
 

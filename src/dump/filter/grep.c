@@ -103,7 +103,9 @@ bool grep_matches(const pcre2_code *expression, pcre2_match_data **scratch, cons
                   size_t size) {
   if (!*scratch)
     *scratch = must_have(pcre2_match_data_create(1, NULL));
-  int result = pcre2_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
+  int result = pcre2_jit_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
+  if (result == PCRE2_ERROR_JIT_BADOPTION) /* there is no machine code for it */
+    result = pcre2_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
   /* Backtracking gives up on patterns such as (a*)*b, which grep answers. */
   if (result < PCRE2_ERROR_NOMATCH) {
     int workspace[4096];

@@ -27,11 +27,10 @@ bool selection_add_numbers(selection *filters, place_list list, const char *text
     else
       gl_buffer_printf(&numbers, "%s%.*s", numbers.size ? "," : "", (int)item.size, item.text);
   }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[list],
-                                 list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
-                                               : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
-                                 problem);
-  return parsed;
+  return gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[list],
+                          list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
+                                        : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
+                          problem);
 }
 
 static bool number_matches(const gl_range_list *list, uint32_t number) {
@@ -74,8 +73,7 @@ bool function_matches(const gl_glob_list *functions, const gl_site *site) {
     return true;
   SCOPED gl_buffer name = {0};
   append_function(&name, site);
-  bool matches = gl_globs_match(functions, gl_buffer_text(&name));
-  return matches;
+  return gl_globs_match(functions, gl_buffer_text(&name));
 }
 
 static bool call_matches(const selection *filters, const gl_group *group) {
@@ -95,13 +93,16 @@ static inline struct known_call *know_call(const selection *filters, selector *o
   return known;
 }
 
-static bool has_filters(const selection *filters) {
+static bool has_places(const selection *filters) {
   size_t places = 0;
   for (place_list list = 0; list < PLACE_LISTS; list++)
     places += filters->places[list].count;
-  return places || filters->host || filters->level || filters->sites.count ||
-         filters->kernels.size || filters->functions.size || filters->condition.node_count ||
-         filters->expression;
+  return places || filters->host;
+}
+
+static bool has_filters(const selection *filters) {
+  return has_places(filters) || filters->level || filters->sites.count || filters->kernels.size ||
+         filters->functions.size || filters->condition.node_count || filters->expression;
 }
 
 static void observe(const selection *filters, selector *own, const gl_group *group) {
@@ -119,6 +120,7 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
   if (since == INT64_MIN && until == INT64_MAX && !has_filters(filters))
     return true;
   selector *own = &filters->workers[worker];
+  const bool by_place = has_places(filters);
   bool any = false;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     /* A count of skipped records has a site, but no thread or values to go by. */
@@ -129,7 +131,10 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
       const struct known_call *known = know_call(filters, own, group);
       const bool in_time = group->time_ns >= since && group->time_ns <= until;
       const bool possible = known->binding.possible || filters->picks_tiles;
-      group->selected &= known->matches && possible && in_time ? matching_lanes(filters, group) : 0;
+      if (!known->matches || !possible || !in_time)
+        group->selected = 0;
+      else if (by_place)
+        group->selected &= matching_lanes(filters, group);
       observe(filters, own, group);
     }
     any |= group->selected != 0;

@@ -252,8 +252,11 @@ static uint32_t compare_column(record *in, size_t index, uint32_t lanes) {
   for (size_t row = 0; row < count; row++, left &= left - 1) {
     const double value = column[row];
     const uint32_t lane = left & -left & lanes;
-    const unsigned outcome = isnan(value) ? OUTCOME_UNORDERED : outcome_of(GL_ORDER(value, limit));
-    kept |= node->bits & outcome ? lane : 0;
+    /* Real data would defeat the prediction of any branch here. */
+    const unsigned outcome =
+        (value < limit ? OUTCOME_LESS : 0U) | (value > limit ? OUTCOME_GREATER : 0U) |
+        (value == limit ? OUTCOME_EQUAL : 0U) | (isnan(value) ? OUTCOME_UNORDERED : 0U);
+    kept |= lane & -(uint32_t)((node->bits & outcome) != 0);
     if (!best->held && lane && (!best->has_value || fabs(value - limit) <= best->rough_distance))
       keep_if_nearer(best, in->group->site->is.types[argument], value, limit);
   }

@@ -72,7 +72,7 @@ static uint32_t first_lane_with(const measured *values, uint32_t argument, troub
   for (uint32_t lanes = values->lanes_with[kind];; lanes &= lanes - 1) {
     const gl_group one = record_of(values->group, (uint32_t)__builtin_ctz(lanes));
     measured alone;
-    measure(&alone, &one, first_value(one.site), NULL);
+    measure(&alone, &one, first_value(one.site));
     if (alone.tallies[argument].troubles[kind])
       return (uint32_t)__builtin_ctz(lanes);
   }

@@ -21,7 +21,7 @@ static bool put(stage *self, const gl_group *group) {
   gl_group counted = *group;
   measured values;
   if (counted.selected &= ~repeats) {
-    measure(&values, &counted, first_value(group->site), NULL);
+    measure(&values, &counted, first_value(group->site));
     findings_add(found, &values);
   }
   findings_remember(found, group, repeats);

@@ -15,13 +15,11 @@ static void add_number(measured *result, tally *numbers, uint32_t lane, double n
   result->lanes_with[kind] |= 1U << lane;
 }
 
-static void add_column(measured *result, tally *numbers, summary *whole, uint32_t index) {
+static void add_column(measured *result, tally *numbers, uint32_t index) {
   double column[32];
   size_t count = result->records;
   tally found = EMPTY_TALLY;
   read_column(result->group, index, count, column);
-  if (whole)
-    summary_add_column(whole, column, count);
   for (size_t i = 0; i < count; i++) {
     found.minimum = GL_MIN(found.minimum, column[i]);
     found.maximum = GL_MAX(found.maximum, column[i]);
@@ -39,23 +37,20 @@ static void add_column(measured *result, tally *numbers, summary *whole, uint32_
     add_number(result, numbers, (uint32_t)__builtin_ctz(lanes), column[i]);
 }
 
-static void add_records(measured *result, uint32_t first, summary *summaries, const bool *done) {
+static void add_records(measured *result, uint32_t first, const bool *done) {
   argument_list arguments;
   for (gl_cursor cursor = gl_cursor_at(result->group); gl_cursor_next(&cursor, arguments);) {
     for (uint32_t i = 0; first + i < result->group->site->is.argument_count; i++) {
       for (uint32_t j = 0; !done[i] && j < element_count(&arguments[first + i]); j++) {
         gpulog_argument element = element_at(&arguments[first + i], j);
-        long double number = number_of(&element);
         add_number(result, &result->tallies[i], cursor.lane,
-                   is_float(element.type) ? element.value.f : (double)number);
-        if (summaries)
-          summary_add(&summaries[i], number);
+                   is_float(element.type) ? element.value.f : (double)number_of(&element));
       }
     }
   }
 }
 
-void measure(measured *result, const gl_group *group, uint32_t first, summary *summaries) {
+void measure(measured *result, const gl_group *group, uint32_t first) {
   const gl_site_definition *site = &group->site->is;
   bool done[GL_COUNT(result->tallies)];
   bool all_done = true;
@@ -66,18 +61,16 @@ void measure(measured *result, const gl_group *group, uint32_t first, summary *s
     result->tallies[i] = EMPTY_TALLY;
     done[i] = is_column(group, first + i);
     if (done[i])
-      add_column(result, &result->tallies[i], summaries ? &summaries[i] : NULL, first + i);
+      add_column(result, &result->tallies[i], first + i);
     done[i] |= site->types[first + i] == GPULOG_TYPE_STRING;
     all_done &= done[i];
   }
   if (!all_done)
-    add_records(result, first, summaries, done);
+    add_records(result, first, done);
   if (!gl_is_summary(group->site))
     return;
   /* A NaN among its figures only says that no element is finite. */
   result->lanes_with[NOT_A_NUMBER] = 0;
   for (uint32_t i = GL_SUMMARY_MIN; i <= GL_SUMMARY_RMS; i++)
     result->tallies[i].troubles[NOT_A_NUMBER] = 0;
-  if (summaries)
-    summary_go_by_counts(summaries, group);
 }

@@ -4,7 +4,6 @@
 
 #include "dump/common/value.h"
 #include "dump/findings/onset.h"
-#include "dump/stages/summary.h"
 
 #include <math.h>
 
@@ -59,7 +58,7 @@ static inline uint32_t nonfinite_lanes(const measured *values) {
   return bad_lanes(values) | values->lanes_with[NEGATIVE_INFINITY];
 }
 
-/* Takes the selected records' arguments from `first` on. Adds them to `summaries` too, if given. */
-void measure(measured *result, const gl_group *group, uint32_t first, summary *summaries);
+/* Takes the selected records' arguments from `first` on. */
+void measure(measured *result, const gl_group *group, uint32_t first);
 
 #endif

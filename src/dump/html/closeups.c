@@ -65,7 +65,7 @@ static void add_lane(const closeup *one, const gl_group *group, uint32_t lane) {
   }
   const gl_group alone = record_of(group, lane);
   measured values;
-  measure(&values, &alone, one->first_argument, NULL);
+  measure(&values, &alone, one->first_argument);
   sheet_add(one->map, place, &values);
 }
 
@@ -79,7 +79,7 @@ static void add_values(const closeup *one, const measured *values) {
 
 static void add_group(const closeup *one, const gl_group *group) {
   measured values;
-  measure(&values, group, one->first_argument, NULL);
+  measure(&values, group, one->first_argument);
   if (group->selected)
     add_values(one, &values);
 }
@@ -207,7 +207,7 @@ static void add_late_blocks(closeups *all, recent *kept) {
   for (size_t i = 0;
        has_bad_onset(all->onsets) && i < past.count && all->by_place.count < first + LATE_NONFINITE;
        i++) {
-    measure(&values, history_at(&past, i), 0, NULL);
+    measure(&values, history_at(&past, i), 0);
     if (bad_lanes(&values))
       propose_block(all, values.group);
   }

@@ -1,6 +1,6 @@
 #include "dump/html/sheet.h"
 
-#include "base/hash.h"
+#include "dump/common/numbering.h"
 #include "dump/html/json.h"
 
 #include <stdlib.h>
@@ -21,8 +21,9 @@ struct sheet {
   sheet_shape shape;
   int shift[AXES];
   int64_t low[AXES], high[AXES];
-  cell **slots; /* a hash table, since halving an axis changes every key */
-  size_t slot_count, count, bytes;
+  numbering keys;
+  GL_VECTOR(cell *) cells; /* by those numbers */
+  size_t bytes;
 };
 
 static void account(sheet *map, size_t added, size_t freed) {
@@ -32,17 +33,6 @@ static void account(sheet *map, size_t added, size_t freed) {
 
 static size_t cell_size(const sheet *map) {
   return sizeof(cell) + map->shape.tallies * sizeof(tally);
-}
-
-static cell **find_slot(const sheet *map, const int64_t key[AXES]) {
-  size_t hash = 0;
-  for (size_t axis = 0; axis < AXES; axis++)
-    hash = gl_hash_word(hash, (uint64_t)key[axis]);
-  for (;; hash++) {
-    cell **slot = &map->slots[hash & (map->slot_count - 1)];
-    if (!*slot || memcmp((*slot)->key, key, sizeof(*slot)->key) == 0)
-      return slot;
-  }
 }
 
 static void drop_sample(sheet *map, char *sample) {
@@ -77,7 +67,6 @@ static void free_cell(sheet *map, cell *one) {
   for (uint32_t i = 0; i < one->sample_count; i++)
     drop_sample(map, one->samples[i]);
   account(map, 0, cell_size(map));
-  map->count--;
   free(one);
 }
 
@@ -97,53 +86,39 @@ static void join_cells(sheet *map, cell *into, cell *other) {
   free_cell(map, other);
 }
 
-/* Sizes the table for its cells, and halves an axis unless that is AXES. */
-static void rebuild(sheet *map, size_t halved) {
-  cell **old = map->slots;
-  size_t old_count = map->slot_count;
-  for (map->slot_count = 4; map->slot_count < map->count * 3;)
-    map->slot_count *= 2;
-  map->slots = allocate(map->slot_count * sizeof(cell *));
-  for (size_t i = 0; i < old_count; i++) {
-    if (!old[i])
-      continue;
-    if (halved < AXES)
-      old[i]->key[halved] >>= 1;
-    cell **slot = find_slot(map, old[i]->key);
-    if (*slot)
-      join_cells(map, *slot, old[i]);
+static void halve(sheet *map, size_t axis) {
+  size_t kept = 0;
+  map->shift[axis]++;
+  numbering_free(&map->keys);
+  GL_EACH (one, &map->cells) {
+    (*one)->key[axis] >>= 1;
+    const uint32_t number = number_key(&map->keys, GL_KEY((*one)->key));
+    if (number < kept)
+      join_cells(map, map->cells.at[number], *one);
     else
-      *slot = old[i];
+      map->cells.at[kept++] = *one;
   }
-  free(old);
+  map->cells.count = kept;
 }
 
 static size_t count_places(const sheet *map, size_t axis) {
   if (map->low[axis] >> map->shift[axis] == map->high[axis] >> map->shift[axis])
     return 1;
-  const cell **seen = allocate(map->slot_count * sizeof(cell *));
-  size_t count = 0;
-  for (size_t i = 0; i < map->slot_count; i++) {
-    const cell *one = map->slots[i];
-    if (!one)
-      continue;
-    size_t at = gl_hash_word(0, (uint64_t)one->key[axis]) & (map->slot_count - 1);
-    while (seen[at] && seen[at]->key[axis] != one->key[axis])
-      at = (at + 1) & (map->slot_count - 1);
-    count += !seen[at];
-    seen[at] = one;
-  }
-  free(seen);
+  numbering places = {0};
+  GL_EACH (one, &map->cells)
+    number_key(&places, GL_KEY((*one)->key[axis]));
+  const size_t count = places.ends.count;
+  numbering_free(&places);
   return count;
 }
 
 /* Until there are at most so many cells and each axis can be drawn. False if nothing joined. */
 static bool shrink(sheet *map, size_t cells) {
-  for (size_t before = map->count;;) {
+  for (size_t before = map->cells.count;;) {
     size_t fullest = AXES;
-    double fullness = map->count > cells ? 0 : 1;
+    double fullness = map->cells.count > cells ? 0 : 1;
     for (size_t axis = 0; axis < AXES; axis++) {
-      if (map->count <= GL_MIN(cells, map->shape.most[axis]))
+      if (map->cells.count <= GL_MIN(cells, map->shape.most[axis]))
         continue;
       double places = (double)count_places(map, axis);
       if (places > 1 && map->shift[axis] < LAST_SHIFT &&
@@ -153,9 +128,8 @@ static bool shrink(sheet *map, size_t cells) {
       }
     }
     if (fullest == AXES)
-      return map->count < before;
-    map->shift[fullest]++;
-    rebuild(map, fullest);
+      return map->cells.count < before;
+    halve(map, fullest);
   }
 }
 
@@ -164,16 +138,12 @@ static void make_room(atlas *owner) {
   size_t mean = owner->bytes / GL_MAX(owner->sheets.count, 1);
   GL_EACH (map, &owner->sheets)
     if ((*map)->bytes >= mean)
-      shrink(*map, (*map)->count * 3 / 4);
+      shrink(*map, (*map)->cells.count * 3 / 4);
 }
 
 sheet *sheet_create(atlas *owner, sheet_shape shape) {
-  sheet *map = allocate(sizeof *map);
-  *map = (sheet){.owner = owner,
-                 .shape = shape,
-                 .low = {INT64_MAX, INT64_MAX, INT64_MAX},
-                 .high = {INT64_MIN, INT64_MIN, INT64_MIN}};
-  rebuild(map, AXES);
+  sheet *map = NEW(sheet, owner, shape, .low = {INT64_MAX, INT64_MAX, INT64_MAX},
+                   .high = {INT64_MIN, INT64_MIN, INT64_MIN});
   must_fit(gl_push(&owner->sheets, map));
   return map;
 }
@@ -185,7 +155,7 @@ static cell *new_cell(sheet *map, const int64_t key[AXES]) {
   for (uint32_t i = 0; i < map->shape.tallies; i++)
     one->tallies[i] = EMPTY_TALLY;
   account(map, cell_size(map), 0);
-  map->count++;
+  must_fit(gl_push(&map->cells, one));
   return one;
 }
 
@@ -197,8 +167,9 @@ void sheet_add(sheet *map, const int64_t place[AXES], const measured *values) {
     map->low[axis] = GL_MIN(map->low[axis], place[axis]);
     map->high[axis] = GL_MAX(map->high[axis], place[axis]);
   }
-  cell **slot = find_slot(map, key);
-  cell *one = *slot ? *slot : (*slot = new_cell(map, key));
+  const size_t number = number_key(&map->keys, GL_KEY(key));
+  const bool is_new = number == map->cells.count;
+  cell *one = is_new ? new_cell(map, key) : map->cells.at[number];
   one->records += values->records;
   one->first_launch = GL_MIN(one->first_launch, group->launch);
   one->last_launch = GL_MAX(one->last_launch, group->launch);
@@ -208,13 +179,11 @@ void sheet_add(sheet *map, const int64_t place[AXES], const measured *values) {
   if (nonfinite)
     take_samples(map, one, group, nonfinite, true);
   if (wants_sample(map, one, false) &&
-      (!map->shape.sampled_cells || map->count <= map->shape.sampled_cells))
+      (!map->shape.sampled_cells || map->cells.count <= map->shape.sampled_cells))
     take_samples(map, one, group, group->selected & ~nonfinite, false);
-  if (map->count * 2 > map->slot_count || map->count > MOST_CELLS) {
-    /* What could not be drawn is joined early, which keeps the cells in the processor's cache. */
-    rebuild(map, AXES);
-    shrink(map, map->count > MOST_CELLS ? MOST_CELLS * 3 / 4 : MOST_CELLS);
-  }
+  /* What could not be drawn is joined as the cells double, which keeps them in the cache. */
+  if (is_new && (!(number & (number - 1)) || number >= MOST_CELLS))
+    shrink(map, number >= MOST_CELLS ? MOST_CELLS * 3 / 4 : MOST_CELLS);
   if (map->owner->bytes > ATLAS_BYTES)
     make_room(map->owner);
 }
@@ -269,12 +238,8 @@ static void write_cell(gl_buffer *out, const sheet *map, const cell *one, uint32
 static size_t write_cells(gl_buffer *out, const sheet *map, uint32_t samples, size_t room) {
   size_t start = out->size;
   size_t count = 0;
-  for (size_t i = 0; i < map->slot_count && out->size - start <= room; i++) {
-    if (map->slots[i]) {
-      write_cell(out, map, map->slots[i], samples);
-      count++;
-    }
-  }
+  while (count < map->cells.count && out->size - start <= room)
+    write_cell(out, map, map->cells.at[count++], samples);
   return count;
 }
 
@@ -284,7 +249,7 @@ void sheet_write(gl_buffer *out, sheet *map, size_t room) {
   size_t start = out->size;
   /* Samples are given up before cells are. */
   uint32_t samples = map->shape.samples;
-  for (size_t fit; (fit = write_cells(out, map, samples, room)) < map->count; samples = 1) {
+  for (size_t fit; (fit = write_cells(out, map, samples, room)) < map->cells.count; samples = 1) {
     out->size = start;
     if (samples == 1 && !shrink(map, fit))
       room = SIZE_MAX;
@@ -298,10 +263,8 @@ void sheet_write(gl_buffer *out, sheet *map, size_t room) {
 }
 
 void sheet_clear(sheet *map) {
-  for (size_t i = 0; i < map->slot_count; i++)
-    if (map->slots[i])
-      free_cell(map, map->slots[i]);
-  free(map->slots);
-  map->slots = NULL;
-  map->slot_count = 0;
+  GL_EACH (one, &map->cells)
+    free_cell(map, *one);
+  gl_vector_free(&map->cells);
+  numbering_free(&map->keys);
 }

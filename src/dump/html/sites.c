@@ -94,12 +94,12 @@ void sites_add(sites *all, recent *kept, const gl_group *group, measured *values
       own->records += counted_records(group);
     return;
   }
-  measure(values, group, own ? own->first_argument : first_value(group->site),
-          own ? own->arguments : NULL);
+  measure(values, group, own ? own->first_argument : first_value(group->site));
   if (!own) {
     all->left_out += values->records;
     return;
   }
+  summarize(own->arguments, group, own->first_argument);
   own->records += values->records;
   own->grids_differ |= memcmp(own->first.grid_size, group->grid_size, sizeof group->grid_size) != 0;
   if (group->launch > own->highest_launch) {

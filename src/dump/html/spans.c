@@ -1,7 +1,6 @@
 #include "dump/html/spans.h"
 
 #include "dump/html/json.h"
-#include "dump/trace/tracks.h"
 
 enum { MOST_LAUNCHES = 100000, LISTED = 2000, DETAILED = 8, MOST_SHEETS = 64 };
 
@@ -77,7 +76,7 @@ static void write_details(spans *all, int64_t origin, const history *past, gl_bu
     if (!one->map)
       *one = (detail){own, group->site->index, span_sheet_create(&all->details)};
     measured values;
-    measure(&values, group, 0, NULL);
+    measure(&values, group, 0);
     add_times(origin, &values);
     span_sheet_add(one->map, &values);
   }

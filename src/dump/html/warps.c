@@ -8,8 +8,9 @@ enum { LAUNCHES = 4, MOST_BYTES = 32 << 20, MOST_CELLS = 1 << 14, MOST_PLACES = 
 
 /* It counts only if `launch` is its table's. */
 typedef struct warp {
-  const gl_site *site;
+  uint32_t site; /* its index plus one, or 0 */
   uint32_t launch;
+  int64_t time_ns;
 } warp;
 
 typedef struct launch {
@@ -27,7 +28,7 @@ typedef struct gpu {
 
 /* The warps that last logged at one site. Place 0 is for those with no record. */
 typedef struct places {
-  const gl_site *sites[MOST_PLACES];
+  uint32_t sites[MOST_PLACES];
   uint64_t counts[MOST_PLACES];
   size_t count;
 } places;
@@ -75,7 +76,9 @@ void warps_add(warps *all, const gl_group *group) {
     must_fit(gl_extend(&table->warps, end));
     all->bytes += more;
   }
-  table->warps.at[index_of(group)] = (warp){group->site, group->launch};
+  warp *last = &table->warps.at[index_of(group)];
+  if (!gl_is_late_span(group, last->time_ns) || last->launch != group->launch)
+    *last = (warp){group->site->index + 1, group->launch, group->time_ns};
 }
 
 void warps_freeze(warps *all, int32_t rank) {
@@ -83,15 +86,15 @@ void warps_freeze(warps *all, int32_t rank) {
     one->frozen |= one->rank == rank;
 }
 
-static const gl_site *site_at(const launch *table, uint64_t index) {
+static uint32_t site_at(const launch *table, uint64_t index) {
   if (index >= table->warps.count)
-    return NULL;
+    return 0;
   const warp *one = &table->warps.at[index];
-  return one->launch == table->first.launch ? one->site : NULL;
+  return one->launch == table->first.launch ? one->site : 0;
 }
 
 /* The last place takes all sites that come too late for one of their own. */
-static size_t place_of(places *found, const gl_site *site) {
+static size_t place_of(places *found, uint32_t site) {
   size_t i = 0;
   while (i < found->count && found->sites[i] != site)
     i++;
@@ -127,11 +130,12 @@ static void write_samples(gl_buffer *out, const launch *table, places *found, co
   append_text(out, ",\"samples\":[");
   for (size_t i = past->count; i-- && out->size < end;) {
     const gl_group *group = history_at(past, i);
-    uint64_t index = index_of(group);
-    if (!same_launch(group, &table->first) || site_at(table, index) != group->site || seen[index])
+    const uint64_t index = index_of(group);
+    const uint32_t site = group->site->index + 1;
+    if (!same_launch(group, &table->first) || site_at(table, index) != site || seen[index])
       continue;
     seen[index] = true;
-    if (taken[place_of(found, group->site)]++ < SAMPLES)
+    if (taken[place_of(found, site)]++ < SAMPLES)
       json_sample(out, json_comma(out), group, (uint32_t)__builtin_ctz(group->lanes));
   }
   append_text(out, "]");
@@ -159,7 +163,7 @@ static void write_launch(gl_buffer *out, const launch *table, const history *pas
   append_integer(out, ",\"partial\":", partial);
   append_text(out, ",\"places\":[");
   for (size_t i = 0; i < found.count; i++) {
-    append_integer(out, i ? ",[" : "[", found.sites[i] ? (int64_t)found.sites[i]->index : -1);
+    append_integer(out, i ? ",[" : "[", found.sites[i] - 1LL);
     json_integer(out, ",", (int64_t)found.counts[i]);
     append_text(out, "]");
   }

@@ -48,13 +48,10 @@ void launches_observe(launch_list *list, const gl_group *group) {
     must_fit(gl_push(&list->sightings, seen));
 }
 
-gl_group launches_common_place(const launch_list lists[2], const gl_group *group) {
-  gl_group place = *group;
-  if (!lists[0].several_ranks && !lists[1].several_ranks)
-    place.rank = 0;
-  if (!lists[0].several_devices && !lists[1].several_devices && place.device != GPULOG_HOST)
-    place.device = 0;
-  return place;
+gpu_place launches_common_place(const launch_list lists[2], int32_t rank, int32_t device) {
+  const bool by_device = lists[0].several_devices || lists[1].several_devices;
+  return (gpu_place){lists[0].several_ranks || lists[1].several_ranks ? rank : 0,
+                     by_device || device == GPULOG_HOST ? device : 0};
 }
 
 static int compare_launches(const void *first, const void *second) {
@@ -79,8 +76,7 @@ static void join_by_launch(launch_list lists[2], int side, const pairing *sites,
   size_t count = lists[side].sightings.count;
   size_t kept = 0;
   GL_EACH (one, &lists[side].sightings) {
-    gl_group place =
-        launches_common_place(lists, &(gl_group){.rank = one->rank, .device = one->device});
+    const gpu_place place = launches_common_place(lists, one->rank, one->device);
     one->rank = place.rank;
     one->device = place.device;
     one->site = sites->by_index[side][one->site]->function;
@@ -256,8 +252,9 @@ own_numbers *launches_match(launch_list lists[2], const pairing *sites,
 }
 
 uint32_t launches_common_number(const launch_list lists[2], int side, const gl_group *group) {
-  gl_group place = launches_common_place(lists, group);
-  const sighting *launch = find_launch(
-      &lists[side], (sighting){.rank = place.rank, .device = place.device, .launch = place.launch});
+  const gpu_place place = launches_common_place(lists, group->rank, group->device);
+  const sighting *launch =
+      find_launch(&lists[side],
+                  (sighting){.rank = place.rank, .device = place.device, .launch = group->launch});
   return launch ? launch->common : 0;
 }

@@ -38,8 +38,12 @@ typedef struct launch_list {
 /* Takes every group of the run, selected or not, so that filters do not change the matching. */
 void launches_observe(launch_list *list, const gl_group *group);
 
-/* The group with the rank and device that both runs know it by. */
-gl_group launches_common_place(const launch_list lists[2], const gl_group *group);
+typedef struct gpu_place {
+  int32_t rank, device;
+} gpu_place;
+
+/* The rank and device by which both runs know these. */
+gpu_place launches_common_place(const launch_list lists[2], int32_t rank, int32_t device);
 
 /* For each common number, from 1, the launch's number in each run, or 0 where it has none. NULL if
  * the runs' own numbers match already, or are too many to match.*/

@@ -2,6 +2,7 @@
  * out in the order of their first appearance. */
 #include "base/vector.h"
 #include "dump/common/console.h"
+#include "dump/common/numbering.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"
 
@@ -24,8 +25,8 @@ typedef struct collapse {
   store firsts; /* the first record of each message */
   GL_VECTOR(message) messages;
   GL_VECTOR(warp) warps;
-  gl_map numbers; /* of the messages that records may share, plus one */
-  size_t key_bytes;
+  numbering numbers; /* of the messages */
+  store one;
   gl_buffer scratch, summary;
   plan_cache plans;
   bool unwanted;
@@ -62,9 +63,11 @@ static size_t sort_and_join(warp *warps, size_t count) {
 }
 
 static void append_range(gl_buffer *out, uint64_t first, uint64_t last) {
-  gl_buffer_printf(out, "%" PRIu64, first);
-  if (last != first)
-    gl_buffer_printf(out, "-%" PRIu64, last);
+  append_number(out, GPULOG_TYPE_UINT64, first);
+  if (last == first)
+    return;
+  append_text(out, "-");
+  append_number(out, GPULOG_TYPE_UINT64, last);
 }
 
 static void append_threads(gl_buffer *out, const warp *warps, size_t count) {
@@ -118,84 +121,102 @@ static void append_places(gl_buffer *out, const warp *warps, const warp *end) {
   }
 }
 
-static void attach_summary(gl_buffer *words, gl_group *group, uint64_t count, const warp *warps,
-                           const warp *end) {
+static void pass_on(collapse *state, const gl_group *group) {
+  if (group->selected && !state->unwanted)
+    state->unwanted = !state->base.next->put(state->base.next, group);
+}
+
+static void pass_with_summary(collapse *state, gl_group record, uint64_t count, const warp *warps,
+                              const warp *end) {
+  gl_buffer *words = &state->summary;
+  store_clear(&state->one);
+  store_add(&state->one, &record);
+  record = *store_batch(&state->one).groups;
   words->size = 0;
-  gl_buffer_append(words, group->words, group->word_count * sizeof(uint32_t));
+  gl_buffer_append(words, record.words, record.word_count * sizeof(uint32_t));
   gl_buffer_append(words, &count, sizeof count);
   append_places(words, warps, end);
   gl_buffer_append(words, "\0\0\0", sizeof(uint32_t));
-  group->words = (const uint32_t *)must_hold(words);
-  group->word_count = (uint32_t)(words->size / sizeof(uint32_t));
+  record.words = (const uint32_t *)must_hold(words);
+  record.word_count = (uint32_t)(words->size / sizeof(uint32_t));
+  pass_on(state, &record);
 }
 
+/* Neighbouring records that stand for themselves alone stay together in their group. */
 static void release(stage *self) {
   collapse *state = (collapse *)self;
   if (!state->messages.count)
     return;
-  gl_batch firsts = store_batch(&state->firsts);
-  warp *warps = state->warps.at;
-  const warp *all_end = warps + sort_and_join(warps, state->warps.count);
-  for (size_t i = 0; i < state->messages.count && !state->unwanted; i++) {
-    warp *end = warps;
-    while (end < all_end && end->message == i)
-      end++;
-    if (state->messages.at[i].count > 1)
-      attach_summary(&state->summary, &firsts.groups[i], state->messages.at[i].count, warps, end);
-    state->unwanted = !self->next->put(self->next, &firsts.groups[i]);
-    warps = end;
+  const gl_batch firsts = store_batch(&state->firsts);
+  const warp *end = state->warps.at;
+  const warp *all_end = end + sort_and_join(state->warps.at, state->warps.count);
+  for (gl_group *group = firsts.groups; group < firsts.groups + firsts.count; group++) {
+    group->selected = 0;
+    for (uint32_t lanes = group->lanes; lanes; lanes &= lanes - 1) {
+      const warp *own = end;
+      while (end < all_end && end->message == own->message)
+        end++;
+      const uint64_t count = state->messages.at[own->message].count;
+      if (count == 1) {
+        group->selected |= lanes & -lanes;
+        continue;
+      }
+      pass_on(state, group);
+      group->selected = lanes & -lanes;
+      pass_with_summary(state, *group, count, own, end);
+      group->selected = 0;
+    }
+    pass_on(state, group);
   }
   store_clear(&state->firsts);
-  state->messages.count = state->warps.count = state->key_bytes = 0;
-  gl_map_free(&state->numbers);
+  state->messages.count = state->warps.count = 0;
+  numbering_free(&state->numbers);
 }
 
-/* Finds or adds the message whose key is in `scratch`. */
-static uint32_t number_message(collapse *state, const gl_group *one, bool shareable) {
-  const gl_key key = {must_hold(&state->scratch), state->scratch.size};
-  uint32_t *number = shareable ? must_put(&state->numbers, key, sizeof *number) : &(uint32_t){0};
-  if (!*number) {
-    must_fit(gl_push(&state->messages, (message){0}));
-    store_add(&state->firsts, one);
-    state->key_bytes += key.size;
-    *number = (uint32_t)state->messages.count;
-  }
-  return *number - 1;
-}
-
-/* Its message is in `scratch`. */
-static void add_record(collapse *state, const gl_group *group, uint32_t lane) {
+/* Its message is in `scratch`. True if it is the first with that. */
+static bool add_record(collapse *state, const gl_group *group, uint32_t lane) {
   const gpulog_kind kind = group->site->is.kind;
-  bool whole_line = state->scratch.size && state->scratch.data[state->scratch.size - 1] == '\n';
+  gl_buffer *key = &state->scratch;
+  bool whole_line = key->size && key->data[key->size - 1] == '\n';
   bool shareable = group->device != GPULOG_HOST &&
                    (kind == GPULOG_KIND_MESSAGE || (kind == GPULOG_KIND_PRINT && whole_line));
-  uint32_t scope[] = {(uint32_t)group->rank, (uint32_t)group->device, group->launch,
-                      group->site->index};
-  gl_buffer_append(&state->scratch, scope, sizeof scope);
-  gl_buffer_append(&state->scratch, &group->labels, sizeof(gl_labels *));
-  gl_buffer_append(&state->scratch, group->marks, gl_mark_count(group) * sizeof group->marks[0]);
-  const gl_group one = record_of(group, lane);
-  warp place = {gl_linear_block(group), number_message(state, &one, shareable), group->warp,
-                one.selected};
-  message *known = &state->messages.at[place.message];
+  const uint64_t scope[] = {(uint64_t)group->rank << 32 | (uint32_t)group->device,
+                            (uint64_t)group->launch << 32 | group->site->index,
+                            (uintptr_t)group->labels, shareable ? 0 : state->messages.count + 1};
+  gl_buffer_append(key, group->marks, gl_mark_count(group) * sizeof group->marks[0]);
+  gl_buffer_append(key, scope, sizeof scope);
+  const uint32_t number = number_key(&state->numbers, (gl_key){must_hold(key), key->size});
+  const warp place = {gl_linear_block(group), number, group->warp, 1U << lane};
+  must_fit(number < state->messages.count || gl_push(&state->messages, (message){0}));
+  message *known = &state->messages.at[number];
   if (known->count++ && compare_warps(&state->warps.at[known->last_warp], &place) == 0) {
     state->warps.at[known->last_warp].lanes |= place.lanes;
   } else {
     known->last_warp = state->warps.count;
     must_fit(gl_push(&state->warps, place));
   }
+  return known->count == 1;
+}
+
+static bool is_full(const collapse *state) {
+  return state->messages.count == MOST_MESSAGES || state->numbers.keys.size +
+                                                           state->warps.count * sizeof(warp) +
+                                                           store_bytes(&state->firsts) >
+                                                       MOST_BYTES;
 }
 
 static bool put(stage *self, const gl_group *group) {
   collapse *state = (collapse *)self;
   const gl_plan *plan = plan_for(state->plans, group->site);
-  for (gl_cursor cursor = gl_cursor_at(group);
-       next_message(&cursor, plan, &state->scratch, NULL);) {
-    if (state->messages.count == MOST_MESSAGES ||
-        state->key_bytes + state->warps.count * sizeof(warp) + store_bytes(&state->firsts) >
-            MOST_BYTES)
+  for (gl_cursor cursor = gl_cursor_at(group); cursor.remaining & group->selected;) {
+    if (is_full(state))
       release(self);
-    add_record(state, group, cursor.lane);
+    gl_group firsts = *group;
+    firsts.selected = 0;
+    while (!is_full(state) && next_message(&cursor, plan, &state->scratch, NULL))
+      firsts.selected |= (uint32_t)add_record(state, group, cursor.lane) << cursor.lane;
+    if (firsts.selected)
+      store_add(&state->firsts, &firsts);
   }
   return !state->unwanted;
 }

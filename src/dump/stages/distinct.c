@@ -14,6 +14,8 @@ typedef struct distinct {
   programs elements;
   sorter *queue;               /* NULL for --stats */
   GL_VECTOR(uint32_t) repeats; /* the lanes of each group in the queue */
+  const gl_site *site;         /* of the latest group */
+  bool is_element;
 } distinct;
 
 static int order_as_put(const gl_group *a, const gl_group *b) {
@@ -25,8 +27,9 @@ static int order_as_put(const gl_group *a, const gl_group *b) {
 static bool put(stage *self, const gl_group *group) {
   distinct *state = (distinct *)self;
   element_format format;
-  const bool is_element = element_format_of(&group->site->is, &format);
-  if (!is_element && !state->repeats.count)
+  if (group->site != state->site)
+    state->is_element = element_format_of(&(state->site = group->site)->is, &format);
+  if (!state->is_element && !state->repeats.count)
     return self->next->put(self->next, group);
   gl_group placed = *group;
   if (state->queue) {
@@ -34,7 +37,7 @@ static bool put(stage *self, const gl_group *group) {
     must_fit(gl_push(&state->repeats, 0));
     sorter_put(state->queue, group);
   }
-  if (is_element)
+  if (state->is_element)
     programs_put(&state->elements, &placed);
   return true;
 }

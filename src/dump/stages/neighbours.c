@@ -9,9 +9,9 @@
 #include <sys/queue.h>
 
 enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2 };
+enum { LARGEST_GROUP = 2 * sizeof(uint32_t) * GL_CHUNK_MAX_LONE_WORDS }; /* a joined line too */
 
 typedef struct held {
-  STAILQ_ENTRY(held) in_log;
   TAILQ_ENTRY(held) in_warp;
   struct warp *warp; /* NULL until it is listed */
   uint32_t shown;    /* lanes */
@@ -32,10 +32,13 @@ typedef struct neighbours {
   const options *settings;
   uint64_t left;  /* selected records that --head still allows */
   uint64_t owing; /* threads */
-  STAILQ_HEAD(, held) groups;
+  /* The groups lie in a circle of `memory` bytes. The one that passes its end is the last. */
+  char *circle;
+  size_t memory, bytes;
+  held *oldest, *next;
   held *unlisted; /* the first that is not in its warp's list yet; nor is any later one */
+  size_t count, unlisted_count;
   gl_map warps;
-  size_t bytes;
   bool incomplete;
   uint8_t forgotten[FORGOTTEN_SLOTS]; /* by a hash of the warp */
 } neighbours;
@@ -60,7 +63,12 @@ static uint8_t *forgotten_of(neighbours *state, const gl_group *group) {
 }
 
 static size_t size_of(const gl_group *group) {
-  return sizeof(held) + group->word_count * sizeof(uint32_t);
+  return sizeof(held) + (group->word_count + 1ULL) / 2 * sizeof(uint64_t);
+}
+
+static held *after(const neighbours *state, held *one) {
+  char *end = (char *)one + size_of(&one->group);
+  return (held *)(end < state->circle + state->memory ? end : state->circle);
 }
 
 static void owe(neighbours *state, warp *owner, uint32_t lane, uint64_t count) {
@@ -69,18 +77,20 @@ static void owe(neighbours *state, warp *owner, uint32_t lane, uint64_t count) {
 }
 
 static void forget_oldest(neighbours *state) {
-  held *oldest = STAILQ_FIRST(&state->groups);
+  held *oldest = state->oldest;
   warp *owner = oldest->warp;
   uint8_t *forgotten = forgotten_of(state, &oldest->group);
   *forgotten |= oldest->shown == oldest->group.lanes ? 0 : FORGOT_RECORDS;
-  STAILQ_REMOVE_HEAD(&state->groups, in_log);
-  if (owner)
-    TAILQ_REMOVE(&owner->groups, oldest, in_warp);
-  if (state->unlisted == oldest)
-    state->unlisted = STAILQ_FIRST(&state->groups);
+  state->oldest = after(state, oldest);
+  state->count--;
   state->bytes -= size_of(&oldest->group);
-  free(oldest);
-  if (!owner || !TAILQ_EMPTY(&owner->groups))
+  if (!owner) {
+    state->unlisted = state->oldest;
+    state->unlisted_count--;
+    return;
+  }
+  TAILQ_REMOVE(&owner->groups, oldest, in_warp);
+  if (!TAILQ_EMPTY(&owner->groups))
     return;
   for (uint32_t lane = 0; lane < 32; lane++)
     *forgotten |= owner->owed[lane] ? FORGOT_OWED : 0;
@@ -88,8 +98,8 @@ static void forget_oldest(neighbours *state) {
   state->bytes -= WARP_BYTES;
 }
 
-static void keep_within_memory(neighbours *state) {
-  while (state->bytes > state->settings->sort_memory)
+static void make_room(neighbours *state, const gl_group *group) {
+  while (state->count && state->bytes + size_of(group) > state->memory)
     forget_oldest(state);
 }
 
@@ -109,17 +119,21 @@ static warp *find_warp(neighbours *state, const gl_group *group) {
 }
 
 static void hold(neighbours *state, const gl_group *group) {
-  held *copy = must_have(malloc(size_of(group)));
-  *copy = (held){.group = *group};
+  held *copy = state->next;
+  copy->warp = NULL;
+  copy->shown = 0;
+  copy->group = *group;
   copy->group.words = memcpy(copy->words, group->words, group->word_count * sizeof(uint32_t));
-  STAILQ_INSERT_TAIL(&state->groups, copy, in_log);
-  state->unlisted = state->unlisted ? state->unlisted : copy;
+  state->next = after(state, copy);
+  state->count++;
+  state->unlisted_count++;
   state->bytes += size_of(group);
 }
 
 static held *list_next(neighbours *state, warp *owner) {
   held *one = state->unlisted;
-  state->unlisted = STAILQ_NEXT(one, in_log);
+  state->unlisted = after(state, one);
+  state->unlisted_count--;
   one->warp = owner;
   TAILQ_INSERT_TAIL(&owner->groups, one, in_warp);
   return one;
@@ -147,7 +161,7 @@ static void show_earlier(neighbours *state, held *newest, uint32_t lane) {
 }
 
 static void take(neighbours *state, const gl_group *group) {
-  for (; state->unlisted; keep_within_memory(state))
+  for (; state->unlisted_count; make_room(state, group))
     list_next(state, find_warp(state, &state->unlisted->group));
   warp *owner = find_warp(state, group);
   if (!owner)
@@ -170,6 +184,8 @@ static void take(neighbours *state, const gl_group *group) {
 
 static bool put(stage *self, const gl_group *group) {
   neighbours *state = (neighbours *)self;
+  if (!is_notice(group))
+    make_room(state, group);
   if (is_notice(group)) {
     if (group->selected)
       self->next->put(self->next, group);
@@ -178,7 +194,6 @@ static bool put(stage *self, const gl_group *group) {
   } else {
     take(state, group);
   }
-  keep_within_memory(state);
   return state->left || state->owing;
 }
 
@@ -193,6 +208,9 @@ stage *neighbours_stage(const options *settings) {
   state->base = (stage){.put = put, .finish = finish};
   state->settings = settings;
   state->left = settings->head;
-  STAILQ_INIT(&state->groups);
+  state->memory =
+      GL_MIN(settings->sort_memory, (size_t)(sysconf(_SC_PHYS_PAGES) / 2 * getpagesize()));
+  state->circle = must_have(malloc(state->memory + LARGEST_GROUP));
+  state->oldest = state->next = state->unlisted = (held *)state->circle;
   return &state->base;
 }

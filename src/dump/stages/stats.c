@@ -1,7 +1,6 @@
 #include "base/vector.h"
 #include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
-#include "tensor/sites.h"
 
 enum { MOST_ARGUMENTS = 100000 };
 
@@ -81,37 +80,9 @@ static site_stats key_of(const stats *state, const gl_group *group) {
   return key;
 }
 
-static void add_others(summary *summaries, const gl_group *group) {
-  const gl_site_definition *site = &group->site->is;
-  argument_list arguments;
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    for (uint32_t i = 0; i < site->argument_count; i++) {
-      if (site->types[i] == GPULOG_TYPE_STRING || is_column(group, i))
-        continue;
-      for (uint32_t j = 0; j < element_count(&arguments[i]); j++) {
-        gpulog_argument element = element_at(&arguments[i], j);
-        summary_add(&summaries[i], number_of(&element));
-      }
-    }
-  }
-  if (gl_is_summary(group->site))
-    summary_go_by_counts(summaries, group);
-}
-
 static void add_records(site_stats *entry, const gl_group *group) {
-  const gl_site_definition *site = &group->site->is;
-  const size_t count = gl_count_lanes(group->selected);
-  double column[32];
-  entry->records += count;
-  bool others = false;
-  for (uint32_t i = 0; i < site->argument_count; i++) {
-    if (is_column(group, i))
-      summary_add_column(&entry->arguments[i], read_column(group, i, count, column), count);
-    else
-      others |= site->types[i] != GPULOG_TYPE_STRING;
-  }
-  if (others)
-    add_others(entry->arguments, group);
+  entry->records += gl_count_lanes(group->selected);
+  summarize(entry->arguments, group, 0);
 }
 
 /* Unlike a mark, an argument may differ from lane to lane. So does the thread, which is -1 here. */

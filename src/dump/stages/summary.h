@@ -10,21 +10,18 @@ enum { SUMMARY_BINS = 128 };
 typedef struct summary {
   uint64_t finite, nans, infinities, negative_infinities; /* the last are among the others */
   long double minimum, maximum, sum;
-  double low, high; /* the minimum and maximum, in a type that is quicker to load */
+  /* A double is quicker. These are the minimum and maximum again, and the few numbers that are not
+   * in the sum yet, scaled down so that they cannot overflow. */
+  double low, high, recent_sum;
+  uint64_t recent_count;
   /* A number x is in bins[floor(x * scale) mod SUMMARY_BINS]. The scale is a power of two, so when
    * the range grows whole bins join, and the result does not depend on the numbers' order. */
   double scale;
   uint64_t bins[SUMMARY_BINS];
 } summary;
 
-void summary_add(summary *numbers, long double number);
-
-/* As summary_add for each, and several times faster. */
-void summary_add_column(summary *numbers, const double *column, size_t count);
-
-/* Follows the adding of a tensor's summary, so that the NaNs and infinities are the tensor's. They
- * go to the arguments that count them. */
-void summary_go_by_counts(summary *all, const gl_group *group);
+/* Adds the selected records' arguments from `first` on, each to its own summary. */
+void summarize(summary *all, const gl_group *group, uint32_t first);
 
 /* Spells the minimum, mean or maximum. A float gets 7 digits, or with `exact` all that it needs. */
 typedef enum figure { MINIMUM, MEAN, MAXIMUM, FIGURES } figure;
