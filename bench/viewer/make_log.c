@@ -76,15 +76,46 @@ static void add_launches(sample_log *log, uint32_t threads, uint32_t steps, int3
   }
 }
 
+/* As Triton prints them: each program has a tile of 64 by 64, and each thread 16 of its elements.
+ */
+static void add_tiles(sample_log *log, uint32_t elements, uint32_t steps, uint64_t seed) {
+  enum { SIDE = 64, WARPS = 8, PRINTS = SIDE * SIDE / WARPS / 32 };
+  gl_site_definition definition = {.kind = GPULOG_KIND_PRINT,
+                                   .level = GPULOG_LEVEL_INFO,
+                                   .file = "",
+                                   .function = "",
+                                   .format = "pid (%u, %u, %u) idx (%2u, %2u) x: %f\n",
+                                   .argument_count = 6};
+  memset(definition.types, GPULOG_TYPE_UINT32, 5);
+  definition.types[5] = GPULOG_TYPE_FLOAT64;
+  const gl_site *site = gl_site_intern(&log->sites, &definition);
+  const uint32_t programs = GL_MAX(elements / SIDE / SIDE, 1);
+  for (uint32_t i = 0; i < steps * programs * PRINTS * WARPS; i++) {
+    const uint32_t program = i / WARPS / PRINTS % programs;
+    gl_group group = sample_warp(site, program * WARPS + i % WARPS, programs);
+    group.launch += i / WARPS / PRINTS / programs;
+    group.time_ns += i;
+    gpulog_argument arguments[32][6] = {0};
+    for (uint32_t lane = 0, index = i % (PRINTS * WARPS) * 32; lane < 32; lane++, index++) {
+      arguments[lane][0].value.u = program;
+      arguments[lane][3].value.u = index / SIDE;
+      arguments[lane][4].value.u = index % SIDE;
+      arguments[lane][5].value.f = (float)(next_random(&seed) >> 40) * 0x1p-24F;
+    }
+    sample_add(log, group, arguments[0]);
+  }
+}
+
 static bool add_shape(sample_log *log, const char *shape, uint32_t threads, uint32_t steps,
                       int32_t rank, uint64_t seed) {
   static const char *const formats[] = {"i=%d step=%d x=%f", "row %d of tile %d has max %g",
                                         "token %5d, layer %d: loss %.3f",
                                         "index %d is past %d (scale %e)"};
-  const gl_site *sites[GL_COUNT(formats)];
+  const gl_site *sites[2000];
   for (size_t i = 0; i < GL_COUNT(sites); i++) {
     gl_site_definition site = strcmp(shape, "wide") == 0 ? wide_site() : sample_benchmark_site();
-    site.format = i ? formats[i] : site.format;
+    site.format = i ? formats[i % GL_COUNT(formats)] : site.format;
+    site.line += (uint32_t)(i / GL_COUNT(formats));
     sites[i] = gl_site_intern(&log->sites, &site);
   }
   log->labelled = strcmp(shape, "marked") == 0;
@@ -95,7 +126,11 @@ static bool add_shape(sample_log *log, const char *shape, uint32_t threads, uint
   else if (strcmp(shape, "launches") == 0 || strcmp(shape, "wide") == 0)
     add_launches(log, threads, steps, rank, seed, sites, 1);
   else if (strcmp(shape, "sites") == 0)
+    add_launches(log, threads, steps, rank, seed, sites, GL_COUNT(formats));
+  else if (strcmp(shape, "many") == 0)
     add_launches(log, threads, steps, rank, seed, sites, GL_COUNT(sites));
+  else if (strcmp(shape, "tiles") == 0)
+    add_tiles(log, threads, steps, seed);
   else
     return false;
   return true;
@@ -103,7 +138,7 @@ static bool add_shape(sample_log *log, const char *shape, uint32_t threads, uint
 
 static int show_usage(void) {
   fputs("usage: bench_make_log THREADS STEPS RANK SEED "
-        "[warps|marked|lanes|host|launches|wide|sites] > FILE\n",
+        "[warps|marked|lanes|host|launches|wide|sites|many|tiles] > FILE\n",
         stderr);
   return 2;
 }

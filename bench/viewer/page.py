@@ -57,6 +57,7 @@ def main() -> None:
         "with a mark and a kernel": ("marked", records // STEPS),
         "the same, 160 blocks a step": ("marked", 160 * 256),
         "one lane of 128 blocks": ("lanes", 128),
+        "Triton's tiles": ("tiles", records // STEPS),
         "host records": ("host", records // STEPS),
     }
     print(f"{records:,} records, {len(os.sched_getaffinity(0))} cores. Times are in seconds.")

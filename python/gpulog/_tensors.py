@@ -1,4 +1,4 @@
-"""Tiles as NumPy arrays. gpulog-dump puts them together, and src/dump/tensor/output.h has the form
+"""Tiles as NumPy arrays. gpulog-dump puts them together, and src/dump/tensor/tiles.h has the form
 in which it hands them over."""
 
 import ctypes

@@ -14,7 +14,7 @@ add_library(gpulog_viewer STATIC $<TARGET_OBJECTS:gpulog_names>
   input/merge.c input/named.c input/sorter.c input/source.c
   tensor/layout.c tensor/matrices.c tensor/output.c tensor/programs.c tensor/slice.c tensor/tiles.c
   options/options.c options/table.c
-  stages/collapse.c stages/columns.c stages/distinct.c stages/export.c stages/join.c stages/last.c
+  stages/collapse.c stages/distinct.c stages/export.c stages/join.c stages/last.c
   stages/limit.c stages/neighbours.c stages/print.c stages/recover.c stages/sort.c stages/stats.c
   stages/stats_output.c stages/summary.c stages/tensor.c stages/trace.c
   findings/findings.c findings/places.c findings/stage.c findings/tally.c

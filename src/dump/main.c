@@ -1,5 +1,4 @@
 #include "dump/commands/commands.h"
-#include "dump/common/console.h"
 
 int main(int argc, char **argv) {
   static options settings;
@@ -8,9 +7,9 @@ int main(int argc, char **argv) {
   if (settings.pages)
     start_pager();
   gl_pool *pool = must_have(gl_pool_create());
-  if (settings.mode == MODE_CHECK)
+  if (settings.mode == OPTION_CHECK)
     run_check(&settings);
-  else if (settings.mode == MODE_DIFF)
+  else if (settings.mode == OPTION_DIFF)
     run_diff(&settings, pool);
   else
     run_replay(&settings, pool);

@@ -1,6 +1,5 @@
 /* --check: decodes every chunk, and lists every problem where it is met. */
 #include "dump/commands/commands.h"
-#include "dump/common/console.h"
 #include "dump/input/named.h"
 #include "file/parts.h"
 #include "file/section.h"

@@ -3,14 +3,11 @@
  * position in its log: that survives the sort, and unlike a time it has no ties. A host
  * thread may get its partner's number, so its own goes in grid_size[0], which it does not use. */
 #include "dump/commands/commands.h"
-#include "dump/commands/difference.h"
-#include "dump/common/console.h"
 #include "dump/input/sorter.h"
 #include "dump/pairing/launches.h"
-#include "dump/pairing/threads.h"
+#include "dump/pairing/pairing.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { DEFAULT_SHOWN = 10, NOWHERE = -1 };
 

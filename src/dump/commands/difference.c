@@ -1,6 +1,6 @@
-#include "dump/commands/difference.h"
+#include "dump/commands/commands.h"
 
-#include "dump/common/console.h"
+#include "dump/findings/places.h"
 #include "text/frame.h"
 
 #include <inttypes.h>
@@ -46,25 +46,26 @@ bool records_differ(const options *settings, record_pair *records) {
   return false;
 }
 
-static void append_coordinates(gl_buffer *out, const char *name, const uint32_t place[3],
-                               const uint32_t size[3]) {
-  gl_buffer_printf(out, " %s %u", name, place[0]);
-  if (size[1] > 1 || size[2] > 1)
-    gl_buffer_printf(out, ":%u:%u", place[1], place[2]);
-}
-
-static void append_thread(gl_buffer *out, const gpulog_record *record, uint32_t in_second) {
-  if (record->rank)
-    gl_buffer_printf(out, "rank %d ", record->rank);
-  if (record->device == GPULOG_HOST) {
-    append_text(out, "host");
-  } else {
-    gl_buffer_printf(out, "device %d launch %u", record->device, record->launch);
-    if (in_second && in_second != record->launch)
-      gl_buffer_printf(out, " (%u in B)", in_second);
-    append_coordinates(out, "block", record->block, record->grid_size);
-  }
-  append_coordinates(out, "thread", record->thread, record->block_size);
+/* A host thread's own number is in grid_size[0]; see diff.c. */
+static void append_whose(gl_buffer *out, const record_pair *records, const uint32_t launches[2]) {
+  const int present = !records->groups[0];
+  const gl_group *group = records->groups[present], *second = records->groups[1];
+  const bool host = group->device == GPULOG_HOST;
+  const uint32_t own = host ? group->grid_size[0] : launches[present];
+  const uint32_t in_second = host ? (second ? second->grid_size[0] : own) : launches[1];
+  if (group->rank)
+    gl_buffer_printf(out, "rank %d ", group->rank);
+  if (!host)
+    append_integer(out, "device ", group->device);
+  append_integer(out, host ? "host thread " : " launch ", own);
+  if ((host || in_second) && in_second != own)
+    gl_buffer_printf(out, " (%u in B)", in_second);
+  if (host)
+    return;
+  append_text(out, " block ");
+  append_block(out, group);
+  append_text(out, " thread ");
+  append_thread(out, group, records->lane);
 }
 
 static void append_element(gl_buffer *out, const gpulog_argument *argument, uint32_t index) {
@@ -101,13 +102,8 @@ void describe_difference(gl_buffer *out, const record_pair *records, const uint3
   int present = !records->groups[0];
   const gl_group *group = records->groups[present];
   gpulog_record record = gl_group_record(group, records->lane, records->arguments[present]);
-  record.launch = launches[present];
-  if (group->device == GPULOG_HOST)
-    record.thread[0] = group->grid_size[0];
-  append_thread(out, &record, launches[1]);
   const gl_group *second = records->groups[1];
-  if (group->device == GPULOG_HOST && second && second->grid_size[0] != record.thread[0])
-    gl_buffer_printf(out, " (%u in B)", second->grid_size[0]);
+  append_whose(out, records, launches);
   gl_append_marks(out, group, true);
   if (second && gl_mark_count(second) &&
       memcmp(group->marks, second->marks, sizeof group->marks) != 0) {

@@ -1,11 +1,9 @@
 #include "dump/commands/commands.h"
-#include "dump/common/console.h"
-#include "dump/filter/last_launches.h"
+#include "dump/filter/selection.h"
 #include "dump/stages/stage.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +17,7 @@ merge *open_files(reading *input, const options *settings, gl_pool *pool, char *
                      .named = settings->paths,
                      .named_count = settings->path_count,
                      .follow = settings->follow,
-                     .as_logged = settings->mode == MODE_RECOVER,
+                     .as_logged = settings->mode == OPTION_RECOVER,
                      .unselected_too = settings->neighbours || settings->join};
   /* A mistyped name is refused before the other files have been printed. */
   for (size_t i = 0; i < count; i++) {
@@ -60,17 +58,17 @@ static stage *put_before(stage *next, stage *first) {
 
 static stage *final_stage(const options *settings, reading *input) {
   switch (settings->mode) {
-  case MODE_FINDINGS:
+  case OPTION_FINDINGS:
     return findings_stage(settings, input);
-  case MODE_COUNT:
+  case OPTION_COUNT:
     return count_stage();
-  case MODE_STATS:
+  case OPTION_STATS:
     return stats_stage(settings);
-  case MODE_LAST:
+  case OPTION_LAST:
     return last_stage(input);
-  case MODE_TENSOR:
+  case OPTION_TENSOR:
     return tensor_stage(settings, input);
-  case MODE_RECOVER:
+  case OPTION_RECOVER:
     return recover_stage(settings->recover_path, input);
   default:
     if (settings->format == FORMAT_HTML)
@@ -81,7 +79,7 @@ static stage *final_stage(const options *settings, reading *input) {
 }
 
 static bool is_report(const options *settings) {
-  return (settings->mode >= MODE_FINDINGS && settings->mode <= MODE_LAST) ||
+  return (settings->mode >= OPTION_FINDINGS && settings->mode <= OPTION_LAST) ||
          settings->format == FORMAT_HTML;
 }
 
@@ -94,21 +92,21 @@ static bool order_matters(const options *settings) {
  * would pass for complete. A sort reads everything anyway, and a followed log may never end. */
 static bool head_reads_on(const options *settings) {
   return settings->sort != SORT_NONE ||
-         ((settings->mode != MODE_RECORDS || is_report(settings)) && !settings->follow);
+         ((settings->mode || is_report(settings)) && !settings->follow);
 }
 
 static stage *make_chain(const options *settings, reading *input) {
   stage *chain = final_stage(settings, input);
   /* A row for each thread or warp should have all that it printed. */
-  if ((settings->mode == MODE_STATS && !gl_word_is_one_of(settings->by, "thread,warp")) ||
-      settings->mode == MODE_FINDINGS || settings->format == FORMAT_HTML)
+  if ((settings->mode == OPTION_STATS && !gl_word_is_one_of(settings->by, "thread,warp")) ||
+      settings->mode == OPTION_FINDINGS || settings->format == FORMAT_HTML)
     chain = put_before(chain, distinct_stage(settings, input));
   if (settings->tail != NO_LIMIT)
     chain = put_before(chain, tail_stage(settings->tail, is_report(settings)));
   if (settings->head != NO_LIMIT && !settings->neighbours)
     chain = put_before(chain, head_stage(settings->head, head_reads_on(settings)));
   /* A report is a summary already, and has to count every record. */
-  if (settings->collapse && settings->mode == MODE_RECORDS)
+  if (settings->collapse && !settings->mode)
     chain = put_before(chain, collapse_stage());
   if (order_matters(settings))
     chain = put_before(chain, sort_stage(settings, input));

@@ -1,12 +1,10 @@
 #include "dump/common/quoting.h"
 
 #include "base/utf8.h"
-#include "dump/common/console.h"
 #include "text/escape.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 const char *kind_name(gpulog_kind kind) {
   static const char *const names[] = {"message", "print", "span", "loss", "skipped", "report"};

@@ -1,7 +1,4 @@
-#include "dump/common/suggest.h"
-
-#include "base/buffer.h"
-#include "base/words.h"
+#include "dump/common/value.h"
 
 void suggestion_consider(suggestion *search, const char *candidate) {
   size_t typed_size = strnlen(search->typed, GL_LONGEST_COMPARED);

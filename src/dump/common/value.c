@@ -1,11 +1,9 @@
 #include "dump/common/value.h"
 
-#include "dump/common/console.h"
 #include "text/format.h"
 #include "text/value.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { LONGEST_EXCERPT = 200 };
 

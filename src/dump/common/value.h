@@ -7,6 +7,7 @@
 #include "text/plan.h"
 
 #include <float.h>
+#include <stddef.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every integer and float exactly");
 
@@ -138,5 +139,14 @@ void sort_unless_sorted(void *items, size_t count, size_t size,
 
 /* By file, line and then the rest of the definition, so that no order depends on a run. */
 int compare_sites(const gl_site *a, const gl_site *b);
+
+/* Finds what a person probably meant to type. */
+typedef struct suggestion {
+  const char *typed;
+  const char *best; /* NULL until a candidate has been near enough */
+  size_t distance;
+} suggestion;
+
+void suggestion_consider(suggestion *search, const char *candidate);
 
 #endif

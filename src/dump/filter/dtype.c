@@ -1,6 +1,4 @@
-#include "dump/filter/dtype.h"
-
-#include "dump/common/console.h"
+#include "dump/filter/selection.h"
 
 #include <math.h>
 

@@ -1,9 +1,6 @@
-#include "dump/filter/last_launches.h"
+#include "dump/filter/selection.h"
 
 #include "base/hash.h"
-#include "base/vector.h"
-#include "dump/common/console.h"
-#include "dump/common/value.h"
 #include "file/decoder.h"
 #include "file/parts.h"
 

@@ -1,13 +1,9 @@
 /* A filter that names nothing in the log gives no records, which looks like a clean result. */
-#include "base/vector.h"
-#include "dump/common/console.h"
-#include "dump/common/suggest.h"
 #include "dump/filter/selection.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct site_list {
   const gl_site **sites;

@@ -1,10 +1,9 @@
-#include "dump/filter/moment.h"
+#include "dump/filter/selection.h"
 
 #include "base/quantity.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <time.h>
 
 static bool set(moment *result, bool relative, long double nanoseconds) {

@@ -1,7 +1,5 @@
 #include "dump/filter/selection.h"
 
-#include "dump/common/console.h"
-
 #include <ctype.h>
 
 /* Lines spell a device "gpu0" and a rank "rank3", and PyTorch spells a device "cuda:0". */

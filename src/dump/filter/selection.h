@@ -4,12 +4,85 @@
 #define DUMP_SELECTION_H
 
 #include "base/pool.h"
-#include "dump/filter/dtype.h"
-#include "dump/filter/grep.h"
-#include "dump/filter/moment.h"
-#include "dump/filter/nearest.h"
 #include "dump/filter/where.h"
+#include "dump/names/element.h"
+#include "file/decoder.h"
+#include "record/filter.h"
 #include "record/glob.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+/* The times that --since and --until take. */
+typedef struct moment {
+  bool given;
+  bool relative; /* to a file's first record, rather than to 1970 */
+  int64_t nanoseconds;
+} moment;
+
+/* On failure appends what is allowed to `problem`. */
+bool moment_parse(const char *text, moment *result, gl_buffer *problem);
+
+/* Nanoseconds since 1970, or `otherwise` if no moment was given. */
+int64_t moment_resolve(const moment *when, int64_t origin, int64_t otherwise);
+
+/* --dtype. Triton prints an 8-bit float as an integer, and some releases print any float's bits
+ * with hex=True. Such elements become floats as they are read, so every question sees them so. */
+typedef struct dtype {
+  const struct float_type *type; /* NULL without the option */
+  gl_word name;                  /* of the print; NULL text for all that have integers */
+} dtype;
+
+/* "TYPE" or "NAME=TYPE". Ends the program if it is neither. */
+dtype dtype_parse(const char *text);
+
+/* Whether it changes the site. If so, `format` is the site's. */
+bool dtype_means(const dtype *asked, const gl_site_definition *site, element_format *format);
+
+/* Rewrites the groups' sites, and their words in place. */
+void dtype_apply(const dtype *asked, gl_catalog *catalog, gl_batch batch);
+
+/* --grep: Perl's regular expressions, and those of grep -E where the two differ. */
+enum { GREP_ANY_CASE = 1, GREP_FIXED = 2, GREP_WORDS = 4 };
+
+/* On failure gives NULL, and appends the cause to `problem`. */
+pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem);
+
+/* False only if no message of the plan's site can match the pattern, unless letter case is ignored.
+ */
+bool grep_is_possible(const char *pattern, const gl_plan *plan);
+
+/* Threads share the expression. Each has its own `scratch`, which starts as NULL. */
+bool grep_matches(const pcre2_code *expression, pcre2_match_data **scratch, const char *text,
+                  size_t size);
+
+/* --launch last and --launch -3. A first pass over the files finds each kernel's last launches.
+ * Adds a file's launches to `kernels`, which keeps the last `count` of each. */
+void find_last_launches(gl_map *kernels, uint64_t count, const char *path);
+
+/* Deselects the records of other launches, and says whether anything is left. Launches are numbered
+ * afresh in each of a file's sessions, which count from 1. */
+bool select_last_launches(const gl_map *kernels, uint32_t session, gl_batch batch);
+
+typedef enum place_list { BLOCKS, THREADS, DEVICES, RANKS, LAUNCHES, PLACE_LISTS } place_list;
+
+/* What came nearest to each item of --block, --thread, --device, --rank and --launch.
+ * Zeroed, it has seen nothing. */
+typedef struct nearest_places {
+  struct nearest_place {
+    uint64_t closeness; /* 0 if nothing has been seen, and UINT64_MAX for a match */
+    uint64_t at[3];     /* as the item counts: a linear number, or coordinates */
+  } items[PLACE_LISTS][GL_MAX_RULES];
+  bool has_axes[PLACE_LISTS]; /* some grid or block had more than one */
+} nearest_places;
+
+/* False once every item has had a match. */
+bool nearest_add(nearest_places *seen, const gl_range_list *lists, const gl_group *group);
+void nearest_join(nearest_places *into, const nearest_places *other);
+
+/* Points out each item that matched nothing, and each list that may have been meant as
+ * coordinates. What was not read may have a match, so the first takes `read_all`. */
+void nearest_explain(const nearest_places *seen, const gl_range_list *lists, bool read_all);
 
 enum { KNOWN_CALLS = 32 };
 

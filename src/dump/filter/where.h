@@ -2,7 +2,6 @@
 #ifndef DUMP_WHERE_H
 #define DUMP_WHERE_H
 
-#include "base/words.h"
 #include "dump/common/value.h"
 
 enum { WHERE_MAX_TEXT = 4096, WHERE_MAX_NODES = 64, WHERE_MAX_OPERANDS = 2 * WHERE_MAX_NODES };

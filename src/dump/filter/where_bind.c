@@ -1,7 +1,6 @@
 /* What the names in a condition mean at a site. */
 #include "dump/filter/where.h"
 
-#include "dump/common/console.h"
 #include "dump/names/element.h"
 
 #include <math.h>

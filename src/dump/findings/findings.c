@@ -1,6 +1,5 @@
 #include "dump/findings/findings.h"
 
-#include "dump/common/console.h"
 #include "dump/names/element.h"
 
 enum { BEFORE = 4, AFTER = 2, LAST_RECORDS = 4 };

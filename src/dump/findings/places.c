@@ -1,6 +1,5 @@
 #include "dump/findings/places.h"
 
-#include "dump/common/console.h"
 #include "text/escape.h"
 
 #include <inttypes.h>

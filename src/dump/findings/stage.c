@@ -1,6 +1,5 @@
 /* --findings: the page's first screen as text. */
 #include "dump/stages/stage.h"
-#include "dump/common/console.h"
 #include "dump/findings/wording.h"
 #include "dump/names/element.h"
 

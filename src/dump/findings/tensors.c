@@ -1,8 +1,5 @@
 #include "dump/findings/tensors.h"
 
-#include "dump/common/console.h"
-#include "dump/common/value.h"
-
 enum { GOOD_ONES = 3, MOST_NAMES = 1 << 18 };
 
 typedef struct known_name {

@@ -1,6 +1,5 @@
 #include "dump/findings/wording.h"
 
-#include "dump/common/console.h"
 #include "dump/common/quoting.h"
 #include "dump/findings/places.h"
 #include "dump/names/element.h"

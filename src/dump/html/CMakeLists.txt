@@ -11,7 +11,7 @@ set_source_files_properties(html.c PROPERTIES OBJECT_DEPENDS ${page}
   COMPILE_DEFINITIONS HTML_PAGE="${page}")
 
 gpulog_add_part(html
-  closeups.c description.c html.c json.c listing.c magnitudes.c sheet.c sites.c spans.c warps.c
+  closeups.c html.c json.c listing.c magnitudes.c sheet.c sites.c spans.c warps.c
   ${page})
 target_include_directories(gpulog_html SYSTEM PRIVATE ${GPULOG_PCRE2_INCLUDE})
 target_sources(gpulog_viewer PRIVATE $<TARGET_OBJECTS:gpulog_html>)

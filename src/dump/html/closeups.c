@@ -1,8 +1,6 @@
-#include "dump/html/closeups.h"
+#include "dump/html/parts.h"
 
 #include "dump/html/json.h"
-
-#include <stdlib.h>
 
 enum {
   MOST_CLOSEUPS = 2500,

@@ -1,10 +1,7 @@
 /* --format html: one page, which holds its script, its style and a summary of the log. */
 #include "dump/findings/wording.h"
 #include "dump/html/json.h"
-#include "dump/html/listing.h"
-#include "dump/html/magnitudes.h"
-#include "dump/html/sites.h"
-#include "dump/html/warps.h"
+#include "dump/html/parts.h"
 #include "dump/stages/stage.h"
 
 /* assemble.cmake makes this from the folder page. The data follows it. */

@@ -2,7 +2,6 @@
 #ifndef DUMP_HTML_JSON_H
 #define DUMP_HTML_JSON_H
 
-#include "dump/common/console.h"
 #include "dump/common/value.h"
 
 enum { LONGEST_NAME = 200 };

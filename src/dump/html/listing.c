@@ -1,4 +1,4 @@
-#include "dump/html/listing.h"
+#include "dump/html/parts.h"
 
 #include "dump/findings/places.h"
 #include "dump/html/json.h"

@@ -3,8 +3,6 @@
 #include "dump/common/numbering.h"
 #include "dump/html/json.h"
 
-#include <stdlib.h>
-
 enum { MOST_CELLS = 20000, ATLAS_BYTES = 48 << 20, LAST_SHIFT = 63 };
 
 typedef struct cell {

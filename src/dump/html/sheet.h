@@ -4,7 +4,6 @@
 #ifndef DUMP_HTML_SHEET_H
 #define DUMP_HTML_SHEET_H
 
-#include "base/vector.h"
 #include "dump/findings/tally.h"
 
 enum { AXES = 3, MOST_SAMPLES = 3 };

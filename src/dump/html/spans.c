@@ -1,4 +1,4 @@
-#include "dump/html/spans.h"
+#include "dump/html/parts.h"
 
 #include "dump/html/json.h"
 

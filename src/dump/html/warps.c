@@ -1,8 +1,6 @@
-#include "dump/html/warps.h"
+#include "dump/html/parts.h"
 
 #include "dump/html/json.h"
-
-#include <stdlib.h>
 
 enum { LAUNCHES = 4, MOST_BYTES = 32 << 20, MOST_CELLS = 1 << 14, MOST_PLACES = 64, SAMPLES = 300 };
 

@@ -1,9 +1,6 @@
 #include "dump/input/merge.h"
 
-#include "dump/common/console.h"
 #include "dump/common/log_output.h"
-
-#include <stdlib.h>
 
 enum { MOST_TIERS = 13 }; /* MERGE_WIDTH to this power is more than 64 bits can count */
 

@@ -2,7 +2,6 @@
 
 #include "dump/common/console.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
 static bool is_among(const struct stat *file, const struct stat *others, size_t count) {

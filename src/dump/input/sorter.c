@@ -1,9 +1,6 @@
 #include "dump/input/sorter.h"
 
-#include "dump/common/console.h"
-
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 struct sorter {

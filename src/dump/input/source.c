@@ -1,7 +1,6 @@
 #include "dump/input/source.h"
 
-#include "dump/common/console.h"
-#include "dump/filter/last_launches.h"
+#include "dump/filter/selection.h"
 #include "dump/input/named.h"
 #include "dump/names/steps.h"
 #include "file/owner.h"
@@ -9,7 +8,6 @@
 #include "tensor/sites.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

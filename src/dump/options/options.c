@@ -1,7 +1,6 @@
 #include "dump/options/options.h"
 
 #include "base/quantity.h"
-#include "dump/common/console.h"
 #include "dump/common/quoting.h"
 #include "dump/input/merge.h"
 #include "dump/input/named.h"
@@ -12,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -173,11 +171,12 @@ static void set_values(options *settings, const char *const given[OPTIONS]) {
       given[OPTION_WHERE] || given[OPTION_GREP] || has_limit(settings) || settings->neighbours;
   settings->join = settings->filters.searches_later =
       given[OPTION_JOIN] || (given[OPTION_PREFIX] && !chooses && can_join(settings) &&
-                             settings->mode == MODE_RECORDS && settings->format == FORMAT_TEXT);
+                             !settings->mode && settings->format == FORMAT_TEXT);
   settings->recover_path = given[OPTION_RECOVER];
   settings->tensor = given[OPTION_TENSOR];
   settings->filters.picks_tiles = settings->tensor;
-  settings->pages = !given[OPTION_NO_PAGER] && !settings->follow && settings->mode != MODE_RECOVER;
+  settings->pages =
+      !given[OPTION_NO_PAGER] && !settings->follow && settings->mode != OPTION_RECOVER;
 }
 
 static void set_style(options *settings, const char *pattern, const char *colour) {
@@ -214,28 +213,28 @@ static bool is_mode(option which) {
  * in. */
 static bool goes_with(const options *settings, option which) {
   if (is_mode(which))
-    return which - OPTION_FINDINGS + MODE_FINDINGS == settings->mode;
+    return which == settings->mode;
   if (which >= OPTION_OUTPUT)
-    return which != OPTION_OUTPUT || settings->mode != MODE_RECOVER;
+    return which != OPTION_OUTPUT || settings->mode != OPTION_RECOVER;
   if (which == OPTION_RTOL || which == OPTION_ATOL)
-    return settings->mode == MODE_DIFF;
+    return settings->mode == OPTION_DIFF;
   if (which == OPTION_BY)
-    return settings->mode == MODE_STATS;
+    return settings->mode == OPTION_STATS;
   if ((which >= OPTION_BEFORE && which <= OPTION_CONTEXT) || which == OPTION_JOIN)
-    return settings->mode == MODE_RECORDS;
+    return !settings->mode;
   if (which >= OPTION_FORMAT)
     return true;
   /* A cut in time or in the count of records would put a loop's values in the wrong tiles. */
-  if (settings->mode == MODE_TENSOR)
+  if (settings->mode == OPTION_TENSOR)
     return which == OPTION_SORT_MEMORY ||
            (which < OPTION_BEFORE && which != OPTION_SINCE && which != OPTION_UNTIL);
   /* Sorted by thread, a warp would seem to end where its highest lane did. */
-  if (which == OPTION_SORT && settings->mode == MODE_LAST)
+  if (which == OPTION_SORT && settings->mode == OPTION_LAST)
     return settings->sort != SORT_THREAD || !has_limit(settings);
-  if (settings->mode == MODE_DIFF)
+  if (settings->mode == OPTION_DIFF)
     return which != OPTION_SORT && which != OPTION_TAIL && which != OPTION_COLLAPSE;
-  return settings->mode != MODE_CHECK &&
-         (settings->mode != MODE_RECOVER || which != OPTION_COLLAPSE);
+  return settings->mode != OPTION_CHECK &&
+         (settings->mode != OPTION_RECOVER || which != OPTION_COLLAPSE);
 }
 
 static void check_neighbours(const options *settings) {
@@ -251,25 +250,25 @@ static void check_neighbours(const options *settings) {
 }
 
 static void check_usage(const options *settings, const char *const given[OPTIONS]) {
-  const char *mode = option_name(OPTION_FINDINGS + settings->mode - MODE_FINDINGS);
-  if (settings->format >= FORMAT_NPY && settings->mode != MODE_TENSOR)
+  const char *mode = option_name(settings->mode);
+  if (settings->format >= FORMAT_NPY && settings->mode != OPTION_TENSOR)
     console_fail("--format npy is for --tensor");
-  if (settings->mode != MODE_RECORDS && settings->format < FORMAT_NPY &&
-      settings->format > (settings->mode == MODE_STATS ? FORMAT_CSV : FORMAT_TEXT))
+  if (settings->mode && settings->format < FORMAT_NPY &&
+      settings->format > (settings->mode == OPTION_STATS ? FORMAT_CSV : FORMAT_TEXT))
     console_fail("that format cannot be used with --%s", mode);
   for (option which = 0; which < OPTIONS; which++) {
     if (given[which] && which > OPTION_GREP && which < OPTION_BEFORE && !given[OPTION_GREP])
       console_fail("--%s is for --grep; put -e before the expression", option_name(which));
     if (!given[which] || goes_with(settings, which))
       continue;
-    if (settings->mode == MODE_RECORDS)
+    if (!settings->mode)
       console_fail("--%s is for --%s", option_name(which), which == OPTION_BY ? "stats" : "diff");
     console_fail("--%s cannot be used with --%s", option_name(which), mode);
   }
   if (!settings->path_count)
     console_fail("no log file is named ('-' is standard input)\n"
                  "usage: gpulog-dump [options] FILE...; --help lists the options");
-  if (settings->mode == MODE_DIFF && settings->path_count != 2)
+  if (settings->mode == OPTION_DIFF && settings->path_count != 2)
     console_fail("--diff compares two logs, not %zu", settings->path_count);
   if (settings->follow && settings->path_count > MERGE_WIDTH)
     console_fail("--follow takes at most %d files", MERGE_WIDTH);
@@ -319,7 +318,7 @@ static void take_option(void *context, option which, const char *value) {
     gl_buffer_append(&settings->filter_words, "", 1);
   }
   if (is_mode(which))
-    settings->mode = MODE_FINDINGS + which - OPTION_FINDINGS;
+    settings->mode = which;
   if (which == OPTION_HELP)
     print_help();
   if (which == OPTION_VERSION) {
@@ -348,6 +347,6 @@ void options_parse(options *settings, char **words) {
   if (settings->format >= FORMAT_NPY && isatty(STDOUT_FILENO))
     console_fail("--format npy writes a NumPy file; add '-o tiles.npy' to the command");
   set_style(settings, given[OPTION_PATTERN], given[OPTION_COLOUR]);
-  if (settings->mode != MODE_DIFF)
+  if (settings->mode != OPTION_DIFF)
     settings->path_count = drop_repeated_files(settings->paths, settings->path_count);
 }

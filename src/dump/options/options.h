@@ -3,22 +3,13 @@
 #define DUMP_OPTIONS_H
 
 #include "dump/filter/selection.h"
+#include "dump/options/table.h"
 #include "text/text.h"
 
 #define NO_LIMIT UINT64_MAX
 
 typedef struct options {
-  enum {
-    MODE_RECORDS,
-    MODE_FINDINGS,
-    MODE_STATS,
-    MODE_COUNT,
-    MODE_LAST,
-    MODE_TENSOR,
-    MODE_DIFF,
-    MODE_CHECK,
-    MODE_RECOVER
-  } mode;
+  option mode; /* from OPTION_FINDINGS to OPTION_RECOVER; or 0, to print the records */
   enum {
     FORMAT_TEXT,
     FORMAT_JSONL,

@@ -1,10 +1,6 @@
 #include "dump/pairing/launches.h"
 
 #include "base/hash.h"
-#include "dump/common/console.h"
-#include "dump/common/value.h"
-
-#include <stdlib.h>
 
 enum { MOST_SIGHTINGS = 1 << 21 };
 

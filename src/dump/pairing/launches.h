@@ -8,9 +8,7 @@
 #ifndef DUMP_LAUNCHES_H
 #define DUMP_LAUNCHES_H
 
-#include "base/vector.h"
 #include "dump/pairing/pairing.h"
-#include "record/group.h"
 
 typedef struct sighting {
   int32_t rank, device;

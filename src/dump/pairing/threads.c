@@ -1,11 +1,6 @@
-#include "dump/pairing/threads.h"
 
 #include "base/hash.h"
-#include "base/vector.h"
-#include "dump/common/console.h"
 #include "dump/pairing/pairing.h"
-
-#include <stdlib.h>
 
 enum { MOST_THREADS = 1 << 16 };
 

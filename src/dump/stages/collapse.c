@@ -1,7 +1,5 @@
 /* Records collapse when their rank, device, launch, marks, site and message are the same. They come
  * out in the order of their first appearance. */
-#include "base/vector.h"
-#include "dump/common/console.h"
 #include "dump/common/numbering.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"

@@ -1,7 +1,5 @@
 /* Finds the records that only repeat an element of a tile, so that a report counts it once. */
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
-#include "dump/tensor/programs.h"
 #include "dump/tensor/tiles.h"
 
 #include <inttypes.h>
@@ -75,7 +73,7 @@ static void finish(stage *self) {
 stage *distinct_stage(const options *settings, reading *input) {
   return &NEW(distinct, {.put = put, .finish = finish}, input,
               programs_create(input, settings->sort_memory, true),
-              .queue = settings->mode == MODE_STATS
+              .queue = settings->mode == OPTION_STATS
                            ? NULL
                            : sorter_create(input, order_as_put, settings->sort_memory))
               ->base;

@@ -1,7 +1,6 @@
 /* --join. It gets every piece, selected or not, and --grep then searches whole lines. */
 #include "text/join.h"
 #include "base/now.h"
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
 
 typedef struct joining {

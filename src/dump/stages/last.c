@@ -1,5 +1,4 @@
 #include "record/last.h"
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
 
 enum { SHOWN_LAUNCHES = 5 }; /* about a screen */

@@ -1,5 +1,4 @@
 /* --head, --tail and --count. They count the program's records, not notices. */
-#include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/stage.h"
 

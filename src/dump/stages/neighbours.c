@@ -2,10 +2,8 @@
  * and passes on each selected record amid the records of its own thread. Listing groups by
  * warp is most of that work, so it waits until there is something to show. */
 #include "base/hash.h"
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
 
-#include <stdlib.h>
 #include <sys/queue.h>
 
 enum { FORGOTTEN_SLOTS = 1 << 24, FORGOT_RECORDS = 1, FORGOT_OWED = 2 };

@@ -1,6 +1,5 @@
 /* Prints records as text, JSON Lines or CSV. They gather in batches, which workers format at once
  * and write in turn. A worker that has decoded a batch can also print it as it is. */
-#include "dump/common/console.h"
 #include "dump/common/store.h"
 #include "dump/stages/export.h"
 

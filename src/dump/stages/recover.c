@@ -1,4 +1,3 @@
-#include "dump/common/console.h"
 #include "dump/common/log_output.h"
 #include "dump/stages/stage.h"
 

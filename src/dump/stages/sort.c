@@ -1,4 +1,3 @@
-#include "dump/common/console.h"
 #include "dump/input/sorter.h"
 #include "dump/stages/stage.h"
 

@@ -1,5 +1,3 @@
-#include "base/vector.h"
-#include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
 
 enum { MOST_ARGUMENTS = 100000 };

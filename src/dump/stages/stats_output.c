@@ -1,6 +1,5 @@
 #include "dump/stages/stats_output.h"
 
-#include "dump/common/console.h"
 #include "dump/common/quoting.h"
 #include "dump/names/element.h"
 #include "tensor/sites.h"

@@ -1,6 +1,5 @@
 #include "dump/stages/summary.h"
 
-#include "dump/common/console.h"
 #include "tensor/sites.h"
 
 #include <math.h>

@@ -1,9 +1,6 @@
 /* --tensor. */
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
-#include "dump/tensor/output.h"
-#include "dump/tensor/programs.h"
-#include "dump/tensor/slice.h"
+#include "dump/tensor/tiles.h"
 
 /* How a record may be what the user means. Only those of the best kind are kept, so a print that
  * is called a[0] wins over a slice of a. */

@@ -11,7 +11,6 @@
 #include "dump/stages/stage.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { WRITE_SIZE = 1 << 16 };
 

@@ -1,12 +1,9 @@
 /* A tile as text, by NumPy's rules and with its default options. */
-#include "dump/common/console.h"
-#include "dump/common/value.h"
 #include "dump/tensor/tiles.h"
 #include "text/format.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { THRESHOLD = 1000, EDGE_ITEMS = 3, LINE_WIDTH = 75, PRECISION = 8 };
 enum { WORD_ROOM = 48, SPILL_SIZE = 4 << 20 };

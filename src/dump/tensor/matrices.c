@@ -1,7 +1,6 @@
 /* CuTe's print_tensor, in C++ and in the DSL, has one thread print a matrix with a printf for each
  * value, and no indices. So do people's own loops. What lies between two values says how far the
  * second has moved, and any other text ends the matrix. */
-#include "dump/common/console.h"
 #include "dump/tensor/tiles.h"
 
 #include <ctype.h>

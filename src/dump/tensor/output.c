@@ -1,7 +1,6 @@
-#include "dump/tensor/output.h"
+#include "dump/tensor/tiles.h"
 
 #include "base/descriptor.h"
-#include "dump/common/console.h"
 
 #include <errno.h>
 #include <inttypes.h>

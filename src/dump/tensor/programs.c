@@ -1,6 +1,4 @@
-#include "dump/tensor/programs.h"
-
-#include "dump/common/value.h"
+#include "dump/tensor/tiles.h"
 
 /* Of all elements, only Triton's start with 32-bit numbers. */
 static bool has_pid(const gl_group *element) {

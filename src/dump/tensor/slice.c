@@ -1,6 +1,4 @@
-#include "dump/tensor/slice.h"
-
-#include "dump/common/console.h"
+#include "dump/tensor/tiles.h"
 
 #include <inttypes.h>
 

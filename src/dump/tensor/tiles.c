@@ -1,7 +1,5 @@
 #include "dump/tensor/tiles.h"
 
-#include "dump/common/console.h"
-
 enum { WARPGROUP = 128 };
 
 /* A visit is one thread's coming to the print. Each place keeps the last visit that printed it. */

@@ -2,11 +2,31 @@
 #ifndef DUMP_TILES_H
 #define DUMP_TILES_H
 
-#include "base/vector.h"
-#include "dump/common/value.h"
+#include "dump/input/sorter.h"
 #include "dump/names/element.h"
 
+#include <stdio.h>
+
 enum { MOST_CELLS = 1 << 24 };
+
+enum { MOST_PROGRAM_BYTES = 256 << 20 };
+
+/* A sort brings each program's records together, so that only one program's are held at a time. */
+typedef struct programs {
+  sorter *groups;
+  bool by_site; /* the records are elements, and each site's come apart from the others' */
+  store kept;
+  /* These are of the last batch. */
+  uint32_t pid[PID_AXES]; /* Triton's, whose program may be a cluster of blocks; else the block */
+  bool is_cut;            /* at MOST_PROGRAM_BYTES; the rest is the next batch */
+} programs;
+
+programs programs_create(reading *input, size_t memory, bool by_site);
+void programs_put(programs *all, const gl_group *group);
+
+/* After sorter_start. The batch lasts until the next call, and is empty after the last program. */
+gl_batch programs_next(programs *all);
+void programs_free(programs *all);
 
 typedef struct cell {
   uint64_t bits; /* the record's words */
@@ -47,6 +67,48 @@ bool is_matrix_piece(const gl_site *site);
 /* Appends one tile as numpy.array2string does, with -- for a hole. Long text goes to the console on
  * the way. */
 void append_tile(gl_buffer *out, const tile *shown);
+
+/* Part of a tile, as NumPy's x[0:4, -1, ::2] chooses it. Zeroed, it takes everything. */
+typedef struct slice {
+  uint32_t axes;
+  struct slice_axis {
+    int fields; /* 1 for an index, which drops the axis */
+    bool given[3];
+    int64_t numbers[3]; /* start, stop and step */
+  } axis[MOST_AXES];
+} slice;
+
+/* `text` runs from the opening bracket to the closing one. */
+bool slice_parse(slice *part, const char *text);
+
+/* Replaces the tile. Ends the program if an index lies outside it. */
+void slice_apply(const slice *part, tile *whole);
+
+/* Whose tiles they are. */
+typedef struct origin {
+  gl_word name;
+  const gl_group *group;
+  const uint32_t *pid;
+} origin;
+
+/* Tiles as text, as a NumPy file, or for the Python package. Zeroed, it has written nothing. */
+typedef struct tile_output {
+  gl_buffer pending;
+  uint64_t count, holes;
+  tile first;  /* of a NumPy file, without its cells */
+  FILE *spool; /* that file's values, since its header has their count */
+} tile_output;
+
+void append_origin(gl_buffer *out, origin whose);
+
+/* `prints` is how many tiles its owner has. */
+void write_text_tile(tile_output *out, origin whose, const tile *one, size_t prints);
+void write_npy_tile(tile_output *out, origin whose, const tile *one);
+
+/* python/gpulog/_tensors.py reads these: int64s for the rank, device, launch, pid, operand, type,
+ * axes and shape; the values; a byte for each that is a hole; and zeros to a multiple of 8. */
+void write_python_tile(tile_output *out, origin whose, const tile *one);
+void finish_tiles(tile_output *out);
 
 /* An argument's words in one record, which is much faster than reading the whole record. */
 static inline uint64_t bits_at(const gl_group *group, uint32_t argument, size_t row, size_t rows) {
