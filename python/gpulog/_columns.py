@@ -1,12 +1,12 @@
 """The helper's columns. Sites with the same types share them, and a site's batch is a slice."""
 
 import ctypes
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from . import _native
 from ._schema import LabelNames, Site, fields_of, site_of
@@ -29,6 +29,16 @@ class Columns:
         self.marks = {name.decode(): take(pa.int64()) for name in marks}
         self.cut: int = sum(column.cut for column in table.columns[: next(places)])
 
+    @functools.cached_property
+    def whole(self) -> pa.RecordBatch:
+        """Slicing a batch costs much less than slicing each column. Its names mean nothing."""
+        names = self.kernel_names.cast(pa.string()).dictionary_encode()
+        kernels = pa.DictionaryArray.from_arrays(self.kernels, names.dictionary, safe=False)
+        if len(names.dictionary) < len(names):
+            kernels = names.take(self.kernels)
+        arrays = [*self.fields.values(), kernels, *self.marks.values(), *self.arguments]
+        return pa.RecordBatch.from_arrays(arrays, [*map(str, range(len(arrays)))])
+
     def by_site(self) -> Iterator["Rows"]:
         start = 0
         for entry in self.sites.to_pylist():
@@ -46,26 +56,21 @@ class Rows(NamedTuple):
     length: int
 
     def batch(self, labels: LabelNames) -> pa.RecordBatch:
-        columns, own = self.columns, (self.start, self.length)
-        arrays = {name: array.slice(*own) for name, array in columns.fields.items()}
-        arrays[labels.kernel] = _kernels(columns.kernels.slice(*own), columns.kernel_names)
-        for name, array in columns.marks.items():
-            if (mark := array.slice(*own)).null_count < self.length:
-                arrays[labels.mark(name)] = mark
-        for name, array in zip(self.site.names, columns.arguments, strict=True):
-            arrays[name] = array.slice(*own)
-        return pa.RecordBatch.from_pydict(arrays)
+        fields, marks = self.columns.fields, self.columns.marks
+        own = self.columns.whole.slice(self.start, self.length)
+        if len(self.columns.kernel_names) > 1:
+            own = own.set_column(len(fields), "", _without_unused(own.column(len(fields))))
+        names = [*fields, labels.kernel]
+        for mark in marks:
+            if own.column(len(names)).null_count < self.length:
+                names.append(labels.mark(mark))
+            else:
+                own = own.remove_column(len(names))
+        return own.rename_columns([*names, *self.site.names])
 
 
-def _kernels(indices: pa.Array, names: pa.Array) -> pa.Array:
-    """The indices ascend, and a name may come several times."""
-    first, last = indices[0], indices[-1]
-    names = names[first.as_py() : last.as_py() + 1]
-    if first.as_py():
-        indices = pc.subtract(indices, first)
-    distinct = names.dictionary_encode()
-    if len(distinct.dictionary) < len(names):
-        indices = distinct.indices.take(indices)
+def _without_unused(kernels: pa.DictionaryArray) -> pa.DictionaryArray:
+    used = kernels.indices.dictionary_encode()
     return pa.DictionaryArray.from_arrays(
-        indices, distinct.dictionary.cast(pa.string()), safe=False
+        used.indices, kernels.dictionary.take(used.dictionary), safe=False
     )
