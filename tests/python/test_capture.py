@@ -103,7 +103,7 @@ class Cell(io.StringIO):
         self.parent_header = {"msg_id": number}
 
 
-def test_a_cell_shows_1000_lines_of_all_its_captures_and_counts_the_rest(plugin):
+def test_a_cell_shows_1000_lines_of_all_its_captures_and_keeps_the_rest_in_a_file(plugin):
     for number in range(2):
         with contextlib.redirect_stdout(Cell(number)) as cell:
             for _ in range(2):
@@ -111,8 +111,10 @@ def test_a_cell_shows_1000_lines_of_all_its_captures_and_counts_the_rest(plugin)
                     plugin.count(1700)
         *shown, first, second = cell.getvalue().splitlines()
         assert shown == [f"i={i}" for i in range(1000)]
-        assert first.startswith("gpulog: 700 more lines are not shown: keep them with file=")
-        assert second.startswith("gpulog: 1,700 more lines")
+        path = first.removeprefix("gpulog: 700 more lines are in ").partition(": keep them")[0]
+        assert second.startswith(f"gpulog: 1,700 more lines are in {path}: ")
+        with open(path) as rest:
+            assert rest.read().split() == [f"i={i}" for i in (*range(1000, 1700), *range(1700))]
 
 
 def test_a_cell_shows_a_megabyte_of_long_lines(plugin):

@@ -1,7 +1,9 @@
 """Writes a capture's text to sys.stdout or sys.stderr, and keeps it from flooding a notebook."""
 
 import codecs
+import functools
 import sys
+import tempfile
 from typing import Any, Literal
 
 from .._record import escape
@@ -25,6 +27,18 @@ class _Allowance:
             end = after or min(len(text), self._size)
         self._size -= end
         return end
+
+    @functools.cached_property
+    def rest(self) -> str:
+        """A file for the text that a cell has no room for, since nobody asked for that limit."""
+        with tempfile.NamedTemporaryFile(suffix=".txt", dir=_folder().name, delete=False) as file:
+            return file.name
+
+
+@functools.cache
+def _folder() -> tempfile.TemporaryDirectory[str]:
+    """It goes when Python ends."""
+    return tempfile.TemporaryDirectory(prefix="gpulog-")
 
 
 _of_cell: _Allowance | None = None  # shared by the captures of a loop
@@ -52,6 +66,7 @@ class Text:
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         self._mid_line = False
         self.left_out = 0  # lines, since the last count
+        self._kept_in = ""
 
     def write(self, text: bytes) -> None:
         # Looked up each time: notebooks, pytest and redirect_stdout replace it.
@@ -65,12 +80,17 @@ class Text:
             stream.write(escape(shown) if stream.isatty() else shown)
             stream.flush()
             self._mid_line = text[end - 1] != ord("\n")
+        if allowance and by_cell and end < len(text):
+            self._kept_in = allowance.rest
+            with open(self._kept_in, "ab") as file:
+                file.write(text[end:])
 
     def count_the_rest(self) -> None:
         count, self.left_out = self.left_out, 0
         if count and (stream := getattr(sys, self._name)) is not None:
             lines = "1 more line is" if count == 1 else f"{count:,} more lines are"
+            where = f"in {self._kept_in}" if self._kept_in else "not shown"
             advice = "keep them with file='run.gpulog' and gpulog.read, or give max_lines=None"
-            stream.write("\n" * self._mid_line + f"gpulog: {lines} not shown: {advice}\n")
+            stream.write("\n" * self._mid_line + f"gpulog: {lines} {where}: {advice}\n")
             stream.flush()
             self._mid_line = False

@@ -1,4 +1,4 @@
-// Tensors against steps, from their summaries; magnitudes.h describes the data.
+// Tensors against steps, from their summaries; parts.h describes the data.
 import { heatMap } from "./heat.js";
 import { inspector } from "./inspector.js";
 import { command, log, siteName, siteWithId } from "./log.js";
