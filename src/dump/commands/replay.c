@@ -115,6 +115,13 @@ static stage *make_chain(const options *settings, reading *input) {
   return settings->join ? put_before(chain, join_stage(settings, input)) : chain;
 }
 
+static void pause_chain(stage *chain) {
+  if (chain->pause)
+    chain->pause(chain);
+  if (chain->next)
+    pause_chain(chain->next);
+}
+
 /* True if the files were read to their ends. */
 static bool feed(stage *chain, merge *files, reading *input) {
   const bool is_lone = input->named_count == 1 && !input->follow && !chain->next && chain->shortcut;
@@ -129,9 +136,7 @@ static bool feed(stage *chain, merge *files, reading *input) {
     }
     if (!merge_waiting(files))
       return true;
-    for (stage *one = chain; one; one = one->next)
-      if (one->pause)
-        one->pause(one);
+    pause_chain(chain);
     console_show_deferred();
   } while (await_growth(files));
   return false;
