@@ -2,10 +2,11 @@
 
 import json
 import math
+from pathlib import Path
 
 from harness import contains, same, save
 from page import VALUE, Page, training
-from spec_writer import FLOAT32, FLOAT64, UINT32, UINT64, Group, Site
+from spec_writer import FLOAT32, FLOAT64, UINT32, UINT64, Group, Site, log_of
 
 
 def test_a_step_has_its_minimum_mean_and_maximum():
@@ -136,6 +137,18 @@ def test_a_triton_tile_is_a_heat_map():
     page.check_inspector()
 
 
+def test_an_element_that_several_threads_print_counts_once():
+    text = "pid (%u, %u, %u) idx (%1u) x: %f\n"
+    site = Site(text, (("", UINT32),) * 4 + (("", FLOAT64),), 0, "", "", kind="print")
+    rows = {i: (0, 0, 0, i % 4, [1, math.nan, 2, 6][i % 4]) for i in range(32)}
+    groups = [Group(site, rows, warp=warp, block_size=(64, 1, 1)) for warp in (1, 0)]
+    Path("cut").write_bytes(log_of(groups)[:-1])
+    page = Page("cut", status=3)
+    same(page.texts(".sites td.number"), ["1", "3", "6", "1", "0", "0"])
+    same(page.point("The tile", "c.column == 1"), ("index (1)", {"NaN": "1", "records": "1"}))
+    contains(page.text(".warps .legend"), "2 warps: pid")
+
+
 def test_a_masks_cells_keep_their_finite_colour():
     def value(step, thread):
         return -math.inf if thread % 2 else step
@@ -165,3 +178,19 @@ def test_spans_get_a_timeline_by_sm():
     before = page.pixels_of("Spans by SM", "hue-1")
     page.click_button("Zoom in")
     assert page.pixels_of("Spans by SM", "hue-1") > 1.5 * before
+
+
+def test_spans_that_are_written_late_keep_their_times_and_are_no_warps_last_word():
+    inner, outer = (Site(n, (("", UINT64),), line=3, kind="span") for n in ("inner", "outer"))
+    groups = [
+        Group(VALUE, {0: (1, 2.0)}, 9000),
+        Group(inner, {0: (1000,)}, 3000),
+        Group(outer, {0: (7000,)}, 8000),
+    ]
+    Path("cut").write_bytes(log_of(groups)[:-1])
+    page = Page("cut", status=3)
+    title, facts = page.point("Spans by SM", "c.mean < 4000")
+    same((title, facts["from"], facts["to"]), ("inner, SM 0", "1 µs", "2 µs"))
+    page.click("Spans by SM", "c.mean < 4000")
+    same(page.text(".timeline .inspector td"), "inner took 1000 ns")
+    contains(page.text(".warps .legend"), "1 warp: a.cu:13")

@@ -3,15 +3,11 @@
  * position in its log: that survives the sort, and unlike a time it has no ties. A host
  * thread may get its partner's number, so its own goes in grid_size[0], which it does not use. */
 #include "dump/commands/commands.h"
-#include "dump/commands/difference.h"
-#include "dump/common/console.h"
-#include "dump/filter/last_launches.h"
 #include "dump/input/sorter.h"
 #include "dump/pairing/launches.h"
-#include "dump/pairing/threads.h"
+#include "dump/pairing/pairing.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { DEFAULT_SHOWN = 10, NOWHERE = -1 };
 
@@ -37,7 +33,8 @@ typedef struct diff {
   thread_list threads[2];
   bool threads_moved;
   pairing sites;
-  finding firsts[32];          /* of each thread in the warp at hand */
+  finding firsts[32]; /* of each thread in the warp at hand */
+  bool has_firsts;
   GL_VECTOR(finding) findings; /* the earliest of those so far, up to twice `shown` */
   finding latest;              /* once found, nothing after it can be shown */
   uint64_t shown, parted_threads;
@@ -76,7 +73,6 @@ static void read_run(diff *state, int side, gl_pool *pool) {
     }
   } while (await_growth(files));
   merge_destroy(files);
-  free_last_launches(&one->input.last_launches);
   require_a_log(&one->input);
   sorter_start(one->groups);
 }
@@ -103,8 +99,8 @@ static int compare_findings(const void *first, const void *second) {
   int64_t a_position = a->positions[a->positions[0] == NOWHERE];
   int64_t b_position = b->positions[b->positions[0] == NOWHERE];
   if (a->launch != b->launch)
-    return COMPARE(a->launch, b->launch);
-  return a_position != b_position ? COMPARE(a_position, b_position) : COMPARE(a->lane, b->lane);
+    return GL_ORDER(a->launch, b->launch);
+  return a_position != b_position ? GL_ORDER(a_position, b_position) : GL_ORDER(a->lane, b->lane);
 }
 
 /* Within a thread, positions tell the order only where both records are in the same log. */
@@ -126,7 +122,7 @@ static void note_difference(diff *state, const record_pair *records) {
   if (first->found && !earlier_in_thread(&next, first))
     return;
   if (state->shown && (!state->latest.found || compare_findings(&next, &state->latest) < 0)) {
-    gl_buffer text = {0};
+    SCOPED gl_buffer text = {0};
     describe_difference(&text, records,
                         state->own_launches ? state->own_launches[next.launch]
                                             : (own_numbers){next.launch, next.launch});
@@ -135,14 +131,15 @@ static void note_difference(diff *state, const record_pair *records) {
     gl_text_escape(&escaped, must_hold(&text), text.size);
     gl_buffer_append(&escaped, "", 1);
     next.text = must_hold(&escaped);
-    gl_buffer_free(&text);
   }
   free(first->text);
   *first = next;
+  state->has_firsts = true;
 }
 
-/* Sorts the findings, and keeps the first `kept`. */
-static void trim_findings(diff *state, uint64_t kept) {
+/* Sorts the findings, and keeps those that will be shown. */
+static void trim_findings(diff *state) {
+  const uint64_t kept = state->shown;
   gl_sort(&state->findings, compare_findings);
   if (state->findings.count > kept)
     state->latest = state->findings.at[kept];
@@ -159,8 +156,9 @@ static void close_warp(diff *state) {
       must_fit(gl_push(&state->findings, *first));
     *first = (finding){0};
   }
+  state->has_firsts = false;
   if (state->findings.count > 2 * state->shown)
-    trim_findings(state, state->shown);
+    trim_findings(state);
 }
 
 static const gl_group *next_at_site(bundle *groups, const gl_site *site, uint32_t lane) {
@@ -225,34 +223,43 @@ static void compare_bundles(diff *state) {
   }
 }
 
+/* Sets only what the orders look at. */
+static void take_place(const diff *state, gl_group *place, const gl_group *group) {
+  const gpu_place common = launches_common_place(state->launches, group->rank, group->device);
+  memcpy(place, group, offsetof(gl_group, labels));
+  place->rank = common.rank;
+  place->device = common.device;
+}
+
 static void compare_runs(diff *state) {
-  gl_group warp = {0};
+  gl_group warp = {0}, a = {0}, b = {0};
   for (;;) {
     const gl_group *heads[2] = {sorter_head(state->runs[0].groups),
                                 sorter_head(state->runs[1].groups)};
     if (!heads[0] && !heads[1])
       break;
-    gl_group a = launches_common_place(state->launches, heads[0] ? heads[0] : heads[1]);
-    gl_group b = launches_common_place(state->launches, heads[1] ? heads[1] : heads[0]);
+    take_place(state, &a, heads[0] ? heads[0] : heads[1]);
+    take_place(state, &b, heads[1] ? heads[1] : heads[0]);
     int order = !heads[0] ? 1 : !heads[1] ? -1 : order_by_warp_and_format(&a, &b);
-    if (warp.site && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
+    if (state->has_firsts && order_by_warp(&warp, order <= 0 ? &a : &b) != 0)
       close_warp(state);
-    warp = order <= 0 ? a : b;
     for (int side = 0; side < 2; side++) {
       if (side ? order >= 0 : order <= 0)
         bundle_take(&state->runs[side].current, state->runs[side].groups);
       else
         bundle_clear(&state->runs[side].current);
     }
-    if (!count_if_identical(state))
-      compare_bundles(state);
+    if (count_if_identical(state))
+      continue;
+    warp = order <= 0 ? a : b;
+    compare_bundles(state);
   }
   close_warp(state);
-  trim_findings(state, state->shown);
+  trim_findings(state);
 }
 
 static bool any_record_seen(const pairing *sites) {
-  for (const site_pair *pair = sites->pairs; pair < sites->pairs + sites->count; pair++)
+  GL_EACH (pair, &sites->pairs)
     if (pair->matched || pair->only[0] || pair->only[1])
       return true;
   return false;
@@ -261,7 +268,7 @@ static bool any_record_seen(const pairing *sites) {
 /* A log describes only the sites that have records, so any site means that filters took them. */
 static void report_nothing(const diff *state, gl_buffer *out) {
   const selection *filters = &state->settings->filters;
-  if (!state->sites.count) {
+  if (!state->sites.pairs.count) {
     append_text(out, "Nothing was compared: neither log has a record.\n");
     return;
   }
@@ -287,6 +294,11 @@ static void report_findings(const diff *state, gl_buffer *out) {
     append_text(out, one->text);
   append_text(out, "\n");
   describe_pairs(out, &state->sites);
+  if (state->launches[0].too_many || state->launches[1].too_many || state->threads[0].too_many ||
+      state->threads[1].too_many)
+    append_text(
+        out,
+        "\nThere are too many launches or host threads to pair, so they were matched by number.\n");
   if (state->launches[1].other_marks)
     gl_buffer_printf(
         out, "\nLaunches that were matched in order but have other marks in B: %" PRIu64 ".\n",
@@ -295,7 +307,7 @@ static void report_findings(const diff *state, gl_buffer *out) {
 }
 
 static void report(diff *state) {
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   gl_buffer_printf(&out, "A: %s\nB: %s\n\n", state->settings->paths[0], state->settings->paths[1]);
   if (any_record_seen(&state->sites))
     report_findings(state, &out);
@@ -314,18 +326,18 @@ static void report(diff *state) {
                       "records so that they seem to differ.\n");
   }
   console_write_report(&out);
-  gl_buffer_free(&out);
 }
 
 void run_diff(const options *settings, gl_pool *pool) {
-  diff state = {.settings = settings,
-                .shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head};
+  static diff state;
+  state.settings = settings;
+  state.shown = settings->head == NO_LIMIT ? DEFAULT_SHOWN : settings->head;
   const gl_site_table *tables[2];
   for (int side = 0; side < 2; side++) {
     read_run(&state, side, pool);
     tables[side] = &state.runs[side].input.catalog.table;
   }
-  state.sites = pair_sites(tables[0], tables[1]);
+  state.sites = pair_sites(tables);
   state.own_launches = launches_match(state.launches, &state.sites, tables);
   state.threads_moved = threads_match(state.threads, !state.launches[0].several_ranks &&
                                                          !state.launches[1].several_ranks);
@@ -335,15 +347,4 @@ void run_diff(const options *settings, gl_pool *pool) {
   compare_runs(&state);
   report(&state);
   selection_explain_misses(&settings->filters, tables, 2, true);
-  trim_findings(&state, 0);
-  gl_vector_free(&state.findings);
-  pairing_free(&state.sites);
-  free(state.own_launches);
-  for (int side = 0; side < 2; side++) {
-    gl_vector_free(&state.launches[side].sightings);
-    threads_free(&state.threads[side]);
-    bundle_free(&state.runs[side].current);
-    sorter_destroy(state.runs[side].groups);
-    gl_site_table_free(&state.runs[side].input.catalog.table);
-  }
 }

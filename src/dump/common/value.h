@@ -2,10 +2,12 @@
 #ifndef DUMP_VALUE_H
 #define DUMP_VALUE_H
 
+#include "dump/common/console.h"
 #include "dump/names/names.h"
 #include "text/plan.h"
 
 #include <float.h>
+#include <stddef.h>
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double holds every integer and float exactly");
 
@@ -76,6 +78,12 @@ static inline bool is_notice(const gl_group *group) {
   return group->site->is.kind >= GPULOG_KIND_LOSS;
 }
 
+static inline bool is_span(const gl_group *group) {
+  const gl_site_definition *site = &group->site->is;
+  return site->kind == GPULOG_KIND_SPAN && site->argument_count &&
+         site->types[0] == GPULOG_TYPE_UINT64;
+}
+
 /* The sum of the selected records' first arguments, for a loss or a skip. */
 uint64_t counted_records(const gl_group *group);
 
@@ -104,6 +112,12 @@ static inline void append_integer(gl_buffer *out, const char *label, int64_t num
 /* Spells a number with enough digits to give it back in the given type. */
 void append_number(gl_buffer *out, gpulog_type type, long double number);
 
+static inline value_names names_of(const gl_site *site) {
+  value_names names = {0};
+  must_fit(name_values(&names, &site->is));
+  return names;
+}
+
 /* One name, as an excerpt. */
 void append_value_name(gl_buffer *out, const gl_site *site, uint32_t index);
 
@@ -119,13 +133,20 @@ void append_function(gl_buffer *out, const gl_site *site);
 /* " in attn<float, 64>" for a site in a template, whose instances share a line; else nothing. */
 void append_instance(gl_buffer *out, const gl_site *site);
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* As qsort. Much of what a log holds is in order already. */
 void sort_unless_sorted(void *items, size_t count, size_t size,
                         int (*compare)(const void *, const void *));
 
 /* By file, line and then the rest of the definition, so that no order depends on a run. */
 int compare_sites(const gl_site *a, const gl_site *b);
+
+/* Finds what a person probably meant to type. */
+typedef struct suggestion {
+  const char *typed;
+  const char *best; /* NULL until a candidate has been near enough */
+  size_t distance;
+} suggestion;
+
+void suggestion_consider(suggestion *search, const char *candidate);
 
 #endif

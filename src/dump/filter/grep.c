@@ -1,6 +1,4 @@
-#include "dump/filter/grep.h"
-
-#include "dump/common/console.h"
+#include "dump/filter/selection.h"
 
 #include <ctype.h>
 
@@ -53,7 +51,7 @@ static void translate(gl_buffer *out, const char *at) {
 }
 
 pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem) {
-  gl_buffer text = {0};
+  SCOPED gl_buffer text = {0};
   append_text(&text, flags & GREP_WORDS ? "(?<!\\w)(?:" : "");
   if (flags & GREP_FIXED)
     for (const char *at = pattern; *at; at++)
@@ -67,7 +65,6 @@ pcre2_code *grep_compile(const char *pattern, unsigned flags, gl_buffer *problem
       PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX | (flags & GREP_ANY_CASE ? PCRE2_CASELESS : 0);
   pcre2_code *expression =
       pcre2_compile((PCRE2_SPTR)must_hold(&text), text.size, options, &error, &offset, NULL);
-  gl_buffer_free(&text);
   if (expression) {
     pcre2_jit_compile(expression, PCRE2_JIT_COMPLETE);
     return expression;
@@ -104,7 +101,9 @@ bool grep_matches(const pcre2_code *expression, pcre2_match_data **scratch, cons
                   size_t size) {
   if (!*scratch)
     *scratch = must_have(pcre2_match_data_create(1, NULL));
-  int result = pcre2_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
+  int result = pcre2_jit_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
+  if (result == PCRE2_ERROR_JIT_BADOPTION) /* there is no machine code for it */
+    result = pcre2_match(expression, (PCRE2_SPTR)text, size, 0, 0, *scratch, NULL);
   /* Backtracking gives up on patterns such as (a*)*b, which grep answers. */
   if (result < PCRE2_ERROR_NOMATCH) {
     int workspace[4096];

@@ -1,9 +1,6 @@
-#include "dump/filter/last_launches.h"
+#include "dump/filter/selection.h"
 
 #include "base/hash.h"
-#include "base/vector.h"
-#include "dump/common/console.h"
-#include "dump/common/value.h"
 #include "file/decoder.h"
 #include "file/parts.h"
 
@@ -74,10 +71,4 @@ bool select_last_launches(const gl_map *kernels, uint32_t session, gl_batch batc
     any |= group->selected != 0;
   }
   return any;
-}
-
-void free_last_launches(gl_map *kernels) {
-  GL_EACH_VALUE (launches, last, kernels)
-    gl_vector_free(last);
-  gl_map_free(kernels);
 }

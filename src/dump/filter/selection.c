@@ -1,7 +1,5 @@
 #include "dump/filter/selection.h"
 
-#include "dump/common/console.h"
-
 #include <ctype.h>
 
 /* Lines spell a device "gpu0" and a rank "rank3", and PyTorch spells a device "cuda:0". */
@@ -15,7 +13,7 @@ static gl_word without_label(gl_word item, const char *label) {
 
 bool selection_add_numbers(selection *filters, place_list list, const char *text,
                            gl_buffer *problem) {
-  gl_buffer numbers = {0};
+  SCOPED gl_buffer numbers = {0};
   gl_word rest = gl_word_of(text);
   gl_word item;
   for (bool more = true; more;) {
@@ -27,12 +25,10 @@ bool selection_add_numbers(selection *filters, place_list list, const char *text
     else
       gl_buffer_printf(&numbers, "%s%.*s", numbers.size ? "," : "", (int)item.size, item.text);
   }
-  bool parsed = gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[list],
-                                 list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
-                                               : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
-                                 problem);
-  gl_buffer_free(&numbers);
-  return parsed;
+  return gl_parse_numbers(gl_buffer_text(&numbers), &filters->places[list],
+                          list == RANKS ? "numbers (3 or rank3) or ranges (0-7)"
+                                        : "CUDA ordinals (0 or gpu0), ranges (0-3) or host",
+                          problem);
 }
 
 static bool number_matches(const gl_range_list *list, uint32_t number) {
@@ -73,11 +69,9 @@ static uint32_t matching_lanes(const selection *filters, const gl_group *group) 
 bool function_matches(const gl_glob_list *functions, const gl_site *site) {
   if (!functions->size)
     return true;
-  gl_buffer name = {0};
+  SCOPED gl_buffer name = {0};
   append_function(&name, site);
-  bool matches = gl_globs_match(functions, gl_buffer_text(&name));
-  gl_buffer_free(&name);
-  return matches;
+  return gl_globs_match(functions, gl_buffer_text(&name));
 }
 
 static bool call_matches(const selection *filters, const gl_group *group) {
@@ -97,13 +91,16 @@ static inline struct known_call *know_call(const selection *filters, selector *o
   return known;
 }
 
-static bool has_filters(const selection *filters) {
+static bool has_places(const selection *filters) {
   size_t places = 0;
   for (place_list list = 0; list < PLACE_LISTS; list++)
     places += filters->places[list].count;
-  return places || filters->host || filters->level || filters->sites.count ||
-         filters->kernels.size || filters->functions.size || filters->condition.node_count ||
-         filters->expression;
+  return places || filters->host;
+}
+
+static bool has_filters(const selection *filters) {
+  return has_places(filters) || filters->level || filters->sites.count || filters->kernels.size ||
+         filters->functions.size || filters->condition.node_count || filters->expression;
 }
 
 static void observe(const selection *filters, selector *own, const gl_group *group) {
@@ -121,6 +118,7 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
   if (since == INT64_MIN && until == INT64_MAX && !has_filters(filters))
     return true;
   selector *own = &filters->workers[worker];
+  const bool by_place = has_places(filters);
   bool any = false;
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     /* A count of skipped records has a site, but no thread or values to go by. */
@@ -131,7 +129,10 @@ bool select_groups(const selection *filters, unsigned worker, int64_t origin, gl
       const struct known_call *known = know_call(filters, own, group);
       const bool in_time = group->time_ns >= since && group->time_ns <= until;
       const bool possible = known->binding.possible || filters->picks_tiles;
-      group->selected &= known->matches && possible && in_time ? matching_lanes(filters, group) : 0;
+      if (!known->matches || !possible || !in_time)
+        group->selected = 0;
+      else if (by_place)
+        group->selected &= matching_lanes(filters, group);
       observe(filters, own, group);
     }
     any |= group->selected != 0;
@@ -156,7 +157,7 @@ static uint32_t found_lanes(const selection *filters, selector *own, const gl_gr
 
 static void select_by(const selection *filters, selector *own, bool tests, bool searches,
                       gl_batch batch) {
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   for (gl_group *group = batch.groups; group < batch.groups + batch.count; group++) {
     if (!group->selected || is_notice(group))
       continue;
@@ -167,7 +168,6 @@ static void select_by(const selection *filters, selector *own, bool tests, bool 
       group->selected &= found_lanes(filters, own, group, &message) ^ (filters->inverted ? ~0U : 0);
     own->any_record_kept |= group->selected && (searches || !filters->expression);
   }
-  gl_buffer_free(&message);
 }
 
 void select_records(const selection *filters, unsigned worker, gl_batch batch) {

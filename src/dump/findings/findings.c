@@ -1,6 +1,5 @@
 #include "dump/findings/findings.h"
 
-#include "dump/common/console.h"
 #include "dump/names/element.h"
 
 enum { BEFORE = 4, AFTER = 2, LAST_RECORDS = 4 };
@@ -19,7 +18,7 @@ static void recall_last_records(examples *list, recent *kept, int32_t rank) {
   for (size_t i = past.count; i-- && list->count < LAST_RECORDS;) {
     const gl_group *group = history_at(&past, i);
     for (uint32_t lane = 32; group->rank == rank && lane-- && list->count < LAST_RECORDS;)
-      if (group->selected >> lane & 1)
+      if (group->lanes >> lane & 1)
         add_example(list, group, lane);
   }
 }
@@ -40,7 +39,7 @@ bool findings_add_notice(findings *found, const gl_group *group) {
   if (list == &found->failures && !list->count)
     recall_last_records(&found->last_records, &found->kept, group->rank);
   bool hang = false;
-  gl_buffer message = {0};
+  SCOPED gl_buffer message = {0};
   argument_list arguments;
   for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
     gpulog_record record = format_lane(&message, group, cursor.lane, arguments);
@@ -48,7 +47,6 @@ bool findings_add_notice(findings *found, const gl_group *group) {
             strstr(record.message, "Where each warp last logged");
     add_example(list, group, cursor.lane);
   }
-  gl_buffer_free(&message);
   found->hang |= hang;
   return hang;
 }
@@ -57,7 +55,7 @@ bool findings_add_notice(findings *found, const gl_group *group) {
 static bool is_neighbour(const story *told, const gl_group *group) {
   const gl_group *first = &told->first;
   return group->warp == first->warp && same_block(group, first) && group->rank == first->rank &&
-         group->device == first->device && group->selected & first->selected &&
+         group->device == first->device && group->lanes & first->selected &&
          (group->launch == first->launch || group->site == first->site);
 }
 
@@ -73,7 +71,7 @@ static uint32_t first_lane_with(const measured *values, uint32_t argument, troub
   for (uint32_t lanes = values->lanes_with[kind];; lanes &= lanes - 1) {
     const gl_group one = record_of(values->group, (uint32_t)__builtin_ctz(lanes));
     measured alone;
-    measure(&alone, &one, first_value(one.site), NULL);
+    measure(&alone, &one, first_value(one.site));
     if (alone.tallies[argument].troubles[kind])
       return (uint32_t)__builtin_ctz(lanes);
   }
@@ -155,22 +153,13 @@ void findings_add(findings *found, const measured *values) {
       add_trouble(found, &found->overflow, values, i, NEGATIVE_INFINITY);
     add_trouble(found, &found->nan, values, i, NOT_A_NUMBER);
   }
-  story *const stories[] = {&found->nan, &found->overflow};
-  for (size_t i = 0; i < GL_COUNT(stories); i++)
-    if (stories[i]->count && stories[i]->records.records <= stories[i]->before + AFTER)
-      add_neighbour(stories[i], group);
 }
 
-void findings_free(findings *found) {
-  store *const stores[] = {
-      &found->failures.first,     &found->cautions.first, &found->losses.first,
-      &found->last_records.first, &found->errors.first,   &found->warnings.first,
-      &found->negatives.first,    &found->nan.records,    &found->overflow.records,
-      &found->kept.older,         &found->kept.newer};
-  for (size_t i = 0; i < GL_COUNT(stores); i++)
-    store_free(stores[i]);
-  GL_EACH (site, &found->sites)
-    free(*site);
-  gl_vector_free(&found->sites);
-  tensors_free(&found->tensors);
+void findings_remember(findings *found, const gl_group *group, uint32_t repeats) {
+  story *const stories[] = {&found->nan, &found->overflow};
+  for (size_t i = 0; i < GL_COUNT(stories); i++)
+    if (stories[i]->count && stories[i]->records.records <= stories[i]->before + AFTER &&
+        group->selected & stories[i]->first.selected)
+      add_neighbour(stories[i], group);
+  recent_add(&found->kept, group, repeats);
 }

@@ -1,6 +1,5 @@
 /* --findings: the page's first screen as text. */
 #include "dump/stages/stage.h"
-#include "dump/common/console.h"
 #include "dump/findings/wording.h"
 #include "dump/names/element.h"
 
@@ -17,10 +16,14 @@ static bool put(stage *self, const gl_group *group) {
     findings_add_notice(found, group);
     return true;
   }
+  const uint32_t repeats = ((finder *)self)->input->repeats;
+  gl_group counted = *group;
   measured values;
-  measure(&values, group, first_value(group->site), NULL);
-  findings_add(found, &values);
-  recent_add(&found->kept, group);
+  if (counted.selected &= ~repeats) {
+    measure(&values, &counted, first_value(group->site));
+    findings_add(found, &values);
+  }
+  findings_remember(found, group, repeats);
   return true;
 }
 
@@ -50,15 +53,12 @@ static void write_part(gl_buffer *out, finding_part part, const char *first, con
 
 static void finish(stage *self) {
   finder *state = (finder *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   tell_findings(&state->found, state->settings, state->input, &out, write_part);
   console_write_report(&out);
-  gl_buffer_free(&out);
-  findings_free(&state->found);
 }
 
 stage *findings_stage(const options *settings, const reading *input) {
-  finder *state = allocate(sizeof *state);
-  *state = (finder){.base = {.put = put, .finish = finish}, .settings = settings, .input = input};
-  return &state->base;
+  return &NEW(finder, .base = {.put = put, .finish = finish}, .settings = settings, .input = input)
+              ->base;
 }

@@ -1,8 +1,5 @@
 #include "dump/findings/tensors.h"
 
-#include "dump/common/console.h"
-#include "dump/common/value.h"
-
 enum { GOOD_ONES = 3, MOST_NAMES = 1 << 18 };
 
 typedef struct known_name {
@@ -97,10 +94,4 @@ bool tensors_add(tensor_findings *found, recent *kept, const gl_group *group) {
   if (own)
     *own = (known_name){earlier + 1, own->was_whole || !has_negative};
   return !earlier && has_negative && kind == TROUBLES;
-}
-
-void tensors_free(tensor_findings *found) {
-  gl_map_free(&found->names);
-  for (size_t i = 0; i < TENSOR_STORIES; i++)
-    store_free(&found->stories[i].records);
 }

@@ -1,8 +1,6 @@
-#include "dump/html/closeups.h"
+#include "dump/html/parts.h"
 
 #include "dump/html/json.h"
-
-#include <stdlib.h>
 
 enum {
   MOST_CLOSEUPS = 2500,
@@ -65,7 +63,7 @@ static void add_lane(const closeup *one, const gl_group *group, uint32_t lane) {
   }
   const gl_group alone = record_of(group, lane);
   measured values;
-  measure(&values, &alone, one->first_argument, NULL);
+  measure(&values, &alone, one->first_argument);
   sheet_add(one->map, place, &values);
 }
 
@@ -79,8 +77,9 @@ static void add_values(const closeup *one, const measured *values) {
 
 static void add_group(const closeup *one, const gl_group *group) {
   measured values;
-  measure(&values, group, one->first_argument, NULL);
-  add_values(one, &values);
+  measure(&values, group, one->first_argument);
+  if (group->selected)
+    add_values(one, &values);
 }
 
 static closeup *create(closeups *all, const gl_group *group, bool of_block, reason why) {
@@ -152,7 +151,7 @@ static void recall_origin(closeups *all, recent *kept) {
   history past = recent_history(kept);
   for (size_t i = 0; i < past.count; i++) {
     const gl_group *group = history_at(&past, i);
-    if (!is_at_origin(all, group))
+    if (!group->selected || !is_at_origin(all, group))
       continue;
     site_closeups *own = all->sites;
     while (own && own->site != group->site)
@@ -194,7 +193,7 @@ void closeups_add(closeups *all, site_closeups *own, recent *kept, const measure
 }
 
 static void propose_block(closeups *all, const gl_group *group) {
-  if (group->device != GPULOG_HOST && !find(all, group, true))
+  if (group->device != GPULOG_HOST && group->selected && !find(all, group, true))
     create(all, group, true, LATE);
 }
 
@@ -206,7 +205,7 @@ static void add_late_blocks(closeups *all, recent *kept) {
   for (size_t i = 0;
        has_bad_onset(all->onsets) && i < past.count && all->by_place.count < first + LATE_NONFINITE;
        i++) {
-    measure(&values, history_at(&past, i), 0, NULL);
+    measure(&values, history_at(&past, i), 0);
     if (bad_lanes(&values))
       propose_block(all, values.group);
   }
@@ -254,6 +253,4 @@ void closeups_finish(closeups *all, recent *kept, gl_buffer *out, size_t room) {
         out->size = start;
     }
   }
-  gl_map_free(&all->by_place);
-  atlas_free(&all->sheets);
 }

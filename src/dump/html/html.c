@@ -1,10 +1,7 @@
 /* --format html: one page, which holds its script, its style and a summary of the log. */
 #include "dump/findings/wording.h"
 #include "dump/html/json.h"
-#include "dump/html/listing.h"
-#include "dump/html/magnitudes.h"
-#include "dump/html/sites.h"
-#include "dump/html/warps.h"
+#include "dump/html/parts.h"
 #include "dump/stages/stage.h"
 
 /* assemble.cmake makes this from the folder page. The data follows it. */
@@ -42,12 +39,15 @@ static bool put(stage *self, const gl_group *group) {
     state->all.origin = state->earliest = state->latest = group->time_ns;
   state->earliest = GL_MIN(state->earliest, group->time_ns);
   state->latest = GL_MAX(state->latest, group->time_ns);
-  sites_add(&state->all, &state->found.kept, group, &values);
-  findings_add(&state->found, &values);
-  magnitudes_add(&state->layers, group, state->found.tensors.latest);
-  listing_add(&state->listed, &values);
+  gl_group counted = *group;
+  if (counted.selected &= ~state->input->repeats) {
+    sites_add(&state->all, &state->found.kept, &counted, &values);
+    findings_add(&state->found, &values);
+    magnitudes_add(&state->layers, group, state->found.tensors.latest);
+    listing_add(&state->listed, &values);
+  }
   warps_add(&state->last, group);
-  recent_add(&state->found.kept, group);
+  findings_remember(&state->found, group, state->input->repeats);
   return true;
 }
 
@@ -104,7 +104,7 @@ static void write_findings(gl_buffer *out, html *state) {
 
 static void finish(stage *self) {
   html *state = (html *)self;
-  gl_buffer out = {0};
+  SCOPED gl_buffer out = {0};
   append_text(&out, html_page);
   append_text(&out, "<script type=\"application/json\" id=\"data\">");
   json_integer(&out, "{\"records\":", (int64_t)state->found.records);
@@ -123,13 +123,9 @@ static void finish(stage *self) {
   sites_finish(&state->all, &state->found.kept, &out, PAGE_BYTES);
   append_text(&out, "}</script>\n");
   console_write(&out);
-  gl_buffer_free(&out);
-  warps_free(&state->last);
-  findings_free(&state->found);
 }
 
 stage *html_stage(const options *settings, const reading *input) {
-  html *state = allocate(sizeof *state);
-  *state = (html){.base = {.put = put, .finish = finish}, .settings = settings, .input = input};
-  return &state->base;
+  return &NEW(html, .base = {.put = put, .finish = finish}, .settings = settings, .input = input)
+              ->base;
 }

@@ -1,4 +1,4 @@
-#include "dump/html/magnitudes.h"
+#include "dump/html/parts.h"
 
 #include "dump/html/json.h"
 
@@ -93,5 +93,4 @@ void magnitudes_finish(magnitudes *map, gl_buffer *out) {
   }
   append_integer(out, "],\"isCut\":", map->is_cut);
   append_text(out, "}");
-  gl_map_free(&map->rows);
 }

@@ -4,7 +4,6 @@
 #ifndef DUMP_HTML_SHEET_H
 #define DUMP_HTML_SHEET_H
 
-#include "base/vector.h"
 #include "dump/findings/tally.h"
 
 enum { AXES = 3, MOST_SAMPLES = 3 };
@@ -40,7 +39,5 @@ void sheet_clear(sheet *map);
  * A cell is [x, y, z, records, first launch, last launch, samples, tally...], where x stands for
  * the places from x << shift[0] that are within low[0] and high[0]. */
 void sheet_write(gl_buffer *out, sheet *map, size_t room);
-
-void atlas_free(atlas *owner);
 
 #endif

@@ -1,9 +1,6 @@
 #include "dump/input/merge.h"
 
-#include "dump/common/console.h"
 #include "dump/common/log_output.h"
-
-#include <stdlib.h>
 
 enum { MOST_TIERS = 13 }; /* MERGE_WIDTH to this power is more than 64 bits can count */
 
@@ -22,14 +19,11 @@ struct merge {
 };
 
 int order_by_time(const gl_group *a, const gl_group *b) {
-  return COMPARE(a->time_ns, b->time_ns);
+  return GL_ORDER(a->time_ns, b->time_ns);
 }
 
 merge *merge_create(reading *input, group_order *order) {
-  merge *sources = allocate(sizeof *sources);
-  sources->input = input;
-  sources->order = order;
-  return sources;
+  return NEW(merge, .input = input, .order = order);
 }
 
 void merge_destroy(merge *sources) {

@@ -8,20 +8,18 @@
 #ifndef DUMP_LAUNCHES_H
 #define DUMP_LAUNCHES_H
 
-#include "base/vector.h"
 #include "dump/pairing/pairing.h"
-#include "record/group.h"
 
 typedef struct sighting {
   int32_t rank, device;
   uint32_t launch;
   uint32_t site; /* its index; later, the kernel */
   const gl_labels *labels;
-  uint32_t common;      /* the launch's number in both runs */
-  uint32_t order;       /* in the log */
-  uint64_t name, marks; /* hashes; 0 where there are none, or they do not count */
-  uint64_t functions;   /* a bit for each that logged; some may share one */
-  uint64_t variant;     /* partners have the same: their marks, their functions or 0 */
+  uint32_t common;                /* the launch's number in both runs */
+  uint32_t order;                 /* in the log */
+  uint64_t name, marks;           /* hashes; 0 where there are none, or they do not count */
+  uint64_t functions;             /* a bit for each that logged; some may share one */
+  const struct sighting *partner; /* in the first run, of one in the second */
 } sighting;
 
 /* What one run has launched. Zeroed, it is empty. */
@@ -38,11 +36,15 @@ typedef struct launch_list {
 /* Takes every group of the run, selected or not, so that filters do not change the matching. */
 void launches_observe(launch_list *list, const gl_group *group);
 
-/* The group with the rank and device that both runs know it by. */
-gl_group launches_common_place(const launch_list lists[2], const gl_group *group);
+typedef struct gpu_place {
+  int32_t rank, device;
+} gpu_place;
+
+/* The rank and device by which both runs know these. */
+gpu_place launches_common_place(const launch_list lists[2], int32_t rank, int32_t device);
 
 /* For each common number, from 1, the launch's number in each run, or 0 where it has none. NULL if
- * the runs' own numbers match already, or are too many to match. The caller frees it. */
+ * the runs' own numbers match already, or are too many to match.*/
 typedef uint32_t own_numbers[2];
 own_numbers *launches_match(launch_list lists[2], const pairing *sites,
                             const gl_site_table *const tables[2]);

@@ -1,7 +1,6 @@
 /* --join. It gets every piece, selected or not, and --grep then searches whole lines. */
 #include "text/join.h"
 #include "base/now.h"
-#include "dump/common/console.h"
 #include "dump/stages/stage.h"
 
 typedef struct joining {
@@ -38,15 +37,11 @@ static void finish(stage *self) {
   gl_joiner *joiner = &((joining *)self)->joiner;
   gl_joiner_flush(joiner, INT64_MAX);
   must_fit(!joiner->maker.failed);
-  gl_joiner_free(joiner);
 }
 
 stage *join_stage(const options *settings, reading *input) {
-  joining *state = allocate(sizeof *state);
-  state->base = (stage){.put = put, .pause = pause_for_more, .finish = finish};
-  state->settings = settings;
+  joining *state = NEW(joining, {.put = put, .pause = pause_for_more, .finish = finish}, settings,
+                       input, .wanted = true);
   state->joiner.maker = (gl_maker){&input->catalog.table, pass_on, .context = state};
-  state->input = input;
-  state->wanted = true;
   return &state->base;
 }

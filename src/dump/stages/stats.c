@@ -1,7 +1,4 @@
-#include "base/vector.h"
-#include "dump/common/console.h"
 #include "dump/stages/stats_output.h"
-#include "tensor/sites.h"
 
 enum { MOST_ARGUMENTS = 100000 };
 
@@ -22,9 +19,9 @@ static int compare_entries(const void *first, const void *second) {
   const site_stats *a = first;
   const site_stats *b = second;
   int order = a->site == b->site ? 0 : compare_sites(a->site, b->site);
-  if (order || (order = COMPARE(a->site->index, b->site->index)) ||
-      (order = COMPARE(a->has_value, b->has_value)) || (order = COMPARE(a->rank, b->rank)) ||
-      (order = COMPARE(a->device, b->device)) || (order = COMPARE(a->value, b->value)))
+  if (order || (order = GL_ORDER(a->site->index, b->site->index)) ||
+      (order = GL_ORDER(a->has_value, b->has_value)) || (order = GL_ORDER(a->rank, b->rank)) ||
+      (order = GL_ORDER(a->device, b->device)) || (order = GL_ORDER(a->value, b->value)))
     return order;
   return a->kernel == b->kernel ? 0 : strcmp(a->kernel, b->kernel);
 }
@@ -81,37 +78,9 @@ static site_stats key_of(const stats *state, const gl_group *group) {
   return key;
 }
 
-static void add_others(summary *summaries, const gl_group *group) {
-  const gl_site_definition *site = &group->site->is;
-  argument_list arguments;
-  for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments);) {
-    for (uint32_t i = 0; i < site->argument_count; i++) {
-      if (site->types[i] == GPULOG_TYPE_STRING || is_column(group, i))
-        continue;
-      for (uint32_t j = 0; j < element_count(&arguments[i]); j++) {
-        gpulog_argument element = element_at(&arguments[i], j);
-        summary_add(&summaries[i], number_of(&element));
-      }
-    }
-  }
-  if (gl_is_summary(group->site))
-    summary_go_by_counts(summaries, group);
-}
-
 static void add_records(site_stats *entry, const gl_group *group) {
-  const gl_site_definition *site = &group->site->is;
-  const size_t count = gl_count_lanes(group->selected);
-  double column[32];
-  entry->records += count;
-  bool others = false;
-  for (uint32_t i = 0; i < site->argument_count; i++) {
-    if (is_column(group, i))
-      summary_add_column(&entry->arguments[i], read_column(group, i, count, column), count);
-    else
-      others |= site->types[i] != GPULOG_TYPE_STRING;
-  }
-  if (others)
-    add_others(entry->arguments, group);
+  entry->records += gl_count_lanes(group->selected);
+  summarize(entry->arguments, group, 0);
 }
 
 /* Unlike a mark, an argument may differ from lane to lane. So does the thread, which is -1 here. */
@@ -136,10 +105,8 @@ static int argument_to_go_by(stats *state, const gl_group *group) {
     return by_source;
   must_fit(gl_extend(&state->named, site->index + 1));
   if (!state->named.at[site->index]) {
-    value_names names = {0};
-    must_fit(name_values(&names, &site->is));
+    SCOPED value_names names = names_of(site);
     state->named.at[site->index] = 2 + find_named(&names, state->name);
-    gl_buffer_free(&names.text);
   }
   return state->named.at[site->index] - 2;
 }
@@ -195,13 +162,13 @@ static void explain_no_value(const stats *state) {
 
 static void finish(stage *self) {
   stats *state = (stats *)self;
-  GL_VECTOR(site_stats *) sorted = {0};
+  SCOPED GL_VECTOR(site_stats *) sorted = {0};
   GL_EACH_VALUE (site_stats, entry, &state->entries)
     must_fit(gl_push(&sorted, entry));
   gl_sort(&sorted, compare_pointed);
   site_stats **entries = sorted.at;
   size_t count = sorted.count;
-  GL_VECTOR(site_stats) rows = {0};
+  SCOPED GL_VECTOR(site_stats) rows = {0};
   bool any_record = false;
   for (size_t i = 0; i < count; i++) {
     site_stats entry = *entries[i];
@@ -218,20 +185,13 @@ static void finish(stage *self) {
   write_stats(state->settings, state->by, rows.at, rows.count, state->uncounted_loss);
   if (any_record && !state->any_value)
     explain_no_value(state);
-  gl_vector_free(&rows);
-  gl_vector_free(&sorted);
-  gl_vector_free(&state->named);
-  gl_map_free(&state->entries);
-  gl_buffer_free(&state->key);
 }
 
 stage *stats_stage(const options *settings) {
-  stats *state = allocate(sizeof *state);
-  const gl_word by = settings->by;
-  *state = (stats){.base = {.put = put, .finish = finish}, .settings = settings, .name = by};
-  if (by.size)
-    state->by = gl_word_is(by, "launch")   ? BY_LAUNCH
-                : gl_word_is(by, "kernel") ? BY_KERNEL
-                                           : BY_NAME;
-  return &state->base;
+  const gl_word name = settings->by;
+  const stats_split by = !name.size                   ? BY_NOTHING
+                         : gl_word_is(name, "launch") ? BY_LAUNCH
+                         : gl_word_is(name, "kernel") ? BY_KERNEL
+                                                      : BY_NAME;
+  return &NEW(stats, {.put = put, .finish = finish}, settings, by, .name = name)->base;
 }

@@ -1,7 +1,6 @@
-#include "dump/tensor/output.h"
+#include "dump/tensor/tiles.h"
 
 #include "base/descriptor.h"
-#include "dump/common/console.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -155,5 +154,4 @@ void finish_tiles(tile_output *out) {
   if (out->spool)
     finish_npy(out);
   console_write(&out->pending);
-  gl_buffer_free(&out->pending);
 }
