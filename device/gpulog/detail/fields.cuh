@@ -123,10 +123,15 @@ GPULOG_SHARED gl_u32 measure(const char *start, long long precision) {
   start = of_unknown_size(start);
   const gl_u32 bound =
       precision < 0 || precision > GPULOG_MAX_STRING ? GPULOG_MAX_STRING + 1 : gl_u32(precision);
+#if defined(__CUDA_ARCH__) || defined(GPULOG_HARDWARE)
   gl_u32 length = 0;
   GPULOG_LOOP
   while (length < bound && start[length])
     length++;
+#else
+  const auto *end = static_cast<const char *>(__builtin_memchr(start, 0, bound));
+  const gl_u32 length = end ? gl_u32(end - start) : bound;
+#endif
   return length > GPULOG_MAX_STRING ? GPULOG_MAX_STRING | GL_EXTENT_CUT : length;
 }
 
