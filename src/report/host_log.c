@@ -100,7 +100,7 @@ gl_fate gl_host_log_write(gl_host_record *record, bool can_retry) {
   gl_fate fate = GL_NO_RING;
   if (into) {
     fate = gl_host_ring_write(into, &slot->credit, record, can_retry);
-  } else if (sealed) {
+  } else if (sealed && !can_retry) {
     fate = GL_COUNTED;
     refused++;
   }

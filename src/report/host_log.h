@@ -6,8 +6,8 @@
 #include "ring/host_ring.h"
 #include "settings/settings.h"
 
-/* Returns once no writer has the one before. With NULL and `seal`, records are only counted, so
- * that a last delivery can be the last. */
+/* Returns once no writer has the one before. With NULL and `seal`, records that cannot be retried
+ * are counted, so that a last delivery can be the last. */
 void gl_host_log_set_ring(gl_ring *next, bool seal);
 /* Returns that count, with the records of signal handlers that interrupted another. */
 uint64_t gl_host_log_close(void);

@@ -7,9 +7,17 @@
 #include "session/start.h"
 #include "text/format.h"
 
+/* As gl_lock_host_session, but first it lets any other thread finish ending or starting a session.
+ * Until then there may be no ring and no filters, although there will be. */
+static const gl_session *lock_after_change(void) {
+  if (!gl_is_nested() && gl_life_lock(&(gl_session *){NULL}, 0))
+    gl_life_unlock();
+  return gl_lock_host_session();
+}
+
 int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line) {
   gl_session_demand();
-  if (!gl_session_number() && !gl_bequest && gl_lock_host_session())
+  if (!gl_session_number() && !gl_bequest && lock_after_change())
     gl_life_unlock();
   return gl_host_log_wants(level, file, line);
 }
@@ -46,18 +54,13 @@ static void show_unrecorded(const char *bytes, const uint32_t *words, uint32_t c
   gl_site_table_free(&sites);
 }
 
-int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
-                         unsigned long long first, unsigned long long time) {
-  gl_host_record record = {description, words, count, .first = first, .time_ns = (int64_t)time};
-  const gl_session *before_start = gl_lock_host_session();
-  gl_fate fate = gl_host_log_write(&record, true);
-  /* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
-  for (int polls = 0; fate == GL_RING_FULL; fate = gl_host_log_write(&record, polls < 100)) {
+/* Host code can wait, so a full ring is delivered, whatever GPULOG_ON_FULL says. */
+static gl_fate write_when_room(gl_host_record *record, bool is_before_start) {
+  gl_fate fate = gl_host_log_write(record, true);
+  for (int polls = 0; fate == GL_RING_FULL; fate = gl_host_log_write(record, polls < 100)) {
     /* A callback or a signal handler may be within a delivery. */
-    if (!before_start && gl_is_nested()) {
-      fate = gl_host_log_write(&record, false);
-      break;
-    }
+    if (!is_before_start && gl_is_nested())
+      return gl_host_log_write(record, false);
     gl_session *session = gl_session_acquire();
     if (session) {
       gl_run_poll(session, "a host record");
@@ -68,6 +71,20 @@ int gpulog_private_write(const void *description, const unsigned *words, unsigne
       gl_sleep_ns(GL_MILLISECOND);
     }
   }
+  return fate;
+}
+
+int gpulog_private_write(const void *description, const unsigned *words, unsigned count,
+                         unsigned long long first, unsigned long long time) {
+  gl_host_record record = {description, words, count, .first = first, .time_ns = (int64_t)time};
+  const gl_session *before_start = gl_lock_host_session();
+  gl_fate fate = write_when_room(&record, before_start);
+  if (fate == GL_NO_RING && !before_start) {
+    before_start = lock_after_change();
+    fate = write_when_room(&record, before_start);
+  }
+  if (fate == GL_NO_RING)
+    fate = gl_host_log_write(&record, false);
   if (fate == GL_NO_RING)
     show_unrecorded(description, words, count);
   if (before_start) {

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 
 static void log_and_leave(void) {
@@ -99,6 +100,44 @@ static void exit_leaves_a_sound_file_while_other_threads_log(void) {
   log_contents log = read_log("run.log");
   CHECK(log.count > 1000 && !log.damaged);
   CHECK(strcmp(log.messages, numbers(0, (int)log.count)) == 0);
+}
+
+static pthread_t worker;
+static atomic_bool is_done;
+
+static void *log_until_done(void *unused) {
+  int count = 0;
+  for (; !is_done; count++) {
+    gpulog_host(GPULOG_LEVEL_INFO, "unwanted");
+    gpulog_host(GPULOG_LEVEL_WARN, "%d", count);
+    if (count == 1000)
+      sem_post(&under_way);
+  }
+  printf("%d", count);
+  return unused;
+}
+
+static void join_the_worker(void) {
+  is_done = true;
+  pthread_join(worker, NULL);
+}
+
+static void leave_a_thread_to_a_destructor(void) {
+  atexit(join_the_worker);
+  sem_init(&under_way, 0, 0);
+  start("run.log");
+  CHECK_EQUAL(pthread_create(&worker, NULL, log_until_done, NULL), 0);
+  sem_wait(&under_way);
+}
+
+static void a_thread_that_logs_through_the_exit_loses_nothing(void) {
+  setenv("GPULOG_LEVEL", "warn", 1);
+  for (int i = 0; i < 5; i++) {
+    run(leave_a_thread_to_a_destructor);
+    CHECK_TEXT(contents("err"), "");
+    CHECK(strcmp(read_log("run.log").messages,
+                 numbers(0, (int)strtol(contents("out"), NULL, 10))) == 0);
+  }
 }
 
 static void exit_now(gpulog_status status, const char *text, void *context) {
@@ -199,6 +238,7 @@ ISOLATED_MAIN(TEST(a_program_with_no_shutdown_gets_its_records_at_exit),
               TEST(what_destructors_log_goes_where_the_rest_went),
               TEST(but_not_to_a_stream_that_they_may_have_closed),
               TEST(exit_leaves_a_sound_file_while_other_threads_log),
+              TEST(a_thread_that_logs_through_the_exit_loses_nothing),
               TEST(a_handler_that_exits_loses_nothing),
               TEST(a_child_logs_as_its_parent_does_and_leaves_that_ones_records_alone),
               TEST(a_child_may_start_a_log_of_its_own),
