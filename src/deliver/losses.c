@@ -69,7 +69,7 @@ static uint64_t ring_needed(const gl_source *source, char text[32]) {
 static notice loss_notice(const gl_ring *ring, uint64_t needed, const char *size) {
   notice what = {.kind = GPULOG_KIND_LOSS};
   if (ring->shape.device == GPULOG_HOST) {
-    what.format = LOST "they were over 1 MiB, or a sink logged faster than it was called";
+    what.format = LOST "they were over 1 MiB, or a sink or a signal handler found the ring full";
   } else if (gl_writers_wait(ring->shape)) {
     what.format =
         LOST "a record must be under 1 MiB, and a warp's must fit in GPULOG_RING together";
