@@ -83,8 +83,8 @@
 
 // The spans in the rest of the scope are kept, and written `count` at a time or as the scope ends.
 #define gpulog_collect_spans(count)                                                                \
-  ::gpulog_detail::span_scope<(count), GPULOG_KEPT(GPULOG_LEVEL_INFO)> gpulog_span_scope;          \
-  [[maybe_unused]] auto *const gpulog_collector = &gpulog_span_scope
+  [[maybe_unused]] ::gpulog_detail::span_scope<(count), GPULOG_KEPT(GPULOG_LEVEL_INFO)>            \
+      gpulog_collector
 
 // gpulog_launch(kernel, grid, block, shared_bytes, stream, arguments...) launches, explains a
 // refusal, and yields the cudaError_t.

@@ -16,7 +16,7 @@ GPULOG_SHARED void log_every_call(int index, const float *values) {
   gpulog_span("every call");
   {
     gpulog_collect_spans(2);
-    [=] { gpulog_span("collected"); }();
+    [&] { gpulog_span("collected"); }();
   }
   const point points[] = {{1, 2}, {3, 4.5F}};
   const char *name = index < 0 ? nullptr : "name";

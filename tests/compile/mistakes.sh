@@ -66,3 +66,8 @@ __global__ void right() {
 }
 END
 nvcc -ptx limits.cu
+
+# A lambda with a copy could take a collector from the host into a kernel.
+echo 'void f() { gpulog_collect_spans(4); [=] { gpulog_span("copy"); }(); }' >one.cpp
+refused cxx -fsyntax-only -include gpulog/gpulog.cuh one.cpp
+contains said deleted

@@ -117,7 +117,7 @@ GPULOG_SHARED void fail(const char *format, const Arguments &...arguments) {
 // `Collector` is the type that the name gpulog_collector has where the span stands.
 template <class Site, bool Kept, class Collector> class span {
 public:
-  GPULOG_SHARED explicit span(Collector)
+  GPULOG_SHARED explicit span(const Collector &)
       : start(wanted<Site, Kept>() ? GPULOG_ON_THIS_SIDE(now()) : 0) {}
   span(const span &) = delete;
 
@@ -139,15 +139,18 @@ private:
 // Only kernels collect.
 template <long long Most, bool Kept> struct span_scope {
   static_assert(Most >= 1 && Most <= 1024, "gpulog: gpulog_collect_spans takes 1 to 1,024");
+  span_scope() = default;
+  // A copy in a lambda could leave its thread, or the host: capture with [&].
+  span_scope(const span_scope &) = delete;
 };
 
 #ifdef GPULOG_COLLECTS
 template <long long Most>
 struct span_scope<Most, true> : span_scope<Most, false>, collector<gl_u32(Most)> {};
 
-template <class Site, long long Most> class span<Site, true, span_scope<Most, true> *const> {
+template <class Site, long long Most> class span<Site, true, span_scope<Most, true>> {
 public:
-  GPULOG_SHARED explicit span(span_scope<Most, true> *to) : scope(to), start(device::now()) {}
+  GPULOG_SHARED explicit span(span_scope<Most, true> &to) : scope(&to), start(device::now()) {}
   span(const span &) = delete;
 
   GPULOG_SHARED ~span() {
