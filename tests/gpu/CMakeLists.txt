@@ -47,10 +47,14 @@ foreach(fault an_illegal_address a_misaligned_address a_trap_with_no_helper an_a
   gpulog_add_gpu_test(gpu/diagnosis/${fault} test_gpu_diagnosis ${fault})
 endforeach()
 
-foreach(ending illegal misaligned trap assert abort kill hang interrupt)
+set(endings illegal misaligned trap assert abort kill hang interrupt)
+foreach(ending ${endings})
   gpulog_add_gpu_test(gpu/rescue/${ending} test_gpu_rescue ${ending} 10)
 endforeach()
 gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)
+# Each fault stalls the driver for every process, so many at once take minutes.
+list(TRANSFORM endings PREPEND gpu/rescue/)
+set_tests_properties(${endings} gpu/rescue/exit gpu/killed_writer PROPERTIES RESOURCE_LOCK faults)
 # Beside other faults, the built-in assert can hang the driver's synchronize: see docs/crashes.md.
 set_tests_properties(gpu/diagnosis/an_assert gpu/rescue/assert PROPERTIES RUN_SERIAL ON)
 

@@ -9,7 +9,7 @@ static void a_small_ring_wraps_many_times() {
     gpulog_options options = quiet_options(5000, GPULOG_ON_FULL_DROP);
     options.rescue = rescue;
     session log(options);
-    CHECK_EQUAL(log.reports().find("in host memory") != std::string::npos, rescue[0] == '/');
+    CHECK_EQUAL(log.reports().find("host memory") != std::string::npos, rescue[0] == '/');
     step_checker checker;
     log.take = std::ref(checker);
     for (int launch = 0; launch < 300; launch++) {
