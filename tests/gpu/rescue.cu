@@ -74,7 +74,7 @@ static __global__ void work(plan end, shared_memory *shared, char *memory) {
       gpulog_warn("stuck");
       __syncwarp();
       shared->said_stuck = true;
-      await_flag(nullptr, 4);
+      await_flag(nullptr, 40); // on a shared GPU, the helper may need many seconds to read the ring
     }
   }
 }
