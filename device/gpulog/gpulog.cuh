@@ -83,8 +83,11 @@
 
 // The spans in the rest of the scope are kept, and written `count` at a time or as the scope ends.
 #define gpulog_collect_spans(count)                                                                \
+  GPULOG_LOCAL_MEMORY(gpulog_span_memory, GPULOG_KEPT(GPULOG_LEVEL_INFO)                           \
+                                              ? (count) * ::gpulog_detail::bytes_of_a_span         \
+                                              : 0);                                                \
   [[maybe_unused]] ::gpulog_detail::span_scope<(count), GPULOG_KEPT(GPULOG_LEVEL_INFO)>            \
-      gpulog_collector
+  gpulog_collector(gpulog_span_memory)
 
 // gpulog_launch(kernel, grid, block, shared_bytes, stream, arguments...) launches, explains a
 // refusal, and yields the cudaError_t.

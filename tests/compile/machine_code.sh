@@ -50,3 +50,11 @@ done
 contains printf serialized
 nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DCOLLECT "$here/wgmma.cu" 2>spans
 lacks spans serialized
+
+# Collected spans lie in the kernel's own frame, however little is inlined.
+for flag in -O3 -G -Xcicc=-O0 -Xcicc=-O1 -Ofc=max; do
+  [ $flag != -Ofc=max ] || "$CUDACXX" --help | grep -q Ofast-compile || continue
+  nvcc -arch=compute_90a -ptx -DCOLLECT $flag "$here/wgmma.cu" -o spans.ptx
+  awk '/^(\.[a-z]+ )?\.(func|entry)/ { owner = $0 } /\.b8 gpulog_local/ { print owner }' spans.ptx >owner
+  contains owner .entry
+done

@@ -38,13 +38,13 @@ inline gl_u32 unseen_zero() {
 
 template <class T> using stacked = T;
 
-template <class T, gl_u32 Count> struct local_array {
-  T items[Count];
+#define GPULOG_LOCAL_MEMORY(name, bytes)                                                           \
+  unsigned long long name##_words[(bytes) / 8 + 1];                                                \
+  const auto name = reinterpret_cast<unsigned long long>(name##_words)
 
-  T *get() {
-    return items;
-  }
-};
+inline void *local_pointer(gl_u64 address) {
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
 
 template <auto Function, class... Arguments> bool call(Arguments... arguments) {
   return Function(arguments...);

@@ -136,17 +136,26 @@ private:
   gl_u64 start;
 };
 
+constexpr long long bytes_of_a_span = 24;
+
 // Only kernels collect.
 template <long long Most, bool Kept> struct span_scope {
   static_assert(Most >= 1 && Most <= 1024, "gpulog: gpulog_collect_spans takes 1 to 1,024");
-  span_scope() = default;
+  GPULOG_SHARED explicit span_scope(gl_u64) {}
   // A copy in a lambda could leave its thread, or the host: capture with [&].
   span_scope(const span_scope &) = delete;
 };
 
-#ifdef GPULOG_COLLECTS
+#ifndef GPULOG_COLLECTS
+#define GPULOG_LOCAL_MEMORY(name, bytes) constexpr unsigned long long name = 0
+#else
+static_assert(sizeof(device::kept_span) == bytes_of_a_span);
+
 template <long long Most>
-struct span_scope<Most, true> : span_scope<Most, false>, collector<gl_u32(Most)> {};
+struct span_scope<Most, true> : span_scope<Most, false>, collector<gl_u32(Most)> {
+  GPULOG_SHARED explicit span_scope(gl_u64 memory)
+      : span_scope<Most, false>(memory), collector<gl_u32(Most)>(memory) {}
+};
 
 template <class Site, long long Most> class span<Site, true, span_scope<Most, true>> {
 public:

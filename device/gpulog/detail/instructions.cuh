@@ -43,23 +43,19 @@ template <class T> GPULOG_DEVICE const T *in_stack(T *variable) {
   return static_cast<const T *>(__cvta_local_to_generic(address));
 }
 
-// An array in local memory that lasts as long as its function. ptxas gives it a place of its own,
-// where nvcc 13.0 might give a C++ array that of a live variable.
-template <class T, gl_u32 Count> class local_array {
-public:
-  GPULOG_DEVICE local_array() {
-    asm volatile("{ .local .align 8 .b8 gpulog_local[%1]; mov.u64 %0, gpulog_local; }"
-                 : "=l"(address)
-                 : "n"(Count * gl_u32(sizeof(T))));
-  }
+// Declares `name` as the address of so many bytes of local memory. ptxas gives them a place of
+// their own, where nvcc 13.0 might give a C++ array that of a live variable. They last only as long
+// as the function with the asm, and some flags inline nothing, so this is a macro.
+#define GPULOG_LOCAL_MEMORY(name, bytes)                                                           \
+  unsigned long long name = 0;                                                                     \
+  if constexpr ((bytes) > 0)                                                                       \
+  asm volatile("{ .local .align 8 .b8 gpulog_local[%1]; mov.u64 %0, gpulog_local; }"               \
+               : "=l"(name)                                                                        \
+               : "n"(int(bytes)))
 
-  GPULOG_DEVICE T *get() const {
-    return static_cast<T *>(__cvta_local_to_generic(address));
-  }
-
-private:
-  gl_u64 address;
-};
+GPULOG_DEVICE void *local_pointer(gl_u64 address) {
+  return __cvta_local_to_generic(address);
+}
 
 #ifdef GPULOG_CALLS_WRITER
 constexpr bool calls_writer = true;

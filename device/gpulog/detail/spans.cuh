@@ -105,24 +105,28 @@ GPULOG_DEVICE bool write_spans(const device::kept_span *kept, gl_u32 count) {
 
 template <gl_u32 Most> class collector {
 public:
-  GPULOG_DEVICE collector() {}
+  GPULOG_DEVICE explicit collector(gl_u64 memory) : address(memory) {}
   collector(const collector &) = delete;
 
   GPULOG_DEVICE ~collector() {
-    hardware::call<write_spans>(memory.get(), count);
+    hardware::call<write_spans>(kept(), count);
   }
 
   template <class Site> GPULOG_DEVICE void add(gl_u64 start, gl_u64 end) {
-    memory.get()[count++] = {start, end, device::description_with_file_hash<Site>()};
+    kept()[count++] = {start, end, device::description_with_file_hash<Site>()};
     if (__builtin_expect(count == Most, 0)) {
-      hardware::call<write_spans>(memory.get(), Most);
+      hardware::call<write_spans>(kept(), Most);
       count = 0;
     }
   }
 
 private:
-  hardware::local_array<device::kept_span, Most> memory;
+  gl_u64 address;
   gl_u32 count = 0;
+
+  GPULOG_DEVICE device::kept_span *kept() const {
+    return static_cast<device::kept_span *>(hardware::local_pointer(address));
+  }
 };
 
 } // namespace gpulog_detail
