@@ -188,3 +188,25 @@ def test_the_command_adds_nothing_of_pythons_to_the_environment():
     found = subprocess.check_output([*COMMAND, shutil.which("env")], env=given, text=True)
     assert "LANG=C" in found.splitlines()
     assert "LC_CTYPE" not in found
+
+
+def test_an_assert_is_the_text_of_a_captures_exception(run_script, environment):
+    script = f"""{LAUNCH}
+try:
+    with gpulog.capture("off"):
+        cuda.cuLaunchKernel(module, 4, 1, 1, 1, 1, 1, 0, None, None, None)
+except gpulog.CudaError as error:
+    print(error)"""
+    printed = run_script(script, *COMMAND, **environment).stdout
+    assert "assert: `i < n` at k.cu:7" in printed
+    assert "1 thread of 1 block" in printed
+
+
+def test_ptx_that_is_too_new_is_reported_once(run_script, environment):
+    script = f"""{LAUNCH}
+for _ in range(2):
+    print(cuda.cuModuleLoadData(byref(module), b".version 99.0\\n.target sm_90\\n"))"""
+    result = run_script(script, *COMMAND, **environment)
+    assert result.stdout == "222\n222\n"
+    assert result.stderr.count("was refused as it was loaded") == 1
+    assert "newer than the driver" in result.stderr

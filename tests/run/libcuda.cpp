@@ -90,6 +90,8 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  if (strncmp(static_cast<const char *>(image), ".version 99", strlen(".version 99")) == 0)
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   return ModuleLoadData(module, image);
 }
 
@@ -126,12 +128,20 @@ CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice d
   return KernelSetCacheConfig(kernel, config, dev);
 }
 
-// A module stands for its function. Only a library's kernel is given a grid of two.
+// A module stands for its function. Only a library's kernel is given a grid of two. With a grid
+// of four, a thread fails an assert.
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned, unsigned, unsigned blockDimX,
                         unsigned, unsigned, unsigned sharedMemBytes, CUstream, void **, void **) {
   if (gridDimX == 2 &&
       int(sharedMemBytes) > __atomic_load_n(&CUlibrary(f)->shared_bytes, __ATOMIC_RELAXED))
     return CUDA_ERROR_INVALID_VALUE;
+  if (gridDimX == 4) {
+    gpulog_detail::gl_mailbox &mailbox = *writers_variables()->binding.mailbox;
+    mailbox.failed_asserts[0] = {"i < n", "k.cu", {4, 1, 1}, {1, 1, 1}, 7, 0, 0, 1, 0};
+    mailbox.failed_warps[0] = {0, 0, 0, 1};
+    current_gpu()->fault = cudaErrorAssert;
+    return CUDA_SUCCESS;
+  }
   while (gridDimX == 3 && current_gpu()->hung) // as with a full queue
     std::this_thread::yield();
   CHECK(gridDimX != 2 || !sharedMemBytes ||
