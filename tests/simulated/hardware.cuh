@@ -38,9 +38,11 @@ inline gl_u32 unseen_zero() {
 
 template <class T> using stacked = T;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define GPULOG_LOCAL_MEMORY(name, bytes)                                                           \
   unsigned long long name##_words[(bytes) / 8 + 1];                                                \
   const auto name = reinterpret_cast<unsigned long long>(name##_words)
+// NOLINTEND(bugprone-macro-parentheses)
 
 inline void *local_pointer(gl_u64 address) {
   return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)

@@ -147,6 +147,7 @@ template <long long Most, bool Kept> struct span_scope {
 };
 
 #ifndef GPULOG_COLLECTS
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define GPULOG_LOCAL_MEMORY(name, bytes) constexpr unsigned long long name = 0
 #else
 static_assert(sizeof(device::kept_span) == bytes_of_a_span);
