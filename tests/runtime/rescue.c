@@ -269,7 +269,8 @@ static void check_what_a_kill_left(void) {
     return;
   }
   log_contents rescued = read_log("run.log.rescued");
-  int first = (int)strtol(rescued.messages, NULL, 10);
+  /* A kill within the first call after a drain leaves only a report of the unfinished record. */
+  int first = rescued.count ? (int)strtol(rescued.messages, NULL, 10) : written;
   int end = first + (int)rescued.count;
   CHECK(first >= progress->drained && first <= written && end >= progress->logged);
   CHECK_TEXT(rescued.messages, numbers(first, end));
