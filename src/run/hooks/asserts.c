@@ -144,8 +144,7 @@ static bool describe(gl_buffer *out, const gl_session *session, const gl_dump *d
 
 bool gl_describe_asserts(const gl_session *session, const gl_dump *dump, gl_buffer *out) {
   bool has_named = false;
-  uint64_t rest = gl_devices_attached(session->devices);
-  for (gl_gpu *gpu; (gpu = gl_devices_next(session->devices, &rest));)
+  GL_EACH_GPU (gpu, session->devices)
     for (uint32_t i = 0; i <= GL_FAILED_ASSERTS; i++)
       has_named |= describe(out, session, dump, gl_gpu_ring(gpu), i);
   return has_named;
@@ -155,9 +154,9 @@ int gl_first_error(int error) {
   if (!gl_is_fatal(error))
     return error;
   GL_WITH_SESSION;
-  uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
-  for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
-    for (uint32_t i = 0; i < GL_FAILED_ASSERTS; i++)
-      gl_assert_has_failed |= gl_gpu_ring(gpu)->memory.mailbox->failed_asserts[i].is_whole;
+  if (session)
+    GL_EACH_GPU (gpu, session->devices)
+      for (uint32_t i = 0; i < GL_FAILED_ASSERTS; i++)
+        gl_assert_has_failed |= gl_gpu_ring(gpu)->memory.mailbox->failed_asserts[i].is_whole;
   return gl_assert_has_failed ? CUDA_ERROR_ASSERT : error;
 }

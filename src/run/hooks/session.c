@@ -48,9 +48,9 @@ bool gl_hooked_give_ring(int ordinal, CUcontext context) {
 
 void gl_hooked_name_kernels(void) {
   GL_WITH_SESSION;
-  uint64_t rest = session ? gl_devices_attached(session->devices) : 0;
-  while (rest)
-    gl_kernels_tell(gl_gpu_ring(gl_devices_next(session->devices, &rest))->memory.journal);
+  if (session)
+    GL_EACH_GPU (gpu, session->devices)
+      gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
 }
 
 bool gl_hooked_bind(int ordinal, CUcontext context, CUdeviceptr binding, bool yields,
@@ -107,9 +107,9 @@ void gl_hooked_leave(const char *call, CUcontext context) {
   gl_session *session = NULL;
   gl_life_lock(&session, 0);
   bool is_needed = false;
-  uint64_t rest = session && session->implicit ? gl_devices_attached(session->devices) : 0;
-  for (gl_gpu *gpu; rest && (gpu = gl_devices_next(session->devices, &rest));)
-    is_needed |= gl_gpu_device(gpu)->context == context;
+  if (session && session->implicit)
+    GL_EACH_GPU (gpu, session->devices)
+      is_needed |= gl_gpu_device(gpu)->context == context;
   if (is_needed)
     gl_end_implicit(session, call);
   gl_life_unlock();
