@@ -3,11 +3,12 @@
  *   nvrtc SOURCE INCLUDE_FOLDER...   compiles the source with NVRTC
  *   nvrtc IMAGE                      loads what nvcc -cubin or -fatbin made
  */
-#include <gpulog/gpulog.h>
-
 #include <cuda.h>
 #include <nvrtc.h>
 #include <stdlib.h>
+
+/* After cuda.h, so that it attaches the code that this file loads. */
+#include <gpulog/gpulog.h>
 
 enum { THREADS = 4, MAX_FOLDERS = 8 };
 
@@ -61,7 +62,6 @@ static void run_as_module(const char *image, const char *path) {
   CUmodule module;
   CUfunction kernel;
   MUST(image ? cuModuleLoadData(&module, image) : cuModuleLoad(&module, path));
-  MUST(gpulog_attach_module(module));
   MUST(cuModuleGetFunction(&kernel, module, "squares"));
   launch(kernel, 0);
 }
@@ -71,7 +71,6 @@ static void run_as_library(const char *image, const char *path) {
   CUkernel kernel;
   MUST(image ? cuLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0)
              : cuLibraryLoadFromFile(&library, path, NULL, NULL, 0, NULL, NULL, 0));
-  MUST(gpulog_attach_library(library));
   MUST(cuLibraryGetKernel(&kernel, library, "squares"));
   launch((CUfunction)kernel, THREADS);
 }

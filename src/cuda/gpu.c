@@ -327,3 +327,15 @@ void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_snapshot *snaps
   gpu->bell_trusted = silence.number == gpu->silencings;
   gl_unlock(&gpu->state);
 }
+
+void gl_gpu_listen(gl_gpu *gpu) {
+  __atomic_store_n(&gpu->ring.memory.mailbox->bell, 0, __ATOMIC_SEQ_CST);
+}
+
+bool gl_gpu_has_logged(gl_gpu *gpu) {
+  const gl_ring *ring = &gpu->ring;
+  return !gpu->finished &&
+         (ring->memory.store && gl_writers_wait(ring->shape)
+              ? gl_ring_may_have_news(ring, false)
+              : __atomic_load_n(&ring->memory.mailbox->bell, __ATOMIC_ACQUIRE) != 0);
+}

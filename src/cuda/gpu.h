@@ -68,4 +68,8 @@ gl_silence gl_gpu_silence(gl_gpu *gpu);
 void gl_gpu_trust_bell(gl_gpu *gpu, gl_silence silence, const gl_snapshot *snapshot);
 bool gl_gpu_is_quiet(gl_gpu *gpu);
 
+/* After the last round: whether a kernel has logged since gl_gpu_listen. Neither calls CUDA. */
+void gl_gpu_listen(gl_gpu *gpu);
+bool gl_gpu_has_logged(gl_gpu *gpu);
+
 #endif

@@ -1,5 +1,6 @@
 /* The public calls that attach, drain and shut down. */
 #include "report/report.h"
+#include "session/late.h"
 #include "session/start.h"
 #include "session/stop.h"
 
@@ -36,6 +37,8 @@ gpulog_status gpulog_attach_library(struct CUlib_st *library) {
 }
 
 static gpulog_status drain_session(const gl_drain *drain, bool waits) {
+  if (gl_is_late())
+    return waits ? gl_late_wait() : GPULOG_OK;
   gl_session *session = NULL;
   gpulog_status status = gl_require_or_start(&session, drain->place.call);
   if (status)
@@ -75,6 +78,8 @@ gpulog_status gpulog_shutdown_at(const char *file, int line, gpulog_runtime runt
   gl_drain drain = {.place = {"gpulog_shutdown", file, line}, .runtime = runtime, .closing = true};
   if (gl_refuse_nested(drain.place.call))
     return GPULOG_ERROR_USAGE;
+  if (gl_is_late())
+    return gl_late_wait();
   const gpulog_status not_started = gl_start_if_untried(true);
   if (not_started)
     return not_started;

@@ -6,13 +6,11 @@
 #include "report/report.h"
 #include "session/background.h"
 #include "session/drain.h"
+#include "session/late.h"
 #include "session/round.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-/* Without gpulog, exit would end a running kernel at once. So this wait has a bound. */
-#define EXIT_PATIENCE_NS (10 * GL_SECOND)
 
 /* Returns whether gpulog-rescue has a ring that could not be read to its end. */
 static bool read_the_rest(gl_session *session, bool hung, gpulog_status *status) {
@@ -38,7 +36,11 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   const bool left = session->devices && read_the_rest(session, hung, &status);
   gl_devices_stop_keepers(session->devices, !hung);
   gpulog_status closed = gl_sinks_close(session->sinks, !left);
-  if (!gl_rescuer_dismiss(session->rescuer, left) && left)
+  /* Under gpulog-run a later launch starts another session. */
+  if (why == GL_EXITED && !left && !hung && gl_devices_attached(session->devices) &&
+      !gl_session_has_hooks())
+    gl_late_watch(session);
+  else if (!gl_rescuer_dismiss(session->rescuer, left) && left)
     gl_warn("gpulog-rescue has gone, so the records that were left to it are lost");
   if (why == GL_EXITED || session->settings.is_inherited)
     gl_session_bequeath(session);
@@ -133,7 +135,7 @@ static gpulog_status drain_all(gl_session *session, gl_drain drain) {
  * False if the drain's own limit has passed, and the gate is open. */
 static bool hold_launches(gl_session *session, gl_drain drain, gpulog_status *status) {
   const int64_t limit_ns =
-      drain.limit_ns ? GL_MAX(drain.limit_ns, EXIT_PATIENCE_NS) : INT64_MAX / 2;
+      drain.limit_ns ? GL_MAX(drain.limit_ns, GL_EXIT_PATIENCE_NS) : INT64_MAX / 2;
   drain.may_time_out = true;
   for (drain.limit_ns = GL_SECOND; drain.limit_ns < limit_ns; drain.limit_ns *= 2) {
     if (!gl_session_hold_launches(drain.limit_ns))
@@ -177,7 +179,7 @@ static atomic_bool watching, watching_since_cuda;
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
 static void end_at_exit(void) {
   gl_session *session = NULL;
-  if (gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS)) {
+  if (gl_is_nested() || !gl_life_lock(&session, GL_EXIT_PATIENCE_NS)) {
     static const char lost[] = "gpulog: exit was called within gpulog, and no gpulog-rescue is "
                                "running, so undelivered records are lost\n";
     if (gl_session_lacks_rescue())
@@ -189,7 +191,7 @@ static void end_at_exit(void) {
         drain_all(session, (gl_drain){.place.call = "the drain at exit",
                                       .limit_ns = session->implicit && gl_session_has_hooks()
                                                       ? GL_IMPLICIT_PATIENCE_NS
-                                                      : EXIT_PATIENCE_NS,
+                                                      : GL_EXIT_PATIENCE_NS,
                                       .closing = true});
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
     /* Under gpulog-run a later handler's launch starts another session. */
@@ -201,7 +203,7 @@ static void end_at_exit(void) {
 /* With this priority it comes after the program's exit handlers and destructors. */
 __attribute__((destructor(101))) static void end_bequest(void) {
   gl_session *session = NULL;
-  if (!gl_bequest || gl_is_nested() || !gl_life_lock(&session, EXIT_PATIENCE_NS))
+  if (!gl_bequest || gl_is_nested() || !gl_life_lock(&session, GL_EXIT_PATIENCE_NS))
     return;
   if (session)
     gl_end_session(session, GL_EXITED, false);

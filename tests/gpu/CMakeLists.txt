@@ -18,6 +18,17 @@ foreach(program records full_ring waiting wrong_architecture openmp killed_write
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 
+if(TARGET CUDA::cuda_driver)
+  set(kernel ${PROJECT_SOURCE_DIR}/examples/frameworks/squares.cu)
+  add_custom_command(OUTPUT squares.fatbin DEPENDS ${kernel} test_gpu_early
+    COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -arch=compute_75 -std=c++17 -DGPULOG_MODULE
+      -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/device ${kernel} -o squares.fatbin)
+  add_executable(test_gpu_loads loads.cu squares.fatbin)
+  target_compile_definitions(test_gpu_loads PRIVATE IMAGE="squares.fatbin")
+  target_link_libraries(test_gpu_loads PRIVATE gpulog::gpulog CUDA::cuda_driver)
+  gpulog_add_gpu_test(gpu/loads with_gpu $<TARGET_FILE:test_gpu_loads>)
+endif()
+
 # There the writer is inlined.
 add_executable(test_gpu_early_from_ptx early.cu)
 target_link_libraries(test_gpu_early_from_ptx PRIVATE gpulog::gpulog ${CMAKE_DL_LIBS})

@@ -33,6 +33,15 @@ static void fork_and_exit() {
   CHECK(wait(&status) > 0 && !status);
 }
 
+// As the destructor of a global object does, whose constructor has started CUDA.
+static void launch_at_exit() {
+  CHECK_CUDA(cudaFree(nullptr));
+  atexit([] { launch(2), cudaDeviceSynchronize(); });
+}
+
+#define RESCUED                                                                                    \
+  "gpulog: the program ended with records that it could not read; gpulog-rescue saved 1"
+
 static const struct {
   const char *name, *output;
   void (*run)();
@@ -50,6 +59,8 @@ static const struct {
      [] { gpulog_init(nullptr), launch(1), launch_in_late_plugin(), launch(2), gpulog_drain(); }},
     {"plugin and exit", "plugin\n", [] { gpulog_init(nullptr), launch_in_late_plugin(); }},
     {"plugin alone", "1\nplugin\n2\n", [] { launch(1), launch_in_late_plugin(), launch(2); }},
+    {"destructor", "1\n2\n" RESCUED, [] { launch_at_exit(), gpulog_init(nullptr), launch(1); }},
+    {"destructor and no init", "1\n2\n" RESCUED, [] { launch_at_exit(), launch(1); }},
     {"fork", "1\n", [] { launch(1), fork_and_exit(); }},
     {"no CUDA", "", [] { atexit(fail_if_cuda_has_started); }}};
 
@@ -62,7 +73,9 @@ static void whole_programs_print_all() {
     FILE *child = popen(command.c_str(), "r");
     const std::string output = read_to_end(dup(fileno(child)));
     const int status = pclose(child);
-    all_right &= !status && output == program.output;
+    // The rest of gpulog-rescue's report is for its own tests.
+    const size_t length = strstr(program.output, RESCUED) ? strlen(program.output) : output.size();
+    all_right &= !status && output.substr(0, length) == program.output;
     fprintf(stderr, "%s: status %d, output:\n%s", program.name, status, output.c_str());
   }
   CHECK(all_right);

@@ -1,5 +1,5 @@
 // What kernels log before they are bound to a ring.
-#include "machine/session.h"
+#include "machine/aftermath.h"
 
 #include <algorithm>
 #include <csignal>
@@ -250,6 +250,66 @@ static void a_reset_loses_none() {
                cudaDeviceReset(), say(3));
 }
 
+// As gpulog's header does around cuModuleLoad.
+static CUmod_st *load_unattached() {
+  cudaSetDevice(0);
+  CUmod_st *module = load_module();
+  gpulog_private_after_module_load(module);
+  return module;
+}
+
+static void say_in(CUmod_st *module, int number) {
+  run(variables_of(module), {{1}, {1}}, [=] { gpulog("%d", number); });
+}
+
+static void a_module_needs_no_attach() {
+  CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
+  CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
+  CHECK_OUTPUT("1\n2\n3\n", CUmod_st *module = load_unattached();
+               say_in(module, 1), gpulog_init(nullptr), say_in(module, 2), gpulog_shutdown(),
+               say_in(module, 3), gpulog_init(nullptr));
+  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say_in(load_unattached(), 1));
+}
+
+static void the_next_session_leaves_an_unloaded_modules_memory_alone() {
+  CUmod_st *module = load_unattached();
+  CHECK_OK(gpulog_shutdown());
+  variables &memory = variables_of(module);
+  hand_to_the_program(&memory);
+  const gl_binding before = memory.binding;
+  session log;
+  CHECK_OK(log.start());
+  CHECK(memory.binding.flags == before.flags && memory.binding.control == before.control);
+  CHECK_OK(gpulog_shutdown());
+  log.expect_silence();
+}
+
+static std::string after_exit(const char *on_full, void (*destructor)()) {
+  return errors_of([=] {
+    setenv("GPULOG_PATTERN", "<{message}>", 1);
+    setenv("GPULOG_TEXT", "stderr", 1);
+    setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
+    setenv("GPULOG_ON_FULL", on_full, 1);
+    atexit(destructor);
+    CHECK_OK(gpulog_init(nullptr));
+    say(1);
+  });
+}
+
+static void a_destructors_kernel_is_rescued() {
+  for (const char *on_full : {"wait", "drop", "overwrite"}) {
+    CHECK_CONTAINS(after_exit(on_full, [] { say(2); }).c_str(), "<1>\n<2>\n");
+    const auto with_calls = [] {
+      gpulog("host");
+      say(2);
+      CHECK_OK(gpulog_drain());
+      CHECK_OK(gpulog_shutdown());
+    };
+    CHECK_CONTAINS(after_exit(on_full, with_calls).c_str(), "<1>\n<host>\n<2>\n");
+    CHECK(after_exit(on_full, [] {}).find("gpulog") == std::string::npos);
+  }
+}
+
 static void an_exit_starts_nothing_without_need() {
   CHECK_OUTPUT("", atexit([] { _exit(__wrap_gl_cuda_has_started()); }));
   // A session would complain of this.
@@ -270,5 +330,8 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),
           TEST(with_no_call_at_all_they_come_at_exit), TEST(a_reset_loses_none),
-          TEST(an_exit_starts_nothing_without_need), TEST(a_fault_before_the_start_is_reported),
-          TEST(a_failed_assert_in_host_code_loses_none), TEST(a_mark_with_no_init_labels_them))
+          TEST(a_module_needs_no_attach),
+          PROCESS_TEST(the_next_session_leaves_an_unloaded_modules_memory_alone),
+          TEST(a_destructors_kernel_is_rescued), TEST(an_exit_starts_nothing_without_need),
+          TEST(a_fault_before_the_start_is_reported), TEST(a_failed_assert_in_host_code_loses_none),
+          TEST(a_mark_with_no_init_labels_them))

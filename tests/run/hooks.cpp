@@ -1,6 +1,7 @@
 // A program for the stand-in driver. hooks.sh runs it under gpulog-run.
 //
 //   hooks CASE IMAGE
+#define GPULOG_NO_CAPTURE_WRAPPERS // it is not linked with the library
 #include "run/libcuda.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,5 @@
 /* Also compiled as C++ and as CUDA. */
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 /* As a program that traces its calls has. */
@@ -10,4 +11,8 @@
 
 cudaError_t begin(cudaStream_t stream) {
   return cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+}
+
+CUresult load(CUmodule *module) {
+  return cuModuleLoad(module, "kernels.cubin");
 }

@@ -1,0 +1,94 @@
+/* Tells the library of this file's graph captures, resets and loads of code, which it has no other
+ * way to see. These are CUDA's own functions, redefined for inlining as _FORTIFY_SOURCE does with
+ * the C library's: unlike a macro, that changes no name. Their addresses are still CUDA's, and a
+ * call through a volatile pointer is not inlined. */
+#ifndef GPULOG_GPULOG_H
+#include <gpulog/gpulog.h>
+#elif defined(__GNUC__) && !defined(GPULOG_INERT) && !defined(GPULOG_NO_CAPTURE_WRAPPERS) &&       \
+    !defined(GPULOG_AROUND)
+
+#define GPULOG_AROUND                                                                              \
+  extern __inline__ __attribute__((__always_inline__, __gnu_inline__, __visibility__("default")))
+
+/* `kind` is module or library, which is also the name of the first parameter. */
+#define GPULOG_AROUND_LOAD(result, name, kind, arguments, ...)                                     \
+  GPULOG_AROUND result(name)(__VA_ARGS__) {                                                        \
+    __typeof__(name) *volatile gpulog_load = name;                                                 \
+    const result gpulog_result = gpulog_load arguments;                                            \
+    if (!gpulog_result)                                                                            \
+      gpulog_private_after_##kind##_load(*(kind));                                                 \
+    return gpulog_result;                                                                          \
+  }
+
+#define GPULOG_AROUND_LIBRARY_LOAD(result, name, Source, JitOption, Option)                        \
+  GPULOG_AROUND_LOAD(                                                                              \
+      result, name, library,                                                                       \
+      (library, source, jit_options, jit_values, jit_count, options, values, count),               \
+      struct CUlib_st **library, const Source *source, JitOption *jit_options, void **jit_values,  \
+      unsigned jit_count, Option *options, void **values, unsigned count)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A program that finds the driver's functions itself may have given their names to pointers. */
+#if defined(__cuda_cuda_h__) && CUDA_VERSION >= 12000 && !defined(cuModuleLoadData) &&             \
+    !defined(cuModuleLoadDataEx)
+GPULOG_AROUND_LOAD(CUresult, cuModuleLoad, module, (module, path), CUmodule *module,
+                   const char *path)
+GPULOG_AROUND_LOAD(CUresult, cuModuleLoadData, module, (module, image), CUmodule *module,
+                   const void *image)
+GPULOG_AROUND_LOAD(CUresult, cuModuleLoadFatBinary, module, (module, image), CUmodule *module,
+                   const void *image)
+GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module, (module, image, count, options, values),
+                   CUmodule *module, const void *image, unsigned count, CUjit_option *options,
+                   void **values)
+GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadData, void, CUjit_option, CUlibraryOption)
+GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadFromFile, char, CUjit_option, CUlibraryOption)
+#endif
+
+#ifdef __CUDA_RUNTIME_API_H__
+#if CUDART_VERSION >= 12080
+GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadData, void, enum cudaJitOption,
+                           enum cudaLibraryOption)
+GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadFromFile, char, enum cudaJitOption,
+                           enum cudaLibraryOption)
+#endif
+
+GPULOG_AROUND cudaError_t(cudaStreamBeginCapture)(cudaStream_t stream,
+                                                  enum cudaStreamCaptureMode mode) {
+  __typeof__(cudaStreamBeginCapture) *volatile gpulog_begin = cudaStreamBeginCapture;
+  const cudaError_t gpulog_result = gpulog_begin(stream, mode);
+  if (gpulog_result == cudaSuccess)
+    gpulog_private_follow_capture(stream);
+  return gpulog_result;
+}
+
+#if CUDART_VERSION >= 12030
+GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cudaGraph_t graph,
+                                                         const cudaGraphNode_t *dependencies,
+                                                         const cudaGraphEdgeData *dependencyData,
+                                                         size_t numDependencies,
+                                                         enum cudaStreamCaptureMode mode) {
+  __typeof__(cudaStreamBeginCaptureToGraph) *volatile gpulog_begin = cudaStreamBeginCaptureToGraph;
+  const cudaError_t gpulog_result =
+      gpulog_begin(stream, graph, dependencies, dependencyData, numDependencies, mode);
+  if (gpulog_result == cudaSuccess)
+    gpulog_private_follow_capture(stream);
+  return gpulog_result;
+}
+#endif
+
+/* A reset destroys what kernels have logged while they were not bound to a ring. */
+GPULOG_AROUND cudaError_t(cudaDeviceReset)(void) {
+  __typeof__(cudaDeviceReset) *volatile gpulog_reset = cudaDeviceReset;
+  gpulog_private_before_reset();
+  return gpulog_reset();
+}
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

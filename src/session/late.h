@@ -1,0 +1,18 @@
+/* Kernels that are launched after the drain at exit, as by the destructor of a global object. No
+ * handler of gpulog's can run between those and the driver's own. So they stay bound to the ring,
+ * and gpulog-rescue reads it once the program has ended. */
+#ifndef GL_LATE_H
+#define GL_LATE_H
+
+#include "session/session.h"
+
+/* Takes over the rescuer of a session that has ended and is never freed. It needs the life lock. */
+void gl_late_watch(const gl_session *session);
+
+/* Whether there is such a session, and no gpulog_init has come since. */
+bool gl_is_late(void);
+
+/* All that a drain can do then. */
+gpulog_status gl_late_wait(void);
+
+#endif
