@@ -3,14 +3,13 @@
 import filecmp
 import importlib.util
 import os
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from subprocess import PIPE
@@ -62,18 +61,18 @@ def ways_to_run(build: Path) -> dict[str, Command]:
 
 
 def pytorch(build: Path) -> Figures:
-    """A training loop that prints nothing, with and without gpulog-run in turn."""
+    """A training loop that prints nothing, with and without gpulog-run."""
     if not importlib.util.find_spec("torch"):
         return {}
     loop: Command = [sys.executable, SOURCE / "bench/gpu/torch_loop.py"]
-    ways = {way: [*prefix, *loop] for way, prefix in ways_to_run(build).items()}
-    samples = defaultdict(list)
-    for way, command in [*ways.items()] * 2:
+    figures = {}
+    # The plain run is last, so that any warming up counts against gpulog-run.
+    for way, prefix in reversed(ways_to_run(build).items()):
         began = time.time()
-        figures = figures_in(output(command))
-        samples[f"torch_start{way}"].append(figures["first_step_ended"] - began)
-        samples[f"torch_step{way}"].append(figures["step"])
-    return {name: min(values) for name, values in samples.items()}
+        found = figures_in(output([*prefix, *loop]))
+        figures[f"torch_start{way}"] = found["first_step_ended"] - began
+        figures[f"torch_step{way}"] = found["step"]
+    return figures
 
 
 def locating(build: Path) -> Figures:
@@ -91,12 +90,14 @@ def locating(build: Path) -> Figures:
     tools = {"locate": ways["_locate"], "sanitizer": ["compute-sanitizer"]}
     for name, tool in tools.items():
         if shutil.which(tool[0]):
-            start = time.perf_counter()
+            start = time.time()
             ran = subprocess.run(
                 [*tool, *step, "fail"], capture_output=True, text=True, check=False
             )
             if "gpt2_step.py:14" in ran.stdout + ran.stderr:
-                figures[f"answer_{name}"] = time.perf_counter() - start
+                figures[f"answer_{name}"] = time.time() - start
+                imported = float(ran.stdout.split("imported")[1].split()[0])
+                figures[f"after_imports_{name}"] = time.time() - imported
     return figures
 
 
@@ -136,12 +137,15 @@ def replay(build: Path) -> Figures:
     seconds(dump, "replay.txt")
     if not filecmp.cmp("live.txt", "replay.txt", shallow=False):
         raise SystemExit("the replay is not the live text")
-    seconds(["gzip", "-6", "-c", "live.txt"], "live.gz")
+    # gzip would take half a minute over all of it.
+    sample = int(records) // 8
+    seconds(["head", "-n", str(sample), "live.txt"], "sample.txt")
+    seconds(["gzip", "-6", "sample.txt"])
     return {
         "replay_gpulog": records / statistics.median(seconds(dump) for _ in range(5)),
-        "replay_zcat": records / seconds(["zcat", "live.gz"]),
+        "replay_zcat": sample / seconds(["zcat", "sample.txt.gz"]),
         "size_gpulog": os.path.getsize("live.gpulog") / records,
-        "size_gzip": os.path.getsize("live.gz") / records,
+        "size_gzip": os.path.getsize("sample.txt.gz") / sample,
     }
 
 
@@ -165,10 +169,11 @@ def start_up(build: Path) -> Figures:
 
 
 def cpu_seconds(command: Command) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    with subprocess.Popen(command) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_utime + usage.ru_stime
 
 
 def compiling(_: Path) -> Figures:
@@ -191,13 +196,16 @@ def compiling(_: Path) -> Figures:
         files[f"sites_{call}"] = start + kernels(call, 200, 1)
         files[f"crowded_{call}"] = start + kernels(call, 10, 20)
         files[f"template_{call}"] = start + template(call)
-    figures = {}
-    for name, text in files.items():
-        Path(f"{name}.cu").write_text(text)
+
+    def measure(name: str) -> float:
+        Path(f"{name}.cu").write_text(files[name])
         command = [*NVCC, "-arch=sm_90", "-c", f"{name}.cu"]
-        samples = 1 if "_" in name else 3
-        figures[f"compile_{name}"] = statistics.median(cpu_seconds(command) for _ in range(samples))
-    return figures
+        return statistics.median(cpu_seconds(command) for _ in range(1 if "_" in name else 3))
+
+    # Half of the cores, since two may be threads of one.
+    with ThreadPoolExecutor(max(len(os.sched_getaffinity(0)) // 2, 1)) as pool:
+        times = {name: pool.submit(measure, name) for name in files}
+    return {f"compile_{name}": found.result() for name, found in times.items()}
 
 
 NATIVE: tuple[str, ...] = (
@@ -216,4 +224,5 @@ NATIVE: tuple[str, ...] = (
 NATIVE += ("empty_drain", "latency", "launches")
 CASES: dict[str, Callable[[Path], Figures]] = {name: partial(native, name) for name in NATIVE}
 CASES |= {case.__name__: case for case in (spans, two_cores, replay, billion, start_up, compiling)}
-CASES |= {case.__name__: case for case in (taken_over, capture, pytorch, locating, tensors)}
+# The first import of PyTorch is slow, so a case that does not time it goes first.
+CASES |= {case.__name__: case for case in (taken_over, capture, tensors, pytorch, locating)}

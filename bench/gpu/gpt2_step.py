@@ -14,8 +14,10 @@ def pick(table, row):
     tl.store(table, tl.load(table + row))
 
 
+GPT2 = transformers.GPT2LMHeadModel  # this is where it is imported
+print("imported", time.time(), flush=True)
 with torch.device("cuda"):
-    model = transformers.GPT2LMHeadModel(transformers.GPT2Config()).bfloat16()
+    model = GPT2(transformers.GPT2Config()).bfloat16()
     ids = torch.randint(50000, (8, 1024))
 
 

@@ -98,6 +98,13 @@ ROWS = [
     ),
     ("`--locate`: an empty kernel", "µs", "launch_empty_locate", "launch_empty", "plain"),
     ("`--locate`: to a bad address's line", "s", "answer_locate", "answer_sanitizer", "sanitizer"),
+    (
+        "That, after the imports",
+        "s",
+        "after_imports_locate",
+        "after_imports_sanitizer",
+        "sanitizer",
+    ),
     ("Compiling the header", "s", "compile_header", "compile_empty", "empty file"),
 ]
 for label, name in (
