@@ -13,6 +13,14 @@ __global__ void lookup(int rows) {
   assert(row < rows); // the assert
 }
 
+// The fault comes while the failed thread waits for others.
+__global__ void assert_then_fault(volatile int *nowhere) {
+  assert(blockIdx.x);
+  for (const long long start = clock64(); clock64() - start < 500000;)
+    continue;
+  *nowhere = 1;
+}
+
 __device__ void tell(int step) {
   printf("step %d\n", step); // in a function
 }
@@ -51,6 +59,8 @@ int main(int, char **arguments) {
   auto wants = [&](const char *name) { return strcmp(arguments[1], name) == 0; };
   if (wants("assert"))
     lookup<<<64, 256>>>(1000); // the launch
+  if (wants("both"))
+    assert_then_fault<<<2, 1>>>(nullptr);
   for (int i = 0; wants("block") && i < 100; i++)
     idle<<<1, 2048>>>(); // too large
   if (wants("shared"))
@@ -59,5 +69,9 @@ int main(int, char **arguments) {
     twice<<<1, 1>>>(1);
   if (wants("stuck"))
     hang_in_a_graph();
+  if (wants("polled"))
+    wait_for_peer<<<2, 128>>>();
+  while (wants("polled") && cudaStreamQuery(nullptr) == cudaErrorNotReady)
+    continue;
   fprintf(stderr, "error %d\n", cudaDeviceSynchronize());
 }

@@ -46,6 +46,8 @@ assert)
   launched_from '// the launch'
   [ "$(grep -c Assertion said)" -le 1 ] || fail "the driver printed: $(head said)"
   [ "$(wc -l <printed)" = 15384 ] || fail "$(wc -l <printed) lines were printed"
+  gpulog-run ./failing both 2>said
+  contains said "error 710"
   ;;
 refused)
   compile
@@ -81,6 +83,8 @@ stuck)
   launched_from '// the capture'
   lacks said "error 0"
   [ -z "$(find tmp -name 'gpulog*')" ] || fail "it left $(ls tmp)"
+  refused gpulog-run --locate --timeout 0.5 ./failing polled
+  contains said "2 at $(line_of failing.cu '// the spin')"
   ;;
 address | graph)
   in_python "$1" --locate
