@@ -10,45 +10,49 @@
 #define GPULOG_AROUND                                                                              \
   extern __inline__ __attribute__((__always_inline__, __gnu_inline__, __visibility__("default")))
 
-/* `kind` is module or library, which is also the name of the first parameter. */
-#define GPULOG_AROUND_LOAD(result, name, kind, arguments, ...)                                     \
-  GPULOG_AROUND result(name)(__VA_ARGS__) {                                                        \
+/* `kind` is module or library. The first parameter is gpulog_code. */
+#define GPULOG_AROUND_LOAD(Result, name, kind, arguments, ...)                                     \
+  GPULOG_AROUND Result(name)(__VA_ARGS__) {                                                        \
     __typeof__(name) *volatile gpulog_load = name;                                                 \
-    const result gpulog_result = gpulog_load arguments;                                            \
+    const Result gpulog_result = gpulog_load arguments;                                            \
     if (!gpulog_result)                                                                            \
-      gpulog_private_after_##kind##_load(*(kind));                                                 \
+      gpulog_private_after_##kind##_load(*gpulog_code);                                            \
     return gpulog_result;                                                                          \
   }
 
-#define GPULOG_AROUND_LIBRARY_LOAD(result, name, Source, JitOption, Option)                        \
+#define GPULOG_AROUND_MODULE_LOAD(name, Source)                                                    \
+  GPULOG_AROUND_LOAD(CUresult, name, module, (gpulog_code, gpulog_from), CUmodule *gpulog_code,    \
+                     const Source *gpulog_from)
+
+#define GPULOG_AROUND_LIBRARY_LOAD(Result, name, Source, JitOption, Option)                        \
   GPULOG_AROUND_LOAD(                                                                              \
-      result, name, library,                                                                       \
-      (library, source, jit_options, jit_values, jit_count, options, values, count),               \
-      struct CUlib_st **library, const Source *source, JitOption *jit_options, void **jit_values,  \
-      unsigned jit_count, Option *options, void **values, unsigned count)
+      Result, name, library,                                                                       \
+      (gpulog_code, gpulog_from, gpulog_a, gpulog_b, gpulog_c, gpulog_d, gpulog_e, gpulog_f),      \
+      struct CUlib_st **gpulog_code, const Source *gpulog_from, JitOption *gpulog_a,               \
+      void **gpulog_b, unsigned gpulog_c, Option *gpulog_d, void **gpulog_e, unsigned gpulog_f)
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* A program that finds the driver's functions itself may have given their names to pointers. */
-#if defined(__cuda_cuda_h__) && CUDA_VERSION >= 12000 && !defined(cuModuleLoadData) &&             \
-    !defined(cuModuleLoadDataEx)
-GPULOG_AROUND_LOAD(CUresult, cuModuleLoad, module, (module, path), CUmodule *module,
-                   const char *path)
-GPULOG_AROUND_LOAD(CUresult, cuModuleLoadData, module, (module, image), CUmodule *module,
-                   const void *image)
-GPULOG_AROUND_LOAD(CUresult, cuModuleLoadFatBinary, module, (module, image), CUmodule *module,
-                   const void *image)
-GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module, (module, image, count, options, values),
-                   CUmodule *module, const void *image, unsigned count, CUjit_option *options,
-                   void **values)
+#if defined(__cuda_cuda_h__) && CUDA_VERSION >= 12000 && !defined(cuModuleLoad) &&                 \
+    !defined(cuModuleLoadData) && !defined(cuModuleLoadDataEx) &&                                  \
+    !defined(cuModuleLoadFatBinary) && !defined(cuLibraryLoadData) &&                              \
+    !defined(cuLibraryLoadFromFile)
+GPULOG_AROUND_MODULE_LOAD(cuModuleLoad, char)
+GPULOG_AROUND_MODULE_LOAD(cuModuleLoadData, void)
+GPULOG_AROUND_MODULE_LOAD(cuModuleLoadFatBinary, void)
+GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module,
+                   (gpulog_code, gpulog_from, gpulog_a, gpulog_b, gpulog_c), CUmodule *gpulog_code,
+                   const void *gpulog_from, unsigned gpulog_a, CUjit_option *gpulog_b,
+                   void **gpulog_c)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadData, void, CUjit_option, CUlibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadFromFile, char, CUjit_option, CUlibraryOption)
 #endif
 
 #ifdef __CUDA_RUNTIME_API_H__
-#if CUDART_VERSION >= 12080
+#if CUDART_VERSION >= 12080 && !defined(cudaLibraryLoadData) && !defined(cudaLibraryLoadFromFile)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadData, void, enum cudaJitOption,
                            enum cudaLibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadFromFile, char, enum cudaJitOption,

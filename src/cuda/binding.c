@@ -1,7 +1,6 @@
 #include "cuda/binding.h"
 
 #include "base/map.h"
-#include "base/vector.h"
 #include "cuda/driver.h"
 #include "cuda/early.h"
 #include "cuda/errors.h"
@@ -18,14 +17,7 @@ typedef struct slot {
   CUdeviceptr binding, early; /* no `early` under gpulog-run, which binds before any launch */
   unsigned long long allocation;
   gl_waited waited; /* since it was bound, and before its early buffer was last read */
-  bool is_attached; /* as a module or a library, which only its slot leads to */
 } slot;
-
-/* Such code on each device, from gl_unbind until the next session binds it again. */
-static struct former {
-  GL_VECTOR(slot) slots;
-  gl_binding binding;
-} formers[GL_MAX_DEVICES];
 
 /* How far one context has got through the source files, by their numbers. */
 typedef struct progress {
@@ -70,7 +62,7 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
                                   (const char *)&work->binding + from, to - from);
 }
 
-static void bind(pass *work, gl_variables code, bool is_attached) {
+static void bind(pass *work, gl_variables code) {
   /* First, since code that is bound must be unbound before the ring goes. */
   slot *kept = gl_map_put(&work->binder->slots, GL_KEY(code.binding), sizeof *kept);
   if (!kept) {
@@ -79,7 +71,7 @@ static void bind(pass *work, gl_variables code, bool is_attached) {
   }
   *kept =
       (slot){code.binding, code.early, gl_allocation_at(work->device->context, code.binding, NULL),
-             code.early ? GL_NOT_WAITED : GL_WAITED_FOR_DEVICE, is_attached};
+             code.early ? GL_NOT_WAITED : GL_WAITED_FOR_DEVICE};
   work->binder->waited = GL_MIN((gl_waited)work->binder->waited, kept->waited);
   write_part(work, *kept, 0, offsetof(gl_binding, flags));
   write_part(work, *kept, offsetof(gl_binding, flags), sizeof(gl_binding));
@@ -133,7 +125,7 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
   gl_variables found;
   const int error = gl_module_locate(module, work->context, &found);
   if (!error) {
-    bind(work, found, false);
+    bind(work, found);
   } else if (gl_is_fatal(error)) {
     work->error = error;
   } else if (worth_a_word && !work->unbound_error) {
@@ -169,38 +161,8 @@ bool gl_binder_is_up_to_date(const gl_binder *binder) {
   return binder->primary.bound == gl_modules_latest() && !own_context(binder);
 }
 
-/* The memory of code that has been unloaded may have gone to the program, with the old bytes still
- * in it; or to other code, in the same allocation. So both must be as they were. */
-static bool is_unloaded(pass *work, const slot *code, const gl_binding *written) {
-  gl_binding found = *written;
-  const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
-  const bool moved =
-      now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
-  const int error = moved ? CUDA_ERROR_INVALID_VALUE
-                          : gl_device_read(work->device, &found, code->binding, sizeof found);
-  const bool is_gone =
-      error == CUDA_ERROR_INVALID_VALUE || memcmp(&found, written, offsetof(gl_binding, off)) != 0;
-  if (!is_gone && !work->error)
-    work->error = error;
-  return is_gone;
-}
-
-static int bind_former_code(gl_binder *binder) {
-  struct former *former = &formers[gl_gpu_device(binder->gpu)->ordinal];
-  if (!former->slots.count)
-    return 0;
-  pass work = start(binder, !binder->rules_written);
-  GL_EACH (code, &former->slots)
-    if (!is_unloaded(&work, code, &former->binding) && !work.error)
-      bind(&work, (gl_variables){code->binding, code->early}, true);
-  gl_vector_free(&former->slots);
-  return finish(&work);
-}
-
 int gl_bind_files(gl_binder *binder) {
-  int error = bind_former_code(binder);
-  if (!error)
-    error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary);
+  int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary);
   CUcontext own = own_context(binder);
   unsigned long long id = 0;
   if (error || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
@@ -226,7 +188,7 @@ int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
   if (!work.error)
     work.error = gl_find_variable(context, module, library, GL_EARLY_NAME, &found.early, NULL);
   if (!work.error)
-    bind(&work, found, true);
+    bind(&work, found);
   return finish(&work);
 }
 
@@ -236,14 +198,25 @@ int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
   if (yields && !work.error)
     work.error = gl_device_read(work.device, &found, binding, sizeof found);
   if (!work.error && !(found.flags & GL_BOUND))
-    bind(&work, (gl_variables){binding, 0}, false);
+    bind(&work, (gl_variables){binding, 0});
   return work.error;
 }
 
+/* The memory of code that has been unloaded may have gone to the program, with the old bytes still
+ * in it; or to other code, in the same allocation. So both must be as they were. */
 static bool forget_if_unloaded(pass *work, slot *code) {
-  const bool is_gone = is_unloaded(work, code, &work->binding);
+  gl_binding found = work->binding;
+  const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
+  const bool moved =
+      now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
+  const int error = moved ? CUDA_ERROR_INVALID_VALUE
+                          : gl_device_read(work->device, &found, code->binding, sizeof found);
+  const bool is_gone = error == CUDA_ERROR_INVALID_VALUE ||
+                       memcmp(&found, &work->binding, offsetof(gl_binding, off)) != 0;
   if (is_gone)
     gl_map_remove(&work->binder->slots, code);
+  else if (!work->error)
+    work->error = error;
   return is_gone;
 }
 
@@ -274,11 +247,8 @@ int gl_bind_filters(gl_binder *binder) {
 
 int gl_unbind(gl_binder *binder) {
   pass work = start(binder, false);
-  struct former *former = &formers[work.device->ordinal];
-  former->binding = work.binding;
   GL_EACH_VALUE (slot, code, &binder->slots)
-    if (!forget_if_unloaded(&work, code) && code->is_attached && !gl_push(&former->slots, *code))
-      work.error = CUDA_ERROR_OUT_OF_MEMORY;
+    forget_if_unloaded(&work, code);
   /* The addresses and the policy stay, for a kernel that has already found itself bound. */
   work.binding = (gl_binding){.flags = gl_gpu_binding(binder->gpu).flags & ~(uint32_t)GL_BOUND};
   GL_EACH_VALUE (slot, code, &binder->slots) {

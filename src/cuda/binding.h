@@ -16,8 +16,7 @@ void gl_binder_destroy(gl_binder *binder);
 bool gl_binder_is_up_to_date(const gl_binder *binder);
 
 /* Binds the source files that are new or have failed before: in the device's primary context, and
- * in the current one if the program has made that itself. It warns of any that it cannot. The
- * modules and libraries of the last session are bound again too. */
+ * in the current one if the program has made that itself. It warns of any that it cannot. */
 int gl_bind_files(gl_binder *binder);
 int gl_bind_again_after_reset(gl_binder *binder);
 

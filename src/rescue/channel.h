@@ -21,7 +21,9 @@ typedef enum gl_request {
   GL_CONFIGURE, /* a gl_at_delivery is in the area */
   GL_READ,      /* into the area, from the ring of shape.device */
   GL_GOODBYE,
-  GL_FINISH_LATER /* in place of a goodbye */
+  /* These two come in place of a goodbye. */
+  GL_FINISH_LATER,       /* the program could not read everything */
+  GL_FINISH_LATE_KERNELS /* kernels have logged after its last drain */
 } gl_request;
 
 typedef struct gl_message {

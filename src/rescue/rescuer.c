@@ -77,17 +77,16 @@ gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **
   *problem = error == ENOENT ? "it was not found" : error ? strerror(error) : greet(rescuer);
   if (!*problem)
     return rescuer;
-  gl_rescuer_dismiss(rescuer, false);
+  gl_rescuer_dismiss(rescuer, GL_GOODBYE);
   free(rescuer);
   return NULL;
 }
 
-bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later) {
+bool gl_rescuer_dismiss(gl_rescuer *rescuer, gl_request farewell) {
   if (!rescuer)
     return false;
   /* Its answer to a goodbye is to exit. */
-  bool stays = !ask(rescuer, (gl_message){.request = finish_later ? GL_FINISH_LATER : GL_GOODBYE},
-                    -1, -1, NULL);
+  bool stays = !ask(rescuer, (gl_message){.request = farewell}, -1, -1, NULL);
   gl_lock(&rescuer->lock);
   close(gl_kept_number(rescuer->socket));
   rescuer->socket.number = -1;

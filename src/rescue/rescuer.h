@@ -4,6 +4,7 @@
 #define GL_RESCUER_H
 
 #include "cuda/gpu.h"
+#include "rescue/channel.h"
 #include "settings/settings.h"
 
 #include <stdio.h>
@@ -13,9 +14,10 @@ typedef struct gl_rescuer gl_rescuer;
 /* The arguments are gl_spawn_rescue's. NULL, with a `problem`, if it could not be started. */
 gl_rescuer *gl_rescuer_start(const char *path, const char *folder, const char **problem);
 
-/* Returns once it has let go of everything. With `finish_later` it keeps the rings instead, and
- * reads them when the program has ended; false if it cannot. Free it once no thread uses it. */
-bool gl_rescuer_dismiss(gl_rescuer *rescuer, bool finish_later);
+/* With GL_GOODBYE it returns once the helper has let go of everything. With a later request that
+ * keeps the rings instead, and reads them when the program has ended; false if it cannot. Free it
+ * once no thread uses it. */
+bool gl_rescuer_dismiss(gl_rescuer *rescuer, gl_request farewell);
 void gl_rescuer_after_fork(gl_rescuer *rescuer);
 
 /* The host's ring must be added first, with no descriptor. */

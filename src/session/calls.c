@@ -1,4 +1,5 @@
 /* The public calls that attach, drain and shut down. */
+#include "cuda/driver.h"
 #include "report/report.h"
 #include "session/late.h"
 #include "session/start.h"
@@ -34,6 +35,28 @@ gpulog_status gpulog_attach_module(struct CUmod_st *module) {
 gpulog_status gpulog_attach_library(struct CUlib_st *library) {
   return library ? attach(__func__, NULL, library)
                  : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
+}
+
+/* CUDA cannot list the code that is loaded, so no drain could find it later. This starts no
+ * session, since the program's own gpulog_init may be next. Under gpulog-run the hooks bind it. */
+static void after_load(CUmodule module, CUlibrary library) {
+  gl_session *session = gl_is_under_run() ? NULL : gl_session_acquire_from_outside();
+  if (!session)
+    return;
+  CUcontext context = gl_devices_attached(session->devices) ? gl_current_context() : NULL;
+  CUdeviceptr binding = 0;
+  if (context && !gl_find_variable(context, module, library, GL_BINDING_NAME, &binding, NULL) &&
+      !gl_devices_attach_gpu(session->devices, gl_current_device()))
+    gl_devices_attach_code(session->devices, gl_current_device(), module, library);
+  gl_session_release();
+}
+
+void gpulog_private_after_module_load(struct CUmod_st *module) {
+  after_load(module, NULL);
+}
+
+void gpulog_private_after_library_load(struct CUlib_st *library) {
+  after_load(NULL, library);
 }
 
 static gpulog_status drain_session(const gl_drain *drain, bool waits) {

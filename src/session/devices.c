@@ -29,6 +29,7 @@ struct gl_devices {
   gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
+  bool is_unbound;  /* another thread must bind no more code, since the rings are about to go */
   uint64_t refused; /* a bit for each device that could get no ring, and is not tried unasked */
 };
 
@@ -218,9 +219,10 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
     return gl_fail(GPULOG_ERROR_CUDA, "device %d can log no more, after a fault or a reset",
                    ordinal);
   gl_lock(&devices->lock);
-  gpulog_status status = devices->gpus[ordinal] ? GPULOG_OK : add_gpu(devices, ordinal, NULL);
+  gpulog_status status =
+      devices->gpus[ordinal] || devices->is_unbound ? GPULOG_OK : add_gpu(devices, ordinal, NULL);
   devices->refused |= (uint64_t)(status != GPULOG_OK) << ordinal;
-  if (!status)
+  if (!status && !devices->is_unbound)
     status = diagnose_binding(gl_bind_files(devices->binders[ordinal]), ordinal);
   gl_unlock(&devices->lock);
   return status;
@@ -229,7 +231,7 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
 gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
                                      CUlibrary library) {
   gl_lock(&devices->lock);
-  int error = gl_bind_code(devices->binders[ordinal], module, library);
+  int error = devices->is_unbound ? 0 : gl_bind_code(devices->binders[ordinal], module, library);
   gl_unlock(&devices->lock);
   if (error == CUDA_ERROR_NOT_FOUND)
     return gl_fail(GPULOG_ERROR_USAGE,
@@ -299,7 +301,7 @@ gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal, gl_waited wa
     return GPULOG_OK;
   gl_lock(&devices->lock);
   int error = gl_take_early_again(binder, waited);
-  if (!error && may_load)
+  if (!error && may_load && !devices->is_unbound)
     error = gl_bind_files(binder);
   gl_unlock(&devices->lock);
   return diagnose_binding(error, ordinal);
@@ -337,6 +339,11 @@ gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filt
 }
 
 bool gl_devices_unbind(gl_devices *devices) {
+  if (!devices)
+    return true;
+  gl_lock(&devices->lock);
+  devices->is_unbound = true;
+  gl_unlock(&devices->lock);
   bool all = true;
   GL_EACH_GPU (gpu, devices) {
     if (!gl_devices_ready(devices, gpu, false))

@@ -1,8 +1,7 @@
-/* Keeps the records of code that the program has not attached: it attaches such code as it is
- * loaded, and saves early records before an exit, a failed assert or a reset destroys them. */
+/* Saves early records that no drain has taken, before an exit, a failed assert or a reset destroys
+ * them. */
 #include "cuda/early.h"
 
-#include "cuda/driver.h"
 #include "cuda/errors.h"
 #include "cuda/modules.h"
 #include "cuda/wait.h"
@@ -28,36 +27,6 @@ static void save_from_attached(const gl_session *session, gl_gpu *gpu) {
     gl_devices_catch_up(session->devices, device->ordinal, GL_WAITED_FOR_DEVICE);
 }
 
-/* `module` and `library` may both be NULL. */
-static void start_and_attach(int ordinal, CUmodule module, CUlibrary library) {
-  gl_session *session = gl_start_if_untried(false) ? NULL : gl_session_acquire();
-  if (!session)
-    return;
-  if (!session->is_for_host && !wants_no_device(session) &&
-      !gl_devices_attach_gpu(session->devices, ordinal) && (module || library))
-    gl_devices_attach_code(session->devices, ordinal, module, library);
-  gl_session_release();
-}
-
-/* CUDA cannot list the code that is loaded, so no drain could find it later. Under gpulog-run the
- * hooks bind it. */
-static void after_load(CUmodule module, CUlibrary library) {
-  CUcontext context = gl_is_under_run() || gl_is_nested() ? NULL : gl_current_context();
-  CUdeviceptr binding = 0;
-  if (!context || gl_find_variable(context, module, library, GL_BINDING_NAME, &binding, NULL))
-    return;
-  start_and_attach(gl_current_device(), module, library);
-  gl_watch_process();
-}
-
-void gpulog_private_after_module_load(struct CUmod_st *module) {
-  after_load(module, NULL);
-}
-
-void gpulog_private_after_library_load(struct CUlib_st *library) {
-  after_load(NULL, library);
-}
-
 /* A program whose kernels have logged nothing gets no session. */
 static void save_from_unattached(int ordinal, bool is_started) {
   int error = 0;
@@ -66,8 +35,12 @@ static void save_from_unattached(int ordinal, bool is_started) {
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");
-  if (has_records)
-    start_and_attach(ordinal, NULL, NULL);
+  gl_session *session = has_records && !gl_start_if_untried(false) ? gl_session_acquire() : NULL;
+  if (!session)
+    return;
+  if (!wants_no_device(session))
+    gl_devices_attach_gpu(session->devices, ordinal);
+  gl_session_release();
 }
 
 static void save_from(int ordinal) {

@@ -12,6 +12,8 @@ void gl_late_watch(const gl_session *session);
 /* Whether there is such a session, and no gpulog_init has come since. */
 bool gl_is_late(void);
 
+void gl_late_after_fork(void);
+
 /* All that a drain can do then. */
 gpulog_status gl_late_wait(void);
 

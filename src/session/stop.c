@@ -40,7 +40,7 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung) {
   if (why == GL_EXITED && !left && !hung && gl_devices_attached(session->devices) &&
       !gl_session_has_hooks())
     gl_late_watch(session);
-  else if (!gl_rescuer_dismiss(session->rescuer, left) && left)
+  else if (!gl_rescuer_dismiss(session->rescuer, left ? GL_FINISH_LATER : GL_GOODBYE) && left)
     gl_warn("gpulog-rescue has gone, so the records that were left to it are lost");
   if (why == GL_EXITED || session->settings.is_inherited)
     gl_session_bequeath(session);
@@ -63,7 +63,7 @@ void gl_end_frozen(gl_session *session) {
   GL_EACH_GPU (gpu, session->devices)
     left |= !gl_gpu_ring(gpu)->memory.store;
   gl_sinks_close(session->sinks, !left);
-  gl_rescuer_dismiss(session->rescuer, left);
+  gl_rescuer_dismiss(session->rescuer, left ? GL_FINISH_LATER : GL_GOODBYE);
 }
 
 static void check_attachment(gl_devices *devices) {

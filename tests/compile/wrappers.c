@@ -7,12 +7,16 @@
 #define cudaStreamBeginCapture(stream, mode) (puts("begin"), cudaStreamBeginCapture(stream, mode))
 #endif
 
+/* The wrappers must leave these names alone. */
+extern int module, path;
+#define image 4
+
 #include <gpulog/gpulog.h>
 
 cudaError_t begin(cudaStream_t stream) {
   return cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
 }
 
-CUresult load(CUmodule *module) {
-  return cuModuleLoad(module, "kernels.cubin");
+CUresult load(CUmodule *loaded) {
+  return cuModuleLoad(loaded, "kernels.cubin");
 }

@@ -40,7 +40,7 @@ static void launch_at_exit() {
 }
 
 #define RESCUED                                                                                    \
-  "gpulog: the program ended with records that it could not read; gpulog-rescue saved 1"
+  "gpulog: the program ended with kernels after its last drain; gpulog-rescue saved 1 record\n"
 
 static const struct {
   const char *name, *output;
@@ -73,9 +73,7 @@ static void whole_programs_print_all() {
     FILE *child = popen(command.c_str(), "r");
     const std::string output = read_to_end(dup(fileno(child)));
     const int status = pclose(child);
-    // The rest of gpulog-rescue's report is for its own tests.
-    const size_t length = strstr(program.output, RESCUED) ? strlen(program.output) : output.size();
-    all_right &= !status && output.substr(0, length) == program.output;
+    all_right &= !status && output == program.output;
     fprintf(stderr, "%s: status %d, output:\n%s", program.name, status, output.c_str());
   }
   CHECK(all_right);

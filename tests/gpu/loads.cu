@@ -51,32 +51,36 @@ static std::vector<code> load_each_way() {
   return all;
 }
 
-// The second session also finds memory whose code has gone.
-static void code_needs_no_attach_before_or_after_the_init() {
-  require_gpu();
+static void code_needs_no_attach_after_the_init() {
+  session log;
   CHECK_CUDA(cudaFree(nullptr));
-  for (int round = 0; round < 2; round++) {
-    const std::vector<code> before = round ? std::vector<code>{} : load_each_way();
-    session log;
-    const std::vector<code> after = load_each_way();
-    for (const auto &some : {before, after})
-      for (const code &one : some)
-        one.launch(7);
-    for (const code &one : before)
-      one.unload();
-    CHECK_OK(log.stop());
-    for (const code &one : after)
-      one.unload();
-    CHECK(log.reports().empty());
-    CHECK_EQUAL(log.records.size(), before.size() + after.size());
-    for (const kept_record &one : log.records)
-      CHECK_TEXT(one.text.c_str(), "7 squared is 49");
+  for (const code &one : load_each_way()) {
+    one.launch(7);
+    one.unload();
   }
+  CHECK_OK(log.stop());
+  CHECK(log.reports().empty());
+  CHECK_EQUAL(log.records.size(), std::size(loaders));
+  for (const kept_record &one : log.records)
+    CHECK_TEXT(one.text.c_str(), "7 squared is 49");
+}
+
+static void a_load_leaves_a_capture_intact() {
+  session log;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  CHECK_CUDA(cudaStreamCreate(&stream));
+  CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  const std::vector<code> all = load_each_way();
+  CHECK_CUDA(cudaStreamEndCapture(stream, &graph));
+  for (const code &one : all)
+    one.launch(7);
+  CHECK_OK(log.stop());
+  CHECK_EQUAL(log.records.size(), all.size());
 }
 
 // The pointers lead to CUDA's own functions.
 static void code_that_is_loaded_unseen_logs_from_its_first_launch_once_attached() {
-  require_gpu();
   session log;
   auto *volatile load_module = cuModuleLoad;
   auto *volatile load_library = cuLibraryLoadFromFile;
@@ -95,7 +99,7 @@ static void code_that_is_loaded_unseen_logs_from_its_first_launch_once_attached(
 
 int main(int count, char **arguments) {
   static const test_case tests[] = {
-      TEST(code_needs_no_attach_before_or_after_the_init),
+      TEST(code_needs_no_attach_after_the_init), TEST(a_load_leaves_a_capture_intact),
       TEST(code_that_is_loaded_unseen_logs_from_its_first_launch_once_attached)};
   return run_tests(tests, std::size(tests), count, arguments, run_in_this_process);
 }

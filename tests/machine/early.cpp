@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <regex>
+#include <thread>
 #include <utility>
 
 using namespace simulated;
@@ -262,33 +263,40 @@ static void say_in(CUmod_st *module, int number) {
   run(variables_of(module), {{1}, {1}}, [=] { gpulog("%d", number); });
 }
 
-static void a_module_needs_no_attach() {
-  CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
+static void a_module_needs_no_attach_after_the_init() {
   CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
-  CHECK_OUTPUT("1\n2\n3\n", CUmod_st *module = load_unattached();
-               say_in(module, 1), gpulog_init(nullptr), say_in(module, 2), gpulog_shutdown(),
-               say_in(module, 3), gpulog_init(nullptr));
-  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say_in(load_unattached(), 1));
+  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
+               say_in(load_unattached(), 1));
+  // A session would complain of this.
+  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), load_unattached());
 }
 
-static void the_next_session_leaves_an_unloaded_modules_memory_alone() {
-  CUmod_st *module = load_unattached();
-  CHECK_OK(gpulog_shutdown());
-  variables &memory = variables_of(module);
-  hand_to_the_program(&memory);
-  const gl_binding before = memory.binding;
-  session log;
-  CHECK_OK(log.start());
-  CHECK(memory.binding.flags == before.flags && memory.binding.control == before.control);
-  CHECK_OK(gpulog_shutdown());
-  log.expect_silence();
+static void a_load_beside_a_shutdown_stays_bound_to_no_ring() {
+  for (int round = 0; round < 20; round++) {
+    CHECK_EQUAL(cudaSetDevice(0), cudaSuccess);
+    CUmod_st *module = load_module();
+    session log;
+    CHECK_OK(log.start());
+    std::atomic<bool> has_ended{false};
+    std::thread loader([&] {
+      cudaSetDevice(0);
+      while (!has_ended)
+        gpulog_private_after_module_load(module);
+    });
+    CHECK_OK(gpulog_drain());
+    CHECK_OK(gpulog_shutdown());
+    has_ended = true;
+    loader.join();
+    CHECK(!(variables_of(module).binding.flags & GL_BOUND));
+  }
 }
 
-static std::string after_exit(const char *on_full, void (*destructor)()) {
+static std::string after_exit(const char *on_full, void (*destructor)(),
+                              const char *rescue = RESCUE_PROGRAM) {
   return errors_of([=] {
     setenv("GPULOG_PATTERN", "<{message}>", 1);
     setenv("GPULOG_TEXT", "stderr", 1);
-    setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
+    setenv("GPULOG_RESCUE", rescue, 1);
     setenv("GPULOG_ON_FULL", on_full, 1);
     atexit(destructor);
     CHECK_OK(gpulog_init(nullptr));
@@ -308,6 +316,10 @@ static void a_destructors_kernel_is_rescued() {
     CHECK_CONTAINS(after_exit(on_full, with_calls).c_str(), "<1>\n<host>\n<2>\n");
     CHECK(after_exit(on_full, [] {}).find("gpulog") == std::string::npos);
   }
+  CHECK_CONTAINS(after_exit(
+                     "wait", [] { say(2); }, "off")
+                     .c_str(),
+                 "their records are lost");
 }
 
 static void an_exit_starts_nothing_without_need() {
@@ -330,8 +342,8 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),
           TEST(with_no_call_at_all_they_come_at_exit), TEST(a_reset_loses_none),
-          TEST(a_module_needs_no_attach),
-          PROCESS_TEST(the_next_session_leaves_an_unloaded_modules_memory_alone),
+          TEST(a_module_needs_no_attach_after_the_init),
+          PROCESS_TEST(a_load_beside_a_shutdown_stays_bound_to_no_ring),
           TEST(a_destructors_kernel_is_rescued), TEST(an_exit_starts_nothing_without_need),
           TEST(a_fault_before_the_start_is_reported), TEST(a_failed_assert_in_host_code_loses_none),
           TEST(a_mark_with_no_init_labels_them))

@@ -79,7 +79,7 @@ static int answer(const gl_message *request, const int descriptors[2]) {
   case GL_READ:
     return use_ring(request, descriptors[0]);
   default:
-    held.expected |= request->request == GL_FINISH_LATER;
+    held.farewell = request->request;
     return 0;
   }
 }

@@ -73,10 +73,13 @@ static void describe(gl_takeover *held, const gl_source *sources, const char *pa
   gl_buffer_printf(out, "gpulog: ");
   if (collector->counts.rank)
     gl_buffer_printf(out, "rank %d: ", collector->counts.rank);
+  const bool is_late = held->farewell == GL_FINISH_LATE_KERNELS;
   bool in_file = output->has_file && !output->file_state.error;
   bool in_text = output->text && !output->text_state.error;
   gl_buffer_printf(out, "the program ended with %s; gpulog-rescue %s %llu record%s",
-                   held->expected ? "records that it could not read" : "no gpulog_shutdown",
+                   held->farewell == GL_FINISH_LATER ? "records that it could not read"
+                   : is_late                         ? "kernels after its last drain"
+                                                     : "no gpulog_shutdown",
                    in_file || in_text ? "saved" : "could not save",
                    (unsigned long long)collector->counts.stats.delivered,
                    gl_plural(collector->counts.stats.delivered));
@@ -101,7 +104,7 @@ static void describe(gl_takeover *held, const gl_source *sources, const char *pa
     gl_name_error(out, one->error);
   }
   gl_buffer_printf(out, "\n");
-  if (held->count > 1)
+  if (held->count > 1 && !is_late)
     gl_collector_report_last(collector, sources, held->count, out);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cuda/import.h"
 #include "deliver/collector.h"
+#include "rescue/channel.h"
 
 typedef struct gl_held_ring {
   gl_ring ring;
@@ -12,8 +13,8 @@ typedef struct gl_held_ring {
 } gl_held_ring;
 
 typedef struct gl_takeover {
-  bool expected; /* the program has shut down, but could not read everything */
-  int text;      /* a descriptor, or -1 */
+  gl_request farewell; /* GL_HELLO if the program died */
+  int text;            /* a descriptor, or -1 */
   char *log, *pattern;
   gl_collector collector;
   gl_log_sink programs_log;
