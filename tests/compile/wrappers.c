@@ -8,7 +8,7 @@
 #endif
 
 /* The wrappers must leave these names alone. */
-extern int module, path;
+extern int path;
 #define image 4
 
 #include <gpulog/gpulog.h>
