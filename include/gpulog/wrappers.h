@@ -7,6 +7,9 @@
 #elif defined(__GNUC__) && !defined(GPULOG_INERT) && !defined(GPULOG_NO_CAPTURE_WRAPPERS) &&       \
     !defined(GPULOG_AROUND)
 
+/* Linters would object that the parameters lack CUDA's names, which a program may be using. */
+#pragma GCC system_header
+
 #define GPULOG_AROUND                                                                              \
   extern __inline__ __attribute__((__always_inline__, __gnu_inline__, __visibility__("default")))
 

@@ -1,6 +1,7 @@
 // The stand-in machine as a libcuda.so.1, for the hooks. A kernel prints "device N" from each
 // thread of its block: through the ring if its image calls this context's writer, or else as
 // "built-in".
+#define GPULOG_NO_CAPTURE_WRAPPERS // this file stands in for the functions that the header wraps
 #include "run/libcuda.h"
 
 #include <thread>
