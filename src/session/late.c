@@ -4,7 +4,6 @@
 #include "cuda/driver.h"
 #include "cuda/wait.h"
 #include "report/report.h"
-#include "session/stop.h"
 
 static _Atomic(const gl_session *) watched;
 

@@ -4,7 +4,11 @@
 #ifndef GL_LATE_H
 #define GL_LATE_H
 
+#include "base/now.h"
 #include "session/session.h"
+
+/* Without gpulog, exit would end a running kernel at once. So waits for one have a bound. */
+#define GL_EXIT_PATIENCE_NS (10 * GL_SECOND)
 
 /* Takes over the rescuer of a session that has ended and is never freed. It needs the life lock. */
 void gl_late_watch(const gl_session *session);

@@ -5,7 +5,6 @@
 #include "cuda/modules.h"
 #include "report/host_log.h"
 #include "report/report.h"
-#include "session/late.h"
 
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(gl_phase) phase;
@@ -175,7 +174,6 @@ void gl_session_after_fork(void) {
   number = 0;
   users = 0;
   lacks_rescue = false;
-  gl_late_after_fork();
   gl_modules_after_fork();
   gl_report_after_fork();
   gl_session_bequeath(current);

@@ -214,8 +214,10 @@ __attribute__((destructor(101))) static void end_bequest(void) {
 void gl_watch_process(void) {
   gl_plug_closed_streams();
   bool first = !atomic_exchange(&watching, true);
-  if (first)
+  if (first) {
     pthread_atfork(NULL, NULL, gl_session_after_fork);
+    pthread_atfork(NULL, NULL, gl_late_after_fork);
+  }
   /* Handlers run last to first, and this one must come before the driver's. */
   if ((gl_driver_loaded() && !atomic_exchange(&watching_since_cuda, true)) || first)
     atexit(end_at_exit);

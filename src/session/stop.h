@@ -13,8 +13,6 @@ gpulog_status gl_end_session(gl_session *session, gl_phase why, bool hung);
  * too. */
 gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain);
 
-/* Without gpulog, exit would end a running kernel at once. So this wait has a bound. */
-#define GL_EXIT_PATIENCE_NS (10 * GL_SECOND)
 /* A program that never asked for gpulog is kept waiting for its kernels no longer than this. */
 #define GL_IMPLICIT_PATIENCE_NS (2 * GL_SECOND)
 
