@@ -168,13 +168,15 @@ def test_filters_and_limits_apply_and_hide_no_loss():
 
 def test_it_works_in_a_notebooks_frame():
     page = Page(save(list(training())))
-    # A frame that may not be looked into has to say for itself what it shows. It has no text
-    # until it has been laid out.
-    spy = """<script type=module>const canvas = document.querySelector('canvas');
-        canvas.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter'}));
-        const inspector = document.querySelector('.inspector');
-        while (!inspector.innerText) await new Promise(go => setTimeout(go, 10));
-        parent.postMessage(inspector.innerText, '*')</script>"""
+    # A frame that may not be looked into has to say for itself what it shows. It has no text,
+    # and no chart to take a key, until it has been laid out.
+    spy = """<script type=module>const shown = () => document.querySelector('.inspector').innerText;
+        while (!shown()) {
+          const enter = new KeyboardEvent('keydown', {key: 'Enter'});
+          document.querySelector('canvas').dispatchEvent(enter);
+          await new Promise(go => setTimeout(go, 100));
+        }
+        parent.postMessage(shown(), '*')</script>"""
     source = html.escape(page.source.decode() + spy)
     Path("notebook.html").write_text(f"""<meta charset=utf-8>
         <script>shown = new Promise(go => onmessage = event => go(event.data))</script>
