@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -61,18 +62,18 @@ def ways_to_run(build: Path) -> dict[str, Command]:
 
 
 def pytorch(build: Path) -> Figures:
-    """A training loop that prints nothing, with and without gpulog-run."""
+    """A training loop that prints nothing, with and without gpulog-run in turn."""
     if not importlib.util.find_spec("torch"):
         return {}
     loop: Command = [sys.executable, SOURCE / "bench/gpu/torch_loop.py"]
-    figures = {}
-    # The plain run is last, so that any warming up counts against gpulog-run.
-    for way, prefix in reversed(ways_to_run(build).items()):
+    ways = {way: [*prefix, *loop] for way, prefix in ways_to_run(build).items()}
+    samples = defaultdict(list)
+    for way, command in [*ways.items()] * 2:
         began = time.time()
-        found = figures_in(output([*prefix, *loop]))
-        figures[f"torch_start{way}"] = found["first_step_ended"] - began
-        figures[f"torch_step{way}"] = found["step"]
-    return figures
+        figures = figures_in(output(command))
+        samples[f"torch_start{way}"].append(figures["first_step_ended"] - began)
+        samples[f"torch_step{way}"].append(figures["step"])
+    return {name: min(values) for name, values in samples.items()}
 
 
 def locating(build: Path) -> Figures:

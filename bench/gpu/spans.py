@@ -37,7 +37,8 @@ def seconds(blocks, warps):
 
 
 cycles = torch.zeros(1, dtype=torch.int64, device="cuda")
-# Its fastest mode, with room for both ends of each span in four warps.
+# Its fastest mode. With four warps it keeps only each one's last 128 spans, and says so, however
+# large the buffer is.
 mode = profiler.mode.Default(buffer_type="shared", buffer_size=32768, optimizations="clock32")
 profiler.start("proton", data="trace", backend="instrumentation", mode=mode)
 print("proton_warp", seconds(1, 1))
