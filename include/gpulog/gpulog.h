@@ -162,6 +162,7 @@ GPULOG_API int gpulog_check_after(int result, const char *call, const char *file
                                   gpulog_runtime runtime);
 GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
 GPULOG_API void gpulog_private_before_reset(void);
+GPULOG_API void gpulog_private_before_unload(void);
 GPULOG_API void gpulog_private_after_module_load(struct CUmod_st *module);
 GPULOG_API void gpulog_private_after_library_load(struct CUlib_st *library);
 

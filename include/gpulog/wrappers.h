@@ -1,4 +1,4 @@
-/* Tells the library of this file's graph captures, resets and loads of code, which it has no other
+/* Tells the library of this file's graph captures, resets, loads and unloads, which it has no other
  * way to see. These are CUDA's own functions, redefined for inlining as _FORTIFY_SOURCE does with
  * the C library's: unlike a macro, that changes no name. Their addresses are still CUDA's, and a
  * call through a volatile pointer is not inlined. */
@@ -34,6 +34,18 @@
       struct CUlib_st **gpulog_code, const Source *gpulog_from, JitOption *gpulog_a,               \
       void **gpulog_b, unsigned gpulog_c, Option *gpulog_d, void **gpulog_e, unsigned gpulog_f)
 
+/* These destroy what kernels have logged while they were not bound to a ring. `kind` is reset or
+ * unload. */
+#define GPULOG_AROUND_END(Result, name, kind, arguments, ...)                                      \
+  GPULOG_AROUND Result(name)(__VA_ARGS__) {                                                        \
+    __typeof__(name) *volatile gpulog_end = name;                                                  \
+    gpulog_private_before_##kind();                                                                \
+    return gpulog_end arguments;                                                                   \
+  }
+
+#define GPULOG_AROUND_UNLOAD(Result, name, Handle)                                                 \
+  GPULOG_AROUND_END(Result, name, unload, (gpulog_handle), Handle gpulog_handle)
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -42,7 +54,7 @@ extern "C" {
 #if defined(__cuda_cuda_h__) && CUDA_VERSION >= 12000 && !defined(cuModuleLoad) &&                 \
     !defined(cuModuleLoadData) && !defined(cuModuleLoadDataEx) &&                                  \
     !defined(cuModuleLoadFatBinary) && !defined(cuLibraryLoadData) &&                              \
-    !defined(cuLibraryLoadFromFile)
+    !defined(cuLibraryLoadFromFile) && !defined(cuModuleUnload) && !defined(cuLibraryUnload)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoad, char)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoadData, void)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoadFatBinary, void)
@@ -52,14 +64,21 @@ GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module,
                    void **gpulog_c)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadData, void, CUjit_option, CUlibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadFromFile, char, CUjit_option, CUlibraryOption)
+GPULOG_AROUND_UNLOAD(CUresult, cuModuleUnload, CUmodule)
+GPULOG_AROUND_UNLOAD(CUresult, cuLibraryUnload, CUlibrary)
+GPULOG_AROUND_UNLOAD(CUresult, cuCtxDestroy_v2, CUcontext)
+GPULOG_AROUND_UNLOAD(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice)
+GPULOG_AROUND_UNLOAD(CUresult, cuDevicePrimaryCtxReset_v2, CUdevice)
 #endif
 
 #ifdef __CUDA_RUNTIME_API_H__
-#if CUDART_VERSION >= 12080 && !defined(cudaLibraryLoadData) && !defined(cudaLibraryLoadFromFile)
+#if CUDART_VERSION >= 12080 && !defined(cudaLibraryLoadData) &&                                    \
+    !defined(cudaLibraryLoadFromFile) && !defined(cudaLibraryUnload)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadData, void, enum cudaJitOption,
                            enum cudaLibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadFromFile, char, enum cudaJitOption,
                            enum cudaLibraryOption)
+GPULOG_AROUND_UNLOAD(cudaError_t, cudaLibraryUnload, cudaLibrary_t)
 #endif
 
 GPULOG_AROUND cudaError_t(cudaStreamBeginCapture)(cudaStream_t stream,
@@ -86,12 +105,7 @@ GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cu
 }
 #endif
 
-/* A reset destroys what kernels have logged while they were not bound to a ring. */
-GPULOG_AROUND cudaError_t(cudaDeviceReset)(void) {
-  __typeof__(cudaDeviceReset) *volatile gpulog_reset = cudaDeviceReset;
-  gpulog_private_before_reset();
-  return gpulog_reset();
-}
+GPULOG_AROUND_END(cudaError_t, cudaDeviceReset, reset, (), void)
 #endif
 
 #ifdef __cplusplus

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import _install
 from ._errors import CudaError, Error, GpulogWarning, IncompleteLogError, TimedOutError
-from ._install import include_dir, link_flags, nvcc_module_options, nvrtc_options
+from ._flags import include_dir, link_flags, nvcc_module_options, nvrtc_options
 from ._live._capture import Capture, Stats, capture, close, mark
 from ._record import Record
 from ._summaries import Watch, tensor, watch

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import os
-from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_int, c_uint64, c_void_p
 from typing import Any
 
 _VERSION = 12000
@@ -35,10 +35,3 @@ def enter_context(context: int | None) -> None:
     """For the rest of this thread's life."""
     if context:
         _succeeds(b"cuCtxPushCurrent", c_void_p(context))
-
-
-def module_has(module: int, variable: bytes) -> bool:
-    found = byref(c_uint64()), byref(c_size_t())
-    return bool(module) and _succeeds(
-        b"cuModuleGetGlobal", *found, c_void_p(module), c_char_p(variable)
-    )

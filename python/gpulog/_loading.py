@@ -2,6 +2,7 @@
 
 Neither Python nor CuPy has a hook for after a load, so this wraps the functions that do it."""
 
+import atexit
 import contextlib
 import ctypes
 import functools
@@ -11,14 +12,11 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _driver
+from . import _native
+from ._errors import Error
 
-# A symbol of the library, and a variable that gpulog.cuh gives to each module.
-_LINKED, _BINDING = "gpulog_private_add_module", b"gpulog_binding_v4"
+_LINKED = "gpulog_private_add_module"  # a symbol of the library
 
-# Each with its device. CuPy compiles a kernel once, and a later capture needs it too.
-_cupy_modules: list[tuple[int, Any]] = []
-os.register_at_fork(after_in_child=_cupy_modules.clear)
 _on_load: Callable[[], None] | None = None
 
 
@@ -44,10 +42,14 @@ def _extension_loaded(module: Any, loader: Any, *_: Any) -> None:
 
 
 def _cupy_compiled(module: Any, *_: Any) -> None:
-    if _driver.module_has(getattr(module, "ptr", 0), _BINDING):
-        _cupy_modules.append((sys.modules["cupy"].cuda.runtime.getDevice(), module))
-        if _on_load:
-            _on_load()
+    if handle := getattr(module, "ptr", 0):
+        with contextlib.suppress(Error):  # With no library, such a kernel uses printf.
+            _native.library().gpulog_private_after_module_load(handle)
+
+
+def _before_cupy_unloads() -> None:
+    if _native.library.cache_info().currsize:
+        _native.library().gpulog_private_before_unload()
 
 
 def watch_cupy() -> None:
@@ -57,12 +59,7 @@ def watch_cupy() -> None:
     if compile_module and not hasattr(compile_module, "gpulog_watches"):
         compiler._compile_with_cache_cuda = _after(compile_module, _cupy_compiled)
         compiler._compile_with_cache_cuda.gpulog_watches = True
-
-
-def cupy_modules() -> list[int]:
-    """The handles of those on the current device that include gpulog.cuh."""
-    device = sys.modules["cupy"].cuda.runtime.getDevice() if _cupy_modules else None
-    return [int(module.ptr) for owner, module in _cupy_modules if owner == device]
+        atexit.register(_before_cupy_unloads)
 
 
 @contextlib.contextmanager

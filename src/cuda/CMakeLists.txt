@@ -21,5 +21,6 @@ set_source_files_properties(tensor.c PROPERTIES OBJECT_DEPENDS ${tensor}
 
 gpulog_add_part(cuda
   allocation.c binding.c capture.c clock.c device.c diagnosis.c driver.c early.c errors.c explain.c
-  gpu.c import.c launch_limits.c modules.c notes.c tensor.c wait.c ${clock} ${notes} ${tensor})
+  gpu.c import.c launch_limits.c loads.c modules.c notes.c tensor.c wait.c
+  ${clock} ${notes} ${tensor})
 target_include_directories(gpulog_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -5,7 +5,7 @@
 #include "cuda/early.h"
 #include "cuda/errors.h"
 #include "cuda/explain.h"
-#include "cuda/modules.h"
+#include "cuda/loads.h"
 #include "cuda/wait.h"
 #include "report/report.h"
 #include "settings/rules.h"
@@ -33,6 +33,7 @@ struct gl_binder {
   _Atomic(gl_waited) waited; /* the least of theirs */
   progress primary;
   gl_map others; /* progress by the id of the context */
+  atomic_uint_least64_t loads_bound;
 };
 
 typedef struct pass {
@@ -62,7 +63,8 @@ static void write_part(pass *work, slot code, size_t from, size_t to) {
                                   (const char *)&work->binding + from, to - from);
 }
 
-static void bind(pass *work, gl_variables code) {
+static void bind(gl_variables code, void *context) {
+  pass *work = context;
   /* First, since code that is bound must be unbound before the ring goes. */
   slot *kept = gl_map_put(&work->binder->slots, GL_KEY(code.binding), sizeof *kept);
   if (!kept) {
@@ -125,7 +127,7 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
   gl_variables found;
   const int error = gl_module_locate(module, work->context, &found);
   if (!error) {
-    bind(work, found);
+    bind(found, work);
   } else if (gl_is_fatal(error)) {
     work->error = error;
   } else if (worth_a_word && !work->unbound_error) {
@@ -149,6 +151,18 @@ static int bind_files_in(gl_binder *binder, CUcontext context, progress *done) {
   return finish(&work);
 }
 
+static int bind_loads(gl_binder *binder) {
+  const uint64_t latest = gl_loads_latest();
+  if (binder->loads_bound == latest)
+    return 0;
+  pass work = start(binder, !binder->rules_written);
+  const int error = gl_loads_each(work.device, binder->loads_bound, bind, &work);
+  work.error = work.error ? work.error : error;
+  if (!work.error)
+    binder->loads_bound = latest;
+  return finish(&work);
+}
+
 /* The current context, if it is on this device and not its primary one. */
 static CUcontext own_context(const gl_binder *binder) {
   const gl_device *device = gl_gpu_device(binder->gpu);
@@ -158,14 +172,15 @@ static CUcontext own_context(const gl_binder *binder) {
 }
 
 bool gl_binder_is_up_to_date(const gl_binder *binder) {
-  return binder->primary.bound == gl_modules_latest() && !own_context(binder);
+  return binder->primary.bound == gl_modules_latest() && binder->loads_bound == gl_loads_latest() &&
+         !own_context(binder);
 }
 
 int gl_bind_files(gl_binder *binder) {
   int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary);
   CUcontext own = own_context(binder);
   unsigned long long id = 0;
-  if (error || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
+  if (error || (error = bind_loads(binder)) || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
     return error;
   if (!gl_map_find(&binder->others, GL_KEY(id)))
     gl_journal_doubt(gl_gpu_ring(binder->gpu)->memory.journal);
@@ -178,39 +193,19 @@ int gl_bind_again_after_reset(gl_binder *binder) {
   return gl_bind_files(binder);
 }
 
-int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library) {
-  pass work = start(binder, !binder->rules_written);
-  gl_variables found = {0};
-  CUcontext context = gl_current_context();
-  context = context ? context : work.device->context;
-  if (!work.error)
-    work.error = gl_find_variable(context, module, library, GL_BINDING_NAME, &found.binding, NULL);
-  if (!work.error)
-    work.error = gl_find_variable(context, module, library, GL_EARLY_NAME, &found.early, NULL);
-  if (!work.error)
-    bind(&work, found);
-  return finish(&work);
-}
-
 int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields) {
   pass work = start(binder, !binder->rules_written);
   gl_binding found = {0};
   if (yields && !work.error)
     work.error = gl_device_read(work.device, &found, binding, sizeof found);
   if (!work.error && !(found.flags & GL_BOUND))
-    bind(&work, (gl_variables){binding, 0});
+    bind((gl_variables){binding, 0}, &work);
   return work.error;
 }
 
-/* The memory of code that has been unloaded may have gone to the program, with the old bytes still
- * in it; or to other code, in the same allocation. So both must be as they were. */
 static bool forget_if_unloaded(pass *work, slot *code) {
   gl_binding found = work->binding;
-  const unsigned long long now = gl_allocation_at(work->device->context, code->binding, NULL);
-  const bool moved =
-      now != code->allocation && GL_MAX(now, code->allocation) != GL_UNKNOWN_ALLOCATION;
-  const int error = moved ? CUDA_ERROR_INVALID_VALUE
-                          : gl_device_read(work->device, &found, code->binding, sizeof found);
+  const int error = gl_read_binding(work->device, code->binding, code->allocation, &found);
   const bool is_gone = error == CUDA_ERROR_INVALID_VALUE ||
                        memcmp(&found, &work->binding, offsetof(gl_binding, off)) != 0;
   if (is_gone)

@@ -16,12 +16,10 @@ void gl_binder_destroy(gl_binder *binder);
 bool gl_binder_is_up_to_date(const gl_binder *binder);
 
 /* Binds the source files that are new or have failed before: in the device's primary context, and
- * in the current one if the program has made that itself. It warns of any that it cannot. */
+ * in the current one if the program has made that itself. It warns of any that it cannot. Then it
+ * binds the modules and libraries that are new. */
 int gl_bind_files(gl_binder *binder);
 int gl_bind_again_after_reset(gl_binder *binder);
-
-/* One of them is NULL. CUDA_ERROR_NOT_FOUND if the code has no binding. */
-int gl_bind_code(gl_binder *binder, CUmodule module, CUlibrary library);
 
 /* With `yields`, a binding that is in use stays as it is. */
 int gl_bind_address(gl_binder *binder, CUdeviceptr binding, bool yields);

@@ -2,7 +2,7 @@
 
 #include "cuda/driver.h"
 #include "cuda/errors.h"
-#include "cuda/modules.h"
+#include "cuda/loads.h"
 #include "cuda/wait.h"
 #include "ring/early.h"
 #include "ring/packet.h"
@@ -168,26 +168,38 @@ typedef struct search {
   int error;
 } search;
 
+/* Code that cannot be loaded or read has not run. */
+static void note_error(search *work, int error) {
+  work->error = gl_is_fatal(error) ? error : work->error;
+}
+
+static void search_code(gl_variables code, void *context) {
+  search *work = context;
+  progress known = {0};
+  note_error(work, read_progress(&work->device, code.early, &known));
+  work->found |= has_news(&known);
+}
+
 static void search_file(const gpulog_private_module *module, uint64_t number, void *context) {
   (void)number;
   search *work = context;
   if (work->found || work->error || module->layout_version != GL_LAYOUT_VERSION)
     return;
   gl_variables found;
-  int error = gl_module_locate(module, work->device.context, &found);
-  progress known;
-  if (!error && found.early && !(error = read_progress(&work->device, found.early, &known)))
-    work->found = has_news(&known);
-  /* A file that cannot be loaded has not run. */
-  work->error = gl_is_fatal(error) ? error : 0;
+  const int error = gl_module_locate(module, work->device.context, &found);
+  note_error(work, error);
+  if (!error && found.early)
+    search_code(found, work);
 }
 
 static void search_context(search *work, int ordinal, CUcontext context, int64_t limit_ns) {
   if (work->found || work->error ||
       (limit_ns && (work->error = gl_wait_for_context(context, limit_ns))))
     return;
-  if (!(work->error = gl_device_open(&work->device, ordinal, context)))
+  if (!(work->error = gl_device_open(&work->device, ordinal, context))) {
     gl_modules_each(0, UINT64_MAX, search_file, work);
+    note_error(work, gl_loads_each(&work->device, 0, search_code, work));
+  }
   gl_device_close(&work->device);
 }
 

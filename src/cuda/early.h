@@ -13,7 +13,7 @@ int gl_take_early(gl_gpu *gpu, CUdeviceptr early, const gl_filters *filters, uin
 /* Makes room again in a buffer that has been used. No kernel may be writing it. */
 int gl_clear_early(const gl_device *device, CUdeviceptr early);
 
-/* Whether any source file has early records on this device, in its primary context or the current
+/* Whether any known code has early records on this device, in its primary context or the current
  * one. It makes no context. Unless `limit_ns` is 0, it first waits that long at most for kernels.
  * `error` gets why it cannot tell, or 0. */
 bool gl_has_early_records(int ordinal, int64_t limit_ns, int *error);

@@ -11,8 +11,7 @@
 #include "base/buffer.h"
 #include "record/site.h"
 
-/* An extent is a gpulog_argument's length with its CUT, NULL and WIDE flags shifted above it. */
-enum { GL_EXTENT_BITS = 24, GL_EXTENT_LENGTH = (1 << GL_EXTENT_BITS) - 1 };
+#include <gpulog/detail/layout.h>
 
 /* What a batch may hold. A producer closes a batch before it passes any of these. */
 enum {

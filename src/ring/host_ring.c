@@ -119,7 +119,9 @@ gl_fate gl_host_ring_write(gl_ring *ring, uint32_t *credit, gl_host_record *reco
                            bool can_retry) {
   gl_control *control = ring->memory.control;
   const uint32_t cell = cell_of(ring, record->description);
-  if (record->first != ~0ULL && add(&control->seen[cell], 1) >= record->first) {
+  gl_u64 key;
+  memcpy(&key, record->description + GL_KEY_AT, sizeof key);
+  if (record->first != ~0ULL && add(&control->seen[gl_seen_index(cell, key)], 1) >= record->first) {
     add(&control->tallies.skipped[cell], 1);
     add(&control->totals.skipped.value, 1);
     return GL_COUNTED;

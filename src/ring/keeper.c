@@ -53,6 +53,8 @@ static void *deliver(void *argument) {
 
 static void wake_deliverer(gl_keeper *self) {
   int pending = 0;
+  if (!self->hooks.deliver)
+    return;
   self->has_deliverer = self->has_deliverer || !gl_start_thread(&self->deliverer, deliver, self);
   if (!sem_getvalue(&self->work, &pending) && !pending)
     sem_post(&self->work);
@@ -99,15 +101,16 @@ static void give_up_hole(gl_keeper *self, uint64_t waiter) {
 }
 
 /* Returns whether it has freed any space. A reader that CUDA holds up may be waiting for the very
- * kernel that waits here, so then the spool has no limit. */
+ * kernel that waits here, and a late keeper has none. Then the spool has no limit. */
 static bool spool(gl_keeper *self, bool may_drop) {
   gl_ring *ring = self->ring;
   const char *packets = (const char *)self->copy;
   const size_t size = copy_packets(self);
   gl_lock(&ring->lock);
   const bool had_file = ring->spool.number >= 0;
-  const bool takes = size && gl_ring_tail(ring) == self->tail &&
-                     (gl_spool_size(ring) < GL_SPOOL_LIMIT || ring->is_fetching);
+  const bool takes =
+      size && gl_ring_tail(ring) == self->tail &&
+      (gl_spool_size(ring) < GL_SPOOL_LIMIT || ring->is_fetching || !self->hooks.deliver);
   const int error = takes ? gl_spool_append(ring, self->tail, packets, size) : 0;
   if (error && may_drop)
     gl_spool_drop(ring, self->tail, packets, size, error);
@@ -204,11 +207,14 @@ int gl_keeper_start(gl_keeper **made, gl_ring *ring, gl_keeper_hooks hooks) {
   gl_event_init(&self->stop);
   sem_init(&self->work, 0, 0);
   const int error = gl_start_thread(&self->watcher, watch, self);
-  if (error)
+  if (error) {
     free(self);
-  else
-    *made = self;
-  return error;
+    return error;
+  }
+  /* An earlier keeper has left writers unlimited room. */
+  grant(self, ring->shape.room, 0);
+  *made = self;
+  return 0;
 }
 
 void gl_keeper_stop(gl_keeper *self, bool join) {

@@ -9,7 +9,8 @@
 typedef struct gl_keeper gl_keeper;
 
 typedef struct gl_keeper_hooks {
-  /* Delivers what is in host memory. It gets a thread of its own, since a sink may block it. */
+  /* Delivers what is in host memory. It gets a thread of its own, since a sink may block it.
+   * NULL for a late keeper, which comes after the sinks have closed, and only spools. */
   void (*deliver)(void *context, bool spool_is_full);
   /* The ring has got a spool. This must not block for long. */
   void (*share)(void *context, const gl_ring *ring, int spool);

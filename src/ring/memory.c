@@ -74,6 +74,7 @@ gl_binding gl_binding_for(gl_shape shape, gl_control *control, gl_mailbox *mailb
                       .store = shape.flags & GL_HOST_STORE ? (char *)(mailbox + 1) : store,
                       .reciprocal = UINT64_MAX / shape.capacity,
                       .units = (uint32_t)(shape.capacity / GL_UNIT),
+                      .is_seen = GL_SEEN,
                       .flags = shape.flags | GL_BOUND};
 }
 

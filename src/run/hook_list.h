@@ -65,6 +65,7 @@ static inline int gl_call_with_words(gl_driver_function *function, void *const a
   X(cuGraphExecKernelNodeSetParams_v2, 12000, update_node, update_node)                            \
   X(cuGraphExecNodeSetParams, 12020, update_node, update_node)                                     \
   X(cuGraphExecHostNodeSetParams, 12000, update_host_node, update_node)                            \
+  X(cuGraphExecChildGraphNodeSetParams, 12000, update_child, update_child.child)                   \
   X(cuGraphInstantiate_v2, 11030, instantiate, instantiate)                                        \
   X(cuGraphInstantiateWithFlags, 12000, instantiate, instantiate)                                  \
   GL_BOTH(X, cuGraphInstantiateWithParams, _ptsz, 12000, instantiate, instantiate)                 \

@@ -1,9 +1,25 @@
 /* The public calls that attach, drain and shut down. */
-#include "cuda/driver.h"
+#include "cuda/diagnosis.h"
+#include "cuda/loads.h"
 #include "report/report.h"
+#include "session/early.h"
 #include "session/late.h"
 #include "session/start.h"
 #include "session/stop.h"
+
+static gpulog_status attach_code(gl_devices *devices, int ordinal, CUmodule module,
+                                 CUlibrary library) {
+  CUcontext context = gl_current_context();
+  context = context ? context : gl_gpu_device(gl_devices_gpu(devices, ordinal))->context;
+  const int error = gl_loads_add(context, ordinal, module, library);
+  if (error == CUDA_ERROR_NOT_FOUND)
+    return gl_fail(GPULOG_ERROR_USAGE,
+                   "gpulog_attach_%s: the code does not include this release's gpulog.cuh, or nvcc "
+                   "compiled it without -DGPULOG_MODULE",
+                   module ? "module" : "library");
+  return error ? gl_diagnose_own(error, ordinal, "cannot attach the code")
+               : gl_devices_attach_gpu(devices, ordinal);
+}
 
 static gpulog_status attach(const char *call, CUmodule module, CUlibrary library) {
   gl_session *session = NULL;
@@ -16,8 +32,9 @@ static gpulog_status attach(const char *call, CUmodule module, CUlibrary library
     gl_watch_process();
     int ordinal = __builtin_ctzll(device);
     status = gl_devices_attach_gpu(session->devices, ordinal);
-    if (!status && (module || library))
-      status = gl_devices_attach_code(session->devices, ordinal, module, library);
+    /* A shutdown on another thread may have kept the device from getting a ring. */
+    if (!status && (module || library) && gl_devices_gpu(session->devices, ordinal))
+      status = attach_code(session->devices, ordinal, module, library);
   }
   gl_session_release();
   return status;
@@ -37,17 +54,19 @@ gpulog_status gpulog_attach_library(struct CUlib_st *library) {
                  : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
 }
 
-/* CUDA cannot list the code that is loaded, so no drain could find it later. This starts no
- * session, since the program's own gpulog_init may be next. Under gpulog-run the hooks bind it. */
+/* This starts no session, since the program's own gpulog_init may be next. Under gpulog-run the
+ * hooks bind the code. After the drain at exit, printf serves it best. */
 static void after_load(CUmodule module, CUlibrary library) {
-  gl_session *session = gl_is_under_run() ? NULL : gl_session_acquire_from_outside();
+  const bool has_exited = !gl_session_number() && gl_session_phase() == GL_EXITED;
+  CUcontext context = gl_is_under_run() || has_exited ? NULL : gl_current_context();
+  if (!context || gl_loads_add(context, gl_current_device(), module, library))
+    return;
+  gl_save_early_records_at_exit();
+  gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return;
-  CUcontext context = gl_devices_attached(session->devices) ? gl_current_context() : NULL;
-  CUdeviceptr binding = 0;
-  if (context && !gl_find_variable(context, module, library, GL_BINDING_NAME, &binding, NULL) &&
-      !gl_devices_attach_gpu(session->devices, gl_current_device()))
-    gl_devices_attach_code(session->devices, gl_current_device(), module, library);
+  if (gl_devices_attached(session->devices))
+    gl_devices_attach_gpu(session->devices, gl_current_device());
   gl_session_release();
 }
 

@@ -85,8 +85,19 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
 }
 
 void gl_devices_stop_keepers(gl_devices *devices, bool join) {
+  GL_EACH_GPU (gpu, devices) {
+    gl_keeper **keeper = &devices->keepers[gl_gpu_device(gpu)->ordinal];
+    gl_keeper_stop(*keeper, join);
+    *keeper = NULL;
+  }
+}
+
+void gl_devices_start_late_keepers(gl_devices *devices) {
+  gl_keeper_hooks hooks = devices->hooks;
+  hooks.deliver = NULL;
   GL_EACH_GPU (gpu, devices)
-    gl_keeper_stop(devices->keepers[gl_gpu_device(gpu)->ordinal], join);
+    if (gl_writers_wait(gl_gpu_ring(gpu)->shape))
+      gl_keeper_start(&devices->keepers[gl_gpu_device(gpu)->ordinal], gl_gpu_ring(gpu), hooks);
 }
 
 void gl_devices_free(gl_devices *devices) {
@@ -226,19 +237,6 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
     status = diagnose_binding(gl_bind_files(devices->binders[ordinal]), ordinal);
   gl_unlock(&devices->lock);
   return status;
-}
-
-gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
-                                     CUlibrary library) {
-  gl_lock(&devices->lock);
-  int error = devices->is_unbound ? 0 : gl_bind_code(devices->binders[ordinal], module, library);
-  gl_unlock(&devices->lock);
-  if (error == CUDA_ERROR_NOT_FOUND)
-    return gl_fail(GPULOG_ERROR_USAGE,
-                   "gpulog_attach_%s: the code does not include this release's gpulog.cuh, or nvcc "
-                   "compiled it without -DGPULOG_MODULE",
-                   module ? "module" : "library");
-  return error ? gl_diagnose_own(error, ordinal, "cannot attach the code") : GPULOG_OK;
 }
 
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context) {

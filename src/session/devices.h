@@ -25,6 +25,8 @@ gl_devices *gl_devices_create(const gl_settings *settings, gl_site_table *sites,
 bool gl_devices_unbind(gl_devices *devices);
 /* As gl_keeper_stop, for each ring. No device may be added any more. */
 void gl_devices_stop_keepers(gl_devices *devices, bool join);
+/* After that call, keeps what overfills a ring for gpulog-rescue, until the next. */
+void gl_devices_start_late_keepers(gl_devices *devices);
 void gl_devices_free(gl_devices *devices);
 
 /* A bit for each device that is attached. None goes before the end. */
@@ -42,8 +44,6 @@ gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 
 /* Gives the device a ring if it has none, and binds what is new. */
 gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal);
-gpulog_status gl_devices_attach_code(gl_devices *devices, int ordinal, CUmodule module,
-                                     CUlibrary library);
 /* The same in two steps, for a hook. They call no copy of cudart, from within which it may come. */
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context);
 void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields);
@@ -55,7 +55,7 @@ int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context,
 /* After a wait, takes early records. After one for the whole device it also binds code that has
  * been loaded since, and attaches the device if kernels have logged there. */
 gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal, gl_waited waited);
-/* Whether the device is attached, and all source files are bound there. */
+/* Whether the device is attached, and all known code is bound there. */
 bool gl_devices_is_up_to_date(const gl_devices *devices, int ordinal);
 gpulog_status gl_devices_set_filters(gl_devices *devices, const gl_filters *filters, bool wait);
 

@@ -1,15 +1,15 @@
-/* Saves early records that no drain has taken, before an exit, a failed assert or a reset destroys
- * them. */
-#include "cuda/early.h"
+#include "session/early.h"
 
+#include "cuda/early.h"
 #include "cuda/errors.h"
-#include "cuda/modules.h"
+#include "cuda/loads.h"
 #include "cuda/wait.h"
 #include "report/report.h"
 #include "session/round.h"
 #include "session/start.h"
 #include "session/stop.h"
 
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,23 +27,30 @@ static void save_from_attached(const gl_session *session, gl_gpu *gpu) {
     gl_devices_catch_up(session->devices, device->ordinal, GL_WAITED_FOR_DEVICE);
 }
 
-/* A program whose kernels have logged nothing gets no session. */
-static void save_from_unattached(int ordinal, bool is_started) {
+static void attach(uint64_t chosen) {
+  gl_session *session = gl_session_acquire();
+  if (!session)
+    return;
+  for (; chosen && !wants_no_device(session); chosen &= chosen - 1)
+    gl_devices_attach_gpu(session->devices, __builtin_ctzll(chosen));
+  gl_session_release();
+}
+
+/* Returns whether the device works, and has no records. */
+static bool save_from_unattached(int ordinal, bool is_started) {
   int error = 0;
   const bool has_records = gl_has_early_records(ordinal, GL_IMPLICIT_PATIENCE_NS, &error);
   if (!is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");
-  gl_session *session = has_records && !gl_start_if_untried(false) ? gl_session_acquire() : NULL;
-  if (!session)
-    return;
-  if (!wants_no_device(session))
-    gl_devices_attach_gpu(session->devices, ordinal);
-  gl_session_release();
+  if (has_records && !gl_start_if_untried(false))
+    attach(1ULL << ordinal);
+  return !has_records && !error;
 }
 
-static void save_from(int ordinal) {
+/* Returns whether the program uses the device, but has neither logged there nor started gpulog. */
+static bool save_from(int ordinal) {
   gl_session *session = gl_session_acquire();
   gl_gpu *gpu = session ? gl_devices_gpu(session->devices, ordinal) : NULL;
   if (gpu)
@@ -53,13 +60,13 @@ static void save_from(int ordinal) {
       is_started ? !gpu && !wants_no_device(session) : gl_session_phase() == GL_NOT_STARTED;
   if (session)
     gl_session_release();
-  if (may_attach)
-    save_from_unattached(ordinal, is_started);
+  return may_attach && save_from_unattached(ordinal, is_started) && !is_started &&
+         gl_device_is_active(ordinal);
 }
 
 /* Under gpulog-run, code is bound before it runs. */
 static bool may_have_early_records(void) {
-  return gl_modules_latest() && !gl_is_nested() && !gl_is_under_run() &&
+  return (gl_modules_latest() || gl_loads_latest()) && !gl_is_nested() && !gl_is_under_run() &&
          (gl_session_number() || gl_session_phase() == GL_NOT_STARTED) && gl_cuda_has_started();
 }
 
@@ -68,15 +75,40 @@ void gpulog_private_before_reset(void) {
     save_from(gl_current_device());
 }
 
-static void before_exit(void *unused) {
-  (void)unused;
+void gpulog_private_before_unload(void) {
+  if (gl_loads_latest())
+    gpulog_private_before_reset();
+}
+
+/* Gives a bit for each device for which save_from is true. */
+static uint64_t save_from_all(void) {
+  uint64_t idle = 0;
   for (int i = 0; may_have_early_records() && i < GL_MIN(gl_device_count(), GL_MAX_DEVICES); i++)
-    save_from(i);
+    idle |= (uint64_t)save_from(i) << i;
+  return idle;
+}
+
+/* A destructor may yet launch a kernel there, whose code must then be bound already: see late.h. */
+static void before_exit(void) {
+  const uint64_t idle = save_from_all();
+  if (idle && !gl_start_quietly())
+    attach(idle);
+}
+
+static void before_exit_of_thread(void *unused) {
+  (void)unused;
+  before_exit();
+}
+
+void gl_save_early_records_at_exit(void) {
+  static atomic_bool is_watching;
+  if (!atomic_exchange(&is_watching, true))
+    atexit(before_exit);
 }
 
 /* A gpulog_assert has failed in host code, which is about to abort. */
 void gpulog_private_flush(void) {
-  before_exit(NULL);
+  save_from_all();
   gl_session *session = gl_session_acquire_from_outside();
   if (!session)
     return;
@@ -101,5 +133,5 @@ void gpulog_private_add_module(const gpulog_private_module *module) {
   static bool is_watching;
   gl_modules_add(module);
   if (syscall(SYS_gettid) == getpid() && !is_watching)
-    is_watching = !__cxa_thread_atexit_impl(before_exit, NULL, &__dso_handle);
+    is_watching = !__cxa_thread_atexit_impl(before_exit_of_thread, NULL, &__dso_handle);
 }

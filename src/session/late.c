@@ -16,11 +16,11 @@ void gl_late_after_fork(void) {
   gl_rescuer_after_fork(session ? session->rescuer : NULL);
 }
 
-/* With this priority it comes after the program's exit handlers and destructors. */
-__attribute__((destructor(101))) static void dismiss_rescuer(void) {
+void gl_late_end(void) {
   const gl_session *session = atomic_exchange(&watched, NULL);
   if (!session)
     return;
+  gl_devices_stop_keepers(session->devices, true);
   bool has_records = false;
   GL_EACH_GPU (gpu, session->devices)
     has_records |= gl_gpu_has_logged(gpu);
@@ -31,9 +31,10 @@ __attribute__((destructor(101))) static void dismiss_rescuer(void) {
 }
 
 void gl_late_watch(const gl_session *session) {
-  dismiss_rescuer();
+  gl_late_end();
   GL_EACH_GPU (gpu, session->devices)
     gl_gpu_listen(gpu);
+  gl_devices_start_late_keepers(session->devices);
   watched = session;
 }
 

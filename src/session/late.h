@@ -13,6 +13,9 @@
 /* Takes over the rescuer of a session that has ended and is never freed. It needs the life lock. */
 void gl_late_watch(const gl_session *session);
 
+/* Leaves that session's rings to gpulog-rescue, if kernels have logged. */
+void gl_late_end(void);
+
 /* Whether there is such a session, and no gpulog_init has come since. */
 bool gl_is_late(void);
 

@@ -16,6 +16,7 @@ typedef enum starter {
   BY_HOOKS,
   BY_HOST_RECORD,
   BY_EARLY_RECORDS,
+  BY_EXIT,
   BY_TENSOR
 } starter;
 
@@ -225,14 +226,20 @@ gpulog_status gpulog_init(const gpulog_options *options) {
 
 static atomic_bool hooks_gave_up;
 
+static void ignore(gpulog_status status, const char *text, void *context) {
+  (void)status, (void)text, (void)context;
+}
+
 static gpulog_status start_implicit(starter by) {
+  gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.handler = by == BY_EXIT ? ignore : NULL;
   const gl_session *running = lock_for_start();
   const gl_phase phase = gl_session_phase();
   const bool is_wanted =
       by == BY_HOOKS ? !hooks_gave_up
                      : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
   const gpulog_status status =
-      !running && is_wanted ? init_locked(NULL, (start_call){.by = by}) : GPULOG_OK;
+      !running && is_wanted ? init_locked(NULL, (start_call){by, .options = &options}) : GPULOG_OK;
   if (status && by == BY_HOOKS) {
     hooks_gave_up = true;
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
@@ -255,6 +262,10 @@ static bool may_start(void) {
 
 gpulog_status gl_start_if_untried(bool with_devices) {
   return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
+}
+
+gpulog_status gl_start_quietly(void) {
+  return may_start() ? start_implicit(BY_EXIT) : GPULOG_OK;
 }
 
 gpulog_status gl_require_or_start(gl_session **session, const char *call) {

@@ -201,7 +201,8 @@ static void end_at_exit(void) {
 }
 
 /* With this priority it comes after the program's exit handlers and destructors. */
-__attribute__((destructor(101))) static void end_bequest(void) {
+__attribute__((destructor(101))) static void end_at_last(void) {
+  gl_late_end();
   gl_session *session = NULL;
   if (!gl_bequest || gl_is_nested() || !gl_life_lock(&session, GL_EXIT_PATIENCE_NS))
     return;

@@ -43,6 +43,10 @@ done
 check "straight_$oldest.ptx" 90
 check "loop_$oldest.ptx" 90
 
+# A module has printf too, for when it is unseen.
+nvcc -arch=compute_90 -ptx "$here/each_call.cu" -o module.ptx -DLOOP -DGPULOG_MODULE
+check module.ptx 90
+
 nvcc -arch=sm_90 -cubin -G "$here/each_call.cu" -o debug.cubin
 yielding debug.cubin >found
 echo sleeping: | diff -u - found

@@ -9,6 +9,7 @@ the ARCHITECTURE that the environment names.
 
 import ctypes
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -105,6 +106,23 @@ def compare(kernel, policy, lines, site_at, must_rejoin):
         assert call != "gpulog_error" or not lost[site], "an error was lost"
 
 
+def compare_printed(kernel, lines):
+    """The same for a kernel that has used printf. An array comes in pieces, which threads mix."""
+    threads, total = kernel.reference()
+    assert lines[-1].split()[1:] == [str(v) for v in (total, *(thread.v for thread in threads))]
+    text, source, declined = "\n".join(lines), kernel.source(), 0
+    for site, call in kernel.calls.items():
+        logged = Counter(one for thread in threads for at, one in thread.records if at == site)
+        wanted = min(logged.total(), FIRST) if call == "gpulog_first" else logged.total()
+        code = "".join(re.findall(rf'"s{site} .*', source))
+        if ".*" in code or ("printf" in call and re.search("array|make_", code)):
+            declined += wanted
+            wanted = 0
+        assert text.count(f"s{site} ") == (0 if call == "gpulog_span" else wanted), site
+        assert "array" in code or Counter(re.findall(rf"s{site} .*", text)) <= logged, site
+    assert text.count("need gpulog_attach_module") == declined
+
+
 def check_file(way, folder, seeds):
     """Returns how many of the kernels are wrong."""
     kernels = {kernel.name: kernel for kernel in kernels_of(way, seeds)}
@@ -116,17 +134,23 @@ def check_file(way, folder, seeds):
     } | {0: "built_in"}
     calls_writer = way != "debug" and b"$_ZZ" in image.read_bytes()
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
-    command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS), *names]
+    command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS)]
+    prints = way not in ("run", "sm_90a")
+    command += ["unseen" if prints else "seen", *names]
     if way == "run":
         command.insert(0, f"{os.environ['BUILD']}/bin/gpulog-run")
     launched = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=200, check=False)
     if launched.returncode == SKIPPED:
         sys.exit(SKIPPED)
     runs = ("\n" + launched.stdout).split("\nkernel ")[1:]
-    wrong = set(kernels) if launched.returncode or len(runs) != 4 * len(kernels) else set()
+    is_whole = not launched.returncode and len(runs) == (4 + prints) * len(kernels)
+    wrong = set() if is_whole else set(kernels)
     for first, *lines in map(str.splitlines, runs):
         name, policy = first.split()
         try:
+            if policy == "unseen":
+                compare_printed(kernels[name], lines)
+                continue
             compare(kernels[name], policy, lines, site_at, kernels[name].must_rejoin(calls_writer))
         except (AssertionError, KeyError, ValueError) as error:
             print(f"{name}, {way}, {policy}: {error!r}"[:1000])

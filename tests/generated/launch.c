@@ -1,8 +1,9 @@
 /* Runs generated kernels under each policy for a full ring, and prints what came of it.
  *
- *   launch IMAGE BLOCKS KERNEL:THREADS...
+ *   launch IMAGE BLOCKS seen|unseen KERNEL:THREADS...
  *
- * Each policy has a session of its own, so every site has its first use in each. */
+ * Each policy has a session of its own, so every site has its first use in each. With
+ * `unseen`, the kernels first run in a copy that gpulog does not know of, and so use printf. */
 #include "support/gpu.h"
 
 #include <gpulog/gpulog.h>
@@ -47,6 +48,16 @@ static void run(CUmodule module, const char *name, unsigned blocks, unsigned thr
   printf("\n");
 }
 
+static void run_all(CUmodule module, const char *policy, char **argv) {
+  for (char **kernel = argv + 4; *kernel; kernel++) {
+    char name[64];
+    unsigned threads;
+    CHECK_EQUAL(sscanf(*kernel, "%63[^:]:%u", name, &threads), 2);
+    printf("kernel %s %s\n", name, policy);
+    run(module, name, (unsigned)strtoul(argv[2], NULL, 10), threads);
+  }
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
@@ -57,27 +68,25 @@ int main(int argc, char **argv) {
                   {"overwrite", GPULOG_ON_FULL_OVERWRITE, 4096},
                   {"wait", GPULOG_ON_FULL_WAIT, 4096}};
   require_gpu();
-  CHECK(argc > 2);
+  CHECK(argc > 3);
   CHECK_CUDA(cudaFree(NULL));
-  CUmodule module;
+  CHECK_CUDA(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 16 << 20));
+  CUmodule module, unseen;
   const CUresult loaded = cuModuleLoad(&module, argv[1]);
   if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU)
     return 77;
-  CHECK_EQUAL(loaded, 0);
+  __typeof__(cuModuleLoad) *volatile load_unseen = cuModuleLoad;
+  CHECK(!loaded && !load_unseen(&unseen, argv[1]));
   CHECK_EQUAL(gpulog_add_sink(print_record, NULL), GPULOG_OK);
   for (size_t i = 0; i < sizeof policies / sizeof *policies; i++) {
     gpulog_options options = GPULOG_OPTIONS_INIT;
     options.text = options.rescue = "off";
     options.on_full = policies[i].on_full;
     options.ring = policies[i].ring;
-    CHECK_EQUAL(gpulog_init(&options) || gpulog_attach_module(module), GPULOG_OK);
-    for (int j = 3; j < argc; j++) {
-      char name[64];
-      unsigned threads;
-      CHECK_EQUAL(sscanf(argv[j], "%63[^:]:%u", name, &threads), 2);
-      printf("kernel %s %s\n", name, policies[i].name);
-      run(module, name, (unsigned)strtoul(argv[2], NULL, 10), threads);
-    }
+    CHECK_EQUAL(gpulog_init(&options), GPULOG_OK);
+    if (!i && !strcmp(argv[3], "unseen"))
+      run_all(unseen, "unseen", argv);
+    run_all(module, policies[i].name, argv);
     CHECK_EQUAL(gpulog_shutdown(), GPULOG_OK);
   }
 }

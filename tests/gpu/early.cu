@@ -61,6 +61,7 @@ static const struct {
     {"plugin alone", "1\nplugin\n2\n", [] { launch(1), launch_in_late_plugin(), launch(2); }},
     {"destructor", "1\n2\n" RESCUED, [] { launch_at_exit(), gpulog_init(nullptr), launch(1); }},
     {"destructor and no init", "1\n2\n" RESCUED, [] { launch_at_exit(), launch(1); }},
+    {"destructor alone", "2\n" RESCUED, launch_at_exit},
     {"fork", "1\n", [] { launch(1), fork_and_exit(); }},
     {"no CUDA", "", [] { atexit(fail_if_cuda_has_started); }}};
 
@@ -68,15 +69,33 @@ static void whole_programs_print_all() {
   require_gpu();
   bool all_right = true;
   for (const auto &program : programs) {
-    const std::string command = std::string("GPULOG_PATTERN={message} /proc/") +
-                                std::to_string(getpid()) + "/exe run '" + program.name + "' 2>&1";
-    FILE *child = popen(command.c_str(), "r");
-    const std::string output = read_to_end(dup(fileno(child)));
-    const int status = pclose(child);
+    int status = 0;
+    const std::string output = output_of_self(std::string("run '") + program.name + "'", status);
     all_right &= !status && output == program.output;
     fprintf(stderr, "%s: status %d, output:\n%s", program.name, status, output.c_str());
   }
   CHECK(all_right);
+}
+
+static __global__ void flood() {
+  gpulog("late");
+}
+
+static void flood_at_exit() {
+  CHECK_CUDA(cudaFree(nullptr));
+  atexit([] { flood<<<200000, 1>>>(), cudaDeviceSynchronize(); });
+  gpulog_options options = GPULOG_OPTIONS_INIT;
+  options.ring = 1 << 20;
+  CHECK_OK(gpulog_init(&options));
+}
+
+static void a_destructors_kernel_may_overfill_the_ring() {
+  require_gpu();
+  int status = 0;
+  const std::string output = output_of_self("run flood", status);
+  CHECK_EQUAL(status, 0);
+  CHECK_EQUAL(output.find("gpulog: "), 200000 * strlen("late\n"));
+  CHECK(output.find("lost") == std::string::npos);
 }
 
 static __global__ void every_kind() {
@@ -151,8 +170,11 @@ int main(int count, char **arguments) {
   for (const auto &program : programs)
     if (count == 3 && !strcmp(arguments[1], "run") && !strcmp(arguments[2], program.name))
       return program.run(), 0;
+  if (count == 3 && !strcmp(arguments[2], "flood"))
+    return flood_at_exit(), 0;
   static const test_case tests[] = {
-      TEST(they_read_as_they_do_from_the_ring), TEST(an_overflow_is_counted_exactly),
-      TEST(a_kernel_that_runs_through_the_init_loses_nothing), TEST(whole_programs_print_all)};
+      TEST(a_destructors_kernel_may_overfill_the_ring), TEST(they_read_as_they_do_from_the_ring),
+      TEST(an_overflow_is_counted_exactly), TEST(a_kernel_that_runs_through_the_init_loses_nothing),
+      TEST(whole_programs_print_all)};
   return run_tests(tests, std::size(tests), count, arguments, run_in_this_process);
 }

@@ -51,6 +51,21 @@ static std::vector<code> load_each_way() {
   return all;
 }
 
+static void code_from_before_the_init_logs_in_each_session() {
+  CHECK_CUDA(cudaFree(nullptr));
+  const std::vector<code> all = load_each_way();
+  for (const code &one : all)
+    one.launch(1);
+  for (size_t earlier : {all.size(), size_t(0)}) {
+    session log;
+    for (const code &one : all)
+      one.launch(2);
+    CHECK_OK(log.stop());
+    CHECK(log.reports().empty());
+    CHECK_EQUAL(log.records.size(), earlier + all.size());
+  }
+}
+
 static void code_needs_no_attach_after_the_init() {
   session log;
   CHECK_CUDA(cudaFree(nullptr));
@@ -79,27 +94,81 @@ static void a_load_leaves_a_capture_intact() {
   CHECK_EQUAL(log.records.size(), all.size());
 }
 
-// The pointers lead to CUDA's own functions.
-static void code_that_is_loaded_unseen_logs_from_its_first_launch_once_attached() {
-  session log;
-  auto *volatile load_module = cuModuleLoad;
-  auto *volatile load_library = cuLibraryLoadFromFile;
-  code module{}, library{};
-  CHECK_CUDA(cudaFree(nullptr));
-  CHECK(!load_module(&module.module, IMAGE) && !load_library(&library.library, IMAGE, NO_OPTIONS));
-  module.launch(1), library.launch(2);
-  CHECK_OK(gpulog_drain());
-  CHECK(log.records.empty());
-  CHECK_OK(gpulog_attach_module(module.module));
-  CHECK_OK(gpulog_attach_library(library.library));
-  module.launch(3), library.launch(4);
-  CHECK_OK(log.stop());
-  CHECK_EQUAL(log.records.size(), 4);
+static code loaded() {
+  code made{};
+  CHECK(!cuModuleLoad(&made.module, IMAGE));
+  return made;
+}
+
+// The pointer leads to CUDA's own function.
+static code loaded_unseen() {
+  auto *volatile load = cuModuleLoad;
+  code made{};
+  CHECK(!load(&made.module, IMAGE));
+  return made;
+}
+
+static void unload_each_way() {
+  for (const code &one : load_each_way())
+    one.launch(7), one.unload();
+}
+
+static void destroy_own_context() {
+  CUcontext context;
+#if CUDA_VERSION >= 13000
+  CHECK(!cuCtxCreate(&context, nullptr, 0, 0));
+#else
+  CHECK(!cuCtxCreate(&context, 0, 0));
+#endif
+  loaded().launch(7);
+  CHECK(!cuCtxSynchronize() && !cuCtxDestroy(context));
+}
+
+static void attach_late() {
+  const code one = loaded_unseen();
+  one.launch(7);
+  CHECK(!gpulog_drain() && !gpulog_attach_module(one.module));
+  one.launch(7);
+}
+
+static void load_at_exit() {
+  atexit([] { loaded().launch(7), cuCtxSynchronize(); });
+  gpulog_init(nullptr);
+}
+
+static const struct {
+  size_t lines;
+  void (*run)();
+} programs[] = {{1, [] { loaded().launch(7); }},
+                {1, [] { loaded().launch(7), gpulog_drain(), _exit(0); }},
+                {1, [] { loaded().launch(7), cuCtxSynchronize(), cuDevicePrimaryCtxReset(0); }},
+                {1, [] { loaded().launch(7), cudaDeviceReset(); }},
+                {1, [] { loaded_unseen().launch(7), cuCtxSynchronize(); }},
+                {std::size(loaders), unload_each_way},
+                {1, destroy_own_context},
+                {2, attach_late},
+                {1, load_at_exit}};
+
+static void whole_programs_print_each_line_once() {
+  bool all_right = true;
+  for (size_t i = 0; i < std::size(programs); i++) {
+    std::string wanted;
+    for (size_t line = 0; line < programs[i].lines; line++)
+      wanted += "7 squared is 49\n";
+    int status = 0;
+    const std::string output = output_of_self("run " + std::to_string(i), status);
+    all_right &= !status && output == wanted;
+    fprintf(stderr, "%zu: status %d, output:\n%s", i, status, output.c_str());
+  }
+  CHECK(all_right);
 }
 
 int main(int count, char **arguments) {
-  static const test_case tests[] = {
-      TEST(code_needs_no_attach_after_the_init), TEST(a_load_leaves_a_capture_intact),
-      TEST(code_that_is_loaded_unseen_logs_from_its_first_launch_once_attached)};
+  if (count == 3 && !strcmp(arguments[1], "run"))
+    return cudaFree(nullptr), programs[std::stoi(arguments[2])].run(), 0;
+  static const test_case tests[] = {TEST(code_needs_no_attach_after_the_init),
+                                    TEST(a_load_leaves_a_capture_intact),
+                                    TEST(code_from_before_the_init_logs_in_each_session),
+                                    TEST(whole_programs_print_each_line_once)};
   return run_tests(tests, std::size(tests), count, arguments, run_in_this_process);
 }

@@ -150,6 +150,16 @@ inline std::string read_to_end(int descriptor) {
   return said;
 }
 
+// Runs this program anew. Gives what it wrote to stdout and stderr.
+inline std::string output_of_self(const std::string &arguments, int &status) {
+  const std::string command =
+      "GPULOG_PATTERN={message} /proc/" + std::to_string(getpid()) + "/exe " + arguments + " 2>&1";
+  FILE *child = popen(command.c_str(), "r");
+  std::string output = read_to_end(dup(fileno(child)));
+  status = pclose(child);
+  return output;
+}
+
 // Zeroed words that both sides can use.
 inline volatile int *mapped_words(size_t count = 16) {
   require_gpu();

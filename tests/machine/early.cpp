@@ -263,12 +263,37 @@ static void say_in(CUmod_st *module, int number) {
   run(variables_of(module), {{1}, {1}}, [=] { gpulog("%d", number); });
 }
 
-static void a_module_needs_no_attach_after_the_init() {
+static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
+  CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
+  CHECK_OUTPUT("1\n", say_in(load_unattached(), 1), gpulog_drain(), _exit(0));
+  CHECK_OUTPUT("1\n", CUmod_st *module = load_unattached();
+               say_in(module, 1), gpulog_private_before_unload(), variables_of(module) = {});
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
-  // A session would complain of this.
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), load_unattached());
+}
+
+static void a_module_from_before_the_init_logs_in_each_session() {
+  CUmod_st *module = load_unattached();
+  say_in(module, 1);
+  session log;
+  for (int number : {2, 3}) {
+    CHECK_OK(log.start());
+    say_in(module, number);
+    CHECK_OK(gpulog_shutdown());
+  }
+  CHECK_TEXT(messages(log).c_str(), "1;2;3;");
+  log.expect_silence();
+}
+
+static void other_code_in_a_modules_place_is_not_bound() {
+  variables &place = variables_of(load_unattached());
+  place = {};
+  session log;
+  CHECK_OK(log.start());
+  CHECK(!place.binding.control);
+  CHECK_OK(gpulog_shutdown());
 }
 
 static void a_load_beside_a_shutdown_stays_bound_to_no_ring() {
@@ -322,10 +347,34 @@ static void a_destructors_kernel_is_rescued() {
                  "their records are lost");
 }
 
-static void an_exit_starts_nothing_without_need() {
+static void a_destructors_kernel_may_overfill_the_ring() {
+  setenv("GPULOG_RING", "4K", 1);
+  const std::string said = after_exit("wait", [] {
+    static const std::string text(3000, 'x'); // in all, more than the overdraft too
+    launch_kernel({{8}, {256}}, [] { gpulog("late %s", text.c_str()); });
+  });
+  unsetenv("GPULOG_RING");
+  size_t at = 0;
+  for (int i = 0; i < 8 * 256; i++)
+    CHECK((at = said.find("<late ", at + 1)) != std::string::npos);
+  CHECK(said.find("lost") == std::string::npos);
+}
+
+static void a_destructors_kernel_needs_no_init() {
+  const std::string said = errors_of([] {
+    setenv("GPULOG_PATTERN", "<{message}>", 1);
+    setenv("GPULOG_TEXT", "stderr", 1);
+    setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
+    atexit([] { say(1); });
+    launch_kernel({{1}, {1}}, [] {});
+  });
+  CHECK_CONTAINS(said.c_str(), "<1>\n");
+}
+
+static void an_exit_with_no_records_says_nothing_and_starts_no_cuda() {
   CHECK_OUTPUT("", atexit([] { _exit(__wrap_gl_cuda_has_started()); }));
-  // A session would complain of this.
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), cudaSetDevice(0));
+  CHECK_OUTPUT("", setenv("GPULOG_RESCUE", "/nowhere", 1), cudaSetDevice(0));
 }
 
 static void a_fault_before_the_start_is_reported() {
@@ -342,8 +391,13 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),
           TEST(with_no_call_at_all_they_come_at_exit), TEST(a_reset_loses_none),
-          TEST(a_module_needs_no_attach_after_the_init),
+          TEST(a_module_needs_no_attach),
+          PROCESS_TEST(a_module_from_before_the_init_logs_in_each_session),
+          PROCESS_TEST(other_code_in_a_modules_place_is_not_bound),
+          TEST(a_destructors_kernel_may_overfill_the_ring),
+          TEST(a_destructors_kernel_needs_no_init),
           PROCESS_TEST(a_load_beside_a_shutdown_stays_bound_to_no_ring),
-          TEST(a_destructors_kernel_is_rescued), TEST(an_exit_starts_nothing_without_need),
+          TEST(a_destructors_kernel_is_rescued),
+          TEST(an_exit_with_no_records_says_nothing_and_starts_no_cuda),
           TEST(a_fault_before_the_start_is_reported), TEST(a_failed_assert_in_host_code_loses_none),
           TEST(a_mark_with_no_init_labels_them))

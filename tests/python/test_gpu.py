@@ -109,6 +109,16 @@ def test_a_module_logs_in_one_capture_after_another(cupy, backend):
         pass
 
 
+@pytest.mark.usefixtures("cupy")
+def test_with_no_capture_a_kernels_lines_come_at_exit():
+    script = f"""
+import cupy, gpulog
+cupy.RawKernel({SOURCE!r}, "hello", options=gpulog.nvrtc_options())((1,), (1,), (cupy.int32(7),))
+print("first", flush=True)
+"""
+    assert run_python("-c", script, GPULOG_PATTERN="{message}") == "first\nstep 7\n"
+
+
 def test_filters_change_between_launches(cupy, module):
     hello, records = module.get_function("hello"), []
     with gpulog.capture(records, block=1, thread=[3, 5]) as log, cupy.cuda.Stream() as stream:

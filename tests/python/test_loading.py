@@ -10,7 +10,7 @@ import types
 import pytest
 
 import gpulog
-from gpulog import _driver, _loading, _native
+from gpulog import _native
 from gpulog._live import _advice
 
 EXTENSION = """
@@ -35,7 +35,6 @@ def attached(monkeypatch):
     monkeypatch.setenv("GPULOG_DEVICES", "none")
     monkeypatch.setattr(library, "gpulog_private_init", init)
     monkeypatch.setattr(library, "gpulog_attach", lambda: calls.append("files") or 0)
-    monkeypatch.setattr(library, "gpulog_attach_module", lambda module: calls.append(module) or 0)
     return calls
 
 
@@ -67,22 +66,16 @@ def test_an_extension_module_is_covered_as_it_is_imported(attached, tmp_path):
         assert attached == ["files"]
 
 
-def test_cupys_modules_are_attached_when_compiled_and_in_later_captures(attached, monkeypatch):
-    space = types.SimpleNamespace
+def test_the_library_hears_of_each_module_that_cupy_compiles(monkeypatch):
+    space, loads = types.SimpleNamespace, []
     compiler = space(_compile_with_cache_cuda=lambda handle: space(ptr=handle))
-    cuda = space(runtime=space(getDevice=lambda: 0), get_current_stream=lambda: None)
-    monkeypatch.setitem(sys.modules, "cupy", space(cuda=cuda))
     monkeypatch.setitem(sys.modules, "cupy.cuda.compiler", compiler)
-    monkeypatch.setattr(_driver, "module_has", lambda handle, _: handle % 2)
-    monkeypatch.setattr(_loading, "_cupy_modules", [])
+    monkeypatch.setattr(_native.library(), "gpulog_private_after_module_load", loads.append)
     gpulog.nvrtc_options()
     compiler._compile_with_cache_cuda(1)
-    with gpulog.capture():
-        for handle in (2, 3):
-            compiler._compile_with_cache_cuda(handle)
-    assert attached == ["files", 1, "files", 3]
-    with gpulog.capture():
-        assert attached[4:] == ["files", 1, 3]
+    with gpulog.capture(devices="none"):
+        compiler._compile_with_cache_cuda(2)
+    assert loads == [1, 2]
 
 
 def test_a_warning_names_pythons_calls_and_leaves_paths_alone():

@@ -1,9 +1,6 @@
-"""examples/diverging.ipynb in a Jupyter kernel. Run as a program, it executes every cell, which
-needs a GPU and gpulog-run, and saves a copy with the output: test_notebook.py COPY"""
+"""examples/diverging.ipynb in a Jupyter kernel. test_summaries_gpu.py runs its kernels too."""
 
 import os
-import re
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -98,14 +95,3 @@ with gpulog.capture(devices="none", pattern="{{message}}"):
     notebook = execute(lambda _: [nbformat.v4.new_code_cell(cell) for _ in range(2)], tmp_path)
     lines = [line[:26] for line in printed(notebook).splitlines()]
     assert lines == [*(f"i={i}" for i in range(1000)), "gpulog: 199,000 more lines"] * 2
-
-
-if __name__ == "__main__":
-    whole = execute(list, os.getcwd())
-    nbformat.write(whole, sys.argv[1])
-    print(printed(whole))
-    assert re.search(r"first in the layer softmax, at step 3\d\n", printed(whole))
-    assert re.search(r"first in p, at step 3\d, in the kernel softmax\n", printed(whole))
-    assert float(re.search(r"the logit is (\S+)", printed(whole))[1]) > 88.7
-    assert "gpulog:" not in printed(whole)
-    check_the_page(whole)

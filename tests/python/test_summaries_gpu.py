@@ -1,5 +1,6 @@
 """gpulog.tensor and gpulog.watch on a real GPU."""
 
+import json
 import os
 import re
 import subprocess
@@ -138,3 +139,15 @@ def test_an_operation_is_named_though_a_later_one_faults(torch, tmp_path):
     (script := tmp_path / "overflow.py").write_text(OVERFLOW)
     run(sys.executable, script, fails=True, GPULOG_FILE=str(tmp_path / "run.gpulog"))
     assert "an infinity: mul at overflow.py:5\n" in findings(tmp_path / "run.gpulog")
+
+
+def test_every_cell_of_the_notebook(torch, tmp_path):
+    notebook = json.loads((Path(__file__).parents[2] / "examples/diverging.ipynb").read_text())
+    cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    (tmp_path / "cells.py").write_text("\n".join(cells))
+    command = [PROGRAMS / "gpulog-run", sys.executable, "cells.py"]
+    said = subprocess.check_output(command, cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
+    assert re.search(r"first in the layer softmax, at step 3\d\n", said)
+    assert re.search(r"first in p, at step 3\d, in the kernel softmax\n", said)
+    assert float(re.search(r"the logit is (\S+)", said)[1]) > 88.7
+    assert "gpulog:" not in said

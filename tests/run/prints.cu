@@ -96,6 +96,13 @@ static void host_node() {
   MUST(cudaGraphInstantiate(&replay, graph) || cudaGraphLaunch(replay, stream));
   cudaGraphExecUpdateResultInfo result;
   MUST(cudaGraphExecUpdate(replay, graph, &result) || cudaGraphLaunch(replay, stream));
+  cudaGraph_t parent;
+  cudaGraphNode_t child;
+  MUST(cudaGraphCreate(&parent, 0) ||
+       cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
+  MUST(cudaGraphInstantiate(&replay, parent) ||
+       cudaGraphExecChildGraphNodeSetParams(replay, child, graph) ||
+       cudaGraphLaunch(replay, stream));
 }
 
 static void query() {

@@ -13,7 +13,8 @@ unchanged)
   gpulog-run prints query | head -n 1 >printed
   contains printed 'device hello 1'
   gpulog-run prints host_node >printed
-  printf '%s\n' 'device hello 1' 'host node' 'device hello 1' 'host node' | diff -u - printed
+  printf '%s\n' 'device hello 1' 'host node' 'device hello 1' 'host node' \
+    'device hello 1' 'host node' | diff -u - printed
   taken prints capture
   taken prints reset
   taken env CUDA_MODULE_LOADING=EAGER prints same

@@ -78,6 +78,12 @@ static void sites_that_find_no_cell_carry_their_descriptions() {
   CHECK_EQUAL(log.read().delivered, 2 * crowd.size());
   CHECK(log.notices.empty());
   check_lines(log);
+  log.run_unread({{1}, {2}, 1, 1, true}, [] {
+    for (unsigned i = 0; i < crowd.size(); i++)
+      gpulog_detail::log<crowded_site, true, true>(1, "", i);
+  });
+  log.read();
+  CHECK_EQUAL(log.records.size(), 3 * crowd.size());
 }
 
 TEST_MAIN(TEST(sites_that_race_for_the_same_cells_keep_their_own_descriptions),

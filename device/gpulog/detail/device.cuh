@@ -6,6 +6,10 @@
 #include <gpulog/detail/site.cuh>
 #include <gpulog/detail/writer.cuh>
 
+#ifdef GPULOG_PRINTS_IF_UNSEEN
+#include <gpulog/detail/unseen.cuh>
+#endif
+
 namespace gpulog_detail::device {
 
 GPULOG_DEVICE bool bound() {
@@ -152,10 +156,10 @@ GPULOG_DEVICE bool write_fields(Site site, gl_u32 lanes, Fields fields) {
 GPULOG_DEVICE bool among_first(const gl_u32 *description, gl_u64 wanted) {
   const described site{description, 0};
   const gl_u32 cell = find_cell(site).number & ~first_use;
+  gl_u64 *seen = &control()->seen[gl_seen_index(cell, site.key())];
   bool is_kept = false;
   hardware::without_yield([&]() GPULOG_INLINED {
-    is_kept = hardware::load_fresh(&control()->seen[cell]) < wanted &&
-              hardware::fetch_add(&control()->seen[cell], 1) < wanted;
+    is_kept = hardware::load_fresh(seen) < wanted && hardware::fetch_add(seen, 1) < wanted;
     if (is_kept)
       return;
     const gl_u32 lanes = hardware::lanes_at(~site.key());
@@ -211,6 +215,10 @@ GPULOG_DEVICE bool write(const Fields &fields, gl_u64 first, [[maybe_unused]] gl
   if constexpr (Limited && spare != GL_ASSERT_TRACK)
     if (!bound() && !hardware::call<among_first_early<Site>>(first))
       return false;
+#ifdef GPULOG_PRINTS_IF_UNSEEN
+  if (unseen::prints<Site>(fields))
+    return true;
+#endif
   if constexpr (style_of<Site> == GL_STYLE_SPAN)
     return pack<spare>(described_span{{description}, time}, hardware::lanes_at(site.key), fields);
   else

@@ -152,7 +152,7 @@ template <> struct field<characters> {
   gl_u32 extent;
 
   GPULOG_SHARED gl_u32 tail_words() const {
-    return (extent & 0xffffff) / 4 + 1;
+    return (extent & GL_EXTENT_LENGTH) / 4 + 1;
   }
 
   template <class Packer> GPULOG_SHARED void put(Packer &packer) const {
@@ -162,7 +162,7 @@ template <> struct field<characters> {
       packer.tail(0);
       return;
     }
-    const gl_u32 length = extent & 0xffffff;
+    const gl_u32 length = extent & GL_EXTENT_LENGTH;
     const char *bytes = of_unknown_size(start);
     GPULOG_LOOP
     for (gl_u32 at = 0; at <= length; at += 4) {

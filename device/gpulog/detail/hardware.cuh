@@ -27,6 +27,11 @@ static __device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 #define GPULOG_CALLS_WRITER
 #endif
 
+// printf is a call too.
+#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && !defined(__CUDA_ARCH_FEAT_SM90_ALL)
+#define GPULOG_PRINTS_IF_UNSEEN
+#endif
+
 #include <gpulog/detail/instructions.cuh>
 
 namespace gpulog_detail::hardware {

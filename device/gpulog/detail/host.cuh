@@ -24,7 +24,7 @@ inline void put(record_packer &packer, const field<characters> &text) {
   }
   packer.column(text.extent);
   packer.next_tail[text.tail_words() - 1] = 0;
-  __builtin_memcpy(packer.next_tail, of_unknown_size(text.start), text.extent & 0xffffff);
+  __builtin_memcpy(packer.next_tail, of_unknown_size(text.start), text.extent & GL_EXTENT_LENGTH);
   packer.next_tail += text.tail_words();
 }
 

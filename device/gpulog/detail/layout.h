@@ -76,13 +76,15 @@ enum {
   GL_RULE_COUNT_SHIFT = 8
 };
 
+enum { GL_SEEN = 0x6e656573 };
+
 typedef struct gl_binding {
   struct gl_control *control;
   struct gl_mailbox *mailbox;
   char *store;
   gl_u64 reciprocal; /* 2^64 / the main track's bytes, rounded down: a division would be a call */
   gl_u32 units;      /* of the main track */
-  gl_u32 unused;
+  gl_u32 is_seen;    /* GL_SEEN if the library knows of this code, and so of its early buffer */
   /* For each level: a site is off if both of its gl_switch bits are set here. */
   gl_u32 off[GPULOG_LEVEL_OFF];
   gl_u32 flags; /* the host writes these last */
@@ -168,7 +170,7 @@ typedef struct gl_control {
   gl_rule rules[GL_RULES];
   gl_cell cells[GL_CELLS];
   gl_known_format formats[GL_FORMATS];
-  gl_u64 seen[GL_CELLS + 1]; /* by gpulog_first, until it has enough */
+  gl_u64 seen[2 * GL_CELLS]; /* by gpulog_first, until it has enough; at gl_seen_index */
   gl_tallies tallies;
   gl_channel_state channels[GPULOG_MAX_MARKS + 1];
 } gl_control;
@@ -260,9 +262,12 @@ enum {
  * code. Each half of it is a NaN, so ptxas cannot make it with an instruction for halves. */
 enum { GL_UNNUMBERED = 0x7e5b7d39, GL_KERNEL_TAG = 0x6b5, GL_KERNEL_BITS = 20 };
 
-/* A string's or array's extent word. ADDRESS is for gpulog_printf alone: the format did not want a
- * string, so the eight bytes are the pointer. In a vector's, that bit is WIDE. */
+/* A string's or array's extent word: its length, and above that a gpulog_argument's flags. ADDRESS
+ * is for gpulog_printf alone: the format did not want a string, so the eight bytes are the pointer.
+ * In a vector's, that bit is WIDE. */
 enum {
+  GL_EXTENT_BITS = 24,
+  GL_EXTENT_LENGTH = (1 << GL_EXTENT_BITS) - 1,
   GL_EXTENT_CUT = 2 << 24,
   GL_EXTENT_NULL = 4 << 24,
   GL_EXTENT_WIDE = 8 << 24,
@@ -350,6 +355,11 @@ GPULOG_PURE gl_u64 gl_site_key(const char *description, gl_u32 size) {
 /* Where the search for a site's cells starts. Low enough that it never runs off the end. */
 GPULOG_PURE gl_u32 gl_site_home(gl_u64 key) {
   return (gl_u32)((key >> 32) * (GL_CELLS - GL_MAX_PROBES) >> 32);
+}
+
+/* Sites with no cell go by their keys, so few of them share a count. */
+GPULOG_PURE gl_u32 gl_seen_index(gl_u32 cell, gl_u64 key) {
+  return cell == GL_NO_CELL ? GL_CELLS + (gl_u32)key / 4 % GL_CELLS : cell;
 }
 
 /* Of the file's base name. */

@@ -74,7 +74,6 @@ class Capture:
         self._stats = Stats()
         self._gpu_failed = False  # at the last drain
         self._attached: list[object] = []  # kept loaded until the library has let go of them
-        self._modules: set[int] = set()  # CuPy's that are attached
         self._watch = contextlib.ExitStack()
         self._collector: threading.Thread | None = None
         self._stop = threading.Event()
@@ -105,8 +104,6 @@ class Capture:
             self._check(status)
             self._warn_of_other_file()
             self._watch.enter_context(_loading.watching(self._attach_new_code))
-            if _loading.cupy_modules():
-                self._attach_new_code()
         except BaseException:
             if _open:
                 library.gpulog_shutdown_at(*_caller())
@@ -163,9 +160,7 @@ class Capture:
         handles = [_frameworks.module_handle(item) for item in code]
         self._check(library.gpulog_attach())
         self._attached += code
-        fresh = set(_loading.cupy_modules()) - self._modules
-        self._modules |= fresh
-        for handle in {*handles, *fresh}:
+        for handle in handles:
             self._check(library.gpulog_attach_module(handle))
 
     def mark(self, stream: Any = None, /, **marks: int) -> None:
@@ -331,7 +326,6 @@ class Capture:
         self._watch.close()
         self._delivery.close()
         self._attached.clear()
-        self._modules.clear()
         _open = self._collector = None
         _only_one.release()
 

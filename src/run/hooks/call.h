@@ -114,6 +114,10 @@ typedef struct gl_call {
       CUgraphNode node;
       gl_node parameters;
     } update_node;
+    struct {
+      gl_unused instance, node;
+      CUgraph child;
+    } update_child;
     struct gl_instantiate {
       CUgraphExec *instance;
       CUgraph graph;

@@ -153,7 +153,7 @@ static bool survey(gl_graph *found, host_nodes *hosts, CUgraph graph) {
       survey(found, hosts, child);
     if (type == CU_GRAPH_NODE_TYPE_HOST)
       wrap(hosts, (host_node){.handle = *node});
-    /* A child can be replaced unseen, and a conditional node's kernels are out of sight. */
+    /* A child can be replaced, and a conditional node's kernels are out of sight. */
     is_nested |= type == CU_GRAPH_NODE_TYPE_GRAPH || type > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
   }
   free(nodes);
@@ -218,6 +218,14 @@ int gl_on_update_graph(const gl_call *call, struct gl_update_graph *update) {
   return error;
 }
 
+int gl_on_update_child(const gl_call *call, CUgraph *child) {
+  gl_graph unused = {0};
+  host_nodes hosts = {0};
+  survey(&unused, &hosts, *child);
+  gl_vector_free(&unused.nodes);
+  return call_and_unwrap(call, &hosts);
+}
+
 /* Before the call, after which another thread may be given the same handle. */
 int gl_on_destroy_instance(const gl_call *call, CUgraphExec *instance) {
   remember(*instance, NULL);
@@ -245,6 +253,7 @@ typedef struct any_node {
   union {
     CUDA_KERNEL_NODE_PARAMS kernel;
     CUDA_HOST_NODE_PARAMS host;
+    CUgraph child;
     long long padding[30];
   };
 } any_node;
@@ -307,7 +316,10 @@ int gl_on_node(const gl_call *call, gl_node *parameters) {
 
 int gl_on_update_node(const gl_call *call, struct gl_update_node *update) {
   const any_node *given = update->parameters;
-  if (!given || strstr(call->symbol, "KernelNode") || given->type != CU_GRAPH_NODE_TYPE_HOST)
+  const bool is_any = given && !strstr(call->symbol, "KernelNode");
+  if (is_any && given->type == CU_GRAPH_NODE_TYPE_GRAPH)
+    return gl_on_update_child(call, &(CUgraph){given->child});
+  if (!is_any || given->type != CU_GRAPH_NODE_TYPE_HOST)
     return set_node(call, &update->parameters, update->instance);
   any_node copy = *given;
   copy.host = wrapped(copy.host);

@@ -1,0 +1,88 @@
+#include "cuda/loads.h"
+
+#include "base/map.h"
+#include "base/thread.h"
+#include "base/vector.h"
+#include "cuda/driver.h"
+
+#include <stdatomic.h>
+
+/* No handle is kept: the code may be unloaded unseen, and CUDA crashes on a stale one. */
+typedef struct load {
+  gl_variables code;
+  unsigned long long allocation; /* of the binding */
+  uint64_t number;
+  int ordinal;
+} load;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gl_map loads; /* by the address of the binding */
+static atomic_uint_least64_t latest;
+
+static bool remember(load added) {
+  gl_lock(&lock);
+  load *kept = gl_map_put(&loads, GL_KEY(added.code.binding), sizeof *kept);
+  added.number = ++latest;
+  if (kept)
+    *kept = added;
+  gl_unlock(&lock);
+  return kept;
+}
+
+static void forget(const load *gone) {
+  gl_lock(&lock);
+  load *kept = gl_map_find(&loads, GL_KEY(gone->code.binding));
+  if (kept && kept->number == gone->number)
+    gl_map_remove(&loads, kept);
+  gl_unlock(&lock);
+}
+
+int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary library) {
+  gl_variables code;
+  int error = gl_find_variable(context, module, library, GL_BINDING_NAME, &code.binding, NULL);
+  if (error ||
+      (error = gl_find_variable(context, module, library, GL_EARLY_NAME, &code.early, NULL)))
+    return error;
+  gl_device device;
+  GL_VISIT(context);
+  if (!(error = gl_device_open(&device, ordinal, context)))
+    error = gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen),
+                            &(gl_u32){GL_SEEN}, sizeof(gl_u32));
+  gl_device_close(&device);
+  const load added = {code, gl_allocation_at(context, code.binding, NULL), .ordinal = ordinal};
+  return error || remember(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+uint64_t gl_loads_latest(void) {
+  return latest;
+}
+
+int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long long allocation,
+                    gl_binding *found) {
+  const unsigned long long now = gl_allocation_at(device->context, address, NULL);
+  return now != allocation && GL_MAX(now, allocation) != GL_UNKNOWN_ALLOCATION
+             ? CUDA_ERROR_INVALID_VALUE
+             : gl_device_read(device, found, address, sizeof *found);
+}
+
+int gl_loads_each(const gl_device *device, uint64_t after, gl_load_visit *visit, void *context) {
+  GL_VECTOR(load) wanted = {0};
+  gl_lock(&lock);
+  GL_EACH_VALUE (load, one, &loads)
+    if (one->ordinal == device->ordinal && one->number > after)
+      (void)gl_push(&wanted, *one);
+  gl_unlock(&lock);
+  int error = wanted.failed ? CUDA_ERROR_OUT_OF_MEMORY : 0;
+  GL_EACH (one, &wanted) {
+    gl_binding found;
+    const int unread = gl_read_binding(device, one->code.binding, one->allocation, &found);
+    if (unread && unread != CUDA_ERROR_INVALID_VALUE)
+      error = unread;
+    else if (!unread && found.is_seen == GL_SEEN)
+      visit(one->code, context);
+    else
+      forget(one);
+  }
+  gl_vector_free(&wanted);
+  return error;
+}
