@@ -4,11 +4,11 @@
  *
  * Each policy has a session of its own, so every site has its first use in each. With
  * `unseen`, the kernels first run in a copy that gpulog does not know of, and so use printf. */
+#include <cuda.h>
+
 #include "support/gpu.h"
 
 #include <gpulog/gpulog.h>
-
-#include <cuda.h>
 
 enum { MOST_THREADS = 256, TABLE = 16 };
 
