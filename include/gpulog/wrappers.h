@@ -34,17 +34,16 @@
       struct CUlib_st **gpulog_code, const Source *gpulog_from, JitOption *gpulog_a,               \
       void **gpulog_b, unsigned gpulog_c, Option *gpulog_d, void **gpulog_e, unsigned gpulog_f)
 
-/* These destroy what kernels have logged while they were not bound to a ring. `kind` is reset or
- * unload. */
-#define GPULOG_AROUND_END(Result, name, kind, arguments, ...)                                      \
+/* These destroy what kernels have logged while they were not bound to a ring. */
+#define GPULOG_AROUND_END(Result, name, before, arguments, ...)                                    \
   GPULOG_AROUND Result(name)(__VA_ARGS__) {                                                        \
     __typeof__(name) *volatile gpulog_end = name;                                                  \
-    gpulog_private_before_##kind();                                                                \
+    gpulog_private_before_##before;                                                                \
     return gpulog_end arguments;                                                                   \
   }
 
-#define GPULOG_AROUND_UNLOAD(Result, name, Handle)                                                 \
-  GPULOG_AROUND_END(Result, name, unload, (gpulog_handle), Handle gpulog_handle)
+#define GPULOG_AROUND_END_OF(Result, name, Handle, before)                                         \
+  GPULOG_AROUND_END(Result, name, before, (gpulog_it), Handle gpulog_it)
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,11 +63,11 @@ GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module,
                    void **gpulog_c)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadData, void, CUjit_option, CUlibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadFromFile, char, CUjit_option, CUlibraryOption)
-GPULOG_AROUND_UNLOAD(CUresult, cuModuleUnload, CUmodule)
-GPULOG_AROUND_UNLOAD(CUresult, cuLibraryUnload, CUlibrary)
-GPULOG_AROUND_UNLOAD(CUresult, cuCtxDestroy_v2, CUcontext)
-GPULOG_AROUND_UNLOAD(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice)
-GPULOG_AROUND_UNLOAD(CUresult, cuDevicePrimaryCtxReset_v2, CUdevice)
+GPULOG_AROUND_END_OF(CUresult, cuModuleUnload, CUmodule, unload(gpulog_it))
+GPULOG_AROUND_END_OF(CUresult, cuLibraryUnload, CUlibrary, unload(gpulog_it))
+GPULOG_AROUND_END_OF(CUresult, cuCtxDestroy_v2, CUcontext, destroy(gpulog_it))
+GPULOG_AROUND_END_OF(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice, unload(NULL))
+GPULOG_AROUND_END_OF(CUresult, cuDevicePrimaryCtxReset_v2, CUdevice, reset(gpulog_it))
 #endif
 
 #ifdef __CUDA_RUNTIME_API_H__
@@ -78,7 +77,7 @@ GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadData, void, enum cudaJitO
                            enum cudaLibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadFromFile, char, enum cudaJitOption,
                            enum cudaLibraryOption)
-GPULOG_AROUND_UNLOAD(cudaError_t, cudaLibraryUnload, cudaLibrary_t)
+GPULOG_AROUND_END_OF(cudaError_t, cudaLibraryUnload, cudaLibrary_t, unload(gpulog_it))
 #endif
 
 GPULOG_AROUND cudaError_t(cudaStreamBeginCapture)(cudaStream_t stream,
@@ -105,7 +104,7 @@ GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cu
 }
 #endif
 
-GPULOG_AROUND_END(cudaError_t, cudaDeviceReset, reset, (), void)
+GPULOG_AROUND_END(cudaError_t, cudaDeviceReset, reset(-1), (), void)
 #endif
 
 #ifdef __cplusplus

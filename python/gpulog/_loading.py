@@ -49,7 +49,7 @@ def _cupy_compiled(module: Any, *_: Any) -> None:
 
 def _before_cupy_unloads() -> None:
     if _native.library.cache_info().currsize:
-        _native.library().gpulog_private_before_unload()
+        _native.library().gpulog_private_save_early_records()
 
 
 def watch_cupy() -> None:

@@ -7,11 +7,11 @@
 
 #include <stdatomic.h>
 
-/* No handle is kept: the code may be unloaded unseen, and CUDA crashes on a stale one. */
 typedef struct load {
   gl_variables code;
   unsigned long long allocation; /* of the binding */
   uint64_t number;
+  const void *handle, *context; /* only to compare: they may go unseen, and CUDA would crash */
   int ordinal;
 } load;
 
@@ -49,12 +49,25 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
     error = gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen),
                             &(gl_u32){GL_SEEN}, sizeof(gl_u32));
   gl_device_close(&device);
-  const load added = {code, gl_allocation_at(context, code.binding, NULL), .ordinal = ordinal};
+  const load added = {code, gl_allocation_at(context, code.binding, NULL),
+                      .handle = module ? (void *)module : library, context, ordinal};
   return error || remember(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 uint64_t gl_loads_latest(void) {
   return latest;
+}
+
+uint64_t gl_loads_devices(const void *handle) {
+  uint64_t devices = 0;
+  if (!latest)
+    return 0;
+  gl_lock(&lock);
+  GL_EACH_VALUE (load, one, &loads)
+    if (!handle || handle == one->handle || handle == one->context)
+      devices |= 1ULL << one->ordinal % 64;
+  gl_unlock(&lock);
+  return devices;
 }
 
 int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long long allocation,

@@ -15,6 +15,10 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
 /* Loads are numbered from 1 as they come. */
 uint64_t gl_loads_latest(void);
 
+/* A bit for each device that has had this module or library, or any in this context. With NULL,
+ * any at all. */
+uint64_t gl_loads_devices(const void *handle);
+
 /* Calls `visit` for each one above `after` that is still on this device. Returns 0 or an error. */
 typedef void gl_load_visit(gl_variables code, void *context);
 int gl_loads_each(const gl_device *device, uint64_t after, gl_load_visit *visit, void *context);

@@ -17,14 +17,15 @@ static bool wants_no_device(const gl_session *session) {
   return session->settings.which_devices == GL_LISTED_DEVICES && !session->settings.devices;
 }
 
-static void save_from_attached(const gl_session *session, gl_gpu *gpu) {
+static void save_from_attached(const gl_session *session, gl_gpu *gpu, bool waits) {
   const gl_device *device = gl_gpu_device(gpu);
   /* The next drain reports any error. */
-  if (!gl_devices_is_up_to_date(session->devices, device->ordinal) &&
+  if ((!waits || !gl_devices_is_up_to_date(session->devices, device->ordinal)) &&
       gl_device_is_active(device->ordinal) &&
-      !gl_wait_for_context(device->context, GL_IMPLICIT_PATIENCE_NS) &&
+      !(waits && gl_wait_for_context(device->context, GL_IMPLICIT_PATIENCE_NS)) &&
       gl_devices_ready(session->devices, gpu, false))
-    gl_devices_catch_up(session->devices, device->ordinal, GL_WAITED_FOR_DEVICE);
+    gl_devices_catch_up(session->devices, device->ordinal,
+                        waits ? GL_WAITED_FOR_DEVICE : GL_WAITED_FOR_STREAM);
 }
 
 static void attach(uint64_t chosen) {
@@ -37,10 +38,11 @@ static void attach(uint64_t chosen) {
 }
 
 /* Returns whether the device works, and has no records. */
-static bool save_from_unattached(int ordinal, bool is_started) {
+static bool save_from_unattached(int ordinal, bool is_started, bool waits) {
   int error = 0;
-  const bool has_records = gl_has_early_records(ordinal, GL_IMPLICIT_PATIENCE_NS, &error);
-  if (!is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
+  const bool has_records =
+      gl_has_early_records(ordinal, waits ? GL_IMPLICIT_PATIENCE_NS : 0, &error);
+  if (waits && !is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");
@@ -50,17 +52,17 @@ static bool save_from_unattached(int ordinal, bool is_started) {
 }
 
 /* Returns whether the program uses the device, but has neither logged there nor started gpulog. */
-static bool save_from(int ordinal) {
+static bool save_from(int ordinal, bool waits) {
   gl_session *session = gl_session_acquire();
   gl_gpu *gpu = session ? gl_devices_gpu(session->devices, ordinal) : NULL;
   if (gpu)
-    save_from_attached(session, gpu);
+    save_from_attached(session, gpu, waits);
   const bool is_started = session && !session->is_for_host;
   const bool may_attach =
       is_started ? !gpu && !wants_no_device(session) : gl_session_phase() == GL_NOT_STARTED;
   if (session)
     gl_session_release();
-  return may_attach && save_from_unattached(ordinal, is_started) && !is_started &&
+  return may_attach && save_from_unattached(ordinal, is_started, waits) && !is_started &&
          gl_device_is_active(ordinal);
 }
 
@@ -70,22 +72,39 @@ static bool may_have_early_records(void) {
          (gl_session_number() || gl_session_phase() == GL_NOT_STARTED) && gl_cuda_has_started();
 }
 
-void gpulog_private_before_reset(void) {
-  if (may_have_early_records())
-    save_from(gl_current_device());
+void gpulog_private_before_reset(int ordinal) {
+  if (may_have_early_records() && ordinal < GL_MIN(gl_device_count(), GL_MAX_DEVICES))
+    save_from(ordinal < 0 ? gl_current_device() : ordinal, true);
 }
 
-void gpulog_private_before_unload(void) {
-  if (gl_loads_latest())
-    gpulog_private_before_reset();
+/* The program goes on, and a wait for the whole context could break a capture. */
+void gpulog_private_before_unload(const void *handle) {
+  uint64_t devices = gl_loads_devices(handle);
+  if (!devices || !may_have_early_records())
+    return;
+  if (handle && gl_current_context())
+    gl_wait_for_stream(gl_current_context(), CU_STREAM_LEGACY, GL_IMPLICIT_PATIENCE_NS);
+  for (; devices; devices &= devices - 1)
+    save_from(__builtin_ctzll(devices), false);
+}
+
+void gpulog_private_before_destroy(struct CUctx_st *context) {
+  if (!context || !gl_loads_devices(context))
+    return;
+  GL_VISIT(context);
+  gpulog_private_before_unload(context);
 }
 
 /* Gives a bit for each device for which save_from is true. */
 static uint64_t save_from_all(void) {
   uint64_t idle = 0;
   for (int i = 0; may_have_early_records() && i < GL_MIN(gl_device_count(), GL_MAX_DEVICES); i++)
-    idle |= (uint64_t)save_from(i) << i;
+    idle |= (uint64_t)save_from(i, true) << i;
   return idle;
+}
+
+void gpulog_private_save_early_records(void) {
+  save_from_all();
 }
 
 /* A destructor may yet launch a kernel there, whose code must then be bound already: see late.h. */

@@ -96,6 +96,8 @@ static gpulog_status start(gl_settings *settings, uint64_t chosen, const start_c
   *settings = (gl_settings){0};
   gl_event_init(&session->stop);
   gpulog_status status = open_session(session, chosen, call->programs);
+  if (!status && call->by == BY_EXIT && !session->rescuer)
+    status = GPULOG_ERROR_USAGE;
   if (status)
     gl_end_session(session, GL_FAILED, false);
   else if (call->by != BY_HOST_RECORD)
@@ -141,6 +143,9 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                     : !gl_settings_read(settings, options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
+  /* For records that may never come, no log is moved and no callback is passed by. */
+  if (call->by == BY_EXIT && (settings->file || gl_sinks_have_callbacks()))
+    return GPULOG_ERROR_USAGE;
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
     /* A capture holds only what is logged within it. */
@@ -245,6 +250,8 @@ static gpulog_status start_implicit(starter by) {
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   } else if (status && by == BY_EARLY_RECORDS) {
     gl_warn("so what kernels have logged is lost");
+  } else if (status && by == BY_EXIT) {
+    gl_session_withdraw(GL_NOT_STARTED, false);
   }
   gl_life_unlock();
   return status;

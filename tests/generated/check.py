@@ -115,7 +115,7 @@ def compare_printed(kernel, lines):
         logged = Counter(one for thread in threads for at, one in thread.records if at == site)
         wanted = min(logged.total(), FIRST) if call == "gpulog_first" else logged.total()
         code = "".join(re.findall(rf'"s{site} .*', source))
-        if ".*" in code or ("printf" in call and re.search("array|make_", code)):
+        if ".*" in code or call == "variable_printf":
             declined += wanted
             wanted = 0
         assert text.count(f"s{site} ") == (0 if call == "gpulog_span" else wanted), site

@@ -25,7 +25,7 @@ struct code {
   }
 
   void unload() const {
-    CHECK(!cuCtxSynchronize() && !(module ? cuModuleUnload(module) : cuLibraryUnload(library)));
+    CHECK(!(module ? cuModuleUnload(module) : cuLibraryUnload(library)));
   }
 };
 
@@ -71,6 +71,7 @@ static void code_needs_no_attach_after_the_init() {
   CHECK_CUDA(cudaFree(nullptr));
   for (const code &one : load_each_way()) {
     one.launch(7);
+    CHECK(!cuCtxSynchronize());
     one.unload();
   }
   CHECK_OK(log.stop());
@@ -121,7 +122,12 @@ static void destroy_own_context() {
   CHECK(!cuCtxCreate(&context, 0, 0));
 #endif
   loaded().launch(7);
-  CHECK(!cuCtxSynchronize() && !cuCtxDestroy(context));
+  CHECK(!cuCtxPopCurrent(&context) && !cuCtxDestroy(context));
+}
+
+static void release_primary_context() {
+  loaded().launch(7);
+  CHECK(!cuCtxSynchronize() && !cuDevicePrimaryCtxRelease(0));
 }
 
 static void attach_late() {
@@ -146,6 +152,7 @@ static const struct {
                 {1, [] { loaded_unseen().launch(7), cuCtxSynchronize(); }},
                 {std::size(loaders), unload_each_way},
                 {1, destroy_own_context},
+                {1, release_primary_context},
                 {2, attach_late},
                 {1, load_at_exit}};
 

@@ -267,8 +267,9 @@ static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
   CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
   CHECK_OUTPUT("1\n", say_in(load_unattached(), 1), gpulog_drain(), _exit(0));
-  CHECK_OUTPUT("1\n", CUmod_st *module = load_unattached();
-               say_in(module, 1), gpulog_private_before_unload(), variables_of(module) = {});
+  CHECK_OUTPUT("1\n", CUmod_st *module = load_unattached(); say_in(module, 1), cudaSetDevice(1),
+                                                            gpulog_private_before_unload(module),
+                                                            variables_of(module) = {});
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), load_unattached());
@@ -285,6 +286,31 @@ static void a_module_from_before_the_init_logs_in_each_session() {
   }
   CHECK_TEXT(messages(log).c_str(), "1;2;3;");
   log.expect_silence();
+}
+
+static void an_unload_breaks_no_capture() {
+  CUmod_st *module = load_unattached();
+  machine.gpus[0].captures++;
+  gpulog_private_before_unload(module);
+  gpulog_private_before_unload(nullptr);
+  machine.gpus[0].captures--;
+  say_in(module, 1);
+  session log;
+  CHECK_OK(log.start());
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(messages(log).c_str(), "1;");
+}
+
+static void an_unload_saves_what_a_kernel_logged_through_the_init() {
+  CUmod_st *module = load_unattached();
+  session log;
+  CHECK_OK(log.start());
+  variables_of(module).binding.flags &= ~GL_BOUND;
+  say_in(module, 1);
+  gpulog_private_before_unload(module);
+  variables_of(module) = {};
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(messages(log).c_str(), "1;");
 }
 
 static void other_code_in_a_modules_place_is_not_bound() {
@@ -369,12 +395,16 @@ static void a_destructors_kernel_needs_no_init() {
     launch_kernel({{1}, {1}}, [] {});
   });
   CHECK_CONTAINS(said.c_str(), "<1>\n");
+  CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1), cudaSetDevice(0),
+               atexit([] { say(1), gpulog_drain(); }));
 }
 
 static void an_exit_with_no_records_says_nothing_and_starts_no_cuda() {
   CHECK_OUTPUT("", atexit([] { _exit(__wrap_gl_cuda_has_started()); }));
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), cudaSetDevice(0));
   CHECK_OUTPUT("", setenv("GPULOG_RESCUE", "/nowhere", 1), cudaSetDevice(0));
+  CHECK_OUTPUT("", setenv("GPULOG_FILE", "idle.gpulog", 1), cudaSetDevice(0));
+  CHECK(access("idle.gpulog", F_OK));
 }
 
 static void a_fault_before_the_start_is_reported() {
@@ -391,7 +421,8 @@ TEST_MAIN(PROCESS_TEST(records_from_before_init_come_first_and_once),
           PROCESS_TEST(a_kernel_that_outlasts_the_binding_loses_nothing),
           PROCESS_TEST(an_unfinished_packet_is_read_later), TEST(with_no_init_they_come_at_a_drain),
           TEST(with_no_call_at_all_they_come_at_exit), TEST(a_reset_loses_none),
-          TEST(a_module_needs_no_attach),
+          TEST(a_module_needs_no_attach), PROCESS_TEST(an_unload_breaks_no_capture),
+          PROCESS_TEST(an_unload_saves_what_a_kernel_logged_through_the_init),
           PROCESS_TEST(a_module_from_before_the_init_logs_in_each_session),
           PROCESS_TEST(other_code_in_a_modules_place_is_not_bound),
           TEST(a_destructors_kernel_may_overfill_the_ring),

@@ -13,11 +13,11 @@ import gpulog
 ROOT = Path(__file__).parents[2]
 
 
-def compile_kernel(source, *options):
+def compile_kernel(source, *options, before=""):
     """Returns NVRTC's log, and the cubin or None."""
     nvrtc = ctypes.CDLL(os.environ.get("NVRTC_LIBRARY", "libnvrtc.so"))
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
-    text = f"#include <gpulog/gpulog.cuh>\n{source}".encode()
+    text = f"{before}\n#include <gpulog/gpulog.cuh>\n{source}".encode()
     assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None) == 0
     encoded = [option.encode() for option in (*gpulog.nvrtc_options(), *options)]
     failed = nvrtc.nvrtcCompileProgram(
@@ -62,6 +62,35 @@ def test_every_call_compiles_with_no_warning_and_can_be_attached(options, tmp_pa
     assert log == ""
     (tmp_path / "kernel.cubin").write_bytes(cubin)
     assert global_symbols(tmp_path / "kernel.cubin") == {"gpulog_binding_v4", "gpulog_early_v4"}
+
+
+@pytest.mark.parametrize(
+    ("call", "printed"),
+    [
+        ('gpulog("n=%d", n)', b"n=%lld\n\0"),
+        ('gpulog_printf("n=%d", n)', b"n=%lld\0"),
+        ('gpulog_printf("%s", n)', b"need gpulog_attach_module"),
+        ('gpulog("%.2s", "abc")', b"need gpulog_attach_module"),
+    ],
+)
+def test_an_unseen_module_gives_printf_only_what_it_gets_right(call, printed):
+    source = f"__global__ void kernel(int n) {{ {call}; }}"
+    log, cubin = compile_kernel(source, "-arch=sm_90")
+    assert log == ""
+    assert b"vprintf" in cubin
+    assert printed in cubin
+
+
+@pytest.mark.parametrize("macro", ["printf gpulog_printf", "printf(format, ...) format"])
+def test_a_macro_named_printf_does_no_harm(macro):
+    source = '__global__ void kernel(int n) { gpulog("%d", n); }'
+    assert compile_kernel(source, "-arch=sm_90", before=f"#define {macro}")[0] == ""
+
+
+def test_a_128_bit_integer_compiles():
+    source = '__global__ void kernel(__int128 n) { gpulog("%d", n); }'
+    log, cubin = compile_kernel(source, "-arch=sm_90", "--device-int128")
+    assert cubin, log
 
 
 def test_a_redirected_printf_compiles():

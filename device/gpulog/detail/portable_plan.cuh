@@ -36,6 +36,7 @@ template <gl_u32 Size, int Fields> struct plan {
   int slot_count = 0;
   int piece_count = 1;
   bool has_star_precision = false;
+  bool cuts_string = false; // which then needs no NUL
 
   GPULOG_SHARED constexpr void put(char c) {
     text.bytes[length++] = c;
@@ -133,6 +134,8 @@ GPULOG_SHARED constexpr void plan_format(Plan &made, const char *at, const gl_u8
     } else {
       conversion wanted = read_conversion(at);
       made.has_star_precision |= wanted.size[-1] == '*' && wanted.size[-2] == '.';
+      for (const char *flag = at; flag < wanted.size; flag++)
+        made.cuts_string |= *flag == '.' && *wanted.letter == 's';
       field += wanted.stars;
       plan_value(made, wanted, field, codes[field]);
       field++;
@@ -192,9 +195,9 @@ template <class Plan> GPULOG_SHARED constexpr void plan_assert(Plan &made, site_
 
 template <class Site, class... Fields> struct planner {
   static GPULOG_SHARED constexpr auto get() {
-    constexpr site_source source = Site::get();
+    const site_source source = Site::get();
     constexpr int count = sizeof...(Fields);
-    constexpr gl_u32 size = 4 * description_size(source, 0) + 32 * count;
+    constexpr gl_u32 size = 4 * description_size(Site::get(), 0) + 32 * count;
     const gl_u8 codes[] = {Fields::code..., 0};
     plan<size, count> made;
     if (source.style == GL_STYLE_ASSERT)
@@ -202,7 +205,9 @@ template <class Site, class... Fields> struct planner {
     if (source.style == GL_STYLE_VARS)
       plan_vars(made, source.arguments, codes, count);
     plan_format(made, source.format, codes);
-    made.put('\n');
+    const gl_u32 length = length_of(source.format);
+    if (source.style != GL_STYLE_PRINTF_LITERAL || (length && source.format[length - 1] == '\n'))
+      made.put('\n');
     return made;
   }
 };

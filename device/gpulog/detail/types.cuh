@@ -46,11 +46,6 @@ template <class From, class To, class = void> constexpr bool yields = false;
 template <class From, class To>
 constexpr bool yields<From, To, if_valid<decltype(some<const From>().operator To())>> = true;
 
-#ifdef __SIZEOF_INT128__
-__extension__ using int128 = __int128;
-__extension__ using uint128 = unsigned __int128;
-#endif
-
 // A pointer to characters is a string unless its conversion is %p.
 struct characters {
   const char *start;
@@ -172,10 +167,10 @@ template <class T> GPULOG_SHARED auto reduce(T value) {
     return reduce(gpulog_value(gpulog_stand_in<T>{value}));
   else if constexpr (has_global_template<T>)
     return reduce(gpulog_value(gpulog_derived<T>{value}));
-#ifdef __SIZEOF_INT128__
-  else if constexpr (same<T, int128>)
+#if defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__)
+  else if constexpr (same<T, __int128_t>)
     return wide<long long>{{static_cast<long long>(value), static_cast<long long>(value >> 64)}};
-  else if constexpr (same<T, uint128>)
+  else if constexpr (same<T, __uint128_t>)
     return wide<gl_u64>{{gl_u64(value), gl_u64(value >> 64)}};
 #endif
   else if constexpr (__is_enum(T))

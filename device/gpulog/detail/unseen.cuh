@@ -7,29 +7,17 @@
 
 namespace gpulog_detail::unseen {
 
-GPULOG_DEVICE bool has_star_precision(const char *format) {
-  GPULOG_LOOP
-  while (*format && !(format[0] == '.' && format[1] == '*'))
-    format++;
-  return *format;
-}
-
-// False if CUDA's printf would get it wrong. To plan a long text could pass the compiler's limits.
+// False if CUDA's printf might get it wrong, as with a format that has not been checked. To plan a
+// long text could pass the compiler's limits.
 template <class Site, class... Fields>
 GPULOG_DEVICE bool try_printf(const field_list<Fields...> &fields) {
-  if constexpr (style_of<Site> == GL_STYLE_MESSAGE || style_of<Site> == GL_STYLE_VARS) {
-    constexpr gl_u32 size = description_size(Site::get(), 0);
-    if constexpr (size <= 4096)
-      if constexpr (!portable::planner<Site, Fields...>::get().has_star_precision)
+  constexpr gl_u32 size = description_size(Site::get(), 0);
+  if constexpr (!gl_style_carries_format(style_of<Site>) && size <= 4096) {
+    constexpr verdict found = judge_format<Fields::code...>(Site::get().format);
+    if constexpr (style_of<Site> == GL_STYLE_VARS || found.what == mistake::none) {
+      constexpr auto made = portable::planner<Site, Fields...>::get();
+      if constexpr (!made.has_star_precision && !made.cuts_string)
         return portable::write<Site, false>(fields, 0, 0);
-  } else if constexpr (((Fields::code < width_unit) && ...) &&
-                       sizeof...(Fields) <= portable::most_printf_arguments) {
-    if constexpr (style_of<Site> == GL_STYLE_PRINTF_LITERAL) {
-      static constexpr auto format = Site::format;
-      if (!has_star_precision(format.text))
-        return portable::print_unchecked(fields, format.text), true;
-    } else if (fields.first.start && !has_star_precision(fields.first.start)) {
-      return portable::write<Site, false>(fields, 0, 0);
     }
   }
   return false;
