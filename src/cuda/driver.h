@@ -137,7 +137,7 @@ bool gl_admits_another_process(int ordinal);
 CUcontext gl_retain_if_active(int ordinal);
 
 /* CUDA's id of the allocation that has this address, which is never used again; 0 outside any.
- * `owner`, unless it is NULL, gets its context. */
+ * `owner`, unless it is NULL, gets its context. `context` may be NULL. */
 #define GL_UNKNOWN_ALLOCATION (~0ULL)
 unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner);
 

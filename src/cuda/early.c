@@ -160,7 +160,7 @@ int gl_clear_early(const gl_device *device, CUdeviceptr early) {
              : gl_device_clear(device, early, sizeof(gl_early));
 }
 
-/* ---- On a device with no ring ---- */
+/* ---- With no ring ---- */
 
 typedef struct search {
   gl_device device;
@@ -216,4 +216,26 @@ bool gl_has_early_records(int ordinal, int64_t limit_ns, int *error) {
     search_context(&work, ordinal, current, limit_ns);
   *error = work.error;
   return work.found;
+}
+
+uint64_t gl_find_early_loads(const void *handle, uint64_t awaited, int64_t limit_ns) {
+  uint64_t devices = 0;
+  gl_loads loads = gl_loads_list(0, handle);
+  GL_EACH (one, &loads) {
+    /* While its memory is there, so is its context. */
+    const unsigned long long now = gl_allocation_at(NULL, one->code.binding, NULL);
+    if (now != one->allocation || !now || now == GL_UNKNOWN_ALLOCATION)
+      continue;
+    const uint64_t device = 1ULL << one->ordinal % GL_MAX_DEVICES;
+    if (awaited & device)
+      gl_wait_for_stream(one->context, CU_STREAM_LEGACY, limit_ns);
+    search work = {0};
+    GL_VISIT(one->context);
+    if (!gl_device_open(&work.device, one->ordinal, one->context))
+      search_code(one->code, &work);
+    gl_device_close(&work.device);
+    devices |= work.found && gl_loads_renew(*one) ? device : 0;
+  }
+  gl_vector_free(&loads);
+  return devices;
 }

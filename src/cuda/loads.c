@@ -2,36 +2,27 @@
 
 #include "base/map.h"
 #include "base/thread.h"
-#include "base/vector.h"
 #include "cuda/driver.h"
 
 #include <stdatomic.h>
-
-typedef struct load {
-  gl_variables code;
-  unsigned long long allocation; /* of the binding */
-  uint64_t number;
-  const void *handle, *context; /* only to compare: they may go unseen, and CUDA would crash */
-  int ordinal;
-} load;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_map loads; /* by the address of the binding */
 static atomic_uint_least64_t latest;
 
-static bool remember(load added) {
+bool gl_loads_renew(gl_load load) {
   gl_lock(&lock);
-  load *kept = gl_map_put(&loads, GL_KEY(added.code.binding), sizeof *kept);
-  added.number = ++latest;
+  gl_load *kept = gl_map_put(&loads, GL_KEY(load.code.binding), sizeof *kept);
+  load.number = ++latest;
   if (kept)
-    *kept = added;
+    *kept = load;
   gl_unlock(&lock);
   return kept;
 }
 
-static void forget(const load *gone) {
+static void forget(const gl_load *gone) {
   gl_lock(&lock);
-  load *kept = gl_map_find(&loads, GL_KEY(gone->code.binding));
+  gl_load *kept = gl_map_find(&loads, GL_KEY(gone->code.binding));
   if (kept && kept->number == gone->number)
     gl_map_remove(&loads, kept);
   gl_unlock(&lock);
@@ -49,25 +40,23 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
     error = gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen),
                             &(gl_u32){GL_SEEN}, sizeof(gl_u32));
   gl_device_close(&device);
-  const load added = {code, gl_allocation_at(context, code.binding, NULL),
-                      .handle = module ? (void *)module : library, context, ordinal};
-  return error || remember(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
+  const gl_load added = {code, gl_allocation_at(context, code.binding, NULL),
+                         .handle = module ? (void *)module : library, context, ordinal};
+  return error || gl_loads_renew(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 uint64_t gl_loads_latest(void) {
   return latest;
 }
 
-uint64_t gl_loads_devices(const void *handle) {
-  uint64_t devices = 0;
-  if (!latest)
-    return 0;
+gl_loads gl_loads_list(uint64_t after, const void *handle) {
+  gl_loads list = {0};
   gl_lock(&lock);
-  GL_EACH_VALUE (load, one, &loads)
-    if (!handle || handle == one->handle || handle == one->context)
-      devices |= 1ULL << one->ordinal % 64;
+  GL_EACH_VALUE (gl_load, one, &loads)
+    if (one->number > after && (!handle || handle == one->handle))
+      (void)gl_push(&list, *one);
   gl_unlock(&lock);
-  return devices;
+  return list;
 }
 
 int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long long allocation,
@@ -79,14 +68,11 @@ int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long 
 }
 
 int gl_loads_each(const gl_device *device, uint64_t after, gl_load_visit *visit, void *context) {
-  GL_VECTOR(load) wanted = {0};
-  gl_lock(&lock);
-  GL_EACH_VALUE (load, one, &loads)
-    if (one->ordinal == device->ordinal && one->number > after)
-      (void)gl_push(&wanted, *one);
-  gl_unlock(&lock);
+  gl_loads wanted = gl_loads_list(after, NULL);
   int error = wanted.failed ? CUDA_ERROR_OUT_OF_MEMORY : 0;
   GL_EACH (one, &wanted) {
+    if (one->ordinal != device->ordinal)
+      continue;
     gl_binding found;
     const int unread = gl_read_binding(device, one->code.binding, one->allocation, &found);
     if (unread && unread != CUDA_ERROR_INVALID_VALUE)

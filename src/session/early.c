@@ -17,15 +17,14 @@ static bool wants_no_device(const gl_session *session) {
   return session->settings.which_devices == GL_LISTED_DEVICES && !session->settings.devices;
 }
 
-static void save_from_attached(const gl_session *session, gl_gpu *gpu, bool waits) {
+static void save_from_attached(const gl_session *session, gl_gpu *gpu) {
   const gl_device *device = gl_gpu_device(gpu);
   /* The next drain reports any error. */
-  if ((!waits || !gl_devices_is_up_to_date(session->devices, device->ordinal)) &&
+  if (!gl_devices_is_up_to_date(session->devices, device->ordinal) &&
       gl_device_is_active(device->ordinal) &&
-      !(waits && gl_wait_for_context(device->context, GL_IMPLICIT_PATIENCE_NS)) &&
+      !gl_wait_for_context(device->context, GL_IMPLICIT_PATIENCE_NS) &&
       gl_devices_ready(session->devices, gpu, false))
-    gl_devices_catch_up(session->devices, device->ordinal,
-                        waits ? GL_WAITED_FOR_DEVICE : GL_WAITED_FOR_STREAM);
+    gl_devices_catch_up(session->devices, device->ordinal, GL_WAITED_FOR_DEVICE);
 }
 
 static void attach(uint64_t chosen) {
@@ -37,33 +36,36 @@ static void attach(uint64_t chosen) {
   gl_session_release();
 }
 
+/* To bind code takes its early records. */
+static void start_and_attach(uint64_t chosen) {
+  if (chosen && !gl_start_if_untried(false))
+    attach(chosen);
+}
+
 /* Returns whether the device works, and has no records. */
-static bool save_from_unattached(int ordinal, bool is_started, bool waits) {
+static bool save_from_unattached(int ordinal, bool is_started) {
   int error = 0;
-  const bool has_records =
-      gl_has_early_records(ordinal, waits ? GL_IMPLICIT_PATIENCE_NS : 0, &error);
-  if (waits && !is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
+  const bool has_records = gl_has_early_records(ordinal, GL_IMPLICIT_PATIENCE_NS, &error);
+  if (!is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");
-  if (has_records && !gl_start_if_untried(false))
-    attach(1ULL << ordinal);
+  start_and_attach((uint64_t)has_records << ordinal);
   return !has_records && !error;
 }
 
-/* Returns whether the program uses the device, but has neither logged there nor started gpulog. */
-static bool save_from(int ordinal, bool waits) {
+/* Returns whether the device is idle: in use, but with no ring and no records. */
+static bool save_from(int ordinal) {
   gl_session *session = gl_session_acquire();
   gl_gpu *gpu = session ? gl_devices_gpu(session->devices, ordinal) : NULL;
   if (gpu)
-    save_from_attached(session, gpu, waits);
+    save_from_attached(session, gpu);
   const bool is_started = session && !session->is_for_host;
   const bool may_attach =
       is_started ? !gpu && !wants_no_device(session) : gl_session_phase() == GL_NOT_STARTED;
   if (session)
     gl_session_release();
-  return may_attach && save_from_unattached(ordinal, is_started, waits) && !is_started &&
-         gl_device_is_active(ordinal);
+  return may_attach && save_from_unattached(ordinal, is_started) && gl_device_is_active(ordinal);
 }
 
 /* Under gpulog-run, code is bound before it runs. */
@@ -74,32 +76,36 @@ static bool may_have_early_records(void) {
 
 void gpulog_private_before_reset(int ordinal) {
   if (may_have_early_records() && ordinal < GL_MIN(gl_device_count(), GL_MAX_DEVICES))
-    save_from(ordinal < 0 ? gl_current_device() : ordinal, true);
+    save_from(ordinal < 0 ? gl_current_device() : ordinal);
 }
 
-/* The program goes on, and a wait for the whole context could break a capture. */
+/* On a device that is attached, a kernel that is still running writes to the ring. */
 void gpulog_private_before_unload(const void *handle) {
-  uint64_t devices = gl_loads_devices(handle);
-  if (!devices || !may_have_early_records())
+  if (!gl_loads_latest() || !may_have_early_records())
     return;
-  if (handle && gl_current_context())
-    gl_wait_for_stream(gl_current_context(), CU_STREAM_LEGACY, GL_IMPLICIT_PATIENCE_NS);
-  for (; devices; devices &= devices - 1)
-    save_from(__builtin_ctzll(devices), false);
+  gl_session *session = gl_session_acquire();
+  const uint64_t attached = session ? gl_devices_attached(session->devices) : 0;
+  if (session)
+    gl_session_release();
+  start_and_attach(gl_find_early_loads(handle, handle ? ~attached : 0, GL_IMPLICIT_PATIENCE_NS));
 }
 
 void gpulog_private_before_destroy(struct CUctx_st *context) {
-  if (!context || !gl_loads_devices(context))
+  if (!context || !may_have_early_records() || gl_driver_load() ||
+      gl_wait_for_context(context, GL_IMPLICIT_PATIENCE_NS))
     return;
   GL_VISIT(context);
-  gpulog_private_before_unload(context);
+  const int ordinal = gl_current_device() % GL_MAX_DEVICES;
+  start_and_attach((uint64_t)gl_has_early_records(ordinal, 0, &(int){0}) << ordinal);
 }
 
-/* Gives a bit for each device for which save_from is true. */
+/* Gives a bit for each idle device. */
 static uint64_t save_from_all(void) {
   uint64_t idle = 0;
   for (int i = 0; may_have_early_records() && i < GL_MIN(gl_device_count(), GL_MAX_DEVICES); i++)
-    idle |= (uint64_t)save_from(i, true) << i;
+    idle |= (uint64_t)save_from(i) << i;
+  /* For modules in contexts that are not current. */
+  gpulog_private_before_unload(NULL);
   return idle;
 }
 
@@ -107,11 +113,16 @@ void gpulog_private_save_early_records(void) {
   save_from_all();
 }
 
-/* A destructor may yet launch a kernel there, whose code must then be bound already: see late.h. */
+static atomic_bool has_exit_handler;
+
+/* A destructor may yet launch a kernel, whose code must then be bound already: see late.h. One that
+ * loads a module brings this handler back. */
 static void before_exit(void) {
+  const bool is_untried = gl_is_before_start();
   const uint64_t idle = save_from_all();
-  if (idle && !gl_start_quietly())
+  if (is_untried && idle && !gl_start_quietly())
     attach(idle);
+  has_exit_handler = false;
 }
 
 static void before_exit_of_thread(void *unused) {
@@ -120,8 +131,7 @@ static void before_exit_of_thread(void *unused) {
 }
 
 void gl_save_early_records_at_exit(void) {
-  static atomic_bool is_watching;
-  if (!atomic_exchange(&is_watching, true))
+  if (!atomic_exchange(&has_exit_handler, true))
     atexit(before_exit);
 }
 

@@ -144,7 +144,7 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
   /* For records that may never come, no log is moved and no callback is passed by. */
-  if (call->by == BY_EXIT && (settings->file || gl_sinks_have_callbacks()))
+  if (call->by == BY_EXIT && (settings->file || !settings->rescue || gl_sinks_have_callbacks()))
     return GPULOG_ERROR_USAGE;
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
@@ -269,6 +269,10 @@ static bool may_start(void) {
 
 gpulog_status gl_start_if_untried(bool with_devices) {
   return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
+}
+
+bool gl_is_before_start(void) {
+  return is_before_start;
 }
 
 gpulog_status gl_start_quietly(void) {

@@ -6,6 +6,9 @@
 /* gpulog_init for the Python package. */
 GPULOG_API gpulog_status gpulog_private_init(gl_init_request *request);
 
+/* Whether there has been no session yet, but for host records. */
+bool gl_is_before_start(void);
+
 /* These start an implicit session, from the environment alone, unless there is a session. */
 
 /* For gpulog-run, whose hooks then add the devices. False if it has failed, now or before: it does

@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 static const char *image() {
   static const std::string bytes = (std::stringstream() << std::ifstream(IMAGE).rdbuf()).str();
@@ -95,7 +96,13 @@ static void a_load_leaves_a_capture_intact() {
   CHECK_EQUAL(log.records.size(), all.size());
 }
 
+static void need_context() {
+  CUcontext current = nullptr;
+  CHECK(!cuCtxGetCurrent(&current) && (current || !cudaFree(nullptr)));
+}
+
 static code loaded() {
+  need_context();
   code made{};
   CHECK(!cuModuleLoad(&made.module, IMAGE));
   return made;
@@ -103,6 +110,7 @@ static code loaded() {
 
 // The pointer leads to CUDA's own function.
 static code loaded_unseen() {
+  need_context();
   auto *volatile load = cuModuleLoad;
   code made{};
   CHECK(!load(&made.module, IMAGE));
@@ -110,11 +118,12 @@ static code loaded_unseen() {
 }
 
 static void unload_each_way() {
+  need_context();
   for (const code &one : load_each_way())
     one.launch(7), one.unload();
 }
 
-static void destroy_own_context() {
+static CUcontext launch_in_own_context() {
   CUcontext context;
 #if CUDA_VERSION >= 13000
   CHECK(!cuCtxCreate(&context, nullptr, 0, 0));
@@ -122,7 +131,25 @@ static void destroy_own_context() {
   CHECK(!cuCtxCreate(&context, 0, 0));
 #endif
   loaded().launch(7);
-  CHECK(!cuCtxPopCurrent(&context) && !cuCtxDestroy(context));
+  CHECK(!cuCtxPopCurrent(&context));
+  return context;
+}
+
+static void leave_context_to_a_thread_that_ends() {
+  std::thread([] {
+    CHECK(!cuCtxPushCurrent(launch_in_own_context()) && !cuCtxSynchronize());
+  }).join();
+}
+
+static __global__ void square() {
+  gpulog("7 squared is 49");
+}
+
+static void destroy_context_of_this_file() {
+  CUcontext context = launch_in_own_context();
+  CHECK(!cuCtxPushCurrent(context));
+  square<<<1, 1>>>();
+  CHECK(!cuCtxDestroy(context));
 }
 
 static void release_primary_context() {
@@ -138,6 +165,7 @@ static void attach_late() {
 }
 
 static void load_at_exit() {
+  need_context();
   atexit([] { loaded().launch(7), cuCtxSynchronize(); });
   gpulog_init(nullptr);
 }
@@ -151,7 +179,9 @@ static const struct {
                 {1, [] { loaded().launch(7), cudaDeviceReset(); }},
                 {1, [] { loaded_unseen().launch(7), cuCtxSynchronize(); }},
                 {std::size(loaders), unload_each_way},
-                {1, destroy_own_context},
+                {1, [] { cuCtxDestroy(launch_in_own_context()); }},
+                {1, leave_context_to_a_thread_that_ends},
+                {2, destroy_context_of_this_file},
                 {1, release_primary_context},
                 {2, attach_late},
                 {1, load_at_exit}};
@@ -172,7 +202,7 @@ static void whole_programs_print_each_line_once() {
 
 int main(int count, char **arguments) {
   if (count == 3 && !strcmp(arguments[1], "run"))
-    return cudaFree(nullptr), programs[std::stoi(arguments[2])].run(), 0;
+    return cuInit(0), programs[std::stoi(arguments[2])].run(), 0;
   static const test_case tests[] = {TEST(code_needs_no_attach_after_the_init),
                                     TEST(a_load_leaves_a_capture_intact),
                                     TEST(code_from_before_the_init_logs_in_each_session),

@@ -247,6 +247,8 @@ static void a_mark_with_no_init_labels_them() {
 
 static void a_reset_loses_none() {
   CHECK_OUTPUT("1\n", say(1), cudaDeviceReset());
+  CHECK_OUTPUT("1\n", auto &own = create_context(0);
+               say(1), gpulog_private_before_destroy(&own), *own.file = {});
   CHECK_OUTPUT("1\n2\n3\n", gpulog_init(nullptr), say(1), cudaDeviceReset(), say(2),
                cudaDeviceReset(), say(3));
 }
@@ -263,16 +265,32 @@ static void say_in(CUmod_st *module, int number) {
   run(variables_of(module), {{1}, {1}}, [=] { gpulog("%d", number); });
 }
 
+static void unload_from_another_device() {
+  CUmod_st *module = load_unattached();
+  say_in(module, 1);
+  cudaSetDevice(1);
+  gpulog_private_before_unload(module);
+  variables_of(module) = {};
+}
+
+static void say_in_own_context() {
+  create_context(0);
+  CUmod_st *module = load_module();
+  gpulog_private_after_module_load(module);
+  say_in(module, 1);
+}
+
 static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
   CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
   CHECK_OUTPUT("1\n", say_in(load_unattached(), 1), gpulog_drain(), _exit(0));
-  CHECK_OUTPUT("1\n", CUmod_st *module = load_unattached(); say_in(module, 1), cudaSetDevice(1),
-                                                            gpulog_private_before_unload(module),
-                                                            variables_of(module) = {});
+  CHECK_OUTPUT("1\n", unload_from_another_device());
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), load_unattached());
+  CHECK_OUTPUT("1\n", cudaSetDevice(1), std::thread(say_in_own_context).join());
+  CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1),
+               atexit([] { say_in(load_unattached(), 1); }), load_unattached());
 }
 
 static void a_module_from_before_the_init_logs_in_each_session() {
@@ -290,6 +308,7 @@ static void a_module_from_before_the_init_logs_in_each_session() {
 
 static void an_unload_breaks_no_capture() {
   CUmod_st *module = load_unattached();
+  say(0); // An unload of other code must leave this for the program's own init.
   machine.gpus[0].captures++;
   gpulog_private_before_unload(module);
   gpulog_private_before_unload(nullptr);
@@ -298,13 +317,14 @@ static void an_unload_breaks_no_capture() {
   session log;
   CHECK_OK(log.start());
   CHECK_OK(gpulog_shutdown());
-  CHECK_TEXT(messages(log).c_str(), "1;");
+  CHECK_TEXT(messages(log).c_str(), "0;1;");
 }
 
 static void an_unload_saves_what_a_kernel_logged_through_the_init() {
   CUmod_st *module = load_unattached();
   session log;
   CHECK_OK(log.start());
+  CHECK_OK(gpulog_drain_stream(nullptr));
   variables_of(module).binding.flags &= ~GL_BOUND;
   say_in(module, 1);
   gpulog_private_before_unload(module);
@@ -387,14 +407,18 @@ static void a_destructors_kernel_may_overfill_the_ring() {
 }
 
 static void a_destructors_kernel_needs_no_init() {
-  const std::string said = errors_of([] {
-    setenv("GPULOG_PATTERN", "<{message}>", 1);
-    setenv("GPULOG_TEXT", "stderr", 1);
-    setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
-    atexit([] { say(1); });
-    launch_kernel({{1}, {1}}, [] {});
-  });
-  CHECK_CONTAINS(said.c_str(), "<1>\n");
+  for (bool has_early_record : {false, true}) {
+    const std::string said = errors_of([=] {
+      setenv("GPULOG_PATTERN", "<{message}>", 1);
+      setenv("GPULOG_TEXT", "stderr", 1);
+      setenv("GPULOG_RESCUE", RESCUE_PROGRAM, 1);
+      atexit([] { say(1); });
+      if (has_early_record)
+        say(0), cudaSetDevice(1);
+      launch_kernel({{1}, {1}}, [] {});
+    });
+    CHECK_CONTAINS(said.c_str(), "<1>\n");
+  }
   CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1), cudaSetDevice(0),
                atexit([] { say(1), gpulog_drain(); }));
 }

@@ -91,6 +91,7 @@ def test_a_128_bit_integer_compiles():
     source = '__global__ void kernel(__int128 n) { gpulog("%d", n); }'
     log, cubin = compile_kernel(source, "-arch=sm_90", "--device-int128")
     assert cubin, log
+    assert b"need gpulog_attach_module" in cubin
 
 
 def test_a_redirected_printf_compiles():

@@ -7,12 +7,19 @@
 
 namespace gpulog_detail::unseen {
 
+// A 128-bit integer would print as two halves.
+template <class Field> constexpr bool is_wide = false;
+template <class T> constexpr bool is_wide<field<T>> = flags_of<T>;
+template <class T>
+constexpr bool is_wide<field<array<T>>> = flags_of<typename field<array<T>>::item>;
+
 // False if CUDA's printf might get it wrong, as with a format that has not been checked. To plan a
 // long text could pass the compiler's limits.
 template <class Site, class... Fields>
 GPULOG_DEVICE bool try_printf(const field_list<Fields...> &fields) {
   constexpr gl_u32 size = description_size(Site::get(), 0);
-  if constexpr (!gl_style_carries_format(style_of<Site>) && size <= 4096) {
+  if constexpr (!gl_style_carries_format(style_of<Site>) && size <= 4096 &&
+                !(is_wide<Fields> || ...)) {
     constexpr verdict found = judge_format<Fields::code...>(Site::get().format);
     if constexpr (style_of<Site> == GL_STYLE_VARS || found.what == mistake::none) {
       constexpr auto made = portable::planner<Site, Fields...>::get();
