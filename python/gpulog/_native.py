@@ -1,5 +1,5 @@
-"""The C declarations. The library's are in its headers and in src/session, and the
-helper's are in python/native."""
+"""The C declarations. The library's are in its headers and in src/session, and the helper's
+are in python/native."""
 
 import ctypes
 import enum

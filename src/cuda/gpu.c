@@ -312,7 +312,7 @@ gl_silence gl_gpu_silence(gl_gpu *gpu) {
   gl_silence silence = {0};
   gl_lock(&gpu->state);
   if (!(gpu->ring.shape.flags & (GL_HOST_STORE | GL_OVERWRITE)) && !quiet(gpu)) {
-    __atomic_store_n(&gpu->ring.memory.mailbox->bell, 0, __ATOMIC_SEQ_CST);
+    gl_gpu_listen(gpu);
     silence = (gl_silence){++gpu->silencings, gpu->known_to_kernels};
   }
   gl_unlock(&gpu->state);

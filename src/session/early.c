@@ -44,9 +44,11 @@ static void start_and_attach(uint64_t chosen) {
 
 /* Returns whether the device works, and has no records. */
 static bool save_from_unattached(int ordinal, bool is_started) {
+  static atomic_bool has_told; /* an exit may come here more than once */
   int error = 0;
   const bool has_records = gl_has_early_records(ordinal, GL_IMPLICIT_PATIENCE_NS, &error);
-  if (!is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))))
+  if (!is_started && (error == GL_TIMED_OUT || (error > 0 && gl_is_fatal(error))) &&
+      !atomic_exchange(&has_told, true))
     gl_warn("a kernel on device %d %s, so anything that was logged there is lost: call gpulog_init "
             "before the first launch",
             ordinal, error == GL_TIMED_OUT ? "is still running" : "has failed");

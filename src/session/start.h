@@ -18,11 +18,11 @@ bool gl_start_for_hooks(void);
 /* As gpulog_init(NULL) would, if nothing has tried to start one yet. Without devices, the caller
  * can attach those that have early records. */
 gpulog_status gl_start_if_untried(bool with_devices);
-/* That without devices, for a program that has logged nothing so far. It reports to no one.
- * Unless gpulog-rescue could write all that the sinks want, it fails and counts as untried. */
-gpulog_status gl_start_quietly(void);
 /* That with devices, and then gl_session_require. */
 gpulog_status gl_require_or_start(gl_session **session, const char *call);
+/* With no device, for a program that has logged nothing so far. It reports to no one.
+ * Unless gpulog-rescue could write all that the sinks want, it fails and counts as untried. */
+gpulog_status gl_start_quietly(void);
 
 /* With no device, and after a shutdown too. That session delivers with no drain. */
 GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
