@@ -325,7 +325,7 @@ static void an_unload_saves_what_a_kernel_logged_through_the_init() {
   session log;
   CHECK_OK(log.start());
   CHECK_OK(gpulog_drain_stream(nullptr));
-  variables_of(module).binding.flags &= ~GL_BOUND;
+  variables_of(module).binding.flags ^= GL_BOUND;
   say_in(module, 1);
   gpulog_private_before_unload(module);
   variables_of(module) = {};
