@@ -28,6 +28,8 @@ oldest=$(echo "$codes" | head -n 1)
 for virtual in "$oldest" 80 90 90a; do
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "straight_$virtual.ptx"
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "loop_$virtual.ptx" -DLOOP
+  # A module may have printf too, for when it is unseen.
+  nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "module_$virtual.ptx" -DLOOP -DGPULOG_MODULE
 done
 for code in $codes 90a; do
   case $code in
@@ -38,14 +40,12 @@ for code in $codes 90a; do
   esac
   check "straight_$virtual.ptx" "$code"
   [ "${code%a}" -lt 90 ] || check "loop_$virtual.ptx" "$code"
+  [ "${code%a}" -lt 90 ] || check "module_$virtual.ptx" "$code"
 done
 # As the driver compiles the README's -arch=sm_75 for a newer GPU.
 check "straight_$oldest.ptx" 90
 check "loop_$oldest.ptx" 90
-
-# A module has printf too, for when it is unseen.
-nvcc -arch=compute_90 -ptx "$here/each_call.cu" -o module.ptx -DLOOP -DGPULOG_MODULE
-check module.ptx 90
+check "module_$oldest.ptx" 90
 
 nvcc -arch=sm_90 -cubin -G "$here/each_call.cu" -o debug.cubin
 yielding debug.cubin >found

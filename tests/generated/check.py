@@ -135,7 +135,7 @@ def check_file(way, folder, seeds):
     calls_writer = way != "debug" and b"$_ZZ" in image.read_bytes()
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
     command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS)]
-    prints = way not in ("run", "sm_90a")
+    prints = calls_writer and way != "run"
     command += ["unseen" if prints else "seen", *names]
     if way == "run":
         command.insert(0, f"{os.environ['BUILD']}/bin/gpulog-run")

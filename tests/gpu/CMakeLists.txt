@@ -21,7 +21,8 @@ endforeach()
 if(TARGET CUDA::cuda_driver)
   set(kernel ${PROJECT_SOURCE_DIR}/examples/frameworks/squares.cu)
   add_custom_command(OUTPUT squares.fatbin DEPENDS ${kernel} test_gpu_early
-    COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -arch=compute_75 -std=c++17 -DGPULOG_MODULE
+    COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -std=c++17 -DGPULOG_MODULE
+      -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=compute_90
       -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/device ${kernel} -o squares.fatbin)
   add_executable(test_gpu_loads loads.cu squares.fatbin)
   target_compile_definitions(test_gpu_loads PRIVATE IMAGE="squares.fatbin")

@@ -11,27 +11,33 @@ import pytest
 import gpulog
 
 ROOT = Path(__file__).parents[2]
+NVRTC = ctypes.CDLL(os.environ.get("NVRTC_LIBRARY", "libnvrtc.so"))
+
+
+def has_fallback():
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    NVRTC.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
+    return (major.value, minor.value) >= (12, 9)
 
 
 def compile_kernel(source, *options, before=""):
     """Returns NVRTC's log, and the cubin or None."""
-    nvrtc = ctypes.CDLL(os.environ.get("NVRTC_LIBRARY", "libnvrtc.so"))
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
     text = f"{before}\n#include <gpulog/gpulog.cuh>\n{source}".encode()
-    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None) == 0
+    assert NVRTC.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None) == 0
     encoded = [option.encode() for option in (*gpulog.nvrtc_options(), *options)]
-    failed = nvrtc.nvrtcCompileProgram(
+    failed = NVRTC.nvrtcCompileProgram(
         program, len(encoded), (ctypes.c_char_p * len(encoded))(*encoded)
     )
 
     def fetch(what):
-        assert nvrtc[f"nvrtcGet{what}Size"](program, ctypes.byref(size)) == 0
+        assert NVRTC[f"nvrtcGet{what}Size"](program, ctypes.byref(size)) == 0
         buffer = ctypes.create_string_buffer(size.value)
-        assert nvrtc[f"nvrtcGet{what}"](program, buffer) == 0
+        assert NVRTC[f"nvrtcGet{what}"](program, buffer) == 0
         return buffer.raw
 
     result = fetch("ProgramLog").rstrip(b"\0").decode(), None if failed else fetch("CUBIN")
-    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    NVRTC.nvrtcDestroyProgram(ctypes.byref(program))
     return result
 
 
@@ -77,8 +83,8 @@ def test_an_unseen_module_gives_printf_only_what_it_gets_right(call, printed):
     source = f"__global__ void kernel(int n) {{ {call}; }}"
     log, cubin = compile_kernel(source, "-arch=sm_90")
     assert log == ""
-    assert b"vprintf" in cubin
-    assert printed in cubin
+    assert (printed in cubin and b"vprintf" in cubin) == has_fallback()
+    assert b"vprintf" not in compile_kernel(source, "-arch=sm_80")[1]
 
 
 @pytest.mark.parametrize("macro", ["printf gpulog_printf", "printf(format, ...) format"])
@@ -91,7 +97,7 @@ def test_a_128_bit_integer_compiles():
     source = '__global__ void kernel(__int128 n) { gpulog("%d", n); }'
     log, cubin = compile_kernel(source, "-arch=sm_90", "--device-int128")
     assert cubin, log
-    assert b"need gpulog_attach_module" in cubin
+    assert b"%lld" not in cubin
 
 
 def test_a_redirected_printf_compiles():

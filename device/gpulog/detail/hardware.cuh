@@ -27,8 +27,9 @@ static __device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 #define GPULOG_CALLS_WRITER
 #endif
 
-// printf is a call too. A macro of that name could do anything.
-#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && !defined(__CUDA_ARCH_FEAT_SM90_ALL) &&  \
+// Beside a writer that is inlined, a printf in a loop brings a YIELD, with which ptxas 13.0 can
+// lose records. And a macro of that name could do anything.
+#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && defined(GPULOG_CALLS_WRITER) &&         \
     !defined(printf)
 #define GPULOG_PRINTS_IF_UNSEEN
 #endif
