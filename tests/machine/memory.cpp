@@ -183,14 +183,19 @@ static CUresult start_work(CUdeviceptr address, CUstream stream) {
   return StreamQuery(stream);
 }
 
-static CUresult copy(void *to, const void *from, size_t size) {
-  size_t at = 0;
-  if ((uintptr_t(to) | uintptr_t(from)) % 8 == 0)
-    for (; at + 8 <= size; at += 8)
+// Goes on from `at` for as long as whole words are left. Returns where it has stopped.
+template <class Word> static size_t copy_words(void *to, const void *from, size_t at, size_t size) {
+  if ((uintptr_t(to) | uintptr_t(from)) % sizeof(Word) == 0)
+    for (; at + sizeof(Word) <= size; at += sizeof(Word))
       __atomic_store_n(
-          static_cast<uint64_t *>(to) + at / 8,
-          __atomic_load_n(static_cast<const uint64_t *>(from) + at / 8, __ATOMIC_RELAXED),
+          static_cast<Word *>(to) + at / sizeof(Word),
+          __atomic_load_n(static_cast<const Word *>(from) + at / sizeof(Word), __ATOMIC_RELAXED),
           __ATOMIC_RELAXED);
+  return at;
+}
+
+static CUresult copy(void *to, const void *from, size_t size) {
+  const size_t at = copy_words<uint32_t>(to, from, copy_words<uint64_t>(to, from, 0, size), size);
   memcpy(static_cast<char *>(to) + at, static_cast<const char *>(from) + at, size - at);
   return CUDA_SUCCESS;
 }
