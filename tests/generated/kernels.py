@@ -97,6 +97,16 @@ class Log:
         return threads
 
 
+class IdlePrintf:
+    """It never prints. But as a call it changes where ptxas puts a YIELD."""
+
+    def source(self):
+        return 'if (table[0]) printf("%u", v);'
+
+    def run(self, _, threads):
+        return threads
+
+
 class Body(list):
     def source(self):
         return "{\n" + "".join(f"{statement.source()}\n" for statement in self) + "}"
@@ -164,15 +174,19 @@ class Loop:
         self.count, self.body = count, body
 
     def source(self):
-        loop = f"for (unsigned left = {self.count}; left; left--) {self.body.source()}"
-        return f"#pragma unroll 1\n{loop}"
+        """A warp's parts may be in different turns, though the compiler sees a single counter."""
+        body = f"{{\nv += table[left % 16];\n{self.body.source()}\n}}"
+        return f"#pragma unroll 1\nfor (unsigned left = {self.count}; left; left--) {body}"
 
     def run(self, block, threads):
         left = {thread.id: eval(self.count, {"t": thread.id, "v": thread.v}) for thread in threads}
         done = []
         for turn in range(max(left.values(), default=0)):
             done += [thread for thread in threads if left[thread.id] == turn]
-            threads = self.body.run(block, [one for one in threads if left[one.id] > turn])
+            threads = [thread for thread in threads if left[thread.id] > turn]
+            for thread in threads:
+                thread.v = (thread.v + (left[thread.id] - turn) % 16) % WORD
+            threads = self.body.run(block, threads)
         return done + threads
 
 
@@ -264,6 +278,7 @@ class Kernel:
         self.functions = []
         self.has = set()  # the kinds of its statements
         self.collects = seed % 4 == 0
+        self.has_printf = seed % 3 == 2
         self.collector = None  # of the scope that is being made
         self.whole_warps = self.random.random() < 0.7
         self.threads = self.random.choice([32, 64, 96] if self.whole_warps else [5, 45, 70])
@@ -285,6 +300,9 @@ class Kernel:
         n = self.random.randrange(2, 7)
         choices = ["t % 32 == 0", "t % 32 == 0", f"t % 32 < {n * 4}", f"t % {n} == 1", "t == 3"]
         return self.random.choice([*choices, f"v % {n} == 0", f"v % {n} != 0", "v & 64"])
+
+    def loop(self, count, statements):
+        return Loop(count, Body([IdlePrintf()] * self.has_printf + statements))
 
     def function(self, attribute, depth):
         outer, self.collector = self.collector, None
@@ -319,7 +337,7 @@ class Kernel:
                 return If(self.condition(), then, other)
             case "loop":
                 count = self.random.choice(["v % 4", "t % 3", "2"])
-                return Loop(count, Body([Stir(1), *self.divergent(depth, may_return)]))
+                return self.loop(count, [Stir(1), *self.divergent(depth, may_return)])
             case "span":
                 return Span(
                     self.site("gpulog_span"), self.divergent(depth, may_return), self.collector
@@ -338,7 +356,7 @@ class Kernel:
         self.collector = made
         span = Span(self.site("gpulog_span"), Body([Stir(2)]), made)
         count = self.random.choice(["1", "45", "45", "v % 7", "34 + t % 2"])
-        made.body = Body([Loop(count, Body([span])), *self.divergent(depth, may_return)])
+        made.body = Body([self.loop(count, [span]), *self.divergent(depth, may_return)])
         self.collector = outer
         return made
 
@@ -352,7 +370,7 @@ class Kernel:
                 body.append(Exchange(across_block, self.random.randrange(1, 32)))
             elif choice < 0.45 and depth:
                 self.has.add("loop")
-                body.append(Loop("2", self.together(depth - 1)))
+                body.append(self.loop("2", self.together(depth - 1)))
             else:
                 body.extend([*self.divergent(2), Rejoined()])
         return body

@@ -13,7 +13,7 @@
 enum { MOST_THREADS = 256, TABLE = 16 };
 
 typedef struct memory {
-  unsigned out[MOST_THREADS], table[TABLE], lock, total, apart;
+  unsigned out[MOST_THREADS], table[TABLE], lock, total, apart, is_done;
 } memory;
 
 static void print_record(const gpulog_record *record, void *context) {
@@ -25,6 +25,21 @@ static void print_record(const gpulog_record *record, void *context) {
     printf("record %u %.*s\n", record->block[0] * record->block_size[0] + record->thread[0],
            (int)strcspn(record->message, "\n"), record->message);
 }
+
+/* A kernel that is compiled wrongly may never end. This one runs beside it, and traps after 20 s.
+ */
+static const char watchdog_source[] =
+    ".version 7.0\n.target sm_70\n.address_size 64\n"
+    ".entry watch(.param .u64 is_done) {\n"
+    "  .reg .u64 flag, end, now; .reg .u32 value; .reg .pred p;\n"
+    "  ld.param.u64 flag, [is_done]; mov.u64 end, %globaltimer; add.u64 end, end, 20000000000;\n"
+    "again:\n"
+    "  ld.volatile.u32 value, [flag]; setp.ne.u32 p, value, 0; @p ret;\n"
+    "  mov.u64 now, %globaltimer; setp.lt.u64 p, now, end; @p bra again;\n"
+    "  trap;\n"
+    "}";
+static CUfunction watchdog;
+static CUstream beside;
 
 static void run(CUmodule module, const char *name, unsigned blocks, unsigned threads) {
   memory state = {0};
@@ -40,6 +55,9 @@ static void run(CUmodule module, const char *name, unsigned blocks, unsigned thr
   CHECK_EQUAL(cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, NULL,
                              (void *[]){&out, &table, &sum}, NULL),
               0);
+  CUdeviceptr is_done = out + offsetof(memory, is_done);
+  CHECK_EQUAL(cuMemsetD32Async(is_done, 1, 1, NULL), 0);
+  CHECK_EQUAL(cuLaunchKernel(watchdog, 1, 1, 1, 1, 1, 1, 0, beside, (void *[]){&is_done}, NULL), 0);
   CHECK_EQUAL(gpulog_drain(), GPULOG_OK);
   CHECK_EQUAL(cuMemcpyDtoH(&state, out, sizeof state), 0);
   printf("apart %u lanes\nresults %u", state.apart, state.total);
@@ -72,6 +90,9 @@ int main(int argc, char **argv) {
   CHECK_CUDA(cudaFree(NULL));
   CHECK_CUDA(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 16 << 20));
   CUmodule module, unseen;
+  CHECK(!cuModuleLoadData(&module, watchdog_source) &&
+        !cuModuleGetFunction(&watchdog, module, "watch") &&
+        !cuStreamCreate(&beside, CU_STREAM_NON_BLOCKING));
   const CUresult loaded = cuModuleLoad(&module, argv[1]);
   if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU)
     return 77;

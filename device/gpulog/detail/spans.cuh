@@ -80,7 +80,9 @@ struct length_for_twins : for_others {
 GPULOG_DEVICE bool write_spans(const device::kept_span *kept, gl_u32 count) {
   using namespace device;
   constexpr gl_u32 units_of_a_packet = 24; // at most
-  const gl_u32 lanes = hardware::lanes_at(2);
+  // After a YIELD other lanes may join these, with a mask of their own. But for the zero, ptxas
+  // would use one mask for all, and one result of each vote.
+  const gl_u32 lanes = hardware::lanes_at(2) + hardware::unseen_zero();
   if (!passes_lists(GL_LISTS_MASK - site_list, 0, 0))
     count = 0;
   const gl_u32 twins = twins_among(lanes, kept, count);
