@@ -128,9 +128,30 @@ static void size_parts(gl_log_sink *log) {
   log->part_size = GL_MIN(log->limit, GL_MAX(room, LEAST_ROOM)) / PARTS;
 }
 
-int gl_close_part(gl_writer *writer, bool sound, bool unlock) {
-  int error = sound ? gl_writer_finish(writer) : 0;
-  const int descriptor = gl_kept_number(writer->file);
+/* The chunk that failed is finished, not taken back: a reader may have its first bytes. */
+static int finish_chunk(gl_log_sink *log) {
+  gl_buffer *unwritten = &log->unwritten;
+  struct iovec rest[2] = {{unwritten->data, unwritten->size}, {0}};
+  int error = 0;
+  while (makes_way(log, error = gl_write_all(gl_kept_number(log->writer.file), rest)))
+    continue;
+  if (error) {
+    memmove(unwritten->data, rest[0].iov_base, rest[0].iov_len);
+    unwritten->size = rest[0].iov_len;
+  } else {
+    gl_buffer_free(unwritten);
+  }
+  return error;
+}
+
+/* `error` is that of a chunk's write. */
+static int insist(gl_log_sink *log, int error) {
+  return error && !log->unwritten.failed && makes_way(log, error) ? finish_chunk(log) : error;
+}
+
+int gl_close_part(gl_log_sink *log, bool sound, bool unlock) {
+  int error = sound ? insist(log, gl_writer_finish(&log->writer)) : 0;
+  const int descriptor = gl_kept_number(log->writer.file);
   if (descriptor < 0)
     return error;
   /* A child that has just been forked may still have the descriptor, and so keep the lock. */
@@ -192,8 +213,8 @@ static int rotate(gl_log_sink *log, int64_t time_ns) {
     return error;
   }
   /* If this fails, the part has all its records, and readers call it cut. */
-  log->writer.unwritten = NULL;
-  gl_close_part(&log->writer, true, true);
+  gl_close_part(log, true, true);
+  gl_buffer_free(&log->unwritten);
   log->writer = writer;
   log->writer.abridge = true;
   log->writer.unwritten = &log->unwritten;
@@ -218,22 +239,6 @@ static int make_room(gl_log_sink *log, uint64_t size, int64_t time_ns) {
 }
 
 /* ---- Writing ---- */
-
-/* The chunk that failed is finished, not taken back: a reader may have its first bytes. */
-static int finish_chunk(gl_log_sink *log) {
-  gl_buffer *unwritten = &log->unwritten;
-  struct iovec rest[2] = {{unwritten->data, unwritten->size}, {0}};
-  int error = 0;
-  while (makes_way(log, error = gl_write_all(gl_kept_number(log->writer.file), rest)))
-    continue;
-  if (error) {
-    memmove(unwritten->data, rest[0].iov_base, rest[0].iov_len);
-    unwritten->size = rest[0].iov_len;
-  } else {
-    gl_buffer_free(unwritten);
-  }
-  return error;
-}
 
 static int tell_of_missed(gl_log_sink *log, const char *format, int64_t time_ns) {
   int error = log->missed ? make_room(log, 0, time_ns) : 0;
@@ -279,8 +284,7 @@ int gl_log_sink_append(gl_log_sink *log, gl_encoder *encoder, gl_batch batch) {
     gl_log_sink_miss(log, batch);
     return error;
   }
-  error = gl_writer_append(&log->writer, encoder);
-  return error && !log->unwritten.failed && makes_way(log, error) ? finish_chunk(log) : error;
+  return insist(log, gl_writer_append(&log->writer, encoder));
 }
 
 int gl_log_sink_resume(gl_log_sink *log) {

@@ -37,7 +37,7 @@ int gl_log_sink_append(gl_log_sink *log, gl_encoder *encoder, gl_batch batch);
 int gl_log_sink_resume(gl_log_sink *log);
 /* A log that has failed gets no end mark, so readers see it as cut. Without `unlock`, it stays
  * taken for as long as gpulog-rescue has it. */
-int gl_close_part(gl_writer *writer, bool sound, bool unlock);
+int gl_close_part(gl_log_sink *log, bool sound, bool unlock);
 
 /* Makes an elder of the log that a program has left, and clears up a rotation that was cut off. */
 void gl_log_sink_inherit(gl_log_sink *log, const char *path);

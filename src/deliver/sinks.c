@@ -299,7 +299,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
   int error =
-      output->has_file ? gl_close_part(&output->log.writer, !output->file_state.error, unlock) : 0;
+      output->has_file ? gl_close_part(&output->log, !output->file_state.error, unlock) : 0;
   return error ? gl_fail(GPULOG_ERROR_IO, "cannot finish the log file %s: %s",
                          sinks->file.path.data, cause_of(error))
                : status;

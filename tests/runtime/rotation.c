@@ -1,5 +1,6 @@
 /* GPULOG_FILE_LIMIT. The linker leads the library's calls on files through here, so that a test can
  * measure the log, or be killed, between any two. */
+#include "file/chunk.h"
 #include "runtime/harness.h"
 
 #include <gpulog/reader.h>
@@ -21,6 +22,7 @@ static bool watching, has_links = true, is_failing;
 static size_t disk_size;      /* or 0 for the real one */
 static atomic_int calls_left; /* the last is not made; 0 for no end */
 static atomic_int rotations;
+static int refused_ends; /* end marks that the disk is yet to have no room for */
 
 static glob_t files_like(const char *pattern) {
   glob_t found = {0};
@@ -45,6 +47,12 @@ static void before_call(void) {
     kill(getpid(), SIGKILL);
 }
 
+static bool lacks_room(const struct iovec parts[2]) {
+  if (refused_ends && parts[0].iov_len == GL_HEADER_SIZE && !parts[1].iov_len)
+    return refused_ends--;
+  return disk_size && size_of_all() + parts[0].iov_len + parts[1].iov_len > disk_size;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 #define WRAP(type, name, parameters, arguments, error)                                             \
   type __real_##name parameters;                                                                   \
@@ -61,9 +69,9 @@ WRAP(int, rename, (const char *from, const char *to), (from, to), 0)
 WRAP(int, unlink, (const char *path), (path), 0)
 WRAP(ssize_t, sendmsg, (int to, const struct msghdr *what, int flags), (to, what, flags), 0)
 WRAP(ssize_t, writev, (int to, const struct iovec *what, int count), (to, what, count),
-     is_failing                                                                  ? EIO
-     : disk_size &&size_of_all() + what[0].iov_len + what[1].iov_len > disk_size ? ENOSPC
-                                                                                 : 0)
+     is_failing         ? EIO
+     : lacks_room(what) ? ENOSPC
+                        : 0)
 
 int __wrap_statvfs(const char *path, struct statvfs *disk);
 int __wrap_statvfs(const char *path, struct statvfs *disk) {
@@ -219,12 +227,28 @@ static void a_disk_that_is_smaller_than_the_limit_keeps_the_newest(void) {
   log_steps(0, 300000);
   CHECK_OK(gpulog_shutdown());
   const span all = span_of("run.log");
-  CHECK(all.first > 0 && all.rotated_away == all.first && all.end == 300000 && !all.damaged);
+  CHECK(all.first > 0 && !all.damaged);
+  CHECK_EQUAL(all.rotated_away, all.first);
+  CHECK_EQUAL(all.end, 300000);
   CHECK(size_of_all() > disk_size * 2 / 3);
   disk_size = size_of_all();
   start("run.log");
   log_steps(300000, 300000 + STEP);
   CHECK_EQUAL(span_of("run.log").end, 300000 + STEP);
+}
+
+static void an_end_mark_makes_room_for_itself_too(void) {
+  start_with_limit();
+  int logged = 0;
+  for (; rotations < 4 || refused_ends; logged += STEP) {
+    refused_ends = rotations == 3;
+    log_steps(logged, logged + STEP);
+  }
+  refused_ends = 1;
+  CHECK_OK(gpulog_shutdown());
+  const span all = span_of("run.log");
+  CHECK(!all.damaged && !refused_ends);
+  CHECK_EQUAL(all.end, logged);
 }
 
 static void a_part_that_was_removed_is_named_and_hides_no_other(void) {
@@ -371,6 +395,7 @@ ISOLATED_MAIN(TEST(parts_open_alone_and_replay_together),
               TEST(later_sessions_go_on_within_the_limit), TEST(later_runs_go_on_within_the_limit),
               TEST(a_new_run_with_no_limit_moves_the_parts_and_nothing_else),
               TEST(a_disk_that_is_smaller_than_the_limit_keeps_the_newest),
+              TEST(an_end_mark_makes_room_for_itself_too),
               TEST(a_part_that_was_removed_is_named_and_hides_no_other),
               TEST(the_user_may_remove_the_files_and_the_program_change_its_folder),
               TEST(a_disk_may_fail_at_any_point_of_a_part),
