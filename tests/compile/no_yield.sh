@@ -28,8 +28,10 @@ oldest=$(echo "$codes" | head -n 1)
 for virtual in "$oldest" 80 90 90a; do
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "straight_$virtual.ptx"
   nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "loop_$virtual.ptx" -DLOOP
-  # A module may have printf too, for when it is unseen.
-  nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "module_$virtual.ptx" -DLOOP -DGPULOG_MODULE
+  # A module has printf too, for when it is unseen. Only a writer that is called can stand beside that.
+  attached=$([ "$virtual" = 90 ] || echo -DGPULOG_ATTACHED)
+  nvcc -arch="compute_$virtual" -ptx "$here/each_call.cu" -o "module_$virtual.ptx" -DLOOP \
+    -DGPULOG_MODULE ${attached:+"$attached"}
 done
 for code in $codes 90a; do
   case $code in
@@ -63,12 +65,18 @@ print(PRELUDE, *(one.source() for one in map(Kernel, range($3)) if one.must_rejo
 generated 90 True 30
 generated 90a False 30
 
-# This kernel's own loops do part its warps. Each part has a position of its own, so none may be
-# multiplied in uniform registers, which the parts share.
-PYTHONPATH=$SOURCE/tests/generated python3 -B -c "
+# These kernels' own loops do part their warps, and the parts may meet again within the writer. Each
+# has a position and a mask of its own, so neither may go unchecked into a uniform register.
+# parted SEED PTX
+parted() {
+  PYTHONPATH=$SOURCE/tests/generated python3 -B -c "
 from kernels import PRELUDE, Kernel
-print(PRELUDE, Kernel(7).source())" >parted.cu
-nvcc -arch="compute_$oldest" -ptx -w parted.cu
-ptxas -arch=sm_90 parted.ptx -o parted.cubin
-[ "$(yielding parted.cubin)" = kernel7: ] || fail "its warps no longer part"
-! grep -E 'UIMAD.WIDE.U32 UR[0-9]+, UR[0-9]+, UR' code || fail "a position is in uniform registers"
+print(PRELUDE, Kernel($1).source())" >parted.cu
+  nvcc -arch="compute_$2" -ptx -w -DGPULOG_MODULE parted.cu
+  ptxas -arch=sm_90 parted.ptx -o parted.cubin
+  [ "$(yielding parted.cubin)" = "kernel$1:" ] || fail "its warps no longer part"
+  ! grep -E 'UIMAD.WIDE.U32 UR[0-9]+, UR[0-9]+, UR' code || fail "a position is in uniform registers"
+  ! grep -E '\*/ +BRA.DIV UR' code || fail "one mask stands for all lanes"
+}
+parted 7 "$oldest"
+parted 376 80

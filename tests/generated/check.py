@@ -42,6 +42,11 @@ def source_of(kernels):
     return PRELUDE + "".join(kernel.source() for kernel in kernels)
 
 
+def is_attached(seeds):
+    """Every other file has no printf to fall back on, like the code of a program's own files."""
+    return seeds[0] // KERNELS_IN_A_FILE % 2
+
+
 def compile_with_nvrtc(source, options):
     nvrtc = ctypes.CDLL(os.environ["NVRTC_LIBRARY"])
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
@@ -66,10 +71,11 @@ def build(way, folder, seeds):
         return
     source = image.with_suffix(".cu")
     source.write_text(source_of(kernels_of(way, seeds)))
+    options = OPTIONS + WAYS[way] + ["-DGPULOG_ATTACHED"] * is_attached(seeds)
     if way == "nvrtc":
-        image.write_bytes(compile_with_nvrtc(source.read_text(), OPTIONS + WAYS[way]))
+        image.write_bytes(compile_with_nvrtc(source.read_text(), options))
     else:
-        command = [os.environ["CUDACXX"], *OPTIONS, *WAYS[way], "-DGPULOG_MODULE", "-w", source]
+        command = [os.environ["CUDACXX"], *options, "-DGPULOG_MODULE", "-w", source]
         subprocess.run([*command, "-o", image], check=True)
 
 
@@ -135,7 +141,7 @@ def check_file(way, folder, seeds):
     calls_writer = way != "debug" and b"$_ZZ" in image.read_bytes()
     names = [f"{kernel.name}:{kernel.threads}" for kernel in kernels.values()]
     command = [f"{os.environ['BUILD']}/bin/launch_generated", image, str(BLOCKS)]
-    prints = calls_writer and way != "run"
+    prints = not is_attached(seeds) and way != "run"
     command += ["unseen" if prints else "seen", *names]
     if way == "run":
         command.insert(0, f"{os.environ['BUILD']}/bin/gpulog-run")

@@ -14,12 +14,6 @@ ROOT = Path(__file__).parents[2]
 NVRTC = ctypes.CDLL(os.environ.get("NVRTC_LIBRARY", "libnvrtc.so"))
 
 
-def has_fallback():
-    major, minor = ctypes.c_int(), ctypes.c_int()
-    NVRTC.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
-    return (major.value, minor.value) >= (12, 9)
-
-
 def compile_kernel(source, *options, before=""):
     """Returns NVRTC's log, and the cubin or None."""
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
@@ -83,14 +77,16 @@ def test_an_unseen_module_gives_printf_only_what_it_gets_right(call, printed):
     source = f"__global__ void kernel(int n) {{ {call}; }}"
     log, cubin = compile_kernel(source, "-arch=sm_90")
     assert log == ""
-    assert (printed in cubin and b"vprintf" in cubin) == has_fallback()
-    assert b"vprintf" not in compile_kernel(source, "-arch=sm_80")[1]
+    assert printed in cubin and b"vprintf" in cubin
+    assert printed in compile_kernel(source, "-arch=sm_80")[1]
+    assert b"vprintf" not in compile_kernel(source, "-arch=sm_90", "-DGPULOG_ATTACHED")[1]
 
 
 @pytest.mark.parametrize("macro", ["printf gpulog_printf", "printf(format, ...) format"])
 def test_a_macro_named_printf_does_no_harm(macro):
     source = '__global__ void kernel(int n) { gpulog("%d", n); }'
-    assert compile_kernel(source, "-arch=sm_90", before=f"#define {macro}")[0] == ""
+    log, cubin = compile_kernel(source, "-arch=sm_90", before=f"#define {macro}")
+    assert log == "" and b"vprintf" in cubin
 
 
 def test_a_128_bit_integer_compiles():

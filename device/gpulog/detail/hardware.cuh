@@ -27,10 +27,7 @@ static __device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 #define GPULOG_CALLS_WRITER
 #endif
 
-// Beside a writer that is inlined, a printf in a loop brings a YIELD, with which ptxas 13.0 can
-// lose records. And a macro of that name could do anything.
-#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && defined(GPULOG_CALLS_WRITER) &&         \
-    !defined(printf)
+#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && !defined(GPULOG_ATTACHED)
 #define GPULOG_PRINTS_IF_UNSEEN
 #endif
 
