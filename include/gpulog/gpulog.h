@@ -161,10 +161,7 @@ GPULOG_API void gpulog_check_before(int pending);
 GPULOG_API int gpulog_check_after(int result, const char *call, const char *file, int line,
                                   gpulog_runtime runtime);
 GPULOG_API void gpulog_private_follow_capture(struct CUstream_st *stream);
-GPULOG_API void gpulog_private_before_reset(int device);        /* -1 is the current one */
-GPULOG_API void gpulog_private_before_unload(const void *code); /* NULL is any */
-struct CUctx_st;
-GPULOG_API void gpulog_private_before_destroy(struct CUctx_st *context);
+GPULOG_API void gpulog_private_before_reset(void);
 GPULOG_API void gpulog_private_after_module_load(struct CUmod_st *module);
 GPULOG_API void gpulog_private_after_library_load(struct CUlib_st *library);
 

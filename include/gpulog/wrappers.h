@@ -1,4 +1,4 @@
-/* Tells the library of this file's graph captures, resets, loads and unloads, which it has no other
+/* Tells the library of this file's graph captures, resets and loads, which it has no other
  * way to see. These are CUDA's own functions, redefined for inlining as _FORTIFY_SOURCE does with
  * the C library's: unlike a macro, that changes no name. Their addresses are still CUDA's, and a
  * call through a volatile pointer is not inlined. */
@@ -34,17 +34,6 @@
       struct CUlib_st **gpulog_code, const Source *gpulog_from, JitOption *gpulog_a,               \
       void **gpulog_b, unsigned gpulog_c, Option *gpulog_d, void **gpulog_e, unsigned gpulog_f)
 
-/* These destroy what kernels have logged while they were not bound to a ring. */
-#define GPULOG_AROUND_END(Result, name, before, arguments, ...)                                    \
-  GPULOG_AROUND Result(name)(__VA_ARGS__) {                                                        \
-    __typeof__(name) *volatile gpulog_end = name;                                                  \
-    gpulog_private_before_##before;                                                                \
-    return gpulog_end arguments;                                                                   \
-  }
-
-#define GPULOG_AROUND_END_OF(Result, name, Handle, before)                                         \
-  GPULOG_AROUND_END(Result, name, before, (gpulog_it), Handle gpulog_it)
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -53,7 +42,7 @@ extern "C" {
 #if defined(__cuda_cuda_h__) && CUDA_VERSION >= 12000 && !defined(cuModuleLoad) &&                 \
     !defined(cuModuleLoadData) && !defined(cuModuleLoadDataEx) &&                                  \
     !defined(cuModuleLoadFatBinary) && !defined(cuLibraryLoadData) &&                              \
-    !defined(cuLibraryLoadFromFile) && !defined(cuModuleUnload) && !defined(cuLibraryUnload)
+    !defined(cuLibraryLoadFromFile)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoad, char)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoadData, void)
 GPULOG_AROUND_MODULE_LOAD(cuModuleLoadFatBinary, void)
@@ -63,21 +52,14 @@ GPULOG_AROUND_LOAD(CUresult, cuModuleLoadDataEx, module,
                    void **gpulog_c)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadData, void, CUjit_option, CUlibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(CUresult, cuLibraryLoadFromFile, char, CUjit_option, CUlibraryOption)
-GPULOG_AROUND_END_OF(CUresult, cuModuleUnload, CUmodule, unload(gpulog_it))
-GPULOG_AROUND_END_OF(CUresult, cuLibraryUnload, CUlibrary, unload(gpulog_it))
-GPULOG_AROUND_END_OF(CUresult, cuCtxDestroy_v2, CUcontext, destroy(gpulog_it))
-GPULOG_AROUND_END_OF(CUresult, cuDevicePrimaryCtxRelease_v2, CUdevice, unload(NULL))
-GPULOG_AROUND_END_OF(CUresult, cuDevicePrimaryCtxReset_v2, CUdevice, reset(gpulog_it))
 #endif
 
 #ifdef __CUDA_RUNTIME_API_H__
-#if CUDART_VERSION >= 12080 && !defined(cudaLibraryLoadData) &&                                    \
-    !defined(cudaLibraryLoadFromFile) && !defined(cudaLibraryUnload)
+#if CUDART_VERSION >= 12080 && !defined(cudaLibraryLoadData) && !defined(cudaLibraryLoadFromFile)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadData, void, enum cudaJitOption,
                            enum cudaLibraryOption)
 GPULOG_AROUND_LIBRARY_LOAD(cudaError_t, cudaLibraryLoadFromFile, char, enum cudaJitOption,
                            enum cudaLibraryOption)
-GPULOG_AROUND_END_OF(cudaError_t, cudaLibraryUnload, cudaLibrary_t, unload(gpulog_it))
 #endif
 
 GPULOG_AROUND cudaError_t(cudaStreamBeginCapture)(cudaStream_t stream,
@@ -104,7 +86,12 @@ GPULOG_AROUND cudaError_t(cudaStreamBeginCaptureToGraph)(cudaStream_t stream, cu
 }
 #endif
 
-GPULOG_AROUND_END(cudaError_t, cudaDeviceReset, reset(-1), (), void)
+/* It destroys what kernels have logged while they were not bound to a ring. */
+GPULOG_AROUND cudaError_t(cudaDeviceReset)(void) {
+  __typeof__(cudaDeviceReset) *volatile gpulog_reset = cudaDeviceReset;
+  gpulog_private_before_reset();
+  return gpulog_reset();
+}
 #endif
 
 #ifdef __cplusplus

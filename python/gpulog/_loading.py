@@ -2,7 +2,6 @@
 
 Neither Python nor CuPy has a hook for after a load, so this wraps the functions that do it."""
 
-import atexit
 import contextlib
 import ctypes
 import functools
@@ -47,11 +46,6 @@ def _cupy_compiled(module: Any, *_: Any) -> None:
             _native.library().gpulog_private_after_module_load(handle)
 
 
-def _before_cupy_unloads() -> None:
-    if _native.library.cache_info().currsize:
-        _native.library().gpulog_private_save_early_records()
-
-
 def watch_cupy() -> None:
     """For good, since a kernel may be compiled between captures."""
     compiler: Any = sys.modules.get("cupy.cuda.compiler")
@@ -59,7 +53,6 @@ def watch_cupy() -> None:
     if compile_module and not hasattr(compile_module, "gpulog_watches"):
         compiler._compile_with_cache_cuda = _after(compile_module, _cupy_compiled)
         compiler._compile_with_cache_cuda.gpulog_watches = True
-        atexit.register(_before_cupy_unloads)
 
 
 @contextlib.contextmanager

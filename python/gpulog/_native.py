@@ -177,7 +177,6 @@ def library() -> ctypes.CDLL:
         gpulog_attach=(c_int,),
         gpulog_attach_module=(c_int, c_void_p),
         gpulog_private_after_module_load=(None, c_void_p),
-        gpulog_private_save_early_records=(None,),
         gpulog_configure=(c_int, c_char_p, c_char_p),
         gpulog_mark=(c_int, c_void_p, c_char_p, c_int64),
         gpulog_private_start_for_tensors=(c_int,),

@@ -41,6 +41,7 @@ typedef struct pass {
   gl_binder *binder;
   gl_binding binding;
   CUcontext context;
+  const gpulog_private_module *only; /* or NULL */
   uint64_t tried, failed; /* the last file that has been tried before; the first to try again */
   uint64_t too_old;       /* early records */
   gl_buffer old_files, unbound;
@@ -114,8 +115,10 @@ static int finish(pass *work) {
 
 static void visit_file(const gpulog_private_module *module, uint64_t number, void *context) {
   pass *work = context;
-  const bool worth_a_word = number > work->tried;
-  gl_modules_seen(number, NULL);
+  if (work->only && work->only != module)
+    return;
+  const bool worth_a_word = number > work->tried && !work->only;
+  gl_modules_seen(module);
   if (module->layout_version != GL_LAYOUT_VERSION) {
     if (worth_a_word)
       gl_buffer_printf(&work->old_files,
@@ -138,16 +141,20 @@ static void visit_file(const gpulog_private_module *module, uint64_t number, voi
     work->failed = number;
 }
 
-static int bind_files_in(gl_binder *binder, CUcontext context, progress *done) {
+static int bind_files_in(gl_binder *binder, CUcontext context, progress *done,
+                         const gpulog_private_module *only) {
   const uint64_t latest = gl_modules_latest();
   if (done->bound == latest)
     return 0;
   pass work = start(binder, !binder->rules_written);
   work.context = context;
+  work.only = only;
   work.tried = done->tried;
   gl_modules_each(done->bound, latest, visit_file, &work);
-  done->bound = work.failed ? work.failed - 1 : latest;
-  done->tried = latest;
+  if (!only) {
+    done->bound = work.failed ? work.failed - 1 : latest;
+    done->tried = latest;
+  }
   return finish(&work);
 }
 
@@ -176,16 +183,25 @@ bool gl_binder_is_up_to_date(const gl_binder *binder) {
          !own_context(binder);
 }
 
-int gl_bind_files(gl_binder *binder) {
-  int error = bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary);
+int gl_bind_here(gl_binder *binder, const gpulog_private_module *only) {
   CUcontext own = own_context(binder);
   unsigned long long id = 0;
-  if (error || (error = bind_loads(binder)) || !own || (error = (int)gl_cu.CtxGetId(own, &id)))
+  int error = bind_loads(binder);
+  if (error || (own && (error = (int)gl_cu.CtxGetId(own, &id))))
     return error;
+  if (!own)
+    return bind_files_in(binder, gl_gpu_device(binder->gpu)->context, &binder->primary, only);
   if (!gl_map_find(&binder->others, GL_KEY(id)))
     gl_journal_doubt(gl_gpu_ring(binder->gpu)->memory.journal);
   progress *done = gl_map_put(&binder->others, GL_KEY(id), sizeof *done);
-  return bind_files_in(binder, own, done ? done : &(progress){0});
+  return bind_files_in(binder, own, done ? done : &(progress){0}, only);
+}
+
+int gl_bind_files(gl_binder *binder) {
+  const int error = own_context(binder) ? bind_files_in(binder, gl_gpu_device(binder->gpu)->context,
+                                                        &binder->primary, NULL)
+                                        : 0;
+  return error ? error : gl_bind_here(binder, NULL);
 }
 
 int gl_bind_again_after_reset(gl_binder *binder) {

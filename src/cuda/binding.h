@@ -6,6 +6,8 @@
 #include "cuda/gpu.h"
 #include "settings/settings.h"
 
+#include <gpulog/detail/private.h>
+
 typedef struct gl_binder gl_binder;
 
 /* It reads the filters at each call. NULL if memory ran out. */
@@ -15,9 +17,13 @@ void gl_binder_destroy(gl_binder *binder);
 /* Whether gl_bind_files has nothing to do. Any thread may ask. */
 bool gl_binder_is_up_to_date(const gl_binder *binder);
 
-/* Binds the source files that are new or have failed before: in the device's primary context, and
- * in the current one if the program has made that itself. It warns of any that it cannot. Then it
- * binds the modules and libraries that are new. */
+/* Binds the modules, libraries and source files that are new or have failed before, in the current
+ * context if that is on this device, or else in its primary one. It warns of any file that it
+ * cannot. To find a file loads it, which waits for running kernels. So with `only` it leaves all
+ * other files, and the warnings, for later. */
+int gl_bind_here(gl_binder *binder, const gpulog_private_module *only);
+#define GL_NO_FILE (&(const gpulog_private_module){0})
+/* All of them, and in the primary context too. */
 int gl_bind_files(gl_binder *binder);
 int gl_bind_again_after_reset(gl_binder *binder);
 

@@ -192,11 +192,9 @@ CUcontext gl_retain_if_active(int ordinal) {
 unsigned long long gl_allocation_at(CUcontext context, CUdeviceptr address, CUcontext *owner) {
   unsigned long long id = 0;
   CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_CONTEXT};
-  const gl_visit visit = context ? gl_enter(context) : (gl_visit){0};
+  GL_VISIT(context);
   CUresult error =
       gl_cu.PointerGetAttributes(owner ? 2 : 1, asked, (void *[]){&id, owner}, address);
-  if (context)
-    gl_leave(visit);
   return error || visit.error ? GL_UNKNOWN_ALLOCATION : id;
 }
 

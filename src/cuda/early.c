@@ -6,6 +6,7 @@
 #include "cuda/wait.h"
 #include "ring/early.h"
 #include "ring/packet.h"
+#include "settings/rules.h"
 
 #include <stdlib.h>
 
@@ -49,38 +50,10 @@ static struct gl_known_cell site_at(reading *work, CUdeviceptr address) {
   return known ? *known : (struct gl_known_cell){0};
 }
 
-/* As is_on in device.cuh would have chosen. */
-static uint32_t wanted_lanes(const gl_filters *filters, const gl_group *group) {
-  uint32_t lanes = 0;
-  for (uint32_t lane = 0; lane < 32; lane++) {
-    uint32_t thread[3];
-    gl_thread_coordinates(group, lane, thread);
-    if (gl_ranges_match(&filters->threads, gl_linear_thread(group, lane), thread))
-      lanes |= group->lanes & 1U << lane;
-  }
-  return group->site->is.level >= filters->level && gl_sites_match(&filters->sites, group->site) &&
-                 gl_ranges_match(&filters->blocks, gl_linear_block(group), group->block)
-             ? lanes
-             : 0;
-}
-
 /* The entry gets words of its own, for the selected records alone. False if memory ran out. */
 static bool add_entry(reading *work, gl_group group, gl_style style) {
-  const uint32_t each = group.site->is.argument_count;
-  gpulog_argument *arguments = calloc(32 * each + 1, sizeof *arguments);
   gl_buffer words = {0};
-  if (!arguments || !gl_buffer_reserve(&words, group.word_count * sizeof *group.words)) {
-    free(arguments);
-    return false;
-  }
-  uint32_t count = 0;
-  for (gl_cursor cursor = gl_cursor_at(&group);
-       gl_cursor_next(&cursor, arguments + (size_t)count * each);)
-    count++;
-  group.word_count = gl_group_encode(&words, group.site, arguments, count);
-  group.words = (const uint32_t *)words.data;
-  group.lanes = group.selected;
-  free(arguments);
+  gl_group_keep_selected(&group, &words);
   /* A warp reads the clock only after it has its position, which gives the true order. */
   work->latest_ns = GL_MAX(work->latest_ns, (uint64_t)group.time_ns);
   const gl_entry entry = {group, work->latest_ns, .style = (uint8_t)style};
@@ -98,7 +71,7 @@ static void take_packet(reading *work, CUdeviceptr description, const uint32_t *
     work->lost += gl_count_lanes(group.lanes);
     return;
   }
-  group.selected = wanted_lanes(work->filters, &group);
+  group.selected = gl_wanted_lanes(work->filters, &group);
   if (gl_gpu_rough_wall_time(work->gpu, group.time_ns) < work->filters->since_ns)
     work->too_old += gl_count_lanes(group.selected);
   else if (group.selected && !add_entry(work, group, known.style))
@@ -216,26 +189,4 @@ bool gl_has_early_records(int ordinal, int64_t limit_ns, int *error) {
     search_context(&work, ordinal, current, limit_ns);
   *error = work.error;
   return work.found;
-}
-
-uint64_t gl_find_early_loads(const void *handle, uint64_t awaited, int64_t limit_ns) {
-  uint64_t devices = 0;
-  gl_loads loads = gl_loads_list(0, handle);
-  GL_EACH (one, &loads) {
-    /* While its memory is there, so is its context. */
-    const unsigned long long now = gl_allocation_at(NULL, one->code.binding, NULL);
-    if (now != one->allocation || !now || now == GL_UNKNOWN_ALLOCATION)
-      continue;
-    const uint64_t device = 1ULL << one->ordinal % GL_MAX_DEVICES;
-    if (awaited & device)
-      gl_wait_for_stream(one->context, CU_STREAM_LEGACY, limit_ns);
-    search work = {0};
-    GL_VISIT(one->context);
-    if (!gl_device_open(&work.device, one->ordinal, one->context))
-      search_code(one->code, &work);
-    gl_device_close(&work.device);
-    devices |= work.found && gl_loads_renew(*one) ? device : 0;
-  }
-  gl_vector_free(&loads);
-  return devices;
 }

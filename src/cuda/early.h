@@ -18,8 +18,4 @@ int gl_clear_early(const gl_device *device, CUdeviceptr early);
  * `error` gets why it cannot tell, or 0. */
 bool gl_has_early_records(int ordinal, int64_t limit_ns, int *error);
 
-/* Renews those of gl_loads_list that have early records, and gives a bit for each one's device. On
- * the `awaited` devices it first waits for the default stream, which breaks no capture. */
-uint64_t gl_find_early_loads(const void *handle, uint64_t awaited, int64_t limit_ns);
-
 #endif

@@ -65,13 +65,13 @@ static int write_limits(const gl_gpu *gpu) {
   return write_control(gpu, offsetof(gl_control, room), room_and_lag, sizeof room_and_lag);
 }
 
-static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns, int64_t patience_ns) {
+static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns) {
   gl_clock_pair reading = {0};
   if (pthread_mutex_trylock(&gpu->work))
     return reading;
-  if (gl_now_ns() - gpu->clock_read_ns >= age_ns) {
+  if (gpu->clock.kernel && gl_now_ns() - gpu->clock_read_ns >= age_ns) {
     GL_VISIT(gpu->device.context);
-    reading = gl_clock_read(&gpu->clock, patience_ns);
+    reading = gl_clock_read(&gpu->clock, GL_MILLISECOND / 4);
     if (reading.wall_ns)
       gpu->clock_read_ns = reading.wall_ns;
   }
@@ -81,16 +81,20 @@ static gl_clock_pair read_clock(gl_gpu *gpu, int64_t age_ns, int64_t patience_ns
 
 /* ---- Its life ---- */
 
-/* What a reset destroys. */
-static int set_up_in_context(gl_gpu *gpu, const char **what) {
+/* What a reset destroys, with the clock. */
+static int map_mailbox(gl_gpu *gpu) {
   gl_memory *memory = &gpu->ring.memory;
   size_t size = memory->size - (size_t)((char *)memory->mailbox - (char *)memory->progress);
-  gpu->clock = (gl_clock){0};
   GL_VISIT(gpu->device.context);
-  int error = gl_map_host_memory(memory->mailbox, size, &gpu->mailbox);
-  if (!error && (error = gl_clock_open(&gpu->clock, &memory->mailbox->clock,
-                                       gpu->mailbox + offsetof(gl_mailbox, clock))))
-    *what = "cannot load the kernel that reads the GPU's clock";
+  return gl_map_host_memory(memory->mailbox, size, &gpu->mailbox);
+}
+
+static int open_clock(gl_gpu *gpu) {
+  GL_VISIT(gpu->device.context);
+  const int error = gl_clock_open(&gpu->clock, &gpu->ring.memory.mailbox->clock,
+                                  gpu->mailbox + offsetof(gl_mailbox, clock));
+  if (error)
+    gl_clock_close(&gpu->clock);
   return error;
 }
 
@@ -113,7 +117,7 @@ static int allocate_for_rescue(gl_gpu *gpu, gl_shape *shape) {
 }
 
 int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
-                gl_site_table *sites, const char **what) {
+                gl_site_table *sites) {
   gl_gpu *gpu = *made = malloc(sizeof *gpu);
   if (!gpu)
     return -ENOMEM;
@@ -125,13 +129,24 @@ int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
     error = rescued ? allocate_for_rescue(gpu, &shape) : allocate(gpu, shape, false);
   if (!error)
     error = -gl_ring_open(&gpu->ring, shape, -1, sites);
-  if (error || (error = write_limits(gpu)) || (error = set_up_in_context(gpu, what)))
+  if (error || (error = write_limits(gpu)) || (error = map_mailbox(gpu)))
     return error;
   gpu->ring.fetch = fetch;
   gpu->ring.context = gpu;
-  gpu->first_reading = read_clock(gpu, 0, GL_SECOND);
-  gl_timeline_calibrate(&gpu->ring.memory.progress->timeline, gpu->first_reading);
   return 0;
+}
+
+int gl_gpu_start_clock(gl_gpu *gpu, gl_clock_pair *reading) {
+  gl_lock(&gpu->work);
+  const int error = open_clock(gpu);
+  if (!error) {
+    GL_VISIT(gpu->device.context);
+    gpu->first_reading = gl_clock_read(&gpu->clock, GL_SECOND);
+    gpu->clock_read_ns = gpu->first_reading.wall_ns;
+  }
+  gl_unlock(&gpu->work);
+  *reading = gpu->first_reading;
+  return error;
 }
 
 void gl_gpu_share(gl_gpu *gpu, gl_second_reader reader) {
@@ -147,12 +162,13 @@ void gl_gpu_share(gl_gpu *gpu, gl_second_reader reader) {
 }
 
 int gl_gpu_revive(gl_gpu *gpu) {
-  const char *what = NULL;
   gl_lock(&gpu->work);
+  const bool had_clock = gpu->clock.kernel;
+  gpu->clock = (gl_clock){0};
   int error =
       gpu->allocation.durable ? gl_device_reopen(&gpu->device) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  if (!error)
-    error = set_up_in_context(gpu, &what);
+  if (!error && !(error = map_mailbox(gpu)) && had_clock)
+    error = open_clock(gpu);
   gl_unlock(&gpu->work);
   if (error) {
     gpu->unread = error;
@@ -259,7 +275,7 @@ void gl_gpu_begin_round(gl_gpu *gpu, gl_snapshot *snapshot, int64_t clock_age_ns
   } else if (snapshot->has_counters && gl_ring_is_behind(&gpu->ring, snapshot->head)) {
     settle_old_holes(gpu, snapshot);
     if (!hung)
-      snapshot->clock = read_clock(gpu, clock_age_ns, GL_MILLISECOND / 4);
+      snapshot->clock = read_clock(gpu, clock_age_ns);
   } else if (snapshot->has_counters && !hung && gl_writers_wait(gpu->ring.shape) &&
              snapshot->head[GL_MAIN_TRACK] < delivered) {
     mend_head(gpu, delivered);

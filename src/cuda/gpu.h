@@ -10,10 +10,12 @@ typedef struct gl_gpu gl_gpu;
 
 /* `borrowed` is gl_device_open's. With `rescued`, the store goes to host memory if no other process
  * could read it on the device; the ring's shape then shows that. Returns 0, an error, or minus an
- * errno if the host's share of the ring cannot be had. `what` then names the part that failed.
- * Close it in any case. */
+ * errno if the host's share of the ring cannot be had. Close it in any case. */
 int gl_gpu_open(gl_gpu **made, gl_shape shape, CUcontext borrowed, bool rescued,
-                gl_site_table *sites, const char **what);
+                gl_site_table *sites);
+/* Call it once. It loads a kernel, which waits for those that run. Until the ring has the
+ * `reading`, its records have the GPU's own time. Returns 0 or an error. */
+int gl_gpu_start_clock(gl_gpu *gpu, gl_clock_pair *reading);
 void gl_gpu_close(gl_gpu *gpu);
 
 /* Another process, which can hold a ring and read it when this one cannot. */

@@ -2,7 +2,9 @@
 
 #include "base/map.h"
 #include "base/thread.h"
+#include "base/vector.h"
 #include "cuda/driver.h"
+#include "ring/memory.h"
 
 #include <stdatomic.h>
 
@@ -10,19 +12,29 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gl_map loads; /* by the address of the binding */
 static atomic_uint_least64_t latest;
 
-bool gl_loads_renew(gl_load load) {
+/* It may be unloaded unseen, and CUDA crashes on a stale handle or context. So neither is kept. */
+typedef struct load {
+  gl_variables code;
+  unsigned long long allocation; /* of the binding */
+  uint64_t number;
+  int ordinal;
+} load;
+
+typedef GL_VECTOR(load) load_list;
+
+static bool remember(load added) {
   gl_lock(&lock);
-  gl_load *kept = gl_map_put(&loads, GL_KEY(load.code.binding), sizeof *kept);
-  load.number = ++latest;
+  load *kept = gl_map_put(&loads, GL_KEY(added.code.binding), sizeof *kept);
+  added.number = ++latest;
   if (kept)
-    *kept = load;
+    *kept = added;
   gl_unlock(&lock);
   return kept;
 }
 
-static void forget(const gl_load *gone) {
+static void forget(const load *gone) {
   gl_lock(&lock);
-  gl_load *kept = gl_map_find(&loads, GL_KEY(gone->code.binding));
+  load *kept = gl_map_find(&loads, GL_KEY(gone->code.binding));
   if (kept && kept->number == gone->number)
     gl_map_remove(&loads, kept);
   gl_unlock(&lock);
@@ -40,23 +52,31 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
     error = gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen),
                             &(gl_u32){GL_SEEN}, sizeof(gl_u32));
   gl_device_close(&device);
-  const gl_load added = {code, gl_allocation_at(context, code.binding, NULL),
-                         .handle = module ? (void *)module : library, context, ordinal};
-  return error || gl_loads_renew(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
+  const load added = {code, gl_allocation_at(context, code.binding, NULL), .ordinal = ordinal};
+  return error || remember(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 uint64_t gl_loads_latest(void) {
   return latest;
 }
 
-gl_loads gl_loads_list(uint64_t after, const void *handle) {
-  gl_loads list = {0};
+static load_list list_above(uint64_t after) {
+  load_list list = {0};
   gl_lock(&lock);
-  GL_EACH_VALUE (gl_load, one, &loads)
-    if (one->number > after && (!handle || handle == one->handle))
+  GL_EACH_VALUE (load, one, &loads)
+    if (one->number > after)
       (void)gl_push(&list, *one);
   gl_unlock(&lock);
   return list;
+}
+
+uint64_t gl_loads_devices(void) {
+  uint64_t devices = 0;
+  load_list all = list_above(0);
+  GL_EACH (one, &all)
+    devices |= (uint64_t)gl_device_is_active(one->ordinal) << one->ordinal % GL_MAX_DEVICES;
+  gl_vector_free(&all);
+  return devices;
 }
 
 int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long long allocation,
@@ -68,7 +88,7 @@ int gl_read_binding(const gl_device *device, CUdeviceptr address, unsigned long 
 }
 
 int gl_loads_each(const gl_device *device, uint64_t after, gl_load_visit *visit, void *context) {
-  gl_loads wanted = gl_loads_list(after, NULL);
+  load_list wanted = list_above(after);
   int error = wanted.failed ? CUDA_ERROR_OUT_OF_MEMORY : 0;
   GL_EACH (one, &wanted) {
     if (one->ordinal != device->ordinal)

@@ -3,23 +3,10 @@
 #ifndef GL_LOADS_H
 #define GL_LOADS_H
 
-#include "base/vector.h"
 #include "cuda/device.h"
 #include "cuda/modules.h"
 
 #include <gpulog/detail/layout.h>
-
-/* It may be unloaded unseen, and CUDA crashes on a stale handle or context. */
-typedef struct gl_load {
-  gl_variables code;
-  unsigned long long allocation; /* of the binding */
-  uint64_t number;
-  const void *handle;
-  CUcontext context;
-  int ordinal;
-} gl_load;
-
-typedef GL_VECTOR(gl_load) gl_loads;
 
 /* One of the handles is NULL. From now on that code writes to its early buffer and not to printf.
  * Returns 0 or an error: CUDA_ERROR_NOT_FOUND if it has no binding. */
@@ -28,12 +15,8 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
 /* Loads are numbered from 1 as they come. */
 uint64_t gl_loads_latest(void);
 
-/* Gives it a new number, so that it is bound and its early buffer is read once more. False if
- * memory ran out. */
-bool gl_loads_renew(gl_load load);
-
-/* Those above `after` that have this handle, unless it is NULL. Free it. */
-gl_loads gl_loads_list(uint64_t after, const void *handle);
+/* A bit for each device that has had a load, and is in use. */
+uint64_t gl_loads_devices(void);
 
 /* Calls `visit` for each one above `after` that is still on this device. Returns 0 or an error. */
 typedef void gl_load_visit(gl_variables code, void *context);

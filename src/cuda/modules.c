@@ -11,6 +11,7 @@ typedef struct entry {
   const gpulog_private_module *module;
   uint64_t number;
   unsigned users;
+  bool is_seen;
   struct entry *next;
 } entry;
 
@@ -20,7 +21,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t unpinned = PTHREAD_COND_INITIALIZER;
 static entry *first;
 static atomic_uint_least64_t latest;
-static uint64_t seen;
 static char unloaded_unseen[256];
 
 void gl_modules_add(const gpulog_private_module *module) {
@@ -54,7 +54,7 @@ void gpulog_private_remove_module(const gpulog_private_module *module) {
   while (removed && removed->users)
     pthread_cond_wait(&unpinned, &lock);
   if (removed) {
-    if (removed->number > seen)
+    if (!removed->is_seen)
       snprintf(unloaded_unseen, sizeof unloaded_unseen, "%s", module->file);
     *link_to(module) = removed->next;
   }
@@ -158,13 +158,16 @@ void gl_modules_built_for(gl_buffer *out) {
   gl_unlock(&lock);
 }
 
-void gl_modules_seen(uint64_t number, gl_buffer *unseen) {
+void gl_modules_seen(const gpulog_private_module *module) {
   gl_lock(&lock);
-  seen = GL_MAX(seen, number);
-  if (unseen) {
-    gl_buffer_printf(unseen, "%s", unloaded_unseen);
-    unloaded_unseen[0] = '\0';
-  }
+  (*link_to(module))->is_seen = true;
+  gl_unlock(&lock);
+}
+
+void gl_modules_take_unseen(gl_buffer *out) {
+  gl_lock(&lock);
+  gl_buffer_printf(out, "%s", unloaded_unseen);
+  unloaded_unseen[0] = '\0';
   gl_unlock(&lock);
 }
 

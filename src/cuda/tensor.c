@@ -28,8 +28,8 @@ static int locate(void **binding, void **early) {
 
 static void load(void) {
   static const char *const names[] = {"gpulog_summarize", "gpulog_log_elements"};
-  static const gpulog_private_module module = {GL_LAYOUT_VERSION, "gpulog_tensor", "", locate,
-                                               NULL};
+  static const gpulog_private_module module = {GL_LAYOUT_VERSION, "gpulog_tensor", "",
+                                               .locate = locate};
   load_error = (int)gl_cu.LibraryLoadData(&library, gl_tensor_image, NULL, NULL, 0, NULL, NULL, 0);
   for (size_t i = 0; i < GL_COUNT(names) && !load_error; i++) {
     load_error = (int)gl_cu.LibraryGetKernel(&kernels[i], library, names[i]);

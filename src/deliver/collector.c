@@ -3,6 +3,7 @@
 #include "base/now.h"
 #include "deliver/losses.h"
 #include "record/last.h"
+#include "settings/rules.h"
 #include "text/format.h"
 
 /* A program that never drains would otherwise keep every line that it has left unfinished. */
@@ -99,12 +100,27 @@ static void set_up_maker(gl_collector *collector, gl_maker *maker,
   *maker = (gl_maker){&collector->sites, put, collector, .words = maker->words};
 }
 
+/* False if none of its records is left. Any new words are in `words`. */
+static bool filter_late(gl_collector *collector, gl_group *group, gl_buffer *words) {
+  group->selected = gl_wanted_lanes(&collector->late_filters, group);
+  if (group->selected && group->selected != group->lanes)
+    gl_group_keep_selected(group, words);
+  collector->out_of_memory |= words->failed;
+  return group->selected && !words->failed;
+}
+
 static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *entry) {
   const gl_site *site = entry->group.site;
   if ((site->is.is_taken_over && !gl_sites_match(&collector->settings.sites, site)) ||
       (!is_exempt(entry) && !kernel_is_wanted(collector, &entry->group)))
     return;
   gl_group group = entry->group;
+  gl_buffer words = {0};
+  if (collector->filters_late && group.device != GPULOG_HOST && !is_exempt(entry) &&
+      !filter_late(collector, &group, &words)) {
+    gl_buffer_free(&words);
+    return;
+  }
   group.rank = collector->counts.rank;
   const size_t before = collector->queue.groups.count;
   if (entry->style != GL_STYLE_REPORT)
@@ -113,12 +129,14 @@ static void queue_entry(gl_collector *collector, gl_ring *ring, const gl_entry *
   if (entry->format || gl_style_carries_format(entry->style))
     gl_formats_resolve(&collector->formats, &group, entry->format);
   else
-    queue_group(collector, &group, false);
+    queue_group(collector, &group, words.data);
   collector->current = NULL;
   if (collector->queue.groups.count > before)
     gl_queue_sign(&collector->queue, ring, entry);
   if (entry->style == GL_STYLE_ASSERT && !collector->first_assert.size)
     note_assert(&collector->first_assert, &group);
+  if (words.data)
+    gl_buffer_free(&words);
 }
 
 /* Queues entries by time until a ring needs a refill. Returns whether one does. The host may be

@@ -16,6 +16,8 @@ typedef struct gl_collector {
   gl_formats formats;
   gl_joiner joiner;
   gl_at_delivery settings;
+  gl_filters late_filters;
+  _Atomic bool filters_late; /* kernels did not know those, so they apply here */
   gl_limiter rate;
   const gl_entry *current;  /* the one that is being queued, or NULL */
   const gl_labels *matched; /* those last held against the wanted kernels, or NULL */

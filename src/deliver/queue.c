@@ -16,20 +16,15 @@ void gl_queue_add(gl_queue *queue, const gl_group *group, bool copies, gl_audien
 }
 
 void gl_queue_add_first(gl_queue *queue, gl_group group, uint32_t count) {
-  const size_t each = group.site->is.argument_count;
-  gpulog_argument *arguments = calloc(count * each + 1, sizeof *arguments);
+  uint32_t rest = group.lanes;
+  while (count--)
+    rest &= rest - 1;
+  group.selected = group.lanes & ~rest;
   gl_buffer words = {0};
-  uint32_t lanes = 0;
-  gl_cursor cursor = gl_cursor_at(&group);
-  for (uint32_t i = 0; arguments && i < count && gl_cursor_next(&cursor, arguments + i * each); i++)
-    lanes |= 1U << cursor.lane;
-  group.word_count = arguments ? gl_group_encode(&words, group.site, arguments, count) : 0;
-  group.words = (const uint32_t *)words.data;
-  group.lanes = group.selected = lanes;
-  queue->failed |= !arguments || words.failed;
+  gl_group_keep_selected(&group, &words);
+  queue->failed |= words.failed;
   if (!queue->failed)
     gl_queue_add(queue, &group, true, GL_FOR_ALL);
-  free(arguments);
   gl_buffer_free(&words);
 }
 

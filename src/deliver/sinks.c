@@ -196,6 +196,8 @@ static gpulog_status collect(gl_sinks *sinks, const gl_delivery *delivery, gl_so
   gl_in_callback = true;
   gl_collect(collector, sources, count, delivery->flags);
   gl_in_callback = false;
+  if (count > 1 && !(delivery->flags & GL_MAKING_ROOM))
+    collector->filters_late = false;
   publish(collector->counts.stats);
   warn(sinks, delivery->closing);
   const gpulog_status status = tell_of_failures(sinks, delivery);
@@ -244,7 +246,44 @@ void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recall
   gl_unlock(&lock);
 }
 
+void gl_sinks_calibrate(gl_ring *ring, gl_clock_pair reading) {
+  gl_lock(&lock);
+  gl_timeline_calibrate(&ring->memory.progress->timeline, reading);
+  gl_unlock(&lock);
+}
+
 /* ---- Their life ---- */
+
+static gpulog_status direct(gl_sinks *sinks, const gl_settings *settings) {
+  gl_output *output = &sinks->collector.output;
+  const gl_at_delivery earlier = sinks->collector.settings;
+  const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
+  gl_collector_configure(&sinks->collector, &at_delivery);
+  const gpulog_status status = settings->file && !output->has_file
+                                   ? gl_log_file_open(&sinks->file, &output->log, settings->file,
+                                                      settings->job, settings->afresh)
+                                   : GPULOG_OK;
+  if (status) {
+    gl_collector_configure(&sinks->collector, &earlier);
+    return status;
+  }
+  output->has_file |= !!settings->file;
+  gl_output_set_text(output, settings->text);
+  output->style.pattern = settings->pattern;
+  output->style.prefix = settings->prefix;
+  output->callbacks = settings->is_inherited ? NULL : &callbacks;
+  gl_host_log_set_filters(&settings->filters);
+  return GPULOG_OK;
+}
+
+gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings, bool filters_late) {
+  gl_lock(&lock);
+  const gpulog_status status = direct(sinks, settings);
+  sinks->collector.late_filters = settings->filters;
+  sinks->collector.filters_late = filters_late && !status;
+  gl_unlock(&lock);
+  return status;
+}
 
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   gl_sinks *sinks = *made = calloc(1, sizeof *sinks);
@@ -253,26 +292,12 @@ gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings) {
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot make the ring for host records: %s",
                    gl_memory_problem(error));
-  gl_output *output = &sinks->collector.output;
-  gl_output_set_text(output, settings->text);
-  output->style.pattern = settings->pattern;
-  output->style.prefix = settings->prefix;
-  output->callbacks = settings->is_inherited ? NULL : &callbacks;
-  const gl_at_delivery at_delivery = gl_at_delivery_of(settings);
-  gl_collector_configure(&sinks->collector, &at_delivery);
-  gpulog_status status = settings->file
-                             ? gl_log_file_open(&sinks->file, &output->log, settings->file,
-                                                settings->job, settings->afresh)
-                             : GPULOG_OK;
+  const gpulog_status status = direct(sinks, settings);
   if (status)
     return status;
   sinks->opened = true;
-  output->has_file = settings->file;
   publish(sinks->collector.counts.stats);
-  gl_host_log_set_filters(&settings->filters);
   gl_host_log_set_ring(&sinks->host_ring, false);
-  if (settings->file_limit && !settings->file)
-    gl_warn("GPULOG_FILE_LIMIT does nothing, since no log is written: set GPULOG_FILE");
   return GPULOG_OK;
 }
 
@@ -298,8 +323,7 @@ gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock) {
             "during another record",
             (unsigned long long)late, gl_plural(late));
   gl_output *output = &sinks->collector.output;
-  int error =
-      output->has_file ? gl_close_part(&output->log, !output->file_state.error, unlock) : 0;
+  int error = output->has_file ? gl_close_part(&output->log, !output->file_state.error, unlock) : 0;
   return error ? gl_fail(GPULOG_ERROR_IO, "cannot finish the log file %s: %s",
                          sinks->file.path.data, cause_of(error))
                : status;

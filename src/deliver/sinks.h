@@ -16,6 +16,9 @@ typedef struct gl_sinks {
 
 /* The settings must outlast them. Close and free them even after a failure. */
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings);
+/* Has them follow other settings from now on. A log that is open stays. A failure changes nothing.
+ * With `filters_late`, they apply the filters to what the GPUs' rings hold at the next round. */
+gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings, bool filters_late);
 /* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_close_part's. */
 gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
 void gl_sinks_free(gl_sinks *sinks);
@@ -48,6 +51,9 @@ typedef struct gl_delivery {
 gpulog_status gl_sinks_deliver(gl_sinks *sinks, gl_delivery *delivery, gl_source *sources,
                                size_t count);
 gpulog_status gl_sinks_deliver_host(gl_sinks *sinks, gl_delivery delivery);
+
+/* Gives a ring a reading of its clock between two rounds. */
+void gl_sinks_calibrate(gl_ring *ring, gl_clock_pair reading);
 
 /* As gl_ring_recall, for the launch with that grid id. */
 void gl_sinks_recall(gl_sinks *sinks, gl_ring *ring, uint32_t grid_id, gl_recaller *take,

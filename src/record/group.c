@@ -1,5 +1,7 @@
 #include "record/group.h"
 
+#include <stdlib.h>
+
 static void set_number(gpulog_argument *argument, uint32_t low, uint32_t high) {
   float narrow;
   switch (argument->type) {
@@ -173,4 +175,19 @@ uint32_t gl_group_encode(gl_buffer *words, const gl_site *site, const gpulog_arg
       if (gl_type_has_tail(site->is.types[i]))
         append_tail(words, site->is.types[i], &arguments[row * stride + i]);
   return (uint32_t)((words->size - start) / sizeof(uint32_t));
+}
+
+void gl_group_keep_selected(gl_group *group, gl_buffer *words) {
+  const size_t each = group->site->is.argument_count;
+  gpulog_argument *arguments = calloc(32 * each + 1, sizeof *arguments);
+  words->failed |= !arguments;
+  if (gl_buffer_reserve(words, group->word_count * sizeof *group->words + 1) && arguments) {
+    uint32_t count = 0;
+    for (gl_cursor cursor = gl_cursor_at(group); gl_cursor_next(&cursor, arguments + count * each);)
+      count++;
+    group->word_count = gl_group_encode(words, group->site, arguments, count);
+    group->words = (const uint32_t *)words->data;
+    group->lanes = group->selected;
+  }
+  free(arguments);
 }

@@ -132,4 +132,8 @@ gpulog_record gl_group_record(const gl_group *group, uint32_t lane,
 uint32_t gl_group_encode(gl_buffer *words, const gl_site *site, const gpulog_argument *arguments,
                          uint32_t count);
 
+/* Gives the group new words, in an empty buffer, for its selected records alone. Unless the buffer
+ * has failed, it then has no others. */
+void gl_group_keep_selected(gl_group *group, gl_buffer *words);
+
 #endif

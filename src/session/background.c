@@ -65,6 +65,7 @@ static int start(gl_session *session, void *(*run)(void *)) {
 
 int gl_background_start(gl_session *session) {
   int error = 0;
+  gl_event_init(&session->stop);
   if (session->settings.control)
     error = (session->control = gl_control_open(session)) ? start(session, watch) : ENOMEM;
   if (!error && gl_background_shows_lines(&session->settings))
@@ -80,6 +81,9 @@ void gl_background_stop(gl_session *session, bool join) {
     else
       pthread_detach(session->threads[i]);
   }
-  if (join)
+  session->thread_count = 0;
+  if (join) {
     gl_control_free(session->control);
+    session->control = NULL;
+  }
 }

@@ -2,7 +2,6 @@
 #include "cuda/diagnosis.h"
 #include "cuda/loads.h"
 #include "report/report.h"
-#include "session/early.h"
 #include "session/late.h"
 #include "session/start.h"
 #include "session/stop.h"
@@ -52,30 +51,6 @@ gpulog_status gpulog_attach_module(struct CUmod_st *module) {
 gpulog_status gpulog_attach_library(struct CUlib_st *library) {
   return library ? attach(__func__, NULL, library)
                  : gl_fail(GPULOG_ERROR_USAGE, "%s was given NULL", __func__);
-}
-
-/* This starts no session, since the program's own gpulog_init may be next. Under gpulog-run the
- * hooks bind the code. After the drain at exit, printf serves it best. */
-static void after_load(CUmodule module, CUlibrary library) {
-  const bool has_exited = !gl_session_number() && gl_session_phase() == GL_EXITED;
-  CUcontext context = gl_is_under_run() || has_exited ? NULL : gl_current_context();
-  if (!context || gl_loads_add(context, gl_current_device(), module, library))
-    return;
-  gl_save_early_records_at_exit();
-  gl_session *session = gl_session_acquire_from_outside();
-  if (!session)
-    return;
-  if (gl_devices_attached(session->devices))
-    gl_devices_attach_gpu(session->devices, gl_current_device());
-  gl_session_release();
-}
-
-void gpulog_private_after_module_load(struct CUmod_st *module) {
-  after_load(module, NULL);
-}
-
-void gpulog_private_after_library_load(struct CUlib_st *library) {
-  after_load(NULL, library);
 }
 
 static gpulog_status drain_session(const gl_drain *drain, bool waits) {

@@ -20,7 +20,8 @@ static gpulog_status apply_settings(gl_session *session, bool wait) {
   gl_host_log_set_filters(&settings->filters);
   gl_report_rank(settings->job.rank);
   gpulog_status status = gl_devices_set_filters(session->devices, &settings->filters, wait);
-  if (memcmp(&now, &session->sinks->collector.settings, sizeof now) != 0) {
+  const gl_collector *collector = &session->sinks->collector;
+  if (collector->filters_late || memcmp(&now, &collector->settings, sizeof now) != 0) {
     /* What is in the rings was logged under the old values. */
     gl_run_round(session, &(gl_round){0});
     gl_sinks_configure(session->sinks, &now);
@@ -47,8 +48,9 @@ gpulog_status gpulog_configure(const char *name, const char *value) {
   gl_session *session = NULL;
   gl_session_demand();
   gl_life_lock(&session, 0);
-  gpulog_status status =
-      session ? configure(session, name, value ? value : "") : gl_session_missing(__func__);
+  gpulog_status status = session && !session->stands_by
+                             ? configure(session, name, value ? value : "")
+                             : gl_session_missing(__func__);
   gl_life_unlock();
   return status;
 }

@@ -6,6 +6,7 @@
 #include "cuda/early.h"
 #include "cuda/errors.h"
 #include "cuda/wait.h"
+#include "deliver/sinks.h"
 #include "report/host_log.h"
 #include "report/kernels.h"
 #include "report/report.h"
@@ -29,7 +30,8 @@ struct gl_devices {
   gl_notes notes[GL_MAX_DEVICES];
   gl_filters filters;
   bool told_of_rescue;
-  bool is_unbound;  /* another thread must bind no more code, since the rings are about to go */
+  bool is_unbound; /* another thread must bind no more code, since the rings are about to go */
+  atomic_uint_least64_t clockless; /* a bit for each device whose clock is yet to be started */
   uint64_t refused; /* a bit for each device that could get no ring, and is not tried unasked */
 };
 
@@ -44,7 +46,7 @@ void gl_devices_after_fork(const gl_devices *devices) {
 
 gpulog_status gl_choose_devices(const gl_settings *settings, uint64_t *chosen) {
   *chosen = settings->devices;
-  if (settings->which_devices == GL_LISTED_DEVICES && !settings->devices)
+  if (gl_wants_no_device(settings))
     return GPULOG_OK;
   if (forked_after_cuda)
     return gl_fail(GPULOG_ERROR_USAGE,
@@ -118,6 +120,12 @@ gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal) {
                                                                       : NULL;
 }
 
+bool gl_devices_may_use(const gl_devices *devices, int ordinal) {
+  const gl_settings *settings = devices->settings;
+  return ordinal < GL_MAX_DEVICES && (settings->which_devices != GL_LISTED_DEVICES ||
+                                      (settings->devices | devices->attached) >> ordinal & 1);
+}
+
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set) {
   gl_gpu *gpu = *set ? devices->gpus[__builtin_ctzll(*set)] : NULL;
   *set &= *set - 1;
@@ -163,14 +171,17 @@ static gl_shape shape_for(const gl_devices *devices, int ordinal) {
                         (devices->way == GL_BY_CALLS ? 0 : GL_NAMED)};
 }
 
-static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed) {
+static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowed, bool may_wait) {
   const gl_shape shape = shape_for(devices, ordinal);
   char ring[100];
   snprintf(ring, sizeof ring, "cannot set up a ring of %llu KiB (GPULOG_RING)",
            (unsigned long long)shape.room >> 10);
   const char *what = ring;
   gl_gpu *gpu = NULL;
-  int error = gl_gpu_open(&gpu, shape, borrowed, devices->rescuer, devices->sites, &what);
+  int error = gl_gpu_open(&gpu, shape, borrowed, devices->rescuer, devices->sites);
+  gl_clock_pair reading = {0};
+  if (!error && may_wait && (error = gl_gpu_start_clock(gpu, &reading)))
+    what = "cannot load the kernel that reads the GPU's clock";
   gl_binder *binder = error ? NULL : gl_binder_create(gpu, &devices->filters);
   if (!error && !binder)
     error = -ENOMEM;
@@ -183,13 +194,15 @@ static gpulog_status add_gpu(gl_devices *devices, int ordinal, CUcontext borrowe
                      : gl_fail(GPULOG_ERROR_MEMORY, "%s for device %d in the host's memory: %s",
                                what, ordinal, gl_memory_problem(-error));
   }
+  gl_timeline_calibrate(&gl_gpu_ring(gpu)->memory.progress->timeline, reading);
+  devices->clockless |= (uint64_t)!may_wait << ordinal;
   gl_gpu_ring(gpu)->is_timed = devices->settings->timeout_ns || gl_gpu_has_watchdog(gpu);
   gl_host_log_hand_marks(gl_gpu_ring(gpu)->memory.journal);
   gl_kernels_tell(gl_gpu_ring(gpu)->memory.journal);
   gl_gpu_share(gpu, gl_rescuer_as_reader(devices->rescuer));
   tell_of_rescue(devices, gpu, ordinal);
   /* So that a kernel launched just before has its early records read at once. */
-  if (devices->way == GL_BY_CALLS)
+  if (devices->way == GL_BY_CALLS && may_wait)
     let_launches_finish(gpu, 100 * GL_MILLISECOND);
   devices->gpus[ordinal] = gpu;
   devices->binders[ordinal] = binder;
@@ -224,14 +237,29 @@ bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
   return !gl_gpu_state_of(gpu).finished;
 }
 
+/* For a ring that was set up before a launch. After a failure its times stay the GPU's own. */
+static void start_clock_late(gl_devices *devices, int ordinal) {
+  const uint64_t bit = 1ULL << ordinal;
+  if (!(devices->clockless & bit) || !(atomic_fetch_and(&devices->clockless, ~bit) & bit))
+    return;
+  gl_clock_pair reading = {0};
+  gl_lock(&devices->lock);
+  gl_gpu_start_clock(devices->gpus[ordinal], &reading);
+  gl_unlock(&devices->lock);
+  gl_sinks_calibrate(gl_gpu_ring(devices->gpus[ordinal]), reading);
+}
+
 gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (gpu && !gl_devices_ready(devices, gpu, true))
     return gl_fail(GPULOG_ERROR_CUDA, "device %d can log no more, after a fault or a reset",
                    ordinal);
+  if (gpu)
+    start_clock_late(devices, ordinal);
   gl_lock(&devices->lock);
-  gpulog_status status =
-      devices->gpus[ordinal] || devices->is_unbound ? GPULOG_OK : add_gpu(devices, ordinal, NULL);
+  gpulog_status status = devices->gpus[ordinal] || devices->is_unbound
+                             ? GPULOG_OK
+                             : add_gpu(devices, ordinal, NULL, true);
   devices->refused |= (uint64_t)(status != GPULOG_OK) << ordinal;
   if (!status && !devices->is_unbound)
     status = diagnose_binding(gl_bind_files(devices->binders[ordinal]), ordinal);
@@ -244,8 +272,9 @@ bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context) {
   if (gpu)
     return gl_devices_ready(devices, gpu, true);
   gl_lock(&devices->lock);
-  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
-      add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL))
+  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) && !devices->is_unbound &&
+      add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL,
+              devices->way != GL_BY_CALLS))
     devices->refused |= 1ULL << ordinal;
   gl_unlock(&devices->lock);
   return gl_devices_gpu(devices, ordinal);
@@ -257,11 +286,23 @@ void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool
   gl_unlock(&devices->lock);
 }
 
+void gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
+                                   const gpulog_private_module *only) {
+  if (!gl_devices_may_use(devices, ordinal) || !gl_devices_give_ring(devices, ordinal, NULL))
+    return;
+  gl_lock(&devices->lock);
+  if (!devices->is_unbound)
+    gl_bind_here(devices->binders[ordinal], only);
+  gl_unlock(&devices->lock);
+}
+
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,
                             gl_note_call *note) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   *note = (gl_note_call){0};
-  if (!gpu || !gl_devices_ready(devices, gpu, false))
+  /* A note's kernel has to be loaded too, and a name is not worth that wait. */
+  if (!gpu || !gl_devices_ready(devices, gpu, false) ||
+      (wish.channel == GL_LAUNCH_CHANNEL && devices->clockless >> ordinal & 1))
     return 0;
   gl_lock(&devices->lock);
   const int error = gl_notes_prepare(&devices->notes[ordinal], gpu, devices->binders[ordinal],
@@ -294,6 +335,8 @@ gpulog_status gl_devices_catch_up(gl_devices *devices, int ordinal, gl_waited wa
     return GPULOG_OK;
   if (!gpu)
     return may_load ? attach_if_used(devices, ordinal) : GPULOG_OK;
+  if (may_load)
+    start_clock_late(devices, ordinal);
   gl_binder *binder = devices->binders[ordinal];
   if (!gl_binder_awaits(binder, waited) && (!may_load || gl_binder_is_up_to_date(binder)))
     return GPULOG_OK;

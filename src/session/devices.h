@@ -34,6 +34,9 @@ uint64_t gl_devices_attached(const gl_devices *devices);
 /* NULL if it is not attached. */
 gl_gpu *gl_devices_gpu(const gl_devices *devices, int ordinal);
 
+/* Whether it is attached, or GPULOG_DEVICES has no list that leaves it out. */
+bool gl_devices_may_use(const gl_devices *devices, int ordinal);
+
 /* Takes the lowest bit out of `set`. NULL once there is none. */
 gl_gpu *gl_devices_next(const gl_devices *devices, uint64_t *set);
 
@@ -47,6 +50,10 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal);
 /* The same in two steps, for a hook. They call no copy of cudart, from within which it may come. */
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context);
 void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields);
+/* Gives the device a ring, and binds as gl_bind_here does, with no wait for running kernels. What
+ * fails to be bound is left to the next drain. */
+void gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
+                                   const gpulog_private_module *only);
 /* Returns 0 or an error, and reports none. The note has no kernel if the device has no ring.
  * `context` may be NULL for the ring's own. */
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,

@@ -11,6 +11,16 @@ bool gl_is_late(void) {
   return watched && gl_session_phase() == GL_EXITED;
 }
 
+void gl_late_check(int ordinal) {
+  static atomic_bool has_told;
+  const gl_session *session = watched;
+  if (session && gl_is_late() && !gl_devices_gpu(session->devices, ordinal) &&
+      !atomic_exchange(&has_told, true))
+    gl_warn("the first kernel on device %d comes after the drain at exit, so it cannot log: set "
+            "GPULOG_DEVICES",
+            ordinal);
+}
+
 void gl_late_after_fork(void) {
   const gl_session *session = atomic_exchange(&watched, NULL);
   gl_rescuer_after_fork(session ? session->rescuer : NULL);

@@ -19,6 +19,9 @@ void gl_late_end(void);
 /* Whether there is such a session, and no gpulog_init has come since. */
 bool gl_is_late(void);
 
+/* Warns if that session has no ring on the device. */
+void gl_late_check(int ordinal);
+
 void gl_late_after_fork(void);
 
 /* All that a drain can do then. */

@@ -63,7 +63,8 @@ void gl_session_demand(void) {
 gpulog_status gl_session_require(gl_session **session, const char *call) {
   gl_session_demand();
   gpulog_status status = gl_refuse_nested(call);
-  if (status || ((*session = gl_session_acquire()) && !(*session)->is_for_host))
+  if (status ||
+      ((*session = gl_session_acquire()) && !(*session)->is_for_host && !(*session)->stands_by))
     return status;
   if (*session)
     gl_session_release();

@@ -12,6 +12,7 @@ typedef struct gl_session {
   unsigned inits;
   bool implicit;    /* it was started with no gpulog_init, and gives way to one */
   bool is_for_host; /* a host record has started it, and it gives way to any other */
+  bool stands_by;   /* a launch or a load has started it, and any other start adopts it */
   gl_settings settings;
   gl_sinks *sinks;
   gl_rescuer *rescuer; /* or NULL */

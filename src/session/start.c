@@ -2,9 +2,11 @@
 #include "session/start.h"
 
 #include "base/now.h"
-#include "cuda/modules.h"
+#include "cuda/loads.h"
 #include "report/report.h"
 #include "session/background.h"
+#include "session/late.h"
+#include "session/standby.h"
 #include "session/stop.h"
 
 #include <errno.h>
@@ -16,11 +18,11 @@ typedef enum starter {
   BY_HOOKS,
   BY_HOST_RECORD,
   BY_EARLY_RECORDS,
-  BY_EXIT,
+  BY_LAUNCH,
   BY_TENSOR
 } starter;
 
-/* Until there first is a session that is not for host records alone. */
+/* Until there first is a session that neither stands by nor is for host records alone. */
 static atomic_bool is_before_start = true;
 
 /* All but the first may be NULL. */
@@ -43,7 +45,8 @@ static void start_rescuer(gl_session *session, const char *programs) {
   const char *problem = NULL;
   if (settings->rescue)
     session->rescuer = gl_rescuer_start(settings->rescue_path, programs, &problem);
-  if (problem)
+  /* The program's options may yet turn it off, or give its path. */
+  if (problem && !session->stands_by)
     gl_warn("cannot start %s: %s. So records are lost if the program dies, and kernels log more "
             "slowly, to host memory. Put gpulog-rescue on PATH, or set GPULOG_RESCUE to its path "
             "or to off",
@@ -51,19 +54,23 @@ static void start_rescuer(gl_session *session, const char *programs) {
   gl_ring *host_ring = &session->sinks->host_ring;
   gl_rescuer_as_reader(session->rescuer).add(session->rescuer, host_ring, -1, 0);
   gl_memory_close_descriptor(&host_ring->memory);
-  const gl_log_file *file = &session->sinks->file;
   gl_log_sink *log = &session->sinks->collector.output.log;
   log->hold = gl_rescuer_hold;
   log->holder = session->rescuer;
+}
+
+static void tell_rescuer_of_sinks(const gl_session *session) {
+  const gl_settings *settings = &session->settings;
+  const gl_log_file *file = &session->sinks->file;
   if (file->regular)
-    gl_rescuer_hold(session->rescuer, log->writer.file.number);
+    gl_rescuer_hold(session->rescuer, session->sinks->collector.output.log.writer.file.number);
   const char *pattern = settings->given[GL_SET_PATTERN];
   gl_rescuer_set_output(session->rescuer, settings->text, file->regular ? file->path.data : "",
                         pattern ? pattern : "", settings->prefix);
   gl_rescuer_configure(session->rescuer, gl_at_delivery_of(settings));
 }
 
-static gpulog_status open_session(gl_session *session, uint64_t chosen, const char *programs) {
+static gpulog_status open_session(gl_session *session, const char *programs) {
   const gl_settings *settings = &session->settings;
   gpulog_status status = gl_sinks_open(&session->sinks, settings);
   if (status)
@@ -76,14 +83,29 @@ static gpulog_status open_session(gl_session *session, uint64_t chosen, const ch
                                        : session->implicit     ? GL_BY_HOOKS
                                                                : GL_BY_BOTH,
                                        gl_background_keeper_hooks(session));
-  int error = session->devices ? gl_background_start(session) : ENOMEM;
+  gl_buffer from_before = {0};
+  gl_modules_take_unseen(&from_before);
+  gl_buffer_free(&from_before);
+  return session->devices ? GPULOG_OK : gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
+}
+
+static gpulog_status publish(gl_session *session, uint64_t chosen) {
+  if (session->settings.file_limit && !session->settings.file && !session->stands_by)
+    gl_warn("GPULOG_FILE_LIMIT does nothing, since no log is written: set GPULOG_FILE");
+  tell_rescuer_of_sinks(session);
+  const int error = gl_background_start(session);
   if (error)
     return gl_fail(GPULOG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
   gl_session_publish(session);
-  gl_buffer from_before = {0};
-  gl_modules_seen(0, &from_before);
-  gl_buffer_free(&from_before);
   return attach_all(session, chosen);
+}
+
+static gpulog_status end_if_failed(gl_session *session, gpulog_status status) {
+  if (status)
+    gl_end_session(session, GL_FAILED, false);
+  else if (!session->is_for_host && !session->stands_by)
+    is_before_start = false;
+  return status;
 }
 
 /* Takes over the settings. */
@@ -92,17 +114,39 @@ static gpulog_status start(gl_settings *settings, uint64_t chosen, const start_c
   if (!session)
     return gl_fail(GPULOG_ERROR_MEMORY, "out of memory");
   *session = (gl_session){call->by == BY_INIT, call->by != BY_INIT, call->by == BY_HOST_RECORD,
-                          .settings = *settings};
+                          call->by == BY_LAUNCH, .settings = *settings};
   *settings = (gl_settings){0};
   gl_event_init(&session->stop);
-  gpulog_status status = open_session(session, chosen, call->programs);
-  if (!status && call->by == BY_EXIT && !session->rescuer)
-    status = GPULOG_ERROR_USAGE;
+  const gpulog_status status = open_session(session, call->programs);
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it is published or freed. */
+  return end_if_failed(session, status ? status : publish(session, chosen));
+}
+
+static void report_as_asked(const gpulog_options *options, const gl_settings *settings) {
+  gl_report_to(options->handler, options->handler_context);
+  gl_report_rank(settings->job.rank);
+}
+
+/* Only gpulog_init has settings that may differ. It alone may wait, as a new attach does. */
+static gpulog_status adopt(gl_session *session, gl_settings *settings, uint64_t chosen,
+                           const start_call *call) {
+  const bool is_init = call->by == BY_INIT;
+  const bool ends = is_init && gl_standby_must_end(session, settings);
+  gpulog_status status =
+      ends ? gl_standby_end(session, settings) : gl_standby_adopt(session, settings);
   if (status)
-    gl_end_session(session, GL_FAILED, false);
-  else if (call->by != BY_HOST_RECORD)
-    is_before_start = false;
-  return status; /* NOLINT(clang-analyzer-unix.Malloc): it is published or freed. */
+    return status;
+  if (ends) {
+    report_as_asked(call->options, settings);
+    return start(settings, chosen, call);
+  }
+  session->inits = is_init;
+  session->implicit = !is_init;
+  session->stands_by = false;
+  status = publish(session, is_init ? chosen : chosen & ~gl_devices_attached(session->devices));
+  if (!status && is_init)
+    status = gl_devices_set_filters(session->devices, &session->settings.filters, false);
+  return end_if_failed(session, status);
 }
 
 static gpulog_status join(gl_session *session, const gl_settings *settings, uint64_t chosen) {
@@ -128,8 +172,8 @@ static void warn_once_of_misspelt_variables(void) {
 
 static gpulog_status init(gl_session *session, const start_call *call, gl_settings *settings,
                           gl_buffer *problem) {
-  const gpulog_options *options =
-      call->options ? call->options : &(gpulog_options)GPULOG_OPTIONS_INIT;
+  const gpulog_options *options = call->options;
+  const bool is_first = !session || session->stands_by;
   if (!session && call->by != BY_HOST_RECORD)
     gl_session_withdraw(GL_FAILED, false); /* until one is published */
   if (options->size != sizeof *options)
@@ -137,15 +181,14 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                    "gpulog_options.size is %zu, not %zu: start from GPULOG_OPTIONS_INIT, and "
                    "compile with the headers of the library that the program loads",
                    options->size, sizeof *options);
-  if (!session)
+  if (is_first)
     gl_report_to(options->handler, options->handler_context);
   if (call->request ? !gl_settings_read_request(settings, call->request, problem)
                     : !gl_settings_read(settings, options, problem))
-    return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
-                     gl_buffer_text(problem));
-  /* For records that may never come, no log is moved and no callback is passed by. */
-  if (call->by == BY_EXIT && (settings->file || !settings->rescue || gl_sinks_have_callbacks()))
-    return GPULOG_ERROR_USAGE;
+    return call->by == BY_LAUNCH
+               ? GPULOG_ERROR_SETTING /* whatever starts gpulog later says why */
+               : gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
+                           gl_buffer_text(problem));
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
     /* A capture holds only what is logged within it. */
@@ -157,8 +200,8 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
   if (call->by == BY_TENSOR && !settings->given[GL_SET_FLUSH] && !gl_sinks_have_callbacks() &&
       settings->on_full != GPULOG_ON_FULL_OVERWRITE)
     settings->flush_ns = 50 * GL_MILLISECOND;
-  if (!session)
-    gl_report_rank(settings->job.rank);
+  if (is_first)
+    report_as_asked(options, settings);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
   warn_once_of_misspelt_variables();
   uint64_t chosen = 0;
@@ -166,16 +209,23 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
   gpulog_status status = uses_gpus ? gl_choose_devices(settings, &chosen) : GPULOG_OK;
   if (status)
     return status;
+  if (chosen)
+    chosen |= gl_loads_devices();
   gl_watch_process();
-  return session ? join(session, settings, chosen) : start(settings, chosen, call);
+  return !session   ? start(settings, chosen, call)
+         : is_first ? adopt(session, settings, chosen, call)
+                    : join(session, settings, chosen);
 }
 
 /* It needs the life lock. */
 static gpulog_status init_locked(gl_session *running, start_call call) {
   gl_settings settings = {0};
   gl_buffer problem = {0};
+  const gpulog_options defaults = GPULOG_OPTIONS_INIT;
+  call.options = call.options ? call.options : &defaults;
+  const bool is_first = !running || running->stands_by;
   gpulog_status status = init(running, &call, &settings, &problem);
-  if (status && !running) {
+  if (status && is_first) {
     gl_report_to(NULL, NULL);
     gl_report_rank(-1);
   }
@@ -201,8 +251,10 @@ static gpulog_status init_for_program(start_call call) {
   /* The log that gpulog-run is writing holds more than earlier captures, so it stays. */
   if (call.request && running && running->settings.file)
     call.request->afresh = false;
-  /* The program's options must hold, as they would with no session before. */
-  if (running && running->implicit && gl_end_implicit(running, "gpulog_init"))
+  /* The program's options must hold, as they would with no session before. A capture adopts none,
+   * since it holds only what is logged within it. */
+  if (running && running->implicit && (!running->stands_by || call.request) &&
+      gl_end_implicit(running, "gpulog_init"))
     running = NULL;
   gpulog_status status = GPULOG_OK;
   if (call.request && call.request->sink) {
@@ -229,29 +281,30 @@ gpulog_status gpulog_init(const gpulog_options *options) {
   return gpulog_init_at(NULL, options);
 }
 
-static atomic_bool hooks_gave_up;
+static atomic_bool hooks_gave_up, launches_gave_up;
 
-static void ignore(gpulog_status status, const char *text, void *context) {
-  (void)status, (void)text, (void)context;
+static bool is_wanted(starter by, const gl_session *running) {
+  const gl_phase phase = gl_session_phase();
+  if (running)
+    return running->stands_by && by != BY_LAUNCH;
+  return by == BY_HOOKS    ? !hooks_gave_up
+         : by == BY_LAUNCH ? gl_may_stand_by() && phase != GL_FAILED
+                           : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
 }
 
 static gpulog_status start_implicit(starter by) {
-  gpulog_options options = GPULOG_OPTIONS_INIT;
-  options.handler = by == BY_EXIT ? ignore : NULL;
-  const gl_session *running = lock_for_start();
+  gl_session *running = lock_for_start();
   const gl_phase phase = gl_session_phase();
-  const bool is_wanted =
-      by == BY_HOOKS ? !hooks_gave_up
-                     : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
   const gpulog_status status =
-      !running && is_wanted ? init_locked(NULL, (start_call){by, .options = &options}) : GPULOG_OK;
+      is_wanted(by, running) ? init_locked(running, (start_call){.by = by}) : GPULOG_OK;
   if (status && by == BY_HOOKS) {
     hooks_gave_up = true;
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   } else if (status && by == BY_EARLY_RECORDS) {
     gl_warn("so what kernels have logged is lost");
-  } else if (status && by == BY_EXIT) {
-    gl_session_withdraw(GL_NOT_STARTED, false);
+  } else if (status && by == BY_LAUNCH) {
+    launches_gave_up = true;
+    gl_session_withdraw(phase, false);
   }
   gl_life_unlock();
   return status;
@@ -271,12 +324,16 @@ gpulog_status gl_start_if_untried(bool with_devices) {
   return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
 }
 
-bool gl_is_before_start(void) {
-  return is_before_start;
+/* While another thread is starting a session, the phase is that of a failure. */
+bool gl_may_stand_by(void) {
+  const gl_phase phase = gl_session_phase();
+  return is_before_start && !launches_gave_up && !gl_is_late() && phase != GL_FORKED &&
+         phase != GL_SHUT_DOWN;
 }
 
-gpulog_status gl_start_quietly(void) {
-  return may_start() ? start_implicit(BY_EXIT) : GPULOG_OK;
+void gl_stand_by(void) {
+  if (may_start() && gl_may_stand_by())
+    start_implicit(BY_LAUNCH);
 }
 
 gpulog_status gl_require_or_start(gl_session **session, const char *call) {
@@ -318,7 +375,7 @@ gl_session *gl_lock_host_session(void) {
     if ((session = gl_session_acquire()))
       gl_session_release();
   }
-  if (session && session->is_for_host)
+  if (session && (session->is_for_host || session->stands_by))
     return session;
   gl_life_unlock();
   return NULL;

@@ -6,10 +6,8 @@
 /* gpulog_init for the Python package. */
 GPULOG_API gpulog_status gpulog_private_init(gl_init_request *request);
 
-/* Whether there has been no session yet, but for host records. */
-bool gl_is_before_start(void);
-
-/* These start an implicit session, from the environment alone, unless there is a session. */
+/* These start an implicit session, from the environment alone, unless there is a session. They
+ * adopt one that stands by. */
 
 /* For gpulog-run, whose hooks then add the devices. False if it has failed, now or before: it does
  * not try again. */
@@ -20,16 +18,19 @@ bool gl_start_for_hooks(void);
 gpulog_status gl_start_if_untried(bool with_devices);
 /* That with devices, and then gl_session_require. */
 gpulog_status gl_require_or_start(gl_session **session, const char *call);
-/* With no device, for a program that has logged nothing so far. It reports to no one.
- * Unless gpulog-rescue could write all that the sinks want, it fails and counts as untried. */
-gpulog_status gl_start_quietly(void);
+
+/* With no device, before a launch or after a load: see standby.h. It does not try again after a
+ * failure, which counts as untried. */
+void gl_stand_by(void);
+/* False if that would do nothing. It takes no lock. */
+bool gl_may_stand_by(void);
 
 /* With no device, and after a shutdown too. That session delivers with no drain. */
 GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
 
 /* Until any other starts, and after a bequest, host records have a session of their own, with no
- * device. This gives it with the life lock, which keeps it from giving way meanwhile; or else NULL,
- * with no lock. */
+ * device. This gives it, or one that stands by, with the life lock, which keeps it from giving way
+ * meanwhile; or else NULL, with no lock. */
 gl_session *gl_lock_host_session(void);
 
 #endif

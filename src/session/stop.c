@@ -71,7 +71,7 @@ static void check_attachment(gl_devices *devices) {
     if (!gl_devices_gpu(devices, i))
       gl_devices_catch_up(devices, i, GL_WAITED_FOR_DEVICE);
   gl_buffer unseen = {0};
-  gl_modules_seen(0, &unseen);
+  gl_modules_take_unseen(&unseen);
   if (unseen.size)
     gl_warn("the library with %s was loaded and unloaded between two drains, so whatever its "
             "kernels logged is lost: drain before unloading it, or call gpulog_attach after "
@@ -170,7 +170,9 @@ gpulog_status gl_shut_down(gl_session *session, const gl_drain *drain) {
 }
 
 bool gl_end_implicit(gl_session *session, const char *call) {
-  const gl_drain drain = {.place.call = call, .limit_ns = GL_IMPLICIT_PATIENCE_NS, .closing = true};
+  const gl_drain drain = {.place.call = call,
+                          .limit_ns = session->stands_by ? 0 : GL_IMPLICIT_PATIENCE_NS,
+                          .closing = true};
   return !session->inits && gl_shut_down(session, &drain) != GPULOG_ERROR_USAGE;
 }
 
@@ -187,12 +189,13 @@ static void end_at_exit(void) {
     return;
   }
   if (session) {
-    gpulog_status status =
-        drain_all(session, (gl_drain){.place.call = "the drain at exit",
-                                      .limit_ns = session->implicit && gl_session_has_hooks()
-                                                      ? GL_IMPLICIT_PATIENCE_NS
-                                                      : GL_EXIT_PATIENCE_NS,
-                                      .closing = true});
+    gpulog_status status = drain_all(
+        session,
+        (gl_drain){.place.call = "the drain at exit",
+                   .limit_ns = session->stands_by || (session->implicit && gl_session_has_hooks())
+                                   ? GL_IMPLICIT_PATIENCE_NS
+                                   : GL_EXIT_PATIENCE_NS,
+                   .closing = true});
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
     /* Under gpulog-run a later handler's launch starts another session. */
     watching_since_cuda = false;

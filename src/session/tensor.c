@@ -52,10 +52,7 @@ static gpulog_status log_tensor(const gl_session *session, const call *made, gl_
   if (is_elsewhere && (uintptr_t)made->stream > (uintptr_t)CU_STREAM_PER_THREAD)
     return refuse(made, "the stream is not one of its GPU's");
 
-  const gl_settings *settings = &session->settings;
-  if (ordinal >= GL_MAX_DEVICES ||
-      (settings->which_devices == GL_LISTED_DEVICES && !(settings->devices >> ordinal & 1) &&
-       !gl_devices_gpu(session->devices, ordinal)))
+  if (!gl_devices_may_use(session->devices, ordinal))
     return GPULOG_OK;
   const bool is_ready =
       gl_tensor_is_loaded() && gl_devices_is_up_to_date(session->devices, ordinal);

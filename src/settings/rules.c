@@ -56,3 +56,17 @@ uint32_t gl_compile_filters(const gl_filters *filters, gl_binding *binding,
     binding->off[level] = level < filters->level ? ~0U : ~on;
   return count;
 }
+
+uint32_t gl_wanted_lanes(const gl_filters *filters, const gl_group *group) {
+  uint32_t lanes = 0;
+  for (uint32_t lane = 0; lane < 32; lane++) {
+    uint32_t thread[3];
+    gl_thread_coordinates(group, lane, thread);
+    if (gl_ranges_match(&filters->threads, gl_linear_thread(group, lane), thread))
+      lanes |= group->lanes & 1U << lane;
+  }
+  return group->site->is.level >= filters->level && gl_sites_match(&filters->sites, group->site) &&
+                 gl_ranges_match(&filters->blocks, gl_linear_block(group), group->block)
+             ? lanes
+             : 0;
+}

@@ -11,4 +11,7 @@
 uint32_t gl_compile_filters(const gl_filters *filters, gl_binding *binding,
                             gl_rule rules[GL_RULES]);
 
+/* The lanes that is_on in device.cuh would have chosen, had the kernel known these filters. */
+uint32_t gl_wanted_lanes(const gl_filters *filters, const gl_group *group);
+
 #endif

@@ -71,6 +71,10 @@ typedef struct gl_settings {
   gl_job job;
 } gl_settings;
 
+static inline bool gl_wants_no_device(const gl_settings *settings) {
+  return settings->which_devices == GL_LISTED_DEVICES && !settings->devices;
+}
+
 /* The settings that meet a record when it is delivered, and not when it is logged. It has no
  * pointers and no padding, so it can be compared, and sent to gpulog-rescue. */
 typedef struct gl_at_delivery {

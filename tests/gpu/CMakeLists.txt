@@ -1,20 +1,24 @@
 foreach(program records full_ring programs waiting diagnosis wrong_architecture rescue openmp
-    killed_writer graphs together several_gpus hard_use marks early tensors)
+    killed_writer graphs together several_gpus hard_use marks early standby tensors)
   add_executable(test_gpu_${program} ${program}.cu)
   target_link_libraries(test_gpu_${program} PRIVATE gpulog::gpulog)
 endforeach()
 target_link_libraries(test_gpu_hard_use PRIVATE ${CMAKE_DL_LIBS})
 add_library(early_plugin MODULE early_plugin.cu)
 target_link_libraries(early_plugin PRIVATE gpulog::gpulog)
-target_link_libraries(test_gpu_early PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(test_gpu_early PRIVATE PLUGIN="$<TARGET_FILE_NAME:early_plugin>")
-add_dependencies(test_gpu_early early_plugin)
+add_executable(test_gpu_early_from_ptx early.cu)
+target_link_libraries(test_gpu_early_from_ptx PRIVATE gpulog::gpulog)
+foreach(program test_gpu_early test_gpu_early_from_ptx test_gpu_standby)
+  target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(${program} PRIVATE PLUGIN="$<TARGET_FILE_NAME:early_plugin>")
+  add_dependencies(${program} early_plugin)
+endforeach()
 set_target_properties(test_gpu_wrong_architecture PROPERTIES CUDA_ARCHITECTURES 75-real)
 target_compile_options(test_gpu_openmp PRIVATE -Xcompiler=-fopenmp)
 target_link_options(test_gpu_openmp PRIVATE $<HOST_LINK:-fopenmp>)
 
 foreach(program records full_ring waiting wrong_architecture openmp killed_writer graphs together
-    programs several_gpus hard_use early)
+    programs several_gpus hard_use early standby)
   gpulog_add_gpu_test(gpu/${program} test_gpu_${program})
 endforeach()
 
@@ -31,10 +35,6 @@ if(TARGET CUDA::cuda_driver)
 endif()
 
 # There the writer is inlined.
-add_executable(test_gpu_early_from_ptx early.cu)
-target_link_libraries(test_gpu_early_from_ptx PRIVATE gpulog::gpulog ${CMAKE_DL_LIBS})
-target_compile_definitions(test_gpu_early_from_ptx PRIVATE PLUGIN="$<TARGET_FILE_NAME:early_plugin>")
-add_dependencies(test_gpu_early_from_ptx early_plugin)
 set_target_properties(test_gpu_early_from_ptx PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 gpulog_add_gpu_test(gpu/early_from_ptx test_gpu_early_from_ptx)
 
@@ -66,7 +66,8 @@ endforeach()
 gpulog_add_gpu_test(gpu/rescue/exit test_gpu_rescue exit 2)
 # Each fault stalls the driver for every process, so many at once take minutes.
 list(TRANSFORM endings PREPEND gpu/rescue/)
-set_tests_properties(${endings} gpu/rescue/exit gpu/killed_writer PROPERTIES RESOURCE_LOCK faults)
+set_tests_properties(${endings} gpu/rescue/exit gpu/killed_writer gpu/standby
+  PROPERTIES RESOURCE_LOCK faults)
 # Beside other faults, the built-in assert can hang the driver's synchronize: see docs/crashes.md.
 set_tests_properties(gpu/diagnosis/an_assert gpu/rescue/assert PROPERTIES RUN_SERIAL ON)
 

@@ -12,6 +12,15 @@ static void launch(int number) {
   say<<<1, 1>>>(number);
 }
 
+// As a file without gpulog's header would. The pointer leads to CUDA's own function.
+template <class... Types>
+static void launch_unseen(void (*kernel)(Types...), int blocks, int threads, Types... values) {
+  cudaError_t (*volatile call)(const void *, dim3, dim3, void **, size_t, cudaStream_t) =
+      cudaLaunchKernel;
+  void *arguments[] = {&values..., nullptr};
+  CHECK_CUDA(call(reinterpret_cast<const void *>(kernel), blocks, threads, arguments, 0, nullptr));
+}
+
 static void launch_in_late_plugin() {
   void *plugin = dlopen(PLUGIN, RTLD_NOW);
   CHECK(plugin);
@@ -48,6 +57,10 @@ static const struct {
 } programs[] = {
     {"drain", "1\n", [] { launch(1), gpulog_drain(), _exit(0); }},
     {"exit", "1\n2\n", [] { launch(1), launch(2); }},
+    {"unseen launch and drain", "1\n",
+     [] { launch_unseen(say, 1, 1, 1), gpulog_drain(), _exit(0); }},
+    {"unseen launch and exit", "1\n", [] { launch_unseen(say, 1, 1, 1); }},
+    {"unseen launch and reset", "1\n", [] { launch_unseen(say, 1, 1, 1), cudaDeviceReset(); }},
     {"host record", "host\n1\n", [] { gpulog_host(GPULOG_LEVEL_INFO, "host"), launch(1); }},
     {"reset", "1\n", [] { launch(1), cudaDeviceReset(); }},
     {"two resets", "1\n2\n3\n",
@@ -61,7 +74,7 @@ static const struct {
     {"plugin alone", "1\nplugin\n2\n", [] { launch(1), launch_in_late_plugin(), launch(2); }},
     {"destructor", "1\n2\n" RESCUED, [] { launch_at_exit(), gpulog_init(nullptr), launch(1); }},
     {"destructor and no init", "1\n2\n" RESCUED, [] { launch_at_exit(), launch(1); }},
-    {"destructor alone", "2\n" RESCUED, launch_at_exit},
+    {"destructor alone", "2\n", launch_at_exit},
     {"fork", "1\n", [] { launch(1), fork_and_exit(); }},
     {"no CUDA", "", [] { atexit(fail_if_cuda_has_started); }}};
 
@@ -114,7 +127,7 @@ static void they_read_as_they_do_from_the_ring() {
   std::vector<std::string> by_thread[2];
   for (bool early : {true, false}) {
     if (early)
-      every_kind<<<1, 70>>>();
+      launch_unseen(every_kind, 1, 70);
     session log;
     if (!early)
       every_kind<<<1, 70>>>();
@@ -134,8 +147,8 @@ static __global__ void log_first() {
 
 static void an_overflow_is_counted_exactly() {
   require_gpu();
-  log_steps<<<256, 256>>>(0, 4);
-  log_first<<<2, 50>>>();
+  launch_unseen(log_steps, 256, 256, 0, 4);
+  launch_unseen(log_first, 2, 50);
   step_checker checker;
   int firsts = 0;
   session log;

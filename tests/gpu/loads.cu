@@ -173,27 +173,22 @@ static void load_at_exit() {
 static const struct {
   size_t lines;
   void (*run)();
-  bool uses_printf = false;
 } programs[] = {{1, [] { loaded().launch(7); }},
                 {1, [] { loaded().launch(7), gpulog_drain(), _exit(0); }},
                 {1, [] { loaded().launch(7), cuCtxSynchronize(), cuDevicePrimaryCtxReset(0); }},
                 {1, [] { loaded().launch(7), cudaDeviceReset(); }},
-                {1, [] { loaded_unseen().launch(7), cuCtxSynchronize(); }, true},
+                {1, [] { loaded_unseen().launch(7), cuCtxSynchronize(); }},
                 {std::size(loaders), unload_each_way},
                 {1, [] { cuCtxDestroy(launch_in_own_context()); }},
                 {1, leave_context_to_a_thread_that_ends},
                 {2, destroy_context_of_this_file},
                 {1, release_primary_context},
                 {2, attach_late},
-                {1, load_at_exit, true}};
+                {1, load_at_exit}};
 
 static void whole_programs_print_each_line_once() {
-  int major = 0;
-  CHECK_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
   bool all_right = true;
   for (size_t i = 0; i < std::size(programs); i++) {
-    if (programs[i].uses_printf && (major < 9 || CUDART_VERSION < 12090))
-      continue;
     std::string wanted;
     for (size_t line = 0; line < programs[i].lines; line++)
       wanted += "7 squared is 49\n";

@@ -8,7 +8,7 @@ add_executable(simulated_rescue $<TARGET_OBJECTS:gpulog-rescue>)
 target_link_libraries(simulated_rescue PRIVATE simulated_machine)
 add_dependencies(simulated_rescue gpulog-rescue)
 foreach(name several_gpus platforms evidence contexts stuck losses waiting marks pieces production
-    each_failure early loads late tensors)
+    each_failure early standby loads late tensors)
   gpulog_add_test(machine/${name} ${name}.cpp)
   target_link_libraries(test_machine_${name} PRIVATE simulated_machine)
   target_compile_definitions(test_machine_${name} PRIVATE
@@ -21,7 +21,7 @@ foreach(function malloc calloc realloc reallocarray strndup pthread_create memfd
   target_link_options(test_machine_each_failure PRIVATE LINKER:--wrap=${function})
 endforeach()
 target_link_options(test_machine_production PRIVATE LINKER:--wrap=gl_function_name)
-foreach(name early loads late)
+foreach(name early standby loads late)
   target_link_options(test_machine_${name} PRIVATE LINKER:--wrap=gl_cuda_has_started)
 endforeach()
 gpulog_add_script_test(machine/service ../examples/service.sh simulated)

@@ -198,8 +198,7 @@ static void a_mark_with_no_init_labels_them() {
 
 static void a_reset_loses_none() {
   CHECK_OUTPUT("1\n", say(1), cudaDeviceReset());
-  CHECK_OUTPUT("1\n", auto &own = create_context(0);
-               say(1), gpulog_private_before_destroy(&own), *own.file = {});
+  CHECK_OUTPUT("1\n", auto &own = create_context(0); say_wrapped(1), *own.file = {});
   CHECK_OUTPUT("1\n2\n3\n", gpulog_init(nullptr), say(1), cudaDeviceReset(), say(2),
                cudaDeviceReset(), say(3));
 }

@@ -56,12 +56,23 @@ static void a_destructors_kernel_needs_no_init() {
       atexit([] { say(1); });
       if (has_early_record)
         say(0), cudaSetDevice(1);
-      launch_kernel({{1}, {1}}, [] {});
+      launch_wrapped({{1}, {1}}, [] {});
     });
     CHECK_CONTAINS(said.c_str(), "<1>\n");
   }
   CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1), cudaSetDevice(0),
                atexit([] { say(1), gpulog_drain(); }));
+}
+
+static void a_destructor_may_make_the_first_launch() {
+  CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1), atexit([] { say_wrapped(1); }));
+  CHECK_OUTPUT("host\n1\n", atexit([] { say_wrapped(1); }); gpulog("host"));
+  CHECK_OUTPUT("", setenv("GPULOG_FILE", "late.gpulog", 1), atexit([] { say_wrapped(1); }));
+  uint64_t records = 0, lost = 0;
+  notices_in("late.gpulog", records, lost);
+  CHECK_EQUAL(records, 1);
+  CHECK_CONTAINS(after_exit("wait", [] { cudaSetDevice(1), say_wrapped(2); }).c_str(),
+                 "the first kernel on device 1 comes after the drain at exit");
 }
 
 static void an_exit_with_no_records_says_nothing_and_starts_no_cuda() {
@@ -73,5 +84,6 @@ static void an_exit_with_no_records_says_nothing_and_starts_no_cuda() {
 }
 
 TEST_MAIN(TEST(a_destructors_kernel_may_overfill_the_ring),
-          TEST(a_destructors_kernel_needs_no_init), TEST(a_destructors_kernel_is_rescued),
+          TEST(a_destructors_kernel_needs_no_init), TEST(a_destructor_may_make_the_first_launch),
+          TEST(a_destructors_kernel_is_rescued),
           TEST(an_exit_with_no_records_says_nothing_and_starts_no_cuda))

@@ -22,7 +22,6 @@ static void unload_from_another_device() {
   CUmod_st *module = load_unattached();
   say_in(module, 1);
   cudaSetDevice(1);
-  gpulog_private_before_unload(module);
   variables_of(module) = {};
 }
 
@@ -40,10 +39,14 @@ static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", unload_from_another_device());
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
-  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), load_unattached());
+  // So it keeps its printf.
+  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1),
+               CHECK(!variables_of(load_unattached()).binding.is_seen));
   CHECK_OUTPUT("1\n", cudaSetDevice(1), std::thread(say_in_own_context).join());
   CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1),
-               atexit([] { say_in(load_unattached(), 1); }), load_unattached());
+               atexit([] { say_in(load_unattached(), 1); }));
+  CHECK_OUTPUT("", atexit([] { CHECK(!variables_of(load_unattached()).binding.is_seen); }),
+               load_unattached());
 }
 
 static void a_module_from_before_the_init_logs_in_each_session() {
@@ -59,28 +62,12 @@ static void a_module_from_before_the_init_logs_in_each_session() {
   log.expect_silence();
 }
 
-static void an_unload_breaks_no_capture() {
+static void a_later_session_binds_a_module_on_another_device() {
   CUmod_st *module = load_unattached();
-  say(0); // An unload of other code must leave this for the program's own init.
-  machine.gpus[0].captures++;
-  gpulog_private_before_unload(module);
-  gpulog_private_before_unload(nullptr);
-  machine.gpus[0].captures--;
-  say_in(module, 1);
+  CHECK_EQUAL(cudaSetDevice(1), cudaSuccess);
   session log;
   CHECK_OK(log.start());
-  CHECK_OK(gpulog_shutdown());
-  CHECK_TEXT(messages(log).c_str(), "0;1;");
-}
-
-static void an_unload_saves_what_a_kernel_logged_through_the_init() {
-  CUmod_st *module = load_unattached();
-  session log;
-  CHECK_OK(log.start());
-  CHECK_OK(gpulog_drain_stream(nullptr));
-  variables_of(module).binding.flags ^= GL_BOUND;
   say_in(module, 1);
-  gpulog_private_before_unload(module);
   variables_of(module) = {};
   CHECK_OK(gpulog_shutdown());
   CHECK_TEXT(messages(log).c_str(), "1;");
@@ -115,8 +102,8 @@ static void a_load_beside_a_shutdown_stays_bound_to_no_ring() {
   }
 }
 
-TEST_MAIN(TEST(a_module_needs_no_attach), PROCESS_TEST(an_unload_breaks_no_capture),
-          PROCESS_TEST(an_unload_saves_what_a_kernel_logged_through_the_init),
+TEST_MAIN(TEST(a_module_needs_no_attach),
+          PROCESS_TEST(a_later_session_binds_a_module_on_another_device),
           PROCESS_TEST(a_module_from_before_the_init_logs_in_each_session),
           PROCESS_TEST(other_code_in_a_modules_place_is_not_bound),
           PROCESS_TEST(a_load_beside_a_shutdown_stays_bound_to_no_ring))

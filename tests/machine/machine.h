@@ -65,6 +65,8 @@ extern machine_state machine;
 
 // As <<<>>> does: on this thread's device, leaving any refusal as its pending error.
 void launch_kernel(const launch &shape, const kernel &body);
+// The same in a file whose launches gpulog's header wraps.
+void launch_wrapped(const launch &shape, const kernel &body);
 
 // A non-blocking stream on this thread's device.
 cudaStream_t create_stream();

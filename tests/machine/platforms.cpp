@@ -193,9 +193,9 @@ static void with_rescue_off_the_ring_stays_on_such_a_gpu() {
 }
 
 static void a_file_built_with_older_headers_is_named_and_left_alone() {
-  static const gpulog_private_module old = {1, "src/old.cu", "900",
-                                            [](void **, void **) -> int { FAIL("it was bound"); },
-                                            GPULOG_RUNTIME};
+  static const gpulog_private_module old = {
+      1, "src/old.cu", "900", [](void **, void **) -> int { FAIL("it was bound"); }, GPULOG_RUNTIME,
+      {}};
   gpulog_private_add_module(&old);
   session log;
   CHECK_OK(log.start());

@@ -53,11 +53,16 @@ static int locate(void **binding, void **early) {
   return 0;
 }
 
-static const gpulog_private_module source_file = {gpulog_detail::GL_LAYOUT_VERSION,
-                                                  "src/kernels.cu", "900", locate, GPULOG_RUNTIME};
+static gpulog_private_module source_file = {
+    gpulog_detail::GL_LAYOUT_VERSION, "src/kernels.cu", "900", locate, GPULOG_RUNTIME, {}};
 
 __attribute__((constructor)) static void load_source_file() {
   gpulog_private_add_module(&source_file);
+}
+
+void launch_wrapped(const launch &shape, const kernel &body) {
+  gpulog_private_before_kernel(&source_file, false);
+  launch_kernel(shape, body);
 }
 
 static cudaError_t find_entry(const char *symbol, void **function,

@@ -17,8 +17,13 @@ extern "C" [[gnu::used]] inline bool __wrap_gl_cuda_has_started() {
                      [](const gpu &device) { return device.ever_had_context.load(); });
 }
 
+// With a launch that the library does not see.
 inline void say(int number) {
   launch_kernel({{1}, {1}}, [=] { gpulog("%d", number); });
+}
+
+inline void say_wrapped(int number) {
+  launch_wrapped({{1}, {1}}, [=] { gpulog("%d", number); });
 }
 
 inline std::string messages(const session &log) {

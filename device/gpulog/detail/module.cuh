@@ -1,4 +1,4 @@
-// Tells the library about this source file, so that gpulog_init can bind its kernels to the ring.
+// Tells the library about this source file, and of its launches, so that it can bind its kernels.
 #ifndef GPULOG_DETAIL_MODULE_CUH
 #define GPULOG_DETAIL_MODULE_CUH
 
@@ -35,8 +35,15 @@ struct module_entry {
 
 } // namespace gpulog_detail
 
-static gpulog_detail::module_entry
-    gpulog_this_file({gpulog_detail::GL_LAYOUT_VERSION, __BASE_FILE__,
-                      GPULOG_TEXT_OF(__CUDA_ARCH_LIST__), gpulog_locate_variables, GPULOG_RUNTIME});
+static gpulog_detail::module_entry gpulog_this_file({gpulog_detail::GL_LAYOUT_VERSION,
+                                                     __BASE_FILE__,
+                                                     GPULOG_TEXT_OF(__CUDA_ARCH_LIST__),
+                                                     gpulog_locate_variables,
+                                                     GPULOG_RUNTIME,
+                                                     {}});
+
+#if defined(GPULOG_AROUND) && !defined(__CUDA_ARCH__)
+#include <gpulog/detail/launch_wrappers.cuh>
+#endif
 
 #endif

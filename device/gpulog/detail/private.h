@@ -17,6 +17,7 @@ typedef struct gpulog_private_module {
    * cudaError_t. It is the file's own code, since only its copy of cudart knows them. */
   int (*locate)(void **binding, void **early);
   gpulog_runtime runtime;
+  unsigned long long tried[16]; /* the library's notes on where the file is bound; zeros at first */
 } gpulog_private_module;
 
 typedef struct gpulog_private_launch {
@@ -33,6 +34,9 @@ typedef struct gpulog_private_launch {
 /* These two make no CUDA call: they run from constructors and destructors. */
 GPULOG_API void gpulog_private_add_module(const gpulog_private_module *module);
 GPULOG_API void gpulog_private_remove_module(const gpulog_private_module *module);
+
+/* With `is_linked`, the file's kernels may call the device code of others. */
+GPULOG_API void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked);
 
 GPULOG_API int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line);
 /* A `time` of 0 is now. */

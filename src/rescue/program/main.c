@@ -64,6 +64,8 @@ static int answer(const gl_message *request, const int descriptors[2]) {
   case GL_ADD_RING:
     return add_ring(request, descriptors);
   case GL_OUTPUT:
+    if (held.text >= 0)
+      close(held.text);
     held.text = descriptors[0];
     held.collector.output.style.prefix = request->prefix;
     held.log = strdup(area);

@@ -1,0 +1,68 @@
+#include "session/standby.h"
+
+#include "cuda/wait.h"
+#include "report/report.h"
+#include "session/background.h"
+#include "session/stop.h"
+
+/* A log that is open is the environment's, which wins over any other. */
+static bool suits(const gl_session *session, const gl_settings *wanted) {
+  const gl_settings *own = &session->settings;
+  return wanted->ring == own->ring && wanted->on_full == own->on_full &&
+         wanted->rescue == !!session->rescuer && !gl_wants_no_device(wanted) &&
+         (!own->file ||
+          (wanted->job.rank == own->job.rank && wanted->file_limit == own->file_limit));
+}
+
+/* False if a capture forbids it. An init would wait anyway, as it loads the clock's kernel. */
+static bool wait_for_kernels(gl_devices *devices) {
+  bool is_idle = true;
+  GL_EACH_GPU (gpu, devices) {
+    const gl_device *device = gl_gpu_device(gpu);
+    if (is_idle && gl_devices_ready(devices, gpu, false))
+      is_idle = gl_wait_for_context(device->context, 0) != GL_CAPTURING &&
+                gl_devices_wait_for_own_contexts(devices, device->ordinal, 0) != GL_CAPTURING;
+  }
+  return is_idle;
+}
+
+bool gl_standby_must_end(const gl_session *session, gl_settings *settings) {
+  if (suits(session, settings))
+    return false;
+  if (wait_for_kernels(session->devices))
+    return true;
+  gl_warn("an earlier launch has set up the ring, and a graph capture is under way. So the options "
+          "ring, on_full and rescue do not hold: call gpulog_init before the first launch");
+  settings->ring = session->settings.ring;
+  settings->on_full = session->settings.on_full;
+  settings->rescue = session->settings.rescue;
+  return false;
+}
+
+static gpulog_status direct(const gl_session *session, const gl_settings *settings) {
+  const gl_filters *wanted = &settings->filters;
+  return gl_sinks_direct(session->sinks, settings,
+                         wanted->level > session->settings.filters.level || wanted->sites.count ||
+                             wanted->blocks.count || wanted->threads.count);
+}
+
+gpulog_status gl_standby_end(gl_session *session, const gl_settings *settings) {
+  /* A callback that is yet to be added would come too late, so then the text stays. */
+  const bool has_sink = settings->text || settings->file || gl_sinks_have_callbacks();
+  const gpulog_status status = has_sink ? direct(session, settings) : GPULOG_OK;
+  if (!status)
+    gl_end_session(session, GL_FAILED, false);
+  return status;
+}
+
+gpulog_status gl_standby_adopt(gl_session *session, gl_settings *settings) {
+  const gpulog_status status = direct(session, settings);
+  if (status)
+    return status;
+  gl_background_stop(session, true);
+  gl_session_withdraw(GL_FAILED, true);
+  const gl_settings earlier = session->settings;
+  session->settings = *settings;
+  *settings = earlier;
+  return GPULOG_OK;
+}
