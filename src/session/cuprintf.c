@@ -48,7 +48,9 @@ int gpulog_private_cuprintf_display(FILE *stream, int show_ids, const char *file
   if (gl_refuse_nested("cudaPrintfDisplay"))
     return NOT_PERMITTED;
   gl_session *session = gl_session_acquire();
-  if (!session) {
+  if (!session || session->stands_by) {
+    if (session)
+      gl_session_release();
     gl_report(GPULOG_ERROR_USAGE, MISSING_CONFIGURATION,
               "cudaPrintfDisplay has nothing to show: cudaPrintfInit was not called, or failed");
     return MISSING_CONFIGURATION;
