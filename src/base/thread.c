@@ -14,6 +14,14 @@ int gl_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
   return error;
 }
 
+bool gl_lock_within(pthread_mutex_t *lock, int64_t limit_ns) {
+  const struct timespec deadline = gl_timespec(gl_clock_ns(CLOCK_REALTIME) + limit_ns);
+  gl_held++;
+  const int error = limit_ns ? pthread_mutex_timedlock(lock, &deadline) : pthread_mutex_lock(lock);
+  gl_held -= error != 0;
+  return !error;
+}
+
 void gl_event_init(gl_event *event) {
   pthread_condattr_t steady;
   pthread_condattr_init(&steady);

@@ -36,6 +36,9 @@ static inline void gl_lock(pthread_mutex_t *lock) {
   pthread_mutex_lock(lock);
 }
 
+/* False if `limit_ns`, unless that is 0, has passed first. */
+bool gl_lock_within(pthread_mutex_t *lock, int64_t limit_ns);
+
 static inline void gl_unlock(pthread_mutex_t *lock) {
   pthread_mutex_unlock(lock);
   gl_held--;

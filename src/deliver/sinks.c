@@ -276,11 +276,14 @@ static gpulog_status direct(gl_sinks *sinks, const gl_settings *settings) {
   return GPULOG_OK;
 }
 
-gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings, bool filters_late) {
+gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings,
+                              const gl_filters *late) {
   gl_lock(&lock);
   const gpulog_status status = direct(sinks, settings);
-  sinks->collector.late_filters = settings->filters;
-  sinks->collector.filters_late = filters_late && !status;
+  if (late && !status) {
+    sinks->collector.late_filters = *late;
+    sinks->collector.filters_late = true;
+  }
   gl_unlock(&lock);
   return status;
 }
@@ -348,5 +351,6 @@ void gl_sinks_after_fork(gl_sinks *sinks) {
 void gl_sinks_configure(gl_sinks *sinks, const gl_at_delivery *settings) {
   gl_lock(&lock);
   gl_collector_configure(&sinks->collector, settings);
+  sinks->collector.filters_late = false;
   gl_unlock(&lock);
 }

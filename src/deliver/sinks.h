@@ -17,8 +17,9 @@ typedef struct gl_sinks {
 /* The settings must outlast them. Close and free them even after a failure. */
 gpulog_status gl_sinks_open(gl_sinks **made, const gl_settings *settings);
 /* Has them follow other settings from now on. A log that is open stays. A failure changes nothing.
- * With `filters_late`, they apply the filters to what the GPUs' rings hold at the next round. */
-gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings, bool filters_late);
+ * Unless `late` is NULL, they apply those filters to what the GPUs' rings hold at the next round.
+ */
+gpulog_status gl_sinks_direct(gl_sinks *sinks, const gl_settings *settings, const gl_filters *late);
 /* Delivers what is left in the host's ring, then nothing more. `unlock` is gl_close_part's. */
 gpulog_status gl_sinks_close(gl_sinks *sinks, bool unlock);
 void gl_sinks_free(gl_sinks *sinks);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Thread_local bool gl_in_callback;
+_Thread_local bool gl_in_callback, gl_holds_reports;
 
 typedef struct thread_texts {
   gl_buffer last_error, kept;
@@ -18,6 +18,7 @@ typedef struct thread_texts {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gpulog_handler *handler;
 static void *handler_context;
+static gl_buffer held; /* each text with its NUL */
 static atomic_long reporting_rank = -1;
 static pthread_key_t key;
 
@@ -87,6 +88,12 @@ static void print(const char *text) {
 
 gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text) {
   static _Thread_local bool in_handler;
+  if (gl_holds_reports) {
+    gl_lock(&lock);
+    gl_buffer_append(&held, text, strlen(text) + 1);
+    gl_unlock(&lock);
+    return status;
+  }
   gl_buffer whole = {0};
   compose(&whole, text);
   if (status)
@@ -111,6 +118,16 @@ gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text) 
   }
   gl_buffer_free(&whole);
   return status;
+}
+
+void gl_release_reports(bool tells) {
+  gl_lock(&lock);
+  gl_buffer texts = held;
+  held = (gl_buffer){0};
+  gl_unlock(&lock);
+  for (size_t at = 0; tells && at < texts.size; at += strlen(texts.data + at) + 1)
+    gl_report(GPULOG_OK, 0, texts.data + at);
+  gl_buffer_free(&texts);
 }
 
 gpulog_status gl_fail(gpulog_status status, const char *format, ...) {

@@ -62,10 +62,15 @@ static bool found_on_path(char path[PATH_MAX]) {
   return false;
 }
 
+static Dl_info library;
+
+/* Later, this could wait for the loader's lock with the life lock held. */
+__attribute__((constructor(101))) static void find_this_library(void) {
+  dladdr(&library, &library);
+}
+
 static bool search(const char *folder, char path[PATH_MAX]) {
-  static const char inside_this_library = 0;
-  Dl_info library;
-  return (dladdr(&inside_this_library, &library) && strstr(library.dli_fname, ".so") &&
+  return (library.dli_fname && strstr(library.dli_fname, ".so") &&
           found_near(library.dli_fname, path)) ||
          found_near("/proc/self/exe", path) || (folder && found_in(folder, "", path)) ||
          found_on_path(path);

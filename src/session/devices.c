@@ -224,14 +224,18 @@ static void revive(gl_devices *devices, gl_gpu *gpu, int ordinal) {
     diagnose_binding(gl_bind_again_after_reset(devices->binders[ordinal]), ordinal);
 }
 
+static bool needs_reviving(const gl_gpu *gpu) {
+  return !gl_gpu_state_of(gpu).finished && gl_device_was_reset(gl_gpu_device(gpu));
+}
+
 bool gl_devices_ready(gl_devices *devices, gl_gpu *gpu, bool may_create) {
-  const gl_device *device = gl_gpu_device(gpu);
-  if (!gl_gpu_state_of(gpu).finished && gl_device_was_reset(device)) {
-    if (!may_create && !gl_device_is_active(device->ordinal))
+  const int ordinal = gl_gpu_device(gpu)->ordinal;
+  if (needs_reviving(gpu)) {
+    if (!may_create && !gl_device_is_active(ordinal))
       return false;
     gl_lock(&devices->lock);
-    if (!gl_gpu_state_of(gpu).finished && gl_device_was_reset(device))
-      revive(devices, gpu, device->ordinal);
+    if (needs_reviving(gpu))
+      revive(devices, gpu, ordinal);
     gl_unlock(&devices->lock);
   }
   return !gl_gpu_state_of(gpu).finished;
@@ -267,15 +271,19 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
   return status;
 }
 
+/* With the lock. */
+static void add_unasked(gl_devices *devices, int ordinal, CUcontext borrowed, bool may_wait) {
+  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
+      add_gpu(devices, ordinal, borrowed, may_wait))
+    devices->refused |= 1ULL << ordinal;
+}
+
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (gpu)
     return gl_devices_ready(devices, gpu, true);
   gl_lock(&devices->lock);
-  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) && !devices->is_unbound &&
-      add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL,
-              devices->way != GL_BY_CALLS))
-    devices->refused |= 1ULL << ordinal;
+  add_unasked(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL, true);
   gl_unlock(&devices->lock);
   return gl_devices_gpu(devices, ordinal);
 }
@@ -286,14 +294,19 @@ void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool
   gl_unlock(&devices->lock);
 }
 
-void gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
-                                   const gpulog_private_module *only) {
-  if (!gl_devices_may_use(devices, ordinal) || !gl_devices_give_ring(devices, ordinal, NULL))
-    return;
-  gl_lock(&devices->lock);
+bool gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
+                                   const gpulog_private_module *only, int64_t limit_ns) {
+  if (!gl_lock_within(&devices->lock, limit_ns))
+    return false;
   if (!devices->is_unbound)
+    add_unasked(devices, ordinal, NULL, false);
+  gl_gpu *gpu = devices->is_unbound ? NULL : devices->gpus[ordinal];
+  if (gpu && needs_reviving(gpu))
+    revive(devices, gpu, ordinal);
+  if (gpu && !gl_gpu_state_of(gpu).finished)
     gl_bind_here(devices->binders[ordinal], only);
   gl_unlock(&devices->lock);
+  return true;
 }
 
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,

@@ -51,9 +51,9 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal);
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context);
 void gl_devices_bind(gl_devices *devices, int ordinal, CUdeviceptr binding, bool yields);
 /* Gives the device a ring, and binds as gl_bind_here does, with no wait for running kernels. What
- * fails to be bound is left to the next drain. */
-void gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
-                                   const gpulog_private_module *only);
+ * fails to be bound is left to the next drain. False if the lock was not free within the limit. */
+bool gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
+                                   const gpulog_private_module *only, int64_t limit_ns);
 /* Returns 0 or an error, and reports none. The note has no kernel if the device has no ring.
  * `context` may be NULL for the ring's own. */
 int gl_devices_prepare_note(gl_devices *devices, int ordinal, CUcontext context, gl_note_wish wish,

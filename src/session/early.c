@@ -41,11 +41,14 @@ static void save_from_unattached(int ordinal, bool is_started) {
 static void save_from(int ordinal) {
   gl_session *session = gl_session_acquire();
   gl_gpu *gpu = session ? gl_devices_gpu(session->devices, ordinal) : NULL;
-  if (gpu)
+  if (gpu) {
+    gl_holds_reports = session->stands_by;
     save_from_attached(session, gpu);
-  const bool is_started = session && !session->is_for_host;
-  const bool may_attach = is_started ? !gpu && !gl_wants_no_device(&session->settings)
-                                     : gl_session_phase() == GL_NOT_STARTED;
+    gl_holds_reports = false;
+  }
+  const bool is_started = session && !session->is_for_host && !session->stands_by;
+  const bool may_attach = !gpu && (is_started ? !gl_wants_no_device(&session->settings)
+                                              : gl_session_phase() == GL_NOT_STARTED);
   if (session)
     gl_session_release();
   if (may_attach)

@@ -7,35 +7,63 @@
 #include "session/start.h"
 #include "session/stop.h"
 
-/* NULL if kernels are not to log. Under gpulog-run the hooks bind their code. */
-static gl_session *acquire_for_kernels(void) {
-  if (gl_is_nested() || gl_is_under_run())
-    return NULL;
-  gl_stand_by();
-  gl_session *session = gl_session_acquire();
-  if (session && session->is_for_host) {
-    gl_session_release();
-    return NULL;
-  }
-  if (session)
-    gl_watch_process();
-  return session;
+/* Whoever holds a lock may be waiting for a kernel that needs this launch, or for the loader's lock
+ * that this thread holds. So after one long wait, launches go ahead with the early buffer. */
+static atomic_bool is_impatient;
+
+static int64_t patience_ns(void) {
+  return is_impatient ? 1 : GL_SECOND;
 }
 
+static gl_session *acquire_for_kernels(void) {
+  gl_session *session = gl_session_acquire();
+  if (!session || !session->is_for_host)
+    return session;
+  gl_session_release();
+  return NULL;
+}
+
+typedef struct outcome {
+  uint64_t session; /* its number */
+  bool timed_out;
+  bool lacks_ring; /* though one is wanted */
+} outcome;
+
+static outcome bind_code(const gpulog_private_module *only, const char *programs) {
+  gl_start_fate fate = GL_START_DONE;
+  gl_session *session = acquire_for_kernels();
+  if (!session) {
+    fate = gl_stand_by(programs, patience_ns());
+    session = acquire_for_kernels();
+  }
+  outcome made = {gl_session_number(), fate == GL_START_TIMED_OUT, fate == GL_START_FAILED};
+  const int ordinal = gl_current_device();
+  if (session && gl_devices_may_use(session->devices, ordinal)) {
+    gl_watch_process();
+    gl_holds_reports = session->stands_by;
+    made.timed_out = !gl_devices_bind_before_launch(session->devices, ordinal, only, patience_ns());
+    made.lacks_ring = !made.timed_out && !gl_devices_gpu(session->devices, ordinal);
+    gl_holds_reports = false;
+  }
+  if (session)
+    gl_session_release();
+  is_impatient = made.timed_out;
+  return made;
+}
+
+/* Under gpulog-run the hooks bind the code. */
 static void after_load(CUmodule module, CUlibrary library) {
   CUcontext context = gl_is_under_run() ? NULL : gl_current_context();
   if (!context ||
       gl_find_variable(context, module, library, GL_BINDING_NAME, &(CUdeviceptr){0}, NULL))
     return;
-  gl_session *session = acquire_for_kernels();
-  /* If none could start, or the last has ended with the exit, printf serves the code best. */
-  const gl_phase phase = gl_session_phase();
-  if (gl_session_number() || (phase != GL_NOT_STARTED && phase != GL_EXITED))
-    gl_loads_add(context, gl_current_device(), module, library);
-  if (!session)
+  const bool is_nested = gl_is_nested();
+  const outcome first = is_nested ? (outcome){0} : bind_code(GL_NO_FILE, NULL);
+  /* With no ring, now or later, printf serves the code best. */
+  if (first.lacks_ring || (!gl_session_number() && gl_session_phase() == GL_EXITED))
     return;
-  gl_devices_bind_before_launch(session->devices, gl_current_device(), GL_NO_FILE);
-  gl_session_release();
+  if (!gl_loads_add(context, gl_current_device(), module, library) && !is_nested)
+    bind_code(GL_NO_FILE, NULL);
 }
 
 void gpulog_private_after_module_load(struct CUmod_st *module) {
@@ -46,8 +74,13 @@ void gpulog_private_after_library_load(struct CUlib_st *library) {
   after_load(NULL, library);
 }
 
+static unsigned long long attempt_in(uint64_t session, unsigned long long context_id) {
+  return (session + 1) << 40 | context_id;
+}
+
 /* Every launch comes here, so all but the first in each session and context return early. */
-void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked) {
+void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked,
+                                  const char *programs) {
   const uint64_t number = gl_session_number();
   CUcontext context = NULL;
   if ((!number && !gl_may_stand_by() && !gl_is_late()) || gl_driver_load() ||
@@ -56,16 +89,12 @@ void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked) 
   unsigned long long id = 0;
   const bool has_id = context && !gl_cu.CtxGetId(context, &id);
   unsigned long long *tried = &module->tried[id % GL_COUNT(module->tried)];
-  const unsigned long long attempt = (number + 1) << 40 | id;
-  if (has_id && __atomic_load_n(tried, __ATOMIC_ACQUIRE) == attempt)
+  if ((has_id && __atomic_load_n(tried, __ATOMIC_ACQUIRE) == attempt_in(number, id)) ||
+      gl_is_nested())
     return;
-  gl_session *session = acquire_for_kernels();
-  if (session) {
-    gl_devices_bind_before_launch(session->devices, gl_current_device(), is_linked ? NULL : module);
-    gl_session_release();
-  } else {
-    gl_late_check(gl_current_device());
-  }
-  if (has_id && !gl_is_nested())
-    __atomic_store_n(tried, attempt, __ATOMIC_RELEASE);
+  const outcome made = gl_is_under_run() ? (outcome){.session = number}
+                                         : bind_code(is_linked ? NULL : module, programs);
+  gl_late_check(gl_current_device());
+  if (has_id && !made.timed_out)
+    __atomic_store_n(tried, attempt_in(made.session, id), __ATOMIC_RELEASE);
 }

@@ -86,12 +86,8 @@ gpulog_status gl_session_missing(const char *call) {
 }
 
 bool gl_life_lock(gl_session **session, int64_t limit_ns) {
-  const struct timespec deadline = gl_timespec(gl_clock_ns(CLOCK_REALTIME) + limit_ns);
-  gl_held++;
-  if (limit_ns ? pthread_mutex_timedlock(&life, &deadline) : pthread_mutex_lock(&life)) {
-    gl_held--;
+  if (!gl_lock_within(&life, limit_ns))
     return false;
-  }
   *session = current;
   return true;
 }
@@ -123,6 +119,8 @@ void gl_session_publish(gl_session *session) {
   current = session;
   number = ++published;
   lacks_rescue = !session->rescuer;
+  if (session->stands_by)
+    phase = GL_NOT_STARTED; /* as far as the program's calls go */
   if (!session->is_for_host) {
     gl_bequest = NULL;
     gl_map_free(&told_missing);

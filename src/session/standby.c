@@ -5,13 +5,13 @@
 #include "session/background.h"
 #include "session/stop.h"
 
-/* A log that is open is the environment's, which wins over any other. */
 static bool suits(const gl_session *session, const gl_settings *wanted) {
   const gl_settings *own = &session->settings;
   return wanted->ring == own->ring && wanted->on_full == own->on_full &&
          wanted->rescue == !!session->rescuer && !gl_wants_no_device(wanted) &&
          (!own->file ||
-          (wanted->job.rank == own->job.rank && wanted->file_limit == own->file_limit));
+          (wanted->file && !strcmp(wanted->file, own->file) && wanted->job.rank == own->job.rank &&
+           wanted->file_limit == own->file_limit));
 }
 
 /* False if a capture forbids it. An init would wait anyway, as it loads the clock's kernel. */
@@ -26,42 +26,46 @@ static bool wait_for_kernels(gl_devices *devices) {
   return is_idle;
 }
 
-bool gl_standby_must_end(const gl_session *session, gl_settings *settings) {
+bool gl_standby_must_end(const gl_session *session, const gl_settings *settings) {
   if (suits(session, settings))
     return false;
   if (wait_for_kernels(session->devices))
     return true;
-  gl_warn("an earlier launch has set up the ring, and a graph capture is under way. So the options "
-          "ring, on_full and rescue do not hold: call gpulog_init before the first launch");
-  settings->ring = session->settings.ring;
-  settings->on_full = session->settings.on_full;
-  settings->rescue = session->settings.rescue;
+  gl_warn("an earlier launch has set up the ring and any log, and a graph capture is under way. So "
+          "options that would change them do not hold: call gpulog_init before the first launch");
   return false;
 }
 
-static gpulog_status direct(const gl_session *session, const gl_settings *settings) {
+/* NULL if they would leave out nothing that kernels have logged. */
+static const gl_filters *late_filters(const gl_session *session, const gl_settings *settings) {
   const gl_filters *wanted = &settings->filters;
-  return gl_sinks_direct(session->sinks, settings,
-                         wanted->level > session->settings.filters.level || wanted->sites.count ||
-                             wanted->blocks.count || wanted->threads.count);
+  return wanted->level > session->settings.filters.level || wanted->sites.count ||
+                 wanted->blocks.count || wanted->threads.count
+             ? wanted
+             : NULL;
 }
 
 gpulog_status gl_standby_end(gl_session *session, const gl_settings *settings) {
   /* A callback that is yet to be added would come too late, so then the text stays. */
   const bool has_sink = settings->text || settings->file || gl_sinks_have_callbacks();
-  const gpulog_status status = has_sink ? direct(session, settings) : GPULOG_OK;
+  const gpulog_status status = gl_sinks_direct(
+      session->sinks, has_sink ? settings : &session->settings, late_filters(session, settings));
   if (!status)
     gl_end_session(session, GL_FAILED, false);
   return status;
 }
 
 gpulog_status gl_standby_adopt(gl_session *session, gl_settings *settings) {
-  const gpulog_status status = direct(session, settings);
+  const gpulog_status status =
+      gl_sinks_direct(session->sinks, settings, late_filters(session, settings));
   if (status)
     return status;
   gl_background_stop(session, true);
   gl_session_withdraw(GL_FAILED, true);
   const gl_settings earlier = session->settings;
+  settings->ring = earlier.ring;
+  settings->on_full = earlier.on_full;
+  settings->rescue = earlier.rescue;
   session->settings = *settings;
   *settings = earlier;
   return GPULOG_OK;

@@ -5,14 +5,14 @@
 #include "session/session.h"
 
 /* Whether the session has to end for these settings to hold, and can. During a graph capture it
- * cannot: then this warns, and the settings get what the rings have. */
-bool gl_standby_must_end(const gl_session *session, gl_settings *settings);
+ * cannot, and this warns. */
+bool gl_standby_must_end(const gl_session *session, const gl_settings *settings);
 
 /* Gives it these sinks, and ends it. */
 gpulog_status gl_standby_end(gl_session *session, const gl_settings *settings);
 
-/* Withdraws it and stops its threads, and then it swaps its settings for these. Its rings go on,
- * with the records in them. A failure changes nothing. */
+/* Withdraws it and stops its threads, and then it swaps its settings for these. Its rings go on as
+ * they are, with the records in them. A failure changes nothing. */
 gpulog_status gl_standby_adopt(gl_session *session, gl_settings *settings);
 
 #endif

@@ -45,8 +45,7 @@ static void start_rescuer(gl_session *session, const char *programs) {
   const char *problem = NULL;
   if (settings->rescue)
     session->rescuer = gl_rescuer_start(settings->rescue_path, programs, &problem);
-  /* The program's options may yet turn it off, or give its path. */
-  if (problem && !session->stands_by)
+  if (problem)
     gl_warn("cannot start %s: %s. So records are lost if the program dies, and kernels log more "
             "slowly, to host memory. Put gpulog-rescue on PATH, or set GPULOG_RESCUE to its path "
             "or to off",
@@ -127,7 +126,16 @@ static void report_as_asked(const gpulog_options *options, const gl_settings *se
   gl_report_rank(settings->job.rank);
 }
 
-/* Only gpulog_init has settings that may differ. It alone may wait, as a new attach does. */
+static void warn_once_of_misspelt_variables(void) {
+  static bool told;
+  gl_buffer text = {0};
+  if (!told)
+    gl_settings_find_misspelt(&text);
+  told |= text.size && !gl_holds_reports;
+  gl_warn_of(&text);
+}
+
+/* Only gpulog_init may wait, as it does to attach a device. */
 static gpulog_status adopt(gl_session *session, gl_settings *settings, uint64_t chosen,
                            const start_call *call) {
   const bool is_init = call->by == BY_INIT;
@@ -137,16 +145,21 @@ static gpulog_status adopt(gl_session *session, gl_settings *settings, uint64_t 
   if (status)
     return status;
   if (ends) {
+    gl_release_reports(false); /* the new session meets any such trouble itself */
     report_as_asked(call->options, settings);
+    warn_once_of_misspelt_variables();
     return start(settings, chosen, call);
   }
   session->inits = is_init;
   session->implicit = !is_init;
   session->stands_by = false;
-  status = publish(session, is_init ? chosen : chosen & ~gl_devices_attached(session->devices));
-  if (!status && is_init)
-    status = gl_devices_set_filters(session->devices, &session->settings.filters, false);
-  return end_if_failed(session, status);
+  gl_release_reports(true);
+  const gl_filters *filters = &session->settings.filters;
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): at worst they are set again. */
+  if (memcmp(filters, &settings->filters, sizeof *filters) != 0)
+    status = gl_devices_set_filters(session->devices, filters, false);
+  chosen &= is_init ? UINT64_MAX : ~gl_devices_attached(session->devices);
+  return end_if_failed(session, status ? status : publish(session, chosen));
 }
 
 static gpulog_status join(gl_session *session, const gl_settings *settings, uint64_t chosen) {
@@ -161,21 +174,14 @@ static gpulog_status join(gl_session *session, const gl_settings *settings, uint
   return status;
 }
 
-static void warn_once_of_misspelt_variables(void) {
-  static bool told;
-  gl_buffer text = {0};
-  if (!told)
-    gl_settings_find_misspelt(&text);
-  told |= text.size > 0;
-  gl_warn_of(&text);
-}
-
 static gpulog_status init(gl_session *session, const start_call *call, gl_settings *settings,
                           gl_buffer *problem) {
   const gpulog_options *options = call->options;
   const bool is_first = !session || session->stands_by;
-  if (!session && call->by != BY_HOST_RECORD)
+  if (!session && call->by != BY_HOST_RECORD) {
     gl_session_withdraw(GL_FAILED, false); /* until one is published */
+    gl_release_reports(false);
+  }
   if (options->size != sizeof *options)
     return gl_fail(GPULOG_ERROR_USAGE,
                    "gpulog_options.size is %zu, not %zu: start from GPULOG_OPTIONS_INIT, and "
@@ -185,10 +191,10 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
     gl_report_to(options->handler, options->handler_context);
   if (call->request ? !gl_settings_read_request(settings, call->request, problem)
                     : !gl_settings_read(settings, options, problem))
-    return call->by == BY_LAUNCH
-               ? GPULOG_ERROR_SETTING /* whatever starts gpulog later says why */
-               : gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
-                           gl_buffer_text(problem));
+    return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
+                     gl_buffer_text(problem));
+  if (call->by == BY_LAUNCH && gl_wants_no_device(settings))
+    return GPULOG_END;
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
     /* A capture holds only what is logged within it. */
@@ -203,7 +209,8 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
   if (is_first)
     report_as_asked(options, settings);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
-  warn_once_of_misspelt_variables();
+  if (!session || !session->stands_by)
+    warn_once_of_misspelt_variables();
   uint64_t chosen = 0;
   const bool uses_gpus = call->by == BY_INIT || call->by == BY_DRAIN;
   gpulog_status status = uses_gpus ? gl_choose_devices(settings, &chosen) : GPULOG_OK;
@@ -234,14 +241,18 @@ static gpulog_status init_locked(gl_session *running, start_call call) {
   return status;
 }
 
-/* Takes the life lock, and gives the session, unless that is for host records alone and so ends. */
-static gl_session *lock_for_start(void) {
-  gl_session *running = NULL;
-  gl_life_lock(&running, 0);
+/* With the life lock. Gives the session, unless that is for host records alone and so ends. */
+static gl_session *unless_for_host(gl_session *running) {
   if (!running || !running->is_for_host)
     return running;
   gl_end_session(running, gl_session_phase(), false);
   return NULL;
+}
+
+static gl_session *lock_for_start(void) {
+  gl_session *running = NULL;
+  gl_life_lock(&running, 0);
+  return unless_for_host(running);
 }
 
 static gpulog_status init_for_program(start_call call) {
@@ -281,30 +292,21 @@ gpulog_status gpulog_init(const gpulog_options *options) {
   return gpulog_init_at(NULL, options);
 }
 
-static atomic_bool hooks_gave_up, launches_gave_up;
-
-static bool is_wanted(starter by, const gl_session *running) {
-  const gl_phase phase = gl_session_phase();
-  if (running)
-    return running->stands_by && by != BY_LAUNCH;
-  return by == BY_HOOKS    ? !hooks_gave_up
-         : by == BY_LAUNCH ? gl_may_stand_by() && phase != GL_FAILED
-                           : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
-}
+static atomic_bool hooks_gave_up;
 
 static gpulog_status start_implicit(starter by) {
   gl_session *running = lock_for_start();
   const gl_phase phase = gl_session_phase();
-  const gpulog_status status =
-      is_wanted(by, running) ? init_locked(running, (start_call){.by = by}) : GPULOG_OK;
+  const bool is_wanted =
+      running          ? running->stands_by
+      : by == BY_HOOKS ? !hooks_gave_up
+                       : phase == GL_NOT_STARTED || (by == BY_TENSOR && phase == GL_SHUT_DOWN);
+  const gpulog_status status = is_wanted ? init_locked(running, (start_call){.by = by}) : GPULOG_OK;
   if (status && by == BY_HOOKS) {
     hooks_gave_up = true;
     gl_warn("so printf stays the built-in one, and gpulog's own calls record nothing");
   } else if (status && by == BY_EARLY_RECORDS) {
     gl_warn("so what kernels have logged is lost");
-  } else if (status && by == BY_LAUNCH) {
-    launches_gave_up = true;
-    gl_session_withdraw(phase, false);
   }
   gl_life_unlock();
   return status;
@@ -324,6 +326,9 @@ gpulog_status gl_start_if_untried(bool with_devices) {
   return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
 }
 
+/* Why launches start no more: a failure, or GPULOG_END if no device is wanted. */
+static _Atomic(gpulog_status) launches_gave_up;
+
 /* While another thread is starting a session, the phase is that of a failure. */
 bool gl_may_stand_by(void) {
   const gl_phase phase = gl_session_phase();
@@ -331,9 +336,23 @@ bool gl_may_stand_by(void) {
          phase != GL_SHUT_DOWN;
 }
 
-void gl_stand_by(void) {
-  if (may_start() && gl_may_stand_by())
-    start_implicit(BY_LAUNCH);
+gl_start_fate gl_stand_by(const char *programs, int64_t limit_ns) {
+  gl_session *running = NULL;
+  if (may_start() && gl_may_stand_by()) {
+    if (!gl_life_lock(&running, limit_ns))
+      return GL_START_TIMED_OUT;
+    const gl_phase phase = gl_session_phase();
+    if (gl_may_stand_by() && phase != GL_FAILED && !unless_for_host(running)) {
+      gl_holds_reports = true;
+      launches_gave_up = init_locked(NULL, (start_call){BY_LAUNCH, .programs = programs});
+      gl_holds_reports = false;
+      if (launches_gave_up)
+        gl_session_withdraw(phase, false);
+    }
+    gl_life_unlock();
+  }
+  return is_before_start && launches_gave_up && launches_gave_up != GPULOG_END ? GL_START_FAILED
+                                                                               : GL_START_DONE;
 }
 
 gpulog_status gl_require_or_start(gl_session **session, const char *call) {

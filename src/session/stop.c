@@ -189,13 +189,15 @@ static void end_at_exit(void) {
     return;
   }
   if (session) {
-    gpulog_status status = drain_all(
-        session,
-        (gl_drain){.place.call = "the drain at exit",
-                   .limit_ns = session->stands_by || (session->implicit && gl_session_has_hooks())
-                                   ? GL_IMPLICIT_PATIENCE_NS
-                                   : GL_EXIT_PATIENCE_NS,
-                   .closing = true});
+    const bool is_unasked = session->stands_by || (session->implicit && gl_session_has_hooks());
+    gl_holds_reports = session->stands_by;
+    const gpulog_status status = drain_all(
+        session, (gl_drain){.place.call = "the drain at exit",
+                            .limit_ns = is_unasked ? GL_IMPLICIT_PATIENCE_NS : GL_EXIT_PATIENCE_NS,
+                            .closing = true});
+    gl_holds_reports = false;
+    if (session->stands_by)
+      gl_release_reports(!saw_no_record(session));
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
     /* Under gpulog-run a later handler's launch starts another session. */
     watching_since_cuda = false;

@@ -50,11 +50,11 @@ done
 contains printf serialized
 nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DCOLLECT "$here/wgmma.cu" 2>spans
 lacks spans serialized
-for flag in -DCOLLECT -DGPULOG_ATTACHED; do
-  nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DGPULOG_MODULE -DLOG=gpulog \
-    $flag "$here/wgmma.cu" 2>module
-  lacks module serialized
-done
+nvcc -gencode=arch=compute_90a,code=sm_90a -cubin --resource-usage -DGPULOG_MODULE -DGPULOG_ATTACHED \
+  -DLOG=gpulog "$here/wgmma.cu" 2>module
+lacks module serialized
+nvcc -arch=compute_90a -ptx -DGPULOG_MODULE -DCOLLECT "$here/wgmma.cu" -o unseen.ptx
+contains unseen.ptx __assertfail
 
 # Collected spans lie in the kernel's own frame, however little is inlined.
 for flag in -O3 -G -Xcicc=-O0 -Xcicc=-O1 -Ofc=max; do

@@ -39,7 +39,10 @@ static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", unload_from_another_device());
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
-  // So it keeps its printf.
+  // So these keep their printf.
+  CHECK_OUTPUT("", cudaSetDevice(0); CUmod_st *module = load_module();
+               machine.gpus[0].out_of_memory = true; gpulog_private_after_module_load(module);
+               CHECK(!variables_of(module).binding.is_seen));
   CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1),
                CHECK(!variables_of(load_unattached()).binding.is_seen));
   CHECK_OUTPUT("1\n", cudaSetDevice(1), std::thread(say_in_own_context).join());

@@ -61,7 +61,7 @@ __attribute__((constructor)) static void load_source_file() {
 }
 
 void launch_wrapped(const launch &shape, const kernel &body) {
-  gpulog_private_before_kernel(&source_file, false);
+  gpulog_private_before_kernel(&source_file, false, nullptr);
   launch_kernel(shape, body);
 }
 

@@ -43,17 +43,38 @@ static void records_outlast_a_fault_or_a_kill() {
   }
 }
 
+static void launch_quietly() {
+  launch_wrapped({{1}, {1}}, [] {});
+}
+
 static void host_records_still_print_at_once() {
-  CHECK_OUTPUT("a\nb\n", gpulog("a"); launch_wrapped({{1}, {1}}, [] {}); gpulog("b"); _exit(0));
+  CHECK_OUTPUT("a\nb\n", gpulog("a"); launch_quietly(); gpulog("b"); _exit(0));
 }
 
 static void a_launch_says_nothing_unasked() {
-  CHECK_OUTPUT("", setenv("GPULOG_RESCUE", "/nowhere", 1), launch_wrapped({{1}, {1}}, [] {}));
-  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), launch_wrapped({{1}, {1}}, [] {}));
-  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say_wrapped(1));
+  CHECK_OUTPUT("", setenv("GPULOG_RESCUE", "/nowhere", 1), launch_quietly());
+  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), launch_quietly());
+  CHECK_OUTPUT("", machine.gpus[0].under_mps = true, launch_quietly());
+  CHECK_OUTPUT("", machine.gpus[0].out_of_memory = true, launch_quietly());
+  CHECK_OUTPUT("", launch_quietly(), cudaSetDevice(gpu_count));
   CHECK_OUTPUT("", gpulog_init(nullptr), gpulog_shutdown(), say_wrapped(1));
+  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), setenv("GPULOG_FILE", "none.gpulog", 1);
+               launch_quietly(); CHECK(access("none.gpulog", F_OK)));
+  CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say_wrapped(1));
+}
+
+static void its_troubles_are_told_once_they_matter() {
   CHECK_CONTAINS(said_by([] { setenv("GPULOG_LEVEL", "nonsense", 1), say_wrapped(1); }).c_str(),
                  "GPULOG_LEVEL");
+  CHECK_CONTAINS(said_by([] { setenv("GPULOG_LEVL", "info", 1), say_wrapped(1); }).c_str(),
+                 "GPULOG_LEVL");
+  CHECK_CONTAINS(said_by([] { machine.gpus[0].under_mps = true, say_wrapped(1); }).c_str(), "MPS");
+  const std::string said = said_by([] {
+    setenv("GPULOG_RESCUE", "/nowhere", 1), launch_quietly(), gpulog_drain(), raise(SIGKILL);
+  });
+  CHECK_CONTAINS(said.c_str(), "cannot start /nowhere");
+  CHECK_CONTAINS(said_by([] { launch_quietly(), gpulog_attach(); }).c_str(),
+                 "call gpulog_init first");
 }
 
 template <bool KeepsRing> static void the_init_gets_all_earlier_records() {
@@ -92,6 +113,38 @@ template <bool KeepsRing> static void the_inits_filters_apply() {
   CHECK_TEXT(messages(log).c_str(), "35 t;35 t;37 ext;");
 }
 
+static void the_inits_filters_end_with_the_earlier_records() {
+  prepare();
+  launch_quietly();
+  session log;
+  log.options.level = GPULOG_LEVEL_WARN;
+  CHECK_OK(start(log, true));
+  CHECK_EQUAL(cudaDeviceReset(), cudaSuccess);
+  CHECK_OK(gpulog_configure("level", "info"));
+  say_wrapped(1);
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(messages(log).c_str(), "1;");
+}
+
+// The init waits for a kernel that needs another thread's launch.
+static void a_launch_does_not_wait_for_the_init() {
+  prepare();
+  launch_quietly();
+  launch_quietly();
+  machine.gpus[0].hung = true;
+  std::thread other([] {
+    usleep(100000);
+    cudaSetDevice(0);
+    say_wrapped(1);
+    machine.gpus[0].hung = false;
+  });
+  session log;
+  CHECK_OK(start(log, false));
+  other.join();
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(messages(log).c_str(), "1;");
+}
+
 static void a_failed_init_loses_none() {
   prepare();
   say_wrapped(1);
@@ -115,7 +168,7 @@ static void a_ring_that_may_be_in_use_stays() {
   CHECK_EQUAL(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
   CHECK_OK(start(log, false));
   end_capture_and_destroy(stream);
-  log.expect_report({"ring, on_full and rescue do not hold"});
+  log.expect_report({"do not hold"});
   CHECK_OK(gpulog_shutdown());
   CHECK_TEXT(messages(log).c_str(), "1;");
 }
@@ -144,5 +197,8 @@ TEST_MAIN(TEST(records_outlast_a_fault_or_a_kill), TEST(host_records_still_print
           PROCESS_TEST(the_init_gets_all_earlier_records<true>),
           PROCESS_TEST(the_init_gets_all_earlier_records<false>),
           PROCESS_TEST(the_inits_filters_apply<true>), PROCESS_TEST(the_inits_filters_apply<false>),
-          PROCESS_TEST(a_failed_init_loses_none), PROCESS_TEST(a_ring_that_may_be_in_use_stays),
+          TEST(its_troubles_are_told_once_they_matter),
+          PROCESS_TEST(the_inits_filters_end_with_the_earlier_records),
+          PROCESS_TEST(a_launch_does_not_wait_for_the_init), PROCESS_TEST(a_failed_init_loses_none),
+          PROCESS_TEST(a_ring_that_may_be_in_use_stays),
           PROCESS_TEST(threads_may_launch_through_the_init))

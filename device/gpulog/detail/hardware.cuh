@@ -69,8 +69,8 @@ GPULOG_DEVICE gl_early *early() {
 // An assert that holds must leave the warp as it would be without one. If the failure were inlined
 // and never came back, ptxas would not bring together the lanes of a branch around it. So it is a
 // function. But any call makes ptxas serialize wgmma, so code that may have some inlines it, and
-// hides that it never comes back.
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+// hides that it never comes back, unless it has printf's calls anyway.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(GPULOG_PRINTS_IF_UNSEEN)
 #define GPULOG_STOPPING GPULOG_DEVICE
 
 GPULOG_DEVICE void assert_as_built_in(const char *, const char *, gl_u32, const char *) {}

@@ -10,10 +10,16 @@
 #define GPULOG_IS_LINKED 0
 #endif
 
+#ifdef GPULOG_PROGRAMS
+#define GPULOG_ANY_PROGRAMS GPULOG_PROGRAMS
+#else
+#define GPULOG_ANY_PROGRAMS nullptr
+#endif
+
 #define GPULOG_AROUND_LAUNCH(name, arguments, ...)                                                 \
   GPULOG_AROUND cudaError_t(name)(__VA_ARGS__) {                                                   \
     cudaError_t (*volatile gpulog_call)(__VA_ARGS__) = name;                                       \
-    gpulog_private_before_kernel(&gpulog_this_file.module, GPULOG_IS_LINKED);                      \
+    gpulog_private_before_kernel(&gpulog_this_file.module, GPULOG_IS_LINKED, GPULOG_ANY_PROGRAMS); \
     return gpulog_call arguments;                                                                  \
   }
 

@@ -35,8 +35,10 @@ typedef struct gpulog_private_launch {
 GPULOG_API void gpulog_private_add_module(const gpulog_private_module *module);
 GPULOG_API void gpulog_private_remove_module(const gpulog_private_module *module);
 
-/* With `is_linked`, the file's kernels may call the device code of others. */
-GPULOG_API void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked);
+/* With `is_linked`, the file's kernels may call the device code of others. `programs` is as for
+ * gpulog_init_at. */
+GPULOG_API void gpulog_private_before_kernel(gpulog_private_module *module, int is_linked,
+                                             const char *programs);
 
 GPULOG_API int gpulog_private_wanted(gpulog_level level, const char *file, unsigned line);
 /* A `time` of 0 is now. */

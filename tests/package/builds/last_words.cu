@@ -22,7 +22,7 @@ static __global__ void by_assert() {
   __syncthreads();
 }
 
-// With a second argument, gpulog is never started.
+// With a second argument, gpulog_init is never called.
 int main(int count, char **arguments) {
   const std::string way = arguments[1];
   if (count == 2)

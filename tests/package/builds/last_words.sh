@@ -15,6 +15,15 @@ done
 
 refused "$BUILD/bin/last_words" printf not_started
 contains said 'gave up'
+for program in last_words last_words_with_wgmma; do
+  refused "$BUILD/bin/$program" assert not_started
+  contains said 'threadIdx.x != 37` failed: thread 37'
+done
+
+# With no ring they are CUDA's own.
+export GPULOG_DEVICES=none
+refused "$BUILD/bin/last_words" printf not_started
+contains said 'gave up'
 refused "$BUILD/bin/last_words" assert not_started
 contains said 'last_words.cu:21'
 contains said 'Assertion `threadIdx.x != 37` failed'
