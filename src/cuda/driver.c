@@ -20,13 +20,15 @@ enum { API_VERSION = 12000 };
 
 static PFN_cuGetProcAddress_v12000 find;
 
-/* It leads past gpulog-run's hooks. */
-static void *finder_of_run(void) {
-  return dlsym(RTLD_DEFAULT, "gpulog_run_find");
+static void *finder_of_run; /* it leads past gpulog-run's hooks */
+
+/* Later, as in a launch, this could wait for another thread's dlopen. */
+__attribute__((constructor(101))) static void look_for_run(void) {
+  finder_of_run = dlsym(RTLD_DEFAULT, "gpulog_run_find");
 }
 
 bool gl_is_under_run(void) {
-  return finder_of_run();
+  return finder_of_run;
 }
 
 static bool look_up(const char *name, int version, void **function) {
@@ -50,7 +52,7 @@ static int ask_runtime_for_finder(void) {
 }
 
 static void load(void) {
-  if (!(*(void **)&find = finder_of_run()))
+  if (!(*(void **)&find = finder_of_run))
     load_error = ask_runtime_for_finder();
 #define GL_ENTRY(name, version) {"cu" #name, (void **)&gl_cu.name},
   const struct {

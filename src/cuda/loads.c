@@ -40,7 +40,7 @@ static void forget(const load *gone) {
   gl_unlock(&lock);
 }
 
-int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary library) {
+int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary library, gl_u32 mark) {
   gl_variables code;
   int error = gl_find_variable(context, module, library, GL_BINDING_NAME, &code.binding, NULL);
   if (error ||
@@ -49,8 +49,8 @@ int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary libr
   gl_device device;
   GL_VISIT(context);
   if (!(error = gl_device_open(&device, ordinal, context)))
-    error = gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen),
-                            &(gl_u32){GL_SEEN}, sizeof(gl_u32));
+    error =
+        gl_device_write(&device, code.binding + offsetof(gl_binding, is_seen), &mark, sizeof mark);
   gl_device_close(&device);
   const load added = {code, gl_allocation_at(context, code.binding, NULL), .ordinal = ordinal};
   return error || remember(added) ? error : CUDA_ERROR_OUT_OF_MEMORY;
@@ -97,7 +97,7 @@ int gl_loads_each(const gl_device *device, uint64_t after, gl_load_visit *visit,
     const int unread = gl_read_binding(device, one->code.binding, one->allocation, &found);
     if (unread && unread != CUDA_ERROR_INVALID_VALUE)
       error = unread;
-    else if (!unread && found.is_seen == GL_SEEN)
+    else if (!unread && (found.is_seen == GL_SEEN || found.is_seen == GL_RINGLESS))
       visit(one->code, context);
     else
       forget(one);

@@ -8,9 +8,10 @@
 
 #include <gpulog/detail/layout.h>
 
-/* One of the handles is NULL. From now on that code writes to its early buffer and not to printf.
- * Returns 0 or an error: CUDA_ERROR_NOT_FOUND if it has no binding. */
-int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary library);
+/* One of the handles is NULL. Until it is bound, the code writes to its early buffer if `mark` is
+ * GL_SEEN, and to printf if that is GL_RINGLESS. Returns 0 or an error: CUDA_ERROR_NOT_FOUND if it
+ * has no binding. */
+int gl_loads_add(CUcontext context, int ordinal, CUmodule module, CUlibrary library, gl_u32 mark);
 
 /* Loads are numbered from 1 as they come. */
 uint64_t gl_loads_latest(void);

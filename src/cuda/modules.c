@@ -160,7 +160,9 @@ void gl_modules_built_for(gl_buffer *out) {
 
 void gl_modules_seen(const gpulog_private_module *module) {
   gl_lock(&lock);
-  (*link_to(module))->is_seen = true;
+  entry *found = *link_to(module);
+  if (found)
+    found->is_seen = true;
   gl_unlock(&lock);
 }
 

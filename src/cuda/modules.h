@@ -33,7 +33,6 @@ size_t gl_take_pending_errors(gpulog_runtime own, int errors[GL_MAX_PENDING]);
 /* Appends a detail for each set of architectures that modules were built for. */
 void gl_modules_built_for(gl_buffer *out);
 
-/* For one that is being visited. */
 void gl_modules_seen(const gpulog_private_module *module);
 /* Appends the name of one that was unloaded unseen since the last call. */
 void gl_modules_take_unseen(gl_buffer *out);

@@ -86,9 +86,16 @@ static void print(const char *text) {
   gl_buffer_free(&out);
 }
 
+static bool has_any_variable(void) {
+  bool any = false;
+  for (gl_setting which = 0; which < GL_SETTINGS; which++)
+    any |= getenv(gl_setting_variable(which)) != NULL;
+  return any;
+}
+
 gpulog_status gl_report(gpulog_status status, int cuda_error, const char *text) {
   static _Thread_local bool in_handler;
-  if (gl_holds_reports) {
+  if (gl_holds_reports && !has_any_variable()) {
     gl_lock(&lock);
     gl_buffer_append(&held, text, strlen(text) + 1);
     gl_unlock(&lock);

@@ -26,7 +26,8 @@ gpulog_status gl_report_and_free(gpulog_status status, int cuda_error, gl_buffer
 #define gl_warn_of(text) ((void)gl_report_and_free(GPULOG_OK, 0, text))
 
 /* While this is set, this thread's reports are held back, since the program may have no use for
- * gpulog. The call then makes warnings of them, or drops them. */
+ * gpulog; but not if the environment has a setting. The call makes warnings of them, or drops them.
+ */
 extern _Thread_local bool gl_holds_reports;
 void gl_release_reports(bool tells);
 

@@ -10,7 +10,7 @@ static gpulog_status attach_code(gl_devices *devices, int ordinal, CUmodule modu
                                  CUlibrary library) {
   CUcontext context = gl_current_context();
   context = context ? context : gl_gpu_device(gl_devices_gpu(devices, ordinal))->context;
-  const int error = gl_loads_add(context, ordinal, module, library);
+  const int error = gl_loads_add(context, ordinal, module, library, GL_SEEN);
   if (error == CUDA_ERROR_NOT_FOUND)
     return gl_fail(GPULOG_ERROR_USAGE,
                    "gpulog_attach_%s: the code does not include this release's gpulog.cuh, or nvcc "

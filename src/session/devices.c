@@ -33,6 +33,7 @@ struct gl_devices {
   bool is_unbound; /* another thread must bind no more code, since the rings are about to go */
   atomic_uint_least64_t clockless; /* a bit for each device whose clock is yet to be started */
   uint64_t refused; /* a bit for each device that could get no ring, and is not tried unasked */
+  uint64_t left_to_drain; /* the same after a launch, but a drain that finds records tries again */
 };
 
 static bool forked_after_cuda;
@@ -271,19 +272,14 @@ gpulog_status gl_devices_attach_gpu(gl_devices *devices, int ordinal) {
   return status;
 }
 
-/* With the lock. */
-static void add_unasked(gl_devices *devices, int ordinal, CUcontext borrowed, bool may_wait) {
-  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
-      add_gpu(devices, ordinal, borrowed, may_wait))
-    devices->refused |= 1ULL << ordinal;
-}
-
 bool gl_devices_give_ring(gl_devices *devices, int ordinal, CUcontext context) {
   gl_gpu *gpu = gl_devices_gpu(devices, ordinal);
   if (gpu)
     return gl_devices_ready(devices, gpu, true);
   gl_lock(&devices->lock);
-  add_unasked(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL, true);
+  if (!devices->gpus[ordinal] && !(devices->refused >> ordinal & 1) &&
+      add_gpu(devices, ordinal, devices->way == GL_BY_HOOKS ? context : NULL, true))
+    devices->refused |= 1ULL << ordinal;
   gl_unlock(&devices->lock);
   return gl_devices_gpu(devices, ordinal);
 }
@@ -298,8 +294,10 @@ bool gl_devices_bind_before_launch(gl_devices *devices, int ordinal,
                                    const gpulog_private_module *only, int64_t limit_ns) {
   if (!gl_lock_within(&devices->lock, limit_ns))
     return false;
-  if (!devices->is_unbound)
-    add_unasked(devices, ordinal, NULL, false);
+  if (!devices->is_unbound && !devices->gpus[ordinal] &&
+      !((devices->refused | devices->left_to_drain) >> ordinal & 1) &&
+      add_gpu(devices, ordinal, NULL, false))
+    devices->left_to_drain |= 1ULL << ordinal;
   gl_gpu *gpu = devices->is_unbound ? NULL : devices->gpus[ordinal];
   if (gpu && needs_reviving(gpu))
     revive(devices, gpu, ordinal);

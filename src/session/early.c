@@ -6,6 +6,7 @@
 #include "cuda/wait.h"
 #include "report/report.h"
 #include "session/round.h"
+#include "session/standby.h"
 #include "session/start.h"
 #include "session/stop.h"
 
@@ -57,13 +58,16 @@ static void save_from(int ordinal) {
 
 /* Under gpulog-run, code is bound before it runs. */
 static bool may_have_early_records(void) {
-  return gl_modules_latest() && !gl_is_nested() && !gl_is_under_run() &&
-         (gl_session_number() || gl_session_phase() == GL_NOT_STARTED) && gl_cuda_has_started();
+  return gl_modules_latest() && !gl_kernels_are_unwanted() && !gl_is_nested() &&
+         !gl_is_under_run() && (gl_session_number() || gl_session_phase() == GL_NOT_STARTED) &&
+         gl_cuda_has_started();
 }
 
 void gpulog_private_before_reset(void) {
-  if (may_have_early_records() && gl_device_count() && gl_current_device() < GL_MAX_DEVICES)
-    save_from(gl_current_device());
+  if (!may_have_early_records() || !gl_device_count() || gl_current_device() >= GL_MAX_DEVICES)
+    return;
+  save_from(gl_current_device());
+  gl_standby_before_reset(gl_current_device());
 }
 
 static void save_from_all(void *unused) {

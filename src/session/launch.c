@@ -12,7 +12,7 @@
 static atomic_bool is_impatient;
 
 static int64_t patience_ns(void) {
-  return is_impatient ? 1 : GL_SECOND;
+  return is_impatient ? 1 : 10 * GL_SECOND;
 }
 
 static gl_session *acquire_for_kernels(void) {
@@ -26,17 +26,17 @@ static gl_session *acquire_for_kernels(void) {
 typedef struct outcome {
   uint64_t session; /* its number */
   bool timed_out;
-  bool lacks_ring; /* though one is wanted */
+  bool lacks_ring; /* after a failure or the exit; then printf serves a module best */
 } outcome;
 
 static outcome bind_code(const gpulog_private_module *only, const char *programs) {
-  gl_start_fate fate = GL_START_DONE;
   gl_session *session = acquire_for_kernels();
-  if (!session) {
-    fate = gl_stand_by(programs, patience_ns());
-    session = acquire_for_kernels();
-  }
-  outcome made = {gl_session_number(), fate == GL_START_TIMED_OUT, fate == GL_START_FAILED};
+  outcome made = {.timed_out = !session && !gl_stand_by(programs, patience_ns())};
+  session = session ? session : acquire_for_kernels();
+  made.session = gl_session_number();
+  const gl_phase phase = gl_session_phase();
+  made.lacks_ring =
+      !session && (phase == GL_NOT_STARTED || phase == GL_EXITED) && !gl_kernels_are_unwanted();
   const int ordinal = gl_current_device();
   if (session && gl_devices_may_use(session->devices, ordinal)) {
     gl_watch_process();
@@ -58,11 +58,10 @@ static void after_load(CUmodule module, CUlibrary library) {
       gl_find_variable(context, module, library, GL_BINDING_NAME, &(CUdeviceptr){0}, NULL))
     return;
   const bool is_nested = gl_is_nested();
-  const outcome first = is_nested ? (outcome){0} : bind_code(GL_NO_FILE, NULL);
-  /* With no ring, now or later, printf serves the code best. */
-  if (first.lacks_ring || (!gl_session_number() && gl_session_phase() == GL_EXITED))
-    return;
-  if (!gl_loads_add(context, gl_current_device(), module, library) && !is_nested)
+  const bool lacks_ring = !is_nested && bind_code(GL_NO_FILE, NULL).lacks_ring;
+  if (!gl_loads_add(context, gl_current_device(), module, library,
+                    lacks_ring ? GL_RINGLESS : GL_SEEN) &&
+      !is_nested && !lacks_ring)
     bind_code(GL_NO_FILE, NULL);
 }
 

@@ -7,7 +7,10 @@
 
 static bool suits(const gl_session *session, const gl_settings *wanted) {
   const gl_settings *own = &session->settings;
-  return wanted->ring == own->ring && wanted->on_full == own->on_full &&
+  bool was_reset = false;
+  GL_EACH_GPU (gpu, session->devices)
+    was_reset |= gl_gpu_state_of(gpu).finished || gl_device_was_reset(gl_gpu_device(gpu));
+  return !was_reset && wanted->ring == own->ring && wanted->on_full == own->on_full &&
          wanted->rescue == !!session->rescuer && !gl_wants_no_device(wanted) &&
          (!own->file ||
           (wanted->file && !strcmp(wanted->file, own->file) && wanted->job.rank == own->job.rank &&
@@ -69,4 +72,19 @@ gpulog_status gl_standby_adopt(gl_session *session, gl_settings *settings) {
   session->settings = *settings;
   *settings = earlier;
   return GPULOG_OK;
+}
+
+void gl_standby_before_reset(int ordinal) {
+  gl_session *session = NULL;
+  if (!gl_life_lock(&session, GL_IMPLICIT_PATIENCE_NS))
+    return;
+  if (session && session->stands_by && gl_devices_attached(session->devices) == 1ULL << ordinal &&
+      gl_wait_for_context(gl_gpu_device(gl_devices_gpu(session->devices, ordinal))->context,
+                          GL_IMPLICIT_PATIENCE_NS) >= 0) {
+    gl_end_session(session, GL_NOT_STARTED, false);
+    gpulog_stats stats = GPULOG_STATS_INIT;
+    gpulog_get_stats(&stats);
+    gl_release_reports(stats.delivered != 0);
+  }
+  gl_life_unlock();
 }

@@ -15,4 +15,8 @@ gpulog_status gl_standby_end(gl_session *session, const gl_settings *settings);
  * they are, with the records in them. A failure changes nothing. */
 gpulog_status gl_standby_adopt(gl_session *session, gl_settings *settings);
 
+/* Delivers and ends a session that stands by on this device alone, unless a kernel keeps it busy.
+ * So the program gets its whole GPU back, and the next launch starts afresh. */
+void gl_standby_before_reset(int ordinal);
+
 #endif

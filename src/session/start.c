@@ -25,6 +25,9 @@ typedef enum starter {
 /* Until there first is a session that neither stands by nor is for host records alone. */
 static atomic_bool is_before_start = true;
 
+/* Once a launch has started no session, none tries again. GPULOG_DEVICES=none is one reason. */
+static atomic_bool launches_gave_up, launches_are_unwanted;
+
 /* All but the first may be NULL. */
 typedef struct start_call {
   starter by;
@@ -131,7 +134,7 @@ static void warn_once_of_misspelt_variables(void) {
   gl_buffer text = {0};
   if (!told)
     gl_settings_find_misspelt(&text);
-  told |= text.size && !gl_holds_reports;
+  told |= text.size > 0;
   gl_warn_of(&text);
 }
 
@@ -145,9 +148,8 @@ static gpulog_status adopt(gl_session *session, gl_settings *settings, uint64_t 
   if (status)
     return status;
   if (ends) {
-    gl_release_reports(false); /* the new session meets any such trouble itself */
+    gl_release_reports(false); /* the new session meets any trouble with its set-up itself */
     report_as_asked(call->options, settings);
-    warn_once_of_misspelt_variables();
     return start(settings, chosen, call);
   }
   session->inits = is_init;
@@ -193,8 +195,8 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                     : !gl_settings_read(settings, options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
-  if (call->by == BY_LAUNCH && gl_wants_no_device(settings))
-    return GPULOG_END;
+  if (call->by == BY_LAUNCH && (launches_are_unwanted = gl_wants_no_device(settings)))
+    return GPULOG_ERROR_USAGE;
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
     /* A capture holds only what is logged within it. */
@@ -209,8 +211,7 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
   if (is_first)
     report_as_asked(options, settings);
   /* Before the devices are chosen, which a misspelt GPULOG_DEVICES can make fail. */
-  if (!session || !session->stands_by)
-    warn_once_of_misspelt_variables();
+  warn_once_of_misspelt_variables();
   uint64_t chosen = 0;
   const bool uses_gpus = call->by == BY_INIT || call->by == BY_DRAIN;
   gpulog_status status = uses_gpus ? gl_choose_devices(settings, &chosen) : GPULOG_OK;
@@ -326,9 +327,6 @@ gpulog_status gl_start_if_untried(bool with_devices) {
   return may_start() ? start_implicit(with_devices ? BY_DRAIN : BY_EARLY_RECORDS) : GPULOG_OK;
 }
 
-/* Why launches start no more: a failure, or GPULOG_END if no device is wanted. */
-static _Atomic(gpulog_status) launches_gave_up;
-
 /* While another thread is starting a session, the phase is that of a failure. */
 bool gl_may_stand_by(void) {
   const gl_phase phase = gl_session_phase();
@@ -336,23 +334,28 @@ bool gl_may_stand_by(void) {
          phase != GL_SHUT_DOWN;
 }
 
-gl_start_fate gl_stand_by(const char *programs, int64_t limit_ns) {
+bool gl_stand_by(const char *programs, int64_t limit_ns) {
   gl_session *running = NULL;
-  if (may_start() && gl_may_stand_by()) {
-    if (!gl_life_lock(&running, limit_ns))
-      return GL_START_TIMED_OUT;
-    const gl_phase phase = gl_session_phase();
-    if (gl_may_stand_by() && phase != GL_FAILED && !unless_for_host(running)) {
-      gl_holds_reports = true;
-      launches_gave_up = init_locked(NULL, (start_call){BY_LAUNCH, .programs = programs});
-      gl_holds_reports = false;
-      if (launches_gave_up)
-        gl_session_withdraw(phase, false);
-    }
-    gl_life_unlock();
+  if (!may_start() || !gl_may_stand_by())
+    return true;
+  if (!gl_life_lock(&running, limit_ns))
+    return false;
+  const gl_phase phase = gl_session_phase();
+  if (gl_may_stand_by() && phase != GL_FAILED && !unless_for_host(running)) {
+    warn_once_of_misspelt_variables();
+    gl_holds_reports = true;
+    launches_gave_up =
+        init_locked(NULL, (start_call){BY_LAUNCH, .programs = programs}) != GPULOG_OK;
+    gl_holds_reports = false;
+    if (launches_gave_up)
+      gl_session_withdraw(phase, false);
   }
-  return is_before_start && launches_gave_up && launches_gave_up != GPULOG_END ? GL_START_FAILED
-                                                                               : GL_START_DONE;
+  gl_life_unlock();
+  return true;
+}
+
+bool gl_kernels_are_unwanted(void) {
+  return is_before_start && launches_are_unwanted;
 }
 
 gpulog_status gl_require_or_start(gl_session **session, const char *call) {

@@ -19,11 +19,12 @@ gpulog_status gl_start_if_untried(bool with_devices);
 /* That with devices, and then gl_session_require. */
 gpulog_status gl_require_or_start(gl_session **session, const char *call);
 
-/* With no device, before a launch or after a load: see standby.h. It holds its reports back, and
- * waits for the life lock no longer than the limit. It does not try again after a failure, which
- * counts as untried. */
-typedef enum gl_start_fate { GL_START_DONE, GL_START_FAILED, GL_START_TIMED_OUT } gl_start_fate;
-gl_start_fate gl_stand_by(const char *programs, int64_t limit_ns);
+/* With no device, before a launch or after a load: see standby.h. It holds its reports back. It
+ * does not try again after a failure, which counts as untried. False if the life lock was not free
+ * within the limit. */
+bool gl_stand_by(const char *programs, int64_t limit_ns);
+/* Whether that has found GPULOG_DEVICES=none. */
+bool gl_kernels_are_unwanted(void);
 /* False if that would do nothing. It takes no lock. */
 bool gl_may_stand_by(void);
 

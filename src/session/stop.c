@@ -176,6 +176,13 @@ bool gl_end_implicit(gl_session *session, const char *call) {
   return !session->inits && gl_shut_down(session, &drain) != GPULOG_ERROR_USAGE;
 }
 
+static bool has_unread_ring(const gl_session *session) {
+  bool any = false;
+  GL_EACH_GPU (gpu, session->devices)
+    any |= gl_gpu_state_of(gpu).unread != 0;
+  return any;
+}
+
 static atomic_bool watching, watching_since_cuda;
 
 /* A callback or a signal handler may call exit, and this thread's own locks never come free. */
@@ -197,11 +204,11 @@ static void end_at_exit(void) {
                             .closing = true});
     gl_holds_reports = false;
     if (session->stands_by)
-      gl_release_reports(!saw_no_record(session));
+      gl_release_reports(!saw_no_record(session) || has_unread_ring(session));
     gl_end_session(session, GL_EXITED, status == GPULOG_ERROR_TIMEOUT);
-    /* Under gpulog-run a later handler's launch starts another session. */
-    watching_since_cuda = false;
   }
+  /* A later handler's launch may start another session. */
+  watching_since_cuda = false;
   gl_life_unlock();
 }
 

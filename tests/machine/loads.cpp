@@ -32,6 +32,10 @@ static void say_in_own_context() {
   say_in(module, 1);
 }
 
+static bool prints(CUmod_st *module) {
+  return variables_of(module).binding.is_seen != GL_SEEN;
+}
+
 static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", gpulog_init(nullptr), say_in(load_unattached(), 1));
   CHECK_OUTPUT("1\n", say_in(load_unattached(), 1));
@@ -39,17 +43,15 @@ static void a_module_needs_no_attach() {
   CHECK_OUTPUT("1\n", unload_from_another_device());
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), gpulog_init(nullptr),
                say_in(load_unattached(), 1));
-  // So these keep their printf.
-  CHECK_OUTPUT("", cudaSetDevice(0); CUmod_st *module = load_module();
-               machine.gpus[0].out_of_memory = true; gpulog_private_after_module_load(module);
-               CHECK(!variables_of(module).binding.is_seen));
-  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1),
-               CHECK(!variables_of(load_unattached()).binding.is_seen));
+  CHECK_CONTAINS(output_of([] {
+                   setenv("GPULOG_LEVEL", "nonsense", 1);
+                   CHECK(prints(load_unattached()));
+                 }).c_str(),
+                 "GPULOG_LEVEL");
   CHECK_OUTPUT("1\n", cudaSetDevice(1), std::thread(say_in_own_context).join());
   CHECK_OUTPUT("1\n", setenv("GPULOG_RESCUE", "off", 1),
                atexit([] { say_in(load_unattached(), 1); }));
-  CHECK_OUTPUT("", atexit([] { CHECK(!variables_of(load_unattached()).binding.is_seen); }),
-               load_unattached());
+  CHECK_OUTPUT("", atexit([] { CHECK(prints(load_unattached())); }), load_unattached());
 }
 
 static void a_module_from_before_the_init_logs_in_each_session() {
@@ -72,6 +74,21 @@ static void a_later_session_binds_a_module_on_another_device() {
   CHECK_OK(log.start());
   say_in(module, 1);
   variables_of(module) = {};
+  CHECK_OK(gpulog_shutdown());
+  CHECK_TEXT(messages(log).c_str(), "1;");
+}
+
+static void a_module_that_gets_no_ring_prints_until_there_is_one() {
+  CHECK_EQUAL(cudaSetDevice(0), cudaSuccess);
+  CUmod_st *module = load_module();
+  machine.gpus[0].out_of_memory = true;
+  gpulog_private_after_module_load(module);
+  machine.gpus[0].out_of_memory = false;
+  CHECK(prints(module));
+  session log;
+  CHECK_OK(log.start());
+  CHECK(!prints(module));
+  say_in(module, 1);
   CHECK_OK(gpulog_shutdown());
   CHECK_TEXT(messages(log).c_str(), "1;");
 }
@@ -108,5 +125,6 @@ static void a_load_beside_a_shutdown_stays_bound_to_no_ring() {
 TEST_MAIN(TEST(a_module_needs_no_attach),
           PROCESS_TEST(a_later_session_binds_a_module_on_another_device),
           PROCESS_TEST(a_module_from_before_the_init_logs_in_each_session),
+          PROCESS_TEST(a_module_that_gets_no_ring_prints_until_there_is_one),
           PROCESS_TEST(other_code_in_a_modules_place_is_not_bound),
           PROCESS_TEST(a_load_beside_a_shutdown_stays_bound_to_no_ring))

@@ -52,14 +52,15 @@ static void host_records_still_print_at_once() {
 }
 
 static void a_launch_says_nothing_unasked() {
-  CHECK_OUTPUT("", setenv("GPULOG_RESCUE", "/nowhere", 1), launch_quietly());
-  CHECK_OUTPUT("", setenv("GPULOG_LEVEL", "nonsense", 1), launch_quietly());
-  CHECK_OUTPUT("", machine.gpus[0].under_mps = true, launch_quietly());
-  CHECK_OUTPUT("", machine.gpus[0].out_of_memory = true, launch_quietly());
-  CHECK_OUTPUT("", launch_quietly(), cudaSetDevice(gpu_count));
+  // With no PATH there is no gpulog-rescue either.
+  CHECK_OUTPUT("", clearenv(), launch_quietly());
+  CHECK_OUTPUT("", clearenv(), machine.gpus[0].out_of_memory = true, launch_quietly());
+  CHECK_OUTPUT("", clearenv(), launch_quietly(), cudaSetDevice(gpu_count));
+  CHECK_OUTPUT("", clearenv(), launch_quietly(), cudaDeviceReset());
   CHECK_OUTPUT("", gpulog_init(nullptr), gpulog_shutdown(), say_wrapped(1));
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), setenv("GPULOG_FILE", "none.gpulog", 1);
-               launch_quietly(); CHECK(access("none.gpulog", F_OK)));
+               say_wrapped(1); machine.fault = cudaErrorIllegalAddress);
+  CHECK(access("none.gpulog", F_OK));
   CHECK_OUTPUT("", setenv("GPULOG_DEVICES", "none", 1), say_wrapped(1));
 }
 
@@ -68,6 +69,12 @@ static void its_troubles_are_told_once_they_matter() {
                  "GPULOG_LEVEL");
   CHECK_CONTAINS(said_by([] { setenv("GPULOG_LEVL", "info", 1), say_wrapped(1); }).c_str(),
                  "GPULOG_LEVL");
+  CHECK_CONTAINS(said_by([] { setenv("GPULOG_SITE", "typo.cu", 1), say_wrapped(1); }).c_str(),
+                 "nothing matches");
+  CHECK_CONTAINS(output_of([] {
+                   clearenv(), launch_quietly(), cudaSetDevice(gpu_count), say_wrapped(1);
+                 }).c_str(),
+                 "cudaErrorInvalidDevice");
   CHECK_CONTAINS(said_by([] { machine.gpus[0].under_mps = true, say_wrapped(1); }).c_str(), "MPS");
   const std::string said = said_by([] {
     setenv("GPULOG_RESCUE", "/nowhere", 1), launch_quietly(), gpulog_drain(), raise(SIGKILL);
@@ -145,6 +152,36 @@ static void a_launch_does_not_wait_for_the_init() {
   CHECK_TEXT(messages(log).c_str(), "1;");
 }
 
+static void a_reset_loses_none_even_if_it_destroys_the_ring() {
+  for (bool is_durable : {false, true}) {
+    machine.gpus[0].manages_virtual_memory = is_durable;
+    const auto reset = [] { cudaSetDevice(0), cudaDeviceReset(); };
+    const std::string said = errors_of([=] {
+      prepare();
+      setenv("GPULOG_PATTERN", "<{message}>", 1);
+      setenv("GPULOG_TEXT", "stderr", 1);
+      say_wrapped(1), reset(), say_wrapped(2), reset();
+      CHECK_OK(gpulog_init(nullptr));
+      say_wrapped(3);
+    });
+    for (const char *line : {"<1>\n", "<2>\n", "<3>\n"})
+      CHECK_CONTAINS(said.c_str(), line);
+  }
+}
+
+static void a_drain_tries_again_for_a_ring() {
+  prepare();
+  CHECK_EQUAL(cudaSetDevice(1), cudaSuccess);
+  machine.gpus[1].out_of_memory = true;
+  say_wrapped(1);
+  machine.gpus[1].out_of_memory = false;
+  session log("0");
+  CHECK_OK(start(log, true));
+  CHECK_OK(gpulog_drain());
+  CHECK_TEXT(messages(log).c_str(), "1;");
+  CHECK_OK(gpulog_shutdown());
+}
+
 static void a_failed_init_loses_none() {
   prepare();
   say_wrapped(1);
@@ -176,9 +213,9 @@ static void a_ring_that_may_be_in_use_stays() {
 static void threads_may_launch_through_the_init() {
   prepare();
   session log;
-  std::vector<std::thread> threads;
+  std::thread threads[gpu_count];
   for (int device = 0; device < gpu_count; device++)
-    threads.emplace_back([=] {
+    threads[device] = std::thread([=] {
       cudaSetDevice(device);
       for (int i = 0; i < 50; i++)
         say_wrapped(i);
@@ -199,6 +236,8 @@ TEST_MAIN(TEST(records_outlast_a_fault_or_a_kill), TEST(host_records_still_print
           PROCESS_TEST(the_inits_filters_apply<true>), PROCESS_TEST(the_inits_filters_apply<false>),
           TEST(its_troubles_are_told_once_they_matter),
           PROCESS_TEST(the_inits_filters_end_with_the_earlier_records),
-          PROCESS_TEST(a_launch_does_not_wait_for_the_init), PROCESS_TEST(a_failed_init_loses_none),
+          PROCESS_TEST(a_launch_does_not_wait_for_the_init),
+          TEST(a_reset_loses_none_even_if_it_destroys_the_ring),
+          PROCESS_TEST(a_drain_tries_again_for_a_ring), PROCESS_TEST(a_failed_init_loses_none),
           PROCESS_TEST(a_ring_that_may_be_in_use_stays),
           PROCESS_TEST(threads_may_launch_through_the_init))

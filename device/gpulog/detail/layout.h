@@ -76,7 +76,9 @@ enum {
   GL_RULE_COUNT_SHIFT = 8
 };
 
-enum { GL_SEEN = 0x6e656573 };
+/* The library knows of the code, and so of its early buffer. With GL_RINGLESS it has no ring for
+ * it. */
+enum { GL_SEEN = 0x6e656573, GL_RINGLESS = 0x656e6f6e };
 
 typedef struct gl_binding {
   struct gl_control *control;
@@ -84,7 +86,7 @@ typedef struct gl_binding {
   char *store;
   gl_u64 reciprocal; /* 2^64 / the main track's bytes, rounded down: a division would be a call */
   gl_u32 units;      /* of the main track */
-  gl_u32 is_seen;    /* GL_SEEN if the library knows of this code, and so of its early buffer */
+  gl_u32 is_seen;    /* one of those two, or 0 */
   /* For each level: a site is off if both of its gl_switch bits are set here. */
   gl_u32 off[GPULOG_LEVEL_OFF];
   gl_u32 flags; /* the host writes these last */

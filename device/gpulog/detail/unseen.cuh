@@ -42,7 +42,7 @@ template <class Site, class Fields> GPULOG_DEVICE bool prints(const Fields &fiel
   constexpr gl_u32 line = Site::get().line;
   if constexpr (level >= GPULOG_LEVEL_INFO && style_of<Site> != GL_STYLE_SPAN &&
                 style_of<Site> != GL_STYLE_ASSERT) {
-    if (!hardware::binding().is_seen) {
+    if (hardware::binding().is_seen != GL_SEEN) {
       if (try_printf<Site>(fields))
         return true;
       portable::call_printf("gpulog: %s:%u has logged, but its values need gpulog_attach_module\n",
