@@ -23,6 +23,21 @@ static void die() {
   _exit(0);
 }
 
+// As the driver would, or another file. The pointer leads to CUDA's own function.
+template <class Kernel>
+static void launch_unseen(Kernel kernel, void **given, cudaStream_t stream) {
+  cudaError_t (*volatile call)(const void *, dim3, dim3, void **, size_t, cudaStream_t) =
+      cudaLaunchKernel;
+  CHECK_CUDA(call(reinterpret_cast<const void *>(kernel), 1, 1, given, 0, stream));
+}
+
+template <class Handle> static void launch_by_handle(cudaError_t (*find)(Handle *)) {
+  Handle handle;
+  CHECK_CUDA(find(&handle));
+  launch_unseen(say, arguments, nullptr);
+  die();
+}
+
 static void launch_with_config() {
   cudaLaunchConfig_t config{};
   config.gridDim = config.blockDim = 1;
@@ -74,10 +89,8 @@ static void release_a_running_kernel() {
   CHECK(dlopen(PLUGIN, RTLD_NOW) && !cudaFuncGetAttributes(&loaded, release));
   for (cudaStream_t &stream : streams)
     CHECK_CUDA(cudaStreamCreate(&stream));
-  cudaError_t (*volatile unseen)(const void *, dim3, dim3, void **, size_t, cudaStream_t) =
-      cudaLaunchKernel;
   void *given[] = {&words};
-  CHECK_CUDA(unseen(reinterpret_cast<const void *>(wait_for), 1, 1, given, 0, streams[0]));
+  launch_unseen(wait_for, given, streams[0]);
   CHECK_CUDA(gpulog_launch(release, 1, 1, 0, streams[1], words + 2));
   CHECK_CUDA(gpulog_launch(release, 1, 1, 0, streams[1], words));
   CHECK(!cudaDeviceSynchronize() && words[1]);
@@ -125,6 +138,15 @@ static const struct {
     {"cudaLaunchKernel", [] { cudaLaunchKernel(say, 1, 1, arguments), die(); }},
     {"cooperative", [] { cudaLaunchCooperativeKernel(say, 1, 1, arguments), die(); }},
     {"config", [] { launch_with_config(), die(); }},
+    {"function",
+     [] {
+       launch_by_handle(+[](cudaFunction_t *to) {
+         return cudaGetFuncBySymbol(to, reinterpret_cast<void *>(say));
+       });
+     }},
+#if CUDART_VERSION >= 12010
+    {"kernel", [] { launch_by_handle(+[](cudaKernel_t *to) { return cudaGetKernel(to, say); }); }},
+#endif
     {"node", [] { launch_as_node(), die(); }},
     {"capture", [] { launch_in_capture(cudaStreamDefault), die(); }},
     {"non-blocking capture", [] { launch_in_capture(cudaStreamNonBlocking), die(); }},

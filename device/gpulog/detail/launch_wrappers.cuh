@@ -43,6 +43,14 @@ GPULOG_AROUND_LAUNCH(cudaGraphAddKernelNode, (gpulog_a, gpulog_b, gpulog_c, gpul
                      cudaGraphNode_t *gpulog_a, cudaGraph_t gpulog_b,
                      const cudaGraphNode_t *gpulog_c, size_t gpulog_d,
                      const cudaKernelNodeParams *gpulog_e)
+
+// A launch through the driver needs a handle from one of these.
+GPULOG_AROUND_LAUNCH(cudaGetFuncBySymbol, (gpulog_a, gpulog_b), cudaFunction_t *gpulog_a,
+                     const void *gpulog_b)
+#if CUDART_VERSION >= 12010
+GPULOG_AROUND_LAUNCH(cudaGetKernel, (gpulog_a, gpulog_b), cudaKernel_t *gpulog_a,
+                     const void *gpulog_b)
+#endif
 }
 
 #endif
