@@ -195,8 +195,10 @@ static gpulog_status init(gl_session *session, const start_call *call, gl_settin
                     : !gl_settings_read(settings, options, problem))
     return gl_report(problem->failed ? GPULOG_ERROR_MEMORY : GPULOG_ERROR_SETTING, 0,
                      gl_buffer_text(problem));
-  if (call->by == BY_LAUNCH && (launches_are_unwanted = gl_wants_no_device(settings)))
+  if (call->by == BY_LAUNCH && gl_wants_no_device(settings)) {
+    launches_are_unwanted = true;
     return GPULOG_ERROR_USAGE;
+  }
   if (call->request) {
     call->request->is_live |= gl_background_shows_lines(settings);
     /* A capture holds only what is logged within it. */

@@ -85,8 +85,7 @@ def test_an_unseen_module_gives_printf_only_what_it_gets_right(call, printed):
 @pytest.mark.parametrize("macro", ["printf gpulog_printf", "printf(format, ...) format"])
 def test_a_macro_named_printf_does_no_harm(macro):
     source = '__global__ void kernel(int n) { gpulog("%d", n); }'
-    log, cubin = compile_kernel(source, "-arch=sm_90", before=f"#define {macro}")
-    assert log == "" and b"vprintf" in cubin
+    assert compile_kernel(source, "-arch=sm_90", before=f"#define {macro}")[0] == ""
 
 
 def test_a_128_bit_integer_compiles():

@@ -27,7 +27,9 @@ static __device__ __align__(16) gpulog_detail::gl_early gpulog_early_v4;
 #define GPULOG_CALLS_WRITER
 #endif
 
-#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && !defined(GPULOG_ATTACHED)
+// A macro named printf could do anything, and NVRTC has no way to set one aside.
+#if (defined(__CUDACC_RTC__) || defined(GPULOG_MODULE)) && !defined(GPULOG_ATTACHED) &&            \
+    !defined(printf)
 #define GPULOG_PRINTS_IF_UNSEEN
 #endif
 

@@ -3,11 +3,7 @@
 #ifndef GPULOG_DETAIL_UNSEEN_CUH
 #define GPULOG_DETAIL_UNSEEN_CUH
 
-// A macro of that name could do anything.
-#pragma push_macro("printf")
-#undef printf
 #include <gpulog/detail/portable.cuh>
-#pragma pop_macro("printf")
 
 namespace gpulog_detail::unseen {
 
