@@ -67,16 +67,19 @@ generated 90a False 30
 
 # These kernels' own loops do part their warps, and the parts may meet again within the writer. Each
 # has a position and a mask of its own, so neither may go unchecked into a uniform register.
-# parted SEED PTX
+# parted SEED FLAG...
 parted() {
   PYTHONPATH=$SOURCE/tests/generated python3 -B -c "
 from kernels import PRELUDE, Kernel
 print(PRELUDE, Kernel($1).source())" >parted.cu
-  nvcc -arch="compute_$2" -ptx -w -DGPULOG_MODULE parted.cu
+  seed=$1
+  shift
+  nvcc -ptx -w "$@" parted.cu
   ptxas -arch=sm_90 parted.ptx -o parted.cubin
-  [ "$(yielding parted.cubin)" = "kernel$1:" ] || fail "its warps no longer part"
+  [ "$(yielding parted.cubin)" = "kernel$seed:" ] || fail "its warps no longer part"
   ! grep -E 'UIMAD.WIDE.U32 UR[0-9]+, UR[0-9]+, UR' code || fail "a position is in uniform registers"
   ! grep -E '\*/ +BRA.DIV UR' code || fail "one mask stands for all lanes"
 }
-parted 7 "$oldest"
-parted 376 80
+parted 7 -arch="compute_$oldest"
+parted 7 -arch="compute_$oldest" -DGPULOG_MODULE
+parted 376 -arch=compute_80 -DGPULOG_MODULE
