@@ -23,10 +23,10 @@ gpulog_status gl_require_or_start(gl_session **session, const char *call);
  * does not try again after a failure, which counts as untried. False if the life lock was not free
  * within the limit. */
 bool gl_stand_by(const char *programs, int64_t limit_ns);
-/* Whether that has found GPULOG_DEVICES=none. */
-bool gl_kernels_are_unwanted(void);
 /* False if that would do nothing. It takes no lock. */
 bool gl_may_stand_by(void);
+/* Whether gl_stand_by has found GPULOG_DEVICES=none. */
+bool gl_kernels_are_unwanted(void);
 
 /* With no device, and after a shutdown too. That session delivers with no drain. */
 GPULOG_API gpulog_status gpulog_private_start_for_tensors(void);
